@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.30)
+project(carbon VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+
+add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers -pthread)
+add_link_options(-pthread)
+
+include(cmake/carbon.cmake)
+
+# The order of the folders is the architecture: each may include only those before it. ./run lint reads this list.
+set(CARBON_FOLDERS base iceberg tenancy access database outbound storage ledger identity catalog http api cli)
+foreach(folder IN LISTS CARBON_FOLDERS)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

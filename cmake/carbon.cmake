@@ -1,0 +1,29 @@
+find_package(Boost CONFIG REQUIRED COMPONENTS json)
+find_package(fmt CONFIG REQUIRED)
+
+# What every source sees, precompiled once.
+file(CONFIGURE OUTPUT common.cc CONTENT "")
+add_library(carbon_common STATIC ${PROJECT_BINARY_DIR}/common.cc)
+target_link_libraries(carbon_common PUBLIC Boost::json fmt::fmt)
+target_include_directories(carbon_common PUBLIC ${PROJECT_SOURCE_DIR}/src)
+target_precompile_headers(carbon_common PRIVATE
+  <algorithm> <chrono> <expected> <filesystem> <functional> <map> <memory> <mutex> <optional> <ranges> <set> <span>
+  <string> <unordered_map> <variant> <vector> <boost/json/value.hpp> <fmt/format.h>)
+
+# Makes the current folder's sources the library carbon_<name>. The other arguments are the folders that it uses.
+function(carbon_library name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
+  list(TRANSFORM ARGN PREPEND carbon_)
+  add_library(carbon_${name} STATIC ${sources})
+  target_link_libraries(carbon_${name} PUBLIC carbon_common ${ARGN})
+  target_precompile_headers(carbon_${name} REUSE_FROM carbon_common)
+endfunction()
+
+# Lets the sources of `target` read `file` as a string literal: #include "<file>.inc".
+function(carbon_embed target file)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${file})
+  file(READ ${file} text)
+  file(CONFIGURE OUTPUT embedded/${file}.inc CONTENT "R\"embedded(@text@)embedded\"" @ONLY)
+  target_include_directories(${target} SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded)
+endfunction()

@@ -1,0 +1,287 @@
+#include "http/connection.h"
+
+#include <boost/asio/as_tuple.hpp>
+#include <boost/asio/basic_waitable_timer.hpp>
+#include <boost/asio/co_spawn.hpp>
+#include <boost/asio/deferred.hpp>
+#include <boost/asio/post.hpp>
+#include <boost/asio/write.hpp>
+#include <boost/beast/core/flat_buffer.hpp>
+#include <boost/beast/http/error.hpp>
+#include <boost/beast/http/status.hpp>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "http/request_parser.h"
+
+namespace carbon::http {
+namespace {
+
+namespace asio = boost::asio;
+namespace beast = boost::beast;
+
+using Steady = std::chrono::steady_clock;
+template <class T>
+using Task = asio::awaitable<T, Executor>;
+
+constexpr auto no_throw = asio::as_tuple(asio::deferred);
+constexpr std::size_t head_read_bytes = 4 * kib;
+constexpr std::size_t piece_bytes = 256 * kib;
+/// The most of an unwanted body that is read and dropped to keep the connection open.
+constexpr std::uint64_t skippable_bytes = 1 * mib;
+constexpr std::chrono::seconds idle_timeout{300};
+constexpr std::chrono::seconds linger_timeout{5};
+
+Response busy_response() {
+  Response response = error_response(503, "ServiceUnavailableException", "Too many requests are waiting; try again");
+  response.add_header("Retry-After", "1");
+  return response;
+}
+
+Response malformed_response(const beast::error_code& error) {
+  return error_response(400, "BadRequestException", "Malformed HTTP request: " + error.message());
+}
+
+/// Calls `run`, turning an exception into a 500.
+template <class T>
+T guarded(auto&& run) {
+  try {
+    return run();
+  } catch (const std::exception& exception) {
+    return error_response(internal_error("Unexpected failure: {}", exception.what()).error());
+  }
+}
+
+class Connection : public std::enable_shared_from_this<Connection> {
+ public:
+  Connection(Socket socket, Shared& shared)
+      : socket_(std::move(socket)), watchdog_(socket_.get_executor()), shared_(shared) {}
+
+  Task<void> serve() {
+    while (!shared_.stopping) {
+      RequestParser parser(request_, head_);
+      parser.header_limit(static_cast<std::uint32_t>(limits().max_header_bytes));
+      parser.body_limit(boost::none);
+      allow(idle_timeout);
+      bool started = false;
+      beast::error_code error = beast::http::error::need_more;
+      while (true) {  // written out here, since a nested coroutine would cost every request an allocation
+        if (buffer_.size() > 0) {
+          if (!std::exchange(started, true)) allow(shared_.options.client_timeout);
+          buffer_.consume(parser.put(buffer_.data(), error));
+          if (error != beast::http::error::need_more) break;
+        }
+        const auto [closed, count] = co_await socket_.async_read_some(buffer_.prepare(head_read_bytes), no_throw);
+        if (closed) co_return;
+        buffer_.commit(count);
+      }
+
+      const InFlight in_flight(shared_);
+      body_invited_ = false;
+      Reply reply = error ? refuse_head(error) : guarded<Reply>([&] { return shared_.router.dispatch(request_); });
+      if (auto* work = std::get_if<Work>(&reply)) reply = co_await run_work(parser, std::move(*work));
+      if (auto* upload = std::get_if<Upload>(&reply)) reply = co_await run_upload(parser, std::move(*upload));
+      if (!error && !parser.is_done()) co_await skip_body(parser);
+
+      auto& response = std::get<Response>(reply);
+      const bool keep_open = !error && parser.is_done() && parser.keep_alive() && !shared_.stopping;
+      allow(shared_.options.client_timeout);
+      const auto [broken, sent] = co_await asio::async_write(socket_, buffers_of(response, keep_open), no_throw);
+      if (broken) co_return;
+      if (response.source && request_.method != "HEAD" && !co_await send(*response.source)) co_return;
+      if (!keep_open) break;
+      if (buffer_.capacity() > piece_bytes) buffer_.shrink_to_fit();
+    }
+    co_await linger();
+  }
+
+ private:
+  class InFlight {
+   public:
+    explicit InFlight(Shared& shared) : count_(shared.requests_in_flight) { ++count_; }
+    ~InFlight() { --count_; }
+
+   private:
+    std::atomic<int>& count_;
+  };
+
+  const Limits& limits() const { return shared_.options.limits; }
+
+  Response refuse_head(const beast::error_code& error) {
+    request_.method = {};
+    if (error != beast::http::error::header_limit) return malformed_response(error);
+    return error_response(431, "RequestTooLargeException",
+                          fmt::format("The request's headers are too large: the limit max_header_bytes is {}",
+                                      limits().max_header_bytes));
+  }
+
+  /// Gives the client this long from now. The timer is touched only if it would fire too late.
+  void allow(std::chrono::seconds time) {
+    deadline_ = Steady::now() + time;
+    if (!watching_ || deadline_ < watchdog_.expiry()) watch();
+  }
+
+  void watch() {
+    watching_ = true;
+    watchdog_.expires_at(deadline_);
+    watchdog_.async_wait([weak = weak_from_this()](beast::error_code error) {
+      const auto self = weak.lock();
+      if (error || !self) return;
+      self->watching_ = false;
+      if (Steady::now() >= self->deadline_) {
+        error = self->socket_.close(error);
+      } else if (self->deadline_ != Steady::time_point::max()) {
+        self->watch();
+      }
+    });
+  }
+
+  /// Runs `run` on a worker and resumes here. Gives false, without running it, if the lane is full.
+  auto on_worker(Pool pool, const std::string& lane, WorkerPool::Task run) {
+    deadline_ = Steady::time_point::max();
+    WorkerPool& workers = pool == Pool::store ? shared_.store_pool : shared_.catalog_pool;
+    const auto start = [&workers, &lane, executor = socket_.get_executor()](auto handler, WorkerPool::Task task) {
+      auto resume = [executor, held = std::make_shared<decltype(handler)>(std::move(handler))](bool ran) {
+        asio::post(executor, [resumed = std::move(*held), ran]() mutable { std::move(resumed)(ran); });
+      };
+      const bool accepted = workers.submit(lane, [resume, moved = std::move(task)]() mutable {
+        moved();
+        resume(true);
+      });
+      if (!accepted) resume(false);
+    };
+    return asio::async_initiate<void(bool)>(start, asio::deferred, std::move(run));
+  }
+
+  bool awaits_invitation() const {
+    return !body_invited_ && equal_ignoring_case(request_.header("Expect").value_or(""), "100-continue");
+  }
+
+  /// Reads until `request_.body` has at least `wanted` bytes or the request ends.
+  Task<beast::error_code> read_body(RequestParser& parser, std::size_t wanted) {
+    allow(shared_.options.client_timeout);
+    if (awaits_invitation()) {
+      body_invited_ = true;
+      co_await asio::async_write(socket_, asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), no_throw);
+    }
+    while (!parser.is_done() && request_.body.size() < wanted) {
+      if (buffer_.size() > 0) {
+        beast::error_code error;
+        buffer_.consume(parser.put(buffer_.data(), error));
+        if (!error) continue;
+        if (error != beast::http::error::need_more) co_return error;
+        // What the parser holds back is a chunk's size line or the trailers.
+        if (buffer_.size() > limits().max_header_bytes) co_return beast::http::error::header_limit;
+      }
+      const std::size_t room = std::min(request_.content_length.value_or(piece_bytes), piece_bytes);
+      const auto [closed, count] = co_await socket_.async_read_some(buffer_.prepare(room), no_throw);
+      if (closed) co_return closed;
+      buffer_.commit(count);
+      allow(shared_.options.client_timeout);
+    }
+    co_return beast::error_code();
+  }
+
+  Task<void> skip_body(RequestParser& parser) {
+    if (awaits_invitation() || request_.content_length.value_or(skippable_bytes) >= skippable_bytes) co_return;
+    co_await read_body(parser, skippable_bytes);
+  }
+
+  Task<Response> run_work(RequestParser& parser, Work work) {
+    const std::size_t limit = limits().max_body_bytes;
+    const bool declared_too_large = request_.content_length.value_or(0) > limit;
+    if (!declared_too_large && !parser.is_done()) {
+      if (const auto error = co_await read_body(parser, limit + 1)) co_return malformed_response(error);
+    }
+    if (declared_too_large || request_.body.size() > limit) {
+      co_return error_response(
+          too_large("The request body is too large: the limit max_body_bytes is {}", limit).error());
+    }
+    Response response;
+    lane_ = std::move(work.lane);
+    if (co_await on_worker(work.pool, lane_, [&] { response = guarded<Response>(work.run); })) co_return response;
+    co_return work.when_busy ? work.when_busy() : busy_response();
+  }
+
+  Task<Response> run_upload(RequestParser& parser, Upload upload) {
+    std::optional<Response> response;
+    while (!response) {
+      if (const auto error = co_await read_body(parser, piece_bytes)) co_return malformed_response(error);
+      const auto write = [&] {
+        response = guarded<std::optional<Response>>([&] { return upload.sink->write(request_.body); });
+        if (!response && parser.is_done()) response = guarded<Response>([&] { return upload.sink->finish(); });
+        if (response) upload.sink.reset();
+      };
+      if (!co_await on_worker(Pool::store, upload.lane, write)) co_return busy_response();
+      request_.body.clear();
+    }
+    co_return *std::move(response);
+  }
+
+  std::array<asio::const_buffer, 4> buffers_of(const Response& response, bool keep_open) {
+    const std::string_view shared = response.shared ? *response.shared : std::string_view();
+    const std::string_view reason = beast::http::obsolete_reason(static_cast<beast::http::status>(response.status));
+    response_head_.clear();
+    const auto out = std::back_inserter(response_head_);
+    fmt::format_to(out, "HTTP/1.1 {} {}\r\n{}", response.status, reason, response.headers);
+    if (response.status != 204 && response.status != 304) {
+      const std::size_t in_memory = response.body.size() + shared.size() + response.tail.size();
+      fmt::format_to(out, "Content-Length: {}\r\n", response.source ? response.source->size() : in_memory);
+    }
+    fmt::format_to(out, "{}\r\n", keep_open ? "" : "Connection: close\r\n");
+    const asio::const_buffer head(response_head_.data(), response_head_.size());
+    if (request_.method == "HEAD") return {head};
+    return {head, asio::buffer(response.body), asio::buffer(shared), asio::buffer(response.tail)};
+  }
+
+  Task<bool> send(Source& source) {
+    std::string piece(std::min(source.size(), piece_bytes), '\0');
+    for (std::uint64_t left = source.size(); left > 0;) {
+      Result<std::size_t> count = 0;
+      const std::span room(piece.data(), std::min(left, piece.size()));
+      co_await on_worker(Pool::store, lane_, [&] { count = source.read(room); });
+      if (!count) log::error(count.error().message);
+      if (count.value_or(0) == 0) co_return false;
+      allow(shared_.options.client_timeout);
+      const auto [broken, sent] = co_await asio::async_write(socket_, asio::buffer(piece.data(), *count), no_throw);
+      if (broken) co_return false;
+      left -= sent;
+    }
+    co_return true;
+  }
+
+  /// Closing with unread input would reset the connection, and the client might never see the answer.
+  Task<void> linger() {
+    beast::error_code error;
+    error = socket_.shutdown(Socket::shutdown_send, error);
+    allow(linger_timeout);
+    buffer_.clear();
+    while (!error && !shared_.stopping) {
+      error = std::get<0>(co_await socket_.async_read_some(buffer_.prepare(64 * kib), no_throw));
+    }
+  }
+
+  Socket socket_;
+  asio::basic_waitable_timer<Steady, asio::wait_traits<Steady>, Executor> watchdog_;
+  Shared& shared_;
+  Steady::time_point deadline_;
+  bool watching_ = false;
+  beast::flat_buffer buffer_;
+  std::string head_;
+  Request request_;
+  bool body_invited_ = false;
+  std::string lane_;  ///< of the last Work, whose response may have a source to read
+  fmt::memory_buffer response_head_;
+};
+
+}  // namespace
+
+void serve_connection(Socket socket, Shared& shared) {
+  const Executor executor = socket.get_executor();
+  auto connection = std::make_shared<Connection>(std::move(socket), shared);
+  asio::co_spawn(executor, connection->serve(), [connection](const std::exception_ptr& thrown) {
+    if (thrown) log::error("A connection was closed after an unexpected failure");
+  });
+}
+
+}  // namespace carbon::http

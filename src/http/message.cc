@@ -1,0 +1,106 @@
+#include "http/message.h"
+
+#include <algorithm>
+
+#include "base/encoding.h"
+#include "base/log.h"
+#include "base/text.h"
+
+namespace carbon::http {
+namespace {
+
+struct WireError {
+  int status;
+  std::string_view type;
+};
+
+WireError on_the_wire(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::bad_request: return {400, "BadRequestException"};
+    case ErrorKind::unauthenticated: return {401, "NotAuthorizedException"};
+    case ErrorKind::forbidden: return {403, "ForbiddenException"};
+    case ErrorKind::not_found: return {404, "NotFoundException"};
+    case ErrorKind::no_such_tenant: return {404, "NoSuchWarehouseException"};
+    case ErrorKind::no_such_namespace: return {404, "NoSuchNamespaceException"};
+    case ErrorKind::no_such_table: return {404, "NoSuchTableException"};
+    case ErrorKind::no_such_view: return {404, "NoSuchViewException"};
+    case ErrorKind::already_exists: return {409, "AlreadyExistsException"};
+    case ErrorKind::not_empty: return {409, "NamespaceNotEmptyException"};
+    case ErrorKind::commit_failed: return {409, "CommitFailedException"};
+    case ErrorKind::too_large: return {413, "RequestTooLargeException"};
+    case ErrorKind::unprocessable: return {422, "UnprocessableEntityException"};
+    case ErrorKind::unavailable: return {503, "ServiceUnavailableException"};
+    case ErrorKind::outcome_unknown: return {500, "CommitStateUnknownException"};
+    case ErrorKind::internal:
+    case ErrorKind::would_block: break;
+  }
+  return {500, "InternalServerError"};
+}
+
+}  // namespace
+
+std::optional<std::string_view> Request::header(std::string_view name) const {
+  const auto found = std::ranges::find_if(headers, [&](const Header& h) { return equal_ignoring_case(h.name, name); });
+  if (found == headers.end()) return std::nullopt;
+  return found->value;
+}
+
+std::string_view Request::parameter(std::string_view name) const {
+  const auto found = std::ranges::find(parameters, name, &Header::name);
+  return found == parameters.end() ? "" : found->value;
+}
+
+void Response::add_header(std::string_view name, std::string_view value) {
+  headers.append(name).append(": ");
+  std::ranges::remove_copy_if(value, std::back_inserter(headers), is_ascii_control);
+  headers += "\r\n";
+}
+
+Response json_response(std::string body) {
+  return {.headers = "Content-Type: application/json\r\n", .body = std::move(body)};
+}
+
+Response json_response(const json::Object& body) { return json_response(json::serialize(body)); }
+
+Response empty_response(int status) { return {.status = status}; }
+
+Response error_response(int status, std::string_view type, std::string_view message) {
+  // A message may quote input, which can be huge or not be UTF-8.
+  constexpr std::size_t max_message_bytes = 4096;
+  const json::Object error{
+      {"message", printable(message.substr(0, max_message_bytes))}, {"type", type}, {"code", status}};
+  Response response = json_response(json::Object{{"error", error}});
+  response.status = status;
+  if (status == 401) response.add_header("WWW-Authenticate", "Bearer");
+  return response;
+}
+
+Response error_response(const Error& error) {
+  const auto [status, type] = on_the_wire(error.kind);
+  if (status >= 500) log::error(error.message);
+  return error_response(status, type, error.message);
+}
+
+Result<Form> Form::parse(std::string_view text) {
+  Form form;
+  if (text.empty()) return form;
+  for (const std::string_view field : split(text, '&')) {
+    if (field.empty()) continue;
+    const std::size_t equals = std::min(field.find('='), field.size());
+    auto name = percent_decode(field.substr(0, equals), Plus::space);
+    auto value = percent_decode(field.substr(std::min(equals + 1, field.size())), Plus::space);
+    if (!name || !value) {
+      return bad_request("The parameter \"{}\" has a % without two hex digits after it", field.substr(0, equals));
+    }
+    form.fields_.emplace_back(*std::move(name), *std::move(value));
+  }
+  return form;
+}
+
+std::optional<std::string_view> Form::get(std::string_view name) const {
+  const auto found = std::ranges::find_if(fields_, [&](const auto& field) { return field.first == name; });
+  if (found == fields_.end()) return std::nullopt;
+  return found->second;
+}
+
+}  // namespace carbon::http

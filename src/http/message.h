@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/json.h"
+#include "base/result.h"
+
+namespace carbon::http {
+
+struct Header {
+  std::string_view name;  ///< as sent, in any letter case
+  std::string_view value;
+};
+
+/// A request. It, and all that it points to, lives until its response has been sent.
+struct Request {
+  std::string_view method;
+  std::string_view path;   ///< not decoded
+  std::string_view query;  ///< not decoded, without the `?`
+  std::vector<Header> headers;
+  std::vector<Header> parameters;               ///< the route's `{placeholders}`, not decoded
+  std::optional<std::uint64_t> content_length;  ///< nothing for a chunked body; 0 without a body
+  std::string body;                             ///< filled only before a Work runs
+
+  /// The first header of that name, in any letter case.
+  std::optional<std::string_view> header(std::string_view name) const;
+  /// Empty if the route has no such placeholder.
+  std::string_view parameter(std::string_view name) const;
+};
+
+/// A body that is produced piece by piece, on the store's worker threads, one call at a time.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual std::uint64_t size() const = 0;
+  /// Fills the start of `buffer` with the next bytes. An error, or 0 before the end, cuts the connection.
+  virtual Result<std::size_t> read(std::span<char> buffer) = 0;
+};
+
+/// The body is `body`, then `shared`, then `tail`, sent in one write with no copy; or else it is `source`. For a HEAD
+/// request the server sends only its length.
+struct Response {
+  int status = 200;
+  std::string headers;  ///< finished lines; use add_header
+  std::string body;
+  std::shared_ptr<const std::string> shared;
+  std::string tail;
+  std::unique_ptr<Source> source;
+
+  /// Control characters in `value` are dropped, so users' text cannot start another header.
+  void add_header(std::string_view name, std::string_view value);
+};
+
+/// Takes a request's body piece by piece, on the store's worker threads, one call at a time. If the client goes away
+/// it is destroyed without finish().
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  /// A response ends the request early.
+  virtual std::optional<Response> write(std::string_view piece) = 0;
+  virtual Response finish() = 0;
+};
+
+/// The store has threads of its own, so that moving data never starves the catalog.
+enum class Pool : std::uint8_t { catalog, store };
+
+/// Reads the body, up to the limit, and then runs on a worker thread.
+struct Work {
+  Pool pool = Pool::catalog;
+  std::string lane;  ///< whose work this is; no lane can take every thread
+  std::move_only_function<Response()> run;
+  /// The answer when the lane's queue is full. By default, 503.
+  std::function<Response()> when_busy;
+};
+
+/// Streams the body, of any size, into a sink.
+struct Upload {
+  std::string lane;
+  std::unique_ptr<Sink> sink;
+};
+
+using Reply = std::variant<Response, Work, Upload>;
+
+/// Runs on an I/O thread as soon as the headers have arrived, and must not block.
+using Handler = std::function<Reply(const Request&)>;
+
+Response json_response(std::string body);
+Response json_response(const json::Object& body);
+Response empty_response(int status = 204);
+/// Iceberg's error envelope.
+Response error_response(int status, std::string_view type, std::string_view message);
+Response error_response(const Error& error);
+
+/// The fields of a query string or a form, decoded, with `+` as a space.
+class Form {
+ public:
+  /// Fails with bad_request on a broken escape.
+  static Result<Form> parse(std::string_view text);
+
+  /// The first field of that name. One without `=` has an empty value.
+  std::optional<std::string_view> get(std::string_view name) const;
+  const std::vector<std::pair<std::string, std::string>>& fields() const { return fields_; }
+
+ private:
+  std::vector<std::pair<std::string, std::string>> fields_;
+};
+
+}  // namespace carbon::http

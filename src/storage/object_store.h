@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/result.h"
+
+namespace carbon::storage {
+
+enum class Access : std::uint8_t { read, write };
+
+struct KeyRequest {
+  std::vector<std::string> locations;  ///< the key opens what lies below these, and nothing else
+  Access access = Access::read;
+  std::int64_t lifetime_s = 0;
+  std::string tenant;  ///< an opaque label, by which the built-in store shares out its threads
+};
+
+struct StorageKey {
+  std::string access_key_id;
+  std::string secret_access_key;
+  std::string session_token;
+  std::int64_t expires_at_ms = 0;
+};
+
+/// How a client reaches the store.
+struct StoreAddress {
+  std::string bucket;
+  std::string region;
+  std::string endpoint;  ///< empty for the built-in store, which is wherever Carbon is
+  bool path_style = true;
+};
+
+/// One bucket, reached with Carbon's own long-lived key; the caller keeps each call inside one table's locations.
+/// A `file` is `s3://bucket/key`. A `location` is the same without a final slash, and stands for all that lies below
+/// `location/`. Another bucket fails with bad_request, and a store that cannot answer with unavailable. Every call but
+/// address() may block, and all are safe from any thread.
+class ObjectStore {
+ public:
+  virtual ~ObjectStore() = default;
+
+  virtual const StoreAddress& address() const = 0;
+  virtual Result<StorageKey> mint_key(const KeyRequest& request) = 0;
+
+  /// The file is whole and durable on return.
+  virtual Result<void> put(std::string_view file, std::string_view data) = 0;
+  /// Fails with not_found if there is no such file, and with too_large beyond `max_bytes`.
+  virtual Result<std::string> get(std::string_view file, std::size_t max_bytes) = 0;
+  virtual Result<bool> exists(std::string_view file) = 0;
+  /// Removing a file that is not there succeeds.
+  virtual Result<void> remove(std::string_view file) = 0;
+
+  /// Folder markers do not count.
+  virtual Result<bool> is_empty(std::string_view location) = 0;
+  virtual Result<void> remove_all(std::string_view location) = 0;
+};
+
+}  // namespace carbon::storage

@@ -1,0 +1,16 @@
+find_package(GTest CONFIG REQUIRED)
+find_package(rapidcheck CONFIG REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(carbon-unit-tests ${sources})
+foreach(folder IN LISTS CARBON_FOLDERS)
+  if(TARGET carbon_${folder})
+    target_link_libraries(carbon-unit-tests PRIVATE carbon_${folder})
+  endif()
+endforeach()
+target_link_libraries(carbon-unit-tests PRIVATE GTest::gmock_main rapidcheck)
+target_include_directories(carbon-unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+# Test bodies compile several times faster unoptimized, and the code under test is still the release build.
+target_compile_options(carbon-unit-tests PRIVATE -O0)
+target_precompile_headers(carbon-unit-tests PRIVATE
+  <filesystem> <boost/json/value.hpp> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)

@@ -1,0 +1,62 @@
+"""Fails when the sources break a rule of docs/architecture.md.
+
+Usage: check_architecture.py [CHECKOUT]
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]')
+# Comments and character literals are matched too, so that a quote inside one does not open a string.
+TOKEN = re.compile(r"""//.*|'(?:[^'\\]|\\.)'|"((?:[^"\\]|\\.)*)\"""")
+# A piece of `w_<hex>` or of `carbon-<env>-w-<hex>`, ready to be joined with an id.
+COORDINATE = re.compile(r"(?<![A-Za-z0-9_])w[_-]($|[{%])|-w-")
+SERVER_LIBRARIES = ("boost/asio", "boost/beast")
+
+
+def folder_order(root: Path) -> list[str]:
+    match = re.search(r"set\(CARBON_FOLDERS ([^)]+)\)", (root / "CMakeLists.txt").read_text())
+    return match[1].split() if match else []
+
+
+def include_fault(header: str, folder: str, order: list[str]) -> str | None:
+    parts = header.split("/")
+    if ".." in parts:
+        return f"name {header} by its path below src/"
+    if parts[0] in order[order.index(folder) + 1 :]:
+        return f"{folder}/ may not include {header}: {parts[0]}/ comes later"
+    if header.startswith(SERVER_LIBRARIES) and folder != "http":
+        return f"only http/ may include {header}"
+    return None
+
+
+def line_fault(line: str, folder: str, order: list[str]) -> str | None:
+    if include := INCLUDE.match(line):
+        return include_fault(include[1], folder, order)
+    if folder != "tenancy" and any(COORDINATE.search(text) for text in TOKEN.findall(line)):
+        return "a tenant's coordinates are composed only in tenancy/: use tenancy::Coordinates"
+    return None
+
+
+def faults(root: Path) -> Iterator[str]:
+    order = folder_order(root)
+    for path in sorted(path for path in (root / "src").rglob("*") if path.suffix in (".cc", ".h")):
+        name = path.relative_to(root)
+        if name.parts[1] not in order:
+            yield f"{name}: its folder is not in CARBON_FOLDERS"
+            continue
+        for number, line in enumerate(path.read_text().splitlines(), start=1):
+            if fault := line_fault(line, name.parts[1], order):
+                yield f"{name}:{number}: {fault}"
+
+
+def main() -> int:
+    found = list(faults(Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).resolve().parent.parent))
+    print("\n".join(found) or "architecture: clean")
+    return 1 if found else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,75 @@
+# shellcheck shell=bash
+# Installs what ./run needs into a cache outside the checkout. Each folder there is named by a hash of the file that
+# pins it, so checkouts of different versions share the cache safely.
+
+: "${root:?set by ./run}"
+cache=${CARBON_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/carbon}
+
+fail() {
+  echo "run: $*" >&2
+  exit 1
+}
+
+digest() { cat "$@" | sha256sum | cut -c1-12; }
+
+# install_once FOLDER COMMAND...: runs the command, which fills the folder, unless it has succeeded before.
+install_once() {
+  local folder=$1
+  [[ -f $folder/.installed ]] && return
+  mkdir -p "$cache"
+  (
+    flock 9
+    [[ -f $folder/.installed ]] && exit
+    rm -rf "$folder"
+    "${@:2}" >&2
+    touch "$folder/.installed"
+  ) 9>"$folder.lock"
+}
+
+fetch_micromamba() {
+  local platform=linux-64 answer=
+  [[ $(uname -m) == aarch64 ]] && platform=linux-aarch64
+  local url=https://github.com/mamba-org/micromamba-releases/releases/latest/download/micromamba-$platform
+  echo "Carbon installs its toolchain with micromamba, mamba or conda, and none is on PATH." >&2
+  if [[ -t 0 ]]; then read -r -p "Fetch micromamba from $url? [y/N] " answer; fi
+  [[ $answer == [yY]* ]] || fail "install one of them, or run this in a terminal and answer y"
+  mkdir -p "$cache/bin"
+  curl --fail --location --silent --show-error --output "$cache/bin/micromamba.part" "$url"
+  chmod +x "$cache/bin/micromamba.part"
+  mv "$cache/bin/micromamba.part" "$cache/bin/micromamba"
+}
+
+# create_environment FOLDER FILE
+create_environment() {
+  local tool
+  tool=$(command -v micromamba || command -v mamba || command -v conda || echo "$cache/bin/micromamba")
+  [[ -x $tool ]] || fetch_micromamba
+  echo "Installing ${2#"$root"/} into $1"
+  "$tool" env create --quiet --yes --prefix "$1" --file "$2"
+}
+
+use_toolchain() {
+  [[ $(uname -s) == Linux ]] || fail "Carbon builds on Linux only; use a container or a virtual machine"
+  CARBON_TOOLCHAIN=$cache/toolchain-$(digest "$root/environment.yml")
+  install_once "$CARBON_TOOLCHAIN" create_environment "$CARBON_TOOLCHAIN" "$root/environment.yml"
+  [[ :$PATH: == *":$CARBON_TOOLCHAIN/bin:"* ]] || PATH=$CARBON_TOOLCHAIN/bin:$PATH
+  CXX=$CARBON_TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu-g++
+  export CARBON_TOOLCHAIN PATH CXX
+  export CCACHE_DIR=$cache/ccache CCACHE_BASEDIR=$root CCACHE_SLOPPINESS=pch_defines,time_macros
+  unset CXXFLAGS CPPFLAGS LDFLAGS
+}
+
+# create_venv FOLDER REQUIREMENTS
+create_venv() {
+  echo "Installing ${2#"$root"/} into $1"
+  "$CARBON_TOOLCHAIN/bin/python" -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+}
+
+use_python() {
+  use_toolchain
+  local venv
+  venv=$cache/python-$(digest "$root/environment.yml" "$root/tests/requirements.txt")
+  install_once "$venv" create_venv "$venv" "$root/tests/requirements.txt"
+  export PATH=$venv/bin:$PATH AWS_EC2_METADATA_DISABLED=true
+}
