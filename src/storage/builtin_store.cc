@@ -1,0 +1,123 @@
+#include "storage/builtin_store.h"
+
+#include <algorithm>
+
+#include "base/crypto.h"
+#include "base/encoding.h"
+#include "base/files.h"
+#include "base/text.h"
+
+namespace carbon::storage {
+namespace {
+
+constexpr std::string_view drafts_folder = "drafts";
+constexpr std::string_view uploads_folder = "uploads";
+
+/// The key of a file or a location.
+Result<ObjectKey> key_of(std::string_view url) {
+  const std::string start = fmt::format("s3://{}/", BuiltinStore::bucket);
+  if (!url.starts_with(start)) return bad_request("{} is not in the built-in store, {}", printable(url), start);
+  if (url.ends_with('/')) return bad_request("{} must not end in a slash", printable(url));
+  return ObjectKey::parse(url.substr(start.size()));
+}
+
+}  // namespace
+
+Result<std::unique_ptr<BuiltinStore>> BuiltinStore::open(Options options, const Clock& clock) {
+  if (options.secret.empty()) return bad_request("The built-in store needs a secret to sign its keys");
+  CARBON_TRY(make_private_folder(options.folder));
+  for (const std::string_view name : {bucket, drafts_folder, uploads_folder}) {
+    CARBON_TRY(make_private_folder(options.folder / name));
+  }
+  return std::unique_ptr<BuiltinStore>(new BuiltinStore(std::move(options), clock));
+}
+
+BuiltinStore::BuiltinStore(Options options, const Clock& clock)
+    : clock_(clock),
+      // The store has no fixed host, so its tokens name one that cannot exist.
+      parent_{.access_key_id = "carbon",
+              .secret = std::move(options.secret),
+              .endpoint_host = "builtin.carbon.invalid",
+              .bucket = std::string(bucket)},
+      drafts_(options.folder / drafts_folder, options.reserved_disk_bytes, clock),
+      objects_(options.folder / bucket),
+      uploads_(options.folder / uploads_folder, drafts_, objects_, clock) {}
+
+Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
+  KeyScope scope{.access = request.access, .tenant = request.tenant};
+  for (const std::string& location : request.locations) {
+    CARBON_ASSIGN(const ObjectKey key, key_of(location));
+    scope.prefixes.push_back(key.text() + '/');
+  }
+  return mint_temporary_key(parent_, scope, clock_.now_ms(), request.lifetime_s);
+}
+
+Result<void> BuiltinStore::put(std::string_view file, std::string_view data) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(file));
+  crypto::Hasher md5(crypto::Hasher::Algorithm::md5);
+  md5.update(data);
+  CARBON_ASSIGN(Draft draft, drafts_.begin(Drafts::Reserve::use));
+  CARBON_TRY(draft.append(data));
+  CARBON_TRY(draft.seal(to_hex(md5.finish())));
+  return objects_.publish(draft, key, IfExists::replace);
+}
+
+Result<std::string> BuiltinStore::get(std::string_view file, std::size_t max_bytes) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(file));
+  CARBON_ASSIGN(const StoredFile stored, objects_.open(key));
+  const std::uint64_t size = stored.info().size;
+  if (size > max_bytes) return too_large("{} has {} bytes, and the limit is {}", file, size, max_bytes);
+  std::string data(size, '\0');
+  CARBON_TRY(stored.read(0, data));
+  return data;
+}
+
+Result<bool> BuiltinStore::exists(std::string_view file) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(file));
+  const Result<StoredFile> stored = objects_.open(key);
+  if (failed_with(stored, ErrorKind::not_found)) return false;
+  return stored.transform([](const StoredFile&) { return true; });
+}
+
+Result<void> BuiltinStore::remove(std::string_view file) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(file));
+  return objects_.remove({&key, 1}).front();
+}
+
+Result<bool> BuiltinStore::is_empty(std::string_view location) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(location));
+  ListQuery query{.prefix = key.text() + '/', .max_entries = 100};
+  while (true) {
+    CARBON_ASSIGN(const ListPage page, objects_.list(query));
+    if (std::ranges::any_of(page.objects, [](const ListedObject& o) { return !o.key.ends_with('/'); })) return false;
+    if (!page.truncated) return true;
+    query.after = page.last;
+  }
+}
+
+Result<void> BuiltinStore::remove_all(std::string_view location) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(location));
+  ListQuery query{.prefix = key.text() + '/', .max_entries = 10000};
+  while (true) {
+    CARBON_ASSIGN(const ListPage page, objects_.list(query));
+    std::vector<ObjectKey> keys;
+    for (const ListedObject& object : page.objects) {
+      CARBON_ASSIGN(ObjectKey listed, ObjectKey::parse(object.key));
+      keys.push_back(std::move(listed));
+    }
+    for (const Result<void>& outcome : objects_.remove(keys)) CARBON_TRY(outcome);
+    if (!page.truncated) return {};
+    query.after = page.last;
+  }
+}
+
+void BuiltinStore::expire_uploads() {
+  uploads_.expire();
+  drafts_.expire();
+}
+
+std::optional<TemporaryKey> BuiltinStore::find_key(std::string_view session_token) const {
+  return read_session_token(parent_, session_token);
+}
+
+}  // namespace carbon::storage

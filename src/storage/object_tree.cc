@@ -1,0 +1,134 @@
+#include "storage/object_tree.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <map>
+
+namespace carbon::storage {
+namespace {
+
+/// Forgetting a settled folder costs only an fsync.
+constexpr std::size_t max_settled_folders = 16384;
+
+std::string_view parent_of(std::string_view folder) { return folder_of(folder.substr(0, folder.size() - 1)); }
+
+bool is_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+Failure write_failure(int cause, const ObjectKey& key) {
+  switch (cause) {
+    case EEXIST: return already_exists("{} exists already", key.text());
+    case EISDIR:
+    case ENOTDIR:
+      return unprocessable("Cannot write {}: in the built-in store, one name cannot be both a file and a folder",
+                           key.text());
+    default: return unavailable("Cannot write {}: {}", key.text(), std::generic_category().message(cause));
+  }
+}
+
+}  // namespace
+
+Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if_exists) {
+  if (key.is_marker()) return bad_request("The key {} ends in a slash, so it names a folder", key.text());
+  const std::filesystem::path path = root_ / key.text();
+  const std::string_view folder = folder_of(key.text());
+  int cause = 0;
+  {
+    const std::shared_lock lock(shape_);
+    cause = draft.move_to(path, if_exists == IfExists::replace);
+    if (cause == ENOENT) {
+      cause = make_folders(folder);
+      if (cause == 0) cause = draft.move_to(path, if_exists == IfExists::replace);
+    }
+  }
+  if (cause != 0) return write_failure(cause == EEXIST && is_folder(path) ? EISDIR : cause, key);
+  CARBON_TRY(sync_nearest(folder));
+  return settle(folder);
+}
+
+Result<void> ObjectTree::make_folder(const ObjectKey& marker, IfExists if_exists) {
+  const std::filesystem::path path = root_ / marker.text();
+  {
+    const std::shared_lock lock(shape_);
+    int cause = make_folders(parent_of(marker.text()));
+    if (cause == 0 && ::mkdir(path.c_str(), 0777) != 0) cause = errno;
+    if (cause == EEXIST && !is_folder(path)) cause = ENOTDIR;
+    if (cause != 0 && (cause != EEXIST || if_exists == IfExists::fail)) return write_failure(cause, marker);
+  }
+  return settle(marker.text());
+}
+
+std::vector<Result<void>> ObjectTree::remove(std::span<const ObjectKey> keys) {
+  std::vector<Result<void>> outcomes(keys.size());
+  std::map<std::string_view, std::vector<std::size_t>> by_folder;
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const std::string& key = keys[i].text();
+    const std::filesystem::path path = root_ / key;
+    if (keys[i].is_marker() || ::unlink(path.c_str()) == 0 || errno == ENOENT) {
+      // A file that is gone may have been unlinked just now by another caller, who has not synced yet.
+      by_folder[folder_of(key)].push_back(i);
+    } else if (errno != ENOTDIR && errno != EISDIR) {
+      outcomes[i] = file_failure("remove", key);
+    }
+  }
+  for (const auto& [folder, members] : by_folder) {
+    const Result<void> synced = sync_nearest(prune(folder));
+    for (const std::size_t i : members) outcomes[i] = synced;
+  }
+  return outcomes;
+}
+
+/// Gives 0 or the `errno`. A file in the last folder's place is noticed by whoever then uses the folder.
+int ObjectTree::make_folders(std::string_view folder) const {
+  for (std::size_t end = folder.find('/'); end != std::string_view::npos; end = folder.find('/', end + 1)) {
+    const std::filesystem::path path = root_ / folder.substr(0, end);
+    if (::mkdir(path.c_str(), 0777) != 0 && errno != EEXIST) return errno;
+  }
+  return 0;
+}
+
+/// Makes the way from the root to `folder` durable.
+Result<void> ObjectTree::settle(std::string_view folder) {
+  std::vector<std::string_view> unsettled;
+  std::unique_lock lock(settled_mutex_);
+  for (; !folder.empty() && !settled_.contains(folder); folder = parent_of(folder)) unsettled.push_back(folder);
+  if (unsettled.empty()) return {};
+  const std::uint64_t prunings_before = prunings_;
+  lock.unlock();
+
+  for (const std::string_view each : unsettled) CARBON_TRY(sync_nearest(parent_of(each)));
+
+  lock.lock();
+  // After a pruning, a folder of the same name may be a newer one than was synced.
+  if (prunings_ != prunings_before) return {};
+  if (settled_.size() >= max_settled_folders) settled_.clear();
+  for (const std::string_view each : unsettled) settled_.emplace(each);
+  return {};
+}
+
+/// Removes `folder` and its parents while they are empty. Gives the first that is left.
+std::string_view ObjectTree::prune(std::string_view folder) {
+  const std::scoped_lock lock(shape_, settled_mutex_);
+  for (; !folder.empty(); folder = parent_of(folder)) {
+    const std::filesystem::path path = root_ / folder;
+    if (::rmdir(path.c_str()) != 0 && errno != ENOENT) break;
+    settled_.erase(std::string(folder));
+    ++prunings_;
+  }
+  return folder;
+}
+
+/// Syncs `folder` or, if another caller has pruned it meanwhile, the parent that records this.
+Result<void> ObjectTree::sync_nearest(std::string_view folder) const {
+  for (; !folder.empty(); folder = parent_of(folder)) {
+    Result<void> synced = sync_entries(root_ / folder, folder);
+    if (!failed_with(synced, ErrorKind::not_found)) return synced;
+  }
+  return sync_entries(root_, "the bucket");
+}
+
+}  // namespace carbon::storage

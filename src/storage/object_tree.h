@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <mutex>
+#include <set>
+#include <shared_mutex>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/result.h"
+#include "storage/draft.h"
+#include "storage/listing.h"
+#include "storage/object_key.h"
+#include "storage/stored_file.h"
+
+namespace carbon::storage {
+
+enum class IfExists : std::uint8_t { replace, fail };
+
+/// A bucket as a tree of plain files. A folder is its own marker, and goes when the last thing in it is removed. Each
+/// change is atomic, and durable on return. Safe to share between threads; one process at a time may change the tree.
+class ObjectTree {
+ public:
+  explicit ObjectTree(std::filesystem::path root) : root_(std::move(root)) {}
+
+  /// Fails with not_found.
+  Result<StoredFile> open(const ObjectKey& key) const { return StoredFile::open(root_ / key.text(), key.text()); }
+  Result<ListPage> list(const ListQuery& query) const { return list_files(root_, query); }
+
+  /// Moves a sealed draft into place. Fails with already_exists as `if_exists` says, and with unprocessable if one name
+  /// would be both a file and a folder.
+  Result<void> publish(Draft& draft, const ObjectKey& key, IfExists if_exists);
+  /// Makes the folder that a marker names. Fails as publish() does.
+  Result<void> make_folder(const ObjectKey& marker, IfExists if_exists);
+  /// One outcome for each key. Removing what is not there, or the marker of a folder that is not empty, succeeds and
+  /// does nothing.
+  std::vector<Result<void>> remove(std::span<const ObjectKey> keys);
+
+ private:
+  /// These take a folder as its marker's text, and the root as an empty one.
+  int make_folders(std::string_view folder) const;
+  Result<void> settle(std::string_view folder);
+  std::string_view prune(std::string_view folder);
+  Result<void> sync_nearest(std::string_view folder) const;
+
+  const std::filesystem::path root_;
+  /// Shared from making a folder until something is in it; exclusive to remove a folder. Never held during an fsync.
+  std::shared_mutex shape_;
+
+  std::mutex settled_mutex_;
+  /// Folders whose entry in their parent is known to be durable. That a folder exists does not show this: its maker may
+  /// not have synced it yet, or may have been killed first.
+  std::set<std::string, std::less<>> settled_;
+  std::uint64_t prunings_ = 0;
+};
+
+}  // namespace carbon::storage
