@@ -206,7 +206,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Task<Response> run_upload(RequestParser& parser, Upload upload) {
     std::optional<Response> response;
     while (!response) {
-      if (const auto error = co_await read_body(parser, piece_bytes)) co_return malformed_response(error);
+      if (const auto error = co_await read_body(parser, piece_bytes)) {
+        // Dropping a sink may remove a large file, which must not hold up this thread's other connections.
+        co_await on_worker(Pool::store, upload.lane, [&] { upload.sink.reset(); });
+        co_return malformed_response(error);
+      }
       const auto write = [&] {
         response = guarded<std::optional<Response>>([&] { return upload.sink->write(request_.body); });
         if (!response && parser.is_done()) response = guarded<Response>([&] { return upload.sink->finish(); });
