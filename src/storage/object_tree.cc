@@ -37,8 +37,10 @@ Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if
   const std::filesystem::path path = root_ / key.text();
   const std::string_view folder = folder_of(key.text());
   int cause = 0;
+  std::uint64_t prunings = 0;
   {
     const std::shared_lock lock(shape_);
+    prunings = prunings_;
     cause = draft.move_to(path, if_exists == IfExists::replace);
     if (cause == ENOENT) {
       cause = make_folders(folder);
@@ -47,19 +49,21 @@ Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if
   }
   if (cause != 0) return write_failure(cause == EEXIST && is_folder(path) ? EISDIR : cause, key);
   CARBON_TRY(sync_nearest(folder));
-  return settle(folder);
+  return settle(folder, prunings);
 }
 
 Result<void> ObjectTree::make_folder(const ObjectKey& marker, IfExists if_exists) {
   const std::filesystem::path path = root_ / marker.text();
+  std::uint64_t prunings = 0;
   {
     const std::shared_lock lock(shape_);
+    prunings = prunings_;
     int cause = make_folders(parent_of(marker.text()));
     if (cause == 0 && ::mkdir(path.c_str(), 0777) != 0) cause = errno;
     if (cause == EEXIST && !is_folder(path)) cause = ENOTDIR;
     if (cause != 0 && (cause != EEXIST || if_exists == IfExists::fail)) return write_failure(cause, marker);
   }
-  return settle(marker.text());
+  return settle(marker.text(), prunings);
 }
 
 std::vector<Result<void>> ObjectTree::remove(std::span<const ObjectKey> keys) {
@@ -91,19 +95,18 @@ int ObjectTree::make_folders(std::string_view folder) const {
   return 0;
 }
 
-/// Makes the way from the root to `folder` durable.
-Result<void> ObjectTree::settle(std::string_view folder) {
+/// Makes the way from the root to `folder` durable. `prunings_before` is from a moment at which the folder existed.
+Result<void> ObjectTree::settle(std::string_view folder, std::uint64_t prunings_before) {
   std::vector<std::string_view> unsettled;
   std::unique_lock lock(settled_mutex_);
   for (; !folder.empty() && !settled_.contains(folder); folder = parent_of(folder)) unsettled.push_back(folder);
   if (unsettled.empty()) return {};
-  const std::uint64_t prunings_before = prunings_;
   lock.unlock();
 
   for (const std::string_view each : unsettled) CARBON_TRY(sync_nearest(parent_of(each)));
 
   lock.lock();
-  // After a pruning, a folder of the same name may be a newer one than was synced.
+  // After a pruning, the folder may be gone, or be a newer one than was synced.
   if (prunings_ != prunings_before) return {};
   if (settled_.size() >= max_settled_folders) settled_.clear();
   for (const std::string_view each : unsettled) settled_.emplace(each);

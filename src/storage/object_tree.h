@@ -41,7 +41,7 @@ class ObjectTree {
  private:
   /// These take a folder as its marker's text, and the root as an empty one.
   int make_folders(std::string_view folder) const;
-  Result<void> settle(std::string_view folder);
+  Result<void> settle(std::string_view folder, std::uint64_t prunings_before);
   std::string_view prune(std::string_view folder);
   Result<void> sync_nearest(std::string_view folder) const;
 
@@ -53,7 +53,7 @@ class ObjectTree {
   /// Folders whose entry in their parent is known to be durable. That a folder exists does not show this: its maker may
   /// not have synced it yet, or may have been killed first.
   std::set<std::string, std::less<>> settled_;
-  std::uint64_t prunings_ = 0;
+  std::uint64_t prunings_ = 0;  ///< written under both locks, so either is enough to read it
 };
 
 }  // namespace carbon::storage
