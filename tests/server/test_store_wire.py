@@ -1,4 +1,4 @@
-"""Requests to the built-in store that an SDK does not make by itself: unsigned, altered, cut short or framed by hand."""
+"""Requests to the built-in store that an SDK does not make by itself: unsigned, altered, cut short or reframed."""
 
 import base64
 import hashlib
