@@ -8,7 +8,8 @@ namespace {
 Result<void> check_source_type(const PartitionField& field, const SchemaIndex::Column& source) {
   const Type& type = source.field->type;
   if (field.transform.kind == TransformKind::always_null || field.transform.accepts(type)) return {};
-  return bad_request("Cannot partition by {} of {}, which has the type {}", name_of(field.transform), source.full_name(), name_of(type));
+  return bad_request("Cannot partition by {} of {}, which has the type {}", name_of(field.transform),
+                     source.full_name(), name_of(type));
 }
 
 }  // namespace
