@@ -34,7 +34,7 @@ bool JsonReader::choice(std::string_view key, std::string_view first, std::strin
   const auto word = required<std::string>(key);
   if (equal_ignoring_case(word, second)) return true;
   if (!equal_ignoring_case(word, first)) {
-    fail(bad_request("Field \"{}\" must be {} or {}, not \"{}\"", key, first, second, word));
+    fail(bad_request(R"(Field "{}" must be {} or {}, not "{}")", key, first, second, word));
   }
   return false;
 }

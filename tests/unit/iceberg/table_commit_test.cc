@@ -33,12 +33,12 @@ TEST(TableCommit, CreatesOnlyWithAssertCreateAlone) {
 TEST(TableUpdates, TouchDataIfTheyConcernSnapshotsRefsStatisticsOrKeys) {
   std::set<std::string_view> all;
   std::set<std::string_view> data;
-  [&]<class... Updates>(std::type_identity<std::variant<Updates...>>) {
+  [&]<class... Updates>(const std::variant<Updates...>&) {
     for (const TableUpdate& one : {TableUpdate(Updates{})...}) {
       all.insert(action_of(one));
       if (touches_data(one)) data.insert(action_of(one));
     }
-  }(std::type_identity<TableUpdate>());
+  }(TableUpdate());
   EXPECT_EQ(all.size(), 23);
   EXPECT_EQ(data,
             (std::set<std::string_view>{"add-snapshot", "remove-snapshots", "set-snapshot-ref", "remove-snapshot-ref",
