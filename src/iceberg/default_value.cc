@@ -31,20 +31,21 @@ bool is_date(std::string_view text) {
   return (std::chrono::year(part(0, 4)) / part(5, 2) / part(8, 2)).ok();
 }
 
-bool is_time(std::string_view text) {
-  constexpr std::string_view longest = "00:00:00.000000000";
-  if (text.size() != 5 && text.size() != 8 && text.size() < 10) return false;
-  if (!has_shape(text, longest.substr(0, text.size()))) return false;
-  return text.substr(0, 2) < "24" && text[3] < '6' && (text.size() == 5 || text[6] < '6');
+// Java would also read times without seconds, with surplus digits or ending in Z, but PyIceberg would not.
+constexpr std::string_view micros = "00:00:00.000000";
+constexpr std::string_view nanos = "00:00:00.000000000";
+
+bool is_time(std::string_view text, std::string_view longest) {
+  if (text.size() != 8 && text.size() < 10) return false;
+  return has_shape(text, longest.substr(0, text.size())) && text.substr(0, 2) < "24" && text[3] < '6' && text[6] < '6';
 }
 
-bool is_timestamp(std::string_view text) {
-  return text.size() > 11 && is_date(text.substr(0, 10)) && text[10] == 'T' && is_time(text.substr(11));
+bool is_timestamp(std::string_view text, std::string_view longest) {
+  return text.size() > 11 && is_date(text.substr(0, 10)) && text[10] == 'T' && is_time(text.substr(11), longest);
 }
 
-bool is_utc_timestamp(std::string_view text) {
-  if (text.ends_with('Z')) return is_timestamp(text.substr(0, text.size() - 1));
-  return text.ends_with("+00:00") && is_timestamp(text.substr(0, text.size() - 6));
+bool is_utc_timestamp(std::string_view text, std::string_view longest) {
+  return text.ends_with("+00:00") && is_timestamp(text.substr(0, text.size() - 6), longest);
 }
 
 /// 64 bits of nanoseconds reach this far from 1970.
@@ -75,11 +76,11 @@ bool text_fits(const Type& type, std::string_view text) {
     case TypeKind::string: return true;
     case TypeKind::decimal: return is_decimal(text, type.scale);
     case TypeKind::date: return is_date(text);
-    case TypeKind::time: return is_time(text);
-    case TypeKind::timestamp: return is_timestamp(text);
-    case TypeKind::timestamptz: return is_utc_timestamp(text);
-    case TypeKind::timestamp_ns: return is_timestamp(text) && fits_nanoseconds(text);
-    case TypeKind::timestamptz_ns: return is_utc_timestamp(text) && fits_nanoseconds(text);
+    case TypeKind::time: return is_time(text, micros);
+    case TypeKind::timestamp: return is_timestamp(text, micros);
+    case TypeKind::timestamptz: return is_utc_timestamp(text, micros);
+    case TypeKind::timestamp_ns: return is_timestamp(text, nanos) && fits_nanoseconds(text);
+    case TypeKind::timestamptz_ns: return is_utc_timestamp(text, nanos) && fits_nanoseconds(text);
     case TypeKind::uuid: return is_uuid(text);
     case TypeKind::fixed: return is_hex(text) && std::cmp_equal(text.size() / 2, type.length);
     case TypeKind::binary: return is_hex(text);

@@ -13,6 +13,11 @@ Result<void> check(const TableMetadata* table, const std::string& requirement) {
   return check_requirements(table, must(parse_requirements(requirement)).requirements);
 }
 
+template <class... Updates>
+std::vector<TableUpdate> one_of_each(const std::variant<Updates...>&) {
+  return {Updates{}...};
+}
+
 TEST(TableCommit, RefusesWhatItDoesNotKnow) {
   EXPECT_TRUE(must(parse_table_commit(json_of("{'identifier':7,'requirements':null,'updates':[]}"))).updates.empty());
   EXPECT_TRUE(refused(parse_updates({"{'action':'explode'}"}), "Unknown update action \"explode\""));
@@ -33,12 +38,10 @@ TEST(TableCommit, CreatesOnlyWithAssertCreateAlone) {
 TEST(TableUpdates, TouchDataIfTheyConcernSnapshotsRefsStatisticsOrKeys) {
   std::set<std::string_view> all;
   std::set<std::string_view> data;
-  [&]<class... Updates>(const std::variant<Updates...>&) {
-    for (const TableUpdate& one : {TableUpdate(Updates{})...}) {
-      all.insert(action_of(one));
-      if (touches_data(one)) data.insert(action_of(one));
-    }
-  }(TableUpdate());
+  for (const TableUpdate& one : one_of_each(TableUpdate())) {
+    all.insert(action_of(one));
+    if (touches_data(one)) data.insert(action_of(one));
+  }
   EXPECT_EQ(all.size(), 23);
   EXPECT_EQ(data,
             (std::set<std::string_view>{"add-snapshot", "remove-snapshots", "set-snapshot-ref", "remove-snapshot-ref",
@@ -63,17 +66,18 @@ TEST(Requirements, OnIdsHoldOnlyForTheTablesOwn) {
   table.current_schema_id = 4;
   table.default_spec_id = 5;
   table.default_sort_order_id = 6;
-  for (const auto& [name, id, what] : {std::tuple{"last-assigned-field-id", 3, "last assigned field id"},
-                                       {"current-schema-id", 4, "current schema"},
-                                       {"last-assigned-partition-id", 999, "last assigned partition id"},
-                                       {"default-spec-id", 5, "default partition spec"},
-                                       {"default-sort-order-id", 6, "default sort order"}}) {
+  const auto expect_only = [&](std::string_view name, int id, std::string_view what) {
     const auto expecting = [&](int value) {
       return check(&table, fmt::format("{{'type':'assert-{0}','{0}':{1}}}", name, value));
     };
     EXPECT_TRUE(expecting(id)) << name;
     EXPECT_TRUE(conflicts(expecting(id + 1), fmt::format("Requirement failed: {} changed", what)));
-  }
+  };
+  expect_only("last-assigned-field-id", 3, "last assigned field id");
+  expect_only("current-schema-id", 4, "current schema");
+  expect_only("last-assigned-partition-id", 999, "last assigned partition id");
+  expect_only("default-spec-id", 5, "default partition spec");
+  expect_only("default-sort-order-id", 6, "default sort order");
 }
 
 TEST(Requirements, OnARefTakeNoSnapshotAsNoRef) {
