@@ -8,6 +8,18 @@
 #include <new>
 
 namespace carbon {
+namespace {
+
+std::string compress(std::string_view data, auto bound, auto run) {
+  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
+      libdeflate_alloc_compressor(1), &libdeflate_free_compressor);
+  if (!compressor) throw std::bad_alloc();
+  std::string packed(bound(compressor.get(), data.size()), '\0');
+  packed.resize(run(compressor.get(), data.data(), data.size(), packed.data(), packed.size()));
+  return packed;
+}
+
+}  // namespace
 
 std::string zstd_compress(std::string_view data) {
   std::string packed(ZSTD_compressBound(data.size()), '\0');
@@ -28,13 +40,16 @@ Result<std::string> zstd_decompress(std::string_view packed) {
 
 bool is_gzip(std::string_view data) { return data.starts_with("\x1F\x8B"); }
 
+std::string deflate(std::string_view data) {
+  return compress(data, libdeflate_deflate_compress_bound, libdeflate_deflate_compress);
+}
+
+std::uint32_t crc32(std::uint32_t running, std::string_view data) {
+  return data.empty() ? running : libdeflate_crc32(running, data.data(), data.size());
+}
+
 std::string gzip_compress(std::string_view data) {
-  const std::unique_ptr<libdeflate_compressor, decltype(&libdeflate_free_compressor)> compressor(
-      libdeflate_alloc_compressor(1), &libdeflate_free_compressor);
-  if (!compressor) throw std::bad_alloc();
-  std::string packed(libdeflate_gzip_compress_bound(compressor.get(), data.size()), '\0');
-  packed.resize(libdeflate_gzip_compress(compressor.get(), data.data(), data.size(), packed.data(), packed.size()));
-  return packed;
+  return compress(data, libdeflate_gzip_compress_bound, libdeflate_gzip_compress);
 }
 
 Result<std::string> gzip_decompress(std::string_view packed, std::size_t max_bytes) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 
@@ -10,6 +11,11 @@ namespace carbon {
 std::string zstd_compress(std::string_view data);
 /// Only for what zstd_compress wrote: the size in the frame is trusted.
 Result<std::string> zstd_decompress(std::string_view packed);
+
+/// A whole deflate stream, with no header or checksum.
+std::string deflate(std::string_view data);
+/// gzip's checksum; `running` is that of the bytes before.
+std::uint32_t crc32(std::uint32_t running, std::string_view data);
 
 bool is_gzip(std::string_view data);
 std::string gzip_compress(std::string_view data);

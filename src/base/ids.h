@@ -19,6 +19,8 @@ struct Uuid {
 
   std::string hex() const;   ///< 32 lower-case digits
   std::string text() const;  ///< with dashes
+  /// The 16 bytes in this machine's order: for keys in memory, never for storing.
+  std::string_view raw() const { return {reinterpret_cast<const char*>(this), sizeof(Uuid)}; }
   bool is_nil() const { return high == 0 && low == 0; }
 
   auto operator<=>(const Uuid&) const = default;

@@ -15,6 +15,7 @@ struct Limits {
   std::size_t max_metadata_bytes = 256 * mib;
   std::size_t max_name_bytes = 255;
   std::size_t max_namespace_depth = 16;
+  std::size_t max_properties_bytes = 256 * kib;  ///< of a namespace, and of a principal's attributes
   std::size_t max_table_locations = 16;
   std::size_t max_transaction_tables = 100;
 };

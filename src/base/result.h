@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
+#include <exception>
 #include <expected>
 #include <string>
 #include <utility>
@@ -72,6 +73,15 @@ inline constexpr ErrorFactory<ErrorKind::would_block> would_block;
 template <class T>
 bool failed_with(const Result<T>& result, ErrorKind kind) {
   return !result && result.error().kind == kind;
+}
+
+/// Calls `run`, which returns a Result. Carbon's code reports by Result, but the libraries under it may throw.
+auto without_exceptions(auto&& run) -> decltype(run()) {
+  try {
+    return run();
+  } catch (const std::exception& exception) {
+    return internal_error("Unexpected failure: {}", exception.what());
+  }
 }
 
 }  // namespace carbon

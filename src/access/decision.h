@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "access/relations.h"
+
+namespace carbon::access {
+
+/// Whose rights count. A service that acts for a person has those that both have.
+struct Actor {
+  SubjectId subject;
+  std::optional<SubjectId> acting_for;
+};
+
+struct Decision {
+  PrivilegeSet held;
+  /// If not, the object must answer as one that does not exist.
+  bool visible = false;
+};
+
+/// The one decision: what the actor may do on the target. Pure.
+Decision decide(const Relations& relations, const Actor& actor, Target target);
+
+/// One chain of relations that gives a subject a privilege.
+struct Reason {
+  std::vector<SubjectId> via;  ///< the group and role between the subject and the grant, nearest first
+  Grant grant;
+};
+
+/// Every grant that reaches the subject on the object: the same walk that decide() makes.
+std::vector<Reason> reasons(const Relations& relations, SubjectId subject, ObjectId object);
+
+}  // namespace carbon::access

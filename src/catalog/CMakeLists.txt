@@ -1,0 +1,1 @@
+carbon_library(catalog iceberg identity ledger storage)

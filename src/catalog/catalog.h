@@ -1,0 +1,66 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "base/limits.h"
+#include "base/named_locks.h"
+#include "catalog/metadata_copies.h"
+#include "catalog/states.h"
+#include "catalog/usage.h"
+#include "identity/keyring.h"
+#include "identity/tokens.h"
+#include "ledger/access_log.h"
+#include "storage/object_store.h"
+
+namespace carbon::catalog {
+
+struct Options {
+  Limits limits;
+  std::size_t cache_bytes = 256 * mib;
+  std::size_t buffered_access_events = 10'000;  ///< for each tenant
+  std::int64_t token_seconds = 3600;
+  std::int64_t key_seconds = 900;
+  std::int64_t reservation_seconds = 24LL * 3600;
+  std::string default_env = "dev";
+  std::string default_storage = "builtin";
+  std::string default_engine = "duckdb";
+
+  /// How long after a decision a key that rests on it can be alive: its lifetime, and a margin for the minting.
+  std::int64_t key_horizon_ms() const { return key_seconds * 1000 * 16 / 15; }
+};
+
+/// A storage key as it was handed to one principal for one table.
+struct VendedKey {
+  storage::StorageKey key;
+  std::vector<std::string> locations;
+  std::string tag;  ///< tells it from every other key, and gives nothing of it away
+};
+using KeyPtr = std::shared_ptr<const VendedKey>;
+
+/// The parts that the use cases in this folder work with. One for the process, shared by all threads; what it refers to
+/// must outlive it.
+struct Catalog {
+  const Options options;
+  database::Database& database;
+  const Clock& clock;
+  const identity::Keyring keyring;
+  const std::map<std::string, storage::ObjectStore*, std::less<>> stores;  ///< by name
+
+  States states{database, clock};
+  MetadataCopies metadata{database, options.cache_bytes};
+  ledger::AccessLog access_log{database, clock, options.buffered_access_events};
+  Usage usage{database};
+  identity::Tokens tokens{keyring.token_key()};
+  LruCache<VendedKey> keys{64 * mib};
+  /// Writers of one table queue here, since all but one would lose the swap. Correctness never rests on it.
+  NamedLocks queues;
+
+  Result<storage::ObjectStore*> store_of(const Tenant& tenant) const {
+    const auto found = stores.find(tenant.storage);
+    if (found == stores.end()) return unavailable("The storage \"{}\" is not set up on this server", tenant.storage);
+    return found->second;
+  }
+};
+
+}  // namespace carbon::catalog

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "catalog/catalog.h"
+#include "catalog/view.h"
+
+namespace carbon::catalog {
+
+/// A caller's promise that two requests with this key are one and the same.
+struct IdempotencyKey {
+  std::string name;
+  std::string request_digest;
+};
+
+/// One request of one caller in one tenant, or in the platform. Every use case starts from it.
+class Context {
+ public:
+  /// What the request is, for the audit. A request that only `reads` leaves an access event when it is allowed too.
+  struct Action {
+    std::string_view name;  ///< a literal
+    bool reads = false;
+  };
+
+  /// `reference` is a tenant's name, id, prefix or warehouse name; if empty, the caller's only tenant. A tenant that is
+  /// not the caller's fails as one that does not exist.
+  static Result<Context> in_tenant(Catalog& catalog, identity::Caller caller, std::string_view reference, Action action,
+                                   Blocking blocking);
+  /// For operators and the list of tenants. A tenant's principal gets in, and holds nothing there.
+  static Result<Context> in_platform(Catalog& catalog, identity::Caller caller, Action action, Blocking blocking);
+
+  Catalog& catalog() const { return catalog_; }
+  const Limits& limits() const { return catalog_.options.limits; }
+  const identity::Caller& caller() const { return caller_; }
+  const Tenant& tenant() const { return *tenant_; }
+  const Action& action() const { return action_; }
+  Blocking blocking() const { return blocking_; }
+  Result<storage::ObjectStore*> store() const { return catalog_.store_of(*tenant_); }
+
+  /// The tenant as it is now. Fails if the caller's token has been revoked meanwhile.
+  Result<View> view() const;
+
+  /// Makes one change, as States::change() does. `edit` must decide again on all that it relies on.
+  Result<void> change(const std::function<Result<void>(Change&)>& edit) const;
+
+  /// The same, for an edit that gives a value.
+  template <class T>
+  Result<T> change(const std::function<Result<T>(Change&)>& edit) const {
+    std::optional<T> value;
+    CARBON_TRY(change([&](Change& made) -> Result<void> {
+      CARBON_ASSIGN(value, edit(made));
+      return {};
+    }));
+    return *std::move(value);
+  }
+
+  /// Notes that the request was allowed to read the target. The event waits for finish(), since a request that would
+  /// block runs again and must count once.
+  void note_read(access::Target target) const { read_ = read_.value_or(target); }
+  void note_refusal(access::Target target, std::optional<Privilege> missing) const { audit(target, false, missing); }
+  /// Call when the request has its answer.
+  void finish() const;
+
+  /// If set, a change stores its outcome under this key, in its own transaction.
+  std::optional<IdempotencyKey> idempotency_key;
+
+ private:
+  Context(Catalog& catalog, identity::Caller caller, TenantPtr tenant, Action action, Blocking blocking);
+
+  void audit(access::Target target, bool allowed, std::optional<Privilege> missing) const;
+  Result<void> make_room_for_events() const;
+  Result<access::Actor> actor_in(const State& state, const State& platform) const;
+
+  Catalog& catalog_;
+  identity::Caller caller_;
+  TenantPtr tenant_;
+  Action action_;
+  Blocking blocking_;
+  mutable std::optional<access::Target> read_;
+};
+
+/// Whether the caller may enter that tenant: its own, or any for an operator who manages tenants.
+bool may_enter(const State& platform, const identity::Caller& caller, TenantId tenant);
+
+}  // namespace carbon::catalog

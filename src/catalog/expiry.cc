@@ -1,0 +1,120 @@
+#include "catalog/expiry.h"
+
+#include "base/text.h"
+#include "catalog/authentication.h"
+#include "catalog/load.h"
+
+namespace carbon::catalog {
+namespace {
+
+/// How long a purge has before it is taken to have died, and is started again.
+constexpr std::int64_t purge_retry_ms = 10LL * 60'000;
+
+class Expiry {
+ public:
+  Expiry(Catalog& catalog, TenantPtr tenant, TablePtr table)
+      : catalog_(catalog), tenant_(std::move(tenant)), table_(std::move(table)) {}
+
+  Result<void> run() {
+    CARBON_ASSIGN(storage::ObjectStore* const store, catalog_.store_of(*tenant_));
+    CARBON_ASSIGN(const std::vector<std::string> doomed, doomed_locations(store->address().bucket));
+    if (!doomed.empty()) {
+      CARBON_ASSIGN(const bool ours, step([&](Draft& draft) {
+                      hold(draft, Stage::purging, draft.now_ms() + purge_retry_ms, "purging");
+                    }));
+      if (!ours) return {};
+    }
+    const std::int64_t started_ms = catalog_.clock.now_ms();
+    for (const std::string& location : doomed) CARBON_TRY(store->remove_all(location));
+
+    // A key from before the drop can still write, so the place stays taken, and a purge sweeps it once more.
+    const std::int64_t keys_end_ms = table_->drop ? table_->drop->time_ms + catalog_.options.key_horizon_ms() : 0;
+    const std::string_view event = doomed.empty() ? "expired" : "purged";
+    CARBON_TRY(step([&](Draft& draft) {
+      if (started_ms >= keys_end_ms) return forget(draft, event);
+      hold(draft, doomed.empty() ? Stage::released : Stage::purging, keys_end_ms, event);
+    }));
+    return {};
+  }
+
+ private:
+  Result<std::vector<std::string>> doomed_locations(std::string_view bucket) const {
+    const std::vector<std::string> none;
+    if (!table_->drop) {
+      // Staged and never committed. A location that the client chose keeps its files, so a late commit finds it taken.
+      const std::string own = tenant_->coordinates().default_location(bucket, table_->id);
+      return table_->location == own ? std::vector{own} : none;
+    }
+    if (!table_->purge || table_->stage == Stage::released) return none;
+    CARBON_ASSIGN(const MetadataPtr metadata, catalog_.metadata.get(tenant_->id, *table_, Blocking::allowed));
+    CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(*metadata));
+    const auto collect = parsed.properties.find("gc.enabled");
+    return collect == parsed.properties.end() || parse_boolean(collect->second) == true ? table_->locations : none;
+  }
+
+  /// Edits only if the row is still the one that was looked at, and says whether it was.
+  Result<bool> step(const std::function<void(Draft&)>& edit) {
+    bool unchanged = false;
+    CARBON_TRY(catalog_.states.change(tenant_->id, [&](Draft& draft) -> Result<void> {
+      const TablePtr current = draft.state().table(table_->id);
+      const auto marks = [](const Table& t) { return std::tie(t.stage, t.version, t.expires_ms); };
+      unchanged = current && marks(*current) == marks(*table_);
+      if (!unchanged) return {};
+      table_ = current;
+      edit(draft);
+      return {};
+    }));
+    return unchanged;
+  }
+
+  void hold(Draft& draft, Stage stage, std::int64_t until_ms, std::string_view event) {
+    Table next = *table_;
+    next.stage = stage;
+    next.expires_ms = until_ms;
+    draft.erase_grants_on(next.id);
+    table_ = draft.put(next);
+    record(draft, event);
+  }
+
+  void forget(Draft& draft, std::string_view event) {
+    draft.erase(*table_);
+    if (table_->drop)
+      draft.write({"INSERT INTO retired_ids (tenant_id, id) VALUES ($1, $2)", {tenant_->id, table_->id}});
+    record(draft, event);
+  }
+
+  void record(Draft& draft, std::string_view event) {
+    draft.record(caller_,
+                 {.type = fmt::format("{}.{}", kind_names[table_->kind], event), .object_id = table_->id_text()});
+  }
+
+  Catalog& catalog_;
+  TenantPtr tenant_;
+  TablePtr table_;
+  identity::Caller caller_ = system_caller();
+};
+
+Result<void> expire(Catalog& catalog, TenantId tenant, ObjectId id) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, Blocking::allowed));
+  CARBON_ASSIGN(const StatePtr state, catalog.states.current(tenant, Blocking::allowed));
+  TablePtr table = state->table(id);
+  if (!table || !table->expires_ms || *table->expires_ms > catalog.clock.now_ms()) return {};
+  return Expiry(catalog, platform->tenant(tenant), std::move(table)).run();
+}
+
+}  // namespace
+
+Result<void> expire_tables(Catalog& catalog) {
+  const database::Statement select{
+      "SELECT tenant_id, id FROM tables WHERE expires_ms <= $1 ORDER BY expires_ms LIMIT 1000",
+      {catalog.clock.now_ms()}};
+  CARBON_ASSIGN(const database::Rows due, catalog.database.read(select));
+  Result<void> outcome;
+  for (const database::Row& row : due) {
+    if (Result<void> one = expire(catalog, row[0].id<TenantId>(), row[1].id<ObjectId>()); !one)
+      outcome = std::move(one);
+  }
+  return outcome;
+}
+
+}  // namespace carbon::catalog

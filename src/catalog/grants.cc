@@ -1,0 +1,124 @@
+#include "catalog/grants.h"
+
+#include "access/role_template.h"
+
+namespace carbon::catalog {
+namespace {
+
+using access::Grant;
+using access::Level;
+using access::Target;
+using identity::SubjectType;
+
+Result<Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed) {
+  if (name.table) {
+    CARBON_ASSIGN(const View::Found found, view.find_table(std::nullopt, {name.space, *name.table}, needed));
+    return found.table->target();
+  }
+  if (!name.space.empty()) return view.find_namespace(name.space, needed).transform(&Namespace::target);
+  CARBON_TRY(view.require_on_tenant(needed));
+  return Target{};
+}
+
+ObjectName object_name(const View& view, ObjectId id) {
+  const TablePtr table = view.state().table(id);
+  if (!table) return {.space = view.state().path_of(id)};
+  return {.space = view.name_of(*table).space, .table = table->name};
+}
+
+GrantInfo info_of(const View& view, const Grant& grant) {
+  return {grant, view.state().subject(grant.subject), object_name(view, grant.object),
+          view.state().target(grant.object)};
+}
+
+void record(Change& change, std::string type, const GrantInfo& info) {
+  change.record(
+      {.type = std::move(type),
+       .object_id = info.target.id_text(),
+       .detail = {{"id", info.grant.id.text()},
+                  {identity::subject_types[info.subject->type], shown_name(change.context().tenant(), *info.subject)},
+                  {"privilege", access::privilege_names[info.grant.privilege]},
+                  {"on", info.on.to_json()}}});
+}
+
+}  // namespace
+
+json::Object ObjectName::to_json() const {
+  json::Object on;
+  if (!space.empty()) on["namespace"] = json::to_array(space);
+  if (table) on["table"] = *table;
+  return on;
+}
+
+Result<GrantInfo> add_grant(const Context& context, const SubjectName& to, Privilege privilege, const ObjectName& on) {
+  return context.change<GrantInfo>([&](Change& change) -> Result<GrantInfo> {
+    CARBON_ASSIGN(const Target target, find_object(change, on, Privilege::catalog_manage_access));
+    CARBON_ASSIGN(const SubjectPtr subject, find_subject(change, to));
+    if (!access::grantable_on(target.level).has(privilege)) {
+      return bad_request("{} cannot be granted on a {}; grant it higher up", access::privilege_names[privilege],
+                         target.level == Level::table ? "table or view" : "namespace");
+    }
+    for (const Grant& existing : change.state().grants(subject->id, target.id)) {
+      if (existing.privilege == privilege) return info_of(change, existing);
+    }
+    GrantInfo info = info_of(change, {GrantId::random(), subject->id, privilege, target.id});
+    change.draft().put(info.grant);
+    record(change, "grant.created", info);
+    return info;
+  });
+}
+
+Result<void> revoke_grant(const Context& context, GrantId id) {
+  return context.change([&](Change& change) -> Result<void> {
+    const std::optional<Grant> grant = change.state().grant(id);
+    if (!grant) return not_found("There is no grant {}", id.text());
+    CARBON_TRY(change.require(change.state().target(grant->object), Privilege::catalog_manage_access));
+    const GrantInfo info = info_of(change, *grant);
+    if (info.subject->built_in && info.subject->name == access::admin_role && grant->object.is_nil()) {
+      return bad_request("The role admin always keeps its privileges on the tenant");
+    }
+    change.draft().erase(*grant);
+    record(change, "grant.revoked", info);
+    return {};
+  });
+}
+
+Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& request) {
+  CARBON_ASSIGN(const View view, context.view());
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  const std::optional<GrantId> after = request.after.empty() ? GrantId{} : GrantId::parse(request.after);
+  if (!after) return bad_request("The cursor is not one that this listing gave");
+  Page<GrantInfo> page(request);
+  view.state().scan_grants(*after, [&](const Grant& grant) {
+    const bool managed = view.decide(view.state().target(grant.object)).held.has(Privilege::catalog_manage_access);
+    return !managed || page.add(info_of(view, grant), grant.id.hex());
+  });
+  return page;
+}
+
+Result<Explanation> explain_access(const Context& context, const std::string& principal, const ObjectName& on) {
+  CARBON_ASSIGN(const View view, context.view());
+  const State& state = view.state();
+  const Result<SubjectPtr> found = find_subject(view, {SubjectType::principal, principal});
+  const bool about_self = found && (*found)->id == context.caller().claims.principal;
+  const auto needed = about_self ? std::nullopt : std::optional(Privilege::catalog_manage_access);
+  CARBON_ASSIGN(const Target target, find_object(view, on, needed));
+  CARBON_ASSIGN(const SubjectPtr subject, found);
+
+  Explanation explanation{.principal = subject,
+                          .on = object_name(view, target.id),
+                          .target = target,
+                          .visible = access::decide(state, {subject->id}, target).visible};
+  const std::vector<access::Reason> reasons = access::reasons(state, subject->id, target.id);
+  for (const Privilege privilege : access::grantable_on(target.level).list()) {
+    Explanation::Line& line = explanation.lines.emplace_back(privilege);
+    for (const access::Reason& reason : reasons) {
+      if (!access::with_implied({reason.grant.privilege}).has(privilege)) continue;
+      Explanation::Chain& chain = line.chains.emplace_back(Explanation::Chain{.grant = info_of(view, reason.grant)});
+      for (const SubjectId id : reason.via) chain.via.push_back(state.subject(id));
+    }
+  }
+  return explanation;
+}
+
+}  // namespace carbon::catalog

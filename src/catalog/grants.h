@@ -1,0 +1,49 @@
+#pragma once
+
+#include "catalog/subjects.h"
+
+namespace carbon::catalog {
+
+/// The tenant if both are empty, else a namespace, or a table or view. With an id as `table`, `space` may be empty.
+struct ObjectName {
+  Path space;
+  std::optional<std::string> table;
+
+  json::Object to_json() const;
+};
+
+struct GrantInfo {
+  access::Grant grant;
+  SubjectPtr subject;
+  ObjectName on;
+  access::Target target;
+};
+
+/// Needs CATALOG_MANAGE_ACCESS on the object. Granting the same again gives the same grant.
+Result<GrantInfo> add_grant(const Context& context, const SubjectName& to, Privilege privilege, const ObjectName& on);
+Result<void> revoke_grant(const Context& context, GrantId id);
+/// Those on the objects where the caller manages access.
+Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& request);
+
+struct Explanation {
+  struct Chain {
+    std::vector<SubjectPtr> via;
+    GrantInfo grant;
+  };
+  struct Line {
+    Privilege privilege;
+    std::vector<Chain> chains;  ///< empty if the privilege is not held
+  };
+
+  SubjectPtr principal;
+  ObjectName on;
+  access::Target target;
+  bool visible = false;
+  std::vector<Line> lines;  ///< one for each privilege that the object can have
+};
+
+/// Why a principal has each privilege on an object. Anyone may ask about themselves; asking about another needs
+/// CATALOG_MANAGE_ACCESS on the object.
+Result<Explanation> explain_access(const Context& context, const std::string& principal, const ObjectName& on);
+
+}  // namespace carbon::catalog

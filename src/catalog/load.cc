@@ -1,0 +1,74 @@
+#include "catalog/load.h"
+
+#include "catalog/keys.h"
+#include "iceberg/table_metadata_json.h"
+#include "iceberg/view_metadata_json.h"
+
+namespace carbon::catalog {
+namespace {
+
+Result<Loaded> load_found(const Context& context, const View::Found& found, WantKey want_key) {
+  Loaded loaded{.table = found.table};
+  CARBON_ASSIGN(loaded.metadata, context.catalog().metadata.get(context.tenant().id, *found.table, context.blocking()));
+  if (want_key == WantKey::yes) {
+    CARBON_ASSIGN(loaded.key, vend_key(context, found));
+  }
+  return loaded;
+}
+
+Result<Loaded> load_by_id(const Context& context, std::string_view table_id, WantKey want_key) {
+  CARBON_ASSIGN(const View view, context.view());
+  const TablePtr table = view.state().table(tenancy::parse_table_id(table_id).value());
+  if (!table) return no_such(Kind::table, table_id);
+  CARBON_ASSIGN(const View::Found found, view.check_table(table, std::nullopt));
+  const bool in_use = table->stage == Stage::live || table->stage == Stage::staged;
+  return load_found(context, found, in_use ? want_key : WantKey::no);
+}
+
+/// What Carbon stored has been valid, so a failure to read it is not the client's fault.
+template <class T>
+Result<T> parse_with(Result<T> (*parse)(const json::Value&), const Metadata& metadata) {
+  CARBON_ASSIGN(const json::Value value, json::parse_stored(metadata.json));
+  Result<T> parsed = parse(value);
+  if (!parsed) return internal_error("The stored copy of {} is damaged: {}", metadata.file, parsed.error().message);
+  return parsed;
+}
+
+}  // namespace
+
+Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key) {
+  CARBON_ASSIGN(const View view, context.view());
+  CARBON_ASSIGN(const View::Found found, view.find_table(kind, name, std::nullopt));
+  return load_found(context, found, want_key);
+}
+
+Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key) {
+  if (want_key == WantKey::no) return created;
+  CARBON_ASSIGN(Loaded current, load_again(context, created.table->id_text(), want_key));
+  created.key = std::move(current.key);
+  return created;
+}
+
+Result<Loaded> load_again(const Context& context, std::string_view table_id, WantKey want_key) {
+  Result<Loaded> loaded = load_by_id(context, table_id, want_key);
+  if (loaded) return loaded;
+  return outcome_unknown("The request has taken effect, but its result cannot be shown. {}", loaded.error().message);
+}
+
+Result<std::shared_ptr<const std::string>> refs_only(const Context& context, const Metadata& metadata) {
+  const auto trim = [&] -> Result<std::string> {
+    CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(metadata));
+    return iceberg::serialize(parsed, iceberg::Snapshots::refs);
+  };
+  return context.catalog().metadata.derived(context.tenant().id, metadata, "refs", context.blocking(), trim);
+}
+
+Result<iceberg::TableMetadata> parse_table(const Metadata& metadata) {
+  return parse_with(iceberg::parse_table_metadata, metadata);
+}
+
+Result<iceberg::ViewMetadata> parse_view(const Metadata& metadata) {
+  return parse_with(iceberg::parse_view_metadata, metadata);
+}
+
+}  // namespace carbon::catalog

@@ -1,0 +1,33 @@
+#pragma once
+
+#include "catalog/context.h"
+#include "iceberg/table_metadata.h"
+#include "iceberg/view_metadata.h"
+
+namespace carbon::catalog {
+
+struct Loaded {
+  TablePtr table;
+  MetadataPtr metadata;
+  KeyPtr key;  ///< null unless one was asked for and the caller may read data
+};
+
+enum class WantKey : bool { no, yes };
+
+/// The one load. When it is warm it does not block, parse or copy the metadata.
+Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key);
+
+/// Adds a key to what a create or a register has just stored.
+Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key);
+
+/// Answers a repeated request from the table that its first run gave, as that is now. Since the request has taken
+/// effect, any failure is outcome_unknown.
+Result<Loaded> load_again(const Context& context, std::string_view table_id, WantKey want_key);
+
+/// A table's metadata with only the snapshots that its refs name.
+Result<std::shared_ptr<const std::string>> refs_only(const Context& context, const Metadata& metadata);
+
+Result<iceberg::TableMetadata> parse_table(const Metadata& metadata);
+Result<iceberg::ViewMetadata> parse_view(const Metadata& metadata);
+
+}  // namespace carbon::catalog

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <functional>
+
+#include "base/lru_cache.h"
+#include "catalog/model.h"
+#include "catalog/states.h"
+
+namespace carbon::catalog {
+
+/// One version of a table's or a view's metadata, as the bytes that are sent.
+struct Metadata {
+  Uuid version;
+  std::string file;  ///< empty while staged
+  std::string json;
+};
+using MetadataPtr = std::shared_ptr<const Metadata>;
+
+/// The database's copy of each table's current metadata, and a cache of it, so that no load waits for object storage.
+/// Entries are keyed by version, so none can be stale. Safe to share between threads.
+class MetadataCopies {
+ public:
+  MetadataCopies(database::Database& database, std::size_t cache_bytes) : database_(database), cache_(cache_bytes) {}
+
+  /// The metadata of `table.version`, or a later one if the table has moved on since.
+  Result<MetadataPtr> get(TenantId tenant, const Table& table, Blocking blocking);
+
+  /// Other bytes that `make` derives from the metadata alone, cached under `label`.
+  Result<std::shared_ptr<const std::string>> derived(TenantId tenant, const Metadata& metadata, std::string_view label,
+                                                     Blocking blocking,
+                                                     const std::function<Result<std::string>()>& make);
+
+  /// Replaces the database's copy. This compresses, so call it before taking the tenant's lock.
+  static database::Statement store(TenantId tenant, ObjectId table, const Metadata& metadata);
+  void remember(TenantId tenant, const MetadataPtr& metadata);
+  void forget(TenantId tenant, Uuid version);
+
+ private:
+  database::Database& database_;
+  LruCache<Metadata> cache_;
+};
+
+}  // namespace carbon::catalog

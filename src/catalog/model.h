@@ -1,0 +1,108 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "access/relations.h"
+#include "base/enum_names.h"
+#include "base/json.h"
+#include "identity/subject.h"
+#include "tenancy/coordinates.h"
+
+/// What the catalog keeps, as plain values. Once in a State they are shared and never change.
+namespace carbon::catalog {
+
+/// The operator's record of a tenant. The default one is the platform.
+struct Tenant {
+  TenantId id;
+  std::string name;
+  std::string env;
+  std::string storage;
+  std::string engine;
+  std::vector<std::string> authorized_paths;
+  std::int64_t created_ms = 0;
+
+  tenancy::Coordinates coordinates() const { return {id, env}; }
+  std::string client_id(const identity::Subject& principal) const {
+    return id.is_nil() ? principal.name : name + '.' + principal.name;
+  }
+};
+
+/// What a tenant decides for itself.
+struct TenantSettings {
+  std::int64_t trash_seconds = 7LL * 24 * 3600;
+  /// Ignore a requested location that breaks the rules, instead of refusing the request.
+  bool replace_locations = false;
+};
+
+using Path = std::vector<std::string>;
+
+struct Namespace {
+  ObjectId id;
+  ObjectId parent;  ///< nil at the top
+  std::string name;
+  Properties properties;
+
+  access::Target target() const { return {access::Level::space, id}; }
+};
+
+enum class Kind : std::uint8_t { table, view };
+inline constexpr EnumNames<Kind, 2> kind_names{{"table", "view"}};
+
+/// Only a live table has its name. In every stage it holds its id and its locations.
+enum class Stage : std::uint8_t {
+  staged,    ///< reserved by a staged create
+  live,      ///< in use
+  trashed,   ///< dropped, and whole
+  purging,   ///< its files are being deleted, so nothing brings it back
+  released,  ///< gone from the catalog, but keys to its files may still be alive
+};
+inline constexpr EnumNames<Stage, 5> stage_names{{"staged", "live", "trashed", "purging", "released"}};
+
+/// From the current snapshot. A total that its writer left out is unknown, not zero.
+struct Facts {
+  std::optional<std::int64_t> rows;
+  std::optional<std::int64_t> files;
+  std::optional<std::int64_t> bytes;
+  std::optional<std::int64_t> snapshot_id;
+  std::int64_t last_commit_ms = 0;
+};
+
+struct Drop {
+  std::int64_t time_ms = 0;
+  Path from;
+};
+
+/// A table or a view.
+struct Table {
+  ObjectId id;
+  Kind kind = Kind::table;
+  Stage stage = Stage::live;
+  ObjectId parent;
+  std::string name;
+  std::string uuid;
+  std::string location;
+  std::vector<std::string> locations;  ///< all that it has had, since its files are there
+  std::string metadata_file;           ///< empty while staged
+  Uuid version;                        ///< random for each metadata
+  bool is_protected = false;
+  SubjectId created_by;
+  std::int64_t created_ms = 0;
+  std::optional<std::int64_t> expires_ms;  ///< when it moves on from a stage other than live
+  std::optional<Drop> drop;
+  bool purge = false;  ///< whether its files are to be deleted when it expires
+  Facts facts;
+
+  access::Target target() const { return {access::Level::table, id}; }
+  std::string id_text() const { return tenancy::table_id_text(id); }
+};
+
+using TenantPtr = std::shared_ptr<const Tenant>;
+using SubjectPtr = std::shared_ptr<const identity::Subject>;
+using NamespacePtr = std::shared_ptr<const Namespace>;
+using TablePtr = std::shared_ptr<const Table>;
+
+}  // namespace carbon::catalog

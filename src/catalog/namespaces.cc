@@ -1,0 +1,169 @@
+#include "catalog/namespaces.h"
+
+#include <set>
+
+namespace carbon::catalog {
+namespace {
+
+bool is_unmade_opaque(const View& view, const Path& path) {
+  return !view.state().space_at(path) && view.context().tenant().coordinates().is_opaque_namespace(path);
+}
+
+/// The namespace to read from; null for the opaque one before it has been made.
+Result<NamespacePtr> find_to_read(const View& view, const Path& path) {
+  if (!is_unmade_opaque(view, path)) return view.find_namespace(path, std::nullopt);
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  return nullptr;
+}
+
+Result<json::Object> describe(const Context& context, const Path& path, Properties properties) {
+  CARBON_ASSIGN(const storage::ObjectStore* store, context.store());
+  properties.try_emplace("location", context.tenant().coordinates().root(store->address().bucket));
+  return json::Object{{"namespace", json::to_array(path)}, {"properties", json::to_object(properties)}};
+}
+
+Result<void> check_size(const Properties& properties, const Limits& limits) {
+  std::size_t bytes = 0;
+  for (const auto& [key, value] : properties) bytes += key.size() + value.size();
+  if (bytes > limits.max_properties_bytes) {
+    return too_large("The namespace's properties are too large: the limit max_properties_bytes is {}",
+                     limits.max_properties_bytes);
+  }
+  return {};
+}
+
+void record(Change& change, std::string type, const Namespace& space, json::Object detail = {}) {
+  detail["namespace"] = json::to_array(change.state().path_of(space.id));
+  change.record({.type = std::move(type), .object_id = space.target().id_text(), .detail = std::move(detail)});
+}
+
+/// Makes whichever levels are missing, and gives the last one's id.
+ObjectId make_levels(Change& change, const Path& path, const Properties& properties) {
+  ObjectId at;
+  for (const std::string& level : path) {
+    if (const NamespacePtr existing = change.state().space_named(at, level)) {
+      at = existing->id;
+      continue;
+    }
+    const Namespace space{ObjectId::random(), at, level, &level == &path.back() ? properties : Properties()};
+    change.draft().put(space);
+    record(change, "namespace.created", space);
+    at = space.id;
+  }
+  return at;
+}
+
+}  // namespace
+
+Result<json::Object> create_namespace(const Context& context, const Path& path, const Properties& properties) {
+  CARBON_TRY(check_path(path, context.limits()));
+  CARBON_TRY(check_size(properties, context.limits()));
+  return context.change<json::Object>([&](Change& change) -> Result<json::Object> {
+    // A hidden level counts as missing: whoever cannot see it holds nothing on it, so is refused either way.
+    access::Target deepest;
+    std::size_t depth = 0;
+    for (; depth < path.size(); ++depth) {
+      const NamespacePtr space = change.state().space_named(deepest.id, path[depth]);
+      if (!space || !change.decide(space->target()).visible) break;
+      deepest = space->target();
+    }
+    if (depth == path.size()) return already_exists("Namespace already exists: {}", path_text(path));
+    CARBON_TRY(change.require(deepest, Privilege::namespace_create));
+    make_levels(change, path, properties);
+    CARBON_ASSIGN(change.outcome(), describe(context, path, properties));
+    return change.outcome();
+  });
+}
+
+Result<json::Object> load_namespace(const Context& context, const Path& path) {
+  CARBON_ASSIGN(const View view, context.view());
+  CARBON_ASSIGN(const NamespacePtr space, find_to_read(view, path));
+  return describe(context, path, space ? space->properties : Properties());
+}
+
+Result<Page<std::string>> list_namespaces(const Context& context, const Path& parent, const PageRequest& request) {
+  CARBON_ASSIGN(const View view, context.view());
+  Page<std::string> page(request);
+  ObjectId parent_id;
+  if (parent.empty()) {
+    CARBON_TRY(view.require_on_tenant(std::nullopt));
+  } else {
+    CARBON_ASSIGN(const NamespacePtr space, find_to_read(view, parent));
+    if (!space) return page;
+    parent_id = space->id;
+  }
+  view.state().scan_spaces(parent_id, request.after, [&](const NamespacePtr& space) {
+    return !view.decide(space->target()).visible || page.add(space->name, space->name);
+  });
+  return page;
+}
+
+Result<Page<std::string>> list_tables(const Context& context, Kind kind, const Path& path, const PageRequest& request) {
+  CARBON_ASSIGN(const View view, context.view());
+  CARBON_ASSIGN(const NamespacePtr space, find_to_read(view, path));
+  Page<std::string> page(request);
+  if (!space) return page;
+  view.state().scan_tables(space->id, request.after, [&](const TablePtr& table) {
+    return table->kind != kind || !view.decide(table->target()).visible || page.add(table->name, table->name);
+  });
+  return page;
+}
+
+Result<json::Object> update_namespace(const Context& context, const Path& path, const Properties& updates,
+                                      const std::vector<std::string>& removals) {
+  for (const std::string& key : removals) {
+    if (updates.contains(key)) return unprocessable("The property {} cannot be both set and removed", key);
+  }
+  return context.change<json::Object>([&](Change& change) -> Result<json::Object> {
+    CARBON_ASSIGN(const NamespacePtr found, change.find_namespace(path, Privilege::namespace_create));
+    Namespace space = *found;
+    json::Array updated;
+    json::Array removed;
+    json::Array missing;
+    for (const auto& [key, value] : updates) {
+      space.properties[key] = value;
+      updated.emplace_back(key);
+    }
+    for (const std::string& key : std::set(removals.begin(), removals.end())) {
+      (space.properties.erase(key) > 0 ? removed : missing).emplace_back(key);
+    }
+    CARBON_TRY(check_size(space.properties, context.limits()));
+    if (space.properties != found->properties) {
+      change.draft().put(space);
+      record(change, "namespace.updated", space, {{"updated", updated}, {"removed", removed}});
+    }
+    change.outcome() = {{"updated", updated}, {"removed", removed}, {"missing", missing}};
+    return change.outcome();
+  });
+}
+
+Result<void> drop_namespace(const Context& context, const Path& path) {
+  return context.change([&](Change& change) -> Result<void> {
+    CARBON_ASSIGN(const NamespacePtr space, change.find_namespace(path, Privilege::namespace_drop));
+    bool empty = true;
+    change.state().scan_spaces(space->id, "", [&](const NamespacePtr&) { return empty = false; });
+    change.state().scan_tables(space->id, "", [&](const TablePtr&) { return empty = false; });
+    if (!empty) return not_empty("Namespace {} is not empty", path_text(path));
+    for (const TablePtr& inactive : change.state().inactive_in(space->id)) {
+      Table moved = *inactive;
+      moved.parent = space->parent;
+      change.draft().put(moved);
+    }
+    record(change, "namespace.dropped", *space);
+    change.draft().erase(*space);
+    return {};
+  });
+}
+
+Result<access::Target> find_home(const View& view, const Path& path, Privilege needed) {
+  if (!is_unmade_opaque(view, path)) return view.find_namespace(path, needed).transform(&Namespace::target);
+  CARBON_TRY(view.require_on_tenant(needed));
+  return access::Target{};
+}
+
+Result<ObjectId> claim_home(Change& change, const Path& path, Privilege needed) {
+  CARBON_ASSIGN(const access::Target home, find_home(change, path, needed));
+  return home.id.is_nil() ? make_levels(change, path, {}) : home.id;
+}
+
+}  // namespace carbon::catalog

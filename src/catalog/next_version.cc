@@ -1,0 +1,115 @@
+#include "catalog/next_version.h"
+
+#include "base/text.h"
+#include "catalog/keys.h"
+#include "catalog/namespaces.h"
+#include "iceberg/table_metadata_json.h"
+#include "iceberg/view_metadata_json.h"
+#include "tenancy/locations.h"
+
+namespace carbon::catalog {
+namespace {
+
+std::string_view property(const Properties& properties, std::string_view key, std::string_view fallback = "") {
+  const auto found = properties.find(key);
+  return found != properties.end() ? found->second : fallback;
+}
+
+/// One above the number that the last file's name starts with.
+std::int64_t next_file_number(std::string_view last_file) {
+  const std::string_view name = last_file.substr(last_file.rfind('/') + 1);
+  const auto number = parse_integer(name.substr(0, name.find('-')));
+  return number && *number >= 0 && *number < std::numeric_limits<std::int32_t>::max() ? *number + 1 : 0;
+}
+
+Facts facts_of(const iceberg::TableMetadata& metadata) {
+  const iceberg::Snapshot* snapshot = metadata.current_snapshot();
+  if (snapshot == nullptr) return {.rows = 0, .files = 0, .bytes = 0};
+  const auto total = [&](std::string_view key) {
+    const auto number = parse_integer(property(snapshot->summary, key));
+    return number && *number >= 0 ? number : std::nullopt;
+  };
+  return {.rows = total("total-records"),
+          .files = total("total-data-files"),
+          .bytes = total("total-files-size"),
+          .snapshot_id = snapshot->id};
+}
+
+Result<void> set_metadata(NextVersion& next, const Context& context, const auto& metadata,
+                          std::string_view default_codec) {
+  std::string json = iceberg::serialize(metadata);
+  if (const std::size_t limit = context.limits().max_metadata_bytes; json.size() > limit) {
+    return too_large("The metadata would have {} bytes: the limit max_metadata_bytes is {}", json.size(), limit);
+  }
+  const std::string default_folder = metadata.location + "/metadata";
+  const std::string_view folder =
+      without_trailing(property(metadata.properties, "write.metadata.path", default_folder), '/');
+  if (!tenancy::is_within_any(folder, next.claims.locations())) {
+    return bad_request("Invalid location {}: it is outside the table's locations", folder);
+  }
+  const bool gzip =
+      equal_ignoring_case(property(metadata.properties, "write.metadata.compression-codec", default_codec), "gzip");
+  Table& row = next.row;
+  row.version = Uuid::random();
+  row.metadata_file = fmt::format("{}/{:05}-{}{}.metadata.json", folder, next_file_number(row.metadata_file),
+                                  row.version.text(), gzip ? ".gz" : "");
+  row.uuid = metadata.uuid;
+  row.location = metadata.location;
+  next.metadata = std::make_shared<const Metadata>(row.version, row.metadata_file, std::move(json));
+  next.writes_file = true;
+  return {};
+}
+
+}  // namespace
+
+NextVersion::NextVersion(TableName requested, const View::Found& found, Privilege needed_on_table)
+    : name(std::move(requested)), base(found.table), row(*base), needed{needed_on_table}, claims(base->id, base) {}
+
+NextVersion::NextVersion(const View& view, TableName requested, Kind kind, ObjectId id, TablePtr inactive)
+    : name(std::move(requested)),
+      base(std::move(inactive)),
+      row{.id = id,
+          .kind = kind,
+          .name = name.leaf,
+          .created_by = base ? base->created_by : view.context().caller().claims.principal,
+          .created_ms = base ? base->created_ms : view.context().catalog().clock.now_ms()},
+      needed{Privilege::table_create},
+      claims(id, base),
+      event("created") {}
+
+Result<void> NextVersion::set(const Context& context, const iceberg::TableMetadata& next) {
+  row.facts = facts_of(next);
+  return set_metadata(*this, context, next, "none");
+}
+
+Result<void> NextVersion::set(const Context& context, const iceberg::ViewMetadata& next) {
+  return set_metadata(*this, context, next, "gzip");
+}
+
+void NextVersion::use_file(std::string file) {
+  row.metadata_file = std::move(file);
+  metadata = std::make_shared<const Metadata>(row.version, row.metadata_file, metadata->json);
+  writes_file = false;
+}
+
+Result<access::Target> check_new_name(const View& view, Kind kind, const TableName& name) {
+  CARBON_TRY(check_name(kind_names[kind], name.leaf, view.context().limits()));
+  CARBON_ASSIGN(const access::Target home, find_home(view, name.space, Privilege::table_create));
+  if (const TablePtr holder = view.resolve(name)) return name_taken(kind, name, *holder);
+  return home;
+}
+
+Result<NextVersion> begin_create(const View& view, Kind kind, const TableName& name,
+                                 const std::optional<std::string>& location) {
+  CARBON_TRY(check_new_name(view, kind, name));
+  const std::optional<ObjectId> adopted = tenancy::parse_table_id(name.leaf);
+  for (const TablePtr& staged : own_reservations(view, name)) {
+    if (kind == Kind::table && (adopted || (location && without_trailing(*location, '/') == staged->location))) {
+      return NextVersion(view, name, kind, staged->id, staged);
+    }
+  }
+  if (adopted && view.state().table(*adopted)) return already_exists("The id {} has been used before", name.leaf);
+  return NextVersion(view, name, kind, adopted.value_or(ObjectId::random()), nullptr);
+}
+
+}  // namespace carbon::catalog

@@ -1,0 +1,188 @@
+#include "catalog/publish.h"
+
+#include "base/compression.h"
+#include "base/log.h"
+#include "catalog/keys.h"
+#include "catalog/namespaces.h"
+#include "tenancy/locations.h"
+
+namespace carbon::catalog {
+namespace {
+
+constexpr int max_attempts = 20;
+
+/// Whether the name and the row are still what the version was worked out from.
+bool base_stands(const View& view, const NextVersion& next) {
+  const TablePtr current = view.state().table(next.row.id);
+  if (view.resolve(next.name) != (next.is_new() ? nullptr : current)) return false;
+  if (!current || !next.base) return !current && !next.base;
+  return current->stage == next.base->stage && current->version == next.base->version;
+}
+
+Result<void> check_unused(Change& change, ObjectId id) {
+  const database::Statement select{"SELECT id FROM retired_ids WHERE tenant_id = $1 AND id = $2",
+                                   {change.context().tenant().id, id}};
+  CARBON_ASSIGN(const database::Rows retired, change.draft().transaction().run(select));
+  // The nil id is the tenant's, and grants on a namespace hang on its id too.
+  if (!retired.empty() || id.is_nil() || change.state().space(id)) {
+    return already_exists("The id {} has been used before", tenancy::table_id_text(id));
+  }
+  return {};
+}
+
+/// Decides again, and gives the row as it is to be stored.
+Result<Table> admit(Change& change, const NextVersion& next) {
+  Table row = next.row;
+  row.locations = next.claims.locations();
+  row.facts.last_commit_ms = change.draft().now_ms();
+  const TablePtr current = change.state().table(row.id);
+  if (next.is_new()) {
+    CARBON_ASSIGN(row.parent, claim_home(change, next.name.space, Privilege::table_create));
+    for (const Privilege needed : next.needed) CARBON_TRY(change.require(change.state().target(row.parent), needed));
+    if (!current) CARBON_TRY(check_unused(change, row.id));
+    if (current && current->drop) CARBON_TRY(change.require(current->target(), Privilege::catalog_manage_access));
+    if (row.stage == Stage::staged) {
+      row.expires_ms = reservation_end_ms(change.context().catalog().options, change.draft().now_ms());
+    }
+  } else {
+    for (const Privilege needed : next.needed) CARBON_TRY(change.find_table(row.kind, next.name, needed));
+    row.parent = current->parent;
+    row.name = current->name;
+    row.is_protected = current->is_protected;
+  }
+  CARBON_TRY(next.claims.confirm(change));
+  return row;
+}
+
+Result<Loaded> install(Change& change, const NextVersion& next, database::Statement copy) {
+  CARBON_ASSIGN(const Table row, admit(change, next));
+  change.outcome()["table_id"] = row.id_text();
+  if (next.is_unchanged()) return Loaded{next.base, next.metadata};
+
+  ledger::Entry entry = next.entry;
+  entry.type = fmt::format("{}.{}", kind_names[row.kind], next.event);
+  entry.object_id = row.id_text();
+  for (const auto& field : change.name_of(row).to_json()) entry.detail[field.key()] = field.value();
+  if (!row.metadata_file.empty()) entry.detail["metadata_location"] = row.metadata_file;
+  change.record(std::move(entry));
+  change.draft().write(std::move(copy));
+  return Loaded{change.draft().put(row), next.metadata};
+}
+
+/// A file that stays behind wastes space and harms nothing, so a failure is only logged.
+void remove_quietly(storage::ObjectStore& store, const std::string& file) {
+  if (const Result<void> removed = store.remove(file); !removed) log::error(removed.error().message);
+}
+
+/// One try at storing versions that have been prepared.
+class Attempt {
+ public:
+  Attempt(const Context& context, storage::ObjectStore& store, std::vector<NextVersion> versions)
+      : context_(context), store_(store), versions_(std::move(versions)) {}
+
+  Result<std::vector<Loaded>> run() {
+    std::vector<Loaded> loaded;
+    if (std::ranges::all_of(versions_, &NextVersion::is_unchanged) && !context_.idempotency_key) {
+      for (const NextVersion& next : versions_) loaded.push_back({next.base, next.metadata});
+      return loaded;
+    }
+    const Result<void> stored = write_files().and_then([&] { return swap_pointers(loaded); });
+    if (!failed_with(stored, ErrorKind::outcome_unknown)) tidy_up(stored.has_value());
+    return stored.transform([&] { return std::move(loaded); });
+  }
+
+  bool lost_a_race() const { return lost_a_race_; }
+
+ private:
+  Result<void> write_files() {
+    for (const NextVersion& next : versions_) {
+      if (!next.writes_file) continue;
+      const Metadata& metadata = *next.metadata;
+      const bool gzip = metadata.file.ends_with(".gz.metadata.json");
+      CARBON_TRY(store_.put(metadata.file, gzip ? std::string_view(gzip_compress(metadata.json)) : metadata.json));
+    }
+    return {};
+  }
+
+  Result<void> swap_pointers(std::vector<Loaded>& loaded) {
+    const TenantId tenant = context_.tenant().id;
+    std::vector<database::Statement> copies(versions_.size());
+    for (const auto& [next, copy] : std::views::zip(versions_, copies)) {
+      if (next.is_unchanged()) continue;
+      copy = MetadataCopies::store(tenant, next.row.id, *next.metadata);
+      // Cached first, so that no load finds the new pointer and misses its metadata.
+      context_.catalog().metadata.remember(tenant, next.metadata);
+    }
+    return context_.change([&](Change& change) -> Result<void> {
+      for (const auto& [next, copy] : std::views::zip(versions_, copies)) {
+        lost_a_race_ = !base_stands(change, next);
+        if (lost_a_race_) return commit_failed("{} keeps being changed by others; try again", next.name.text());
+        CARBON_ASSIGN(loaded.emplace_back(), install(change, next, std::move(copy)));
+      }
+      return {};
+    });
+  }
+
+  void tidy_up(bool landed) {
+    MetadataCopies& cache = context_.catalog().metadata;
+    for (const NextVersion& next : versions_) {
+      if (next.is_unchanged()) continue;
+      if (!landed) {
+        cache.forget(context_.tenant().id, next.metadata->version);
+        if (next.writes_file) remove_quietly(store_, next.metadata->file);
+        continue;
+      }
+      if (next.base) cache.forget(context_.tenant().id, next.base->version);
+      for (const std::string& file : next.obsolete_files) {
+        if (tenancy::is_within_any(file, next.claims.locations())) remove_quietly(store_, file);
+      }
+    }
+  }
+
+  const Context& context_;
+  storage::ObjectStore& store_;
+  std::vector<NextVersion> versions_;
+  bool lost_a_race_ = false;
+};
+
+Result<std::set<std::string>> queues_of(const Context& context, std::span<const TableName> names) {
+  CARBON_ASSIGN(const View view, context.view());
+  std::set<std::string> queues;
+  for (const TableName& name : names) {
+    const TablePtr table = view.resolve(name);
+    const std::string queue = context.tenant().id.hex() + (table ? table->id_text() : json::serialize(name.to_json()));
+    if (!queues.insert(queue).second) return bad_request("The table {} is named twice in one commit", name.text());
+  }
+  return queues;
+}
+
+}  // namespace
+
+Result<std::vector<Loaded>> publish(const Context& context, std::span<const TableName> names, const Prepare& prepare) {
+  CARBON_ASSIGN(storage::ObjectStore* const store, context.store());
+  CARBON_ASSIGN(std::set<std::string> queues, queues_of(context, names));
+  const NamedLocks::Hold turn(context.catalog().queues, std::move(queues));
+  for (int count = 1;; ++count) {
+    CARBON_ASSIGN(const View view, context.view());
+    CARBON_ASSIGN(std::vector<NextVersion> versions, prepare(view));
+    Attempt attempt(context, *store, std::move(versions));
+    Result<std::vector<Loaded>> outcome = attempt.run();
+    if (!attempt.lost_a_race() || count == max_attempts) return outcome;
+  }
+}
+
+Result<Loaded> publish_one(const Context& context, const TableName& name,
+                           const std::function<Result<NextVersion>(const View&)>& prepare) {
+  const Prepare prepare_all = [&](const View& view) -> Result<std::vector<NextVersion>> {
+    std::vector<NextVersion> versions;
+    CARBON_ASSIGN(NextVersion next, prepare(view));
+    versions.push_back(std::move(next));
+    return versions;
+  };
+  CARBON_ASSIGN(std::vector<Loaded> loaded, publish(context, std::span(&name, 1), prepare_all));
+  return std::move(loaded.front());
+}
+
+std::string_view published_id(const json::Object& outcome) { return outcome.at("table_id").as_string(); }
+
+}  // namespace carbon::catalog

@@ -1,0 +1,90 @@
+#include "catalog/register.h"
+
+#include "base/compression.h"
+#include "catalog/publish.h"
+#include "iceberg/table_metadata_json.h"
+#include "iceberg/view_metadata_json.h"
+#include "tenancy/locations.h"
+
+namespace carbon::catalog {
+namespace {
+
+/// Decides whose row the metadata goes into, before anything is read.
+Result<NextVersion> begin_register(const View& view, const Registration& request) {
+  const auto& [kind, name, file, overwrite] = request;
+  if (const TablePtr holder = view.resolve(name); overwrite && holder && holder->kind == kind) {
+    // It replaces all that the table was, as a drop and a register would.
+    const std::vector needed{Privilege::catalog_manage_access, Privilege::table_write_data, Privilege::table_drop};
+    for (const Privilege each : needed) CARBON_TRY(view.find_table(kind, name, each));
+    if (holder->is_protected) return forbidden("{} is protected, so it cannot be overwritten", name.text());
+    NextVersion next(name, {holder}, needed.front());
+    next.needed = needed;
+    return next;
+  }
+
+  CARBON_ASSIGN(const access::Target home, check_new_name(view, kind, name));
+  CARBON_TRY(view.require(home, Privilege::catalog_manage_access));
+  const TablePtr owner = view.state().overlapping(file);
+  const bool revives = owner && owner->kind == kind &&
+                       (owner->stage == Stage::trashed || owner->stage == Stage::released) &&
+                       tenancy::parse_table_id(name.leaf).value_or(owner->id) == owner->id;
+  if (revives) CARBON_TRY(view.require(owner->target(), Privilege::catalog_manage_access));
+  CARBON_ASSIGN(NextVersion next, revives ? NextVersion(view, name, kind, owner->id, owner)
+                                          : begin_create(view, kind, name, std::nullopt));
+  next.needed.push_back(Privilege::catalog_manage_access);
+  return next;
+}
+
+Result<json::Value> read_metadata(const View& view, const std::string& file, ObjectId table) {
+  CARBON_TRY(tenancy::clean_location(file));
+  CARBON_TRY(check_authorized(view, file));
+  if (view.state().overlapping(file, table)) {
+    return bad_request("Cannot register {}: it lies in the location of another table or view", file);
+  }
+  const Limits& limits = view.context().limits();
+  CARBON_ASSIGN(storage::ObjectStore* const store, view.context().store());
+  Result<std::string> text = store->get(file, limits.max_metadata_bytes);
+  if (text && is_gzip(*text)) text = gzip_decompress(*text, limits.max_metadata_bytes);
+  if (failed_with(text, ErrorKind::not_found)) return bad_request("Cannot register {}: there is no such file", file);
+  if (failed_with(text, ErrorKind::too_large)) {
+    return too_large("Cannot register {}: the limit max_metadata_bytes is {}", file, limits.max_metadata_bytes);
+  }
+  CARBON_TRY(text);
+  return json::parse(*text, limits.max_json_depth);
+}
+
+template <class Parsed>
+Result<void> adopt(const View& view, NextVersion& next, const Result<Parsed>& parsed, const std::string& file) {
+  if (!parsed) return bad_request("Cannot register {}: {}", file, parsed.error().message);
+  if (next.base && next.is_new() && next.base->uuid != parsed->uuid) {
+    return bad_request("Cannot register {}: it lies in the location of a dropped table, and is not that table's", file);
+  }
+  CARBON_TRY(next.claims.claim(view, parsed->location, LocationClaims::Content::may_exist));
+  for (const auto& [key, value] : parsed->properties) {
+    if (tenancy::is_location_property(key))
+      CARBON_TRY(next.claims.claim(view, value, LocationClaims::Content::may_exist));
+  }
+  if (!tenancy::is_within_any(file, next.claims.locations())) {
+    return bad_request("Cannot register {}: it lies outside the locations that it names", file);
+  }
+  CARBON_TRY(next.set(view.context(), *parsed));
+  next.use_file(file);
+  return {};
+}
+
+}  // namespace
+
+Result<Loaded> register_table(const Context& context, const Registration& request) {
+  return publish_one(context, request.name, [&](const View& view) -> Result<NextVersion> {
+    const std::string& file = request.metadata_file;
+    CARBON_ASSIGN(NextVersion next, begin_register(view, request));
+    CARBON_ASSIGN(const json::Value value, read_metadata(view, file, next.row.id));
+    CARBON_TRY(request.kind == Kind::table ? adopt(view, next, iceberg::parse_table_metadata(value), file)
+                                           : adopt(view, next, iceberg::parse_view_metadata(value), file));
+    next.event = "registered";
+    next.entry.snapshot_id = next.row.facts.snapshot_id;
+    return next;
+  });
+}
+
+}  // namespace carbon::catalog

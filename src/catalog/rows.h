@@ -1,0 +1,19 @@
+#pragma once
+
+#include "catalog/state.h"
+#include "database/database.h"
+
+/// How a State is stored.
+namespace carbon::catalog::rows {
+
+Result<State> load_state(database::Transaction& transaction, TenantId tenant);
+
+/// Each inserts the row or replaces it.
+database::Statement store(const Tenant& tenant);
+database::Statement store(TenantId tenant, const TenantSettings& settings);
+database::Statement store(TenantId tenant, const identity::Subject& subject);
+database::Statement store(TenantId tenant, const access::Grant& grant);
+database::Statement store(TenantId tenant, const Namespace& space);
+database::Statement store(TenantId tenant, const Table& table);
+
+}  // namespace carbon::catalog::rows

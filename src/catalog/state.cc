@@ -1,0 +1,257 @@
+#include "catalog/state.h"
+
+#include <algorithm>
+
+namespace carbon::catalog {
+namespace {
+
+using access::Grant;
+using identity::Subject;
+using identity::SubjectType;
+
+template <class Key, class Value>
+Value found_in(const PersistentMap<Key, Value>& map, const auto& key) {
+  const Value* value = map.find(key);
+  return value != nullptr ? *value : Value{};
+}
+
+template <class Key, class Item>
+std::span<const Item> items_in(const PersistentMap<Key, std::vector<Item>>& map, const Key& key) {
+  const std::vector<Item>* items = map.find(key);
+  return items != nullptr ? *items : std::span<const Item>();
+}
+
+template <class Key, class Item>
+void set_items(PersistentMap<Key, std::vector<Item>>& map, const Key& key, std::vector<Item> items) {
+  items.empty() ? map.erase(key) : map.set(key, std::move(items));
+}
+
+/// Visits the values under the keys (`group`, name) whose name is above `after`.
+void scan_group(const auto& map, auto group, std::string_view after, const auto& visit) {
+  map.scan(std::tuple(group, after), [&](const auto& key, const auto& value) {
+    return std::get<0>(key) == group && (std::get<1>(key) == after || visit(value));
+  });
+}
+
+/// The values under all keys (`group`, any id).
+template <class Group, class Member, class Value>
+std::vector<Value> whole_group(const PersistentMap<std::tuple<Group, Member>, Value>& map, Group group) {
+  std::vector<Value> values;
+  map.scan(std::tuple(group, Member{}), [&](const auto& key, const Value& value) {
+    if (std::get<0>(key) == group) values.push_back(value);
+    return std::get<0>(key) == group;
+  });
+  return values;
+}
+
+/// Visits the values whose key is above `after`.
+void scan_above(const auto& map, const auto& after, const auto& visit) {
+  map.scan(after, [&](const auto& key, const auto& value) { return key == after || visit(value); });
+}
+
+}  // namespace
+
+TenantPtr State::tenant(TenantId id) const { return found_in(tenants_, id); }
+TenantPtr State::tenant_named(std::string_view name) const { return found_in(tenant_names_, name); }
+
+void State::scan_tenants(std::string_view after, const Visit<Tenant>& visit) const {
+  scan_above(tenant_names_, after, visit);
+}
+
+void State::put(Tenant tenant) {
+  const auto shared = std::make_shared<const Tenant>(std::move(tenant));
+  tenants_.set(shared->id, shared);
+  tenant_names_.set(shared->name, shared);
+}
+
+SubjectPtr State::subject(SubjectId id) const { return found_in(subjects_, id); }
+
+SubjectPtr State::subject_named(SubjectType type, std::string_view name) const {
+  return found_in(subject_names_, std::tuple(type, name));
+}
+
+void State::scan_subjects(SubjectType type, std::string_view after, const Visit<Subject>& visit) const {
+  scan_group(subject_names_, type, after, visit);
+}
+
+void State::put(Subject subject) {
+  const auto shared = std::make_shared<const Subject>(std::move(subject));
+  subjects_.set(shared->id, shared);
+  subject_names_.set({shared->type, shared->name}, shared);
+}
+
+void State::erase(const Subject& subject) {
+  subjects_.erase(subject.id);
+  subject_names_.erase({subject.type, subject.name});
+}
+
+std::span<const SubjectId> State::memberships(SubjectId subject) const { return items_in(memberships_, subject); }
+std::vector<SubjectId> State::members(SubjectId container) const { return whole_group(members_, container); }
+
+void State::set_member(SubjectId container, SubjectId member, bool is_member) {
+  std::vector<SubjectId> containers = found_in(memberships_, member);
+  std::erase(containers, container);
+  if (is_member) containers.push_back(container);
+  set_items(memberships_, member, std::move(containers));
+  is_member ? members_.set({container, member}, member) : members_.erase({container, member});
+}
+
+std::optional<Grant> State::grant(GrantId id) const {
+  const Grant* found = grants_.find(id);
+  return found != nullptr ? std::optional(*found) : std::nullopt;
+}
+
+std::span<const Grant> State::grants(SubjectId subject, ObjectId object) const {
+  return items_in(grants_by_subject_, std::tuple(subject, object));
+}
+
+std::vector<Grant> State::grants_to(SubjectId subject) const {
+  std::vector<Grant> all;
+  for (const auto& some : whole_group(grants_by_subject_, subject)) all.insert(all.end(), some.begin(), some.end());
+  return all;
+}
+
+std::vector<Grant> State::grants_on(ObjectId object) const { return whole_group(grants_by_object_, object); }
+
+void State::scan_grants(GrantId after, const std::function<bool(const Grant&)>& visit) const {
+  scan_above(grants_, after, visit);
+}
+
+std::vector<ObjectId> State::granted_objects(SubjectId subject) const {
+  std::vector<ObjectId> objects;
+  for (const Grant& grant : grants_to(subject)) {
+    const TablePtr* table = tables_.find(grant.object);
+    if (table == nullptr || (*table)->stage == Stage::live) objects.push_back(grant.object);
+  }
+  return objects;
+}
+
+void State::put(const Grant& grant) {
+  const std::tuple key(grant.subject, grant.object);
+  std::vector<Grant> together = found_in(grants_by_subject_, key);
+  together.push_back(grant);
+  set_items(grants_by_subject_, key, std::move(together));
+  grants_by_object_.set({grant.object, grant.id}, grant);
+  grants_.set(grant.id, grant);
+}
+
+void State::erase(const Grant& grant) {
+  const std::tuple key(grant.subject, grant.object);
+  std::vector<Grant> together = found_in(grants_by_subject_, key);
+  std::erase_if(together, [&](const Grant& other) { return other.id == grant.id; });
+  set_items(grants_by_subject_, key, std::move(together));
+  grants_by_object_.erase({grant.object, grant.id});
+  grants_.erase(grant.id);
+}
+
+ObjectId State::parent(ObjectId object) const {
+  if (const NamespacePtr* space = spaces_.find(object)) return (*space)->parent;
+  const TablePtr* table = tables_.find(object);
+  return table != nullptr ? (*table)->parent : ObjectId{};
+}
+
+access::Target State::target(ObjectId object) const {
+  if (object.is_nil()) return {};
+  return {spaces_.find(object) != nullptr ? access::Level::space : access::Level::table, object};
+}
+
+NamespacePtr State::space(ObjectId id) const { return found_in(spaces_, id); }
+
+NamespacePtr State::space_named(ObjectId parent, std::string_view name) const {
+  return found_in(space_names_, std::tuple(parent, name));
+}
+
+NamespacePtr State::space_at(std::span<const std::string> path) const {
+  NamespacePtr found;
+  for (const std::string& level : path) {
+    found = space_named(found ? found->id : ObjectId{}, level);
+    if (!found) break;
+  }
+  return found;
+}
+
+Path State::path_of(ObjectId space) const {
+  Path path;
+  for (NamespacePtr at = this->space(space); at; at = this->space(at->parent)) path.push_back(at->name);
+  std::ranges::reverse(path);
+  return path;
+}
+
+void State::scan_spaces(ObjectId parent, std::string_view after, const Visit<Namespace>& visit) const {
+  scan_group(space_names_, parent, after, visit);
+}
+
+void State::put(Namespace space) {
+  const auto shared = std::make_shared<const Namespace>(std::move(space));
+  spaces_.set(shared->id, shared);
+  space_names_.set({shared->parent, shared->name}, shared);
+}
+
+void State::erase(const Namespace& space) {
+  spaces_.erase(space.id);
+  space_names_.erase({space.parent, space.name});
+}
+
+TablePtr State::table(ObjectId id) const { return found_in(tables_, id); }
+
+void State::scan_all_tables(ObjectId after, const Visit<Table>& visit) const { scan_above(tables_, after, visit); }
+
+TablePtr State::table_named(ObjectId parent, std::string_view name) const {
+  return table(found_in(table_names_, std::tuple(parent, name)));
+}
+
+void State::scan_tables(ObjectId parent, std::string_view after, const Visit<Table>& visit) const {
+  scan_group(table_names_, parent, after, [&](ObjectId id) { return visit(table(id)); });
+}
+
+std::vector<TablePtr> State::inactive_in(ObjectId parent) const {
+  std::vector<TablePtr> tables;
+  for (const ObjectId id : whole_group(inactive_, parent)) tables.push_back(table(id));
+  return tables;
+}
+
+TablePtr State::staged_with_uuid(std::string_view uuid) const { return table(found_in(staged_uuids_, uuid)); }
+
+TablePtr State::overlapping(std::string_view place, ObjectId except) const {
+  const std::string folder = std::string(place) + '/';
+  ObjectId owner;
+  const auto consider = [&](ObjectId id) {
+    if (owner.is_nil() && id != except) owner = id;
+    return owner.is_nil();
+  };
+  for (std::size_t at = folder.find('/'); at != std::string::npos; at = folder.find('/', at + 1)) {
+    consider(found_in(locations_, std::string_view(folder).substr(0, at + 1)));
+  }
+  locations_.scan(folder, [&](const std::string& key, ObjectId id) { return key.starts_with(folder) && consider(id); });
+  return table(owner);
+}
+
+TablePtr State::put(Table table) {
+  auto next = std::make_shared<const Table>(std::move(table));
+  const TablePtr old = this->table(next->id);
+  const auto keys = [](const Table& t) { return std::tie(t.stage, t.parent, t.name, t.uuid, t.locations); };
+  if (!old || keys(*old) != keys(*next)) {
+    if (old) index(*old, false);
+    index(*next, true);
+  }
+  tables_.set(next->id, next);
+  return next;
+}
+
+void State::erase(const Table& table) {
+  index(table, false);
+  tables_.erase(table.id);
+}
+
+void State::index(const Table& table, bool present) {
+  const auto update = [&](auto& map, const auto& key) { present ? map.set(key, table.id) : map.erase(key); };
+  if (table.stage == Stage::live) {
+    update(table_names_, Child(table.parent, table.name));
+  } else {
+    update(inactive_, std::tuple(table.parent, table.id));
+  }
+  if (table.stage == Stage::staged) update(staged_uuids_, table.uuid);
+  for (const std::string& location : table.locations) update(locations_, location + '/');
+}
+
+}  // namespace carbon::catalog

@@ -1,0 +1,99 @@
+#pragma once
+
+#include <functional>
+#include <tuple>
+
+#include "base/persistent_map.h"
+#include "catalog/model.h"
+#include "ledger/ledger.h"
+
+namespace carbon::catalog {
+
+/// One tenant's names, grants and pointers at one revision; for the platform, its operators and tenants. A copy costs
+/// next to nothing and is independent. Look-ups give null for what is absent, and authorize nothing.
+class State final : public access::Relations {
+ public:
+  /// Called in order of name until it returns false.
+  template <class T>
+  using Visit = std::function<bool(const std::shared_ptr<const T>&)>;
+
+  ledger::Revision revision;
+  TenantSettings settings;
+
+  TenantPtr tenant(TenantId id) const;
+  TenantPtr tenant_named(std::string_view name) const;
+  void scan_tenants(std::string_view after, const Visit<Tenant>& visit) const;
+  void put(Tenant tenant);
+
+  SubjectPtr subject(SubjectId id) const;
+  SubjectPtr subject_named(identity::SubjectType type, std::string_view name) const;
+  void scan_subjects(identity::SubjectType type, std::string_view after, const Visit<identity::Subject>& visit) const;
+  void put(identity::Subject subject);
+  void erase(const identity::Subject& subject);
+
+  std::span<const SubjectId> memberships(SubjectId subject) const override;
+  std::vector<SubjectId> members(SubjectId container) const;
+  void set_member(SubjectId container, SubjectId member, bool is_member);
+
+  std::optional<access::Grant> grant(GrantId id) const;
+  std::span<const access::Grant> grants(SubjectId subject, ObjectId object) const override;
+  std::vector<access::Grant> grants_to(SubjectId subject) const;
+  std::vector<access::Grant> grants_on(ObjectId object) const;
+  /// In order of id.
+  void scan_grants(GrantId after, const std::function<bool(const access::Grant&)>& visit) const;
+  std::vector<ObjectId> granted_objects(SubjectId subject) const override;
+  void put(const access::Grant& grant);
+  void erase(const access::Grant& grant);
+
+  ObjectId parent(ObjectId object) const override;
+  access::Target target(ObjectId object) const;
+
+  NamespacePtr space(ObjectId id) const;
+  NamespacePtr space_named(ObjectId parent, std::string_view name) const;
+  NamespacePtr space_at(std::span<const std::string> path) const;
+  Path path_of(ObjectId space) const;
+  void scan_spaces(ObjectId parent, std::string_view after, const Visit<Namespace>& visit) const;
+  void put(Namespace space);
+  void erase(const Namespace& space);
+
+  /// In any stage.
+  TablePtr table(ObjectId id) const;
+  /// In order of id, in any stage.
+  void scan_all_tables(ObjectId after, const Visit<Table>& visit) const;
+  /// These two see live tables and views only.
+  TablePtr table_named(ObjectId parent, std::string_view name) const;
+  void scan_tables(ObjectId parent, std::string_view after, const Visit<Table>& visit) const;
+  /// These two see those in the other stages.
+  std::vector<TablePtr> inactive_in(ObjectId parent) const;
+  TablePtr staged_with_uuid(std::string_view uuid) const;
+  /// A table in any stage, but not `except`, one of whose locations holds `place` or lies below it.
+  TablePtr overlapping(std::string_view place, ObjectId except = {}) const;
+  TablePtr put(Table table);
+  void erase(const Table& table);
+
+ private:
+  using Child = std::tuple<ObjectId, std::string>;
+
+  void index(const Table& table, bool present);
+
+  PersistentMap<TenantId, TenantPtr> tenants_;
+  PersistentMap<std::string, TenantPtr> tenant_names_;
+  PersistentMap<SubjectId, SubjectPtr> subjects_;
+  PersistentMap<std::tuple<identity::SubjectType, std::string>, SubjectPtr> subject_names_;
+  PersistentMap<SubjectId, std::vector<SubjectId>> memberships_;
+  PersistentMap<std::tuple<SubjectId, SubjectId>, SubjectId> members_;
+  PersistentMap<GrantId, access::Grant> grants_;
+  PersistentMap<std::tuple<SubjectId, ObjectId>, std::vector<access::Grant>> grants_by_subject_;
+  PersistentMap<std::tuple<ObjectId, GrantId>, access::Grant> grants_by_object_;
+  PersistentMap<ObjectId, NamespacePtr> spaces_;
+  PersistentMap<Child, NamespacePtr> space_names_;
+  PersistentMap<ObjectId, TablePtr> tables_;
+  PersistentMap<Child, ObjectId> table_names_;
+  PersistentMap<std::tuple<ObjectId, ObjectId>, ObjectId> inactive_;
+  PersistentMap<std::string, ObjectId> staged_uuids_;
+  PersistentMap<std::string, ObjectId> locations_;  ///< each with its final slash
+};
+
+using StatePtr = std::shared_ptr<const State>;
+
+}  // namespace carbon::catalog

@@ -1,0 +1,37 @@
+#include "catalog/usage.h"
+
+namespace carbon::catalog {
+
+void Usage::count(TenantId tenant, ObjectId table, Report report, std::int64_t now_ms) {
+  const std::scoped_lock lock(mutex_);
+  Count& count = pending_[{tenant, table, report}];
+  count = {.total = count.total + 1, .last_ms = now_ms};
+}
+
+Result<void> Usage::flush() {
+  const std::scoped_lock only_flusher(flushing_);
+  std::vector<database::Statement> statements;
+  {
+    const std::scoped_lock lock(mutex_);
+    for (const auto& [key, count] : std::exchange(pending_, {})) {
+      const auto& [tenant, table, report] = key;
+      statements.push_back(
+          {"INSERT INTO table_usage (tenant_id, table_id, report, total, last_ms) VALUES ($1, $2, $3, $4, $5)"
+           " ON CONFLICT (tenant_id, table_id, report) DO UPDATE SET total = table_usage.total + $4, last_ms = $5",
+           {tenant, table, report_names[report], count.total, count.last_ms}});
+    }
+  }
+  return statements.empty() ? Result<void>() : database_.write(statements);
+}
+
+Result<Usage::Count> Usage::read(TenantId tenant, ObjectId table, Report report) {
+  CARBON_TRY(flush());
+  const database::Statement select{
+      "SELECT total, last_ms FROM table_usage WHERE tenant_id = $1 AND table_id = $2 AND report = $3",
+      {tenant, table, report_names[report]}};
+  CARBON_ASSIGN(const database::Rows rows, database_.read(select));
+  if (rows.empty()) return Count{};
+  return Count{.total = rows[0][0].integer(), .last_ms = rows[0][1].integer()};
+}
+
+}  // namespace carbon::catalog

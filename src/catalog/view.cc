@@ -1,0 +1,96 @@
+#include "catalog/view.h"
+
+#include "catalog/context.h"
+
+namespace carbon::catalog {
+namespace {
+
+/// Completes "may not ... the object".
+std::string_view deed_of(Privilege privilege) {
+  switch (privilege) {
+    case Privilege::table_read_properties: return "load";
+    case Privilege::table_read_data: return "read";
+    case Privilege::table_write_properties: return "alter";
+    case Privilege::table_write_data: return "write to";
+    case Privilege::table_create: return "create a table or view in";
+    case Privilege::namespace_create: return "create or alter a namespace in";
+    case Privilege::table_drop: return "drop, undrop or move";
+    case Privilege::namespace_drop: return "drop";
+    case Privilege::catalog_manage_access: return "manage access to";
+    case Privilege::audit_read: return "read the audit of";
+    case Privilege::tenant_create: return "create a tenant on";
+    default: return "manage";
+  }
+}
+
+}  // namespace
+
+Result<std::optional<access::PrivilegeSet>> View::authorize(access::Target target,
+                                                            std::optional<Privilege> needed) const {
+  const access::Decision decision = decide(target);
+  if (needed ? decision.held.has(*needed) : decision.visible) {
+    context_.note_read(target);
+    return decision.held;
+  }
+  context_.note_refusal(target, needed);
+  if (!decision.visible) return std::nullopt;
+  return forbidden("{} may not {} {}: it needs {}", context_.caller().name, deed_of(*needed), describe(target),
+                   access::privilege_names[*needed]);
+}
+
+std::string View::describe(access::Target target) const {
+  if (target.level == access::Level::space) return path_text(state_->path_of(target.id));
+  if (target.level == access::Level::table) return name_of(*state_->table(target.id)).text();
+  return context_.tenant().id.is_nil() ? "this server" : "the tenant " + context_.tenant().name;
+}
+
+Result<void> View::require(access::Target target, Privilege needed) const {
+  CARBON_ASSIGN(const auto held, authorize(target, needed));
+  if (!held) return forbidden("{} needs {} for this", context_.caller().name, access::privilege_names[needed]);
+  return {};
+}
+
+Result<void> View::require_on_tenant(std::optional<Privilege> needed) const {
+  CARBON_TRY(authorize({}, needed));
+  return {};
+}
+
+Result<NamespacePtr> View::find_namespace(const Path& path, std::optional<Privilege> needed) const {
+  if (NamespacePtr space = state_->space_at(path)) {
+    CARBON_ASSIGN(const auto held, authorize(space->target(), needed));
+    if (held) return space;
+  }
+  return no_such_namespace("Namespace does not exist: {}", path_text(path));
+}
+
+Result<View::Found> View::find_table(std::optional<Kind> kind, const TableName& name,
+                                     std::optional<Privilege> needed) const {
+  if (TablePtr table = resolve(name); table && table->kind == kind.value_or(table->kind)) {
+    CARBON_ASSIGN(const auto held, authorize(table->target(), needed));
+    if (held) return Found{std::move(table), *held};
+  }
+  return no_such(kind.value_or(Kind::table), name.text());
+}
+
+Result<View::Found> View::check_table(const TablePtr& table, std::optional<Privilege> needed) const {
+  CARBON_ASSIGN(const auto held, authorize(table->target(), needed));
+  if (!held) return no_such(Kind::table, table->id_text());
+  return Found{table, *held};
+}
+
+TablePtr View::resolve(const TableName& name) const {
+  const NamespacePtr space = state_->space_at(name.space);
+  const std::optional<ObjectId> id = tenancy::parse_table_id(name.leaf);
+  if (!id) return space ? state_->table_named(space->id, name.leaf) : nullptr;
+  if (!space && !name.space.empty() && !context_.tenant().coordinates().is_opaque_namespace(name.space)) return nullptr;
+  TablePtr table = state_->table(*id);
+  return table && table->stage == Stage::live ? table : nullptr;
+}
+
+TableName View::name_of(const Table& table) const {
+  return {table.drop ? table.drop->from : state_->path_of(table.parent), table.name};
+}
+
+void Change::record(ledger::Entry entry) { draft_.record(context().caller(), std::move(entry)); }
+
+}  // namespace carbon::catalog

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <optional>
+
+#include "access/decision.h"
+#include "catalog/draft.h"
+#include "catalog/names.h"
+
+namespace carbon::catalog {
+
+class Context;
+
+using access::Privilege;
+
+/// A tenant at one revision, as one caller meets it. Here names become ids, and the decision is asked and audited:
+/// what the caller cannot see fails as absent, and what they can see but not do fails as forbidden.
+class View {
+ public:
+  struct Found {
+    TablePtr table;
+    access::PrivilegeSet held;
+  };
+
+  View(const Context& context, StatePtr state, StatePtr platform, access::Actor actor)
+      : context_(context), state_(std::move(state)), platform_(std::move(platform)), actor_(actor) {}
+
+  const Context& context() const { return context_; }
+  const State& state() const { return *state_; }
+  const State& platform() const { return *platform_; }
+
+  /// Leaves no access event. For listings, and for what a use case has to know beyond its one authorization.
+  access::Decision decide(access::Target target) const { return access::decide(*state_, actor_, target); }
+
+  /// With no privilege `needed`, each of these asks only that the caller can see the object.
+  Result<void> require_on_tenant(std::optional<Privilege> needed) const;
+  Result<NamespacePtr> find_namespace(const Path& path, std::optional<Privilege> needed) const;
+  /// A live table or view; of any kind, if none is given.
+  Result<Found> find_table(std::optional<Kind> kind, const TableName& name, std::optional<Privilege> needed) const;
+  /// In any stage.
+  Result<Found> check_table(const TablePtr& table, std::optional<Privilege> needed) const;
+  /// For an object that the caller is known to see.
+  Result<void> require(access::Target target, Privilege needed) const;
+
+  /// The live table or view that a name or an id stands for, or null. It authorizes nothing.
+  TablePtr resolve(const TableName& name) const;
+  /// For one in the trash, the name that it had.
+  TableName name_of(const Table& table) const;
+
+ private:
+  /// Nothing if the target is hidden, which the caller words as absent.
+  Result<std::optional<access::PrivilegeSet>> authorize(access::Target target, std::optional<Privilege> needed) const;
+  std::string describe(access::Target target) const;
+
+  const Context& context_;
+  StatePtr state_;
+  StatePtr platform_;
+  access::Actor actor_;
+};
+
+/// A View under the tenant's lock, of a state that it edits.
+class Change : public View {
+ public:
+  Change(const Context& context, Draft& draft, StatePtr platform, access::Actor actor)
+      : View(context, StatePtr(StatePtr(), &draft.state()), std::move(platform), actor), draft_(draft) {}
+
+  Draft& draft() { return draft_; }
+
+  /// Appends to the ledger in the caller's name.
+  void record(ledger::Entry entry);
+
+  /// What a repeated request is answered from. See idempotency.h.
+  json::Object& outcome() { return outcome_; }
+
+ private:
+  Draft& draft_;
+  json::Object outcome_;
+};
+
+}  // namespace carbon::catalog

@@ -1,0 +1,5 @@
+find_package(SQLite3 REQUIRED)
+
+carbon_library(database base)
+target_link_libraries(carbon_database PRIVATE SQLite3::SQLite3)
+carbon_embed(carbon_database migrations/001_catalog.sql)

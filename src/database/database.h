@@ -1,0 +1,94 @@
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/result.h"
+
+namespace carbon::database {
+
+struct Blob {
+  std::string bytes;
+};
+
+/// A parameter or a column. Ids are stored as hex text, and booleans as 0 or 1.
+class Value {
+ public:
+  using Data = std::variant<std::monostate, std::int64_t, std::string, Blob>;
+
+  Value() = default;
+  Value(std::integral auto number) : data_(static_cast<std::int64_t>(number)) {}
+  Value(std::string text) : data_(std::move(text)) {}
+  Value(std::string_view text) : data_(std::string(text)) {}
+  Value(Blob blob) : data_(std::move(blob)) {}
+  Value(const Uuid& id) : data_(id.hex()) {}
+  template <class T>
+  Value(const std::optional<T>& value) : Value(value ? Value(*value) : Value()) {}
+
+  const Data& data() const { return data_; }
+
+  // Reading a column as another type than the schema gives it is a fault in Carbon, and throws.
+  bool is_null() const { return data_.index() == 0; }
+  std::int64_t integer() const { return std::get<std::int64_t>(data_); }
+  bool boolean() const { return integer() != 0; }
+  const std::string& text() const { return std::get<std::string>(data_); }
+  const std::string& bytes() const { return std::get<Blob>(data_).bytes; }
+  template <class Id>
+  Id id() const {
+    return Id::parse(text()).value();
+  }
+  std::optional<std::int64_t> optional_integer() const { return is_null() ? std::nullopt : std::optional(integer()); }
+  std::optional<std::string> optional_text() const { return is_null() ? std::nullopt : std::optional(text()); }
+
+ private:
+  Data data_;
+};
+
+using Row = std::vector<Value>;
+using Rows = std::vector<Row>;
+
+/// SQL in the dialect that SQLite and PostgreSQL share, with `$1` for parameters. The text is a literal, so users' text
+/// cannot become SQL.
+struct Statement {
+  const char* sql;
+  std::vector<Value> parameters;
+};
+
+/// Rolls back unless committed. Belongs to the thread that began it.
+class Transaction {
+ public:
+  virtual ~Transaction() = default;
+
+  /// A failure is `unavailable`, and the transaction must then be abandoned.
+  virtual Result<Rows> run(const Statement& statement) = 0;
+  /// Several statements without parameters, for migrations.
+  virtual Result<void> run_script(const char* sql) = 0;
+  /// Durable on success. A failure is `outcome_unknown`.
+  virtual Result<void> commit() = 0;
+
+  Result<void> run_all(std::span<const Statement> statements);
+};
+
+/// Every call may block, and is safe from any thread.
+class Database {
+ public:
+  virtual ~Database() = default;
+
+  /// Sees one consistent state, which has everything committed before its first statement.
+  virtual Result<std::unique_ptr<Transaction>> begin_read() = 0;
+  virtual Result<std::unique_ptr<Transaction>> begin_write() = 0;
+
+  /// Each in a transaction of its own.
+  Result<Rows> read(const Statement& statement);
+  Result<void> write(std::span<const Statement> statements);
+};
+
+}  // namespace carbon::database

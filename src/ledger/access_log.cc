@@ -1,0 +1,103 @@
+#include "ledger/access_log.h"
+
+#include "base/compression.h"
+
+namespace carbon::ledger {
+namespace {
+
+using database::Rows;
+
+json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_t count) {
+  const auto missing = event.missing.transform([](auto privilege) { return access::privilege_names[privilege]; });
+  return {{"time", iso_time(time_ms)},
+          {"principal", event.principal},
+          {"acting_for", json::nullable(event.acting_for)},
+          {"action", event.action},
+          {"object_id", json::nullable(event.target.id_text())},
+          {"outcome", event.allowed ? "allowed" : "denied"},
+          {"missing_privilege", json::nullable(missing)},
+          {"count", count}};
+}
+
+}  // namespace
+
+std::size_t AccessLog::Hash::operator()(const AccessEvent& event) const {
+  const std::hash<std::string_view> hash;
+  return hash(event.principal) ^ (hash(event.action) * 31) ^ (hash(event.target.id.raw()) * 131);
+}
+
+void AccessLog::record(TenantId tenant, AccessEvent event) {
+  const std::scoped_lock lock(mutex_);
+  Tally& tally = buffers_[tenant][std::move(event)];
+  if (tally.count == 0) tally = {.order = recorded_++, .first_ms = clock_.now_ms()};
+  ++tally.count;
+}
+
+bool AccessLog::is_full(TenantId tenant) {
+  const std::scoped_lock lock(mutex_);
+  const auto buffer = buffers_.find(tenant);
+  return buffer != buffers_.end() && buffer->second.size() >= events_per_tenant_;
+}
+
+Result<void> AccessLog::flush() {
+  const std::scoped_lock only_flusher(flushing_);
+  std::unique_lock lock(mutex_);
+  const std::map<TenantId, Buffer> taken = std::exchange(buffers_, {});
+  lock.unlock();
+  if (taken.empty()) return {};
+  const Result<void> stored = without_exceptions([&] { return store(taken); });
+  if (stored) return {};
+
+  lock.lock();
+  for (const auto& [tenant, buffer] : taken) {
+    for (const auto& [event, older] : buffer) {
+      Tally& tally = buffers_[tenant][event];
+      tally = {.order = older.order, .first_ms = older.first_ms, .count = older.count + tally.count};
+    }
+  }
+  return unavailable("Cannot store access events. {}", stored.error().message);
+}
+
+Result<void> AccessLog::store(const std::map<TenantId, Buffer>& buffers) {
+  std::vector<database::Statement> statements;
+  for (const auto& [tenant, buffer] : buffers) {
+    std::map<std::uint64_t, const Buffer::value_type*> in_order;
+    for (const auto& counted : buffer) in_order.emplace(counted.second.order, &counted);
+    json::Array events;
+    for (const auto& [order, counted] : in_order) {
+      events.push_back(to_json(counted->first, counted->second.first_ms, counted->second.count));
+    }
+    statements.push_back(
+        {"INSERT INTO access_counters VALUES ($1, $2)"
+         " ON CONFLICT (tenant_id) DO UPDATE SET last_seq = access_counters.last_seq + $2",
+         {tenant, events.size()}});
+    statements.push_back(
+        {"INSERT INTO access_batches SELECT tenant_id, last_seq, $2, $3 FROM access_counters WHERE tenant_id = $1",
+         {tenant, clock_.now_ms(), database::Blob{zstd_compress(json::serialize(events))}}});
+  }
+  return database_.write(statements);
+}
+
+Result<json::Array> AccessLog::read(TenantId tenant, std::int64_t after, std::size_t limit) {
+  CARBON_TRY(flush());
+  CARBON_ASSIGN(const auto transaction, database_.begin_read());
+  json::Array page;
+  while (page.size() < limit) {
+    const database::Statement select{
+        "SELECT last_seq, events FROM access_batches WHERE tenant_id = $1 AND last_seq > $2 ORDER BY last_seq LIMIT 1",
+        {tenant, after}};
+    CARBON_ASSIGN(const Rows rows, transaction->run(select));
+    if (rows.empty()) break;
+    CARBON_ASSIGN(const std::string text, zstd_decompress(rows[0][1].bytes()));
+    CARBON_ASSIGN(json::Value events, json::parse_stored(text));
+    std::int64_t seq = rows[0][0].integer() - std::ssize(events.as_array());
+    for (json::Value& event : events.as_array()) {
+      event.as_object()["seq"] = ++seq;
+      if (seq > after && page.size() < limit) page.push_back(event);
+    }
+    after = seq;
+  }
+  return page;
+}
+
+}  // namespace carbon::ledger

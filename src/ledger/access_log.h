@@ -1,0 +1,68 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "access/relations.h"
+#include "base/clock.h"
+#include "base/json.h"
+#include "database/database.h"
+
+namespace carbon::ledger {
+
+/// A read, a refusal or the issue of a key.
+struct AccessEvent {
+  std::string principal;
+  std::optional<std::string> acting_for;
+  std::string_view action;  ///< a literal, as in `table.load`
+  access::Target target;
+  bool allowed = false;
+  std::optional<access::Privilege> missing;  ///< what a refused caller lacked
+
+  bool operator==(const AccessEvent&) const = default;
+};
+
+/// Collects access events in memory, counting equal ones, and stores them as one row for each tenant. Safe to share
+/// between threads.
+class AccessLog {
+ public:
+  AccessLog(database::Database& database, const Clock& clock, std::size_t events_per_tenant)
+      : database_(database), clock_(clock), events_per_tenant_(events_per_tenant) {}
+
+  /// Never blocks, and never drops an event.
+  void record(TenantId tenant, AccessEvent event);
+  /// If so, a request must call flush() before it may cause more events.
+  bool is_full(TenantId tenant);
+  /// On success, all that was recorded before the call is durable. On failure it stays in memory.
+  Result<void> flush();
+
+  /// Flushes, and gives the events whose `seq` is above `after`, in the form that the API shows.
+  Result<json::Array> read(TenantId tenant, std::int64_t after, std::size_t limit);
+
+ private:
+  struct Tally {
+    std::uint64_t order;
+    std::int64_t first_ms;
+    std::int64_t count;
+  };
+  struct Hash {
+    std::size_t operator()(const AccessEvent& event) const;
+  };
+  using Buffer = std::unordered_map<AccessEvent, Tally, Hash>;
+
+  Result<void> store(const std::map<TenantId, Buffer>& buffers);
+
+  database::Database& database_;
+  const Clock& clock_;
+  const std::size_t events_per_tenant_;
+  std::mutex flushing_;
+  std::mutex mutex_;
+  std::map<TenantId, Buffer> buffers_;
+  std::uint64_t recorded_ = 0;
+};
+
+}  // namespace carbon::ledger

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/json.h"
+#include "database/database.h"
+
+namespace carbon::ledger {
+
+/// A point in a tenant's history. `seq` is that of its last ledger entry. The token is random, so a history that was
+/// rewound and written again does not pass for the same.
+struct Revision {
+  std::int64_t seq = 0;
+  Uuid token;
+
+  bool operator==(const Revision&) const = default;
+};
+
+/// A tenant that has had no change is at the default revision.
+Result<Revision> read_revision(database::Transaction& transaction, TenantId tenant);
+/// Also keeps every other change to the tenant out until the transaction ends.
+Result<Revision> lock_revision(database::Transaction& transaction, TenantId tenant);
+database::Statement store_revision(TenantId tenant, Revision revision);
+
+struct Entry {
+  std::string type;  ///< as in `table.committed`
+  std::optional<std::string> object_id;
+  json::Object detail;
+  std::optional<std::int64_t> snapshot_id;
+  std::optional<std::string> fingerprint;  ///< by which find_landed() finds it
+
+  // Set when the entry is recorded.
+  std::int64_t seq = 0;
+  std::int64_t time_ms = 0;
+  std::string principal;
+  std::optional<std::string> acting_for;
+  std::string channel;
+  OperationId operation;
+};
+
+database::Statement append(TenantId tenant, const Entry& entry);
+
+struct Query {
+  std::int64_t after = 0;
+  std::size_t limit = 0;
+  std::optional<std::string> object_id;
+};
+
+/// In the order of `seq`, which has no gaps within a tenant.
+Result<std::vector<Entry>> read_entries(database::Database& database, TenantId tenant, const Query& query);
+
+/// The object id of the first entry that has this fingerprint, if there is one.
+Result<std::optional<std::string>> find_landed(database::Transaction& transaction, TenantId tenant,
+                                               const std::string& fingerprint);
+
+}  // namespace carbon::ledger

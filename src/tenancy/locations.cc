@@ -1,0 +1,56 @@
+#include "tenancy/locations.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace carbon::tenancy {
+namespace {
+
+constexpr std::string_view scheme = "s3://";
+/// Leaves room for file names within S3's 1,024 bytes.
+constexpr std::size_t max_location_bytes = 768;
+constexpr std::size_t max_segment_bytes = 255;
+
+/// Empty if there is none.
+std::string_view fault_in(std::string_view location) {
+  if (!location.starts_with(scheme)) return "it must start with s3://";
+  if (location.find_first_of("*?$") != std::string_view::npos) return "it holds a wildcard (*, ? or $)";
+  if (location.find_first_of("%\\#") != std::string_view::npos) return "it holds an escape (%, \\ or #)";
+  if (printable(location) != location) return "it holds a control character";
+  for (const std::string_view segment : split(location.substr(scheme.size()), '/')) {
+    if (segment.empty()) return "it has an empty segment";
+    if (segment == "." || segment == "..") return "it has a dot segment";
+    if (segment.size() > max_segment_bytes) return "it has a segment of more than 255 bytes";
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<std::string> clean_location(std::string_view text) {
+  const std::string_view location = without_trailing(text, '/');
+  const std::string_view fault =
+      location.size() > max_location_bytes ? "it is longer than 768 bytes" : fault_in(location);
+  if (!fault.empty()) return bad_request("Invalid location {}: {}", text, fault);
+  return std::string(location);
+}
+
+bool is_strictly_below(std::string_view place, std::string_view location) {
+  return place.size() > location.size() + 1 && place.starts_with(location) && place[location.size()] == '/';
+}
+
+bool is_within(std::string_view place, std::string_view location) {
+  return place == location || is_strictly_below(place, location);
+}
+
+bool overlap(std::string_view a, std::string_view b) { return is_within(a, b) || is_within(b, a); }
+
+bool is_within_any(std::string_view place, std::span<const std::string> locations) {
+  return fault_in(place).empty() &&
+         std::ranges::any_of(locations, [&](const std::string& location) { return is_within(place, location); });
+}
+
+bool is_location_property(std::string_view key) { return key.starts_with("write.") && key.ends_with(".path"); }
+
+}  // namespace carbon::tenancy
