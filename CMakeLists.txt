@@ -15,9 +15,7 @@ include(cmake/carbon.cmake)
 # The order of the folders is the architecture: each may include only those before it. ./run lint reads this list.
 set(CARBON_FOLDERS base iceberg tenancy access database outbound storage ledger identity catalog http api cli)
 foreach(folder IN LISTS CARBON_FOLDERS)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+  add_subdirectory(src/${folder})
 endforeach()
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)

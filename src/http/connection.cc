@@ -67,7 +67,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       beast::error_code error = beast::http::error::need_more;
       while (true) {  // written out here, since a nested coroutine would cost every request an allocation
         if (buffer_.size() > 0) {
-          if (!std::exchange(started, true)) allow(shared_.options.client_timeout);
+          if (!std::exchange(started, true)) allow(client_timeout());
           buffer_.consume(parser.put(buffer_.data(), error));
           if (error != beast::http::error::need_more) break;
         }
@@ -85,7 +85,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
       auto& response = std::get<Response>(reply);
       const bool keep_open = !error && parser.is_done() && parser.keep_alive() && !shared_.stopping;
-      allow(shared_.options.client_timeout);
+      allow(client_timeout());
       const auto [broken, sent] = co_await asio::async_write(socket_, buffers_of(response, keep_open), no_throw);
       if (broken) co_return;
       if (response.source && request_.method != "HEAD" && !co_await send(*response.source)) co_return;
@@ -106,6 +106,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   };
 
   const Limits& limits() const { return shared_.options.limits; }
+  std::chrono::seconds client_timeout() const { return std::chrono::seconds(shared_.options.client_timeout_s); }
 
   Response refuse_head(const beast::error_code& error) {
     request_.method = {};
@@ -159,7 +160,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// Reads until `request_.body` has at least `wanted` bytes or the request ends.
   Task<beast::error_code> read_body(RequestParser& parser, std::size_t wanted) {
-    allow(shared_.options.client_timeout);
+    allow(client_timeout());
     if (awaits_invitation()) {
       body_invited_ = true;
       co_await asio::async_write(socket_, asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), no_throw);
@@ -177,7 +178,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const auto [closed, count] = co_await socket_.async_read_some(buffer_.prepare(room), no_throw);
       if (closed) co_return closed;
       buffer_.commit(count);
-      allow(shared_.options.client_timeout);
+      allow(client_timeout());
     }
     co_return beast::error_code();
   }
@@ -246,7 +247,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       co_await on_worker(Pool::store, lane_, [&] { count = source.read(room); });
       if (!count) log::error(count.error().message);
       if (count.value_or(0) == 0) co_return false;
-      allow(shared_.options.client_timeout);
+      allow(client_timeout());
       const auto [broken, sent] = co_await asio::async_write(socket_, asio::buffer(piece.data(), *count), no_throw);
       if (broken) co_return false;
       left -= sent;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -16,7 +15,7 @@ struct ServerOptions {
   std::uint16_t port = 0;  ///< 0 picks a free one
   Limits limits;
   /// How long a client may take to send a request's headers, or to send or take one piece of a body.
-  std::chrono::seconds client_timeout{60};
+  std::int64_t client_timeout_s = 60;
 };
 
 /// An HTTP/1.1 server with one I/O thread for each core.

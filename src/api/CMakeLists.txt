@@ -1,0 +1,5 @@
+find_package(pugixml CONFIG REQUIRED)
+
+carbon_library(api catalog http)
+target_link_libraries(carbon_api PRIVATE pugixml::pugixml)
+carbon_embed(carbon_api admin/openapi.json)

@@ -1,0 +1,96 @@
+#include "catalog/grants.h"
+
+#include "api/admin/routes.h"
+
+namespace carbon::api::admin {
+namespace {
+
+using identity::subject_types;
+
+json::Object to_json(const Call& call, const catalog::GrantInfo& info) {
+  return {{"id", info.grant.id.text()},
+          {subject_types[info.subject->type], catalog::shown_name(call.context.tenant(), *info.subject)},
+          {"privilege", access::privilege_names[info.grant.privilege]},
+          {"on", info.on.to_json()},
+          {"object_id", json::nullable(info.target.id_text())}};
+}
+
+/// It has no default, since a forgotten field must not mean the whole tenant.
+Result<catalog::ObjectName> object_in(const json::Fields& fields) {
+  CARBON_ASSIGN(const json::Fields on, fields.object("on"));
+  CARBON_TRY(on.allow_only({"namespace", "table"}));
+  catalog::ObjectName name;
+  CARBON_ASSIGN(name.space, on.value_or<catalog::Path>("namespace"));
+  CARBON_ASSIGN(name.table, on.optional<std::string>("table"));
+  return name;
+}
+
+Result<catalog::SubjectName> holder_in(const json::Fields& fields) {
+  std::vector<catalog::SubjectName> named;
+  for (const std::string_view type : subject_types.names) {
+    CARBON_ASSIGN(const auto name, fields.optional<std::string>(type));
+    if (name) named.push_back({*subject_types.parse(type), *name});
+  }
+  if (named.size() != 1) return bad_request("A grant names exactly one of principal, group and role");
+  return named.front();
+}
+
+Answer create(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"principal", "group", "role", "privilege", "on"}));
+  CARBON_ASSIGN(const catalog::SubjectName holder, holder_in(fields));
+  CARBON_ASSIGN(const auto privilege, fields.required<std::string>("privilege").and_then(access::parse_privilege));
+  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
+  CARBON_ASSIGN(const catalog::GrantInfo info, catalog::add_grant(call.context, holder, privilege, on));
+  return http::json_response(to_json(call, info));
+}
+
+Answer list(Call& call) {
+  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
+  CARBON_ASSIGN(const auto page, catalog::list_grants(call.context, request));
+  return page_answer("grants", page, [&](const catalog::GrantInfo& info) { return to_json(call, info); });
+}
+
+Answer revoke(Call& call) {
+  const std::optional<GrantId> id = GrantId::parse(call.request.parameter("id"));
+  if (!id) return not_found("There is no grant {}", call.request.parameter("id"));
+  return no_content(catalog::revoke_grant(call.context, *id));
+}
+
+json::Object to_json(const Call& call, const catalog::Explanation::Line& line) {
+  json::Array chains;
+  for (const auto& [via, grant] : line.chains) {
+    json::Array steps;
+    for (const auto& step : via)
+      steps.emplace_back(json::Object{{"type", subject_types[step->type]}, {"name", step->name}});
+    chains.emplace_back(json::Object{{"via", steps}, {"grant", to_json(call, grant)}});
+  }
+  return {{"privilege", access::privilege_names[line.privilege]}, {"held", !chains.empty()}, {"chains", chains}};
+}
+
+Answer explain(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"principal", "on"}));
+  CARBON_ASSIGN(const std::string principal, fields.required<std::string>("principal"));
+  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
+  CARBON_ASSIGN(const catalog::Explanation explanation, catalog::explain_access(call.context, principal, on));
+  json::Array privileges;
+  for (const auto& line : explanation.lines) privileges.emplace_back(to_json(call, line));
+  return http::json_response(json::Object{{"principal", call.context.tenant().client_id(*explanation.principal)},
+                                          {"disabled", explanation.principal->disabled},
+                                          {"on", explanation.on.to_json()},
+                                          {"object_id", json::nullable(explanation.target.id_text())},
+                                          {"visible", explanation.visible},
+                                          {"privileges", privileges}});
+}
+
+}  // namespace
+
+void add_grant_routes(const Door& tenant) {
+  tenant.add({"POST", "/grants", "grant.create", create});
+  tenant.add({"GET", "/grants", "grant.list", list});
+  tenant.add({"DELETE", "/grants/{id}", "grant.revoke", revoke});
+  tenant.add({"POST", "/access/explain", "access.explain", explain}, Route::Manner::query);
+}
+
+}  // namespace carbon::api::admin

@@ -1,0 +1,43 @@
+#include "api/admin/routes.h"
+
+namespace carbon::api::admin {
+namespace {
+
+constexpr std::int64_t default_page_size = 1000;
+constexpr std::int64_t max_page_size = 10'000;
+
+constexpr const char* openapi =
+#include "admin/openapi.json.inc"
+    ;
+
+}  // namespace
+
+void add_routes(http::Router& router, const Service& service) {
+  const Door platform{router, service, "/api/v1", Door::Into::platform, "api"};
+  const Door tenant{router, service, "/api/v1/tenants/{tenant}", Door::Into::tenant_in_path, "api"};
+  router.add("GET", "/api/v1/openapi.json",
+             [](const http::Request&) { return http::json_response(std::string(openapi)); });
+  add_tenant_routes(platform, tenant);
+  add_subject_routes(platform, tenant);
+  add_grant_routes(tenant);
+  add_table_routes(tenant);
+  add_audit_routes(platform);
+  add_audit_routes(tenant);
+}
+
+Result<std::size_t> limit_in_query(const Call& call) {
+  CARBON_ASSIGN(const std::int64_t limit, call.query_number("limit", default_page_size, 1, max_page_size));
+  return static_cast<std::size_t>(limit);
+}
+
+Result<catalog::PageRequest> page_in_query(const Call& call) {
+  catalog::PageRequest page;
+  CARBON_ASSIGN(const auto after, call.query("after"));
+  CARBON_ASSIGN(page.after, parse_cursor(after.value_or("")));
+  CARBON_ASSIGN(page.limit, limit_in_query(call));
+  return page;
+}
+
+json::Value exact(std::optional<std::int64_t> id) { return id ? json::Value(std::to_string(*id)) : json::Value(); }
+
+}  // namespace carbon::api::admin

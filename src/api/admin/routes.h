@@ -1,0 +1,34 @@
+#pragma once
+
+#include "api/door.h"
+#include "catalog/page.h"
+
+/// Carbon's own API. openapi.json describes it, and a test holds the two together.
+namespace carbon::api::admin {
+
+void add_routes(http::Router& router, const Service& service);
+
+/// `platform` is the door at `/api/v1`, and `tenant` the one at `/api/v1/tenants/{tenant}`.
+void add_tenant_routes(const Door& platform, const Door& tenant);
+void add_subject_routes(const Door& platform, const Door& tenant);
+void add_grant_routes(const Door& tenant);
+void add_table_routes(const Door& tenant);
+void add_audit_routes(const Door& door);
+
+/// The parameter `limit`.
+Result<std::size_t> limit_in_query(const Call& call);
+/// The parameters `after` and `limit`.
+Result<catalog::PageRequest> page_in_query(const Call& call);
+
+/// `{key: [...], "next": ...}`
+template <class T>
+Answer page_answer(std::string_view key, const catalog::Page<T>& page, auto to_json) {
+  json::Array items;
+  for (const T& item : page.items) items.emplace_back(to_json(item));
+  return http::json_response(json::Object{{key, items}, {"next", cursor_text(page.next())}});
+}
+
+/// A 64-bit id as a string, since JavaScript would round it; or null.
+json::Value exact(std::optional<std::int64_t> id);
+
+}  // namespace carbon::api::admin

@@ -1,0 +1,97 @@
+#include "catalog/tenants.h"
+
+#include "api/admin/routes.h"
+
+namespace carbon::api::admin {
+namespace {
+
+using Strings = std::vector<std::string>;
+
+json::Object to_json(const catalog::TenantPtr& tenant) {
+  const tenancy::Coordinates coordinates = tenant->coordinates();
+  return {{"id", tenant->id.text()},
+          {"name", tenant->name},
+          {"env", tenant->env},
+          {"prefix", coordinates.prefix()},
+          {"warehouse_name", coordinates.warehouse_name()},
+          {"key_prefix", coordinates.key_prefix()},
+          {"storage", tenant->storage},
+          {"engine", tenant->engine},
+          {"authorized_paths", json::to_array(tenant->authorized_paths)},
+          {"created_at", iso_time(tenant->created_ms)}};
+}
+
+http::Response settings_response(const catalog::TenantSettings& settings) {
+  return http::json_response(
+      json::Object{{"trash_seconds", settings.trash_seconds}, {"replace_locations", settings.replace_locations}});
+}
+
+Result<catalog::View> look(const Call& call) {
+  CARBON_ASSIGN(catalog::View view, call.context.view());
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  return view;
+}
+
+Answer create(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"name", "id", "env", "storage", "engine", "authorized_paths"}));
+  catalog::NewTenant request;
+  CARBON_ASSIGN(request.name, fields.required<std::string>("name"));
+  CARBON_ASSIGN(request.env, fields.optional<std::string>("env"));
+  CARBON_ASSIGN(request.storage, fields.optional<std::string>("storage"));
+  CARBON_ASSIGN(request.engine, fields.optional<std::string>("engine"));
+  CARBON_ASSIGN(request.authorized_paths, fields.optional<Strings>("authorized_paths"));
+  CARBON_ASSIGN(const auto id, fields.optional<std::string>("id"));
+  request.id = id.and_then(TenantId::parse);
+  if (id && !request.id) return bad_request("A tenant's id must be a UUID, not \"{}\"", *id);
+  return json_answer(catalog::create_tenant(call.context, request).transform(to_json));
+}
+
+Answer list(Call& call) {
+  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
+  CARBON_ASSIGN(const auto page, catalog::list_tenants(call.context, request));
+  return page_answer("tenants", page, to_json);
+}
+
+Answer get(Call& call) {
+  CARBON_ASSIGN(const catalog::View view, look(call));
+  return http::json_response(to_json(view.platform().tenant(call.context.tenant().id)));
+}
+
+Answer update(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"authorized_paths"}));
+  CARBON_ASSIGN(const Strings paths, fields.required<Strings>("authorized_paths"));
+  const catalog::Context& inside = call.context;
+  CARBON_ASSIGN(const auto platform,
+                catalog::Context::in_platform(inside.catalog(), inside.caller(), inside.action(), inside.blocking()));
+  CARBON_TRY(catalog::set_authorized_paths(platform, inside.tenant(), paths));
+  return get(call);
+}
+
+Answer get_settings(Call& call) {
+  CARBON_ASSIGN(const catalog::View view, look(call));
+  return settings_response(view.state().settings);
+}
+
+Answer update_settings(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"trash_seconds", "replace_locations"}));
+  catalog::SettingsUpdate update;
+  CARBON_ASSIGN(update.trash_seconds, fields.optional<std::int64_t>("trash_seconds"));
+  CARBON_ASSIGN(update.replace_locations, fields.optional<bool>("replace_locations"));
+  return catalog::update_settings(call.context, update).transform(settings_response);
+}
+
+}  // namespace
+
+void add_tenant_routes(const Door& platform, const Door& tenant) {
+  platform.add({"POST", "/tenants", "tenant.create", create});
+  platform.add({"GET", "/tenants", "tenant.list", list});
+  tenant.add({"GET", "", "tenant.get", get});
+  tenant.add({"PATCH", "", "tenant.update", update});
+  tenant.add({"GET", "/settings", "settings.get", get_settings});
+  tenant.add({"PATCH", "/settings", "settings.update", update_settings});
+}
+
+}  // namespace carbon::api::admin

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <optional>
+
+#include "api/routes.h"
+#include "base/encoding.h"
+#include "catalog/context.h"
+
+namespace carbon::api {
+
+/// An authenticated request, as an endpoint sees it.
+class Call {
+ public:
+  Call(const Service& of, const http::Request& asked, const catalog::Context& in)
+      : service(of), request(asked), context(in) {}
+
+  const Service& service;
+  const http::Request& request;
+  const catalog::Context& context;
+
+  /// The body, parsed once. An empty one counts as `{}`.
+  Result<const json::Value*> body();
+  Result<json::Fields> fields();
+
+  /// A placeholder of the route, decoded.
+  Result<std::string> parameter(std::string_view name, Plus plus = Plus::literal) const;
+  /// A field of the query string; nothing if it is absent.
+  Result<std::optional<std::string>> query(std::string_view name) const;
+  /// The same for a number from `least` to `most`.
+  Result<std::int64_t> query_number(std::string_view name, std::int64_t fallback, std::int64_t least,
+                                    std::int64_t most) const;
+
+  /// Where the client reaches Carbon, without a final slash.
+  Result<std::string> base_url() const;
+
+ private:
+  std::optional<json::Value> body_;
+};
+
+/// A page's cursor as clients hold it, and back. An empty text is the start.
+json::Value cursor_text(const std::optional<std::string>& cursor);
+Result<std::string> parse_cursor(std::string_view text);
+
+/// The levels of a namespace in a URL, which are joined by the byte 0x1F. An empty text has none.
+catalog::Path split_namespace(std::string_view text);
+
+}  // namespace carbon::api

@@ -1,0 +1,145 @@
+#include "api/door.h"
+
+#include "api/gzip.h"
+#include "base/crypto.h"
+#include "base/text.h"
+#include "catalog/authentication.h"
+#include "catalog/idempotency.h"
+
+namespace carbon::api {
+namespace {
+
+using catalog::Blocking;
+using catalog::Context;
+using Manner = Route::Manner;
+
+constexpr std::size_t max_idempotency_key_bytes = 128;
+
+Result<std::string_view> bearer_token(const http::Request& request) {
+  constexpr std::string_view scheme = "Bearer ";
+  const std::string_view header = request.header("Authorization").value_or("");
+  if (!equal_ignoring_case(header.substr(0, scheme.size()), scheme)) {
+    return unauthenticated("The request has no bearer token; get one from /api/iceberg/v1/oauth/tokens");
+  }
+  return trim(header.substr(scheme.size()));
+}
+
+/// One route, ready to serve.
+class Endpoint {
+ public:
+  Endpoint(const Door& door, Route route, Manner manner)
+      : service_(door.service), into_(door.into), channel_(door.channel), route_(std::move(route)), manner_(manner) {}
+
+  http::Reply operator()(const http::Request& request) const {
+    Result<Context> context = enter(request, Blocking::never);
+    if (!context && !failed_with(context, ErrorKind::would_block)) return refuse(context.error());
+    if (context && manner_ == Manner::quick) {
+      Answer answer = run(request, *context);
+      if (!failed_with(answer, ErrorKind::would_block)) return respond(std::move(answer));
+    }
+    const auto on_worker = [this, &request] {
+      Answer answer = enter(request, Blocking::allowed)
+                          .transform_error([this](Error error) { return unable_to_look(std::move(error)); })
+                          .and_then([&](Context entered) { return run(request, entered); });
+      return gzip_if_worthwhile(request, respond(std::move(answer)));
+    };
+    http::Work work{.lane = context ? context->tenant().id.hex() : "loading", .run = on_worker};
+    if (manner_ == Manner::commit) {
+      work.when_busy = [this] { return refuse(unable_to_look(unavailable("Too many requests are waiting").error())); };
+    }
+    return work;
+  }
+
+ private:
+  Result<std::string> tenant_reference(const http::Request& request) const {
+    if (into_ == Door::Into::tenant_in_query) {
+      CARBON_ASSIGN(const http::Form query, http::Form::parse(request.query));
+      return std::string(query.get("warehouse").value_or(""));
+    }
+    const std::string_view raw = request.parameters.front().value;
+    return percent_decode(raw, Plus::literal).value_or(std::string(raw));
+  }
+
+  Result<Context> enter(const http::Request& request, Blocking blocking) const {
+    CARBON_ASSIGN(const std::string_view token, bearer_token(request));
+    CARBON_ASSIGN(identity::Caller caller, catalog::authenticate_token(service_.catalog, token, blocking));
+    caller.channel = channel_;
+    if (blocking == Blocking::allowed) caller.operation = OperationId::random();
+    const Context::Action action{route_.action,
+                                 manner_ == Manner::query || route_.method == "GET" || route_.method == "HEAD"};
+    if (into_ == Door::Into::platform)
+      return Context::in_platform(service_.catalog, std::move(caller), action, blocking);
+    CARBON_ASSIGN(const std::string reference, tenant_reference(request));
+    return Context::in_tenant(service_.catalog, std::move(caller), reference, action, blocking);
+  }
+
+  Answer run(const http::Request& request, Context& context) const {
+    Call call(service_, request, context);
+    const auto key = route_.answer_again ? request.header("Idempotency-Key") : std::nullopt;
+    Answer answer = key ? run_once(call, context, *key) : route_.answer(call);
+    if (!failed_with(answer, ErrorKind::would_block)) context.finish();
+    return answer;
+  }
+
+  Answer run_once(Call& call, Context& context, std::string_view key) const {
+    if (key.empty() || key.size() > max_idempotency_key_bytes || printable(key) != key) {
+      return bad_request("An Idempotency-Key must be text of 1 to {} bytes", max_idempotency_key_bytes);
+    }
+    const http::Request& request = call.request;
+    crypto::Hasher digest(crypto::Hasher::Algorithm::sha256);
+    digest.update(fmt::format("{} {}?{}\n", request.method, request.path, request.query));
+    digest.update(request.body);
+    context.idempotency_key = {.name = to_lower(key), .request_digest = to_hex(digest.finish())};
+
+    http::Response response;
+    const auto attempt = [&] -> Result<void> {
+      CARBON_ASSIGN(response, route_.answer(call));
+      return {};
+    };
+    CARBON_ASSIGN(const std::optional<json::Object> earlier, catalog::run_once(context, attempt));
+    return earlier ? route_.answer_again(call, *earlier) : Answer(std::move(response));
+  }
+
+  Error unable_to_look(Error error) const {
+    if (manner_ != Manner::commit || error.kind != ErrorKind::unavailable) return error;
+    return {ErrorKind::outcome_unknown,
+            error.message + "; so Carbon cannot tell whether this commit has landed before"};
+  }
+
+  static http::Response refuse(const Error& error) { return respond(Failure(error)); }
+
+  static http::Response respond(Answer answer) {
+    http::Response response = answer ? *std::move(answer) : http::error_response(answer.error());
+    // Answers hold secrets, and all of them depend on rights that can be revoked.
+    response.headers += "Cache-Control: no-store\r\n";
+    return response;
+  }
+
+  const Service& service_;
+  Door::Into into_;
+  std::string_view channel_;
+  Route route_;
+  Manner manner_;
+};
+
+}  // namespace
+
+void Door::add(Route route, Route::Manner manner) const {
+  const std::string_view method = route.method;
+  const std::string pattern = path + route.path;
+  router.add(method, pattern, Endpoint(*this, std::move(route), manner));
+}
+
+Answer json_answer(const Result<json::Object>& body) {
+  if (!body) return Failure(body.error());
+  return http::json_response(*body);
+}
+
+Answer no_content_again(Call&, const json::Object&) { return http::empty_response(); }
+
+Answer no_content(const Result<void>& outcome) {
+  CARBON_TRY(outcome);
+  return http::empty_response();
+}
+
+}  // namespace carbon::api

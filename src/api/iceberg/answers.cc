@@ -1,0 +1,125 @@
+#include "api/iceberg/answers.h"
+
+#include "api/gzip.h"
+#include "api/iceberg/requests.h"
+#include "api/iceberg/routes.h"
+#include "base/compression.h"
+#include "base/text.h"
+#include "catalog/publish.h"
+
+namespace carbon::api::iceberg_rest {
+namespace {
+
+void append_field(std::string& out, std::string_view name, std::string_view value) {
+  if (!out.empty() && out.back() != '{') out += ',';
+  out.append("\"").append(name).append("\":");
+  json::append_quoted(out, value);
+}
+
+/// The fields of an object, without its braces: each setting under every name that some client reads it by.
+Result<std::string> key_fields(const Call& call, const catalog::Table& table, const storage::StorageKey& key) {
+  CARBON_ASSIGN(const storage::ObjectStore* store, call.context.store());
+  CARBON_ASSIGN(const std::string base_url, call.base_url());
+  const storage::StoreAddress& address = store->address();
+  const tenancy::Coordinates coordinates = call.context.tenant().coordinates();
+  std::string fields;
+  fields.reserve(key.session_token.size() + 768);
+  append_field(fields, "s3.access-key-id", key.access_key_id);
+  append_field(fields, "s3.secret-access-key", key.secret_access_key);
+  append_field(fields, "s3.session-token", key.session_token);
+  append_field(fields, "s3.session-token-expires-at-ms", std::to_string(key.expires_at_ms));
+  append_field(fields, "s3.endpoint", address.endpoint.empty() ? base_url : address.endpoint);
+  append_field(fields, "s3.path-style-access", address.path_style ? "true" : "false");
+  append_field(fields, "s3.region", address.region);
+  append_field(fields, "client.region", address.region);
+  // By id, so that a long job outlives a rename, and a staged table can be named at all.
+  append_field(fields, "client.refresh-credentials-endpoint",
+               fmt::format("{}{}/v1/{}/namespaces/{}/tables/{}/credentials", base_url, base_path, coordinates.prefix(),
+                           join(coordinates.opaque_namespace(), "%1F"), table.id_text()));
+  return fields;
+}
+
+/// Java's refresh insists on exactly one entry; for a table's other locations clients fall back to `config`.
+void append_credentials(std::string& out, const catalog::Table& table, std::string_view fields) {
+  out += R"("storage-credentials":[{)";
+  append_field(out, "prefix", table.location + '/');
+  out.append(R"(,"config":{)").append(fields).append("}}]");
+}
+
+/// All that goes before the metadata.
+Result<std::string> opening(const Call& call, const catalog::Loaded& loaded, Form form) {
+  std::string out = "{";
+  if (form != Form::committed) {
+    std::string fields;
+    if (loaded.key) {
+      CARBON_ASSIGN(fields, key_fields(call, *loaded.table, loaded.key->key));
+      out.reserve((2 * fields.size()) + 768);
+      append_credentials(out, *loaded.table, fields);
+      out += ',';
+    }
+    out.append(R"("config":{)").append(fields);
+    append_field(out, "carbon.table-id", loaded.table->id_text());
+    out += '}';
+  }
+  if (!loaded.metadata->file.empty()) append_field(out, "metadata-location", loaded.metadata->file);
+  out += out.size() > 1 ? R"(,"metadata":)" : R"("metadata":)";
+  return out;
+}
+
+bool has_tag(const http::Request& request, std::string_view quoted_tag) {
+  const auto header = request.header("If-None-Match");
+  return request.method == "GET" && header && std::ranges::any_of(split(*header, ','), [&](std::string_view tag) {
+           return trim(tag).ends_with(quoted_tag);
+         });
+}
+
+Answer again(const Call& call, const json::Object& outcome, catalog::WantKey want_key, Form form) {
+  return metadata_answer(call, catalog::load_again(call.context, catalog::published_id(outcome), want_key), form);
+}
+
+}  // namespace
+
+Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, Form form) {
+  if (!loaded) return Failure(loaded.error());
+  const catalog::Context& context = call.context;
+  const catalog::Metadata& metadata = *loaded->metadata;
+  const std::string_view snapshots = form == Form::refs_only ? "refs" : "all";
+  const std::string tag = fmt::format("\"{}-{}-{}\"", metadata.version.hex(), snapshots,
+                                      loaded->key ? std::string_view(loaded->key->tag) : "keyless");
+  const bool unmodified = has_tag(call.request, tag);
+  http::Response response = unmodified ? http::empty_response(304) : http::json_response(std::string());
+  response.headers.append("ETag: W/").append(tag).append("\r\n");
+  if (unmodified) return response;
+
+  CARBON_ASSIGN(response.body, opening(call, *loaded, form));
+  response.shared = {loaded->metadata, &metadata.json};
+  response.tail = "}";
+  if (form == Form::refs_only) {
+    CARBON_ASSIGN(response.shared, catalog::refs_only(context, metadata));
+  }
+  if (should_gzip(call.request, response.shared->size())) {
+    const auto compress = [&] -> Result<std::string> { return deflate(*response.shared + response.tail); };
+    const std::string label = fmt::format("deflated {}", snapshots);
+    CARBON_ASSIGN(auto deflated, context.catalog().metadata.derived(context.tenant().id, metadata, label,
+                                                                    context.blocking(), compress));
+    gzip_with(response, std::move(deflated));
+  }
+  return response;
+}
+
+Answer credentials_answer(const Call& call, const catalog::TableKey& vended) {
+  CARBON_ASSIGN(const std::string fields, key_fields(call, *vended.table, vended.key->key));
+  std::string out = "{";
+  append_credentials(out, *vended.table, fields);
+  return http::json_response(out + '}');
+}
+
+Answer full_again(Call& call, const json::Object& outcome) {
+  return again(call, outcome, key_wanted(call), Form::full);
+}
+
+Answer committed_again(Call& call, const json::Object& outcome) {
+  return again(call, outcome, catalog::WantKey::no, Form::committed);
+}
+
+}  // namespace carbon::api::iceberg_rest

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "api/door.h"
+#include "catalog/keys.h"
+#include "catalog/load.h"
+
+/// Answers that hold metadata. They are put together from ready bytes, and never copy the metadata.
+namespace carbon::api::iceberg_rest {
+
+enum class Form : std::uint8_t {
+  full,       ///< the metadata, its location, the configuration and the key
+  refs_only,  ///< the same with only the snapshots that refs name
+  committed,  ///< the metadata and its location
+};
+
+/// For a GET that has this answer's tag in `If-None-Match`, 304. The tag covers the key as well as the metadata, so a
+/// client never keeps a key that would not be given now.
+Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, Form form);
+
+Answer credentials_answer(const Call& call, const catalog::TableKey& vended);
+
+/// Route::answer_again for the routes that answer in these forms.
+Answer full_again(Call& call, const json::Object& outcome);
+Answer committed_again(Call& call, const json::Object& outcome);
+
+}  // namespace carbon::api::iceberg_rest

@@ -1,0 +1,81 @@
+#include "api/iceberg/requests.h"
+
+#include "base/text.h"
+#include "catalog/keys.h"
+
+namespace carbon::api::iceberg_rest {
+namespace {
+
+using catalog::Path;
+using catalog::TableName;
+using catalog::View;
+
+constexpr std::int64_t default_page_size = 1000;
+
+/// `usual`, unless only `other` exists.
+template <class Name>
+Result<Name> existing_of(const Call& call, Name usual, Name other, bool (*exists)(const View&, const Name&)) {
+  if (usual == other) return usual;
+  CARBON_ASSIGN(const View view, call.context.view());
+  return !exists(view, usual) && exists(view, other) ? other : usual;
+}
+
+bool namespace_exists(const View& view, const Path& path) { return view.state().space_at(path) != nullptr; }
+
+bool table_exists(const View& view, const TableName& name) {
+  return view.resolve(name) || !catalog::own_reservations(view, name).empty();
+}
+
+}  // namespace
+
+Result<Path> namespace_in_path(const Call& call) {
+  CARBON_ASSIGN(const std::string spaced, call.parameter("namespace", Plus::space));
+  if (!call.request.parameter("namespace").contains('+')) return split_namespace(spaced);
+  CARBON_ASSIGN(const std::string literal, call.parameter("namespace"));
+  return existing_of(call, split_namespace(spaced), split_namespace(literal), namespace_exists);
+}
+
+Result<TableName> name_in_path(const Call& call, catalog::Kind kind) {
+  const std::string_view placeholder = catalog::kind_names[kind];
+  TableName spaced;
+  CARBON_ASSIGN(spaced.space, namespace_in_path(call));
+  CARBON_ASSIGN(spaced.leaf, call.parameter(placeholder, Plus::space));
+  if (!call.request.parameter(placeholder).contains('+')) return spaced;
+  CARBON_ASSIGN(std::string literal, call.parameter(placeholder));
+  return existing_of(call, spaced, TableName{spaced.space, std::move(literal)}, table_exists);
+}
+
+Result<Path> parent_in_query(const Call& call) {
+  CARBON_ASSIGN(const auto given, call.query("parent"));
+  const std::string parent = given.value_or("");
+  // PyIceberg escapes each level, and then the whole value once more.
+  const std::string decoded_again = percent_decode(parent, Plus::literal).value_or(parent);
+  return existing_of(call, split_namespace(parent), split_namespace(decoded_again), namespace_exists);
+}
+
+Result<catalog::PageRequest> page_in_query(const Call& call) {
+  CARBON_ASSIGN(const auto token, call.query("pageToken"));
+  CARBON_ASSIGN(const std::int64_t size, call.query_number("pageSize", default_page_size, 1, INT32_MAX));
+  if (!token) return catalog::PageRequest{};
+  CARBON_ASSIGN(std::string after, parse_cursor(*token));
+  return catalog::PageRequest{std::move(after), static_cast<std::size_t>(size)};
+}
+
+Result<TableName> identifier_in(const json::Fields& fields, std::string_view key) {
+  CARBON_ASSIGN(const json::Fields identifier, fields.object(key));
+  TableName name;
+  CARBON_ASSIGN(name.space, identifier.required<Path>("namespace"));
+  CARBON_ASSIGN(name.leaf, identifier.required<std::string>("name"));
+  return name;
+}
+
+catalog::WantKey key_wanted(const Call& call) {
+  const auto asks = [](const http::Header& header) {
+    const auto is_vending = [](std::string_view mode) { return equal_ignoring_case(trim(mode), "vended-credentials"); };
+    return equal_ignoring_case(header.name, "X-Iceberg-Access-Delegation") &&
+           std::ranges::any_of(split(header.value, ','), is_vending);
+  };
+  return std::ranges::any_of(call.request.headers, asks) ? catalog::WantKey::yes : catalog::WantKey::no;
+}
+
+}  // namespace carbon::api::iceberg_rest

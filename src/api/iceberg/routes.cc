@@ -1,0 +1,39 @@
+#include "api/iceberg/routes.h"
+
+#include "catalog/idempotency.h"
+
+namespace carbon::api::iceberg_rest {
+namespace {
+
+Answer config(const Call& call, const json::Array& endpoints) {
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  return http::json_response(
+      json::Object{{"defaults", json::Object{{"header.X-Iceberg-Access-Delegation", "vended-credentials"}}},
+                   {"overrides", json::Object{{"prefix", call.context.tenant().coordinates().prefix()}}},
+                   {"endpoints", endpoints},
+                   {"idempotency-key-lifetime", fmt::format("PT{}M", catalog::idempotency_minutes)}});
+}
+
+}  // namespace
+
+void add_routes(http::Router& router, const Service& service) {
+  const std::string version = std::string(base_path) + "/v1";
+  const Door door{router, service, version + "/{prefix}", Door::Into::tenant_in_path, "iceberg"};
+  add_table_routes(door);
+  add_view_routes(door);
+  add_namespace_routes(door);
+
+  // Taken from the router, so that the configuration can declare only what is served.
+  json::Array endpoints;
+  for (const http::Router::Route& route : router.routes()) {
+    if (!route.pattern.starts_with(door.path)) continue;
+    endpoints.emplace_back(route.method + ' ' + route.pattern.substr(base_path.size()));
+  }
+  const Door entrance{router, service, version, Door::Into::tenant_in_query, door.channel};
+  entrance.add({"GET", "/config", "config.load", [endpoints](Call& call) { return config(call, endpoints); }},
+               Route::Manner::quick);
+  add_token_route(router, service);
+}
+
+}  // namespace carbon::api::iceberg_rest

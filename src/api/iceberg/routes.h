@@ -1,0 +1,18 @@
+#pragma once
+
+#include "api/door.h"
+
+/// The Iceberg REST API.
+namespace carbon::api::iceberg_rest {
+
+inline constexpr std::string_view base_path = "/api/iceberg";
+
+void add_routes(http::Router& router, const Service& service);
+
+void add_token_route(http::Router& router, const Service& service);
+/// These take the door at `/v1/{prefix}`.
+void add_namespace_routes(const Door& door);
+void add_table_routes(const Door& door);
+void add_view_routes(const Door& door);
+
+}  // namespace carbon::api::iceberg_rest

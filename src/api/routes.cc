@@ -1,0 +1,26 @@
+#include "api/routes.h"
+
+#include "api/admin/routes.h"
+#include "api/iceberg/routes.h"
+
+namespace carbon::api {
+namespace {
+
+http::Response readiness(database::Database& database) {
+  const Result<database::Rows> answered = database.read({"SELECT count(*) FROM migrations"});
+  return answered ? http::json_response(json::Object{{"status", "ready"}}) : http::error_response(answered.error());
+}
+
+}  // namespace
+
+void add_routes(http::Router& router, const Service& service) {
+  iceberg_rest::add_routes(router, service);
+  admin::add_routes(router, service);
+  router.add("GET", "/healthz",
+             [](const http::Request&) { return http::json_response(json::Object{{"status", "alive"}}); });
+  router.add("GET", "/readyz", [&service](const http::Request&) {
+    return http::Work{.lane = "health", .run = [&service] { return readiness(service.catalog.database); }};
+  });
+}
+
+}  // namespace carbon::api

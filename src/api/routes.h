@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+
+#include "catalog/catalog.h"
+#include "http/router.h"
+
+namespace carbon::api {
+
+/// What the routes work with. It must outlive the router.
+struct Service {
+  catalog::Catalog& catalog;
+  /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
+  std::string public_url;
+};
+
+/// The Iceberg REST API, Carbon's own, and the health checks.
+void add_routes(http::Router& router, const Service& service);
+
+}  // namespace carbon::api

@@ -1,0 +1,106 @@
+#include "cli/client.h"
+
+#include "base/encoding.h"
+#include "base/environment.h"
+#include "outbound/http_client.h"
+
+namespace carbon::cli {
+namespace {
+
+Result<json::Value> exchange(const std::string& server, const outbound::Request& request) {
+  const Result<outbound::Response> response = outbound::send(request);
+  if (!response) return unavailable("Cannot reach Carbon at {}: {}", server, response.error().message);
+  if (response->status == 204) return json::Value();
+  Result<json::Value> body = json::parse_stored(response->body);
+  if (!body) return unavailable("{} answered {}, and not as Carbon does", server, response->status);
+  if (response->status == 200) return body;
+  for (const char* pointer : {"/error/message", "/error_description"}) {
+    if (const auto message = body->try_at_pointer(pointer); message && message->is_string()) {
+      const ErrorKind kind = response->status == 404 ? ErrorKind::not_found : ErrorKind::bad_request;
+      return Failure(Error{kind, std::string(message->get_string())});
+    }
+  }
+  return unavailable("{} answered {}", server, response->status);
+}
+
+}  // namespace
+
+Result<Client> Client::sign_in(Credentials credentials, const Arguments& arguments) {
+  const auto& [url, client_id, secret, file, from_login] = credentials;
+  const outbound::Request request{.method = "POST",
+                                  .url = url + "/api/iceberg/v1/oauth/tokens",
+                                  .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
+                                                      percent_encode(client_id), percent_encode(secret))};
+  const Result<json::Value> answer = exchange(url, request);
+  if (failed_with(answer, ErrorKind::bad_request)) {
+    return unauthenticated("Cannot sign in to {} as {}. {}", url, client_id, answer.error().message);
+  }
+  CARBON_TRY(answer);
+  const std::size_t dot = client_id.find('.');
+  std::string tenant = arguments.find("--tenant")
+                           .or_else([] { return environment("CARBON_TENANT"); })
+                           .value_or(dot == std::string::npos ? "default" : client_id.substr(0, dot));
+  Client client(std::move(credentials), std::move(tenant));
+  client.token_ = text_at(*answer, "access_token");
+  return client;
+}
+
+std::string Client::in_tenant(std::string_view rest) const {
+  return fmt::format("/api/v1/tenants/{}{}", percent_encode(tenant_), rest);
+}
+
+std::string Client::in_iceberg(std::string_view rest) const {
+  return fmt::format("/api/iceberg/v1/{}{}", percent_encode(tenant_), rest);
+}
+
+Result<json::Value> Client::call(std::string_view method, const std::string& path,
+                                 const std::optional<json::Object>& body) const {
+  // An empty name would leave a path that means the whole collection.
+  if (path.ends_with('/') || path.contains("//")) return bad_request("A name cannot be empty");
+  return exchange(credentials_.url, {.method = std::string(method),
+                                     .url = credentials_.url + path,
+                                     .headers = {"Authorization: Bearer " + token_, "Content-Type: application/json"},
+                                     .body = body ? json::serialize(*body) : ""});
+}
+
+Result<json::Array> Client::list(const std::string& path, std::string_view key, std::string after) const {
+  json::Array items;
+  while (true) {
+    const std::string page_path =
+        fmt::format("{}{}after={}", path, path.contains('?') ? '&' : '?', percent_encode(after));
+    CARBON_ASSIGN(const json::Value page, call("GET", page_path));
+    for (const json::Value& item : page.at(key).as_array()) items.push_back(item);
+    if (page.at("next").is_null()) return items;
+    after = text_at(page, "next");
+  }
+}
+
+Command client_command(std::string verb, std::string help, std::vector<Parameter> parameters,
+                       std::function<Result<void>(const Session&)> run) {
+  parameters.append_range(std::vector<Parameter>{
+      {"--tenant", "The tenant (default: your own, or `default`)"},
+      {"--url", "The server (default: your login's, or the one on this machine)"},
+      {"--data-dir", "Talk to the server on this machine that has this data folder"},
+      toggle("--json", "Print JSON, for programs"),
+  });
+  const auto signed_in = [then = std::move(run)](const Arguments& arguments) -> Result<void> {
+    CARBON_ASSIGN(Credentials credentials, find_credentials(arguments));
+    CARBON_ASSIGN(Client client, Client::sign_in(std::move(credentials), arguments));
+    return then({arguments, std::move(client), Output{arguments.has("--json")}});
+  };
+  return {std::move(verb), std::move(help), std::move(parameters), signed_in};
+}
+
+Parameter required(std::string name, std::string help) {
+  return {std::move(name), std::move(help), Parameter::Takes::one_required};
+}
+
+Parameter repeatable(std::string name, std::string help) {
+  return {std::move(name), std::move(help) + "; repeatable", Parameter::Takes::many};
+}
+
+Parameter toggle(std::string name, std::string help) {
+  return {std::move(name), std::move(help), Parameter::Takes::nothing};
+}
+
+}  // namespace carbon::cli

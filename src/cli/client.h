@@ -1,0 +1,52 @@
+#pragma once
+
+#include "base/json.h"
+#include "cli/credentials.h"
+#include "cli/output.h"
+
+namespace carbon::cli {
+
+/// A command's signed-in connection to a server. Commands use nothing but the public API.
+class Client {
+ public:
+  static Result<Client> sign_in(Credentials credentials, const Arguments& arguments);
+
+  const Credentials& credentials() const { return credentials_; }
+  /// `--tenant` or `CARBON_TENANT`, else the principal's own, else `default`.
+  const std::string& tenant() const { return tenant_; }
+  /// `/api/v1/tenants/{tenant}` and then `rest`.
+  std::string in_tenant(std::string_view rest) const;
+  /// `/api/iceberg/v1/{prefix}` and then `rest`.
+  std::string in_iceberg(std::string_view rest) const;
+
+  /// The answer, which is null if it has no body. A refusal fails with the server's message, as not_found for 404.
+  Result<json::Value> call(std::string_view method, const std::string& path,
+                           const std::optional<json::Object>& body = std::nullopt) const;
+  /// The items under `key` on all pages of one of Carbon's listings.
+  Result<json::Array> list(const std::string& path, std::string_view key, std::string after = "") const;
+
+ private:
+  Client(Credentials credentials, std::string tenant)
+      : credentials_(std::move(credentials)), tenant_(std::move(tenant)) {}
+
+  Credentials credentials_;
+  std::string tenant_;
+  std::string token_;
+};
+
+/// What a command that talks to a server works with.
+struct Session {
+  const Arguments& arguments;
+  Client client;
+  Output output;
+};
+
+/// Adds the flags that all such commands have, and signs in before `run`.
+Command client_command(std::string verb, std::string help, std::vector<Parameter> parameters,
+                       std::function<Result<void>(const Session&)> run);
+
+Parameter required(std::string name, std::string help);
+Parameter repeatable(std::string name, std::string help);
+Parameter toggle(std::string name, std::string help);
+
+}  // namespace carbon::cli

@@ -1,0 +1,63 @@
+#include "cli/commands/objects.h"
+
+namespace carbon::cli {
+namespace {
+
+/// All of the log at `route` that the flags ask for.
+Result<json::Array> read(const Session& session, const std::string& route, std::string_view key) {
+  const Arguments& arguments = session.arguments;
+  const Client& client = session.client;
+  std::optional<std::string> table_id;
+  if (const auto typed = arguments.find("--table")) {
+    // An id is not looked up, since the audit outlives the table.
+    CARBON_ASSIGN(const json::Value table,
+                  typed->contains('.') ? find_table(client, *typed) : json::Object{{"id", *typed}});
+    table_id = text_at(table, "id");
+  }
+  const std::string path = arguments.has("--platform") ? "/api/v1" + route : client.in_tenant(route);
+  CARBON_ASSIGN(const json::Array all, client.list(path, key, arguments.find("--after").value_or("")));
+  const auto principal = arguments.find("--principal");
+  json::Array kept;
+  std::ranges::copy_if(all, std::back_inserter(kept), [&](const json::Value& item) {
+    const std::string who = text_at(item, "principal");
+    return (!table_id || text_at(item, "object_id") == *table_id) &&
+           (!principal || who == *principal || who.substr(who.find('.') + 1) == *principal) &&
+           (!arguments.has("--denied") || text_at(item, "outcome") == "denied");
+  });
+  return kept;
+}
+
+std::string object_of(const json::Value& entry) {
+  const json::Value& detail = entry.at("detail");
+  if (detail.as_object().contains("on")) return text_at(detail, "privilege") + " on " + object_text(detail.at("on"));
+  const std::string name = dotted(detail);
+  return name.empty() ? text_at(entry, "object_id") : name;
+}
+
+Result<void> ledger(const Session& session) {
+  return session.output.table(read(session, "/ledger", "entries"),
+                              {"seq", "time", "principal", "type", {"OBJECT", object_of}, "snapshot_id"});
+}
+
+Result<void> access(const Session& session) {
+  return session.output.table(
+      read(session, "/access-events", "events"),
+      {"seq", "time", "principal", "action", "object_id", "outcome", "count", "missing_privilege"});
+}
+
+}  // namespace
+
+Noun audit_noun() {
+  const std::vector<Parameter> filters{{"--after", "Only those with a higher SEQ"},
+                                       {"--table", "Only about this table, by name or id"},
+                                       {"--principal", "Only by this principal"},
+                                       toggle("--platform", "Those about operators and the list of tenants")};
+  std::vector<Parameter> event_filters = filters;
+  event_filters.push_back(toggle("--denied", "Only refusals"));
+  return {"audit",
+          "Who did what",
+          {client_command("ledger", "List every change, in order", filters, ledger),
+           client_command("access", "List reads, refusals, tokens and storage keys", event_filters, access)}};
+}
+
+}  // namespace carbon::cli

@@ -1,0 +1,54 @@
+#include "base/text.h"
+#include "cli/client.h"
+#include "cli/engine_configs.h"
+
+namespace carbon::cli {
+namespace {
+
+struct Engine {
+  const char* name;
+  const char* help;
+  std::string (*config)(const EngineTarget&);
+  bool reads_files;
+};
+
+Result<void> connect(const Engine& engine, const Session& session) {
+  const Credentials& own = session.client.credentials();
+  CARBON_ASSIGN(const json::Value tenant, session.client.call("GET", session.client.in_tenant("")));
+  EngineTarget target{.url = own.url,
+                      .warehouse = text_at(tenant, "name"),
+                      .client_id = own.client_id,
+                      .secret = {engine.reads_files ? own.secret_file : std::nullopt, "CARBON_CLIENT_SECRET"}};
+  if (const auto principal = session.arguments.find("--principal")) {
+    const std::string qualifier = target.warehouse + '.';
+    target.client_id = principal->starts_with(qualifier) ? *principal : qualifier + *principal;
+    target.secret.file.reset();
+  }
+  if (const auto file = session.arguments.find("--secret-file")) target.secret.file = std::filesystem::absolute(*file);
+
+  const std::string text = engine.config(target);
+  if (session.output.as_json) return session.output.record(json::Object{{"config", text}});
+  fmt::print("{}\n", text);
+  if (!target.secret.file) {
+    fmt::print(stderr, "Where the engine runs, set {} to the secret of {}.\n", target.secret.variable,
+               printable(target.client_id));
+  }
+  return {};
+}
+
+}  // namespace
+
+Noun connect_noun() {
+  Noun noun{"connect", "Print the configuration with which an engine reaches a tenant"};
+  for (const Engine& engine : {Engine{"pyiceberg", "Python that loads the catalog", pyiceberg_config, true},
+                               Engine{"spark", "A command that starts spark-sql", spark_config, true},
+                               Engine{"duckdb", "SQL that attaches the catalog", duckdb_config, true},
+                               Engine{"trino", "The file etc/catalog/carbon.properties", trino_config, false}}) {
+    std::vector<Parameter> parameters{{"--principal", "Whom the engine signs in as (default: you)"}};
+    if (engine.reads_files) parameters.push_back({"--secret-file", "Where the engine reads the secret"});
+    noun.commands.push_back(client_command(engine.name, engine.help, parameters, std::bind_front(connect, engine)));
+  }
+  return noun;
+}
+
+}  // namespace carbon::cli

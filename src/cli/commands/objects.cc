@@ -1,0 +1,78 @@
+#include "cli/commands/objects.h"
+
+#include "base/encoding.h"
+#include "base/text.h"
+#include "tenancy/coordinates.h"
+
+namespace carbon::cli {
+namespace {
+
+json::Object on_table(Levels levels) {
+  const std::string leaf = levels.back();
+  levels.pop_back();
+  return {{"namespace", json::to_array(levels)}, {"table", leaf}};
+}
+
+json::Object on_namespace(const Levels& levels) { return {{"namespace", json::to_array(levels)}}; }
+
+Result<bool> exists(const Result<json::Value>& answer) {
+  if (!answer && !failed_with(answer, ErrorKind::not_found)) return Failure(answer.error());
+  return answer.has_value();
+}
+
+}  // namespace
+
+Result<json::Object> find_object(const Client& client, std::string_view typed) {
+  if (typed == "tenant:") return json::Object();
+  if (constexpr std::string_view mark = "table:"; typed.starts_with(mark)) {
+    return parse_dotted(typed.substr(mark.size())).transform(on_table);
+  }
+  if (constexpr std::string_view mark = "namespace:"; typed.starts_with(mark)) {
+    return parse_dotted(typed.substr(mark.size())).transform(on_namespace);
+  }
+  CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
+  if (tenancy::parse_table_id(levels.back())) return on_table(levels);
+  if (levels.size() == 1) return on_namespace(levels);
+  CARBON_ASSIGN(const bool is_namespace,
+                exists(client.call("GET", client.in_iceberg("/namespaces/" + url_namespace(levels)))));
+  if (!is_namespace) return on_table(levels);
+  CARBON_ASSIGN(const bool is_table, exists(find_table(client, typed)));
+  if (is_table) return bad_request("{0} is both a namespace and a table: write namespace:{0} or table:{0}", typed);
+  return on_namespace(levels);
+}
+
+std::string object_text(const json::Value& on) {
+  if (on.as_object().empty()) return "the tenant";
+  return (on.as_object().contains("table") ? "table " : "namespace ") + dotted(on);
+}
+
+Result<json::Object> table_identifier(std::string_view typed) {
+  CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
+  if (levels.size() < 2) return bad_request("Write the table's namespace too, as in sales.{}", typed);
+  return json::Object{{"namespace", json::to_array(std::span(levels).first(levels.size() - 1))},
+                      {"name", levels.back()}};
+}
+
+Result<json::Value> find_table(const Client& client, std::string_view typed, InTrash in_trash) {
+  CARBON_ASSIGN(Levels space, parse_dotted(typed));
+  const std::string leaf = space.back();
+  if (tenancy::parse_table_id(leaf)) return client.call("GET", client.in_tenant("/tables/" + leaf));
+  CARBON_TRY(table_identifier(typed));
+  space.pop_back();
+  const std::string query = fmt::format("/tables?namespace={}&name={}&trash={}", url_namespace(space),
+                                        percent_encode(leaf), in_trash == InTrash::yes);
+  CARBON_ASSIGN(const json::Array below, client.list(client.in_tenant(query), "tables"));
+  std::vector<std::string> ids;
+  for (const json::Value& table : below) {
+    if (table.at("namespace").as_array().size() == space.size()) ids.push_back(text_at(table, "id"));
+  }
+  if (ids.empty())
+    return not_found("There is no table or view {}{}", typed, in_trash == InTrash::yes ? " in the trash" : "");
+  if (ids.size() > 1) {
+    return bad_request("{} was dropped more than once; pick one of {} (see `carbon table list --trash`)", typed,
+                       join(ids, ", "));
+  }
+  return find_table(client, ids.front());
+}
+
+}  // namespace carbon::cli

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "cli/client.h"
+#include "cli/dotted_names.h"
+
+/// From what people type to what the API takes.
+namespace carbon::cli {
+
+inline constexpr const char* object_help =
+    "A namespace or table as in sales.orders, a table's id, or tenant: for everything. "
+    "Put namespace: or table: before a name that is both";
+
+/// The API's `on` for an OBJECT.
+Result<json::Object> find_object(const Client& client, std::string_view typed);
+/// The reverse.
+std::string object_text(const json::Value& on);
+
+/// `{"namespace": [...], "name": "..."}` for a dotted name.
+Result<json::Object> table_identifier(std::string_view typed);
+
+enum class InTrash : bool { no, yes };
+/// The API's description of the table or view with this dotted name or id.
+Result<json::Value> find_table(const Client& client, std::string_view typed, InTrash in_trash = InTrash::no);
+
+}  // namespace carbon::cli

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/files.h"
+
+namespace carbon::cli {
+
+inline constexpr std::string_view admin_secret_file = "admin-secret";
+
+/// A server's hold on its data folder. It keeps other servers out, and lets commands on this machine find the server.
+class DataFolder {
+ public:
+  /// Makes the folder if need be. Fails if another server holds it.
+  static Result<DataFolder> hold(const std::filesystem::path& folder);
+
+  const std::filesystem::path& path() const { return path_; }
+  /// Says where the server listens, for as long as the hold lasts.
+  Result<void> announce(const std::string& url) const;
+
+ private:
+  DataFolder(std::filesystem::path folder, Descriptor lock) : path_(std::move(folder)), lock_(std::move(lock)) {}
+
+  std::filesystem::path path_;
+  Descriptor lock_;
+};
+
+struct LocalServer {
+  std::string url;
+  std::filesystem::path data_dir;
+};
+
+/// This user's servers that are running now; if `data_dir` is given, only the one that holds it.
+std::vector<LocalServer> local_servers(const std::optional<std::string>& data_dir);
+
+}  // namespace carbon::cli

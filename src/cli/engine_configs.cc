@@ -1,0 +1,100 @@
+#include "cli/engine_configs.h"
+
+#include "base/json.h"
+
+namespace carbon::cli {
+namespace {
+
+std::string python_text(std::string_view text) {
+  std::string quoted;
+  json::append_quoted(quoted, text);
+  return quoted;
+}
+
+/// In single quotes, with each one inside written as `escaped_quote`.
+std::string single_quoted(std::string_view text, std::string_view escaped_quote) {
+  std::string quoted = "'";
+  for (const char& c : text) quoted += c == '\'' ? escaped_quote : std::string_view(&c, 1);
+  return quoted + '\'';
+}
+
+std::string sql_text(std::string_view text) { return single_quoted(text, "''"); }
+std::string shell_text(std::string_view text) { return single_quoted(text, R"('\'')"); }
+
+std::string property_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) escaped.append(c == '\\' ? 2 : 1, c);
+  return escaped;
+}
+
+std::string rest_uri(const EngineTarget& target) { return target.url + "/api/iceberg"; }
+std::string token_uri(const EngineTarget& target) { return rest_uri(target) + "/v1/oauth/tokens"; }
+
+}  // namespace
+
+std::string pyiceberg_config(const EngineTarget& target) {
+  const auto& [file, variable] = target.secret;
+  const std::string secret = file ? fmt::format("open({}).read().strip()", python_text(file->native()))
+                                  : fmt::format("os.environ[{}]", python_text(variable));
+  return fmt::format(R"({}from pyiceberg.catalog import load_catalog
+catalog = load_catalog("carbon", **{{
+    "type": "rest",
+    "uri": {},
+    "oauth2-server-uri": {},
+    "warehouse": {},
+    "credential": {} + {},
+}}))",
+                     file ? "" : "import os\n", python_text(rest_uri(target)), python_text(token_uri(target)),
+                     python_text(target.warehouse), python_text(target.client_id + ':'), secret);
+}
+
+std::string spark_config(const EngineTarget& target) {
+  const auto& [file, variable] = target.secret;
+  const std::string secret = file ? fmt::format("$(cat {})", shell_text(file->native())) : '$' + variable;
+  return fmt::format(R"sh(spark-sql \
+  --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:{0},org.apache.iceberg:iceberg-aws-bundle:{0} \
+  --conf spark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions \
+  --conf spark.sql.defaultCatalog=carbon \
+  --conf spark.sql.catalog.carbon=org.apache.iceberg.spark.SparkCatalog \
+  --conf spark.sql.catalog.carbon.type=rest \
+  --conf spark.sql.catalog.carbon.uri={1} \
+  --conf spark.sql.catalog.carbon.oauth2-server-uri={2} \
+  --conf spark.sql.catalog.carbon.warehouse={3} \
+  --conf spark.sql.catalog.carbon.credential={4}"{5}")sh",
+                     "1.12.0", shell_text(rest_uri(target)), shell_text(token_uri(target)),
+                     shell_text(target.warehouse), shell_text(target.client_id + ':'), secret);
+}
+
+std::string duckdb_config(const EngineTarget& target) {
+  return fmt::format(R"(INSTALL iceberg;
+LOAD iceberg;
+CREATE SECRET carbon (
+    TYPE iceberg,
+    CLIENT_ID {},
+    CLIENT_SECRET getenv({}),
+    OAUTH2_SERVER_URI {}
+);
+ATTACH {} AS carbon (TYPE iceberg, SECRET carbon, ENDPOINT {});)",
+                     sql_text(target.client_id), sql_text(target.secret.variable), sql_text(token_uri(target)),
+                     sql_text(target.warehouse), sql_text(rest_uri(target)));
+}
+
+std::string trino_config(const EngineTarget& target) {
+  return fmt::format(R"(connector.name=iceberg
+iceberg.catalog.type=rest
+iceberg.rest-catalog.uri={}
+iceberg.rest-catalog.warehouse={}
+iceberg.rest-catalog.security=OAUTH2
+iceberg.rest-catalog.oauth2.server-uri={}
+iceberg.rest-catalog.oauth2.credential={}:${{ENV:{}}}
+iceberg.rest-catalog.vended-credentials-enabled=true
+iceberg.rest-catalog.nested-namespace-enabled=true
+fs.native-s3.enabled=true
+s3.endpoint={}
+s3.region=us-east-1
+s3.path-style-access=true)",
+                     rest_uri(target), property_text(target.warehouse), token_uri(target),
+                     property_text(target.client_id), target.secret.variable, target.url);
+}
+
+}  // namespace carbon::cli

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+#include <string>
+
+/// What to give each engine so that it reaches a tenant. None of these texts holds the secret: each reads it from the
+/// environment or a file when the engine starts.
+namespace carbon::cli {
+
+struct SecretSource {
+  std::optional<std::filesystem::path> file;  ///< preferred, where the engine can read one
+  std::string variable;
+};
+
+struct EngineTarget {
+  std::string url;
+  std::string warehouse;
+  std::string client_id;
+  SecretSource secret;
+};
+
+/// Python that leaves the catalog in `catalog`.
+std::string pyiceberg_config(const EngineTarget& target);
+/// A shell command that starts `spark-sql`.
+std::string spark_config(const EngineTarget& target);
+/// SQL for DuckDB's command line.
+std::string duckdb_config(const EngineTarget& target);
+/// The file `etc/catalog/carbon.properties`.
+std::string trino_config(const EngineTarget& target);
+
+}  // namespace carbon::cli

@@ -1,0 +1,183 @@
+#include "cli/server/settings.h"
+
+#include "base/environment.h"
+#include "base/text.h"
+#include "cli/places.h"
+#include "cli/server/config_file.h"
+
+namespace carbon::cli {
+namespace {
+
+using Setter = std::function<Result<void>(const std::string& value)>;
+
+struct Setting {
+  std::string_view key;  ///< as in the file; the flag has dashes, and the variable capitals
+  std::string help;
+  Setter set;
+  Parameter::Takes takes = Parameter::Takes::one;
+
+  std::string flag() const {
+    std::string name = fmt::format("--{}", key);
+    std::ranges::replace(name, '_', '-');
+    return name;
+  }
+};
+
+template <class Field>
+Setting number(std::string_view key, std::string_view help, Field& field, std::int64_t least, std::int64_t most) {
+  const auto set = [&field, least, most](const std::string& value) -> Result<void> {
+    const std::optional<std::int64_t> parsed = parse_integer(value);
+    if (!parsed || *parsed < least || *parsed > most) {
+      return bad_request("expected a whole number from {} to {}, not \"{}\"", least, most, value);
+    }
+    field = static_cast<Field>(*parsed);
+    return {};
+  };
+  return {key, fmt::format("{} (default {})", help, field), set};
+}
+
+Result<void> set_listen(http::ServerOptions& server, const std::string& value) {
+  const std::size_t colon = value.rfind(':');
+  const auto port = colon == std::string::npos ? std::nullopt : parse_integer(value.substr(colon + 1));
+  if (!port || !std::in_range<std::uint16_t>(*port) || colon == 0 || value.contains('/')) {
+    return bad_request("expected HOST:PORT, as in 127.0.0.1:8181, not \"{}\"", value);
+  }
+  server.host = value.substr(0, colon);
+  std::erase_if(server.host, [](char c) { return c == '[' || c == ']'; });
+  server.port = static_cast<std::uint16_t>(*port);
+  return {};
+}
+
+Result<void> set_public_url(Settings& settings, const std::string& value) {
+  settings.public_url = without_trailing(value, '/');
+  const std::vector<std::string_view> parts = split(settings.public_url, '/');
+  const bool web = parts[0] == "http:" || parts[0] == "https:";
+  // S3 clients sign the path, so the built-in store cannot be served below one.
+  if (!web || parts.size() != 3 || !parts[1].empty() || value.find_first_of(" ?#@") != std::string::npos) {
+    return bad_request("expected a URL with no path, as in https://carbon.example.com, not \"{}\"", value);
+  }
+  return {};
+}
+
+Result<void> set_database(Settings& settings, const std::string& value) {
+  constexpr std::string_view scheme = "sqlite:";
+  // The value is not repeated, since a database's URL may hold a password.
+  if (!value.starts_with(scheme) || value == scheme)
+    return bad_request("this version has only SQLite: use sqlite:FILE");
+  settings.database_file = std::filesystem::path(value.substr(scheme.size())).lexically_normal();
+  return {};
+}
+
+Result<void> add_host(Settings& settings, const std::string& value) {
+  if (value.find_first_of("/ ") != std::string::npos) return bad_request("expected a host, not \"{}\"", value);
+  settings.allowed_hosts.push_back(to_lower(value));
+  return {};
+}
+
+/// The setters write into `settings`.
+std::vector<Setting> table_of(Settings& settings) {
+  constexpr std::int64_t day_s = 24LL * 3600;
+  constexpr std::int64_t gib = 1024 * mib;
+  catalog::Options& options = settings.catalog;
+  Limits& limits = options.limits;
+  const auto set_data_dir = [&](const std::string& value) -> Result<void> {
+    settings.data_dir = value;
+    return {};
+  };
+  const auto set_env = [&](const std::string& value) { return tenancy::check_env(options.default_env = value); };
+  return {
+      {"data_dir", "Folder for the database, the built-in store and secrets (default ~/.local/share/carbon)",
+       set_data_dir},
+      {"listen", "HOST:PORT to serve on (default 127.0.0.1:8181)",
+       std::bind_front(set_listen, std::ref(settings.server))},
+      {"database", "sqlite:FILE (default: carbon.db in the data folder)",
+       std::bind_front(set_database, std::ref(settings))},
+      {"public_url", "The address that clients use (default: from each request's Host)",
+       std::bind_front(set_public_url, std::ref(settings))},
+      {"allow_host", "A host that Carbon may call for a tenant; repeatable",
+       std::bind_front(add_host, std::ref(settings)), Parameter::Takes::many},
+      {"default_env", "The env of a tenant that is made without one (default dev)", set_env},
+      number("token_seconds", "Lifetime of a bearer token", options.token_seconds, 1, 7 * day_s),
+      number("key_seconds", "Lifetime of a storage key", options.key_seconds, 1, day_s / 2),
+      number("reservation_seconds", "How long a staged create waits for its commit", options.reservation_seconds, 1,
+             30 * day_s),
+      number("client_timeout_seconds", "How long a client may stall", settings.server.client_timeout_s, 1, day_s),
+      number("cache_bytes", "Memory for table metadata", options.cache_bytes, 0, 1024 * gib),
+      number("reserved_disk_bytes", "Disk room that uploads must leave", settings.reserved_disk_bytes, 0, INT64_MAX),
+      number("max_body_bytes", "Largest request body", limits.max_body_bytes, kib, gib),
+      number("max_header_bytes", "Largest request head", limits.max_header_bytes, kib, mib),
+      number("max_json_depth", "Deepest JSON", limits.max_json_depth, 8, 1000),
+      number("max_metadata_bytes", "Largest metadata file, unpacked", limits.max_metadata_bytes, kib, gib),
+      number("max_name_bytes", "Longest name", limits.max_name_bytes, 64, kib),
+      number("max_namespace_depth", "Most levels of a namespace", limits.max_namespace_depth, 2, 256),
+      number("max_properties_bytes", "Largest properties of a namespace, or attributes", limits.max_properties_bytes,
+             kib, gib),
+      number("max_table_locations", "Most locations that one table has had", limits.max_table_locations, 1, 256),
+      number("max_transaction_tables", "Most tables in a transaction", limits.max_transaction_tables, 1, 10'000),
+  };
+}
+
+/// By key, in whatever letter case and with whichever separator it was typed.
+Result<std::map<std::string, ConfigEntry>> file_entries(const Arguments& arguments, const std::vector<Setting>& table) {
+  std::map<std::string, ConfigEntry> entries;
+  const auto file = arguments.find("--config").or_else([] { return environment("CARBON_CONFIG"); });
+  if (!file) return entries;
+  CARBON_ASSIGN(std::vector<ConfigEntry> read, read_config_file(*file));
+  const auto known = table | std::views::transform(&Setting::key) | std::ranges::to<std::vector>();
+  for (ConfigEntry& entry : read) {
+    std::string key = to_lower(entry.key);
+    std::ranges::replace(key, '-', '_');
+    if (!std::ranges::contains(known, key)) {
+      return bad_request("{}: unknown key \"{}\"{}", entry.origin, entry.key, did_you_mean(key, known));
+    }
+    entry.origin += ": " + key;
+    if (!entries.try_emplace(key, entry).second) return bad_request("{}: it is set twice", entry.origin);
+  }
+  return entries;
+}
+
+Result<void> apply(const Setting& setting, const Arguments& arguments, std::map<std::string, ConfigEntry>& from_file) {
+  const bool many = setting.takes == Parameter::Takes::many;
+  const std::string variable = "CARBON_" + to_upper(setting.key);
+  ConfigEntry entry = from_file[std::string(setting.key)];
+  if (arguments.has(setting.flag())) {
+    entry = {.values = arguments.all(setting.flag()), .origin = setting.flag()};
+  } else if (const auto value = environment(variable)) {
+    const std::vector<std::string_view> values = many ? split(*value, ',') : std::vector<std::string_view>{*value};
+    entry = {.values = {values.begin(), values.end()}, .origin = variable};
+  }
+  if (!many && entry.values.size() > 1) return bad_request("{}: expected one value", entry.origin);
+  for (const std::string& value : entry.values) {
+    if (trim(value).empty()) return bad_request("{}: the value is empty", entry.origin);
+    const Result<void> set = setting.set(std::string(trim(value)));
+    if (!set) return bad_request("{}: {}", entry.origin, set.error().message);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<Parameter> setting_flags() {
+  Settings defaults;
+  std::vector<Parameter> flags{{"--config", "A TOML file of these settings, with _ for -"}};
+  for (const Setting& setting : table_of(defaults)) flags.push_back({setting.flag(), setting.help, setting.takes});
+  return flags;
+}
+
+Result<Settings> read_settings(const Arguments& arguments) {
+  Settings settings;
+  const std::vector<Setting> table = table_of(settings);
+  CARBON_ASSIGN(auto from_file, file_entries(arguments, table));
+  for (const Setting& setting : table) CARBON_TRY(apply(setting, arguments, from_file));
+  if (settings.data_dir.empty()) {
+    CARBON_ASSIGN(settings.data_dir, default_data_dir());
+  }
+  // No shell has seen a path in the file.
+  if (const auto home = environment("HOME"); home && settings.data_dir.native().starts_with("~/")) {
+    settings.data_dir = *home + settings.data_dir.native().substr(1);
+  }
+  settings.server.limits = settings.catalog.limits;
+  return settings;
+}
+
+}  // namespace carbon::cli

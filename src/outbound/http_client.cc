@@ -1,0 +1,75 @@
+#include "outbound/http_client.h"
+
+#include <curl/curl.h>
+
+#include <array>
+#include <filesystem>
+#include <memory>
+
+#include "base/environment.h"
+
+namespace carbon::outbound {
+namespace {
+
+struct Download {
+  std::string body;
+  std::size_t max_bytes;
+};
+
+std::size_t receive(char* data, std::size_t, std::size_t size, void* target) {
+  auto& download = *static_cast<Download*>(target);
+  if (download.body.size() + size > download.max_bytes) return CURL_WRITEFUNC_ERROR;
+  download.body.append(data, size);
+  return size;
+}
+
+/// libcurl's built-in path is inside the toolchain, which an installed Carbon does not have.
+std::optional<std::string> system_certificates() {
+  if (auto file = environment("SSL_CERT_FILE")) return file;
+  for (const char* file :
+       {"/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt", "/etc/ssl/cert.pem"}) {
+    if (std::error_code ignored; std::filesystem::exists(file, ignored)) return file;
+  }
+  return std::nullopt;
+}
+
+}  // namespace
+
+Result<Response> send(const Request& request) {
+  const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl_easy_init(), &curl_easy_cleanup);
+  CURL* const curl = owner.get();
+  if (curl == nullptr) return internal_error("Cannot start the HTTP client");
+  curl_slist* lines = nullptr;
+  for (const std::string& header : request.headers) lines = curl_slist_append(lines, header.c_str());
+  const std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)> headers(lines, &curl_slist_free_all);
+  Download download{.max_bytes = request.max_response_bytes};
+  std::array<char, CURL_ERROR_SIZE> reason{};
+
+  curl_easy_setopt(curl, CURLOPT_URL, request.url.c_str());
+  curl_easy_setopt(curl, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(curl, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines);
+  curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(request.timeout.count()));
+  curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &receive);
+  curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
+  curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
+  if (request.method != "GET") {
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
+    curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
+  }
+  // A secret meant for a server on this machine must not travel through a proxy.
+  const std::string direct = environment("no_proxy").or_else([] { return environment("NO_PROXY"); }).value_or("");
+  curl_easy_setopt(curl, CURLOPT_NOPROXY, (direct == "*" ? direct : direct + ",localhost,127.0.0.0/8,::1").c_str());
+  if (const auto certificates = system_certificates()) curl_easy_setopt(curl, CURLOPT_CAINFO, certificates->c_str());
+
+  if (const CURLcode code = curl_easy_perform(curl); code != CURLE_OK) {
+    return unavailable("{}", reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
+  }
+  long status = 0;
+  curl_easy_getinfo(curl, CURLINFO_RESPONSE_CODE, &status);
+  return Response{.status = static_cast<int>(status), .body = std::move(download.body)};
+}
+
+}  // namespace carbon::outbound

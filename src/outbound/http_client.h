@@ -1,0 +1,30 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+#include <vector>
+
+#include "base/limits.h"
+#include "base/result.h"
+
+namespace carbon::outbound {
+
+struct Request {
+  std::string method = "GET";
+  std::string url;                   ///< http or https
+  std::vector<std::string> headers;  ///< each as `Name: value`
+  std::string body;
+  std::chrono::seconds timeout{60};
+  std::size_t max_response_bytes = 512 * mib;
+};
+
+struct Response {
+  int status = 0;
+  std::string body;
+};
+
+/// Blocks until the answer is whole. Follows no redirect, and trusts the system's certificates. Any status is a
+/// success; getting none fails with unavailable.
+Result<Response> send(const Request& request);
+
+}  // namespace carbon::outbound

@@ -1,0 +1,80 @@
+"""A signed-in HTTP client. Every answer of Carbon's own API is held against its OpenAPI file."""
+
+import threading
+import time
+
+import requests
+
+from harness.openapi import description
+
+TOKENS = "/api/iceberg/v1/oauth/tokens"
+VEND = {"X-Iceberg-Access-Delegation": "vended-credentials"}
+
+
+def ok(response):
+    """The body of an answer that must be a success."""
+    assert response.status_code in (200, 204), f"{response.status_code}: {response.text}"
+    return response.json() if response.content else None
+
+
+def refusal(response):
+    """The status and error type."""
+    assert response.status_code >= 400, f"not refused: {response.status_code} {response.text[:300]}"
+    error = response.json()["error"]
+    assert error["code"] == response.status_code
+    return response.status_code, error["type"]
+
+
+def message(response):
+    return response.json()["error"]["message"]
+
+
+BAD_REQUEST = 400, "BadRequestException"
+UNAUTHENTICATED = 401, "NotAuthorizedException"
+FORBIDDEN = 403, "ForbiddenException"
+NOT_FOUND = 404, "NotFoundException"
+NO_TENANT = 404, "NoSuchWarehouseException"
+NO_NAMESPACE = 404, "NoSuchNamespaceException"
+NO_TABLE = 404, "NoSuchTableException"
+NO_VIEW = 404, "NoSuchViewException"
+EXISTS = 409, "AlreadyExistsException"
+CONFLICT = 409, "CommitFailedException"
+TOO_LARGE = 413, "RequestTooLargeException"
+UNKNOWN_OUTCOME = 500, "CommitStateUnknownException"
+
+
+def eventually(look, seconds=30):
+    """Waits for background work: gives the first true value of `look()`."""
+    deadline = time.monotonic() + seconds
+    while not (value := look()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.1)
+    return value
+
+
+def token_request(url, client_id, secret):
+    form = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": secret}
+    return requests.post(url + TOKENS, data=form)
+
+
+class Caller:
+    """Safe to share between threads."""
+
+    def __init__(self, url, client_id, secret):
+        self.url, self.client_id, self.secret = url, client_id, secret
+        self.local = threading.local()
+        self.sign_in()
+
+    def sign_in(self):
+        self.token = ok(token_request(self.url, self.client_id, self.secret))["access_token"]
+
+    def request(self, method, path, body=None, headers=None, **options):
+        if not hasattr(self.local, "session"):
+            self.local.session = requests.Session()
+        headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
+        response = self.local.session.request(method, self.url + path, json=body, headers=headers, **options)
+        route = path.partition("?")[0]
+        if description().operation(method, route):
+            answer = response.json() if response.content else None
+            assert description().faults(method, route, response.status_code, answer) == []
+        return response

@@ -1,0 +1,54 @@
+"""Holds answers against an OpenAPI description."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+import yaml
+from jsonschema import Draft202012Validator
+from referencing import Registry
+from referencing.jsonschema import DRAFT202012
+
+CARBON_API = Path(__file__).resolve().parents[2] / "src/api/admin/openapi.json"
+
+
+class Description:
+    def __init__(self, document):
+        self.document = document
+        self.registry = Registry().with_resource("api", DRAFT202012.create_resource(document))
+        self.patterns = {re.compile(re.sub(r"\{[^}]+\}", "[^/]+", path)): path for path in document["paths"]}
+
+    def operation(self, method, path):
+        """The JSON pointer of the operation, as a list, or None."""
+        for pattern, template in self.patterns.items():
+            if pattern.fullmatch(path) and method.lower() in self.document["paths"][template]:
+                return ["paths", template, method.lower()]
+        return None
+
+    def at(self, pointer):
+        node = self.document
+        for step in pointer:
+            node = node[step]
+        return node
+
+    def faults(self, method, path, status, body):
+        """What is wrong with an answer. `body` is its parsed JSON, or None."""
+        responses = [*self.operation(method, path), "responses"]
+        listed = {str(key): key for key in self.at(responses)}
+        names = [str(status), f"{status // 100}XX", *(["default"] if status >= 400 else [])]
+        name = next((name for name in names if name in listed), None)
+        if name is None:
+            return [f"status {status} is not described"]
+        pointer = [*responses, listed[name]]
+        if reference := self.at(pointer).get("$ref"):
+            pointer = reference.split("/")[1:]
+        if method == "HEAD" or "content" not in self.at(pointer):
+            return [] if body is None else ["it has a body, and should have none"]
+        steps = [str(step).replace("/", "~1") for step in [*pointer, "content", "application/json", "schema"]]
+        validator = Draft202012Validator({"$ref": "api#/" + "/".join(steps)}, registry=self.registry)
+        return [f"{error.json_path}: {error.message[:300]}" for error in validator.iter_errors(body)]
+
+
+@cache
+def description(path=CARBON_API):
+    return Description(yaml.load(Path(path).read_text(), yaml.CSafeLoader))

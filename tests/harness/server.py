@@ -1,0 +1,91 @@
+"""A real `carbon serve`, and the `carbon` command, in a home folder of their own."""
+
+import json
+import os
+import re
+import signal
+import sqlite3  # before PyArrow, which would load the system's C++ library, too old for this module
+import subprocess
+import uuid
+from contextlib import closing
+from functools import cached_property
+from pathlib import Path
+
+from harness.api import Caller, ok
+from harness.tenant import Tenant
+
+ROOT = Path(__file__).resolve().parents[2]
+BINARY = Path(os.environ.get("CARBON_TEST_BINARY", ROOT / "build/release/bin/carbon"))
+
+
+def carbon(home, *arguments, env=None, stdin=""):
+    """Runs the command with no variable of the surrounding shell, as the binary must work without them."""
+    command = [BINARY, *map(str, arguments)]
+    env = {"HOME": str(home), **(env or {})}
+    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=60)
+
+
+class Server:
+    def __init__(self, home, *flags, env=None):
+        self.home, self.flags, self.env = home, flags, env or {}
+        self.data_dir = home / "data"
+        self.log = home / "server.log"
+        self.port = 0
+        self.start()
+
+    def start(self):
+        """After the first start it keeps its port, so that clients carry on."""
+        command = [BINARY, "serve", "--data-dir", self.data_dir, "--listen", f"127.0.0.1:{self.port}", *self.flags]
+        with self.log.open("a") as log:
+            env = {"HOME": str(self.home), **self.env}
+            self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log, text=True)
+        self.banner = ""
+        while "print(table" not in self.banner:
+            line = self.process.stdout.readline()
+            assert line, f"the server did not start: {self.log.read_text()}"
+            self.banner += line
+        self.url = (self.data_dir / "lock").read_text()
+        self.port = int(re.search(r"\d+$", self.url)[0])
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        status = self.process.wait(30)
+        self.process.stdout.close()
+        assert status == (-how if how == signal.SIGKILL else 0), self.log.read_text()
+
+    def crash_and_restart(self):
+        self.stop(signal.SIGKILL)
+        self.start()
+
+    @property
+    def admin_secret(self):
+        return self.env.get("CARBON_ADMIN_SECRET") or (self.data_dir / "admin-secret").read_text().strip()
+
+    @cached_property
+    def operator(self):
+        return Caller(self.url, "admin", self.admin_secret)
+
+    def tenant(self, **fields):
+        fields.setdefault("name", f"t{uuid.uuid4().hex[:10]}")
+        return Tenant(self, ok(self.operator.request("POST", "/api/v1/tenants", fields)))
+
+    def cli(self, *arguments, **options):
+        return carbon(self.home, *arguments, **options)
+
+    def cli_json(self, *arguments, **options):
+        run = self.cli(*arguments, "--json", **options)
+        assert run.returncode == 0, run.stderr
+        return json.loads(run.stdout)
+
+    def sql(self, statement, *parameters):
+        """Straight on the database file."""
+        with closing(sqlite3.connect(self.data_dir / "carbon.db")) as database, database:
+            return database.execute(statement, parameters).fetchall()
+
+    def path_of(self, location):
+        return self.data_dir / "store" / location.removeprefix("s3://")
+
+    def files(self, location):
+        """The bytes of each file below a location, by its relative path."""
+        folder = self.path_of(location)
+        return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

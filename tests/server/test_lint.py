@@ -1,0 +1,36 @@
+"""The architecture check fails on planted violations."""
+
+import shutil
+import subprocess
+import sys
+
+import pytest
+from harness.server import ROOT
+
+
+def check_with(tmp_path, file, line):
+    shutil.copy(ROOT / "CMakeLists.txt", tmp_path)
+    (tmp_path / "src" / file).parent.mkdir(parents=True)
+    (tmp_path / "src" / file).write_text(f"{line}\n")
+    run = subprocess.run(
+        [sys.executable, ROOT / "tools/check_architecture.py", tmp_path], capture_output=True, text=True
+    )
+    return run.returncode, run.stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "allowed_in", "refused_in", "reason"),
+    [
+        ('#include "catalog/state.h"', "api", "access", "catalog/ comes later"),
+        ("#include <boost/asio/post.hpp>", "http", "api", "only http/"),
+        ('auto prefix = "w_" + id.hex();', "tenancy", "catalog", "composed only in tenancy/"),
+        ('fmt::format("{}/w_{}", env, id.hex());', "tenancy", "storage", "composed only in tenancy/"),
+        ('fmt::format("carbon-{}-w-{}", env, id.hex());', "tenancy", "cli", "composed only in tenancy/"),
+    ],
+)
+def test_a_line_passes_in_its_own_folder_only(tmp_path_factory, line, allowed_in, refused_in, reason):
+    assert check_with(tmp_path_factory.mktemp("lint"), f"{allowed_in}/x.cc", line)[0] == 0
+    status, output = check_with(tmp_path_factory.mktemp("lint"), f"{refused_in}/x.cc", line)
+    assert status == 1
+    assert output.startswith(f"src/{refused_in}/x.cc:1: ")
+    assert reason in output
