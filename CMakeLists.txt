@@ -10,6 +10,12 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers -pthread)
 add_link_options(-pthread)
 
+option(CARBON_SANITIZE "Build with Clang's AddressSanitizer, UBSan and fuzzing coverage" OFF)
+if(CARBON_SANITIZE)
+  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
 include(cmake/carbon.cmake)
 
 # The order of the folders is the architecture: each may include only those before it. ./run lint reads this list.
@@ -19,3 +25,4 @@ foreach(folder IN LISTS CARBON_FOLDERS)
 endforeach()
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
+add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

@@ -21,7 +21,12 @@ PROJECT_INCLUDE = re.compile(r'^#include "([^"]+)"', re.MULTILINE)
 def includes(path: Path) -> list[Path]:
     """The project's own headers that a file names. The others are fixed by the toolchain, which is in the command."""
     names = PROJECT_INCLUDE.findall(path.read_text())
-    return [base / name for name in names for base in (ROOT / "src", ROOT / "tests/unit") if (base / name).is_file()]
+    return [
+        base / name
+        for name in names
+        for base in (path.parent, ROOT / "src", ROOT / "tests/unit")
+        if (base / name).is_file()
+    ]
 
 
 def fingerprint(source: Path, command: str) -> str:

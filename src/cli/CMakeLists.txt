@@ -7,4 +7,4 @@ target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus
 
 add_executable(carbon main.cc)
 target_compile_definitions(carbon PRIVATE CARBON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(carbon PRIVATE carbon_cli mimalloc)
+target_link_libraries(carbon PRIVATE carbon_cli $<$<NOT:$<BOOL:${CARBON_SANITIZE}>>:mimalloc>)

@@ -1,3 +1,3 @@
 carbon_library(http base)
 # GCC does not see that Asio's coroutine frames are freed by the function that matches their allocator.
-set_source_files_properties(connection.cc PROPERTIES COMPILE_OPTIONS -Wno-mismatched-new-delete)
+set_source_files_properties(connection.cc PROPERTIES COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:-Wno-mismatched-new-delete>)
