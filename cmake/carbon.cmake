@@ -17,7 +17,9 @@ function(carbon_library name)
   list(TRANSFORM ARGN PREPEND carbon_)
   add_library(carbon_${name} STATIC ${sources})
   target_link_libraries(carbon_${name} PUBLIC carbon_common ${ARGN})
-  target_precompile_headers(carbon_${name} REUSE_FROM carbon_common)
+  if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    target_precompile_headers(carbon_${name} REUSE_FROM carbon_common)
+  endif()
 endfunction()
 
 # Lets the sources of `target` read `file` as a string literal: #include "<file>.inc".

@@ -5,6 +5,7 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness import spec_check  # noqa: E402
 from harness.server import Server  # noqa: E402
 
 # No AWS client may look for credentials or a region anywhere but in what Carbon vends.
@@ -14,6 +15,15 @@ os.environ.update(
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
+
+
+@pytest.fixture(scope="session", autouse=True)
+def answers_fit_the_iceberg_specification():
+    yield
+    if spec_check.SPEC:
+        print(f"\n{spec_check.checked.total()} answers of {len(spec_check.checked)} operations checked")
+        assert spec_check.checked
+        assert not spec_check.faults, "\n".join(f"{count} x {fault}" for fault, count in spec_check.faults.items())
 
 
 @pytest.fixture(scope="session")

@@ -66,10 +66,36 @@ create_venv() {
   "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
 }
 
+# use_python [REQUIREMENTS]
 use_python() {
   use_toolchain
-  local venv
-  venv=$cache/python-$(digest "$root/environment.yml" "$root/tests/requirements.txt")
-  install_once "$venv" create_venv "$venv" "$root/tests/requirements.txt"
+  local requirements=${1:-$root/tests/requirements.txt} venv
+  venv=$cache/python-$(digest "$root/environment.yml" "$root/tests/requirements.txt" "$requirements")
+  install_once "$venv" create_venv "$venv" "$requirements"
   export PATH=$venv/bin:$PATH AWS_EC2_METADATA_DISABLED=true
+}
+
+# fetch_jars FOLDER POM
+fetch_jars() {
+  echo "Installing ${2#"$root"/} into $1"
+  # This JDK has its own list of certificates; the system's also has those that a company's proxy needs.
+  local store options=${MAVEN_OPTS:-}
+  for store in /etc/ssl/certs/java/cacerts /etc/pki/java/cacerts; do
+    if [[ -f $store ]]; then options="-Djavax.net.ssl.trustStore=$store $options"; fi
+  done
+  MAVEN_OPTS=$options mvn --quiet --batch-mode --file "$2" -Dmaven.repo.local="$cache/maven" -DoutputDirectory="$1" \
+    org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
+}
+
+use_engines() {
+  local tests=$root/tests/engines java
+  java=$cache/java-$(digest "$tests/environment.yml")
+  install_once "$java" create_environment "$java" "$tests/environment.yml"
+  export JAVA_HOME=$java/lib/jvm PATH=$java/bin:$PATH
+  export CARBON_KIT_JARS CARBON_SPARK_JARS
+  CARBON_KIT_JARS=$cache/jars-$(digest "$tests/kit/pom.xml")
+  CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")
+  install_once "$CARBON_KIT_JARS" fetch_jars "$CARBON_KIT_JARS" "$tests/kit/pom.xml"
+  install_once "$CARBON_SPARK_JARS" fetch_jars "$CARBON_SPARK_JARS" "$tests/spark/pom.xml"
+  use_python "$tests/requirements.txt"
 }

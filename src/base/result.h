@@ -13,6 +13,7 @@ namespace carbon {
 /// What went wrong, as far as a caller may act on it. `http/` maps each kind to one status and one error type.
 enum class ErrorKind : std::uint8_t {
   bad_request,
+  illegal_argument,  ///< A bad request that Iceberg's Java client expects under this other type.
   unauthenticated,
   forbidden,
   not_found,
@@ -53,6 +54,7 @@ struct ErrorFactory {
 };
 
 inline constexpr ErrorFactory<ErrorKind::bad_request> bad_request;
+inline constexpr ErrorFactory<ErrorKind::illegal_argument> illegal_argument;
 inline constexpr ErrorFactory<ErrorKind::unauthenticated> unauthenticated;
 inline constexpr ErrorFactory<ErrorKind::forbidden> forbidden;
 inline constexpr ErrorFactory<ErrorKind::not_found> not_found;

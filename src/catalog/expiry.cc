@@ -39,7 +39,7 @@ class Expiry {
 
  private:
   Result<std::vector<std::string>> doomed_locations(std::string_view bucket) const {
-    const std::vector<std::string> none;
+    std::vector<std::string> none;
     if (!table_->drop) {
       // Staged and never committed. A location that the client chose keeps its files, so a late commit finds it taken.
       const std::string own = tenant_->coordinates().default_location(bucket, table_->id);

@@ -10,6 +10,7 @@ using Outcome = std::optional<json::Object>;
 /// The failures that are final, by the names under which they are stored.
 constexpr auto refusals = std::to_array<std::pair<ErrorKind, std::string_view>>({
     {ErrorKind::bad_request, "bad_request"},
+    {ErrorKind::illegal_argument, "illegal_argument"},
     {ErrorKind::forbidden, "forbidden"},
     {ErrorKind::not_found, "not_found"},
     {ErrorKind::no_such_namespace, "no_such_namespace"},

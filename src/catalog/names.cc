@@ -27,7 +27,7 @@ Result<void> check_name(std::string_view what, std::string_view name, const Limi
 Result<void> check_name(std::string_view what, std::string_view name, const Limits& limits, std::string_view reserved) {
   CARBON_TRY(check_name(what, name, limits));
   if (const std::size_t at = name.find_first_of(reserved); at != std::string_view::npos) {
-    return bad_request("The {} name \"{}\" cannot hold \"{}\"", what, name, name[at]);
+    return bad_request(R"(The {} name "{}" cannot hold "{}")", what, name, name[at]);
   }
   return {};
 }

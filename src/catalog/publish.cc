@@ -1,5 +1,7 @@
 #include "catalog/publish.h"
 
+#include <ranges>
+
 #include "base/compression.h"
 #include "base/log.h"
 #include "catalog/keys.h"

@@ -54,8 +54,9 @@ Result<json::Value> read_metadata(const View& view, const std::string& file, Obj
 }
 
 template <class Parsed>
-Result<void> adopt(const View& view, NextVersion& next, const Result<Parsed>& parsed, const std::string& file) {
+Result<void> adopt(const View& view, NextVersion& next, Result<Parsed> parsed, const std::string& file) {
   if (!parsed) return bad_request("Cannot register {}: {}", file, parsed.error().message);
+  if (parsed->uuid.empty()) parsed->uuid = next.base ? next.base->uuid : Uuid::random().text();  // early v1 had none
   if (next.base && next.is_new() && next.base->uuid != parsed->uuid) {
     return bad_request("Cannot register {}: it lies in the location of a dropped table, and is not that table's", file);
   }

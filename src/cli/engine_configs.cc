@@ -66,17 +66,24 @@ std::string spark_config(const EngineTarget& target) {
 }
 
 std::string duckdb_config(const EngineTarget& target) {
+  const auto& [file, variable] = target.secret;
+  // DuckDB takes no query inside CREATE SECRET, hence the variable.
+  const std::string secret =
+      file ? fmt::format("(SELECT trim(content, E' \\r\\n') FROM read_text({}))", sql_text(file->native()))
+           : fmt::format("getenv({})", sql_text(variable));
   return fmt::format(R"(INSTALL iceberg;
 LOAD iceberg;
+SET VARIABLE carbon_secret = {};
 CREATE SECRET carbon (
     TYPE iceberg,
     CLIENT_ID {},
-    CLIENT_SECRET getenv({}),
+    CLIENT_SECRET getvariable('carbon_secret'),
     OAUTH2_SERVER_URI {}
 );
+RESET VARIABLE carbon_secret;
 ATTACH {} AS carbon (TYPE iceberg, SECRET carbon, ENDPOINT {});)",
-                     sql_text(target.client_id), sql_text(target.secret.variable), sql_text(token_uri(target)),
-                     sql_text(target.warehouse), sql_text(rest_uri(target)));
+                     secret, sql_text(target.client_id), sql_text(token_uri(target)), sql_text(target.warehouse),
+                     sql_text(rest_uri(target)));
 }
 
 std::string trino_config(const EngineTarget& target) {

@@ -24,7 +24,7 @@ struct EngineTarget {
 std::string pyiceberg_config(const EngineTarget& target);
 /// A shell command that starts `spark-sql`.
 std::string spark_config(const EngineTarget& target);
-/// SQL for DuckDB's command line.
+/// SQL. Only DuckDB's command line can read a variable; elsewhere the secret must be in a file.
 std::string duckdb_config(const EngineTarget& target);
 /// The file `etc/catalog/carbon.properties`.
 std::string trino_config(const EngineTarget& target);

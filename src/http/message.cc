@@ -17,6 +17,7 @@ struct WireError {
 WireError on_the_wire(ErrorKind kind) {
   switch (kind) {
     case ErrorKind::bad_request: return {400, "BadRequestException"};
+    case ErrorKind::illegal_argument: return {400, "IllegalArgumentException"};
     case ErrorKind::unauthenticated: return {401, "NotAuthorizedException"};
     case ErrorKind::forbidden: return {403, "ForbiddenException"};
     case ErrorKind::not_found: return {404, "NotFoundException"};

@@ -97,7 +97,7 @@ class ViewEditor {
     const std::multiset<std::string> dialects = dialects_of(version);
     if (const auto repeat = std::ranges::adjacent_find(dialects); repeat != dialects.end()) {
       // Iceberg's compatibility kit matches on this message.
-      return bad_request("Invalid view version: Cannot add multiple queries for dialect {}", *repeat);
+      return illegal_argument("Invalid view version: Cannot add multiple queries for dialect {}", *repeat);
     }
     CARBON_ASSIGN(version.id, versions_.next_id(std::max(version.id, 1)));
     added_.insert(version.id);

@@ -5,6 +5,7 @@ import time
 
 import requests
 
+from harness import spec_check
 from harness.openapi import description
 
 TOKENS = "/api/iceberg/v1/oauth/tokens"
@@ -66,13 +67,17 @@ class Caller:
         self.sign_in()
 
     def sign_in(self):
-        self.token = ok(token_request(self.url, self.client_id, self.secret))["access_token"]
+        answer = ok(token_request(self.url, self.client_id, self.secret))
+        self.token, self.renew_at = answer["access_token"], time.monotonic() + answer["expires_in"] / 2
 
     def request(self, method, path, body=None, headers=None, **options):
         if not hasattr(self.local, "session"):
             self.local.session = requests.Session()
+        if time.monotonic() > self.renew_at:
+            self.sign_in()
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}
         response = self.local.session.request(method, self.url + path, json=body, headers=headers, **options)
+        spec_check.check(method, path, response.status_code, response.content)
         route = path.partition("?")[0]
         if description().operation(method, route):
             answer = response.json() if response.content else None

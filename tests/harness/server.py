@@ -11,6 +11,7 @@ from contextlib import closing
 from functools import cached_property
 from pathlib import Path
 
+from harness import spec_check
 from harness.api import Caller, ok
 from harness.tenant import Tenant
 
@@ -64,6 +65,10 @@ class Server:
     @cached_property
     def operator(self):
         return Caller(self.url, "admin", self.admin_secret)
+
+    @cached_property
+    def engine_url(self):
+        return spec_check.start_proxy(self.port) if spec_check.SPEC else self.url
 
     def tenant(self, **fields):
         fields.setdefault("name", f"t{uuid.uuid4().hex[:10]}")

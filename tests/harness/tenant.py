@@ -62,11 +62,20 @@ class Principal(Caller):
     def catalog(self):
         return RestCatalog(
             "carbon",
-            uri=f"{self.url}/api/iceberg",
+            uri=f"{self.tenant.server.engine_url}/api/iceberg",
             warehouse=self.tenant.name,
             credential=f"{self.client_id}:{self.secret}",
-            **{"oauth2-server-uri": self.url + TOKENS},
+            **{"oauth2-server-uri": self.tenant.server.engine_url + TOKENS},
         )
+
+    def connect(self, engine, *flags):
+        """What `carbon connect` prints for this principal."""
+        server = self.tenant.server
+        env = {"CARBON_CLIENT_ID": self.client_id, "CARBON_CLIENT_SECRET": self.secret, "CARBON_URL": server.engine_url}
+        run = server.cli("connect", engine, *flags, env=env)
+        assert run.returncode == 0, run.stderr
+        assert self.secret not in run.stdout
+        return run.stdout
 
     def create_namespace(self, namespace, **fields):
         return self.rest("POST", "/namespaces", {"namespace": levels(namespace), **fields})
@@ -161,6 +170,17 @@ class Tenant:
 
     def ledger(self, **match):
         return self.log("/ledger", "entries", **match)
+
+    def count(self, **match):
+        return sum(event["count"] for event in self.events(**match))
+
+    def assert_stamped(self, name, *principals):
+        """Every snapshot names one of the principals, and the operation of that one's ledger entry."""
+        loaded = ok(self.owner.load(name))
+        operations = {entry["operation_id"]: entry["principal"] for entry in self.ledger(object_id=id_of(loaded))}
+        stamps = [snapshot["summary"] for snapshot in loaded["metadata"]["snapshots"]]
+        assert {stamp["carbon.principal"] for stamp in stamps} == {principal.client_id for principal in principals}
+        assert all(operations[stamp["carbon.operation-id"]] == stamp["carbon.principal"] for stamp in stamps)
 
     def events(self, **match):
         return self.log("/access-events", "events", **match)

@@ -168,3 +168,20 @@ def test_a_command_that_is_not_understood_says_what_would_be(tmp_path, arguments
     run = carbon(tmp_path, *arguments)
     assert run.returncode == 2
     assert hint in run.stderr
+
+
+def test_connect_prints_python_that_reaches_the_tenant_whatever_its_names(server, monkeypatch):
+    tenant = server.tenant(name='it\'s a \\"tenant"')
+    tenant.table()
+    reader = tenant.principal("o'neil \\n", roles=["reader"])
+    monkeypatch.setenv("CARBON_CLIENT_SECRET", reader.secret)
+    variables = {}
+    exec(reader.connect("pyiceberg"), variables)
+    assert variables["catalog"].list_tables("sales") == [("sales", "orders")]
+
+
+def test_connect_gives_trino_its_properties_with_the_secret_left_to_the_environment(tenant, owner):
+    properties = dict(line.split("=", 1) for line in owner.connect("trino", "--principal", "etl").splitlines())
+    assert properties["iceberg.rest-catalog.oauth2.credential"] == f"{tenant.name}.etl:${{ENV:CARBON_CLIENT_SECRET}}"
+    assert properties["iceberg.rest-catalog.warehouse"] == tenant.name
+    assert properties["iceberg.rest-catalog.uri"] == f"{tenant.server.engine_url}/api/iceberg"

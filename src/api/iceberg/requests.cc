@@ -14,7 +14,8 @@ constexpr std::int64_t default_page_size = 1000;
 
 /// `usual`, unless only `other` exists.
 template <class Name>
-Result<Name> existing_of(const Call& call, Name usual, Name other, bool (*exists)(const View&, const Name&)) {
+Result<Name> existing_of(const Call& call, const Name& usual, const Name& other,
+                         bool (*exists)(const View&, const Name&)) {
   if (usual == other) return usual;
   CARBON_ASSIGN(const View view, call.context.view());
   return !exists(view, usual) && exists(view, other) ? other : usual;

@@ -85,6 +85,7 @@ Result<void> explain(const Session& session) {
 std::vector<Noun> access_nouns() {
   const Parameter object = required("OBJECT", object_help);
   std::vector<Parameter> holders;
+  holders.reserve(holder_types.size());
   for (const std::string type : holder_types) holders.push_back({"--" + type, "The " + type + " that holds it"});
   std::vector<Parameter> new_grant{required("PRIVILEGE", "As in TABLE_READ_DATA"), object};
   new_grant.append_range(holders);

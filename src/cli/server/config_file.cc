@@ -2,6 +2,9 @@
 
 #include <toml++/toml.h>
 
+#include <map>
+#include <ranges>
+
 #include "base/files.h"
 
 namespace carbon::cli {

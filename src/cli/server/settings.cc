@@ -1,5 +1,7 @@
 #include "cli/server/settings.h"
 
+#include <ranges>
+
 #include "base/environment.h"
 #include "base/text.h"
 #include "cli/places.h"

@@ -1,0 +1,102 @@
+"""Spark and DuckDB, each set up by what `carbon connect` prints."""
+
+import importlib.resources
+import json
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import duckdb
+import pytest
+from pyspark.sql import SparkSession
+
+CATALOG = "spark.sql.catalog.carbon"
+
+
+def spark_arguments(principal):
+    """The arguments with which the printed command would start spark-sql."""
+    script = "spark-sql() { printf '%s\\0' \"$@\"; }\n" + principal.connect("spark")
+    env = {"CARBON_CLIENT_SECRET": principal.secret}
+    words = subprocess.check_output(["bash", "-c", script], env=env, text=True).split("\0")[:-1]
+    return list(zip(words[::2], words[1::2], strict=True))
+
+
+def spark_settings(principal):
+    return dict(value.split("=", 1) for flag, value in spark_arguments(principal) if flag == "--conf")
+
+
+@pytest.fixture(scope="session")
+def spark_process(server, tmp_path_factory):
+    """One JVM for all tests. The packages that the command names come from the cache instead of being fetched."""
+    principal = server.tenant().owner
+    packages = [package.split(":") for package in dict(spark_arguments(principal))["--packages"].split(",")]
+    jars = [Path(os.environ["CARBON_SPARK_JARS"], f"{name}-{version}.jar") for _, name, version in packages]
+    assert all(jar.is_file() for jar in jars)
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    settings = {
+        "spark.sql.extensions": spark_settings(principal)["spark.sql.extensions"],
+        "spark.driver.extraClassPath": ":".join(map(str, jars)),
+        "spark.driver.host": "127.0.0.1",
+        "spark.sql.shuffle.partitions": 2,
+        "spark.sql.warehouse.dir": tmp_path_factory.mktemp("spark"),
+        "spark.ui.enabled": False,
+        "spark.ui.showConsoleProgress": False,
+    }
+    session = SparkSession.builder.master("local[2]").config(map=settings).getOrCreate()
+    yield session
+    session.stop()
+
+
+@pytest.fixture
+def spark_as(spark_process):
+    """Gives a function that runs SQL in a new session of the principal, and returns the rows as tuples."""
+
+    def open_session(principal, options=None):
+        session = spark_process.newSession()
+        for key, value in spark_settings(principal).items():
+            if key != "spark.sql.extensions":
+                session.conf.set(key, value)
+        for key, value in (options or {}).items():
+            session.conf.set(f"{CATALOG}.{key}", value)
+
+        def sql(statement):
+            session._jvm.SparkSession.setActiveSession(session._jsparkSession)
+            return [tuple(row) for row in session.sql(statement).collect()]
+
+        return sql
+
+    return open_session
+
+
+@pytest.fixture
+def spark(spark_as, owner):
+    return spark_as(owner)
+
+
+@pytest.fixture(scope="session")
+def duckdb_home(tmp_path_factory):
+    """A home folder with the extensions installed, so that DuckDB downloads nothing."""
+    home = tmp_path_factory.mktemp("duckdb")
+    version, platform = f"v{duckdb.__version__}", duckdb.sql("PRAGMA platform").fetchone()[0]
+    folder = home / ".duckdb/extensions" / version / platform
+    folder.mkdir(parents=True)
+    for name in ("avro", "httpfs", "iceberg"):
+        package = importlib.resources.files(f"duckdb_extension_{name}")
+        shutil.copy(package / "extensions" / version / f"{name}.duckdb_extension", folder)
+    return home
+
+
+@pytest.fixture
+def duckdb_as(duckdb_home):
+    """Runs SQL in a new process of DuckDB's command line, and gives the rows of the last statement as tuples."""
+
+    def run(principal, statements, *flags):
+        script = f"SET autoinstall_known_extensions = false;\n{principal.connect('duckdb', *flags)}\n{statements};"
+        env = {**os.environ, "HOME": str(duckdb_home), "CARBON_CLIENT_SECRET": "" if flags else principal.secret}
+        done = subprocess.run(["duckdb", "-bail", "-json"], input=script, env=env, capture_output=True, text=True)
+        if done.returncode != 0:
+            raise duckdb.Error(done.stderr)
+        return [tuple(row.values()) for row in json.loads(done.stdout[done.stdout.rfind("[{") :])]
+
+    return run

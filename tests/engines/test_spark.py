@@ -1,0 +1,129 @@
+"""Spark 4.1 with authentication and vended keys."""
+
+import pytest
+from harness.api import eventually, ok
+from harness.tenant import ids_in, on_table
+
+
+def test_create_as_select_replace_and_rename(tenant, owner, spark):
+    spark("CREATE TABLE sales.orders PARTITIONED BY (bucket(2, id)) AS SELECT id FROM range(3)")
+    assert spark("SELECT id FROM sales.orders ORDER BY id") == [(0,), (1,), (2,)]
+    spark("REPLACE TABLE sales.orders AS SELECT id, 'x' AS note FROM range(5, 7)")
+    spark("CREATE OR REPLACE TABLE sales.other AS SELECT 1 AS id")
+    spark("CREATE NAMESPACE archive.`a b+c/d`")
+    spark("ALTER TABLE sales.orders RENAME TO archive.`a b+c/d`.`old orders`")
+
+    assert spark("SELECT * FROM archive.`a b+c/d`.`old orders` ORDER BY id") == [(5, "x"), (6, "x")]
+    assert [row[1] for row in spark("SHOW TABLES IN sales")] == ["other"]
+    assert ids_in(owner.catalog().load_table(("archive", "a b+c/d", "old orders"))) == [5, 6]
+    tenant.assert_stamped(("archive", "a b+c/d", "old orders"), owner)
+
+
+@pytest.mark.parametrize(
+    ("version", "mode", "delete_formats"),
+    [
+        (1, "copy-on-write", []),
+        (2, "copy-on-write", []),
+        (2, "merge-on-read", ["PARQUET"]),
+        (3, "copy-on-write", []),
+        (3, "merge-on-read", ["PUFFIN"]),
+    ],
+)
+def test_merge_update_and_delete(tenant, owner, spark, version, mode, delete_formats):
+    modes = ", ".join(f"'write.{command}.mode' = '{mode}'" for command in ("merge", "update", "delete"))
+    spark(f"CREATE TABLE sales.orders (id BIGINT, n INT) TBLPROPERTIES ('format-version' = {version}, {modes})")
+    spark("INSERT INTO sales.orders SELECT /*+ COALESCE(1) */ id, 0 FROM range(1, 6)")
+    spark("""MERGE INTO sales.orders t USING (VALUES (1, 10), (6, 60) AS v(id, n)) s ON t.id = s.id
+             WHEN MATCHED THEN UPDATE SET * WHEN NOT MATCHED THEN INSERT *""")
+    spark("UPDATE sales.orders SET n = 20 WHERE id = 2")
+    spark("DELETE FROM sales.orders WHERE id = 3")
+
+    assert spark("SELECT * FROM sales.orders ORDER BY id") == [(1, 10), (2, 20), (4, 0), (5, 0), (6, 60)]
+    assert [row[0] for row in spark("SELECT DISTINCT file_format FROM sales.orders.delete_files")] == delete_formats
+    if version == 3:
+        assert spark("SELECT id, _row_id FROM sales.orders WHERE id <= 2 ORDER BY id") == [(1, 0), (2, 1)]
+    assert ids_in(owner.catalog().load_table("sales.orders")) == [1, 2, 4, 5, 6]
+    tenant.assert_stamped("sales.orders", owner)
+
+
+def test_branches_tags_and_metadata_tables(tenant, owner, spark):
+    spark("CREATE TABLE sales.orders AS SELECT 1 AS id")
+    spark("ALTER TABLE sales.orders CREATE TAG v1")
+    spark("ALTER TABLE sales.orders CREATE BRANCH audit")
+    spark("INSERT INTO sales.orders.branch_audit VALUES (2)")
+    assert spark("SELECT * FROM sales.orders") == [(1,)]
+    spark("CALL system.fast_forward('sales.orders', 'main', 'audit')")
+    spark("ALTER TABLE sales.orders DROP BRANCH audit")
+
+    assert spark("SELECT * FROM sales.orders ORDER BY id") == [(1,), (2,)]
+    assert spark("SELECT * FROM sales.orders VERSION AS OF 'v1'") == [(1,)]
+    assert spark("SELECT name, type FROM sales.orders.refs ORDER BY name") == [("main", "BRANCH"), ("v1", "TAG")]
+    assert spark("SELECT summary['carbon.principal'] FROM sales.orders.snapshots") == [(owner.client_id,)] * 2
+    for table in ("history", "files", "manifests", "entries"):
+        assert spark(f"SELECT count(*) FROM sales.orders.{table}") == [(2,)]
+    tenant.assert_stamped("sales.orders", owner)
+
+
+def test_views(owner, spark):
+    spark("CREATE TABLE sales.orders AS SELECT id FROM range(4)")
+    spark("CREATE VIEW sales.big AS SELECT id FROM sales.orders WHERE id > 1")
+    spark("CREATE OR REPLACE VIEW sales.big AS SELECT id FROM sales.orders WHERE id > 2")
+    spark("ALTER VIEW sales.big RENAME TO sales.biggest")
+    assert spark("SELECT * FROM sales.biggest") == [(3,)]
+    assert [row[1] for row in spark("SHOW VIEWS IN sales")] == ["biggest"]
+    spark("DROP VIEW sales.biggest")
+    assert owner.names_in("sales", "views") == []
+
+
+def test_compaction_and_expiry_by_the_maintenance_role(tenant, owner, spark, spark_as):
+    spark("CREATE TABLE sales.orders (id BIGINT)")
+    for number in range(5):
+        spark(f"INSERT INTO sales.orders VALUES ({number})")
+    janitor = tenant.principal(roles=["maintenance"])
+    upkeep = spark_as(janitor)
+    assert upkeep("CALL system.rewrite_data_files('sales.orders')")[0][:2] == (5, 1)
+    tenant.assert_stamped("sales.orders", owner, janitor)
+    upkeep("CALL system.expire_snapshots('sales.orders', TIMESTAMP '2999-01-01', 1)")
+
+    table = owner.catalog().load_table("sales.orders")
+    assert (ids_in(table), len(table.snapshots())) == ([0, 1, 2, 3, 4], 1)
+    assert len(tenant.server.files(table.location() + "/data")) == 1
+    assert ok(owner.api("GET", f"/tables/{table.config['carbon.table-id']}"))["usage"]["commits"] >= 5
+
+
+def test_undrop_tells_of_the_files_that_sparks_purge_deleted(tenant, spark):
+    spark("CREATE TABLE sales.orders AS SELECT 1 AS id")
+    spark("DROP TABLE sales.orders PURGE")
+    assert len(tenant.server.cli_json("table", "undrop", "sales.orders", "--tenant", tenant.name)["missing_files"]) == 2
+
+
+def test_a_session_outlives_its_tokens_and_keys_and_a_revocation_stops_it(own_server, spark_as):
+    tenant = own_server("--token-seconds", "12", "--key-seconds", "20").tenant()
+    tenant.table_with_rows()
+    reader = tenant.principal()
+    grant = tenant.grant(reader, "TABLE_READ_DATA", on_table("sales.orders"))
+    spark = spark_as(reader)
+
+    def count(action, outcome="allowed"):
+        return tenant.count(principal=reader.client_id, action=action, outcome=outcome)
+
+    def query_and_look():
+        assert spark("SELECT sum(id) FROM sales.orders") == [(3,)]
+        # Spark signs in once for the catalog, and once more for refreshing keys. The first has had the most renewals.
+        return count("token.exchange") >= 3 * (count("token.issue") - others) and count("key.read") >= 5
+
+    others = count("token.issue")
+    query_and_look()
+    loads = count("table.load")
+    eventually(query_and_look, seconds=180)
+    # The cached table was never loaded again, so its later keys came from the refresh route.
+    assert count("table.load") == loads
+
+    # Each new name for the table is one that Spark has not cached.
+    ok(tenant.owner.rename("sales.orders", "sales.moved"))
+    assert spark("SELECT sum(id) FROM sales.moved") == [(3,)]
+    ok(tenant.owner.rename("sales.moved", "sales.again"))
+    tenant.revoke(grant)
+    with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND"):
+        spark("SELECT sum(id) FROM sales.again")
+    assert count("table.load", "denied") > 0

@@ -1,0 +1,63 @@
+"""With CARBON_ICEBERG_SPEC set to Apache's rest-catalog-open-api.yaml, clients reach Carbon through a proxy that holds
+each answer against that file."""
+
+import gzip
+import http.client
+import json
+import os
+import threading
+from collections import Counter
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from harness.openapi import description
+
+SPEC = os.environ.get("CARBON_ICEBERG_SPEC")
+BASE = "/api/iceberg"
+HOP_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "content-encoding"}
+
+checked = Counter()
+faults = Counter()
+
+
+def check(method, path, status, content):
+    route = path.partition("?")[0].removeprefix(BASE)
+    if SPEC and path.startswith(BASE) and (operation := description(SPEC).operation(method, route)):
+        name = f"{method} {operation[1]}"
+        checked[name] += 1
+        for fault in description(SPEC).faults(method, route, status, json.loads(content) if content else None):
+            faults[f"{name} {status}: {fault}"] += 1
+
+
+def start_proxy(port):
+    """Gives the proxy's URL. Storage traffic goes round it, and key refreshes through it."""
+
+    class Handler(BaseHTTPRequestHandler):
+        protocol_version = "HTTP/1.1"
+        disable_nagle_algorithm = True
+
+        def forward(self):
+            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            carbon = http.client.HTTPConnection("127.0.0.1", port)
+            carbon.request(
+                self.command, self.path, body, {k: v for k, v in self.headers.items() if k.lower() not in HOP_HEADERS}
+            )
+            answer = carbon.getresponse()
+            content = answer.read()
+            carbon.close()
+            if content and answer.getheader("Content-Encoding") == "gzip":
+                content = gzip.decompress(content)
+            check(self.command, self.path, answer.status, content)
+            content = content.replace(f":{port}{BASE}".encode(), f":{self.server.server_port}{BASE}".encode())
+            self.send_response_only(answer.status)
+            for name, value in answer.getheaders():
+                if name.lower() not in HOP_HEADERS:
+                    self.send_header(name, value)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content)
+
+        do_GET = do_HEAD = do_POST = do_DELETE = forward
+
+    proxy = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    threading.Thread(target=proxy.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{proxy.server_port}"

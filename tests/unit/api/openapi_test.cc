@@ -1,0 +1,32 @@
+#include "api/routes.h"
+#include "base/text.h"
+#include "catalog/fixture.h"
+
+namespace carbon::testing {
+namespace {
+
+using OpenApi = CatalogTest;
+
+TEST_F(OpenApi, DescribesExactlyTheRoutesOutsideTheIcebergApi) {
+  const api::Service service{*server};
+  http::Router router;
+  api::add_routes(router, service);
+  std::set<std::string> served;
+  for (const http::Router::Route& route : router.routes()) {
+    if (!route.pattern.starts_with("/api/iceberg/")) served.insert(route.method + ' ' + route.pattern);
+  }
+
+  http::Request request{.method = "GET", .path = "/api/v1/openapi.json"};
+  const json::Value document = parsed(std::get<http::Response>(router.dispatch(request)).body);
+  std::set<std::string> described;
+  for (const auto& [path, item] : document.at("paths").as_object()) {
+    for (const auto& [method, operation] : item.as_object()) {
+      if (method != "parameters") described.insert(to_upper(method) + ' ' + std::string(path));
+    }
+  }
+  EXPECT_THAT(served, ::testing::Contains("POST /api/v1/tenants"));
+  EXPECT_THAT(described, ::testing::ContainerEq(served));
+}
+
+}  // namespace
+}  // namespace carbon::testing

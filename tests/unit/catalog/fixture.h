@@ -1,0 +1,142 @@
+#pragma once
+
+#include <functional>
+
+#include "catalog/authentication.h"
+#include "catalog/commit.h"
+#include "catalog/create.h"
+#include "catalog/namespaces.h"
+#include "catalog/tenants.h"
+#include "database/migrations.h"
+#include "database/sqlite.h"
+#include "storage/builtin_store.h"
+#include "support.h"
+
+namespace carbon::testing {
+
+/// A real SQLite database, one of whose calls a test can break or hold up.
+class FaultyDatabase final : public database::Database {
+ public:
+  explicit FaultyDatabase(const std::filesystem::path& file) : real_(must(database::open_sqlite(file))) {
+    must(database::migrate(*real_));
+  }
+
+  Result<std::unique_ptr<database::Transaction>> begin_read() override {
+    if (down) return unavailable("The database is down");
+    return real_->begin_read();
+  }
+
+  Result<std::unique_ptr<database::Transaction>> begin_write() override {
+    if (down) return unavailable("The database is down");
+    if (before_next_write) std::exchange(before_next_write, nullptr)();
+    return std::make_unique<Writing>(*this, must(real_->begin_write()));
+  }
+
+  bool down = false;
+  std::string failing_sql;                  ///< statements that contain it fail
+  std::function<void()> before_next_write;  ///< runs once
+  /// Runs once, in place of a commit. It may make the real one.
+  std::function<Result<void>(database::Transaction&)> next_commit;
+  std::atomic<int> commits = 0;
+
+ private:
+  class Writing final : public database::Transaction {
+   public:
+    Writing(FaultyDatabase& faults, std::unique_ptr<Transaction> real) : faults_(faults), real_(std::move(real)) {}
+
+    Result<database::Rows> run(const database::Statement& statement) override {
+      const std::string& failing = faults_.failing_sql;
+      if (!failing.empty() && std::string_view(statement.sql).contains(failing)) return unavailable("The disk failed");
+      return real_->run(statement);
+    }
+    Result<void> run_script(const char* sql) override { return real_->run_script(sql); }
+    Result<void> commit() override {
+      ++faults_.commits;
+      return faults_.next_commit ? std::exchange(faults_.next_commit, nullptr)(*real_) : real_->commit();
+    }
+
+   private:
+    FaultyDatabase& faults_;
+    std::unique_ptr<Transaction> real_;
+  };
+
+  std::unique_ptr<database::Database> real_;
+};
+
+/// A catalog with the tenant `default`, its namespace `sales`, and the table `sales.orders`.
+class CatalogTest : public ::testing::Test {
+ protected:
+  static constexpr std::string_view secret = "a secret of the tests";
+
+  CatalogTest() {
+    must(catalog::set_up_platform(*server, secret, "default"));
+    must(catalog::create_namespace(admin(), {"sales"}, {}));
+    table = must(create("orders")).table;
+  }
+
+  /// Another process's view of the same database and store.
+  std::unique_ptr<catalog::Catalog> start(catalog::Options options = {}) {
+    return std::unique_ptr<catalog::Catalog>(
+        new catalog::Catalog{std::move(options),
+                             db,
+                             clock,
+                             must(identity::Keyring::open(db, std::string(32, 'k'))),
+                             {{"builtin", store.get()}}});
+  }
+
+  static catalog::Context as(catalog::Catalog& on, std::string_view client_id, std::string_view client_secret) {
+    identity::Caller caller = must(catalog::authenticate_client(on, client_id, client_secret));
+    caller.operation = OperationId::random();
+    return must(catalog::Context::in_tenant(on, caller, "default", {"test"}, catalog::Blocking::allowed));
+  }
+
+  catalog::Context admin() { return as(*server, "admin", secret); }
+
+  static iceberg::CreateTable new_table(std::string_view name, std::optional<std::string> location = {}) {
+    iceberg::CreateTable request = must(iceberg::parse_create_table(parsed(
+        R"({"name": "t", "schema": {"type": "struct", "fields": [{"id": 1, "name": "id", "type": "long", "required": false}]}})")));
+    request.name = name;
+    request.location = std::move(location);
+    return request;
+  }
+
+  Result<catalog::Loaded> create(std::string_view name) {
+    return catalog::create_table(admin(), {"sales"}, new_table(name));
+  }
+
+  /// Adds the snapshot `id` to main, which must be at `id - 1`.
+  catalog::NamedCommit append(int id, std::string_view to = "orders") const {
+    const std::string text = fmt::format(
+        R"({{"requirements": [{{"type": "assert-ref-snapshot-id", "ref": "main", "snapshot-id": {1}}}], "updates": [
+          {{"action": "add-snapshot", "snapshot": {{"snapshot-id": {0}, "sequence-number": {0}, "timestamp-ms": {2},
+            "manifest-list": "s3://x/{0}", "summary": {{"operation": "append", "total-records": "{0}"}}}}}},
+          {{"action": "set-snapshot-ref", "ref-name": "main", "type": "branch", "snapshot-id": {0}}}]}})",
+        id, id == 1 ? "null" : std::to_string(id - 1), clock.now_ms());
+    return {{{"sales"}, std::string(to)}, must(iceberg::parse_table_commit(parsed(text))), text};
+  }
+
+  /// What a freshly started server finds of the table: snapshots, rows by the facts, and commits in the ledger.
+  std::tuple<std::size_t, std::int64_t, std::int64_t> stored() {
+    const auto fresh = start();
+    const auto loaded =
+        must(catalog::load(as(*fresh, "admin", secret), catalog::Kind::table, orders, catalog::WantKey::no));
+    return {must(catalog::parse_table(*loaded.metadata)).snapshots.size(), loaded.table->facts.rows.value(),
+            must(db.read({"SELECT count(*) FROM ledger WHERE type = 'table.committed'"}))[0][0].integer()};
+  }
+
+  std::ptrdiff_t files_in_store() const {
+    return std::ranges::count_if(std::filesystem::recursive_directory_iterator(folder.path() / "store/lakehouse"),
+                                 [](const auto& entry) { return entry.is_regular_file(); });
+  }
+
+  TemporaryFolder folder;
+  ManualClock clock;
+  FaultyDatabase db{folder.path() / "carbon.db"};
+  std::unique_ptr<storage::BuiltinStore> store =
+      must(storage::BuiltinStore::open({folder.path() / "store", "s"}, clock));
+  std::unique_ptr<catalog::Catalog> server = start();
+  const catalog::TableName orders{{"sales"}, "orders"};
+  catalog::TablePtr table;
+};
+
+}  // namespace carbon::testing
