@@ -41,11 +41,13 @@ fetch_micromamba() {
 
 # create_environment FOLDER FILE
 create_environment() {
-  local tool
+  local tool packages
   tool=$(command -v micromamba || command -v mamba || command -v conda || echo "$cache/bin/micromamba")
   [[ -x $tool ]] || fetch_micromamba
   echo "Installing ${2#"$root"/} into $1"
-  "$tool" env create --quiet --yes --prefix "$1" --file "$2"
+  # As arguments, since the three tools differ in how a file can shut out their default channels.
+  mapfile -t packages < <(sed -n 's/^  - \([^ ]*=[^ ]*\).*/\1/p' "$2")
+  "$tool" create --quiet --yes --prefix "$1" --override-channels --channel conda-forge "${packages[@]}"
 }
 
 use_toolchain() {
