@@ -29,10 +29,13 @@ constexpr std::size_t head_read_bytes = 4 * kib;
 constexpr std::size_t piece_bytes = 256 * kib;
 /// The most of an unwanted body that is read and dropped to keep the connection open.
 constexpr std::uint64_t skippable_bytes = 1 * mib;
+/// A body up to this size is not counted against its lane's budget, so that large requests never shut out small ones.
+constexpr std::size_t unbudgeted_bytes = 256 * kib;
 constexpr std::chrono::seconds idle_timeout{300};
 constexpr std::chrono::seconds linger_timeout{5};
 
-Response busy_response() {
+Response busy_response(const std::function<Response()>& own) {
+  if (own) return own();
   Response response = error_response(503, "ServiceUnavailableException", "Too many requests are waiting; try again");
   response.add_header("Retry-After", "1");
   return response;
@@ -116,6 +119,11 @@ class Connection : public std::enable_shared_from_this<Connection> {
                                       limits().max_header_bytes));
   }
 
+  Response refuse_body(std::size_t limit) const {
+    const std::string_view name = limit == limits().max_body_bytes ? "max_body_bytes" : "of this route";
+    return error_response(too_large("The request body is too large: the limit {} is {}", name, limit).error());
+  }
+
   /// Gives the client this long from now. The timer is touched only if it would fire too late.
   void allow(std::chrono::seconds time) {
     deadline_ = Steady::now() + time;
@@ -189,19 +197,21 @@ class Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Task<Response> run_work(RequestParser& parser, Work work) {
-    const std::size_t limit = limits().max_body_bytes;
-    const bool declared_too_large = request_.content_length.value_or(0) > limit;
-    if (!declared_too_large && !parser.is_done()) {
-      if (const auto error = co_await read_body(parser, limit + 1)) co_return malformed_response(error);
+    const std::size_t limit = std::min(limits().max_body_bytes, work.max_body_bytes);
+    if (request_.content_length.value_or(0) > limit) co_return refuse_body(limit);
+    BodyBudget::Share share(shared_.body_budget, work.lane);
+    for (const std::size_t wanted : {std::min(unbudgeted_bytes, limit + 1), limit + 1}) {
+      if (parser.is_done()) break;
+      if (wanted > unbudgeted_bytes && !share.take(request_.content_length.value_or(limit))) {
+        co_return busy_response(work.when_busy);
+      }
+      if (const auto error = co_await read_body(parser, wanted)) co_return malformed_response(error);
     }
-    if (declared_too_large || request_.body.size() > limit) {
-      co_return error_response(
-          too_large("The request body is too large: the limit max_body_bytes is {}", limit).error());
-    }
+    if (request_.body.size() > limit) co_return refuse_body(limit);
     Response response;
     lane_ = std::move(work.lane);
     if (co_await on_worker(work.pool, lane_, [&] { response = guarded<Response>(work.run); })) co_return response;
-    co_return work.when_busy ? work.when_busy() : busy_response();
+    co_return busy_response(work.when_busy);
   }
 
   Task<Response> run_upload(RequestParser& parser, Upload upload) {
@@ -217,7 +227,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
         if (!response && parser.is_done()) response = guarded<Response>([&] { return upload.sink->finish(); });
         if (response) upload.sink.reset();
       };
-      if (!co_await on_worker(Pool::store, upload.lane, write)) co_return busy_response();
+      if (!co_await on_worker(Pool::store, upload.lane, write)) co_return busy_response(upload.when_busy);
       request_.body.clear();
     }
     co_return *std::move(response);

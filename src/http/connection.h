@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/worker_pool.h"
+#include "http/body_budget.h"
 #include "http/server.h"
 
 namespace carbon::http {
@@ -21,6 +22,7 @@ struct Shared {
   const Router& router;
   WorkerPool catalog_pool{{.threads = 32, .threads_per_lane = 24, .waiting_per_lane = 1024}};
   WorkerPool store_pool{{.threads = 16, .threads_per_lane = 12, .waiting_per_lane = 4096}};
+  BodyBudget body_budget{2 * options.limits.max_body_bytes};
   std::atomic<int> requests_in_flight = 0;
   std::atomic<bool> stopping = false;
 };

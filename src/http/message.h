@@ -77,14 +77,17 @@ struct Work {
   Pool pool = Pool::catalog;
   std::string lane;  ///< whose work this is; no lane can take every thread
   std::move_only_function<Response()> run;
-  /// The answer when the lane's queue is full. By default, 503.
+  /// The answer when the lane's queue, or its room for bodies, is full. By default, 503.
   std::function<Response()> when_busy;
+  /// For a route that takes less than the server's limit.
+  std::size_t max_body_bytes = SIZE_MAX;
 };
 
 /// Streams the body, of any size, into a sink.
 struct Upload {
   std::string lane;
   std::unique_ptr<Sink> sink;
+  std::function<Response()> when_busy;  ///< as in Work
 };
 
 using Reply = std::variant<Response, Work, Upload>;
@@ -102,7 +105,7 @@ Response error_response(const Error& error);
 /// The fields of a query string or a form, decoded, with `+` as a space.
 class Form {
  public:
-  /// Fails with bad_request on a broken escape.
+  /// Fails with bad_request on a broken escape. The caller bounds the size of `text`.
   static Result<Form> parse(std::string_view text);
 
   /// The first field of that name. One without `=` has an empty value.

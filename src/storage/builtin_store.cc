@@ -56,8 +56,8 @@ Result<void> BuiltinStore::put(std::string_view file, std::string_view data) {
   CARBON_ASSIGN(const ObjectKey key, key_of(file));
   crypto::Hasher md5(crypto::Hasher::Algorithm::md5);
   md5.update(data);
-  CARBON_ASSIGN(Draft draft, drafts_.begin(Drafts::Reserve::use));
-  CARBON_TRY(draft.append(data));
+  CARBON_ASSIGN(Draft draft, drafts_.begin(Drafts::Reserve::use_half));
+  if (const Result<void> written = draft.append(data); !written) return unavailable("{}", written.error().message);
   CARBON_TRY(draft.seal(to_hex(md5.finish())));
   return objects_.publish(draft, key, IfExists::replace);
 }

@@ -23,7 +23,7 @@ class BuiltinStore final : public ObjectStore {
   struct Options {
     std::filesystem::path folder;
     std::string secret;  ///< signs the keys; with another one, all earlier keys are void
-    /// Clients' uploads leave this much free. put() may use it, so that commits go on.
+    /// Clients' uploads leave this much free. put() may use half of it, so that commits go on for a time.
     std::uint64_t reserved_disk_bytes = 0;
   };
 

@@ -27,7 +27,7 @@ Result<void> check_disk(const fs::path& path, std::uint64_t wanted_bytes, std::u
   const std::uint64_t free_bytes = disk.f_bavail * disk.f_frsize;
   if (free_bytes >= reserved_bytes && free_bytes - reserved_bytes >= wanted_bytes) return {};
   return too_large(
-      "The built-in store's disk is nearly full, so uploads are stopped: the limit reserved_disk_bytes is {}. "
+      "The built-in store's disk is nearly full, and reserved_disk_bytes keeps {} bytes from this write. "
       "Delete data or add space",
       reserved_bytes);
 }
@@ -71,7 +71,7 @@ Result<Draft> Drafts::begin(Reserve reserve) const {
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) return unavailable("{}", file_failure("write", draft_name).error().message);
   mark_used(path, clock_);
-  return Draft(std::move(path), std::move(file), reserve == Reserve::keep ? reserved_disk_bytes_ : 0, clock_);
+  return Draft(std::move(path), std::move(file), reserved_disk_bytes_ / (reserve == Reserve::keep ? 1 : 2), clock_);
 }
 
 Result<void> Drafts::check_room() const { return check_disk(folder_, 0, reserved_disk_bytes_); }

@@ -42,7 +42,7 @@ class Draft {
 /// The folder of drafts. Safe to share between threads.
 class Drafts {
  public:
-  enum class Reserve : std::uint8_t { keep, use };
+  enum class Reserve : std::uint8_t { keep, use_half };
 
   static constexpr std::int64_t max_idle_ms = 3'600'000;
 

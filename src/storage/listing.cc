@@ -16,18 +16,7 @@ class Walk {
 
   Result<void> visit(const std::string& folder) {
     std::vector<std::string> keys;
-    bool empty = true;
-    std::error_code error;
-    for (fs::directory_iterator entry(root_ / folder, error), end; !error && entry != end; entry.increment(error)) {
-      empty = false;
-      std::string key = folder + entry->path().filename().native();
-      std::error_code gone;
-      if (entry->is_symlink(gone)) continue;
-      if (entry->is_directory(gone)) key += '/';
-      if (is_ahead(key)) keys.push_back(std::move(key));
-    }
-    if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) return {};
-    if (error) return unavailable("Cannot list {}: {}", folder, error.message());
+    CARBON_ASSIGN(const bool empty, gather(root_ / path_of_key(folder), folder, keys));
     if (empty && !folder.empty() && folder.starts_with(query_.prefix) && folder > page_.last) return add_object(folder);
 
     // A heap, since a page may need only the first few of very many.
@@ -42,6 +31,30 @@ class Walk {
   ListPage finish() && { return std::move(page_); }
 
  private:
+  /// Adds the keys in `place` that are still to come; `start` is what they begin with. Gives whether it is there and
+  /// empty.
+  Result<bool> gather(const fs::path& place, const std::string& start, std::vector<std::string>& keys) const {
+    bool empty = true;
+    std::error_code error;
+    for (fs::directory_iterator entry(place, error), end; !error && entry != end; entry.increment(error)) {
+      empty = false;
+      std::string key = start + entry->path().filename().native();
+      const bool goes_on = key.ends_with(segment_joint.front());
+      std::erase(key, segment_joint.front());
+      std::error_code gone;
+      if (entry->is_symlink(gone)) continue;
+      if (goes_on) {
+        CARBON_TRY(gather(entry->path(), key, keys));
+        continue;
+      }
+      if (entry->is_directory(gone)) key += '/';
+      if (is_ahead(key)) keys.push_back(std::move(key));
+    }
+    if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory) return false;
+    if (error) return unavailable("Cannot list {}: {}", start, error.message());
+    return empty;
+  }
+
   bool is_ahead(const std::string& key) const {
     return key.starts_with(query_.prefix) && (key > page_.last || (key.ends_with('/') && page_.last.starts_with(key)));
   }
@@ -56,7 +69,7 @@ class Walk {
   }
 
   Result<void> add_object(const std::string& key) {
-    const Result<StoredFile> file = StoredFile::open(root_ / key, key);
+    const Result<StoredFile> file = StoredFile::open(root_ / path_of_key(key), key);
     if (failed_with(file, ErrorKind::not_found)) return {};
     if (!file) return Failure(file.error());
     if (claim_place(key)) page_.objects.push_back({.key = key, .info = file->info()});

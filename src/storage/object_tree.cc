@@ -34,8 +34,9 @@ Failure write_failure(int cause, const ObjectKey& key) {
 
 Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if_exists) {
   if (key.is_marker()) return bad_request("The key {} ends in a slash, so it names a folder", key.text());
-  const std::filesystem::path path = root_ / key.text();
-  const std::string_view folder = folder_of(key.text());
+  const std::string place = key.path();
+  const std::filesystem::path path = root_ / place;
+  const std::string_view folder = folder_of(place);
   int cause = 0;
   std::uint64_t prunings = 0;
   {
@@ -53,30 +54,31 @@ Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if
 }
 
 Result<void> ObjectTree::make_folder(const ObjectKey& marker, IfExists if_exists) {
-  const std::filesystem::path path = root_ / marker.text();
+  const std::string place = marker.path();
+  const std::filesystem::path path = root_ / place;
   std::uint64_t prunings = 0;
   {
     const std::shared_lock lock(shape_);
     prunings = prunings_;
-    int cause = make_folders(parent_of(marker.text()));
+    int cause = make_folders(parent_of(place));
     if (cause == 0 && ::mkdir(path.c_str(), 0777) != 0) cause = errno;
     if (cause == EEXIST && !is_folder(path)) cause = ENOTDIR;
     if (cause != 0 && (cause != EEXIST || if_exists == IfExists::fail)) return write_failure(cause, marker);
   }
-  return settle(marker.text(), prunings);
+  return settle(place, prunings);
 }
 
 std::vector<Result<void>> ObjectTree::remove(std::span<const ObjectKey> keys) {
   std::vector<Result<void>> outcomes(keys.size());
-  std::map<std::string_view, std::vector<std::size_t>> by_folder;
+  std::map<std::string, std::vector<std::size_t>> by_folder;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    const std::string& key = keys[i].text();
-    const std::filesystem::path path = root_ / key;
+    const std::string place = keys[i].path();
+    const std::filesystem::path path = root_ / place;
     if (keys[i].is_marker() || ::unlink(path.c_str()) == 0 || errno == ENOENT) {
       // A file that is gone may have been unlinked just now by another caller, who has not synced yet.
-      by_folder[folder_of(key)].push_back(i);
+      by_folder[std::string(folder_of(place))].push_back(i);
     } else if (errno != ENOTDIR && errno != EISDIR) {
-      outcomes[i] = file_failure("remove", key);
+      outcomes[i] = file_failure("remove", keys[i].text());
     }
   }
   for (const auto& [folder, members] : by_folder) {

@@ -26,7 +26,7 @@ class ObjectTree {
   explicit ObjectTree(std::filesystem::path root) : root_(std::move(root)) {}
 
   /// Fails with not_found.
-  Result<StoredFile> open(const ObjectKey& key) const { return StoredFile::open(root_ / key.text(), key.text()); }
+  Result<StoredFile> open(const ObjectKey& key) const { return StoredFile::open(root_ / key.path(), key.text()); }
   Result<ListPage> list(const ListQuery& query) const { return list_files(root_, query); }
 
   /// Moves a sealed draft into place. Fails with already_exists as `if_exists` says, and with unprocessable if one name
@@ -39,7 +39,7 @@ class ObjectTree {
   std::vector<Result<void>> remove(std::span<const ObjectKey> keys);
 
  private:
-  /// These take a folder as its marker's text, and the root as an empty one.
+  /// These take a folder as its marker's path, and the root as an empty one.
   int make_folders(std::string_view folder) const;
   Result<void> settle(std::string_view folder, std::uint64_t prunings_before);
   std::string_view prune(std::string_view folder);

@@ -34,7 +34,8 @@ void try_as_target(std::string_view target) {
   require(json::parse(std::get<http::Response>(router.dispatch(request)).body, 4).has_value(), "an error is JSON");
   std::ignore = http::Form::parse(target.substr(mark));
   if (!request.path.starts_with("/lakehouse/")) return;
-  if (const auto key = api::s3::key_in_path(request.path); key && storage::ObjectKey::parse(*key)) require_plain(*key);
+  if (const auto key = api::s3::key_in_path(request.path); key && storage::ObjectKey::parse(*key))
+    require_plain(storage::path_of_key(*key));
 }
 
 }  // namespace

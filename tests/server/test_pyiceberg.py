@@ -67,7 +67,7 @@ def test_partitions_branches_tags_and_expiry(owner):
         change.add_field("city", IdentityTransform())
     with table.update_sort_order() as change:
         change.asc("id", IdentityTransform())
-    table.append(pa.table({"id": [1, 2], "city": ["São Paulo", "a/b=c+d"]}, schema))
+    table.append(pa.table({"id": [1, 2], "city": ["São Paulo", "a/b=c+d" + "中" * 60]}, schema))
     first = table.current_snapshot().snapshot_id
     table.manage_snapshots().create_tag(first, "v1").create_branch(first, "audit").commit()
     table.append(pa.table({"id": [3], "city": [None]}, schema), branch="audit")

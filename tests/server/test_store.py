@@ -165,7 +165,7 @@ def test_partition_names_of_any_kind_are_kept_as_typed(data):
     assert data.names() == []
 
 
-@pytest.mark.parametrize("name", ["../x", "./x", "a//x", "a/..", "a\0x", "a\nx", "x" * 256, "x/" * 512 + "x"])
+@pytest.mark.parametrize("name", ["../x", "./x", "a//x", "a/..", "a\0x", "a\nx", "x/" * 512 + "x"])
 def test_a_key_that_is_no_plain_path_is_refused(data, name):
     data.put("x" * 255)
     for call in (data.put, data.get, data.delete, data.upload):
@@ -303,3 +303,20 @@ def test_pyarrow_sees_files_and_folders(arrow, data):
     assert arrow.get_file_info(f"{root}a b").type == kinds.Directory
     arrow.delete_dir_contents(root)
     assert data.names() == [""]
+
+
+def test_segments_longer_than_a_files_name_work_as_any_other(server, store, data):
+    long = "東" * 100
+    names = sorted(
+        ["a", long + "/f", long + "/g", long + "-", long[:90], "x" * 253 + "...", "x" * 506 + "..", "x" * 255]
+    )
+    for name in names:
+        data.put(name, name.encode())
+    assert [data.get(name).decode() for name in names] == names
+    assert data.names(PaginationConfig={"PageSize": 2}) == names
+    assert data.names(long + "/") == [long + "/f", long + "/g"]
+    [page] = data.pages(long[:95], Delimiter="/")
+    assert page["CommonPrefixes"] == [{"Prefix": f"{data.prefix}{long}/"}]
+    for name in names:
+        data.delete(name)
+    assert not server.path_of(f"s3://lakehouse/{store.prefix}/data").exists()

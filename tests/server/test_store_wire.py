@@ -7,12 +7,15 @@ import re
 import socket
 import zlib
 from contextlib import closing
+from types import SimpleNamespace
 from urllib.parse import urlsplit
 
 import pytest
 from botocore.auth import SigV4Auth
 from botocore.awsrequest import AWSRequest
 from botocore.credentials import Credentials
+from harness.api import eventually
+from harness.storage import Key
 
 UNSIGNED = "UNSIGNED-PAYLOAD"
 
@@ -150,3 +153,17 @@ def test_an_upload_that_is_cut_stores_nothing(server, wire):
 def test_an_xml_body_is_bounded(wire):
     assert wire.call("POST", "f?uploadId=1", b"<" * 1000) == (400, "MalformedXML")
     assert wire.call("POST", "f?uploadId=1", iter([b"<" * 1024 * 1024] * 5)) == (400, "MaxMessageLengthExceeded")
+
+
+def test_an_upload_that_is_held_back_until_its_key_has_expired_stores_nothing(own_server):
+    tenant = own_server("--key-seconds", "3").tenant()
+    table = tenant.table()
+    key, location = Key.of(table["config"]), table["metadata"]["location"]
+    wire = Wire(SimpleNamespace(endpoint=key.endpoint, prefix=location.removeprefix("s3://lakehouse/"), write_key=key))
+    with wire.begin_put("late", wire.sign("PUT", "late") | {"Content-Length": 2}) as connection:
+        connection.sendall(b"a")
+        assert wire.call("PUT", "timely", b"ab")[0] == 200
+        eventually(lambda: wire.call("GET", "timely")[0] == 403)
+        connection.sendall(b"b")
+        assert connection.recv(4096).startswith(b"HTTP/1.1 403 ")
+    assert tenant.server.files(location + "/data") == {"timely": b"ab"}

@@ -54,10 +54,7 @@ Outcome<Client> authenticate(const http::Request& request, const storage::Builti
   if (authorization.access_key_id != key->credentials.access_key_id) {
     return invalid_access_key_id("The access key id is not the one that was vended with the session token");
   }
-  if (now_ms >= key->credentials.expires_at_ms) {
-    return signature_mismatch("The key expired at {}; load the table again for a new one",
-                              iso_time(key->credentials.expires_at_ms));
-  }
+  CARBON_S3_TRY(check_alive(key->credentials.expires_at_ms, now_ms));
   const std::string_view amz_date = request.header("x-amz-date").value_or("");
   CARBON_S3_TRY(check_signed_headers(request, authorization));
   CARBON_S3_TRY(check_date(amz_date, authorization, now_ms));
@@ -78,7 +75,15 @@ Outcome<Client> authenticate(const http::Request& request, const storage::Builti
           "changes the host or the path");
     }
   }
-  return Client{.scope = std::move(key->scope), .signatures = std::move(signatures), .query = std::move(query)};
+  return Client{.scope = std::move(key->scope),
+                .signatures = std::move(signatures),
+                .query = std::move(query),
+                .expires_at_ms = key->credentials.expires_at_ms};
+}
+
+Outcome<void> check_alive(std::int64_t expires_at_ms, std::int64_t now_ms) {
+  if (now_ms < expires_at_ms) return {};
+  return signature_mismatch("The key expired at {}; load the table again for a new one", iso_time(expires_at_ms));
 }
 
 Outcome<void> authorize(const storage::KeyScope& scope, storage::Access access, std::string_view key) {

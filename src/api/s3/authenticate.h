@@ -14,10 +14,13 @@ struct Client {
   storage::KeyScope scope;
   SignatureChain signatures;  ///< ready for the body's first chunk
   http::Form query;
+  std::int64_t expires_at_ms = 0;
 };
 
 /// Checks the session token, its expiry and the request's signature. Needs only the headers, and does not block.
 Outcome<Client> authenticate(const http::Request& request, const storage::BuiltinStore& store, std::int64_t now_ms);
+
+Outcome<void> check_alive(std::int64_t expires_at_ms, std::int64_t now_ms);
 
 /// Fails with AccessDenied unless the scope gives that access to the key or prefix. It does not look at the store.
 Outcome<void> authorize(const storage::KeyScope& scope, storage::Access access, std::string_view key);

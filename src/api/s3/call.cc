@@ -12,8 +12,11 @@ auto xml_too_long() { return message_too_long("An XML body may have at most {} b
 
 class CheckedSink final : public http::Sink {
  public:
-  CheckedSink(Payload payload, std::unique_ptr<Receiver> receiver)
-      : payload_(std::move(payload)), receiver_(std::move(receiver)) {}
+  CheckedSink(const Call& call, Payload payload, std::unique_ptr<Receiver> receiver)
+      : clock_(call.clock),
+        expires_at_ms_(call.client.expires_at_ms),
+        payload_(std::move(payload)),
+        receiver_(std::move(receiver)) {}
 
   std::optional<http::Response> write(std::string_view piece) override {
     const auto taken = payload_.decode(piece).and_then([&](std::string_view data) { return receiver_->take(data); });
@@ -22,6 +25,8 @@ class CheckedSink final : public http::Sink {
   }
 
   http::Response finish() override {
+    // A body can be held back for any time, and by then the location may be another table's.
+    if (const auto alive = check_alive(expires_at_ms_, clock_.now_ms()); !alive) return fault_response(alive.error());
     auto response = payload_.finish().and_then([&](const std::string& md5) { return receiver_->finish(md5); });
     // SDKs copy a part's checksum from here into the list of parts.
     if (const auto& checksum = payload_.checksum(); response && checksum) {
@@ -31,6 +36,8 @@ class CheckedSink final : public http::Sink {
   }
 
  private:
+  const Clock& clock_;
+  std::int64_t expires_at_ms_;
   Payload payload_;
   std::unique_ptr<Receiver> receiver_;
 };
@@ -52,21 +59,23 @@ class XmlReceiver final : public Receiver {
   std::string body_;
 };
 
+http::Response busy_response() { return fault_response(slow_down("Too many requests are waiting; try again").error()); }
+
 }  // namespace
 
 Outcome<http::Reply> Call::on_worker(std::move_only_function<Outcome<http::Response>()> run) const {
   if (request.content_length.value_or(0) > 0) return invalid_request("This call takes no body");
-  return http::Work{
-      .pool = http::Pool::store,
-      .lane = client.scope.tenant,
-      .run = [moved = std::move(run)]() mutable { return response_or_fault(moved()); },
-      .when_busy = [] { return fault_response(slow_down("Too many requests are waiting; try again").error()); }};
+  return http::Work{.pool = http::Pool::store,
+                    .lane = client.scope.tenant,
+                    .run = [moved = std::move(run)]() mutable { return response_or_fault(moved()); },
+                    .when_busy = busy_response};
 }
 
 Outcome<http::Reply> Call::receive(std::optional<ChecksumClaim> checksum, std::unique_ptr<Receiver> receiver) const {
   CARBON_S3_ASSIGN(Payload payload, Payload::of(request, client.signatures, std::move(checksum)));
   return http::Upload{.lane = client.scope.tenant,
-                      .sink = std::make_unique<CheckedSink>(std::move(payload), std::move(receiver))};
+                      .sink = std::make_unique<CheckedSink>(*this, std::move(payload), std::move(receiver)),
+                      .when_busy = busy_response};
 }
 
 Outcome<http::Reply> Call::receive_xml(std::optional<ChecksumClaim> checksum,

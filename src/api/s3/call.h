@@ -28,6 +28,7 @@ class Receiver {
 struct Call {
   const http::Request& request;
   storage::BuiltinStore& store;
+  const Clock& clock;
   Client client;
 
   /// For a call without a body.

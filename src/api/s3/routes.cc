@@ -8,7 +8,7 @@ namespace {
 
 Outcome<http::Reply> serve(const http::Request& request, storage::BuiltinStore& store, const Clock& clock) {
   CARBON_S3_ASSIGN(Client client, authenticate(request, store, clock.now_ms()));
-  const Call call{.request = request, .store = store, .client = std::move(client)};
+  const Call call{.request = request, .store = store, .clock = clock, .client = std::move(client)};
   CARBON_S3_ASSIGN(const std::string text, key_in_path(request.path));
   CARBON_S3_ASSIGN(const Operation operation, identify(request, call.client.query, !text.empty()));
 

@@ -77,7 +77,7 @@ TEST_F(Store, KeepsAnObjectAsAPlainFile) {
 TEST_F(Store, RefusesWhatIsNotAFileOfItsBucket) {
   for (const std::string& file :
        {url(""), url("t/"), url("/t"), url("t//f"), url("../drafts/f"), url("t/./f"), url(std::string("t\0f", 3)),
-        url("\xFF"), url(std::string(256, 'x')), std::string("s3://lakehouse2/f"), std::string("/t/f")}) {
+        url("\xFF"), std::string("s3://lakehouse2/f"), std::string("/t/f")}) {
     EXPECT_TRUE(fails(store->put(file, "x"), ErrorKind::bad_request, "")) << file;
     EXPECT_TRUE(fails(store->remove_all(file), ErrorKind::bad_request, "")) << file;
     EXPECT_TRUE(fails(store->mint_key({.locations = {file}}), ErrorKind::bad_request, "")) << file;
@@ -209,10 +209,12 @@ TEST_F(Store, ExpiresOnlyTheDraftsThatAreIdle) {
   EXPECT_TRUE(fs::exists(busy.path()));
 }
 
-TEST_F(Store, LeavesTheReserveToCarbonItself) {
+TEST_F(Store, LeavesHalfTheReserveToCarbonsFilesAndHalfToTheDatabase) {
   restart(1);
   EXPECT_TRUE(must(store->drafts().begin()).append("x"));
   restart(std::numeric_limits<std::uint64_t>::max());
+  EXPECT_TRUE(fails(store->put(url("t/metadata.json"), "{}"), ErrorKind::unavailable, "reserved_disk_bytes"));
+  restart(std::filesystem::space(folder.path()).available / 2 * 3);
   EXPECT_TRUE(fails(store->drafts().begin(), ErrorKind::too_large, "reserved_disk_bytes"));
   EXPECT_TRUE(fails(store->uploads().create(key("t/f")), ErrorKind::too_large, "reserved_disk_bytes"));
   must(store->put(url("t/metadata.json"), "{}"));
