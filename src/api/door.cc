@@ -28,7 +28,12 @@ Result<std::string_view> bearer_token(const http::Request& request) {
 class Endpoint {
  public:
   Endpoint(const Door& door, Route route, Manner manner)
-      : service_(door.service), into_(door.into), channel_(door.channel), route_(std::move(route)), manner_(manner) {}
+      : service_(door.service),
+        into_(door.into),
+        channel_(door.channel),
+        max_body_bytes_(door.max_body_bytes),
+        route_(std::move(route)),
+        manner_(manner) {}
 
   http::Reply operator()(const http::Request& request) const {
     Result<Context> context = enter(request, Blocking::never);
@@ -43,7 +48,7 @@ class Endpoint {
                           .and_then([&](Context entered) { return run(request, entered); });
       return gzip_if_worthwhile(request, respond(std::move(answer)));
     };
-    http::Work work{.lane = context ? context->tenant().id.hex() : "loading", .run = on_worker};
+    http::Work work{.lane = lane_of(request, context), .run = on_worker, .max_body_bytes = max_body_bytes_};
     if (manner_ == Manner::commit) {
       work.when_busy = [this] { return refuse(unable_to_look(unavailable("Too many requests are waiting").error())); };
     }
@@ -51,6 +56,12 @@ class Endpoint {
   }
 
  private:
+  /// A tenant's principal always waits in that tenant's lane, whichever door it comes to.
+  std::string lane_of(const http::Request& request, const Result<Context>& context) const {
+    if (!context) return service_.catalog.tokens.read(bearer_token(request).value()).value().home.hex();
+    return (context->caller().is_operator() ? context->tenant().id : context->caller().claims.home).hex();
+  }
+
   Result<std::string> tenant_reference(const http::Request& request) const {
     if (into_ == Door::Into::tenant_in_query) {
       CARBON_ASSIGN(const http::Form query, http::Form::parse(request.query));
@@ -118,6 +129,7 @@ class Endpoint {
   const Service& service_;
   Door::Into into_;
   std::string_view channel_;
+  std::size_t max_body_bytes_;
   Route route_;
   Manner manner_;
 };

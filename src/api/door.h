@@ -37,7 +37,8 @@ struct Door {
   const Service& service;
   std::string path;
   Into into;
-  std::string_view channel;  ///< a literal
+  std::string_view channel;               ///< a literal
+  std::size_t max_body_bytes = SIZE_MAX;  ///< if its routes take less than the server's limit
 
   void add(Route route, Route::Manner manner = Route::Manner::plain) const;
 };

@@ -16,6 +16,10 @@ http::Response readiness(database::Database& database) {
 void add_routes(http::Router& router, const Service& service) {
   iceberg_rest::add_routes(router, service);
   admin::add_routes(router, service);
+  router.mount("/v1", [](const http::Request& request) {
+    return http::error_response(
+        not_found("There is no route {}; the catalog's URI ends in {}", request.path, iceberg_rest::base_path).error());
+  });
   router.add("GET", "/healthz",
              [](const http::Request&) { return http::json_response(json::Object{{"status", "alive"}}); });
   router.add("GET", "/readyz", [&service](const http::Request&) {

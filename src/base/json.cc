@@ -73,7 +73,34 @@ constexpr std::string_view expected<std::vector<std::string>> = "an array of str
 template <>
 constexpr std::string_view expected<Properties> = "an object whose values are strings";
 
+void append_canonical(std::string& out, const Value& value) {
+  if (const Array* array = value.if_array()) {
+    out += '[';
+    for (const Value& item : *array) append_canonical(out, item);
+    out += ']';
+  } else if (const Object* object = value.if_object()) {
+    std::map<std::string_view, const Value*> fields;
+    for (const auto& field : *object) {
+      if (!field.value().is_null()) fields.emplace(field.key(), &field.value());
+    }
+    out += '{';
+    for (const auto& [key, item] : fields) {
+      append_quoted(out, key);
+      append_canonical(out, *item);
+    }
+    out += '}';
+  } else {
+    out.append(json::serialize(value)).push_back(',');
+  }
+}
+
 }  // namespace
+
+std::string canonical(const Value& value) {
+  std::string text;
+  append_canonical(text, value);
+  return text;
+}
 
 Result<Value> parse(std::string_view text, std::size_t max_depth) {
   text = without_bom(text);

@@ -32,6 +32,8 @@ Result<Value> parse_stored(std::string_view text);
 std::string serialize(const Value& value);
 std::string serialize(const Object& object);
 std::string serialize(const Array& array);
+/// Not JSON, but the same text for equal values, whatever the order of their fields and whether absent ones are null.
+std::string canonical(const Value& value);
 /// Appends `text` as a JSON string, quotes included.
 void append_quoted(std::string& out, std::string_view text);
 

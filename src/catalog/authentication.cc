@@ -37,7 +37,7 @@ Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view 
   const SubjectPtr principal = home->subject_named(identity::SubjectType::principal, name);
   const std::string hash = catalog.keyring.hash_secret(principal ? principal->id : SubjectId{}, secret);
   if (!principal || !crypto::equal_secrets(hash, principal->secret_hash)) {
-    return unauthenticated("The client id or its secret is wrong");
+    return unauthenticated("The client id or its secret is wrong. A principal's client id is TENANT.NAME");
   }
   if (principal->disabled) {
     catalog.access_log.record(home_id, {.principal = std::string(client_id), .action = "token.issue"});

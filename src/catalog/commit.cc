@@ -1,8 +1,7 @@
 #include "catalog/commit.h"
 
-#include "base/crypto.h"
-#include "base/encoding.h"
 #include "base/text.h"
+#include "catalog/landed.h"
 #include "catalog/publish.h"
 
 namespace carbon::catalog {
@@ -19,17 +18,17 @@ const Wanted* last_of(const std::vector<Update>& updates) {
 
 /// The updates with every location that they ask for claimed, and without those that the tenant replaces.
 template <class Update>
-Result<std::vector<Update>> claim_locations(const View& view, LocationClaims& claims, std::vector<Update> updates) {
+Result<std::vector<Update>> accept_updates(const View& view, NextVersion& next, std::vector<Update> updates) {
   std::vector<Update> kept;
   for (Update& update : updates) {
     if (const auto* move = std::get_if<iceberg::SetLocation>(&update)) {
-      CARBON_ASSIGN(const auto granted, claims.request(view, move->location));
+      CARBON_ASSIGN(const auto granted, next.claims.request(view, move->location));
       if (!granted) continue;
     }
     kept.push_back(std::move(update));
   }
   for (Update& update : kept) {
-    if (auto* set = std::get_if<iceberg::SetProperties>(&update)) CARBON_TRY(claims.request_in(view, set->updates));
+    if (auto* set = std::get_if<iceberg::SetProperties>(&update)) CARBON_TRY(next.accept(view, set->updates));
   }
   return kept;
 }
@@ -56,6 +55,15 @@ json::Array actions_of(const std::vector<Update>& updates) {
   return actions;
 }
 
+json::Object detail_of(const std::vector<TableUpdate>& updates) {
+  json::Object refs;
+  for (const TableUpdate& update : updates) {
+    if (const auto* set = std::get_if<iceberg::SetSnapshotRef>(&update))
+      refs[set->name] = std::to_string(set->ref.snapshot_id);
+  }
+  return {{"updates", actions_of(updates)}, {"refs", refs}};
+}
+
 /// The metadata files that this commit pushes out of the log, if the table wants those deleted.
 std::vector<std::string> files_leaving_log(const iceberg::TableMetadata& before, const iceberg::TableMetadata& after) {
   const auto wanted = after.properties.find("write.metadata.delete-after-commit.enabled");
@@ -80,7 +88,7 @@ Result<NextVersion> prepare_update(const View& view, const TableName& name, cons
   CARBON_ASSIGN(next.metadata, context.catalog().metadata.get(context.tenant().id, *found.table, context.blocking()));
   CARBON_ASSIGN(const iceberg::TableMetadata before, parse_table(*next.metadata));
   CARBON_TRY(iceberg::check_requirements(&before, commit.requirements));
-  CARBON_ASSIGN(std::vector<TableUpdate> updates, claim_locations(view, next.claims, commit.updates));
+  CARBON_ASSIGN(std::vector<TableUpdate> updates, accept_updates(view, next, commit.updates));
   stamp(updates, context.caller());
   const std::int64_t now_ms = context.catalog().clock.now_ms();
   CARBON_ASSIGN(const auto after, iceberg::apply_updates(before, next.metadata->file, updates, now_ms));
@@ -98,14 +106,20 @@ Result<TablePtr> find_reservation(const View& view, const TableName& name, const
   TablePtr staged = uuid != nullptr ? view.state().staged_with_uuid(to_lower(uuid->uuid)) : nullptr;
   if (!staged) staged = view.state().overlapping(location);
   if (!staged || staged->stage != Stage::staged) {
-    // Only a staged create learns a default location before it commits, and its files are gone with its reservation.
+    // Only a staged create learns a default location, or a UUID, before it commits; its files may be gone by now.
     const std::string_view folder = location.substr(location.rfind('/') + 1);
-    if (tenancy::parse_table_id(folder) && folder != name.leaf && (!staged || staged->stage == Stage::purging)) {
-      return bad_request("The staged create of {} has expired; create the table again", name.text());
+    bool expired =
+        tenancy::parse_table_id(folder) && folder != name.leaf && (!staged || staged->stage == Stage::purging);
+    if (const auto id = uuid != nullptr ? Uuid::parse(uuid->uuid) : std::nullopt; id && !expired) {
+      const Context& context = view.context();
+      CARBON_ASSIGN(const auto retired, context.catalog().database.read(select_retired(context.tenant().id, *id)));
+      expired = !retired.empty();
     }
+    if (expired) return bad_request("The staged create of {} has expired; create the table again", name.text());
     return nullptr;
   }
   if (staged->created_by != view.context().caller().claims.principal) {
+    view.context().note_refusal(staged->target(), std::nullopt);
     return forbidden("The table {} was staged by another principal, and only that one can commit it", name.text());
   }
   if (tenancy::parse_table_id(name.leaf).value_or(staged->id) != staged->id) {
@@ -128,7 +142,7 @@ Result<NextVersion> prepare_create(const View& view, const TableName& name, cons
   CARBON_ASSIGN(NextVersion next, staged ? NextVersion(view, name, Kind::table, staged->id, staged)
                                          : begin_create(view, Kind::table, name, std::nullopt));
   if (has_data) next.needed.push_back(Privilege::table_write_data);
-  CARBON_ASSIGN(std::vector<TableUpdate> updates, claim_locations(view, next.claims, commit.updates));
+  CARBON_ASSIGN(std::vector<TableUpdate> updates, accept_updates(view, next, commit.updates));
   if (last_of<iceberg::SetLocation>(updates) == nullptr) {
     const auto reserved = staged ? std::optional(staged->location) : std::nullopt;
     CARBON_ASSIGN(std::string location, next.claims.place(view, reserved, !tenancy::parse_table_id(name.leaf)));
@@ -143,49 +157,27 @@ Result<NextVersion> prepare_create(const View& view, const TableName& name, cons
   return next;
 }
 
-/// Nothing unless a snapshot is added: its random id is what makes a second such request the same act as the first.
-std::optional<std::string> fingerprint_of(const Context& context, std::span<const NamedCommit> commits) {
-  const auto adds_snapshot = [](const NamedCommit& c) {
-    return last_of<iceberg::AddSnapshot>(c.commit.updates) != nullptr;
-  };
-  if (std::ranges::none_of(commits, adds_snapshot)) return std::nullopt;
-  crypto::Hasher hasher(crypto::Hasher::Algorithm::sha256);
-  hasher.update(context.caller().claims.principal.hex());
-  for (const NamedCommit& each : commits) {
-    hasher.update(json::serialize(each.name.to_json()));
-    hasher.update(each.updates_text);
-  }
-  return to_hex(hasher.finish().substr(0, 16));
-}
-
 /// What was stored just now, or the id of the first table if the commits had landed before.
 using Committed = std::variant<std::vector<Loaded>, std::string>;
 
 Result<Committed> commit_all(const Context& context, std::span<const NamedCommit> commits) {
-  const std::optional<std::string> fingerprint = fingerprint_of(context, commits);
+  const Fingerprint fingerprint(context, commits);
   std::vector<TableName> names;
   for (const NamedCommit& each : commits) names.push_back(each.name);
   auto published = publish(context, names, [&](const View& view) -> Result<std::vector<NextVersion>> {
     std::vector<NextVersion> versions;
-    for (const auto& [name, commit, text] : commits) {
-      CARBON_ASSIGN(NextVersion next, (commit.creates() ? prepare_create : prepare_update)(view, name, commit));
-      next.entry = {.detail = {{"updates", actions_of(commit.updates)}}, .fingerprint = fingerprint};
+    for (const NamedCommit& each : commits) {
+      const iceberg::TableCommit& commit = each.commit;
+      CARBON_ASSIGN(NextVersion next, (commit.creates() ? prepare_create : prepare_update)(view, each.name, commit));
+      next.entry = {.detail = detail_of(commit.updates), .fingerprint = fingerprint.text()};
       if (const auto* added = last_of<iceberg::AddSnapshot>(commit.updates))
         next.entry.snapshot_id = added->snapshot.id;
       versions.push_back(std::move(next));
     }
     return versions;
   });
-  if (published || !fingerprint) return published;
-
-  // Under the tenant's lock, since a plain read can miss a commit in flight.
-  std::optional<std::string> landed;
-  const Result<void> looked = context.catalog().states.change(context.tenant().id, [&](Draft& draft) -> Result<void> {
-    CARBON_ASSIGN(landed, ledger::find_landed(draft.transaction(), context.tenant().id, *fingerprint));
-    return {};
-  });
-  if (!looked)
-    return outcome_unknown("{}; so Carbon cannot tell whether this commit has landed", looked.error().message);
+  if (published) return published;
+  CARBON_ASSIGN(const std::optional<std::string> landed, fingerprint.find_landed(published.error()));
   if (landed) return *landed;
   return published;
 }
@@ -216,7 +208,7 @@ Result<Loaded> commit_view(const Context& context, const TableName& name, const 
     CARBON_ASSIGN(next.metadata, context.catalog().metadata.get(context.tenant().id, *found.table, context.blocking()));
     CARBON_ASSIGN(const iceberg::ViewMetadata before, parse_view(*next.metadata));
     CARBON_TRY(iceberg::check_requirements(before, commit.requirements));
-    CARBON_ASSIGN(const auto updates, claim_locations(view, next.claims, commit.updates));
+    CARBON_ASSIGN(const auto updates, accept_updates(view, next, commit.updates));
     CARBON_ASSIGN(const auto after, iceberg::apply_updates(before, updates, context.catalog().clock.now_ms()));
     if (after) CARBON_TRY(next.set(context, *after));
     return next;

@@ -44,7 +44,7 @@ Result<Context> Context::in_tenant(Catalog& catalog, identity::Caller caller, st
   if (!tenant || !may_enter(*platform, caller, tenant->id)) {
     // The refusal goes to the caller's own audit, whether or not the other tenant exists.
     catalog.access_log.record(caller.claims.home, {.principal = caller.name, .action = action.name});
-    return no_such_tenant("Warehouse does not exist: {}", reference);
+    return no_such_tenant("Warehouse does not exist: there is no tenant {}", reference);
   }
   Context context(catalog, std::move(caller), std::move(tenant), action, blocking);
   CARBON_TRY(context.make_room_for_events());
@@ -87,7 +87,8 @@ Result<access::Actor> Context::actor_in(const State& state, const State& platfor
   }
   if (tenant_->id.is_nil()) return access::Actor{};
   CARBON_TRY(standing_principal(platform, caller_.claims));
-  if (!may_enter(platform, caller_, tenant_->id)) return no_such_tenant("Warehouse does not exist: {}", tenant_->name);
+  if (!may_enter(platform, caller_, tenant_->id))
+    return no_such_tenant("Warehouse does not exist: there is no tenant {}", tenant_->name);
   return access::Actor{state.subject_named(identity::SubjectType::role, access::admin_role)->id, person};
 }
 

@@ -10,9 +10,11 @@ Result<NextVersion> prepare_create(const View& view, Kind kind, const TableName&
   const Context& context = view.context();
   CARBON_ASSIGN(NextVersion next, begin_create(view, kind, name, request.location));
   CARBON_ASSIGN(std::string location, next.claims.place(view, request.location, !tenancy::parse_table_id(name.leaf)));
-  CARBON_TRY(next.claims.request_in(view, request.properties));
+  CARBON_TRY(next.accept(view, request.properties));
   const std::int64_t now_ms = context.catalog().clock.now_ms();
-  CARBON_ASSIGN(const auto metadata, make(request, Uuid::random().text(), std::move(location), now_ms));
+  // A reservation that is reused keeps its UUID, by which a commit from either attempt is known.
+  std::string uuid = next.base ? next.base->uuid : Uuid::random().text();
+  CARBON_ASSIGN(const auto metadata, make(request, std::move(uuid), std::move(location), now_ms));
   CARBON_TRY(next.set(context, metadata));
   return next;
 }

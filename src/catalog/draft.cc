@@ -4,6 +4,10 @@
 
 namespace carbon::catalog {
 
+database::Statement select_retired(TenantId tenant, Uuid id) {
+  return {"SELECT id FROM retired_ids WHERE tenant_id = $1 AND id = $2", {tenant, id}};
+}
+
 void Draft::put(const Tenant& tenant) {
   write(rows::store(tenant));
   state_.put(tenant);
@@ -71,6 +75,10 @@ void Draft::erase(const Table& table) {
 
 void Draft::erase_grants_on(ObjectId object) {
   for (const access::Grant& grant : state_.grants_on(object)) erase(grant);
+}
+
+void Draft::retire(Uuid id) {
+  write({"INSERT INTO retired_ids (tenant_id, id) VALUES ($1, $2) ON CONFLICT DO NOTHING", {tenant_, id}});
 }
 
 void Draft::record(const identity::Caller& caller, ledger::Entry entry) {

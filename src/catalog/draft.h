@@ -8,6 +8,9 @@
 
 namespace carbon::catalog {
 
+/// Selects a row if the id is that of a table that is gone, or the UUID of a staged create that has expired.
+database::Statement select_retired(TenantId tenant, Uuid id);
+
 /// A tenant's next state, and the statements that make the database agree with it. Dropping a draft undoes it. It
 /// checks nothing: rights and conflicts are for Change and the use cases.
 class Draft {
@@ -34,6 +37,9 @@ class Draft {
   void erase(const Namespace& space);
   void erase(const Table& table);
   void erase_grants_on(ObjectId object);
+
+  /// See select_retired().
+  void retire(Uuid id);
 
   /// For rows that a State does not hold.
   void write(database::Statement statement) { writes_.push_back(std::move(statement)); }

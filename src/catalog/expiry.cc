@@ -41,15 +41,18 @@ class Expiry {
   Result<std::vector<std::string>> doomed_locations(std::string_view bucket) const {
     std::vector<std::string> none;
     if (!table_->drop) {
-      // Staged and never committed. A location that the client chose keeps its files, so a late commit finds it taken.
+      // Staged and never committed. A location that the client chose may since have been put to other uses.
       const std::string own = tenant_->coordinates().default_location(bucket, table_->id);
       return table_->location == own ? std::vector{own} : none;
     }
     if (!table_->purge || table_->stage == Stage::released) return none;
     CARBON_ASSIGN(const MetadataPtr metadata, catalog_.metadata.get(tenant_->id, *table_, Blocking::allowed));
-    CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(*metadata));
-    const auto collect = parsed.properties.find("gc.enabled");
-    return collect == parsed.properties.end() || parse_boolean(collect->second) == true ? table_->locations : none;
+    const auto properties_of = [](const auto& parsed) { return parsed.properties; };
+    CARBON_ASSIGN(const Properties properties, table_->kind == Kind::table
+                                                   ? parse_table(*metadata).transform(properties_of)
+                                                   : parse_view(*metadata).transform(properties_of));
+    const auto collect = properties.find("gc.enabled");
+    return collect == properties.end() || parse_boolean(collect->second) == true ? table_->locations : none;
   }
 
   /// Edits only if the row is still the one that was looked at, and says whether it was.
@@ -61,6 +64,7 @@ class Expiry {
       unchanged = current && marks(*current) == marks(*table_);
       if (!unchanged) return {};
       table_ = current;
+      if (current->stage == Stage::staged) draft.retire(Uuid::parse(current->uuid).value());
       edit(draft);
       return {};
     }));
@@ -78,8 +82,7 @@ class Expiry {
 
   void forget(Draft& draft, std::string_view event) {
     draft.erase(*table_);
-    if (table_->drop)
-      draft.write({"INSERT INTO retired_ids (tenant_id, id) VALUES ($1, $2)", {tenant_->id, table_->id}});
+    if (table_->drop) draft.retire(table_->id);
     record(draft, event);
   }
 

@@ -90,8 +90,9 @@ Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& r
   if (!after) return bad_request("The cursor is not one that this listing gave");
   Page<GrantInfo> page(request);
   view.state().scan_grants(*after, [&](const Grant& grant) {
-    const bool managed = view.decide(view.state().target(grant.object)).held.has(Privilege::catalog_manage_access);
-    return !managed || page.add(info_of(view, grant), grant.id.hex());
+    const bool shown = grant.subject == context.caller().claims.principal ||
+                       view.decide(view.state().target(grant.object)).held.has(Privilege::catalog_manage_access);
+    return !shown || page.add(info_of(view, grant), grant.id.hex());
   });
   return page;
 }
@@ -103,6 +104,9 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
   const bool about_self = found && (*found)->id == context.caller().claims.principal;
   const auto needed = about_self ? std::nullopt : std::optional(Privilege::catalog_manage_access);
   CARBON_ASSIGN(const Target target, find_object(view, on, needed));
+  if (!found && context.caller().is_operator() && view.platform().subject_named(SubjectType::principal, principal)) {
+    return not_found("{} is an operator, not a principal. An operator with the role admin holds everything", principal);
+  }
   CARBON_ASSIGN(const SubjectPtr subject, found);
 
   Explanation explanation{.principal = subject,

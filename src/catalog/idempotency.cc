@@ -31,7 +31,7 @@ database::Statement select_key(const Context& context) {
 
 Result<Outcome> replay(const Context& context, const database::Row& row) {
   if (row[0].text() != context.idempotency_key->request_digest) {
-    return unprocessable("The Idempotency-Key {} was used for another request", context.idempotency_key->name);
+    return bad_request("The Idempotency-Key {} was used for another request", context.idempotency_key->name);
   }
   CARBON_ASSIGN(const json::Value stored, json::parse_stored(row[1].text()));
   const json::Object& outcome = stored.as_object();

@@ -12,7 +12,7 @@ inline constexpr std::int64_t idempotency_minutes = 30;
 
 /// Runs `attempt` unless the context's key has been used. Gives nothing if `attempt` ran and succeeded, and the earlier
 /// Change::outcome() if the request had succeeded before. A refusal is final: it is stored, and given again. Fails with
-/// unprocessable if the caller used the key for another request.
+/// bad_request if the caller used the key for another request.
 Result<std::optional<json::Object>> run_once(const Context& context, const std::function<Result<void>()>& attempt);
 
 /// For Context::change(). Fails if the key has been stored meanwhile.

@@ -74,7 +74,7 @@ std::vector<TablePtr> own_reservations(const View& view, const TableName& name) 
   std::vector<TablePtr> found;
   if (const auto id = tenancy::parse_table_id(name.leaf)) {
     if (TablePtr table = view.state().table(*id)) found.push_back(std::move(table));
-  } else if (const NamespacePtr space = view.state().space_at(name.space)) {
+  } else if (const NamespacePtr space = view.space_at(name.space)) {
     found = view.state().inactive_in(space->id);
     std::erase_if(found, [&](const TablePtr& table) { return table->name != name.leaf; });
   }

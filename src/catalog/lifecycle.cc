@@ -51,7 +51,9 @@ Result<TablePtr> move_to(Change& change, const View::Found& found, const TableNa
 Result<Table> dropped(Change& change, Kind kind, const TableName& name, Stage stage, std::int64_t stay_ms) {
   CARBON_ASSIGN(const View::Found found, change.find_table(kind, name, Privilege::table_drop));
   if (found.table->is_protected) {
-    return forbidden("{} is protected from dropping; lift that with `carbon table unprotect`", name.text());
+    change.context().note_refusal(found.table->target(), std::nullopt);
+    return forbidden("{} is protected from dropping; lift that with `carbon table unprotect`",
+                     change.name_of(*found.table).text());
   }
   Table table = *found.table;
   table.stage = stage;
@@ -136,6 +138,20 @@ Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::o
     CARBON_ASSIGN(TablePtr table, move_to(change, found, to, fmt::format("Cannot undrop to {}", to.text())));
     record(change, *table, "undropped", {{"missing_files", json::to_array(missing)}});
     return Undropped{{std::move(table), to}, std::move(missing)};
+  });
+}
+
+Result<void> purge_from_trash(const Context& context, ObjectId id) {
+  return context.change([&](Change& change) -> Result<void> {
+    CARBON_ASSIGN(const View::Found found, find_by_id(change, id, Stage::trashed, Privilege::table_drop));
+    CARBON_TRY(change.require(found.table->target(), Privilege::catalog_manage_access));
+    Table table = *found.table;
+    table.stage = Stage::purging;
+    table.purge = true;
+    table.expires_ms = change.draft().now_ms();
+    change.draft().put(table);
+    record(change, table, "purge-requested");
+    return {};
   });
 }
 

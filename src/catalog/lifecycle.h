@@ -29,6 +29,10 @@ struct Undropped {
 Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::optional<Path>& space,
                                const std::optional<std::string>& name);
 
+/// Ends a table's time in the trash now, and has its files purged. As that takes away what protects against a wrong
+/// drop, it needs CATALOG_MANAGE_ACCESS on it beside TABLE_DROP.
+Result<void> purge_from_trash(const Context& context, ObjectId id);
+
 /// Nobody can drop a protected table. Needs CATALOG_MANAGE_ACCESS on it.
 Result<TableInfo> protect_table(const Context& context, ObjectId id, bool is_protected);
 

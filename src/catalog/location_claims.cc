@@ -10,7 +10,7 @@ std::string_view holder_text(Stage stage) {
   switch (stage) {
     case Stage::live: return "another table or view";
     case Stage::staged: return "a staged create";
-    case Stage::trashed: return "a table or view in the trash";
+    case Stage::trashed: return "a table or view in the trash, which `carbon table purge` removes";
     case Stage::purging:
     case Stage::released: break;
   }

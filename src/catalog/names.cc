@@ -26,6 +26,7 @@ Result<void> check_name(std::string_view what, std::string_view name, const Limi
 
 Result<void> check_name(std::string_view what, std::string_view name, const Limits& limits, std::string_view reserved) {
   CARBON_TRY(check_name(what, name, limits));
+  if (trim(name) != name) return bad_request("The {} name \"{}\" starts or ends with a space", what, name);
   if (const std::size_t at = name.find_first_of(reserved); at != std::string_view::npos) {
     return bad_request(R"(The {} name "{}" cannot hold "{}")", what, name, name[at]);
   }

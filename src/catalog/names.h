@@ -24,7 +24,7 @@ std::string_view title(Kind kind);
 
 /// For a name that is about to be stored. `what` is as in "table".
 Result<void> check_name(std::string_view what, std::string_view name, const Limits& limits);
-/// Also refuses these characters.
+/// For those who hold rights. Also refuses these characters, and a space at either end, which would make a look-alike.
 Result<void> check_name(std::string_view what, std::string_view name, const Limits& limits, std::string_view reserved);
 Result<void> check_path(const Path& path, const Limits& limits);
 

@@ -6,7 +6,7 @@ namespace carbon::catalog {
 namespace {
 
 bool is_unmade_opaque(const View& view, const Path& path) {
-  return !view.state().space_at(path) && view.context().tenant().coordinates().is_opaque_namespace(path);
+  return !view.space_at(path) && view.context().tenant().coordinates().is_opaque_namespace(path);
 }
 
 /// The namespace to read from; null for the opaque one before it has been made.
@@ -22,9 +22,11 @@ Result<json::Object> describe(const Context& context, const Path& path, Properti
   return json::Object{{"namespace", json::to_array(path)}, {"properties", json::to_object(properties)}};
 }
 
-Result<void> check_size(const Properties& properties, const Limits& limits) {
+Result<void> check_size(const Properties& properties, const Limits& limits,
+                        std::span<const std::string> removals = {}) {
   std::size_t bytes = 0;
   for (const auto& [key, value] : properties) bytes += key.size() + value.size();
+  for (const std::string& key : removals) bytes += std::max(key.size(), 1UZ);
   if (bytes > limits.max_properties_bytes) {
     return too_large("The namespace's properties are too large: the limit max_properties_bytes is {}",
                      limits.max_properties_bytes);
@@ -55,7 +57,9 @@ ObjectId make_levels(Change& change, const Path& path, const Properties& propert
 
 }  // namespace
 
-Result<json::Object> create_namespace(const Context& context, const Path& path, const Properties& properties) {
+Result<json::Object> create_namespace(const Context& context, const Path& requested, const Properties& properties) {
+  const tenancy::Coordinates coordinates = context.tenant().coordinates();
+  const Path path = coordinates.is_opaque_namespace(requested) ? coordinates.opaque_namespace() : requested;
   CARBON_TRY(check_path(path, context.limits()));
   CARBON_TRY(check_size(properties, context.limits()));
   return context.change<json::Object>([&](Change& change) -> Result<json::Object> {
@@ -70,7 +74,7 @@ Result<json::Object> create_namespace(const Context& context, const Path& path, 
     if (depth == path.size()) return already_exists("Namespace already exists: {}", path_text(path));
     CARBON_TRY(change.require(deepest, Privilege::namespace_create));
     make_levels(change, path, properties);
-    CARBON_ASSIGN(change.outcome(), describe(context, path, properties));
+    CARBON_ASSIGN(change.outcome(), describe(context, requested, properties));
     return change.outcome();
   });
 }
@@ -111,6 +115,7 @@ Result<Page<std::string>> list_tables(const Context& context, Kind kind, const P
 
 Result<json::Object> update_namespace(const Context& context, const Path& path, const Properties& updates,
                                       const std::vector<std::string>& removals) {
+  CARBON_TRY(check_size(updates, context.limits(), removals));
   for (const std::string& key : removals) {
     if (updates.contains(key)) return unprocessable("The property {} cannot be both set and removed", key);
   }
@@ -163,7 +168,8 @@ Result<access::Target> find_home(const View& view, const Path& path, Privilege n
 
 Result<ObjectId> claim_home(Change& change, const Path& path, Privilege needed) {
   CARBON_ASSIGN(const access::Target home, find_home(change, path, needed));
-  return home.id.is_nil() ? make_levels(change, path, {}) : home.id;
+  return home.id.is_nil() ? make_levels(change, change.context().tenant().coordinates().opaque_namespace(), {})
+                          : home.id;
 }
 
 }  // namespace carbon::catalog

@@ -6,7 +6,7 @@
 namespace carbon::catalog {
 
 /// Makes the missing parents too. Gives `namespace` and `properties`, as load_namespace() does.
-Result<json::Object> create_namespace(const Context& context, const Path& path, const Properties& properties);
+Result<json::Object> create_namespace(const Context& context, const Path& requested, const Properties& properties);
 
 /// Its `namespace` and `properties`. Those always have a `location`, since some engines need one to create a table. The
 /// tenant's opaque namespace loads even while nothing has been created in it.

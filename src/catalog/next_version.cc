@@ -1,6 +1,7 @@
 #include "catalog/next_version.h"
 
 #include "base/text.h"
+#include "catalog/client_settings.h"
 #include "catalog/keys.h"
 #include "catalog/namespaces.h"
 #include "iceberg/table_metadata_json.h"
@@ -76,6 +77,16 @@ NextVersion::NextVersion(const View& view, TableName requested, Kind kind, Objec
       needed{Privilege::table_create},
       claims(id, base),
       event("created") {}
+
+Result<void> NextVersion::accept(const View& view, Properties& properties) {
+  if (const auto key = client_setting_in(properties)) {
+    needs_access_manager = true;
+    if (const Result<void> allowed = view.require_on_tenant(Privilege::catalog_manage_access); !allowed) {
+      return forbidden("The property {} steers how readers reach storage. {}", *key, allowed.error().message);
+    }
+  }
+  return claims.request_in(view, properties);
+}
 
 Result<void> NextVersion::set(const Context& context, const iceberg::TableMetadata& next) {
   row.facts = facts_of(next);

@@ -12,6 +12,10 @@ struct NextVersion {
   /// For a table that is not live yet. It takes over `inactive`, with its id and locations, unless that is null.
   NextVersion(const View& view, TableName requested, Kind kind, ObjectId id, TablePtr inactive);
 
+  /// Checks properties that the client wants set: claims those that are locations, removing any that the tenant
+  /// replaces, and lets only the tenant's access managers set those of client_settings.h.
+  Result<void> accept(const View& view, Properties& properties);
+
   /// Sets the metadata, with a fresh file name for it, and what the row repeats from it.
   Result<void> set(const Context& context, const iceberg::TableMetadata& next);
   Result<void> set(const Context& context, const iceberg::ViewMetadata& next);
@@ -26,6 +30,7 @@ struct NextVersion {
   Table row;
   /// On the table, or on the namespace of a new one.
   std::vector<Privilege> needed;
+  bool needs_access_manager = false;  ///< CATALOG_MANAGE_ACCESS on the whole tenant
   LocationClaims claims;
   MetadataPtr metadata;  ///< the base's own, if nothing changes
   bool writes_file = false;

@@ -22,8 +22,7 @@ bool base_stands(const View& view, const NextVersion& next) {
 }
 
 Result<void> check_unused(Change& change, ObjectId id) {
-  const database::Statement select{"SELECT id FROM retired_ids WHERE tenant_id = $1 AND id = $2",
-                                   {change.context().tenant().id, id}};
+  const database::Statement select = select_retired(change.context().tenant().id, id);
   CARBON_ASSIGN(const database::Rows retired, change.draft().transaction().run(select));
   // The nil id is the tenant's, and grants on a namespace hang on its id too.
   if (!retired.empty() || id.is_nil() || change.state().space(id)) {
@@ -42,7 +41,6 @@ Result<Table> admit(Change& change, const NextVersion& next) {
     CARBON_ASSIGN(row.parent, claim_home(change, next.name.space, Privilege::table_create));
     for (const Privilege needed : next.needed) CARBON_TRY(change.require(change.state().target(row.parent), needed));
     if (!current) CARBON_TRY(check_unused(change, row.id));
-    if (current && current->drop) CARBON_TRY(change.require(current->target(), Privilege::catalog_manage_access));
     if (row.stage == Stage::staged) {
       row.expires_ms = reservation_end_ms(change.context().catalog().options, change.draft().now_ms());
     }
@@ -52,6 +50,7 @@ Result<Table> admit(Change& change, const NextVersion& next) {
     row.name = current->name;
     row.is_protected = current->is_protected;
   }
+  if (next.needs_access_manager) CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
   CARBON_TRY(next.claims.confirm(change));
   return row;
 }

@@ -14,25 +14,23 @@ Result<NextVersion> begin_register(const View& view, const Registration& request
   const auto& [kind, name, file, overwrite] = request;
   if (const TablePtr holder = view.resolve(name); overwrite && holder && holder->kind == kind) {
     // It replaces all that the table was, as a drop and a register would.
-    const std::vector needed{Privilege::catalog_manage_access, Privilege::table_write_data, Privilege::table_drop};
+    const std::vector needed{Privilege::table_write_data, Privilege::table_drop};
     for (const Privilege each : needed) CARBON_TRY(view.find_table(kind, name, each));
-    if (holder->is_protected) return forbidden("{} is protected, so it cannot be overwritten", name.text());
+    if (holder->is_protected) {
+      view.context().note_refusal(holder->target(), std::nullopt);
+      return forbidden("{} is protected, so it cannot be overwritten", name.text());
+    }
     NextVersion next(name, {holder}, needed.front());
     next.needed = needed;
     return next;
   }
 
-  CARBON_ASSIGN(const access::Target home, check_new_name(view, kind, name));
-  CARBON_TRY(view.require(home, Privilege::catalog_manage_access));
+  CARBON_TRY(check_new_name(view, kind, name));
   const TablePtr owner = view.state().overlapping(file);
   const bool revives = owner && owner->kind == kind &&
                        (owner->stage == Stage::trashed || owner->stage == Stage::released) &&
                        tenancy::parse_table_id(name.leaf).value_or(owner->id) == owner->id;
-  if (revives) CARBON_TRY(view.require(owner->target(), Privilege::catalog_manage_access));
-  CARBON_ASSIGN(NextVersion next, revives ? NextVersion(view, name, kind, owner->id, owner)
-                                          : begin_create(view, kind, name, std::nullopt));
-  next.needed.push_back(Privilege::catalog_manage_access);
-  return next;
+  return revives ? NextVersion(view, name, kind, owner->id, owner) : begin_create(view, kind, name, std::nullopt);
 }
 
 Result<json::Value> read_metadata(const View& view, const std::string& file, ObjectId table) {
@@ -53,6 +51,21 @@ Result<json::Value> read_metadata(const View& view, const std::string& file, Obj
   return json::parse(*text, limits.max_json_depth);
 }
 
+/// Metadata does not list a table's former locations, but its older files show them. Manifest lists can be anywhere, so
+/// a place that cannot be claimed is left out, not refused.
+void claim_former_locations(const View& view, LocationClaims& claims, const iceberg::TableMetadata& metadata) {
+  std::set<std::string_view> places;
+  const auto note = [&](std::string_view file) {
+    constexpr std::string_view folder = "/metadata";
+    const std::string_view parent = file.substr(0, file.rfind('/'));
+    if (parent.ends_with(folder)) places.insert(parent.substr(0, parent.size() - folder.size()));
+  };
+  for (const iceberg::Snapshot& snapshot : metadata.snapshots) note(snapshot.manifest_list);
+  for (const auto& entry : metadata.metadata_log) note(entry.file);
+  for (const std::string_view place : places)
+    std::ignore = claims.claim(view, place, LocationClaims::Content::may_exist);
+}
+
 template <class Parsed>
 Result<void> adopt(const View& view, NextVersion& next, Result<Parsed> parsed, const std::string& file) {
   if (!parsed) return bad_request("Cannot register {}: {}", file, parsed.error().message);
@@ -65,6 +78,7 @@ Result<void> adopt(const View& view, NextVersion& next, Result<Parsed> parsed, c
     if (tenancy::is_location_property(key))
       CARBON_TRY(next.claims.claim(view, value, LocationClaims::Content::may_exist));
   }
+  if constexpr (std::is_same_v<Parsed, iceberg::TableMetadata>) claim_former_locations(view, next.claims, *parsed);
   if (!tenancy::is_within_any(file, next.claims.locations())) {
     return bad_request("Cannot register {}: it lies outside the locations that it names", file);
   }
@@ -79,6 +93,8 @@ Result<Loaded> register_table(const Context& context, const Registration& reques
   return publish_one(context, request.name, [&](const View& view) -> Result<NextVersion> {
     const std::string& file = request.metadata_file;
     CARBON_ASSIGN(NextVersion next, begin_register(view, request));
+    next.needs_access_manager = true;
+    CARBON_TRY(view.require_on_tenant(Privilege::catalog_manage_access));
     CARBON_ASSIGN(const json::Value value, read_metadata(view, file, next.row.id));
     CARBON_TRY(request.kind == Kind::table ? adopt(view, next, iceberg::parse_table_metadata(value), file)
                                            : adopt(view, next, iceberg::parse_view_metadata(value), file));

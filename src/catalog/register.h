@@ -11,8 +11,9 @@ struct Registration {
   bool overwrite = false;  ///< point a table that has the name at this metadata, keeping its id and grants
 };
 
-/// Makes a table or view of metadata that is already in the store. That opens its files to the tenant's readers, so it
-/// needs CATALOG_MANAGE_ACCESS beside TABLE_CREATE. A dropped table's metadata brings that table back, with its id.
+/// Makes a table or view of metadata that is already in the store. That opens files which belong to no namespace yet,
+/// so beside TABLE_CREATE it needs CATALOG_MANAGE_ACCESS on the whole tenant. A dropped table's metadata brings that
+/// table back, with its id.
 Result<Loaded> register_table(const Context& context, const Registration& request);
 
 }  // namespace carbon::catalog

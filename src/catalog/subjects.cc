@@ -7,6 +7,9 @@ using identity::Subject;
 using identity::subject_types;
 using identity::SubjectType;
 
+/// Keeps the time under the tenant's lock short; more can be added one by one.
+constexpr std::size_t max_first_memberships = 256;
+
 SubjectInfo info_of(const State& state, SubjectId id) {
   const auto sorted = [&](std::span<const SubjectId> ids) {
     std::vector<SubjectPtr> subjects;
@@ -74,6 +77,10 @@ Result<SubjectInfo> create_subject(const Context& context, const NewSubject& req
   const auto& [type, name] = request.name;
   const bool is_principal = type == SubjectType::principal;
   const Tenant& tenant = context.tenant();
+  CARBON_ASSIGN(const std::string attributes, attributes_text(request.attributes, context.limits()));
+  if (request.member_of.size() > max_first_memberships) {
+    return bad_request("A new {} can be given at most {} groups and roles", subject_types[type], max_first_memberships);
+  }
   return context.change<SubjectInfo>([&](Change& change) -> Result<SubjectInfo> {
     CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
     // Clients split a credential at its first colon, and a dot is what tells a tenant's principal from an operator.
@@ -90,7 +97,7 @@ Result<SubjectInfo> create_subject(const Context& context, const NewSubject& req
                     .name = name,
                     .created_ms = change.draft().now_ms(),
                     .kind = request.kind};
-    CARBON_ASSIGN(subject.attributes, attributes_text(request.attributes, context.limits()));
+    subject.attributes = attributes;
     const auto secret = is_principal ? std::optional(give_secret(context, subject)) : std::nullopt;
     change.draft().put(subject);
     record(change, subject, "created");
@@ -133,11 +140,13 @@ Result<void> delete_subject(const Context& context, const SubjectName& name) {
 }
 
 Result<SubjectInfo> update_principal(const Context& context, const std::string& name, const PrincipalUpdate& update) {
+  CARBON_ASSIGN(const std::string attributes,
+                attributes_text(update.attributes.value_or(json::Object()), context.limits()));
   return context.change<SubjectInfo>([&](Change& change) -> Result<SubjectInfo> {
     CARBON_ASSIGN(const SubjectPtr found, find_managed(change, {SubjectType::principal, name}));
     Subject principal = *found;
     if (update.attributes) {
-      CARBON_ASSIGN(principal.attributes, attributes_text(*update.attributes, context.limits()));
+      principal.attributes = attributes;
       record(change, principal, "updated", {{"attributes", *update.attributes}});
     }
     if (update.disabled && *update.disabled != principal.disabled) {

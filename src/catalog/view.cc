@@ -56,7 +56,7 @@ Result<void> View::require_on_tenant(std::optional<Privilege> needed) const {
 }
 
 Result<NamespacePtr> View::find_namespace(const Path& path, std::optional<Privilege> needed) const {
-  if (NamespacePtr space = state_->space_at(path)) {
+  if (NamespacePtr space = space_at(path)) {
     CARBON_ASSIGN(const auto held, authorize(space->target(), needed));
     if (held) return space;
   }
@@ -78,8 +78,14 @@ Result<View::Found> View::check_table(const TablePtr& table, std::optional<Privi
   return Found{table, *held};
 }
 
+NamespacePtr View::space_at(const Path& path) const {
+  if (NamespacePtr space = state_->space_at(path); space || path.size() != 1) return space;
+  const tenancy::Coordinates coordinates = context_.tenant().coordinates();
+  return coordinates.is_opaque_namespace(path) ? state_->space_at(coordinates.opaque_namespace()) : nullptr;
+}
+
 TablePtr View::resolve(const TableName& name) const {
-  const NamespacePtr space = state_->space_at(name.space);
+  const NamespacePtr space = space_at(name.space);
   const std::optional<ObjectId> id = tenancy::parse_table_id(name.leaf);
   if (!id) return space ? state_->table_named(space->id, name.leaf) : nullptr;
   if (!space && !name.space.empty() && !context_.tenant().coordinates().is_opaque_namespace(name.space)) return nullptr;

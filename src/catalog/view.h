@@ -41,6 +41,8 @@ class View {
   /// For an object that the caller is known to see.
   Result<void> require(access::Target target, Privilege needed) const;
 
+  /// The namespace of that name, or null; the opaque one has two spellings. It authorizes nothing.
+  NamespacePtr space_at(const Path& path) const;
   /// The live table or view that a name or an id stands for, or null. It authorizes nothing.
   TablePtr resolve(const TableName& name) const;
   /// For one in the trash, the name that it had.

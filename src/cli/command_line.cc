@@ -40,13 +40,17 @@ int run(const Command& command, const CLI::App& app) {
 
 /// For `carbon` or `carbon NOUN` alone, or followed by a word that is not one of its commands.
 int explain_choices(const CLI::App& app) {
-  if (app.remaining().empty()) {
-    fmt::print(stderr, "{}", app.help());
+  const std::string typed = app.remaining().empty() ? "" : app.remaining().front();
+  if (typed.empty() || typed == "help") {
+    fmt::print(typed.empty() ? stderr : stdout, "{}", app.help());
+    return typed.empty() ? 2 : 0;
+  }
+  if (typed.starts_with('-')) {
+    fmt::print(stderr, "carbon: put {} after the command, as in `carbon table list --json`\n", printable(typed));
     return 2;
   }
   std::vector<std::string_view> known;
   for (const CLI::App* choice : app.get_subcommands({})) known.emplace_back(choice->get_name());
-  const std::string typed = app.remaining().front();
   const std::string hint = did_you_mean(typed, known);
   fmt::print(stderr, "carbon: unknown command \"{}\"{}\n", printable(typed), hint.empty() ? "; see --help" : hint);
   return 2;
@@ -72,7 +76,9 @@ int run_command_line(int argc, char** argv, const char* version) {
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : 2;
+    if (error.get_exit_code() == 0) return app.exit(error);
+    fmt::print(stderr, "carbon: {}\n\n{}", printable(error.what()), app.help());
+    return 2;
   }
   for (const auto& [command, leaf] : commands) {
     if (leaf->parsed()) return run(*command, *leaf);

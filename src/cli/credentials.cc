@@ -75,7 +75,9 @@ Result<Credentials> find_credentials(const Arguments& arguments) {
   CARBON_ASSIGN(const auto login, saved_login());
   if (login && (same_server(url, login->url) || same_server(login->url, url))) return *login;
   if (const auto admin_secret = environment("CARBON_ADMIN_SECRET")) return Credentials{url, "admin", *admin_secret};
+  std::string elsewhere;
   for (const LocalServer& server : local_servers(data_dir_in(arguments))) {
+    elsewhere = fmt::format(" (one is at {})", server.url);
     if (!same_server(url, server.url)) continue;
     const std::filesystem::path file = server.data_dir / admin_secret_file;
     if (!std::filesystem::exists(file)) {
@@ -85,8 +87,8 @@ Result<Credentials> find_credentials(const Arguments& arguments) {
     CARBON_ASSIGN(std::string admin_secret, read_secret(file));
     return Credentials{server.url, "admin", std::move(admin_secret), file};
   }
-  return unauthenticated("No server of yours is running at {}: start one with `carbon serve`, or run `carbon login`",
-                         url);
+  return unauthenticated("No server of yours is running at {}{}: start one with `carbon serve`, or run `carbon login`",
+                         url, elsewhere);
 }
 
 Result<void> save_login(const Credentials& credentials) {

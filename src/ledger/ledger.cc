@@ -11,17 +11,27 @@ Revision revision_in(const Rows& rows) {
   return {.seq = rows[0][0].integer(), .token = rows[0][1].id<Uuid>()};
 }
 
-Statement select_entries(TenantId tenant, const Query& query) {
-  if (query.object_id) {
-    return {
-        "SELECT type, object_id, detail, snapshot_id, seq, time_ms, principal, acting_for, channel, operation_id"
-        " FROM ledger WHERE tenant_id = $1 AND seq > $2 AND object_id = $4 ORDER BY seq LIMIT $3",
-        {tenant, query.after, query.limit, query.object_id}};
+#define SELECT_ENTRIES                                                                                       \
+  "SELECT type, object_id, detail, snapshot_id, seq, time_ms, principal, acting_for, channel, operation_id," \
+  " fingerprint FROM ledger WHERE tenant_id = $1"
+
+Result<std::vector<Entry>> entries_in(const Rows& rows) {
+  std::vector<Entry> entries;
+  for (const database::Row& row : rows) {
+    CARBON_ASSIGN(const json::Value detail, json::parse_stored(row[2].text()));
+    entries.push_back({.type = row[0].text(),
+                       .object_id = row[1].optional_text(),
+                       .detail = detail.as_object(),
+                       .snapshot_id = row[3].optional_integer(),
+                       .fingerprint = row[10].optional_text(),
+                       .seq = row[4].integer(),
+                       .time_ms = row[5].integer(),
+                       .principal = row[6].text(),
+                       .acting_for = row[7].optional_text(),
+                       .channel = row[8].text(),
+                       .operation = row[9].id<OperationId>()});
   }
-  return {
-      "SELECT type, object_id, detail, snapshot_id, seq, time_ms, principal, acting_for, channel, operation_id"
-      " FROM ledger WHERE tenant_id = $1 AND seq > $2 ORDER BY seq LIMIT $3",
-      {tenant, query.after, query.limit}};
+  return entries;
 }
 
 }  // namespace
@@ -52,30 +62,20 @@ Statement append(TenantId tenant, const Entry& entry) {
 }
 
 Result<std::vector<Entry>> read_entries(database::Database& database, TenantId tenant, const Query& query) {
-  CARBON_ASSIGN(const Rows rows, database.read(select_entries(tenant, query)));
-  std::vector<Entry> entries;
-  for (const database::Row& row : rows) {
-    CARBON_ASSIGN(const json::Value detail, json::parse_stored(row[2].text()));
-    entries.push_back({.type = row[0].text(),
-                       .object_id = row[1].optional_text(),
-                       .detail = detail.as_object(),
-                       .snapshot_id = row[3].optional_integer(),
-                       .seq = row[4].integer(),
-                       .time_ms = row[5].integer(),
-                       .principal = row[6].text(),
-                       .acting_for = row[7].optional_text(),
-                       .channel = row[8].text(),
-                       .operation = row[9].id<OperationId>()});
+  Statement select{SELECT_ENTRIES " AND seq > $2 ORDER BY seq LIMIT $3", {tenant, query.after, query.limit}};
+  if (query.object_id) {
+    select.sql = SELECT_ENTRIES " AND seq > $2 AND object_id = $4 ORDER BY seq LIMIT $3";
+    select.parameters.emplace_back(query.object_id);
   }
-  return entries;
+  return database.read(select).and_then(entries_in);
 }
 
-Result<std::optional<std::string>> find_landed(database::Transaction& transaction, TenantId tenant,
-                                               const std::string& fingerprint) {
-  const Statement select{"SELECT object_id FROM ledger WHERE tenant_id = $1 AND fingerprint = $2 LIMIT 1",
-                         {tenant, fingerprint}};
-  CARBON_ASSIGN(const Rows rows, transaction.run(select));
-  return rows.empty() ? std::nullopt : rows[0][0].optional_text();
+Result<std::vector<Entry>> find_landed(database::Transaction& transaction, TenantId tenant, const std::string& prefix,
+                                       std::size_t limit) {
+  // Sorting by an expression keeps the planner on the fingerprints' index, instead of walking the ledger backwards.
+  const Statement select{SELECT_ENTRIES " AND fingerprint >= $2 AND fingerprint < $3 ORDER BY -seq LIMIT $4",
+                         {tenant, prefix, prefix + 'g', limit}};
+  return transaction.run(select).and_then(entries_in);
 }
 
 }  // namespace carbon::ledger

@@ -52,8 +52,8 @@ struct Query {
 /// In the order of `seq`, which has no gaps within a tenant.
 Result<std::vector<Entry>> read_entries(database::Database& database, TenantId tenant, const Query& query);
 
-/// The object id of the first entry that has this fingerprint, if there is one.
-Result<std::optional<std::string>> find_landed(database::Transaction& transaction, TenantId tenant,
-                                               const std::string& fingerprint);
+/// The newest entries whose fingerprint, which is hex digits, starts with `prefix`.
+Result<std::vector<Entry>> find_landed(database::Transaction& transaction, TenantId tenant, const std::string& prefix,
+                                       std::size_t limit);
 
 }  // namespace carbon::ledger

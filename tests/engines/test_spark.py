@@ -88,7 +88,7 @@ def test_compaction_and_expiry_by_the_maintenance_role(tenant, owner, spark, spa
     table = owner.catalog().load_table("sales.orders")
     assert (ids_in(table), len(table.snapshots())) == ([0, 1, 2, 3, 4], 1)
     assert len(tenant.server.files(table.location() + "/data")) == 1
-    assert ok(owner.api("GET", f"/tables/{table.config['carbon.table-id']}"))["usage"]["commits"] >= 5
+    assert ok(owner.api("GET", f"/tables/{table.config['carbon.table-id']}"))["usage"]["reported_commits"] >= 5
 
 
 def test_undrop_tells_of_the_files_that_sparks_purge_deleted(tenant, spark):

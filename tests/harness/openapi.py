@@ -1,5 +1,6 @@
 """Holds answers against an OpenAPI description."""
 
+import json
 import re
 from functools import cache
 from pathlib import Path
@@ -34,21 +35,21 @@ class Description:
     def faults(self, method, path, status, body):
         """What is wrong with an answer. `body` is its parsed JSON, or None."""
         responses = [*self.operation(method, path), "responses"]
-        listed = {str(key): key for key in self.at(responses)}
         names = [str(status), f"{status // 100}XX", *(["default"] if status >= 400 else [])]
-        name = next((name for name in names if name in listed), None)
+        name = next((name for name in names if name in self.at(responses)), None)
         if name is None:
             return [f"status {status} is not described"]
-        pointer = [*responses, listed[name]]
+        pointer = [*responses, name]
         if reference := self.at(pointer).get("$ref"):
             pointer = reference.split("/")[1:]
         if method == "HEAD" or "content" not in self.at(pointer):
             return [] if body is None else ["it has a body, and should have none"]
-        steps = [str(step).replace("/", "~1") for step in [*pointer, "content", "application/json", "schema"]]
+        steps = [step.replace("/", "~1") for step in [*pointer, "content", "application/json", "schema"]]
         validator = Draft202012Validator({"$ref": "api#/" + "/".join(steps)}, registry=self.registry)
         return [f"{error.json_path}: {error.message[:300]}" for error in validator.iter_errors(body)]
 
 
 @cache
 def description(path=CARBON_API):
-    return Description(yaml.load(Path(path).read_text(), yaml.CSafeLoader))
+    # Through JSON, which makes the status codes strings.
+    return Description(json.loads(json.dumps(yaml.load(Path(path).read_text(), yaml.CSafeLoader), default=str)))

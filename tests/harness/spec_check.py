@@ -21,6 +21,8 @@ faults = Counter()
 
 def check(method, path, status, content):
     route = path.partition("?")[0].removeprefix(BASE)
+    if status in (413, 431):  # HTTP's own refusals, which the specification leaves out
+        return
     if SPEC and path.startswith(BASE) and (operation := description(SPEC).operation(method, route)):
         name = f"{method} {operation[1]}"
         checked[name] += 1

@@ -2,9 +2,11 @@
 
 import json
 import socket
+from contextlib import ExitStack
 
 import pytest
-from harness.api import BAD_REQUEST, NOT_FOUND, TOO_LARGE, message, ok, refusal
+import requests
+from harness.api import BAD_REQUEST, NOT_FOUND, TOKENS, TOO_LARGE, eventually, message, ok, refusal
 from harness.payloads import set_properties, updates
 from harness.tenant import table_path
 
@@ -197,3 +199,27 @@ def test_a_client_that_stalls_is_cut_off(own_server):
 def test_a_body_with_a_byte_order_mark_and_nulls_just_works(owner):
     body = '\ufeff{\r\n"namespace": ["x"], "properties": null, "later": 1\r\n}'
     assert ok(owner.rest("POST", "/namespaces", data=body.encode()))["namespace"] == ["x"]
+
+
+def test_routes_that_need_little_take_little(server, owner):
+    form = b"a&" * 40_000
+    for body in (form, in_chunks(form)):
+        assert refusal(requests.post(server.url + TOKENS, data=body)) == TOO_LARGE
+    body = b'{"name": "x"}'
+    assert "limit of this route is 1048576" in message(owner.api("POST", "/roles", data=body.ljust(MIB + 1)))
+    ok(owner.api("POST", "/roles", data=body.ljust(MIB)))
+    assert refusal(owner.rest("POST", "/namespaces/sales/properties", {"removals": [""] * 300_000})) == TOO_LARGE
+    assert "at most 256" in message(owner.api("POST", "/principals", {"name": "x", "roles": ["reader"] * 257}))
+
+
+def test_a_tenants_large_bodies_hold_up_only_its_own_large_bodies(server, tenant, owner):
+    other, body = server.tenant(), b'{"namespace": ["x"]}'.ljust(MIB)
+    head = f"POST /api/iceberg/v1/{tenant.prefix}/namespaces HTTP/1.1\r\nAuthorization: Bearer {owner.token}\r\n"
+    with ExitStack() as stalled:
+        for _ in range(2):
+            connection = stalled.enter_context(socket.create_connection(("127.0.0.1", server.port), timeout=30))
+            connection.sendall(f"{head}Content-Length: {32 * MIB}\r\n\r\n".encode() + bytes(24 * MIB))
+        assert refusal(owner.rest("POST", "/namespaces", data=body)) == (503, "ServiceUnavailableException")
+        ok(owner.create_namespace("small"))
+        ok(other.owner.rest("POST", "/namespaces", data=body))
+    eventually(lambda: owner.rest("POST", "/namespaces", data=body).ok)

@@ -159,6 +159,8 @@ def test_half_given_credentials_never_fall_back_to_the_admin(server, tenant):
         (["tenant"], "create"),
         (["tenat", "list"], 'did you mean "tenant"'),
         (["table", "lst"], 'did you mean "list"'),
+        (["--tenant", "acme", "table", "list"], "put --tenant after the command"),
+        (["role", "add", "reader", "ada"], "--principal"),
         (["table", "show"], "TABLE is required"),
         (["table", "list", "--jsn"], "--jsn"),
         (["serve", "--prot", "1"], "--prot"),
@@ -181,7 +183,17 @@ def test_connect_prints_python_that_reaches_the_tenant_whatever_its_names(server
 
 
 def test_connect_gives_trino_its_properties_with_the_secret_left_to_the_environment(tenant, owner):
+    tenant.principal("etl")
     properties = dict(line.split("=", 1) for line in owner.connect("trino", "--principal", "etl").splitlines())
     assert properties["iceberg.rest-catalog.oauth2.credential"] == f"{tenant.name}.etl:${{ENV:CARBON_CLIENT_SECRET}}"
     assert properties["iceberg.rest-catalog.warehouse"] == tenant.name
     assert properties["iceberg.rest-catalog.uri"] == f"{tenant.server.engine_url}/api/iceberg"
+
+
+def test_a_mistyped_principal_is_an_error_and_changes_nothing(cli, server, tenant):
+    tenant.principal("ada")
+    for command in ("role add reader --principal ada", "grant list", "audit ledger", "audit access", "connect spark"):
+        run = server.cli(*command.split(), "--principal", "adaa", "--tenant", tenant.name)
+        assert (run.returncode, run.stderr) == (1, "carbon: There is no principal adaa\n")
+    assert json.loads(cli("principal", "show", "ada", "--json"))["roles"] == []
+    assert [row[3] for row in cells(cli("audit", "ledger", "--last", "1"))] == ["TYPE", "principal.created"]

@@ -1,5 +1,6 @@
 """Commits: stamps, the ledger and facts, concurrency, and commits that are sent again."""
 
+import json
 import os
 import random
 import signal
@@ -296,3 +297,37 @@ def test_a_load_needs_no_object_storage_even_after_a_restart(own_server):
     os.remove(server.path_of(table["metadata-location"]))
     server.start()
     assert tenant.owner.metadata("sales.orders") == table["metadata"]
+
+
+def test_a_landed_snapshot_is_recognised_however_it_is_addressed_or_written(tenant, owner):
+    table = tenant.table()
+    commit = append(table["metadata"])
+    landed = ok(owner.commit("sales.orders", commit))
+    ok(owner.rename("sales.orders", "sales.moved"))
+    other = tenant.table("sales.other")["metadata"]
+    ok(owner.commit("sales.other", append(other)))
+
+    reordered = json.loads(json.dumps(commit, sort_keys=True))
+    for name in ("sales.orders", "sales.moved", ["sales", id_of(table)]):
+        assert ok(owner.commit(name, reordered)) == landed
+    with_more = {**commit, "updates": commit["updates"] + set_properties({"a": "b"})["updates"]}
+    assert refusal(owner.commit("sales.moved", with_more)) == UNKNOWN_OUTCOME
+    assert refusal(owner.commit("sales.other", commit)) == CONFLICT
+    assert owner.metadata("sales.moved") == landed["metadata"]
+
+
+def test_a_commit_without_a_snapshot_is_recognised_while_it_is_the_latest(tenant, owner):
+    create = finish_staged(tenant.table(staged=True)["metadata"])
+    metadata = ok(owner.commit("sales.orders", create))["metadata"]
+    assert ok(owner.commit("sales.orders", create))["metadata"] == metadata
+    first = append(metadata)
+    ok(owner.commit("sales.orders", first))
+    tag = {
+        "requirements": [{"type": "assert-ref-snapshot-id", "ref": "v1", "snapshot-id": None}],
+        "updates": [{"action": "set-snapshot-ref", "ref-name": "v1", "type": "tag", "snapshot-id": snapshot_id(first)}],
+    }
+    assert ok(owner.commit("sales.orders", tag)) == ok(owner.commit("sales.orders", tag))
+    assert tenant.ledger()[-1]["detail"]["refs"] == {"v1": str(snapshot_id(first))}
+    assert refusal(tenant.principal(roles=["editor"]).commit("sales.orders", tag)) == CONFLICT
+    ok(owner.commit("sales.orders", set_properties({"a": "b"})))
+    assert refusal(owner.commit("sales.orders", tag)) == refusal(owner.commit("sales.orders", create)) == CONFLICT

@@ -145,3 +145,18 @@ def test_addresses_follow_the_host_unless_there_is_a_public_url(tenant, own_serv
 
     assert endpoint(tenant, "lake.test:9000") == "http://lake.test:9000"
     assert endpoint(own_server("--public-url", "https://carbon.test/").tenant(), "lake.test") == "https://carbon.test"
+
+
+def test_only_an_access_manager_sets_properties_that_would_send_readers_keys_elsewhere(tenant):
+    tenant.table()
+    who = tenant.holder_of("CATALOG_MANAGE_CONTENT", "TABLE_WRITE_DATA")
+    tenant.grant(who, "CATALOG_MANAGE_ACCESS", {"namespace": ["sales"]})
+    for properties in ({"s3.proxy-uri": "http://127.0.0.1:1"}, {"s3.signer": "x"}, {"py-io-impl": "x"}):
+        for response in (
+            who.commit("sales.orders", set_properties(properties)),
+            who.create("sales.new", properties=properties),
+        ):
+            assert refusal(response) == FORBIDDEN
+    ok(who.commit("sales.orders", set_properties({"s3-note": "x"})))
+    ok(tenant.owner.commit("sales.orders", set_properties({"s3.request-timeout": "60"})))
+    ok(who.commit("sales.orders", set_properties({"s3-note": "y"})))

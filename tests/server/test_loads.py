@@ -96,7 +96,7 @@ def test_paging_neither_skips_nor_repeats_while_names_come_and_go(tenant, owner)
 
     def page(token):
         answer = ok(owner.rest("GET", "/namespaces/sales/tables", params={"pageToken": token, "pageSize": 2}))
-        return [found["name"] for found in answer["identifiers"]], answer["next-page-token"]
+        return [found["name"] for found in answer["identifiers"]], answer.get("next-page-token")
 
     assert page(None) == (list("bdfhj"), None)
     first, token = page("")
@@ -145,7 +145,7 @@ def test_reports_are_counted_for_those_who_can_see_the_table(tenant, owner):
     assert refusal(report(owner, "weather-report")) == BAD_REQUEST
     assert refusal(report(tenant.principal(), "scan-report")) == NO_TABLE
     usage = ok(owner.api("GET", f"/tables/{table_id}"))["usage"]
-    assert (usage["scans"], usage["commits"]) == (2, 1)
+    assert (usage["reported_scans"], usage["reported_commits"]) == (2, 1)
 
 
 def test_the_configuration_declares_what_is_served_and_no_more(owner):

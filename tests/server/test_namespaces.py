@@ -113,3 +113,22 @@ def test_the_tenants_and_a_namespaces_ids_cannot_be_adopted(tenant, owner):
     for digits in ("0" * 32, namespace_id.removeprefix("ns_")):
         assert refusal(owner.create(["sales", f"ds_{digits}"])) == EXISTS
     assert tenant.server.files(tenant.root) == {}
+
+
+def test_a_plus_never_leads_a_change_to_the_wrong_table(tenant, owner):
+    for name in ("a b", "a+b"):
+        tenant.table(("sales", name))
+    path, java = "/namespaces/sales/tables/a+b", {"X-Client-Version": "Apache Iceberg 1.11.0"}
+    assert refusal(owner.rest("DELETE", path)) == BAD_REQUEST
+    ok(owner.rest("DELETE", path, headers=java))
+    assert refusal(owner.rest("DELETE", path, headers=java)) == NO_TABLE
+    assert owner.names_in("sales") == ["a+b"]
+    ok(owner.rest("DELETE", path))
+
+
+def test_both_spellings_of_the_opaque_namespace_are_one(tenant, owner):
+    dotted, nested = [f"dev.{tenant.prefix}"], ["dev", tenant.prefix]
+    tenant.table([*dotted, "orders"])
+    assert refusal(owner.create([*nested, "orders"])) == refusal(owner.create_namespace(dotted)) == EXISTS
+    assert owner.names_in(dotted) == owner.names_in(nested) == ["orders"]
+    assert owner.namespaces() == [["dev"], ["sales"]]

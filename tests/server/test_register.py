@@ -5,8 +5,8 @@ import json
 import uuid
 
 import pytest
-from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_TABLE, TOO_LARGE, message, ok, refusal
-from harness.payloads import set_properties
+from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_TABLE, TOO_LARGE, eventually, message, ok, refusal
+from harness.payloads import set_location, set_properties
 from harness.storage import ALLOWED, Key
 from harness.tenant import id_of, ids_in, on_table, table_path
 
@@ -53,10 +53,11 @@ def test_an_early_table_without_a_uuid_is_given_one(owner, plant):
     assert ok(owner.register("sales.found", file))["metadata"]["table-uuid"] == given
 
 
-def test_registering_needs_the_right_to_manage_access(tenant, plant):
+def test_registering_needs_the_right_to_manage_the_whole_tenants_access(tenant, plant):
     who, file = tenant.principal(roles=["ingest"]), plant()
-    assert "CATALOG_MANAGE_ACCESS" in message(who.register("sales.found", file))
     tenant.grant(who, "CATALOG_MANAGE_ACCESS", {"namespace": ["sales"]})
+    assert "it needs CATALOG_MANAGE_ACCESS" in message(who.register("sales.found", file))
+    tenant.grant(who, "CATALOG_MANAGE_ACCESS")
     ok(who.register("sales.found", file))
 
 
@@ -131,3 +132,12 @@ def test_a_view_registers_as_a_view_only(owner):
     ok(owner.rest("DELETE", table_path("sales.recent", "views")))
     assert refusal(owner.register("sales.back", view["metadata-location"])) == BAD_REQUEST
     assert ok(owner.register("sales.back", view["metadata-location"], "register-view")) == view
+
+
+def test_a_table_that_has_moved_is_registered_with_its_former_location(own_server):
+    tenant = own_server("--key-seconds", "4").tenant()
+    tenant.table_with_rows()
+    ok(tenant.owner.commit("sales.orders", set_location(f"{tenant.root}/moved")))
+    last = ok(tenant.owner.rest("POST", table_path("sales.orders") + "/unregister"))
+    eventually(lambda: not tenant.server.sql("SELECT 1 FROM tables"))
+    assert ids_in(tenant.owner.catalog().register_table("sales.orders", last["metadata-location"])) == [1, 2]

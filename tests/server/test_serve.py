@@ -49,6 +49,7 @@ def test_the_admin_secret_can_be_set_on_any_start(own_server):
     assert not (server.data_dir / "admin-secret").exists()
     server.env = {}
     server.crash_and_restart()
+    assert "in no file here" in server.banner
     ok(token_request(server.url, "admin", "sixteen chars..."))
 
 

@@ -1,7 +1,10 @@
 """A staged create reserves an id and a location, for its own principal and for a time."""
 
+import uuid
+
+import pytest
 from harness.api import BAD_REQUEST, CONFLICT, EXISTS, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
-from harness.payloads import finish_staged
+from harness.payloads import append, finish_staged
 from harness.storage import ALLOWED, Key
 from harness.tenant import id_of, table_path
 
@@ -57,3 +60,17 @@ def test_an_abandoned_reservation_expires_with_its_files_and_a_refreshed_one_liv
     assert refusal(late) == BAD_REQUEST
     assert "has expired" in message(late)
     ok(tenant.owner.commit("sales.kept", finish_staged(kept["metadata"])))
+
+
+@pytest.mark.parametrize("place", ["adopted id", "replaced location"])
+def test_a_commit_after_its_reservation_has_expired_is_refused_whatever_it_is_named(own_server, place):
+    tenant = own_server("--reservation-seconds", "1", "--key-seconds", "1").tenant()
+    tenant.configure(replace_locations=True)
+    name = ["sales", f"ds_{uuid.uuid4().hex}" if place == "adopted id" else "orders"]
+    fields = {} if place == "adopted id" else {"location": f"{tenant.root}/chosen"}
+    metadata = tenant.table(name, staged=True, **fields)["metadata"]
+    eventually(lambda: not tenant.server.sql("SELECT 1 FROM tables"))
+    late = tenant.owner.commit(name, finish_staged(metadata, *append(metadata)["updates"]))
+    assert refusal(late) == BAD_REQUEST
+    assert "has expired" in message(late)
+    tenant.table(name, **fields)

@@ -67,6 +67,7 @@ def test_creating_a_tenant_twice_is_harmless_unless_it_differs(server, tenant):
     ("fields", "cause"),
     [
         ({"name": "a.b"}, 'cannot hold "."'),
+        ({"name": "acme "}, "ends with a space"),
         ({"name": ""}, "cannot be empty"),
         ({"name": f"w_{uuid.UUID(int=7).hex}"}, "look like"),
         ({"id": "7"}, "must be a UUID"),
@@ -143,6 +144,7 @@ def test_only_operators_create_tenants_and_a_provisioner_does_nothing_else(serve
     hook = Caller(server.url, made["client_id"], made["client_secret"])
     body = {"name": f"{tenant.name}-new"}
     assert refusal(tenant.owner.request("POST", TENANTS, body)) == FORBIDDEN
+    assert refusal(hook.request("POST", TENANTS, {**body, "authorized_paths": ["s3://lakehouse/prod"]})) == FORBIDDEN
     assert ok(hook.request("POST", TENANTS, body))["name"] == body["name"]
     assert refusal(hook.request("GET", f"{TENANTS}/{body['name']}")) == NO_TENANT
     assert ok(hook.request("GET", TENANTS))["tenants"] == []

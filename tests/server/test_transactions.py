@@ -134,7 +134,8 @@ def test_a_key_is_bound_to_its_caller_and_its_request(tenant, owner):
     ok(owner.create("sales.orders", headers=key))
     assert refusal(tenant.principal(roles=["editor"]).create("sales.orders", headers=key)) == EXISTS
     for response in (owner.create("sales.other", headers=key), owner.drop("sales.orders", headers=key)):
-        assert refusal(response) == (422, "UnprocessableEntityException")
+        assert refusal(response) == BAD_REQUEST
+        assert "was used for another request" in message(response)
     assert owner.names_in("sales") == ["orders"]
 
 

@@ -127,6 +127,23 @@ def test_a_protected_table_cannot_be_dropped_by_anyone(tenant, owner):
     ):
         assert refusal(response) == FORBIDDEN
         assert "is protected" in message(response)
+    assert tenant.count(object_id=id_of(table), outcome="denied") == 4
     assert refusal(ingest.api("PATCH", f"/tables/{id_of(table)}", {"protected": False})) == FORBIDDEN
     tenant.server.cli_json("table", "unprotect", "sales.orders", "--tenant", tenant.name)
     ok(ingest.drop("sales.orders"))
+
+
+def test_an_access_manager_can_purge_from_the_trash_at_once(tenant, owner):
+    table, view = tenant.table(), ok(owner.create_view("sales.recent"))
+    ingest = tenant.principal(roles=["ingest"])
+    assert refusal(owner.api("POST", f"/tables/{id_of(table)}/purge")) == EXISTS
+    ok(ingest.drop("sales.orders"))
+    ok(ingest.rest("DELETE", table_path("sales.recent", "views")))
+    assert refusal(ingest.api("POST", f"/tables/{id_of(table)}/purge")) == FORBIDDEN
+    assert tenant.server.cli_json("table", "purge", "sales.orders", "--tenant", tenant.name)["dry_run"]
+    assert ok(owner.api("GET", f"/tables/{id_of(table)}"))["trash"]["purge"] is False
+
+    for dropped in (table, view):
+        tenant.server.cli_json("table", "purge", id_of(dropped), "--yes", "--tenant", tenant.name)
+        assert refusal(undrop(owner, id_of(dropped))) == NO_TABLE
+    eventually(lambda: tenant.server.files(tenant.root) == {})

@@ -3,6 +3,7 @@
 namespace carbon::api::admin {
 namespace {
 
+constexpr std::size_t max_body_bytes = 1 * mib;
 constexpr std::int64_t default_page_size = 1000;
 constexpr std::int64_t max_page_size = 10'000;
 
@@ -13,8 +14,8 @@ constexpr const char* openapi =
 }  // namespace
 
 void add_routes(http::Router& router, const Service& service) {
-  const Door platform{router, service, "/api/v1", Door::Into::platform, "api"};
-  const Door tenant{router, service, "/api/v1/tenants/{tenant}", Door::Into::tenant_in_path, "api"};
+  const Door platform{router, service, "/api/v1", Door::Into::platform, "api", max_body_bytes};
+  const Door tenant{router, service, "/api/v1/tenants/{tenant}", Door::Into::tenant_in_path, "api", max_body_bytes};
   router.add("GET", "/api/v1/openapi.json",
              [](const http::Request&) { return http::json_response(std::string(openapi)); });
   add_tenant_routes(platform, tenant);

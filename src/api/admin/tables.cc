@@ -45,8 +45,9 @@ Result<json::Object> describe(const Call& call, ObjectId id) {
   CARBON_ASSIGN(json::Object out, catalog::describe_table(context, id).transform(to_json));
   CARBON_ASSIGN(const auto scans, context.catalog().usage.read(context.tenant().id, id, catalog::Report::scan));
   CARBON_ASSIGN(const auto commits, context.catalog().usage.read(context.tenant().id, id, catalog::Report::commit));
-  out["usage"] =
-      json::Object{{"scans", scans.total}, {"last_scan_at", time_or_null(scans.last_ms)}, {"commits", commits.total}};
+  out["usage"] = json::Object{{"reported_scans", scans.total},
+                              {"last_scan_at", time_or_null(scans.last_ms)},
+                              {"reported_commits", commits.total}};
   return out;
 }
 
@@ -88,6 +89,11 @@ Answer undrop(Call& call) {
   return http::json_response(out);
 }
 
+Answer purge(Call& call) {
+  CARBON_ASSIGN(const ObjectId id, id_in_path(call));
+  return no_content(catalog::purge_from_trash(call.context, id));
+}
+
 }  // namespace
 
 void add_table_routes(const Door& tenant) {
@@ -95,6 +101,7 @@ void add_table_routes(const Door& tenant) {
   tenant.add({"GET", "/tables/{id}", "table.describe", get});
   tenant.add({"PATCH", "/tables/{id}", "table.protect", update});
   tenant.add({"POST", "/tables/{id}/undrop", "table.undrop", undrop});
+  tenant.add({"POST", "/tables/{id}/purge", "table.purge", purge});
 }
 
 }  // namespace carbon::api::admin

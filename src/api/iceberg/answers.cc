@@ -114,6 +114,13 @@ Answer credentials_answer(const Call& call, const catalog::TableKey& vended) {
   return http::json_response(out + '}');
 }
 
+Answer listing_answer(std::string_view key, json::Array items, const std::optional<std::string>& next) {
+  json::Object page;
+  page[key] = std::move(items);
+  if (next) page["next-page-token"] = cursor_text(next);
+  return http::json_response(page);
+}
+
 Answer full_again(Call& call, const json::Object& outcome) {
   return again(call, outcome, key_wanted(call), Form::full);
 }

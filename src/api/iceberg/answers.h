@@ -4,7 +4,7 @@
 #include "catalog/keys.h"
 #include "catalog/load.h"
 
-/// Answers that hold metadata. They are put together from ready bytes, and never copy the metadata.
+/// Iceberg's answers. Those that hold metadata are put together from ready bytes, and never copy it.
 namespace carbon::api::iceberg_rest {
 
 enum class Form : std::uint8_t {
@@ -18,6 +18,9 @@ enum class Form : std::uint8_t {
 Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, Form form);
 
 Answer credentials_answer(const Call& call, const catalog::TableKey& vended);
+
+/// One page of a listing, with a `next-page-token` unless it is the last.
+Answer listing_answer(std::string_view key, json::Array items, const std::optional<std::string>& next);
 
 /// Route::answer_again for the routes that answer in these forms.
 Answer full_again(Call& call, const json::Object& outcome);

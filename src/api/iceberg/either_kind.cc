@@ -19,7 +19,7 @@ Endpoint list_of(Kind kind) {
     CARBON_ASSIGN(const auto page, catalog::list_tables(call.context, kind, space, request));
     json::Array names;
     for (const std::string& name : page.items) names.emplace_back(TableName{space, name}.to_json());
-    return http::json_response(json::Object{{"identifiers", names}, {"next-page-token", cursor_text(page.next())}});
+    return listing_answer("identifiers", std::move(names), page.next());
   };
 }
 

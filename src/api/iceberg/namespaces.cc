@@ -1,5 +1,6 @@
 #include "catalog/namespaces.h"
 
+#include "api/iceberg/answers.h"
 #include "api/iceberg/requests.h"
 #include "api/iceberg/routes.h"
 
@@ -14,7 +15,7 @@ Answer list(Call& call) {
   CARBON_ASSIGN(const auto page, catalog::list_namespaces(call.context, parent, request));
   json::Array paths;
   for (const std::string& name : page.items) paths.emplace_back(json::to_array(parent)).as_array().emplace_back(name);
-  return http::json_response(json::Object{{"namespaces", paths}, {"next-page-token", cursor_text(page.next())}});
+  return listing_answer("namespaces", std::move(paths), page.next());
 }
 
 Answer create(Call& call) {

@@ -12,19 +12,28 @@ using catalog::View;
 
 constexpr std::int64_t default_page_size = 1000;
 
-/// `usual`, unless only `other` exists.
+/// `usual`, unless only `other` exists. A change is refused if both do, since it could hit the wrong one.
 template <class Name>
 Result<Name> existing_of(const Call& call, const Name& usual, const Name& other,
                          bool (*exists)(const View&, const Name&)) {
-  if (usual == other) return usual;
+  // Java says who it is, and always means the usual one.
+  if (usual == other || call.request.header("X-Client-Version").value_or("").starts_with("Apache Iceberg"))
+    return usual;
   CARBON_ASSIGN(const View view, call.context.view());
-  return !exists(view, usual) && exists(view, other) ? other : usual;
+  if (!exists(view, other)) return usual;
+  if (!exists(view, usual)) return other;
+  if (call.context.action().reads) return usual;
+  return bad_request("The + in {} could be a space or a plus: write it as %20 or %2B", call.request.path);
 }
 
-bool namespace_exists(const View& view, const Path& path) { return view.state().space_at(path) != nullptr; }
+bool namespace_exists(const View& view, const Path& path) {
+  const catalog::NamespacePtr space = view.space_at(path);
+  return space && view.decide(space->target()).visible;
+}
 
 bool table_exists(const View& view, const TableName& name) {
-  return view.resolve(name) || !catalog::own_reservations(view, name).empty();
+  const catalog::TablePtr table = view.resolve(name);
+  return table ? view.decide(table->target()).visible : !catalog::own_reservations(view, name).empty();
 }
 
 }  // namespace

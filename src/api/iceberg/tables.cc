@@ -24,8 +24,11 @@ Answer create(Call& call) {
 
 Result<catalog::NamedCommit> read_commit(TableName name, const json::Value& request) {
   CARBON_ASSIGN(iceberg::TableCommit commit, iceberg::parse_table_commit(request));
-  const json::Value* updates = request.as_object().if_contains("updates");
-  return catalog::NamedCommit{std::move(name), std::move(commit), updates != nullptr ? json::serialize(*updates) : ""};
+  const auto text_of = [&](std::string_view key) {
+    const json::Value* list = request.as_object().if_contains(key);
+    return list != nullptr ? json::canonical(*list) : "";
+  };
+  return catalog::NamedCommit{std::move(name), std::move(commit), text_of("updates"), text_of("requirements")};
 }
 
 Answer commit(Call& call) {

@@ -10,7 +10,7 @@ using identity::Caller;
 constexpr std::string_view exchange_grant = "urn:ietf:params:oauth:grant-type:token-exchange";
 constexpr std::string_view access_token_type = "urn:ietf:params:oauth:token-type:access_token";
 /// Strangers reach this route, so it takes much less than the others.
-constexpr std::uint64_t max_form_bytes = 64 * kib;
+constexpr std::size_t max_form_bytes = 64 * kib;
 
 /// OAuth's flat shape, not Iceberg's envelope.
 http::Response oauth_error(std::string_view code, std::string_view description) {
@@ -87,15 +87,12 @@ http::Response answer(catalog::Catalog& catalog, const http::Request& request) {
 void add_token_route(http::Router& router, const Service& service) {
   router.add("POST", std::string(base_path) + "/v1/oauth/tokens",
              [&service](const http::Request& request) -> http::Reply {
-               if (request.content_length.value_or(0) > max_form_bytes) {
-                 return oauth_error("invalid_request", fmt::format("The form has more than {} bytes", max_form_bytes));
-               }
                const auto run = [&service, &request] {
                  http::Response response = answer(service.catalog, request);
                  response.add_header("Cache-Control", "no-store");
                  return response;
                };
-               return http::Work{.lane = "tokens", .run = run};
+               return http::Work{.lane = "tokens", .run = run, .max_body_bytes = max_form_bytes};
              });
 }
 

@@ -27,6 +27,7 @@ Result<void> create(const Session& session) {
 }
 
 Result<void> list(const Session& session) {
+  CARBON_TRY(check_subjects(session));
   CARBON_ASSIGN(const json::Array all, session.client.list(session.client.in_tenant("/grants"), "grants"));
   const auto wanted = [&](const json::Value& grant) {
     return std::ranges::all_of(holder_types, [&](const std::string& type) {

@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "cli/commands/objects.h"
 
 namespace carbon::cli {
@@ -24,6 +25,13 @@ Result<json::Array> read(const Session& session, const std::string& route, std::
            (!principal || who == *principal || who.substr(who.find('.') + 1) == *principal) &&
            (!arguments.has("--denied") || text_at(item, "outcome") == "denied");
   });
+  // The audit outlives a principal, so a name that nobody has now is an error only if it found nothing.
+  if (kept.empty() && !arguments.has("--platform")) CARBON_TRY(check_subjects(session));
+  if (const auto last = arguments.find("--last")) {
+    const std::int64_t count = parse_integer(*last).value_or(0);
+    if (count < 1) return bad_request("--last takes a number above 0, not \"{}\"", *last);
+    kept.erase(kept.begin(), kept.end() - std::min(count, std::ssize(kept)));
+  }
   return kept;
 }
 
@@ -40,15 +48,24 @@ Result<void> ledger(const Session& session) {
 }
 
 Result<void> access(const Session& session) {
-  return session.output.table(
-      read(session, "/access-events", "events"),
-      {"seq", "time", "principal", "action", "object_id", "outcome", "count", "missing_privilege"});
+  std::map<std::string, std::string> names;
+  for (const json::Value& table :
+       session.client.list(session.client.in_tenant("/tables"), "tables").value_or(json::Array())) {
+    names[text_at(table, "id")] = dotted(table);
+  }
+  const Column object("OBJECT", [&](const json::Value& event) {
+    const std::string id = text_at(event, "object_id");
+    return names.contains(id) ? names.at(id) : id;
+  });
+  return session.output.table(read(session, "/access-events", "events"),
+                              {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege"});
 }
 
 }  // namespace
 
 Noun audit_noun() {
   const std::vector<Parameter> filters{{"--after", "Only those with a higher SEQ"},
+                                       {"--last", "Only this many of the newest"},
                                        {"--table", "Only about this table, by name or id"},
                                        {"--principal", "Only by this principal"},
                                        toggle("--platform", "Those about operators and the list of tenants")};

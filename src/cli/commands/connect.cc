@@ -1,5 +1,5 @@
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/commands/objects.h"
 #include "cli/engine_configs.h"
 
 namespace carbon::cli {
@@ -13,6 +13,7 @@ struct Engine {
 };
 
 Result<void> connect(const Engine& engine, const Session& session) {
+  CARBON_TRY(check_subjects(session));
   const Credentials& own = session.client.credentials();
   CARBON_ASSIGN(const json::Value tenant, session.client.call("GET", session.client.in_tenant("")));
   EngineTarget target{.url = own.url,

@@ -46,6 +46,17 @@ std::string object_text(const json::Value& on) {
   return (on.as_object().contains("table") ? "table " : "namespace ") + dotted(on);
 }
 
+Result<void> check_subjects(const Session& session) {
+  for (const std::string type : {"principal", "group", "role"}) {
+    for (const std::string& name : session.arguments.all("--" + type)) {
+      const auto found =
+          session.client.call("GET", session.client.in_tenant(fmt::format("/{}s/{}", type, percent_encode(name))));
+      if (failed_with(found, ErrorKind::not_found)) return Failure(found.error());
+    }
+  }
+  return {};
+}
+
 Result<json::Object> table_identifier(std::string_view typed) {
   CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
   if (levels.size() < 2) return bad_request("Write the table's namespace too, as in sales.{}", typed);

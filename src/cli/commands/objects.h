@@ -15,6 +15,10 @@ Result<json::Object> find_object(const Client& client, std::string_view typed);
 /// The reverse.
 std::string object_text(const json::Value& on);
 
+/// Fails if the flags `--principal`, `--group` or `--role` name one that is known not to exist. A caller who may not
+/// look is given the benefit of the doubt.
+Result<void> check_subjects(const Session& session);
+
 /// `{"namespace": [...], "name": "..."}` for a dotted name.
 Result<json::Object> table_identifier(std::string_view typed);
 

@@ -1,6 +1,6 @@
 #include "base/encoding.h"
 #include "base/files.h"
-#include "cli/client.h"
+#include "cli/commands/objects.h"
 
 namespace carbon::cli {
 namespace {
@@ -68,6 +68,8 @@ Result<void> set_disabled(const Subjects& subjects, bool disabled, const Session
 }
 
 Result<void> update(const Subjects& subjects, const Session& session) {
+  if (!session.arguments.has("--attribute") && !session.arguments.has("--remove-attribute"))
+    return bad_request("Say what to change; see --help");
   CARBON_ASSIGN(const json::Value before, session.client.call("GET", subjects.one(session)));
   CARBON_ASSIGN(const json::Object attributes, attributes_in(session.arguments, before.at("attributes").as_object()));
   return session.output.record(
@@ -88,6 +90,7 @@ Result<void> rotate(const Subjects& subjects, const Session& session) {
 Result<void> set_members(const Subjects& subjects, bool add, const Session& session) {
   const Arguments& arguments = session.arguments;
   if (!arguments.has("--principal") && !arguments.has("--group")) return bad_request("Name a member; see --help");
+  CARBON_TRY(check_subjects(session));  // first, so that a mistyped name leaves all as it was
   for (const std::string type : {"principal", "group"}) {
     for (const std::string& member : arguments.all("--" + type)) {
       const std::string path = fmt::format("{}/{}s/{}", subjects.one(session), type, percent_encode(member));

@@ -16,6 +16,11 @@ json::Object identifier_by_id(const json::Value& table) {
   return {{"namespace", table.at("namespace")}, {"name", table.at("id")}};
 }
 
+Result<void> dry_run(const Session& session, const json::Value& table, std::string_view deed) {
+  return session.output.done(json::Object{{"dry_run", true}, {"table", table}},
+                             fmt::format("Would {}. Add --yes to do it", deed));
+}
+
 Result<void> list(const Session& session) {
   const bool trash = session.arguments.has("--trash");
   const auto typed = session.arguments.find("NAMESPACE");
@@ -44,18 +49,17 @@ Result<void> rename(const Session& session) {
 
 Result<void> drop(const Session& session) {
   CARBON_ASSIGN(const json::Value table, chosen(session));
-  const bool purge = session.arguments.has("--purge");
-  if (purge && !session.arguments.has("--yes")) {
-    return session.output.done(
-        json::Object{{"dry_run", true}, {"table", table}},
-        fmt::format("Would drop {} and, when it leaves the trash, delete its files at {}. Add --yes to do it",
-                    dotted(table), text_at(table, "location")));
+  const bool purges = session.arguments.has("--purge");
+  if (purges && !session.arguments.has("--yes")) {
+    return dry_run(session, table,
+                   fmt::format("drop {} and, when it leaves the trash, delete its files at {}", dotted(table),
+                               text_at(table, "location")));
   }
   Levels space;
   for (const json::Value& level : table.at("namespace").as_array()) space.push_back(plain_text(level));
   const std::string id = text_at(table, "id");
   const std::string path =
-      fmt::format("/namespaces/{}/{}s/{}?purgeRequested={}", url_namespace(space), text_at(table, "kind"), id, purge);
+      fmt::format("/namespaces/{}/{}s/{}?purgeRequested={}", url_namespace(space), text_at(table, "kind"), id, purges);
   return session.output.done(
       session.client.call("DELETE", session.client.in_iceberg(path)),
       fmt::format("Moved {} to the trash; `carbon table undrop {}` brings it back", dotted(table), id));
@@ -72,6 +76,13 @@ Result<void> undrop(const Session& session) {
                 text_at(back, "missing_files");
   }
   return session.output.done(back, sentence);
+}
+
+Result<void> purge(const Session& session) {
+  CARBON_ASSIGN(const json::Value table, chosen(session, InTrash::yes));
+  const std::string deed = fmt::format("{} for good, and its files at {}", dotted(table), text_at(table, "location"));
+  if (!session.arguments.has("--yes")) return dry_run(session, table, "delete " + deed);
+  return session.output.done(session.client.call("POST", admin_path(session, table) + "/purge"), "Deleting " + deed);
 }
 
 Result<void> protect(bool is_protected, const Session& session) {
@@ -100,6 +111,8 @@ Noun table_noun() {
                       drop),
        client_command("undrop", "Bring one back from the trash, with its id, grants and history",
                       {table, {"--to", "Another name for it, with its namespace"}}, undrop),
+       client_command("purge", "Delete one from the trash now, with its files; a dry run without --yes",
+                      {table, toggle("--yes", "Go ahead")}, purge),
        client_command("protect", "Refuse every drop of it", {table}, std::bind_front(protect, true)),
        client_command("unprotect", "Allow dropping it again", {table}, std::bind_front(protect, false))}};
 }

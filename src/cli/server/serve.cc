@@ -4,6 +4,7 @@
 
 #include "api/routes.h"
 #include "api/s3/routes.h"
+#include "base/environment.h"
 #include "base/log.h"
 #include "base/periodic.h"
 #include "catalog/expiry.h"
@@ -46,6 +47,9 @@ std::string local_url(const std::string& host, std::uint16_t port) {
 
 void greet(const std::string& url, const fs::path& data_dir, const std::optional<fs::path>& secret_file) {
   const SecretSource secret{.file = secret_file, .variable = "CARBON_ADMIN_SECRET"};
+  const std::string_view without_file =
+      environment(secret.variable) ? "the one in CARBON_ADMIN_SECRET"
+                                   : "in no file here; if it is lost, start with a new one in CARBON_ADMIN_SECRET";
   fmt::print(R"(Carbon is serving at {0}
   Iceberg REST:  {0}/api/iceberg
   Data folder:   {1}
@@ -62,7 +66,7 @@ table.append(rows)
 print(table.scan().to_arrow().to_pylist())
 
 )",
-             url, data_dir.native(), secret_file ? secret_file->native() : "the one given as CARBON_ADMIN_SECRET",
+             url, data_dir.native(), secret_file ? secret_file->native() : std::string(without_file),
              pyiceberg_config({.url = url, .warehouse = "default", .client_id = "admin", .secret = secret}));
   std::fflush(stdout);
 }

@@ -40,7 +40,7 @@ CREATE TABLE ledger (
   object_id TEXT, -- as the API shows it
   snapshot_id BIGINT,
   detail TEXT NOT NULL, -- JSON object
-  fingerprint TEXT, -- of a commit that added a snapshot, to recognise it if it is sent again
+  fingerprint TEXT, -- of a commit, to recognise it if it is sent again
   PRIMARY KEY (tenant_id, seq)
 );
 CREATE INDEX ledger_by_object ON ledger (tenant_id, object_id, seq);
@@ -148,7 +148,7 @@ CREATE TABLE table_usage (
   PRIMARY KEY (tenant_id, table_id, report)
 );
 
--- Ids of tables that are gone. They are never given out again.
+-- Ids of tables that are gone, which are never given out again; and the UUIDs of staged creates that have expired.
 CREATE TABLE retired_ids (
   tenant_id TEXT NOT NULL,
   id TEXT NOT NULL,

@@ -129,7 +129,7 @@ TEST_F(Races, ALostSwapStartsAgainFromTheRequirements) {
 
   db.before_next_write = [&] { must(commit_table(as(*start(), "admin", secret), append(2))); };
   NamedCommit rival = append(2);
-  rival.updates_text = "another";
+  std::get<iceberg::AddSnapshot>(rival.commit.updates[0]).snapshot.manifest_list = "s3://x/another";
   EXPECT_TRUE(fails(commit_table(admin(), rival), ErrorKind::commit_failed, "Requirement failed"));
   EXPECT_EQ(stored(), std::tuple(2, 2, 3));
   EXPECT_EQ(files_in_store(), 4);

@@ -69,8 +69,8 @@ TEST(CreateView, StartsAtVersion1AndSchema0AndKeepsFieldIds) {
 
 TEST(CreateView, NeedsOneQueryPerDialect) {
   EXPECT_EQ(must(create_view(sql("spark") + "," + sql("trino"))).current_version().representations.size(), 2);
-  EXPECT_TRUE(fails(create_view(sql("trino") + "," + sql("Trino")), ErrorKind::illegal_argument,
-                    "Invalid view version: Cannot add multiple queries for dialect trino"));
+  EXPECT_TRUE(testing::fails(create_view(sql("trino") + "," + sql("Trino")), ErrorKind::illegal_argument,
+                             "Invalid view version: Cannot add multiple queries for dialect trino"));
   EXPECT_TRUE(refused(create_view(""), "no representation"));
 }
 
