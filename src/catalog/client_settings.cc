@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace carbon::catalog {
 
@@ -9,7 +10,7 @@ std::optional<std::string> client_setting_in(const Properties& properties) {
   static constexpr auto prefixes =
       std::to_array<std::string_view>({"s3.", "client.", "gcs.", "adls.", "hdfs.", "hf.", "oss.", "io-impl",
                                        "py-io-impl", "write.py-location-provider."});
-  for (const auto& [key, value] : properties) {
+  for (const std::string& key : std::views::keys(properties)) {
     if (std::ranges::any_of(prefixes, [&](std::string_view prefix) { return key.starts_with(prefix); })) return key;
   }
   return std::nullopt;

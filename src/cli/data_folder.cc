@@ -33,16 +33,20 @@ std::vector<fs::path> links() {
 
 }  // namespace
 
-Result<DataFolder> DataFolder::hold(const fs::path& folder) {
-  CARBON_TRY(make_private_folder(folder));
-  const fs::path file = folder / lock_file;
+Result<Descriptor> lock_out_other_servers(const fs::path& file, const fs::path& guarded) {
   Descriptor lock(::open(file.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600));
   if (!lock) return file_failure("open", file);
   if (struct flock range = whole_file(); ::fcntl(lock.get(), F_OFD_SETLK, &range) != 0) {
     if (errno != EAGAIN && errno != EACCES) return file_failure("lock", file);
-    return unavailable("Another Carbon is using {}; stop it, or choose another --data-dir", folder.native());
+    return unavailable("Another Carbon is using {}; stop it, or choose another", guarded.native());
   }
   if (::ftruncate(lock.get(), 0) != 0) return file_failure("write", file);
+  return lock;
+}
+
+Result<DataFolder> DataFolder::hold(const fs::path& folder) {
+  CARBON_TRY(make_private_folder(folder));
+  CARBON_ASSIGN(Descriptor lock, lock_out_other_servers(folder / lock_file, folder));
   return DataFolder(fs::canonical(folder), std::move(lock));
 }
 

@@ -11,6 +11,9 @@ namespace carbon::cli {
 
 inline constexpr std::string_view admin_secret_file = "admin-secret";
 
+/// Locks `file` for as long as the descriptor is open. `guarded` is what it stands for, in the error.
+Result<Descriptor> lock_out_other_servers(const std::filesystem::path& file, const std::filesystem::path& guarded);
+
 /// A server's hold on its data folder. It keeps other servers out, and lets commands on this machine find the server.
 class DataFolder {
  public:

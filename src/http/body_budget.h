@@ -18,7 +18,9 @@ class BodyBudget {
     ~Share() {
       if (bytes_ == 0) return;
       const std::scoped_lock lock(budget_.mutex_);
-      if ((budget_.held_[lane_] -= bytes_) == 0) budget_.held_.erase(lane_);
+      std::size_t& held = budget_.held_[lane_];
+      held -= bytes_;
+      if (held == 0) budget_.held_.erase(lane_);
     }
 
     /// False if the lane has not that much left.

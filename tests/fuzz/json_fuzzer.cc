@@ -36,7 +36,10 @@ void try_as_table(std::optional<TableMetadata>& table, const json::Value& docume
   }
   const auto commit = parse_table_commit(document);
   if (!commit || !check_requirements(table ? &*table : nullptr, commit->requirements)) return;
-  if (!table) return keep(table, create_from_updates(commit->updates, now_ms), parse_table_metadata);
+  if (!table) {
+    keep(table, create_from_updates(commit->updates, now_ms), parse_table_metadata);
+    return;
+  }
   const auto next = apply_updates(*table, "s3://b/t/0.metadata.json", commit->updates, now_ms);
   if (next && *next) keep<TableMetadata>(table, **next, parse_table_metadata);
 }

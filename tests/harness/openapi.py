@@ -5,7 +5,6 @@ import re
 from functools import cache
 from pathlib import Path
 
-import yaml
 from jsonschema import Draft202012Validator
 from referencing import Registry
 from referencing.jsonschema import DRAFT202012
@@ -50,6 +49,5 @@ class Description:
 
 
 @cache
-def description(path=CARBON_API):
-    # Through JSON, which makes the status codes strings.
-    return Description(json.loads(json.dumps(yaml.load(Path(path).read_text(), yaml.CSafeLoader), default=str)))
+def description():
+    return Description(json.loads(CARBON_API.read_text()))

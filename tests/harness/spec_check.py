@@ -7,9 +7,13 @@ import json
 import os
 import threading
 from collections import Counter
+from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
-from harness.openapi import description
+import yaml
+
+from harness.openapi import Description
 
 SPEC = os.environ.get("CARBON_ICEBERG_SPEC")
 BASE = "/api/iceberg"
@@ -19,14 +23,26 @@ checked = Counter()
 faults = Counter()
 
 
+@cache
+def specification():
+    """With two slips mended, since no server could meet them."""
+    document = yaml.load(Path(SPEC).read_text(), yaml.CSafeLoader)
+    # Every integer is also a long, a float and a double, so none can be exactly one of them.
+    value = document["components"]["schemas"]["PrimitiveTypeValue"]
+    value["anyOf"] = value.pop("oneOf")
+    # The errors of the view routes lack the envelope that their own examples have, and that clients read.
+    paths = json.dumps(document["paths"], default=str).replace("schemas/ErrorModel", "schemas/IcebergErrorResponse")
+    return Description({**document, "paths": json.loads(paths)})
+
+
 def check(method, path, status, content):
     route = path.partition("?")[0].removeprefix(BASE)
     if status in (413, 431):  # HTTP's own refusals, which the specification leaves out
         return
-    if SPEC and path.startswith(BASE) and (operation := description(SPEC).operation(method, route)):
+    if SPEC and path.startswith(BASE) and (operation := specification().operation(method, route)):
         name = f"{method} {operation[1]}"
         checked[name] += 1
-        for fault in description(SPEC).faults(method, route, status, json.loads(content) if content else None):
+        for fault in specification().faults(method, route, status, json.loads(content) if content else None):
             faults[f"{name} {status}: {fault}"] += 1
 
 

@@ -65,9 +65,11 @@ def test_it_starts_only_with_the_databases_master_key(own_server):
     ok(operator.request("GET", "/api/v1/tenants/default"))
 
 
-def test_a_data_folder_or_a_port_in_use_is_refused(own_server, tmp_path):
+def test_a_data_folder_a_database_or_a_port_in_use_is_refused(own_server, tmp_path):
     server = own_server()
     assert "Another Carbon is using" in failure(server)
+    database = server.data_dir / "carbon.db"
+    assert f"Another Carbon is using {database}" in carbon(tmp_path, "serve", "--database", f"sqlite:{database}").stderr
     taken = carbon(tmp_path, "serve", "--listen", f"127.0.0.1:{server.port}")
     assert (taken.returncode, taken.stderr) == (
         1,

@@ -79,6 +79,9 @@ Result<void> serve(const Arguments& arguments) {
   CARBON_ASSIGN(const DataFolder folder, DataFolder::hold(settings.data_dir));
 
   const fs::path database_file = settings.database_file.empty() ? folder.path() / "carbon.db" : settings.database_file;
+  // Reads come from memory, so a second server on this file would go on honouring what the first has revoked.
+  CARBON_ASSIGN(const Descriptor only_writer,
+                lock_out_other_servers(fs::weakly_canonical(database_file) += "-lock", database_file));
   CARBON_ASSIGN(const auto database, database::open_sqlite(database_file));
   CARBON_TRY(database::migrate(*database));
   CARBON_ASSIGN(const identity::Keyring keyring, open_keyring(*database, folder.path()));

@@ -76,12 +76,9 @@ class CatalogTest : public ::testing::Test {
 
   /// Another process's view of the same database and store.
   std::unique_ptr<catalog::Catalog> start(catalog::Options options = {}) {
-    return std::unique_ptr<catalog::Catalog>(
-        new catalog::Catalog{std::move(options),
-                             db,
-                             clock,
-                             must(identity::Keyring::open(db, std::string(32, 'k'))),
-                             {{"builtin", store.get()}}});
+    return std::make_unique<catalog::Catalog>(std::move(options), db, clock,
+                                              must(identity::Keyring::open(db, std::string(32, 'k'))),
+                                              decltype(catalog::Catalog::stores){{"builtin", store.get()}});
   }
 
   static catalog::Context as(catalog::Catalog& on, std::string_view client_id, std::string_view client_secret) {
