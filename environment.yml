@@ -11,17 +11,21 @@ dependencies:
   - ninja=1.13.2
   - ccache=4.14
   - mold=2.40.4
+  - patchelf=0.19.2
   # Libraries
+  - aws-sdk-cpp=1.11.833
   - cli11=2.7.2
   - fmt=12.1.0
   - jwt-cpp=0.7.2
   - libboost-devel=1.91.0
   - libcurl=8.23.0
   - libdeflate=1.26
+  - libpq=18.6
   - libsqlite=3.54.1
   - libutf8proc=2.11.3
   - mimalloc=3.2.7
   - openssl=3.6.5
+  - prometheus-cpp=1.3.0
   - pugixml=1.15
   - spdlog=1.17.0
   - tomlplusplus=3.3.0

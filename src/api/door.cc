@@ -78,8 +78,9 @@ class Endpoint {
     if (blocking == Blocking::allowed) caller.operation = OperationId::random();
     const Context::Action action{route_.action,
                                  manner_ == Manner::query || route_.method == "GET" || route_.method == "HEAD"};
-    if (into_ == Door::Into::platform)
+    if (into_ == Door::Into::platform) {
       return Context::in_platform(service_.catalog, std::move(caller), action, blocking);
+    }
     CARBON_ASSIGN(const std::string reference, tenant_reference(request));
     return Context::in_tenant(service_.catalog, std::move(caller), reference, action, blocking);
   }

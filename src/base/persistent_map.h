@@ -70,8 +70,9 @@ class PersistentMap {
     }
     if (right && right->height > height(left) + 1) {
       const Tree& inner = right->left;
-      if (!inner || height(right->right) >= inner->height)
+      if (!inner || height(right->right) >= inner->height) {
         return joined(*right, joined(top, left, inner), right->right);
+      }
       return joined(*inner, joined(top, left, inner->left), joined(*right, inner->right, right->right));
     }
     return joined(top, left, right);

@@ -58,8 +58,9 @@ json::Array actions_of(const std::vector<Update>& updates) {
 json::Object detail_of(const std::vector<TableUpdate>& updates) {
   json::Object refs;
   for (const TableUpdate& update : updates) {
-    if (const auto* set = std::get_if<iceberg::SetSnapshotRef>(&update))
+    if (const auto* set = std::get_if<iceberg::SetSnapshotRef>(&update)) {
       refs[set->name] = std::to_string(set->ref.snapshot_id);
+    }
   }
   return {{"updates", actions_of(updates)}, {"refs", refs}};
 }
@@ -170,8 +171,9 @@ Result<Committed> commit_all(const Context& context, std::span<const NamedCommit
       const iceberg::TableCommit& commit = each.commit;
       CARBON_ASSIGN(NextVersion next, (commit.creates() ? prepare_create : prepare_update)(view, each.name, commit));
       next.entry = {.detail = detail_of(commit.updates), .fingerprint = fingerprint.text()};
-      if (const auto* added = last_of<iceberg::AddSnapshot>(commit.updates))
+      if (const auto* added = last_of<iceberg::AddSnapshot>(commit.updates)) {
         next.entry.snapshot_id = added->snapshot.id;
+      }
       versions.push_back(std::move(next));
     }
     return versions;

@@ -87,8 +87,9 @@ Result<access::Actor> Context::actor_in(const State& state, const State& platfor
   }
   if (tenant_->id.is_nil()) return access::Actor{};
   CARBON_TRY(standing_principal(platform, caller_.claims));
-  if (!may_enter(platform, caller_, tenant_->id))
+  if (!may_enter(platform, caller_, tenant_->id)) {
     return no_such_tenant("Warehouse does not exist: there is no tenant {}", tenant_->name);
+  }
   return access::Actor{state.subject_named(identity::SubjectType::role, access::admin_role)->id, person};
 }
 

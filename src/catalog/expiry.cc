@@ -114,8 +114,9 @@ Result<void> expire_tables(Catalog& catalog) {
   CARBON_ASSIGN(const database::Rows due, catalog.database.read(select));
   Result<void> outcome;
   for (const database::Row& row : due) {
-    if (Result<void> one = expire(catalog, row[0].id<TenantId>(), row[1].id<ObjectId>()); !one)
+    if (Result<void> one = expire(catalog, row[0].id<TenantId>(), row[1].id<ObjectId>()); !one) {
       outcome = std::move(one);
+    }
   }
   return outcome;
 }

@@ -62,8 +62,9 @@ void claim_former_locations(const View& view, LocationClaims& claims, const iceb
   };
   for (const iceberg::Snapshot& snapshot : metadata.snapshots) note(snapshot.manifest_list);
   for (const auto& entry : metadata.metadata_log) note(entry.file);
-  for (const std::string_view place : places)
+  for (const std::string_view place : places) {
     std::ignore = claims.claim(view, place, LocationClaims::Content::may_exist);
+  }
 }
 
 template <class Parsed>
@@ -75,8 +76,9 @@ Result<void> adopt(const View& view, NextVersion& next, Result<Parsed> parsed, c
   }
   CARBON_TRY(next.claims.claim(view, parsed->location, LocationClaims::Content::may_exist));
   for (const auto& [key, value] : parsed->properties) {
-    if (tenancy::is_location_property(key))
+    if (tenancy::is_location_property(key)) {
       CARBON_TRY(next.claims.claim(view, value, LocationClaims::Content::may_exist));
+    }
   }
   if constexpr (std::is_same_v<Parsed, iceberg::TableMetadata>) claim_former_locations(view, next.claims, *parsed);
   if (!tenancy::is_within_any(file, next.claims.locations())) {

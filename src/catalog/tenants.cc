@@ -121,8 +121,9 @@ std::string_view difference(const NewTenant& request, const Tenant& tenant) {
 Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& request) {
   return platform.change<TenantPtr>([&](Change& change) -> Result<TenantPtr> {
     CARBON_TRY(change.require_on_tenant(Privilege::tenant_create));
-    if (request.authorized_paths && !request.authorized_paths->empty())
+    if (request.authorized_paths && !request.authorized_paths->empty()) {
       CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
+    }
     TenantPtr existing = change.state().tenant_named(request.name);
     if (!existing && request.id) existing = change.state().tenant(*request.id);
     if (!existing) return add_tenant(platform.catalog(), change.draft(), platform.caller(), request);

@@ -51,8 +51,9 @@ Result<std::optional<Credentials>> saved_login() {
 }  // namespace
 
 Result<std::string> find_url(const Arguments& arguments) {
-  if (const auto url = arguments.find("--url").or_else([] { return environment("CARBON_URL"); }))
+  if (const auto url = arguments.find("--url").or_else([] { return environment("CARBON_URL"); })) {
     return plain_url(*url);
+  }
   const std::optional<std::string> data_dir = data_dir_in(arguments);
   CARBON_ASSIGN(const auto login, saved_login());
   if (login && !data_dir) return login->url;

@@ -102,8 +102,9 @@ bool fits(const Type& type, const json::Value& value) {
 Result<std::string> parse_default_value(const Type& type, const json::Value& value) {
   if ((type.kind == TypeKind::float32 || type.kind == TypeKind::float64) && value.is_number()) {
     // Java refuses an integer literal here, so the number is always written with a point or an exponent.
-    if (const auto number = value.to_number<double>(); std::isfinite(number))
+    if (const auto number = value.to_number<double>(); std::isfinite(number)) {
       return json::serialize(json::Value(number));
+    }
   }
   if (fits(type, value)) return json::serialize(value);
   return bad_request("{} is not a valid default for type {}", json::serialize(value), name_of(type));

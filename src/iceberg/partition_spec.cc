@@ -30,8 +30,9 @@ Result<void> check_readable(const PartitionSpec& spec, const SchemaIndex& schema
     if (field.id < 0 || field.id > max_field_id) {
       return bad_request("The id of partition field {} is {}, not 0 to {}", field.name, field.id, max_field_id);
     }
-    if (!names.insert(field.name).second)
+    if (!names.insert(field.name).second) {
       return bad_request("More than one partition field has the name {}", field.name);
+    }
     if (!ids.insert(field.id).second) return bad_request("More than one partition field has the id {}", field.id);
     const SchemaIndex::Column* source = schema.find(field.source_id);
     if (source == nullptr) continue;

@@ -16,8 +16,9 @@ Result<void> validate(const Snapshot& snapshot) {
   const std::int64_t first_row_id = snapshot.first_row_id.value_or(0);
   const std::int64_t added_rows = snapshot.added_rows.value_or(0);
   if (first_row_id < 0 || added_rows < 0) return invalid("first-row-id or added-rows is negative");
-  if (added_rows > std::numeric_limits<std::int64_t>::max() - first_row_id)
+  if (added_rows > std::numeric_limits<std::int64_t>::max() - first_row_id) {
     return invalid("its row ids exceed 64 bits");
+  }
   return {};
 }
 

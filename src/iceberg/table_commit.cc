@@ -32,8 +32,9 @@ struct Dispatch {
   Result<void> operator()(const RemoveProperties& update) const { return apply_to(table.properties, update); }
 
   Result<void> operator()(const AddSnapshot& update) const {
-    if (!layout.is_complete())
+    if (!layout.is_complete()) {
       return bad_request("Cannot add a snapshot before a schema, a partition spec and a sort order");
+    }
     return data.apply(update);
   }
 

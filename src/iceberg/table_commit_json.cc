@@ -18,8 +18,9 @@ TableUpdate read_update(JsonReader& in) {
   const auto action = in.required<std::string>("action");
   if (action == AddSnapshot::action) return AddSnapshot{in.required("snapshot", parse_snapshot)};
   if (action == RemoveSnapshots::action) return RemoveSnapshots{in.required<std::vector<SnapshotId>>("snapshot-ids")};
-  if (action == SetSnapshotRef::action)
+  if (action == SetSnapshotRef::action) {
     return SetSnapshotRef{in.required<std::string>("ref-name"), read_snapshot_ref(in)};
+  }
   if (action == RemoveSnapshotRef::action) return RemoveSnapshotRef{in.required<std::string>("ref-name")};
   if (action == SetCurrentSchema::action) return SetCurrentSchema{in.required<Id>("schema-id")};
   if (action == RemoveSchemas::action) return RemoveSchemas{in.required<std::vector<Id>>("schema-ids")};
@@ -51,8 +52,9 @@ TableRequirement read_requirement(JsonReader& in) {
   }
   if (type == "assert-last-assigned-field-id") return AssertLastAssignedFieldId{id("last-assigned-field-id")};
   if (type == "assert-current-schema-id") return AssertCurrentSchemaId{id("current-schema-id")};
-  if (type == "assert-last-assigned-partition-id")
+  if (type == "assert-last-assigned-partition-id") {
     return AssertLastAssignedPartitionId{id("last-assigned-partition-id")};
+  }
   if (type == "assert-default-spec-id") return AssertDefaultSpecId{id("default-spec-id")};
   if (type == "assert-default-sort-order-id") return AssertDefaultSortOrderId{id("default-sort-order-id")};
   in.fail(bad_request("Unknown table requirement \"{}\"", type));

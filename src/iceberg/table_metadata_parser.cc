@@ -69,8 +69,9 @@ void read_layout(JsonReader& in, TableMetadata& table) {
     table.last_partition_id = in.required<std::int32_t>("last-partition-id");
   } else {
     for (const PartitionSpec& spec : table.specs) {
-      for (const PartitionField& field : spec.fields)
+      for (const PartitionField& field : spec.fields) {
         table.last_partition_id = std::max(table.last_partition_id, field.id);
+      }
     }
   }
 }
@@ -79,8 +80,9 @@ void read_layout(JsonReader& in, TableMetadata& table) {
 void read_refs(JsonReader& in, TableMetadata& table) {
   if (in.has("refs")) table.refs = in.required("refs", parse_refs);
   const std::int64_t current_id = in.value_or("current-snapshot-id", no_snapshot_id);
-  if (current_id != no_snapshot_id)
+  if (current_id != no_snapshot_id) {
     table.refs.try_emplace(std::string(main_branch), SnapshotRef{.snapshot_id = current_id});
+  }
   if (const std::int64_t main_id = table.current_snapshot_id().value_or(no_snapshot_id); main_id != current_id) {
     in.fail(bad_request("The current-snapshot-id {} is not that of the branch main, {}", current_id, main_id));
   }

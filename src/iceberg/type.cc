@@ -46,8 +46,9 @@ Result<Type> parse_fixed(std::string_view argument) {
 }
 
 Result<Type> parse_geometry(std::string_view crs) {
-  if (crs.empty() || crs.contains(')'))
+  if (crs.empty() || crs.contains(')')) {
     return bad_request("Invalid type geometry({}): it needs the name of a CRS", crs);
+  }
   return Type{.kind = TypeKind::geometry, .crs = std::string(crs)};
 }
 

@@ -10,8 +10,9 @@ namespace {
 ViewUpdate read_update(JsonReader& in) {
   const auto action = in.required<std::string>("action");
   if (action == AddViewVersion::action) return AddViewVersion{in.required("view-version", parse_view_version)};
-  if (action == SetCurrentViewVersion::action)
+  if (action == SetCurrentViewVersion::action) {
     return SetCurrentViewVersion{in.required<std::int32_t>("view-version-id")};
+  }
   return read_common_update<ViewUpdate>(in, action);
 }
 

@@ -11,8 +11,6 @@ import duckdb
 import pytest
 from pyspark.sql import SparkSession
 
-CATALOG = "spark.sql.catalog.carbon"
-
 
 def spark_arguments(principal):
     """The arguments with which the printed command would start spark-sql."""
@@ -52,13 +50,11 @@ def spark_process(server, tmp_path_factory):
 def spark_as(spark_process):
     """Gives a function that runs SQL in a new session of the principal, and returns the rows as tuples."""
 
-    def open_session(principal, options=None):
+    def open_session(principal):
         session = spark_process.newSession()
         for key, value in spark_settings(principal).items():
             if key != "spark.sql.extensions":
                 session.conf.set(key, value)
-        for key, value in (options or {}).items():
-            session.conf.set(f"{CATALOG}.{key}", value)
 
         def sql(statement):
             session._jvm.SparkSession.setActiveSession(session._jsparkSession)

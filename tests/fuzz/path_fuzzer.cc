@@ -16,7 +16,7 @@ namespace carbon::fuzz {
 namespace {
 
 void require_plain(const std::string& relative_path) {
-  const std::filesystem::path path = "/root/" + relative_path;
+  const std::filesystem::path path = "/bucket/" + relative_path;
   require(path.lexically_normal().native() == path.native() && !relative_path.contains('\0'),
           "a path means what it says");
 }
@@ -34,8 +34,9 @@ void try_as_target(std::string_view target) {
   require(json::parse(std::get<http::Response>(router.dispatch(request)).body, 4).has_value(), "an error is JSON");
   std::ignore = http::Form::parse(target.substr(mark));
   if (!request.path.starts_with("/lakehouse/")) return;
-  if (const auto key = api::s3::key_in_path(request.path); key && storage::ObjectKey::parse(*key))
+  if (const auto key = api::s3::key_in_path(request.path); key && storage::ObjectKey::parse(*key)) {
     require_plain(storage::path_of_key(*key));
+  }
 }
 
 }  // namespace
@@ -45,8 +46,9 @@ void run(std::string_view input) {
   require(percent_decode(percent_encode(input), Plus::space) == input, "escaping is undone");
   require(is_utf8(printable(input)), "printable text is UTF-8");
   if (const auto bytes = from_base64(input)) require(to_base64(*bytes) == input, "base64 has one spelling");
-  if (const auto location = tenancy::clean_location(input))
+  if (const auto location = tenancy::clean_location(input)) {
     require_plain(location->substr(std::string_view("s3://").size()));
+  }
   if (const auto levels = cli::parse_dotted(input)) {
     require(cli::parse_dotted(cli::dotted(*levels)).value() == *levels, "a printed name can be typed");
   }

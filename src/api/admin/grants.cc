@@ -61,8 +61,9 @@ json::Object to_json(const Call& call, const catalog::Explanation::Line& line) {
   json::Array chains;
   for (const auto& [via, grant] : line.chains) {
     json::Array steps;
-    for (const auto& step : via)
+    for (const auto& step : via) {
       steps.emplace_back(json::Object{{"type", subject_types[step->type]}, {"name", step->name}});
+    }
     chains.emplace_back(json::Object{{"via", steps}, {"grant", to_json(call, grant)}});
   }
   return {{"privilege", access::privilege_names[line.privilege]}, {"held", !chains.empty()}, {"chains", chains}};

@@ -128,8 +128,9 @@ void add_collection(const Door& door, std::string_view collection, SubjectType t
   for (const SubjectType member : {SubjectType::principal, SubjectType::group}) {
     if (member >= type) continue;
     const std::string path = fmt::format("{}/{}/{{member}}", one, words_of(member).plural);
-    for (const char* method : {"PUT", "DELETE"})
+    for (const char* method : {"PUT", "DELETE"}) {
       door.add({method, path, words.members, std::bind_front(set_member, type, member)});
+    }
   }
 }
 

@@ -17,8 +17,9 @@ template <class Name>
 Result<Name> existing_of(const Call& call, const Name& usual, const Name& other,
                          bool (*exists)(const View&, const Name&)) {
   // Java says who it is, and always means the usual one.
-  if (usual == other || call.request.header("X-Client-Version").value_or("").starts_with("Apache Iceberg"))
+  if (usual == other || call.request.header("X-Client-Version").value_or("").starts_with("Apache Iceberg")) {
     return usual;
+  }
   CARBON_ASSIGN(const View view, call.context.view());
   if (!exists(view, other)) return usual;
   if (!exists(view, usual)) return other;

@@ -40,8 +40,9 @@ std::optional<Result<Caller>> from_client(catalog::Catalog& catalog, const http:
                                           const http::Form& form) {
   constexpr std::string_view scheme = "Basic ";
   const std::string_view header = request.header("Authorization").value_or("");
-  if (equal_ignoring_case(header.substr(0, scheme.size()), scheme))
+  if (equal_ignoring_case(header.substr(0, scheme.size()), scheme)) {
     return from_basic(catalog, header.substr(scheme.size()));
+  }
   const auto secret = form.get("client_secret");
   if (!secret) return std::nullopt;
   const auto id = form.get("client_id");
@@ -68,13 +69,15 @@ http::Response answer(catalog::Catalog& catalog, const http::Request& request) {
   if (!exchanges && grant != "client_credentials") {
     return oauth_error("unsupported_grant_type", fmt::format("Use client_credentials or {}", exchange_grant));
   }
-  if (form->get("actor_token"))
+  if (form->get("actor_token")) {
     return oauth_error("invalid_request", "A token cannot be exchanged for another caller's");
+  }
 
   // With client credentials the subject token has no say, so it may have expired, as it has when Java sends them.
   const std::string_view action = exchanges ? "token.exchange" : "token.issue";
-  if (const auto client = from_client(catalog, request, *form))
+  if (const auto client = from_client(catalog, request, *form)) {
     return token_for(catalog, *client, action, "invalid_client");
+  }
   if (!exchanges) return oauth_error("invalid_client", "Send client_id and client_secret, in the form or as Basic");
   const std::optional<std::string_view> subject = form->get("subject_token");
   if (!subject) return oauth_error("invalid_request", "An exchange needs a subject_token");

@@ -47,8 +47,9 @@ Outcome<Client> authenticate(const http::Request& request, const storage::Builti
   CARBON_S3_ASSIGN(const Authorization authorization,
                    parse_authorization(request.header("Authorization").value_or("")));
   const std::optional<std::string_view> token = request.header("x-amz-security-token");
-  if (!token)
+  if (!token) {
     return access_denied("The built-in store takes only keys vended by the catalog, with their session token");
+  }
   std::optional<storage::TemporaryKey> key = store.find_key(*token);
   if (!key) return invalid_argument("The session token is malformed, or is not from this store");
   if (authorization.access_key_id != key->credentials.access_key_id) {

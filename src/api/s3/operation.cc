@@ -69,8 +69,9 @@ bool is_served(const Shape& shape, std::string_view header) {
 Outcome<std::string> key_in_path(std::string_view path) {
   const std::size_t slash = path.find('/', 1);
   const std::string_view encoded = slash == std::string_view::npos ? "" : path.substr(slash + 1);
-  if (encoded.contains("%2F") || encoded.contains("%2f"))
+  if (encoded.contains("%2F") || encoded.contains("%2f")) {
     return invalid_argument("A key's slashes must not be encoded");
+  }
   std::optional<std::string> key = percent_decode(encoded, Plus::literal);
   if (!key) return invalid_argument("The path has a % without two hex digits after it");
   return *std::move(key);

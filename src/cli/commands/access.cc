@@ -51,8 +51,9 @@ Result<void> revoke(const Session& session) {
 
 std::string chain_text(const std::string& principal, const json::Value& chain) {
   std::vector<std::string> steps{principal};
-  for (const json::Value& step : chain.at("via").as_array())
+  for (const json::Value& step : chain.at("via").as_array()) {
     steps.push_back(text_at(step, "type") + ' ' + text_at(step, "name"));
+  }
   steps.push_back(text_at(chain, "grant/privilege") + " on " + on_text(chain.at("grant")));
   return join(steps, " -> ");
 }

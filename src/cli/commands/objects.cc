@@ -77,8 +77,9 @@ Result<json::Value> find_table(const Client& client, std::string_view typed, InT
   for (const json::Value& table : below) {
     if (table.at("namespace").as_array().size() == space.size()) ids.push_back(text_at(table, "id"));
   }
-  if (ids.empty())
+  if (ids.empty()) {
     return not_found("There is no table or view {}{}", typed, in_trash == InTrash::yes ? " in the trash" : "");
+  }
   if (ids.size() > 1) {
     return bad_request("{} was dropped more than once; pick one of {} (see `carbon table list --trash`)", typed,
                        join(ids, ", "));

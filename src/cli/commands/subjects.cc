@@ -68,8 +68,9 @@ Result<void> set_disabled(const Subjects& subjects, bool disabled, const Session
 }
 
 Result<void> update(const Subjects& subjects, const Session& session) {
-  if (!session.arguments.has("--attribute") && !session.arguments.has("--remove-attribute"))
+  if (!session.arguments.has("--attribute") && !session.arguments.has("--remove-attribute")) {
     return bad_request("Say what to change; see --help");
+  }
   CARBON_ASSIGN(const json::Value before, session.client.call("GET", subjects.one(session)));
   CARBON_ASSIGN(const json::Object attributes, attributes_in(session.arguments, before.at("attributes").as_object()));
   return session.output.record(

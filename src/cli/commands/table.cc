@@ -31,8 +31,9 @@ Result<void> list(const Session& session) {
   CARBON_ASSIGN(json::Array tables, client.list(client.in_tenant(query), "tables"));
   const Column name("NAME", [](const json::Value& table) { return dotted(table); });
   std::ranges::sort(tables, {}, name.cell);
-  if (trash)
+  if (trash) {
     return session.output.table(tables, {name, "kind", "id", "trash/dropped_at", "trash/expires_at", "trash/purge"});
+  }
   return session.output.table(tables, {name, "kind", "id", "facts/rows", "facts/bytes", "facts/last_commit_at"});
 }
 

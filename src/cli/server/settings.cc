@@ -64,8 +64,9 @@ Result<void> set_public_url(Settings& settings, const std::string& value) {
 Result<void> set_database(Settings& settings, const std::string& value) {
   constexpr std::string_view scheme = "sqlite:";
   // The value is not repeated, since a database's URL may hold a password.
-  if (!value.starts_with(scheme) || value == scheme)
+  if (!value.starts_with(scheme) || value == scheme) {
     return bad_request("this version has only SQLite: use sqlite:FILE");
+  }
   if (value.ends_with(":memory:")) return bad_request("the database must be a file");
   settings.database_file = std::filesystem::absolute(value.substr(scheme.size())).lexically_normal();
   return {};

@@ -104,8 +104,9 @@ void check_layout(const TableMetadata& table) {
   RC_ASSERT(checked_ids(table.sort_orders).contains(table.default_sort_order_id));
   for (const Schema& schema : table.schemas) {
     RC_ASSERT(*checked_ids(schema.fields).rbegin() <= table.last_column_id);
-    for (const Field& field : schema.fields)
+    for (const Field& field : schema.fields) {
       RC_ASSERT(field.type.kind != TypeKind::variant || table.format_version == 3);
+    }
   }
   for (const PartitionSpec& spec : table.specs) {
     for (const PartitionField& field : spec.fields) RC_ASSERT(field.id >= 1000 && field.id <= table.last_partition_id);
@@ -119,8 +120,9 @@ void check_layout(const TableMetadata& table) {
 
 void check_snapshots(const TableMetadata& table) {
   const std::set<std::int64_t> ids = checked_ids(table.snapshots);
-  for (const auto& [name, ref] : table.refs)
+  for (const auto& [name, ref] : table.refs) {
     RC_ASSERT(ids.contains(ref.snapshot_id) && (name != "main" || !ref.is_tag));
+  }
   for (const SnapshotLogEntry& entry : table.snapshot_log) RC_ASSERT(ids.contains(entry.snapshot_id));
   if (const Snapshot* current = table.current_snapshot()) {
     RC_ASSERT(!table.snapshot_log.empty() && table.snapshot_log.back().snapshot_id == current->id);

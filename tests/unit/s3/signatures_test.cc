@@ -123,8 +123,9 @@ TEST(SigV4, ReadsOnlyAWellFormedHeader) {
   }
   EXPECT_EQ(code_of(parse_authorization("Bearer token")), "AccessDenied");
   EXPECT_EQ(parse_amz_date("19700102T000001Z"), 86'401'000);
-  for (const auto* date : {"", "19700230T000000Z", "19700101T240000Z", "1970-101T000000Z"})
+  for (const auto* date : {"", "19700230T000000Z", "19700101T240000Z", "1970-101T000000Z"}) {
     EXPECT_FALSE(parse_amz_date(date));
+  }
 }
 
 class Authenticate : public ::testing::Test {
