@@ -16,6 +16,12 @@ if(CARBON_SANITIZE)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+option(CARBON_SANITIZE_THREADS "Build with Clang's ThreadSanitizer" OFF)
+if(CARBON_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
+
 include(cmake/carbon.cmake)
 
 # The order of the folders is the architecture: each may include only those before it. ./run lint reads this list.

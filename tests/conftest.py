@@ -1,4 +1,6 @@
 import os
+import signal
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -6,7 +8,9 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness import spec_check  # noqa: E402
+from harness.api import ok  # noqa: E402
 from harness.server import Server  # noqa: E402
+from harness.services import Minio, Postgres  # noqa: E402
 
 # No AWS client may look for credentials or a region anywhere but in what Carbon vends.
 os.environ.update(
@@ -26,27 +30,105 @@ def answers_fit_the_iceberg_specification():
         assert not spec_check.faults, "\n".join(f"{count} x {fault}" for fault, count in spec_check.faults.items())
 
 
+def pytest_generate_tests(metafunc):
+    """A test of tests/server runs on both databases, unless it is marked `only_on`; `also_on_minio` adds a third run."""
+    if "deployment" not in metafunc.fixturenames:
+        return
+    marked = metafunc.definition.get_closest_marker
+    deployments = ["sqlite", "postgresql"] if metafunc.definition.path.parent.name == "server" else ["sqlite"]
+    if only := marked("only_on"):
+        deployments = list(only.args)
+    metafunc.parametrize("deployment", deployments + (["minio"] if marked("also_on_minio") else []))
+
+
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
-    """Shared by all tests, which keep apart by having tenants of their own."""
-    server = Server(tmp_path_factory.mktemp("home"))
-    yield server
-    server.stop()
+def postgres(tmp_path_factory):
+    postgres = Postgres(tmp_path_factory.mktemp("postgres"))
+    yield postgres
+    postgres.stop()
+
+
+@pytest.fixture(scope="session")
+def minio(tmp_path_factory):
+    minio = Minio(tmp_path_factory.mktemp("minio"))
+    yield minio
+    minio.stop()
+
+
+@pytest.fixture(scope="session")
+def deploy(request, tmp_path_factory):
+    def start(deployment, *flags, **env):
+        """`minio` is PostgreSQL with MinIO. Each has the defaults and the tenant that SQLite starts with."""
+        home = tmp_path_factory.mktemp("home")
+        if deployment == "sqlite":
+            return Server(home, *flags, env=env)
+        postgres = request.getfixturevalue("postgres")
+        server = Server(home, *flags, env=env, postgres=postgres, database=postgres.create_database())
+        server.set_defaults()
+        if deployment == "minio":
+            server.use(request.getfixturevalue("minio"))
+        ok(server.operator.request("POST", "/api/v1/tenants", {"name": "default"}))
+        return server
+
+    return start
+
+
+@pytest.fixture(scope="session")
+def shared_server(deploy):
+    """Gives a deployment's server for all tests, which keep apart by having tenants of their own."""
+    servers = {}
+
+    def of(deployment):
+        if deployment not in servers:
+            servers[deployment] = deploy(deployment)
+        return servers[deployment]
+
+    yield of
+    for server in servers.values():
+        # PostgreSQL may have been stopped first, and then the last events cannot be stored.
+        assert server.process.poll() is None, server.log.read_text()[-20000:]
+        server.stop(signal.SIGKILL if server.postgres else signal.SIGTERM)
 
 
 @pytest.fixture
-def own_server(tmp_path_factory):
+def server(shared_server, deployment):
+    return shared_server(deployment)
+
+
+@pytest.fixture
+def keep():
+    """Takes a server or a proxy, and stops it when the test ends unless the test has."""
+    with ExitStack() as stack:
+
+        def stop(running):
+            if not hasattr(running, "process") or running.process.returncode is None:
+                running.stop()
+
+        def take(running):
+            stack.callback(stop, running)
+            return running
+
+        yield take
+
+
+@pytest.fixture
+def own_server(deploy, deployment, keep):
     """Starts a server for one test, with the flags and variables given."""
-    started = []
+    return lambda *flags, **env: keep(deploy(deployment, *flags, **env))
 
-    def start(*flags, **env):
-        started.append(Server(tmp_path_factory.mktemp("home"), *flags, env=env))
-        return started[-1]
 
-    yield start
-    for server in started:
-        if server.process.poll() is None:
-            server.stop()
+@pytest.fixture
+def start_replicas(tmp_path_factory, keep):
+    def start(postgres, *flags, count=2, database=None, **env):
+        """Started together, on one new database."""
+        options = {"postgres": postgres, "database": database or postgres.create_database(), "wait": False}
+        env = {"CARBON_ADMIN_SECRET": "a secret of all replicas", **env}
+        servers = [keep(Server(tmp_path_factory.mktemp("home"), *flags, env=env, **options)) for _ in range(count)]
+        for server in servers:
+            server.wait()
+        return servers
+
+    return start
 
 
 @pytest.fixture

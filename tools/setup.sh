@@ -89,11 +89,30 @@ fetch_jars() {
     org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies
 }
 
-use_engines() {
-  local tests=$root/tests/engines java
-  java=$cache/java-$(digest "$tests/environment.yml")
-  install_once "$java" create_environment "$java" "$tests/environment.yml"
+use_services() {
+  export CARBON_SERVICES
+  CARBON_SERVICES=$cache/services-$(digest "$root/tests/environment.yml")
+  install_once "$CARBON_SERVICES" create_environment "$CARBON_SERVICES" "$root/tests/environment.yml"
+}
+
+use_java() {
+  local file=$root/tests/engines/environment.yml java
+  java=$cache/java-$(digest "$file")
+  install_once "$java" create_environment "$java" "$file"
   export JAVA_HOME=$java/lib/jvm PATH=$java/bin:$PATH
+}
+
+use_keycloak() {
+  use_java
+  local pom=$root/tests/keycloak/pom.xml
+  export CARBON_KEYCLOAK
+  CARBON_KEYCLOAK=$cache/keycloak-$(digest "$pom")
+  install_once "$CARBON_KEYCLOAK" fetch_jars "$CARBON_KEYCLOAK" "$pom"
+}
+
+use_engines() {
+  use_java
+  local tests=$root/tests/engines
   export CARBON_KIT_JARS CARBON_SPARK_JARS
   CARBON_KIT_JARS=$cache/jars-$(digest "$tests/kit/pom.xml")
   CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")

@@ -8,45 +8,47 @@ namespace {
 using Chain = std::initializer_list<SubjectId>;
 
 /// Calls `visit(holder, the chain to it)` for the subject and for each group and role that it is in.
-void for_each_holder(const Relations& relations, SubjectId subject, auto visit) {
-  visit(subject, Chain{});
-  for (const SubjectId near : relations.memberships(subject)) {
-    visit(near, Chain{near});
-    for (const SubjectId far : relations.memberships(near)) visit(far, Chain{near, far});
+void for_each_holder(const Relations& relations, const Holder& who, auto visit) {
+  visit(who.subject, Chain{});
+  for (const std::span<const SubjectId> containers : {relations.memberships(who.subject), std::span(who.groups)}) {
+    for (const SubjectId near : containers) {
+      visit(near, Chain{near});
+      for (const SubjectId far : relations.memberships(near)) visit(far, Chain{near, far});
+    }
   }
 }
 
-void for_each_grant(const Relations& relations, SubjectId subject, ObjectId object, auto visit) {
+void for_each_grant(const Relations& relations, const Holder& who, ObjectId object, auto visit) {
   std::vector<ObjectId> lineage;
   lineage.reserve(4);
   for (lineage.push_back(object); !object.is_nil(); lineage.push_back(object)) object = relations.parent(object);
-  for_each_holder(relations, subject, [&](SubjectId holder, Chain chain) {
+  for_each_holder(relations, who, [&](SubjectId holder, Chain chain) {
     for (const ObjectId on : lineage) {
       for (const Grant& grant : relations.grants(holder, on)) visit(grant, chain);
     }
   });
 }
 
-bool holds_anything_inside(const Relations& relations, SubjectId subject, ObjectId space) {
+bool holds_anything_inside(const Relations& relations, const Holder& who, ObjectId space) {
   const auto is_inside = [&](ObjectId object) {
     while (!object.is_nil() && object != space) object = relations.parent(object);
     return object == space;
   };
   bool found = false;
-  for_each_holder(relations, subject, [&](SubjectId holder, Chain) {
+  for_each_holder(relations, who, [&](SubjectId holder, Chain) {
     found = found || std::ranges::any_of(relations.granted_objects(holder), is_inside);
   });
   return found;
 }
 
-Decision decide_alone(const Relations& relations, SubjectId subject, Target target) {
+Decision decide_alone(const Relations& relations, const Holder& who, Target target) {
   PrivilegeSet granted;
-  for_each_grant(relations, subject, target.id,
+  for_each_grant(relations, who, target.id,
                  [&](const Grant& grant, Chain) { granted = granted | PrivilegeSet{grant.privilege}; });
   const PrivilegeSet held = with_implied(granted);
   switch (target.level) {
     case Level::table: return {held, held.has(Privilege::table_read_properties)};
-    case Level::space: return {held, !held.empty() || holds_anything_inside(relations, subject, target.id)};
+    case Level::space: return {held, !held.empty() || holds_anything_inside(relations, who, target.id)};
     case Level::tenant: break;
   }
   return {held, true};
@@ -55,7 +57,7 @@ Decision decide_alone(const Relations& relations, SubjectId subject, Target targ
 }  // namespace
 
 Decision decide(const Relations& relations, const Actor& actor, Target target) {
-  const Decision own = decide_alone(relations, actor.subject, target);
+  const Decision own = decide_alone(relations, actor.self, target);
   if (!actor.acting_for) return own;
   const Decision other = decide_alone(relations, *actor.acting_for, target);
   return {own.held & other.held, own.visible && other.visible};
@@ -63,7 +65,8 @@ Decision decide(const Relations& relations, const Actor& actor, Target target) {
 
 std::vector<Reason> reasons(const Relations& relations, SubjectId subject, ObjectId object) {
   std::vector<Reason> found;
-  for_each_grant(relations, subject, object, [&](const Grant& grant, Chain chain) { found.push_back({chain, grant}); });
+  for_each_grant(relations, {subject}, object,
+                 [&](const Grant& grant, Chain chain) { found.push_back({chain, grant}); });
   return found;
 }
 

@@ -7,10 +7,16 @@
 
 namespace carbon::access {
 
+/// A subject, and the groups that its identity provider puts it in for this request.
+struct Holder {
+  SubjectId subject;
+  std::vector<SubjectId> groups;
+};
+
 /// Whose rights count. A service that acts for a person has those that both have.
 struct Actor {
-  SubjectId subject;
-  std::optional<SubjectId> acting_for;
+  Holder self;
+  std::optional<Holder> acting_for;
 };
 
 struct Decision {

@@ -23,15 +23,16 @@ enum class Privilege : std::uint8_t {
   connection_manage,
   act_as,
   audit_read,
-  // Only operators' roles hold these two.
+  // Only operators' roles hold these.
   tenant_create,
   tenant_manage,
+  metrics_read,
 };
 
-inline constexpr EnumNames<Privilege, 15> privilege_names{
+inline constexpr EnumNames<Privilege, 16> privilege_names{
     {"TABLE_READ_PROPERTIES", "TABLE_READ_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_WRITE_DATA", "TABLE_CREATE",
      "TABLE_DROP", "NAMESPACE_CREATE", "NAMESPACE_DROP", "CATALOG_MANAGE_CONTENT", "CATALOG_MANAGE_ACCESS",
-     "CONNECTION_MANAGE", "ACT_AS", "AUDIT_READ", "TENANT_CREATE", "TENANT_MANAGE"}};
+     "CONNECTION_MANAGE", "ACT_AS", "AUDIT_READ", "TENANT_CREATE", "TENANT_MANAGE", "METRICS_READ"}};
 
 /// One that a tenant can grant, in any letter case.
 Result<Privilege> parse_privilege(std::string_view name);

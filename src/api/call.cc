@@ -44,7 +44,7 @@ Result<std::string> Call::base_url() const {
   const std::string_view host = request.header("Host").value_or("");
   const auto fits = [](char c) { return is_ascii_alnum(c) || std::string_view("-._:[]").contains(c); };
   if (host.empty() || !std::ranges::all_of(host, fits)) return bad_request("The Host header is missing or invalid");
-  return fmt::format("http://{}", host);
+  return fmt::format("{}://{}", request.secure ? "https" : "http", host);
 }
 
 json::Value cursor_text(const std::optional<std::string>& cursor) { return json::nullable(cursor.transform(to_hex)); }

@@ -9,7 +9,6 @@
 namespace carbon::api {
 namespace {
 
-using catalog::Blocking;
 using catalog::Context;
 using Manner = Route::Manner;
 
@@ -36,6 +35,23 @@ class Endpoint {
         manner_(manner) {}
 
   http::Reply operator()(const http::Request& request) const {
+    request.trace.action = route_.action;
+    catalog::RevisionReader* const reader = service_.catalog.states.revision_reader();
+    const Result<std::string_view> token = bearer_token(request);
+    if (reader == nullptr || !token) return serve(request);
+    // With a wrong guess the request would block, and confirms its real tenant on a worker.
+    const std::string reference = into_ == Door::Into::platform ? "" : tenant_reference(request).value_or("");
+    const TenantId tenant = catalog::guess_tenant(service_.catalog, *token, reference);
+    return http::Wait{
+        .start = [reader, tenant](http::Wait::Resume resume) { reader->confirm(tenant, std::move(resume)); },
+        .then =
+            [this, &request](const Result<void>& confirmed) {
+              return confirmed ? serve(request) : refuse(unable_to_look(confirmed.error()));
+            }};
+  }
+
+ private:
+  http::Reply serve(const http::Request& request) const {
     Result<Context> context = enter(request, Blocking::never);
     if (!context && !failed_with(context, ErrorKind::would_block)) return refuse(context.error());
     if (context && manner_ == Manner::quick) {
@@ -55,11 +71,11 @@ class Endpoint {
     return work;
   }
 
- private:
   /// A tenant's principal always waits in that tenant's lane, whichever door it comes to.
   std::string lane_of(const http::Request& request, const Result<Context>& context) const {
-    if (!context) return service_.catalog.tokens.read(bearer_token(request).value()).value().home.hex();
-    return (context->caller().is_operator() ? context->tenant().id : context->caller().claims.home).hex();
+    if (context) return (context->caller().home().is_nil() ? context->tenant().id : context->caller().home()).hex();
+    const TenantId home = catalog::guess_tenant(service_.catalog, bearer_token(request).value(), "");
+    return home.is_nil() ? "not known yet" : home.hex();
   }
 
   Result<std::string> tenant_reference(const http::Request& request) const {
@@ -73,7 +89,9 @@ class Endpoint {
 
   Result<Context> enter(const http::Request& request, Blocking blocking) const {
     CARBON_ASSIGN(const std::string_view token, bearer_token(request));
-    CARBON_ASSIGN(identity::Caller caller, catalog::authenticate_token(service_.catalog, token, blocking));
+    CARBON_ASSIGN(identity::Caller caller,
+                  catalog::authenticate_token(service_.catalog, token, request.arrived, blocking));
+    request.trace.principal = caller.name;
     caller.channel = channel_;
     if (blocking == Blocking::allowed) caller.operation = OperationId::random();
     const Context::Action action{route_.action,
@@ -86,6 +104,7 @@ class Endpoint {
   }
 
   Answer run(const http::Request& request, Context& context) const {
+    request.trace.tenant = context.tenant().name;
     Call call(service_, request, context);
     const auto key = route_.answer_again ? request.header("Idempotency-Key") : std::nullopt;
     Answer answer = key ? run_once(call, context, *key) : route_.answer(call);

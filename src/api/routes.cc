@@ -2,13 +2,35 @@
 
 #include "api/admin/routes.h"
 #include "api/iceberg/routes.h"
+#include "database/migrations.h"
 
 namespace carbon::api {
 namespace {
 
-http::Response readiness(database::Database& database) {
-  const Result<database::Rows> answered = database.read({"SELECT count(*) FROM migrations"});
-  return answered ? http::json_response(json::Object{{"status", "ready"}}) : http::error_response(answered.error());
+Result<void> check_ready(const Service& service) {
+  catalog::Catalog& catalog = service.catalog;
+  CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
+  CARBON_TRY(catalog.keyrings.open(platform->setup().keyring, Blocking::allowed));
+  CARBON_ASSIGN(const auto transaction, catalog.database.begin(database::Mode::read));
+  CARBON_TRY(database::read_schema_number(*transaction));
+  return {};
+}
+
+http::Reply readiness(const Service& service, const http::Request& request) {
+  request.trace.action = "health";
+  if (service.monitor.draining) return http::error_response(503, "ServiceUnavailableException", "Carbon is stopping");
+  const auto run = [&service] {
+    const Result<void> ready = check_ready(service);
+    return ready ? http::json_response(json::Object{{"status", "ready"}}) : http::error_response(ready.error());
+  };
+  return http::Work{.lane = "health", .run = run};
+}
+
+Answer metrics(Call& call) {
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  CARBON_TRY(view.require_on_tenant(access::Privilege::metrics_read));
+  return http::Response{.headers = "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n",
+                        .body = call.service.monitor.metrics_text()};
 }
 
 }  // namespace
@@ -20,11 +42,12 @@ void add_routes(http::Router& router, const Service& service) {
     return http::error_response(
         not_found("There is no route {}; the catalog's URI ends in {}", request.path, iceberg_rest::base_path).error());
   });
-  router.add("GET", "/healthz",
-             [](const http::Request&) { return http::json_response(json::Object{{"status", "alive"}}); });
-  router.add("GET", "/readyz", [&service](const http::Request&) {
-    return http::Work{.lane = "health", .run = [&service] { return readiness(service.catalog.database); }};
+  router.add("GET", "/healthz", [](const http::Request& request) {
+    request.trace.action = "health";
+    return http::json_response(json::Object{{"status", "alive"}});
   });
+  router.add("GET", "/readyz", std::bind_front(readiness, std::cref(service)));
+  Door{router, service, "", Door::Into::platform, "api"}.add({"GET", "/metrics", "metrics.read", metrics});
 }
 
 }  // namespace carbon::api

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "api/monitor.h"
 #include "catalog/catalog.h"
 #include "http/router.h"
 
@@ -10,11 +11,12 @@ namespace carbon::api {
 /// What the routes work with. It must outlive the router.
 struct Service {
   catalog::Catalog& catalog;
+  Monitor& monitor;
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;
 };
 
-/// The Iceberg REST API, Carbon's own, and the health checks.
+/// The Iceberg REST API, Carbon's own, the health checks and the metrics.
 void add_routes(http::Router& router, const Service& service);
 
 }  // namespace carbon::api

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <string>
 
@@ -14,6 +15,10 @@ class Clock {
 };
 
 const Clock& system_clock();
+
+/// For order and duration within the process. It never goes back.
+using Instant = std::chrono::steady_clock::time_point;
+inline Instant this_instant() { return std::chrono::steady_clock::now(); }
 
 /// As in `2030-01-31T23:59:59.123Z`.
 std::string iso_time(std::int64_t time_ms);

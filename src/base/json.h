@@ -46,6 +46,9 @@ Value nullable(const std::optional<T>& value) {
   return value ? Value(*value) : Value();
 }
 
+/// The text, or null if it is empty.
+inline Value unless_empty(std::string_view text) { return text.empty() ? Value() : Value(text); }
+
 /// Typed access to the fields of an object, with errors that name the field. Null counts as absent. It borrows the
 /// object and `what`. T is one of bool, int32_t, int64_t, string, a vector of one of the last three, Properties,
 /// `const Array*` and `const Value*`.
@@ -61,6 +64,8 @@ class Fields {
   /// The field, or `fallback` if it is absent.
   template <class T>
   Result<T> value_or(std::string_view key, T fallback = {}) const;
+  /// Sets each target from its field, and leaves it as it is if that is absent.
+  Result<void> update(std::initializer_list<std::pair<std::string_view, std::string*>> targets) const;
   /// A field that must be an object; `key` then names it in errors.
   Result<Fields> object(std::string_view key) const;
 

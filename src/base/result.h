@@ -24,6 +24,7 @@ enum class ErrorKind : std::uint8_t {
   already_exists,
   not_empty,
   commit_failed,  ///< A commit's requirement does not hold; the client may refresh and try again.
+  gone,           ///< A cursor points into a history that no longer exists.
   too_large,
   unprocessable,
   unavailable,      ///< Nothing was changed; trying again later may work.
@@ -65,6 +66,7 @@ inline constexpr ErrorFactory<ErrorKind::no_such_view> no_such_view;
 inline constexpr ErrorFactory<ErrorKind::already_exists> already_exists;
 inline constexpr ErrorFactory<ErrorKind::not_empty> not_empty;
 inline constexpr ErrorFactory<ErrorKind::commit_failed> commit_failed;
+inline constexpr ErrorFactory<ErrorKind::gone> gone;
 inline constexpr ErrorFactory<ErrorKind::too_large> too_large;
 inline constexpr ErrorFactory<ErrorKind::unprocessable> unprocessable;
 inline constexpr ErrorFactory<ErrorKind::unavailable> unavailable;
@@ -92,10 +94,10 @@ auto without_exceptions(auto&& run) -> decltype(run()) {
 #define CARBON_JOIN(a, b) CARBON_JOIN_TOKENS(a, b)
 
 /// Returns the error of a failed Result from the enclosing function.
-#define CARBON_TRY(...)                                                \
-  do {                                                                 \
-    if (auto carbon_tried = (__VA_ARGS__); !carbon_tried) [[unlikely]] \
-      return ::carbon::Failure(std::move(carbon_tried).error());       \
+#define CARBON_TRY(...)                                                                                                \
+  do {                                                                                                                 \
+    if (auto CARBON_JOIN(carbon_tried_, __LINE__) = (__VA_ARGS__); !CARBON_JOIN(carbon_tried_, __LINE__)) [[unlikely]] \
+      return ::carbon::Failure(std::move(CARBON_JOIN(carbon_tried_, __LINE__)).error());                               \
   } while (false)
 
 /// Like CARBON_TRY, and moves the value into `target`, a declaration or an existing variable. At most one per line.

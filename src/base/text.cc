@@ -116,6 +116,23 @@ std::string printable(std::string_view text) {
   return shown;
 }
 
+bool is_slug(std::string_view text) {
+  const auto fits = [](char c) { return (is_ascii_alnum(c) && c == lower(c)) || c == '-' || c == '_'; };
+  return !text.empty() && text.size() <= 63 && std::ranges::all_of(text, fits);
+}
+
+std::string escape_non_ascii(std::string_view text) {
+  std::string out;
+  for_each_character(text, [&](int code, std::string_view bytes) {
+    if (code > 0xFFFF) {
+      out += fmt::format(R"(\u{:04x}\u{:04x})", 0xD7C0 + (code >> 10), 0xDC00 + (code & 0x3FF));
+    } else {
+      out += code > 0x7F ? fmt::format(R"(\u{:04x})", code) : bytes;
+    }
+  });
+  return out;
+}
+
 std::size_t display_width(std::string_view text) {
   std::size_t width = 0;
   for_each_character(text, [&](int code, std::string_view) {

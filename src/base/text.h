@@ -14,6 +14,9 @@ constexpr bool is_ascii_alnum(char c) {
 }
 constexpr bool is_ascii_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7F; }
 
+/// Whether it is 1 to 63 lower-case letters, digits, dashes and underscores.
+bool is_slug(std::string_view text);
+
 /// Empty pieces are kept, so an empty text gives one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);
@@ -34,6 +37,8 @@ std::optional<bool> parse_boolean(std::string_view text);
 bool is_utf8(std::string_view text);
 /// Writes control characters and bytes that are not UTF-8 as `\xNN`, for logs, terminals and error messages.
 std::string printable(std::string_view text);
+/// Writes each character of UTF-8 text that is not ASCII as JSON does, with `\u`.
+std::string escape_non_ascii(std::string_view text);
 /// How many terminal columns printable text takes.
 std::size_t display_width(std::string_view text);
 

@@ -1,41 +1,84 @@
 #include "catalog/authentication.h"
 
 #include "base/crypto.h"
+#include "base/jwt.h"
+#include "catalog/entrance.h"
+#include "catalog/standing.h"
 
 namespace carbon::catalog {
+namespace {
 
-Result<SubjectPtr> standing_principal(const State& home, const identity::Claims& claims) {
-  SubjectPtr principal = home.subject(claims.principal);
-  if (!principal || principal->disabled || principal->generation != claims.generation) {
-    return unauthenticated("The token has been revoked: its principal was disabled, deleted or given a new secret");
+using identity::Caller;
+using identity::Claims;
+using identity::Identity;
+
+Result<Claims> read_token(Catalog& catalog, const Setup& setup, std::string_view token, Blocking blocking) {
+  if (has_hs256_header(token)) return catalog.tokens.read(token, setup.keyring, blocking);
+  return catalog.external_tokens.read(token, setup.issuers, blocking);
+}
+
+/// Null if it has been removed, or changed since it vouched for the name.
+identity::IssuerPtr issuer_behind(const Setup& setup, const identity::External& external) {
+  const auto found = setup.issuers.find(identity::issuer_of(external.name));
+  return found != setup.issuers.end() && found->second->version == external.issuer_version ? found->second : nullptr;
+}
+
+bool is_vouched_for(const Identity& who) { return who.external && !who.external->issuer_version.is_nil(); }
+
+Result<void> check_issuer_stands(const Setup& setup, const Identity& who) {
+  if (!is_vouched_for(who) || issuer_behind(setup, *who.external)) return {};
+  return unauthenticated("The token has been revoked: its issuer was changed or removed");
+}
+
+/// Starts the session of someone external if this is their first token of Carbon's, and gives its end.
+std::int64_t session_end_ms(const Setup& setup, Identity& who, std::int64_t now_ms) {
+  if (!is_vouched_for(who)) return INT64_MAX;
+  if (who.external->session_end_ms == 0) {
+    identity::External started = *who.external;
+    const identity::IssuerPtr issuer = issuer_behind(setup, started);
+    started.session_end_ms = now_ms + (issuer ? issuer->session_seconds * 1000 : 0);
+    who.external = std::make_shared<const identity::External>(std::move(started));
   }
-  return principal;
+  return who.external->session_end_ms;
 }
 
-Result<identity::Caller> authenticate_token(Catalog& catalog, std::string_view token, Blocking blocking) {
-  const std::optional<identity::Claims> claims = catalog.tokens.read(token);
-  if (!claims) return unauthenticated("The token is not one that this server issued");
-  if (claims->expires_ms <= catalog.clock.now_ms()) return unauthenticated("The token has expired; get a new one");
-  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, blocking));
-  CARBON_ASSIGN(const StatePtr home, catalog.states.current(claims->home, blocking));
-  CARBON_ASSIGN(const SubjectPtr principal, standing_principal(*home, *claims));
-  const TenantPtr tenant = platform->tenant(claims->home);
-  return identity::Caller{.claims = *claims, .name = tenant ? tenant->client_id(*principal) : principal->name};
+}  // namespace
+
+Result<Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived, Blocking blocking) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, blocking));
+  Caller caller{.arrived = arrived};
+  CARBON_ASSIGN(caller.claims, read_token(catalog, platform->setup(), token, blocking));
+  if (caller.claims.expires_ms <= catalog.clock.now_ms())
+    return unauthenticated("The token has expired; get a new one");
+  const Identity& who = caller.claims.who;
+  CARBON_TRY(check_issuer_stands(platform->setup(), who));
+  if (caller.claims.mandate) CARBON_TRY(check_issuer_stands(platform->setup(), caller.claims.mandate->person));
+  if (who.external) {
+    caller.name = who.external->name;
+    return caller;
+  }
+  CARBON_ASSIGN(const StatePtr home, catalog.states.current(who.home, arrived, blocking));
+  CARBON_TRY(as_member(*home, who.home, who));
+  const SubjectPtr principal = home->subject(who.id);
+  caller.name = who.home.is_nil() ? principal->name : home->tenant(who.home)->client_id(*principal);
+  return caller;
 }
 
-Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret) {
-  CARBON_ASSIGN(StatePtr home, catalog.states.current({}, Blocking::allowed));
+Result<Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret,
+                                   Instant arrived) {
+  CARBON_ASSIGN(StatePtr home, catalog.states.current({}, arrived, Blocking::allowed));
+  CARBON_ASSIGN(const identity::KeyringPtr keyring, catalog.keyrings.open(home->setup().keyring, Blocking::allowed));
   TenantId home_id;
   std::string_view name = client_id;
-  // No operator's name has a dot, so with an unknown tenant the look-up below finds nobody.
+  // No local operator's name has a dot, so with an unknown tenant the look-up below finds nobody who has a secret.
   const std::size_t dot = client_id.find('.');
   if (const TenantPtr tenant = dot == std::string_view::npos ? nullptr : home->tenant_named(client_id.substr(0, dot))) {
     home_id = tenant->id;
     name = client_id.substr(dot + 1);
-    CARBON_ASSIGN(home, catalog.states.current(home_id, Blocking::allowed));
+    CARBON_ASSIGN(home, catalog.states.current(home_id, arrived, Blocking::allowed));
   }
   const SubjectPtr principal = home->subject_named(identity::SubjectType::principal, name);
-  const std::string hash = catalog.keyring.hash_secret(principal ? principal->id : SubjectId{}, secret);
+  const std::string hash = keyring->hash_secret(principal ? principal->id : SubjectId{}, secret);
   if (!principal || !crypto::equal_secrets(hash, principal->secret_hash)) {
     return unauthenticated("The client id or its secret is wrong. A principal's client id is TENANT.NAME");
   }
@@ -43,20 +86,43 @@ Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view 
     catalog.access_log.record(home_id, {.principal = std::string(client_id), .action = "token.issue"});
     return unauthenticated("The principal {} is disabled", client_id);
   }
-  return identity::Caller{.claims = {.home = home_id, .principal = principal->id, .generation = principal->generation},
-                          .name = std::string(client_id)};
+  return Caller{.claims = {.who = {.home = home_id, .id = principal->id, .generation = principal->generation}},
+                .name = std::string(client_id),
+                .arrived = arrived};
 }
 
-std::string issue_token(Catalog& catalog, const identity::Caller& caller, std::string_view action) {
-  identity::Claims claims = caller.claims;
+TenantId guess_tenant(Catalog& catalog, std::string_view token, std::string_view reference) {
+  const StatePtr platform = catalog.states.in_memory({});
+  if (!platform) return {};
+  Result<Claims> claims = read_token(catalog, platform->setup(), token, Blocking::never);
+  if (!claims) return {};
+  if (const TenantId home = Caller{*std::move(claims)}.home(); !home.is_nil()) return home;
+  const TenantPtr named = find_tenant(*platform, reference);
+  return named ? named->id : TenantId{};
+}
+
+Result<IssuedToken> issue_token(Catalog& catalog, const Caller& caller, std::string_view action) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, caller.arrived, Blocking::allowed));
+  const std::int64_t now_ms = catalog.clock.now_ms();
+  Claims claims = caller.claims;
+  std::int64_t end_ms = session_end_ms(platform->setup(), claims.who, now_ms);
+  if (claims.mandate) {
+    identity::Mandate mandate = *claims.mandate;
+    end_ms = std::min(end_ms, session_end_ms(platform->setup(), mandate.person, now_ms));
+    claims.mandate = std::make_shared<const identity::Mandate>(std::move(mandate));
+  }
+  const std::int64_t lifetime_s = std::min(catalog.options.token_seconds, (end_ms - now_ms) / 1000);
+  if (lifetime_s <= 0) return unauthenticated("The session is over; get a new token from the identity provider");
   // A token's expiry is in whole seconds; the extra one makes up for the rounding.
-  claims.expires_ms = catalog.clock.now_ms() + ((catalog.options.token_seconds + 1) * 1000);
-  catalog.access_log.record(claims.home, {.principal = caller.name, .action = action, .allowed = true});
-  return catalog.tokens.sign(claims);
+  claims.expires_ms = now_ms + ((lifetime_s + 1) * 1000);
+  CARBON_ASSIGN(std::string token, catalog.tokens.sign(claims, platform->setup().keyring));
+  catalog.access_log.record(
+      caller.home(), {.principal = caller.name, .acting_for = caller.acting_for(), .action = action, .allowed = true});
+  return IssuedToken{std::move(token), lifetime_s};
 }
 
-identity::Caller system_caller() {
-  // No client id has a colon, so nobody can pass for this one.
+Caller system_caller() {
+  // No issuer can be named `carbon`, and no local principal has a colon, so nobody can pass for this one.
   return {.name = "carbon:system", .channel = "system", .operation = OperationId::random()};
 }
 

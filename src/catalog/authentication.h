@@ -7,18 +7,27 @@
 
 namespace carbon::catalog {
 
-/// Who holds this bearer token. Fails with unauthenticated if it is forged or expired, or if its principal has since
-/// been disabled, deleted or given a new secret.
-Result<identity::Caller> authenticate_token(Catalog& catalog, std::string_view token, Blocking blocking);
+/// Who holds this bearer token, which is Carbon's or an issuer's. Fails with unauthenticated if it is forged or
+/// expired, or if its principal has since been disabled, deleted or given a new secret.
+Result<identity::Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived,
+                                            Blocking blocking);
 
 /// Who has this client id and secret. The failure does not say which of the two is wrong.
-Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret);
+Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret,
+                                             Instant arrived);
 
-/// A fresh token for the caller, good for Options::token_seconds at least. `action`, a literal, is for the audit.
-std::string issue_token(Catalog& catalog, const identity::Caller& caller, std::string_view action);
+/// The tenant that a request with this token and this reference will most likely need; nil if that cannot be told from
+/// memory. It does not block, and proves nothing.
+TenantId guess_tenant(Catalog& catalog, std::string_view token, std::string_view reference);
 
-/// The principal that the claims name, if it is still as they say. `home` is the state of `claims.home`.
-Result<SubjectPtr> standing_principal(const State& home, const identity::Claims& claims);
+struct IssuedToken {
+  std::string token;
+  std::int64_t lifetime_s;  ///< at least
+};
+
+/// A fresh token for the caller. `action`, a literal, is for the audit. For someone external it ends with the session
+/// that their issuer allows, however often it is renewed.
+Result<IssuedToken> issue_token(Catalog& catalog, const identity::Caller& caller, std::string_view action);
 
 /// Carbon itself, for start-up and background work.
 identity::Caller system_caller();

@@ -1,14 +1,15 @@
 #pragma once
 
-#include <map>
 #include <string>
 
 #include "base/limits.h"
 #include "base/named_locks.h"
 #include "catalog/metadata_copies.h"
 #include "catalog/states.h"
+#include "catalog/stores.h"
 #include "catalog/usage.h"
-#include "identity/keyring.h"
+#include "identity/external_tokens.h"
+#include "identity/login_limit.h"
 #include "identity/tokens.h"
 #include "ledger/access_log.h"
 #include "storage/object_store.h"
@@ -22,9 +23,10 @@ struct Options {
   std::int64_t token_seconds = 3600;
   std::int64_t key_seconds = 900;
   std::int64_t reservation_seconds = 24LL * 3600;
-  std::string default_env = "dev";
-  std::string default_storage = "builtin";
-  std::string default_engine = "duckdb";
+  std::int64_t storage_timeout_seconds = 20;
+  std::int64_t max_failed_logins = 10;  ///< in a minute, for one client id from one address
+
+  std::chrono::seconds storage_timeout() const { return std::chrono::seconds(storage_timeout_seconds); }
 
   /// How long after a decision a key that rests on it can be alive: its lifetime, and a margin for the minting.
   std::int64_t key_horizon_ms() const { return key_seconds * 1000 * 16 / 15; }
@@ -34,6 +36,7 @@ struct Options {
 struct VendedKey {
   storage::StorageKey key;
   std::vector<std::string> locations;
+  Uuid profile_version;
   std::string tag;  ///< tells it from every other key, and gives nothing of it away
 };
 using KeyPtr = std::shared_ptr<const VendedKey>;
@@ -44,23 +47,22 @@ struct Catalog {
   const Options options;
   database::Database& database;
   const Clock& clock;
-  const identity::Keyring keyring;
-  const std::map<std::string, storage::ObjectStore*, std::less<>> stores;  ///< by name
+  identity::MasterKeys& master_keys;
+  const BuiltinPtr builtin_store;  ///< null without a data folder
 
+  const Uuid replica = Uuid::random();  ///< as the holder of leases
+  identity::Keyrings keyrings{master_keys};
+  Stores stores{database, clock, keyrings, builtin_store, options.storage_timeout()};
   States states{database, clock};
   MetadataCopies metadata{database, options.cache_bytes};
   ledger::AccessLog access_log{database, clock, options.buffered_access_events};
   Usage usage{database};
-  identity::Tokens tokens{keyring.token_key()};
+  identity::Tokens tokens{keyrings};
+  identity::ExternalTokens external_tokens{clock};
+  identity::LoginLimit login_limit{options.max_failed_logins};
   LruCache<VendedKey> keys{64 * mib};
   /// Writers of one table queue here, since all but one would lose the swap. Correctness never rests on it.
   NamedLocks queues;
-
-  Result<storage::ObjectStore*> store_of(const Tenant& tenant) const {
-    const auto found = stores.find(tenant.storage);
-    if (found == stores.end()) return unavailable("The storage \"{}\" is not set up on this server", tenant.storage);
-    return found->second;
-  }
 };
 
 }  // namespace carbon::catalog

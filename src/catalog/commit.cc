@@ -41,7 +41,7 @@ void stamp(std::vector<TableUpdate>& updates, const identity::Caller& caller) {
     summary["carbon.principal"] = caller.name;
     summary["carbon.operation-id"] = caller.operation.text();
     summary.erase("carbon.acting-for");
-    if (caller.acting_for) summary["carbon.acting-for"] = caller.acting_for->name;
+    if (const auto person = caller.acting_for()) summary["carbon.acting-for"] = *person;
   }
 }
 
@@ -119,7 +119,7 @@ Result<TablePtr> find_reservation(const View& view, const TableName& name, const
     if (expired) return bad_request("The staged create of {} has expired; create the table again", name.text());
     return nullptr;
   }
-  if (staged->created_by != view.context().caller().claims.principal) {
+  if (staged->created_by != view.context().caller().id()) {
     view.context().note_refusal(staged->target(), std::nullopt);
     return forbidden("The table {} was staged by another principal, and only that one can commit it", name.text());
   }

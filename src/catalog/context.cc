@@ -1,68 +1,64 @@
 #include "catalog/context.h"
 
-#include "access/role_template.h"
-#include "catalog/authentication.h"
+#include "catalog/entrance.h"
 #include "catalog/idempotency.h"
+#include "catalog/standing.h"
 
 namespace carbon::catalog {
 namespace {
 
-TenantPtr tenant_by(const State& platform, std::string_view reference) {
-  const std::optional<TenantId> id = tenancy::tenant_id_in(reference);
-  if (!id) return platform.tenant_named(reference);
-  TenantPtr tenant = platform.tenant(*id);
-  const bool other_env =
-      tenant && reference.starts_with("carbon") && reference != tenant->coordinates().warehouse_name();
-  return other_env ? nullptr : tenant;
-}
-
-Result<TenantPtr> only_tenant(const State& platform, const identity::Caller& caller) {
-  if (TenantPtr home = platform.tenant(caller.claims.home)) return home;
-  std::vector<TenantPtr> open;
-  platform.scan_tenants("", [&](const TenantPtr& tenant) {
-    if (may_enter(platform, caller, tenant->id)) open.push_back(tenant);
-    return open.size() == 1;
-  });
+Result<TenantPtr> only_tenant(Catalog& catalog, const State& platform, const identity::Caller& caller,
+                              Blocking blocking) {
+  CARBON_ASSIGN(const std::vector<TenantPtr> open, tenants_of(catalog, platform, caller, blocking, "", 2));
   if (open.size() != 1) return bad_request("{} has no single tenant: name one as the warehouse", caller.name);
   return open.front();
 }
 
-}  // namespace
-
-bool may_enter(const State& platform, const identity::Caller& caller, TenantId tenant) {
-  if (!caller.is_operator()) return caller.claims.home == tenant;
-  return access::decide(platform, {caller.claims.principal}, {}).held.has(access::Privilege::tenant_manage);
+Failure no_tenant(std::string_view reference) {
+  return no_such_tenant("Warehouse does not exist: there is no tenant {}", reference);
 }
 
-Context::Context(Catalog& catalog, identity::Caller caller, TenantPtr tenant, Action action, Blocking blocking)
-    : catalog_(catalog), caller_(std::move(caller)), tenant_(std::move(tenant)), action_(action), blocking_(blocking) {}
+}  // namespace
+
+Context::Context(Catalog& catalog, identity::Caller caller, StatePtr platform, TenantPtr tenant, Action action,
+                 Blocking blocking)
+    : catalog_(catalog),
+      caller_(std::move(caller)),
+      platform_(std::move(platform)),
+      tenant_(std::move(tenant)),
+      action_(action),
+      blocking_(blocking) {}
 
 Result<Context> Context::in_tenant(Catalog& catalog, identity::Caller caller, std::string_view reference, Action action,
                                    Blocking blocking) {
-  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, blocking));
-  CARBON_ASSIGN(TenantPtr tenant, reference.empty() ? only_tenant(*platform, caller) : tenant_by(*platform, reference));
-  if (!tenant || !may_enter(*platform, caller, tenant->id)) {
+  CARBON_ASSIGN(StatePtr platform, catalog.states.current({}, caller.arrived, blocking));
+  CARBON_ASSIGN(TenantPtr tenant, reference.empty() ? only_tenant(catalog, *platform, caller, blocking)
+                                                    : find_tenant(*platform, reference));
+  CARBON_ASSIGN(const bool admitted, tenant ? admit(catalog, *platform, *tenant, caller, blocking) : false);
+  if (!admitted) {
     // The refusal goes to the caller's own audit, whether or not the other tenant exists.
-    catalog.access_log.record(caller.claims.home, {.principal = caller.name, .action = action.name});
-    return no_such_tenant("Warehouse does not exist: there is no tenant {}", reference);
+    catalog.access_log.record(caller.home(),
+                              {.principal = caller.name, .acting_for = caller.acting_for(), .action = action.name});
+    return no_tenant(reference);
   }
-  Context context(catalog, std::move(caller), std::move(tenant), action, blocking);
+  Context context(catalog, std::move(caller), std::move(platform), std::move(tenant), action, blocking);
   CARBON_TRY(context.make_room_for_events());
   return context;
 }
 
 Result<Context> Context::in_platform(Catalog& catalog, identity::Caller caller, Action action, Blocking blocking) {
-  static const auto platform = std::make_shared<const Tenant>();
-  Context context(catalog, std::move(caller), platform, action, blocking);
+  static const auto none = std::make_shared<const Tenant>();
+  CARBON_ASSIGN(StatePtr platform, catalog.states.current({}, caller.arrived, blocking));
+  Context context(catalog, std::move(caller), std::move(platform), none, action, blocking);
   CARBON_TRY(context.make_room_for_events());
   return context;
 }
 
 void Context::audit(access::Target target, bool allowed, std::optional<Privilege> missing) const {
   // A tenant's principal at the platform's door is that tenant's business.
-  catalog_.access_log.record(caller_.is_operator() ? tenant_->id : caller_.claims.home,
+  catalog_.access_log.record(caller_.home().is_nil() ? tenant_->id : caller_.home(),
                              {.principal = caller_.name,
-                              .acting_for = caller_.acting_for_name(),
+                              .acting_for = caller_.acting_for(),
                               .action = action_.name,
                               .target = target,
                               .allowed = allowed,
@@ -80,34 +76,26 @@ Result<void> Context::make_room_for_events() const {
 }
 
 Result<access::Actor> Context::actor_in(const State& state, const State& platform) const {
-  const auto person = caller_.acting_for.transform([](const auto& acted_for) { return acted_for.id; });
-  if (caller_.claims.home == tenant_->id) {
-    CARBON_TRY(standing_principal(state, caller_.claims));
-    return access::Actor{caller_.claims.principal, person};
-  }
-  if (tenant_->id.is_nil()) return access::Actor{};
-  CARBON_TRY(standing_principal(platform, caller_.claims));
-  if (!may_enter(platform, caller_, tenant_->id)) {
-    return no_such_tenant("Warehouse does not exist: there is no tenant {}", tenant_->name);
-  }
-  return access::Actor{state.subject_named(identity::SubjectType::role, access::admin_role)->id, person};
+  Result<std::optional<access::Actor>> actor = catalog::actor_in(state, tenant_->id, platform, caller_);
+  if (failed_with(actor, ErrorKind::forbidden)) note_refusal({}, Privilege::act_as);
+  CARBON_TRY(actor);
+  if (!*actor && !tenant_->id.is_nil()) return no_tenant(tenant_->name);
+  return std::move(*actor).value_or(access::Actor{});
 }
 
 Result<View> Context::view() const {
-  CARBON_ASSIGN(const StatePtr platform, catalog_.states.current({}, blocking_));
-  CARBON_ASSIGN(StatePtr state, catalog_.states.current(tenant_->id, blocking_));
-  CARBON_ASSIGN(const access::Actor actor, actor_in(*state, *platform));
-  return View(*this, std::move(state), platform, actor);
+  CARBON_ASSIGN(StatePtr state, catalog_.states.current(tenant_->id, caller_.arrived, blocking_));
+  CARBON_ASSIGN(access::Actor actor, actor_in(*state, *platform_));
+  return View(*this, std::move(state), std::move(actor));
 }
 
 Result<void> Context::change(const std::function<Result<void>(Change&)>& edit) const {
   if (blocking_ == Blocking::never) return would_block("a change waits for the database");
-  CARBON_ASSIGN(const StatePtr earlier_platform, catalog_.states.current({}, blocking_));
   return catalog_.states.change(tenant_->id, [&](Draft& draft) -> Result<void> {
     // Waiting for the platform's state here, under a lock, could deadlock.
-    const StatePtr platform = catalog_.states.current({}, Blocking::never).value_or(earlier_platform);
-    CARBON_ASSIGN(const access::Actor actor, actor_in(draft.state(), *platform));
-    Change change(*this, draft, platform, actor);
+    const StatePtr platform = catalog_.states.current({}, caller_.arrived, Blocking::never).value_or(platform_);
+    CARBON_ASSIGN(access::Actor actor, actor_in(draft.state(), *platform));
+    Change change(*this, draft, std::move(actor));
     CARBON_TRY(edit(change));
     return idempotency_key ? store_outcome(*this, draft, change.outcome()) : Result<void>();
   });

@@ -29,6 +29,8 @@ class Context {
                                    Blocking blocking);
   /// For operators and the list of tenants. A tenant's principal gets in, and holds nothing there.
   static Result<Context> in_platform(Catalog& catalog, identity::Caller caller, Action action, Blocking blocking);
+  /// The same request in the platform, for what only operators may do to a tenant.
+  Result<Context> step_out() const { return in_platform(catalog_, caller_, action_, blocking_); }
 
   Catalog& catalog() const { return catalog_; }
   const Limits& limits() const { return catalog_.options.limits; }
@@ -36,7 +38,12 @@ class Context {
   const Tenant& tenant() const { return *tenant_; }
   const Action& action() const { return action_; }
   Blocking blocking() const { return blocking_; }
-  Result<storage::ObjectStore*> store() const { return catalog_.store_of(*tenant_); }
+  /// As the request found it.
+  const State& platform() const { return *platform_; }
+  /// The tenant's storage. Opening it may block.
+  const storage::StoreAddress& address() const { return *platform_->setup().address_of(tenant_->storage); }
+  Result<storage::StorePtr> store() const { return catalog_.stores.open(platform_->setup(), tenant_->storage); }
+  Result<identity::KeyringPtr> keyring() const { return catalog_.keyrings.open(platform_->setup().keyring, blocking_); }
 
   /// The tenant as it is now. Fails if the caller's token has been revoked meanwhile.
   Result<View> view() const;
@@ -66,7 +73,8 @@ class Context {
   std::optional<IdempotencyKey> idempotency_key;
 
  private:
-  Context(Catalog& catalog, identity::Caller caller, TenantPtr tenant, Action action, Blocking blocking);
+  Context(Catalog& catalog, identity::Caller caller, StatePtr platform, TenantPtr tenant, Action action,
+          Blocking blocking);
 
   void audit(access::Target target, bool allowed, std::optional<Privilege> missing) const;
   Result<void> make_room_for_events() const;
@@ -74,13 +82,11 @@ class Context {
 
   Catalog& catalog_;
   identity::Caller caller_;
+  StatePtr platform_;
   TenantPtr tenant_;
   Action action_;
   Blocking blocking_;
   mutable std::optional<access::Target> read_;
 };
-
-/// Whether the caller may enter that tenant: its own, or any for an operator who manages tenants.
-bool may_enter(const State& platform, const identity::Caller& caller, TenantId tenant);
 
 }  // namespace carbon::catalog

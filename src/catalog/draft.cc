@@ -8,32 +8,46 @@ database::Statement select_retired(TenantId tenant, Uuid id) {
   return {"SELECT id FROM retired_ids WHERE tenant_id = $1 AND id = $2", {tenant, id}};
 }
 
+void Draft::touch(RowKind kind, std::string_view key) { touched_.insert(fmt::format("{} {}", row_kinds[kind], key)); }
+
+void Draft::put(const Document& document) {
+  touch(RowKind::document, document.kind + '/' + document.name);
+  write(rows::store(document));
+  state_.apply(std::span(&document, 1));
+}
+
 void Draft::put(const Tenant& tenant) {
+  touch(RowKind::tenant, tenant.id);
   write(rows::store(tenant));
   state_.put(tenant);
 }
 
 void Draft::put(const TenantSettings& settings) {
+  touch(RowKind::settings, tenant_);
   write(rows::store(tenant_, settings));
   state_.settings = settings;
 }
 
 void Draft::put(const identity::Subject& subject) {
+  touch(RowKind::subject, subject.id);
   write(rows::store(tenant_, subject));
   state_.put(subject);
 }
 
 void Draft::put(const access::Grant& grant) {
+  touch(RowKind::grant, grant.id);
   write(rows::store(tenant_, grant));
   state_.put(grant);
 }
 
 void Draft::put(const Namespace& space) {
+  touch(RowKind::space, space.id);
   write(rows::store(tenant_, space));
   state_.put(space);
 }
 
 TablePtr Draft::put(const Table& table) {
+  touch(RowKind::table, table.id);
   write(rows::store(tenant_, table));
   return state_.put(table);
 }
@@ -43,7 +57,15 @@ void Draft::set_member(SubjectId container, SubjectId member, bool is_member) {
                      " ON CONFLICT DO NOTHING"
                    : "DELETE FROM memberships WHERE tenant_id = $1 AND member_id = $2 AND container_id = $3",
          {tenant_, member, container}});
+  touch(RowKind::memberships, member);
   state_.set_member(container, member, is_member);
+}
+
+void Draft::erase(const Tenant& tenant) {
+  write({"DELETE FROM tenants WHERE id = $1", {tenant.id}});
+  write({"DELETE FROM tenant_settings WHERE tenant_id = $1", {tenant.id}});
+  touch(RowKind::tenant, tenant.id);
+  state_.erase(tenant);
 }
 
 void Draft::erase(const identity::Subject& subject) {
@@ -51,17 +73,20 @@ void Draft::erase(const identity::Subject& subject) {
   for (const SubjectId member : state_.members(subject.id)) set_member(subject.id, member, false);
   while (!state_.memberships(subject.id).empty()) set_member(state_.memberships(subject.id)[0], subject.id, false);
   write({"DELETE FROM subjects WHERE tenant_id = $1 AND id = $2", {tenant_, subject.id}});
+  touch(RowKind::subject, subject.id);
   state_.erase(subject);
 }
 
 void Draft::erase(const access::Grant& grant) {
   write({"DELETE FROM grants WHERE tenant_id = $1 AND id = $2", {tenant_, grant.id}});
+  touch(RowKind::grant, grant.id);
   state_.erase(grant);
 }
 
 void Draft::erase(const Namespace& space) {
   erase_grants_on(space.id);
   write({"DELETE FROM namespaces WHERE tenant_id = $1 AND id = $2", {tenant_, space.id}});
+  touch(RowKind::space, space.id);
   state_.erase(space);
 }
 
@@ -70,6 +95,7 @@ void Draft::erase(const Table& table) {
   write({"DELETE FROM tables WHERE tenant_id = $1 AND id = $2", {tenant_, table.id}});
   write({"DELETE FROM table_metadata WHERE tenant_id = $1 AND table_id = $2", {tenant_, table.id}});
   write({"DELETE FROM table_usage WHERE tenant_id = $1 AND table_id = $2", {tenant_, table.id}});
+  touch(RowKind::table, table.id);
   state_.erase(table);
 }
 
@@ -85,23 +111,30 @@ void Draft::record(const identity::Caller& caller, ledger::Entry entry) {
   entry.seq = ++state_.revision.seq;
   entry.time_ms = now_ms_;
   entry.principal = caller.name;
-  entry.acting_for = caller.acting_for_name();
+  entry.acting_for = caller.acting_for();
   entry.channel = caller.channel;
   entry.operation = caller.operation;
-  write(ledger::append(tenant_, entry));
-  recorded_ = true;
+  entries_.push_back(std::move(entry));
 }
 
-void Draft::include(Draft other) {
-  for (database::Statement& statement : other.finish()) write(std::move(statement));
+Result<Draft*> Draft::enter(TenantId tenant) {
+  CARBON_TRY(ledger::lock_revision(transaction_, tenant));
+  CARBON_ASSIGN(const StatePtr inside, load_state(transaction_, tenant, nullptr));
+  return &entered_.emplace_back(tenant, *inside, transaction_, now_ms_);
 }
 
-std::vector<database::Statement> Draft::finish() {
-  if (recorded_) {
+bool Draft::finish() {
+  for (const ledger::Entry& entry : entries_) {
     state_.revision.token = Uuid::random();
-    write(ledger::store_revision(tenant_, state_.revision));
+    // The entries land together, so the last can name the rows for all.
+    write(ledger::append(tenant_, entry, state_.revision.token,
+                         &entry == &entries_.back() ? touched_ : std::set<std::string>()));
   }
-  return std::move(writes_);
+  if (!entries_.empty()) write(ledger::store_revision(tenant_, state_.revision));
+  bool wrote = !writes_.empty();
+  for (database::Statement& statement : writes_) transaction_.defer(std::move(statement));
+  for (Draft& inside : entered_) wrote = inside.finish() || wrote;
+  return wrote;
 }
 
 }  // namespace carbon::catalog

@@ -1,14 +1,16 @@
 #pragma once
 
+#include <list>
+#include <set>
 #include <vector>
 
-#include "catalog/state.h"
+#include "catalog/loading.h"
 #include "database/database.h"
 #include "identity/caller.h"
 
 namespace carbon::catalog {
 
-/// Selects a row if the id is that of a table that is gone, or the UUID of a staged create that has expired.
+/// Selects a row if the id is that of a table or tenant that is gone, or the UUID of a staged create that has expired.
 database::Statement select_retired(TenantId tenant, Uuid id);
 
 /// A tenant's next state, and the statements that make the database agree with it. Dropping a draft undoes it. It
@@ -18,11 +20,13 @@ class Draft {
   Draft(TenantId tenant, State base, database::Transaction& transaction, std::int64_t now_ms)
       : tenant_(tenant), state_(std::move(base)), transaction_(transaction), now_ms_(now_ms) {}
 
+  TenantId tenant() const { return tenant_; }
   const State& state() const { return state_; }
   std::int64_t now_ms() const { return now_ms_; }
   /// For reading under the tenant's lock. It does not yet have this draft's own writes.
   database::Transaction& transaction() { return transaction_; }
 
+  void put(const Document& document);
   void put(const Tenant& tenant);
   void put(const TenantSettings& settings);
   void put(const identity::Subject& subject);
@@ -31,6 +35,8 @@ class Draft {
   TablePtr put(const Table& table);
   void set_member(SubjectId container, SubjectId member, bool is_member);
 
+  /// Its settings go too.
+  void erase(const Tenant& tenant);
   /// These take with them the memberships and grants that name the thing.
   void erase(const identity::Subject& subject);
   void erase(const access::Grant& grant);
@@ -46,18 +52,26 @@ class Draft {
   /// Appends to the ledger, which moves the revision. Whatever alters the state must be recorded.
   void record(const identity::Caller& caller, ledger::Entry entry);
 
-  /// Makes another tenant's draft part of this one's transaction. Only for a tenant that nobody can see yet.
-  void include(Draft other);
-  /// All statements, the new revision's among them. Call once.
-  std::vector<database::Statement> finish();
+  /// In the platform's draft: locks a tenant too, and gives its draft, which is stored or dropped with this one. Never
+  /// the other way round, which could deadlock. Once for each tenant.
+  Result<Draft*> enter(TenantId tenant);
+  const std::list<Draft>& entered() const { return entered_; }
+
+  /// Defers all statements, the new revision's among them, to the transaction, and says if there were any. Call once.
+  bool finish();
 
  private:
+  void touch(RowKind kind, std::string_view key);
+  void touch(RowKind kind, Uuid id) { touch(kind, id.hex()); }
+
   TenantId tenant_;
   State state_;
   database::Transaction& transaction_;
   std::int64_t now_ms_;
   std::vector<database::Statement> writes_;
-  bool recorded_ = false;
+  std::vector<ledger::Entry> entries_;
+  std::set<std::string> touched_;
+  std::list<Draft> entered_;
 };
 
 }  // namespace carbon::catalog

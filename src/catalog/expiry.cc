@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "catalog/authentication.h"
 #include "catalog/load.h"
+#include "catalog/sweeps.h"
 
 namespace carbon::catalog {
 namespace {
@@ -12,11 +13,11 @@ constexpr std::int64_t purge_retry_ms = 10LL * 60'000;
 
 class Expiry {
  public:
-  Expiry(Catalog& catalog, TenantPtr tenant, TablePtr table)
-      : catalog_(catalog), tenant_(std::move(tenant)), table_(std::move(table)) {}
+  Expiry(Catalog& catalog, const Setup& setup, TenantPtr tenant, TablePtr table)
+      : catalog_(catalog), setup_(setup), tenant_(std::move(tenant)), table_(std::move(table)) {}
 
   Result<void> run() {
-    CARBON_ASSIGN(storage::ObjectStore* const store, catalog_.store_of(*tenant_));
+    CARBON_ASSIGN(const storage::StorePtr store, catalog_.stores.open(setup_, tenant_->storage));
     CARBON_ASSIGN(const std::vector<std::string> doomed, doomed_locations(store->address().bucket));
     if (!doomed.empty()) {
       CARBON_ASSIGN(const bool ours, step([&](Draft& draft) {
@@ -92,29 +93,42 @@ class Expiry {
   }
 
   Catalog& catalog_;
+  const Setup& setup_;
   TenantPtr tenant_;
   TablePtr table_;
   identity::Caller caller_ = system_caller();
 };
 
 Result<void> expire(Catalog& catalog, TenantId tenant, ObjectId id) {
-  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, Blocking::allowed));
-  CARBON_ASSIGN(const StatePtr state, catalog.states.current(tenant, Blocking::allowed));
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.latest({}));
+  CARBON_ASSIGN(const StatePtr state, catalog.states.latest(tenant));
   TablePtr table = state->table(id);
+  if (platform->setup().settings.paused || !platform->tenant(tenant)) return {};
   if (!table || !table->expires_ms || *table->expires_ms > catalog.clock.now_ms()) return {};
-  return Expiry(catalog, platform->tenant(tenant), std::move(table)).run();
+  return Expiry(catalog, platform->setup(), platform->tenant(tenant), std::move(table)).run();
 }
 
 }  // namespace
 
 Result<void> expire_tables(Catalog& catalog) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.latest({}));
+  if (platform->setup().settings.paused) return {};
   const database::Statement select{
       "SELECT tenant_id, id FROM tables WHERE expires_ms <= $1 ORDER BY expires_ms LIMIT 1000",
       {catalog.clock.now_ms()}};
   CARBON_ASSIGN(const database::Rows due, catalog.database.read(select));
   Result<void> outcome;
   for (const database::Row& row : due) {
-    if (Result<void> one = expire(catalog, row[0].id<TenantId>(), row[1].id<ObjectId>()); !one) {
+    // The built-in store's files are on one replica, so each takes only the tenants whose storage it can open.
+    const TenantPtr tenant = platform->tenant(row[0].id<TenantId>());
+    if (!tenant) continue;
+    if (const auto store = catalog.stores.open(platform->setup(), tenant->storage); !store) {
+      outcome = Failure(store.error());
+      continue;
+    }
+    CARBON_ASSIGN(const bool ours, take_turn(catalog, "expiry in " + tenant->storage));
+    if (!ours) continue;
+    if (Result<void> one = expire(catalog, tenant->id, row[1].id<ObjectId>()); !one) {
       outcome = std::move(one);
     }
   }

@@ -1,6 +1,7 @@
 #include "catalog/grants.h"
 
 #include "access/role_template.h"
+#include "catalog/standing.h"
 
 namespace carbon::catalog {
 namespace {
@@ -90,7 +91,7 @@ Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& r
   if (!after) return bad_request("The cursor is not one that this listing gave");
   Page<GrantInfo> page(request);
   view.state().scan_grants(*after, [&](const Grant& grant) {
-    const bool shown = grant.subject == context.caller().claims.principal ||
+    const bool shown = grant.subject == context.caller().id() ||
                        view.decide(view.state().target(grant.object)).held.has(Privilege::catalog_manage_access);
     return !shown || page.add(info_of(view, grant), grant.id.hex());
   });
@@ -101,10 +102,11 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
   CARBON_ASSIGN(const View view, context.view());
   const State& state = view.state();
   const Result<SubjectPtr> found = find_subject(view, {SubjectType::principal, principal});
-  const bool about_self = found && (*found)->id == context.caller().claims.principal;
+  const bool about_self = found && (*found)->id == context.caller().id();
   const auto needed = about_self ? std::nullopt : std::optional(Privilege::catalog_manage_access);
   CARBON_ASSIGN(const Target target, find_object(view, on, needed));
-  if (!found && context.caller().is_operator() && view.platform().subject_named(SubjectType::principal, principal)) {
+  if (!found && manages_tenants(context.platform(), context.caller().claims.who) &&
+      context.platform().subject_named(SubjectType::principal, principal)) {
     return not_found("{} is an operator, not a principal. An operator with the role admin holds everything", principal);
   }
   CARBON_ASSIGN(const SubjectPtr subject, found);
@@ -112,7 +114,7 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
   Explanation explanation{.principal = subject,
                           .on = object_name(view, target.id),
                           .target = target,
-                          .visible = access::decide(state, {subject->id}, target).visible};
+                          .visible = access::decide(state, {{subject->id}}, target).visible};
   const std::vector<access::Reason> reasons = access::reasons(state, subject->id, target.id);
   for (const Privilege privilege : access::grantable_on(target.level).list()) {
     Explanation::Line& line = explanation.lines.emplace_back(privilege);

@@ -26,7 +26,7 @@ constexpr auto refusals = std::to_array<std::pair<ErrorKind, std::string_view>>(
 database::Statement select_key(const Context& context) {
   return {
       "SELECT request_digest, outcome FROM idempotency_keys WHERE tenant_id = $1 AND principal_id = $2 AND name = $3",
-      {context.tenant().id, context.caller().claims.principal, context.idempotency_key->name}};
+      {context.tenant().id, context.caller().id(), context.idempotency_key->name}};
 }
 
 Result<Outcome> replay(const Context& context, const database::Row& row) {
@@ -51,7 +51,7 @@ Result<void> store_outcome(const Context& context, Draft& draft, const json::Obj
   draft.write(
       {"INSERT INTO idempotency_keys (tenant_id, principal_id, name, request_digest, outcome, expires_ms)"
        " VALUES ($1, $2, $3, $4, $5, $6)",
-       {context.tenant().id, context.caller().claims.principal, context.idempotency_key->name,
+       {context.tenant().id, context.caller().id(), context.idempotency_key->name,
         context.idempotency_key->request_digest, json::serialize(outcome),
         draft.now_ms() + (2 * idempotency_minutes * 60'000)}});
   return {};
@@ -62,8 +62,7 @@ Result<Outcome> run_once(const Context& context, const std::function<Result<void
   const auto cannot_tell = [](const Error& error) {
     return outcome_unknown("{}; so Carbon cannot tell whether this request has run before", error.message);
   };
-  const NamedLocks::Hold turn(catalog.queues,
-                              {context.caller().claims.principal.hex() + context.idempotency_key->name});
+  const NamedLocks::Hold turn(catalog.queues, {context.caller().id().hex() + context.idempotency_key->name});
   Result<database::Rows> used = catalog.database.read(select_key(context));
   if (!used) return cannot_tell(used.error());
   if (!used->empty()) return replay(context, used->front());
@@ -82,12 +81,6 @@ Result<Outcome> run_once(const Context& context, const std::function<Result<void
   if (!settled) return cannot_tell(settled.error());
   if (!used->empty()) return replay(context, used->front());
   return Failure(error);
-}
-
-Result<void> forget_expired_keys(Catalog& catalog) {
-  const std::array statements{
-      database::Statement{"DELETE FROM idempotency_keys WHERE expires_ms < $1", {catalog.clock.now_ms()}}};
-  return catalog.database.write(statements);
 }
 
 }  // namespace carbon::catalog

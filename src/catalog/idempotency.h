@@ -18,6 +18,4 @@ Result<std::optional<json::Object>> run_once(const Context& context, const std::
 /// For Context::change(). Fails if the key has been stored meanwhile.
 Result<void> store_outcome(const Context& context, Draft& draft, const json::Object& outcome);
 
-Result<void> forget_expired_keys(Catalog& catalog);
-
 }  // namespace carbon::catalog

@@ -34,9 +34,20 @@ Result<void> report_usage(const Context& context, const TableName& name, Report 
   return {};
 }
 
-Result<std::vector<ledger::Entry>> read_ledger(const Context& context, const ledger::Query& query) {
+Result<std::vector<ledger::Entry>> read_ledger(const Context& context, const ledger::Query& query,
+                                               std::optional<OperationId> after_operation) {
   CARBON_ASSIGN(const View view, context.view());
   CARBON_TRY(view.require_on_tenant(Privilege::audit_read));
+  const auto lost = [&] {
+    return gone("The ledger has been rewound, and no longer has this entry {}; read it again from the start",
+                query.after);
+  };
+  if (query.after > view.state().revision.seq) return lost();
+  if (after_operation) {
+    CARBON_ASSIGN(const auto last, ledger::read_entries(context.catalog().database, context.tenant().id,
+                                                        {.after = query.after - 1, .limit = 1}));
+    if (last.empty() || last.front().operation != *after_operation) return lost();
+  }
   return ledger::read_entries(context.catalog().database, context.tenant().id, query);
 }
 

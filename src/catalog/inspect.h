@@ -25,8 +25,10 @@ Result<TableInfo> describe_table(const Context& context, ObjectId id);
 /// Counts an engine's report of a scan or a commit.
 Result<void> report_usage(const Context& context, const TableName& name, Report report);
 
-/// These two need AUDIT_READ.
-Result<std::vector<ledger::Entry>> read_ledger(const Context& context, const ledger::Query& query);
+/// Needs AUDIT_READ. Fails with gone if there is no entry `query.after`, or if it is not of `after_operation`.
+Result<std::vector<ledger::Entry>> read_ledger(const Context& context, const ledger::Query& query,
+                                               std::optional<OperationId> after_operation);
+/// Needs AUDIT_READ.
 Result<json::Array> read_access_events(const Context& context, std::int64_t after, std::size_t limit);
 
 }  // namespace carbon::catalog

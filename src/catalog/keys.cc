@@ -3,21 +3,28 @@
 namespace carbon::catalog {
 namespace {
 
+/// A key dies with its parent, so none is given again once the profile has changed.
+Uuid profile_version(const Context& context) {
+  const ProfilePtr* profile = context.platform().setup().profiles.find(context.tenant().storage);
+  return profile != nullptr ? (*profile)->version : Uuid{};
+}
+
 Result<KeyPtr> mint(const Context& context, const Table& table, storage::Access access) {
   Catalog& catalog = context.catalog();
-  CARBON_ASSIGN(storage::ObjectStore* const store, context.store());
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
   const storage::KeyRequest request{.locations = table.locations,
                                     .access = access,
                                     .lifetime_s = catalog.options.key_seconds,
                                     .tenant = context.tenant().id.hex()};
   CARBON_ASSIGN(storage::StorageKey key, store->mint_key(request));
   catalog.access_log.record(context.tenant().id, {.principal = context.caller().name,
-                                                  .acting_for = context.caller().acting_for_name(),
+                                                  .acting_for = context.caller().acting_for(),
                                                   .action = access == storage::Access::write ? "key.write" : "key.read",
                                                   .target = table.target(),
                                                   .allowed = true});
   CARBON_TRY(catalog.access_log.flush());
-  return std::make_shared<const VendedKey>(std::move(key), table.locations, Uuid::random().hex());
+  return std::make_shared<const VendedKey>(std::move(key), table.locations, profile_version(context),
+                                           Uuid::random().hex());
 }
 
 Result<View::Found> renew_reservation(const Context& context, ObjectId id) {
@@ -43,12 +50,14 @@ Result<KeyPtr> vend_key(const Context& context, const View::Found& found) {
   if (table.kind != Kind::table || !found.held.has(Privilege::table_read_data)) return nullptr;
   const bool writes = found.held.has(Privilege::table_write_data);
   Catalog& catalog = context.catalog();
-  const identity::Caller& caller = context.caller();
-  const std::string name = fmt::format("{}{}{}{}{}", context.tenant().id.raw(), caller.claims.principal.raw(),
-                                       table.id.raw(), writes, caller.acting_for ? caller.acting_for->id.raw() : "");
+  const std::string name =
+      fmt::format("{}{}{}{}", context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(), writes);
   KeyPtr vended = catalog.keys.find(name);
   const std::int64_t wanted_until_ms = catalog.clock.now_ms() + (catalog.options.key_seconds * 1000 * 2 / 3);
-  if (vended && vended->key.expires_at_ms >= wanted_until_ms && vended->locations == table.locations) return vended;
+  if (vended && vended->key.expires_at_ms >= wanted_until_ms && vended->locations == table.locations &&
+      vended->profile_version == profile_version(context)) {
+    return vended;
+  }
 
   if (context.blocking() == Blocking::never) return would_block("a new key has to be recorded");
   CARBON_ASSIGN(vended, mint(context, table, writes ? storage::Access::write : storage::Access::read));
@@ -79,7 +88,7 @@ std::vector<TablePtr> own_reservations(const View& view, const TableName& name) 
     std::erase_if(found, [&](const TablePtr& table) { return table->name != name.leaf; });
   }
   std::erase_if(found, [&](const TablePtr& table) {
-    return table->stage != Stage::staged || table->created_by != view.context().caller().claims.principal;
+    return table->stage != Stage::staged || table->created_by != view.context().caller().id();
   });
   std::ranges::sort(found, std::greater(), &Table::created_ms);
   return found;

@@ -39,7 +39,7 @@ Fingerprint::Fingerprint(const Context& context, std::span<const NamedCommit> co
     }
   }
   adds_snapshots_ = !snapshots.empty();
-  snapshots_ = digest(context.caller().claims.principal.hex() + (adds_snapshots_ ? snapshots : requirements + updates));
+  snapshots_ = digest(context.caller().id().hex() + (adds_snapshots_ ? snapshots : requirements + updates));
   request_ = digest(updates);
 }
 

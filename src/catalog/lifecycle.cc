@@ -79,7 +79,7 @@ Result<std::vector<std::string>> missing_files(const Context& context, const Tab
     CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(*metadata));
     if (const iceberg::Snapshot* current = parsed.current_snapshot()) files.push_back(current->manifest_list);
   }
-  CARBON_ASSIGN(storage::ObjectStore* const store, context.store());
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
   std::vector<std::string> missing;
   for (const std::string& file : files) {
     if (!tenancy::is_within_any(file, table.locations)) continue;
@@ -116,15 +116,15 @@ Result<void> drop_table(const Context& context, Kind kind, const TableName& name
 
 Result<Loaded> unregister_table(const Context& context, const TableName& name) {
   const std::int64_t stay_ms = context.catalog().options.key_horizon_ms();
-  CARBON_ASSIGN(const TablePtr gone, context.change<TablePtr>([&](Change& change) -> Result<TablePtr> {
+  CARBON_ASSIGN(const TablePtr left, context.change<TablePtr>([&](Change& change) -> Result<TablePtr> {
     CARBON_ASSIGN(const Table table, dropped(change, Kind::table, name, Stage::released, stay_ms));
     change.draft().erase_grants_on(table.id);
     record(change, table, "unregistered", {{"metadata_location", table.metadata_file}});
     change.outcome()["table_id"] = table.id_text();
     return change.draft().put(table);
   }));
-  CARBON_ASSIGN(MetadataPtr metadata, context.catalog().metadata.get(context.tenant().id, *gone, context.blocking()));
-  return Loaded{gone, std::move(metadata)};
+  CARBON_ASSIGN(MetadataPtr metadata, context.catalog().metadata.get(context.tenant().id, *left, context.blocking()));
+  return Loaded{left, std::move(metadata)};
 }
 
 Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::optional<Path>& space,

@@ -1,6 +1,7 @@
 #include "catalog/location_claims.h"
 
 #include "base/text.h"
+#include "catalog/tenants.h"
 #include "tenancy/locations.h"
 
 namespace carbon::catalog {
@@ -20,10 +21,7 @@ std::string_view holder_text(Stage stage) {
 }  // namespace
 
 Result<void> check_authorized(const View& view, std::string_view place) {
-  const Tenant& tenant = *view.platform().tenant(view.context().tenant().id);
-  CARBON_ASSIGN(const storage::ObjectStore* store, view.context().store());
-  std::vector<std::string> paths = tenant.authorized_paths;
-  paths.push_back(tenant.coordinates().root(store->address().bucket));
+  const std::vector<std::string> paths = paths_of(view.context().platform().setup(), *view.tenant());
   if (std::ranges::any_of(paths, [&](const std::string& path) { return tenancy::is_strictly_below(place, path); })) {
     return {};
   }
@@ -50,12 +48,17 @@ Result<std::string> LocationClaims::claim(const View& view, std::string_view loc
     return bad_request("Invalid location {}: the table has too many; the limit max_table_locations is {}", clean,
                        limit);
   }
+  CARBON_ASSIGN(const storage::StorePtr store, view.context().store());
+  std::vector<std::string> all = locations_;
+  all.push_back(clean);
+  if (const Result<void> fits = store->check_scope(all); !fits) {
+    return bad_request("Invalid location {}: {}", clean, fits.error().message);
+  }
   if (content == Content::must_be_empty) {
-    CARBON_ASSIGN(storage::ObjectStore* const store, view.context().store());
     CARBON_ASSIGN(const bool empty, store->is_empty(clean));
     if (!empty) return bad_request("Invalid location {}: it is not empty; to use its files, register the table", clean);
   }
-  locations_.push_back(clean);
+  locations_ = std::move(all);
   return clean;
 }
 
@@ -83,9 +86,8 @@ Result<std::string> LocationClaims::place(const View& view, const std::optional<
     CARBON_ASSIGN(const auto granted, request(view, *requested));
     if (granted) return *granted;
   }
-  CARBON_ASSIGN(const storage::ObjectStore* store, view.context().store());
   // Files may be waiting under an id that the client chose, but not under one that nobody could guess.
-  return claim(view, view.context().tenant().coordinates().default_location(store->address().bucket, table_),
+  return claim(view, view.context().tenant().coordinates().default_location(view.context().address().bucket, table_),
                id_is_random ? Content::may_exist : Content::must_be_empty);
 }
 

@@ -9,6 +9,7 @@
 #include "access/relations.h"
 #include "base/enum_names.h"
 #include "base/json.h"
+#include "identity/issuer.h"
 #include "identity/subject.h"
 #include "tenancy/coordinates.h"
 
@@ -27,7 +28,7 @@ struct Tenant {
 
   tenancy::Coordinates coordinates() const { return {id, env}; }
   std::string client_id(const identity::Subject& principal) const {
-    return id.is_nil() ? principal.name : name + '.' + principal.name;
+    return id.is_nil() || identity::is_external(principal.name) ? principal.name : name + '.' + principal.name;
   }
 };
 

@@ -16,9 +16,8 @@ Result<NamespacePtr> find_to_read(const View& view, const Path& path) {
   return nullptr;
 }
 
-Result<json::Object> describe(const Context& context, const Path& path, Properties properties) {
-  CARBON_ASSIGN(const storage::ObjectStore* store, context.store());
-  properties.try_emplace("location", context.tenant().coordinates().root(store->address().bucket));
+json::Object describe(const Context& context, const Path& path, Properties properties) {
+  properties.try_emplace("location", context.tenant().coordinates().root(context.address().bucket));
   return json::Object{{"namespace", json::to_array(path)}, {"properties", json::to_object(properties)}};
 }
 
@@ -74,7 +73,7 @@ Result<json::Object> create_namespace(const Context& context, const Path& reques
     if (depth == path.size()) return already_exists("Namespace already exists: {}", path_text(path));
     CARBON_TRY(change.require(deepest, Privilege::namespace_create));
     make_levels(change, path, properties);
-    CARBON_ASSIGN(change.outcome(), describe(context, requested, properties));
+    change.outcome() = describe(context, requested, properties);
     return change.outcome();
   });
 }

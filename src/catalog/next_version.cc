@@ -16,10 +16,8 @@ std::string_view property(const Properties& properties, std::string_view key, st
   return found != properties.end() ? found->second : fallback;
 }
 
-/// One above the number that the last file's name starts with.
 std::int64_t next_file_number(std::string_view last_file) {
-  const std::string_view name = last_file.substr(last_file.rfind('/') + 1);
-  const auto number = parse_integer(name.substr(0, name.find('-')));
+  const std::optional<std::int64_t> number = file_number(last_file);
   return number && *number >= 0 && *number < std::numeric_limits<std::int32_t>::max() ? *number + 1 : 0;
 }
 
@@ -63,6 +61,11 @@ Result<void> set_metadata(NextVersion& next, const Context& context, const auto&
 
 }  // namespace
 
+std::optional<std::int64_t> file_number(std::string_view file) {
+  const std::string_view name = file.substr(file.rfind('/') + 1);
+  return name.contains(".metadata.json") ? parse_integer(name.substr(0, name.find('-'))) : std::nullopt;
+}
+
 NextVersion::NextVersion(TableName requested, const View::Found& found, Privilege needed_on_table)
     : name(std::move(requested)), base(found.table), row(*base), needed{needed_on_table}, claims(base->id, base) {}
 
@@ -72,7 +75,7 @@ NextVersion::NextVersion(const View& view, TableName requested, Kind kind, Objec
       row{.id = id,
           .kind = kind,
           .name = name.leaf,
-          .created_by = base ? base->created_by : view.context().caller().claims.principal,
+          .created_by = base ? base->created_by : view.context().caller().id(),
           .created_ms = base ? base->created_ms : view.context().catalog().clock.now_ms()},
       needed{Privilege::table_create},
       claims(id, base),

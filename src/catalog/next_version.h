@@ -45,6 +45,9 @@ struct NextVersion {
 Result<NextVersion> begin_create(const View& view, Kind kind, const TableName& name,
                                  const std::optional<std::string>& location);
 
+/// The number that a metadata file's name starts with; nothing for any other file.
+std::optional<std::int64_t> file_number(std::string_view file);
+
 /// The checks of begin_create() on the caller and the name alone.
 Result<access::Target> check_new_name(const View& view, Kind kind, const TableName& name);
 

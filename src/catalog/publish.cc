@@ -70,11 +70,6 @@ Result<Loaded> install(Change& change, const NextVersion& next, database::Statem
   return Loaded{change.draft().put(row), next.metadata};
 }
 
-/// A file that stays behind wastes space and harms nothing, so a failure is only logged.
-void remove_quietly(storage::ObjectStore& store, const std::string& file) {
-  if (const Result<void> removed = store.remove(file); !removed) log::error(removed.error().message);
-}
-
 /// One try at storing versions that have been prepared.
 class Attempt {
  public:
@@ -124,18 +119,26 @@ class Attempt {
     });
   }
 
+  /// A file that stays behind wastes space and harms nothing, so a failure is only logged.
+  void remove_quietly(const std::string& file) {
+    if (context_.platform().setup().settings.paused || store_has_failed_) return;
+    const Result<void> removed = store_.remove(file);
+    store_has_failed_ = !removed;
+    if (!removed) log::error(removed.error().message);
+  }
+
   void tidy_up(bool landed) {
     MetadataCopies& cache = context_.catalog().metadata;
     for (const NextVersion& next : versions_) {
       if (next.is_unchanged()) continue;
       if (!landed) {
         cache.forget(context_.tenant().id, next.metadata->version);
-        if (next.writes_file) remove_quietly(store_, next.metadata->file);
+        if (next.writes_file) remove_quietly(next.metadata->file);
         continue;
       }
       if (next.base) cache.forget(context_.tenant().id, next.base->version);
       for (const std::string& file : next.obsolete_files) {
-        if (tenancy::is_within_any(file, next.claims.locations())) remove_quietly(store_, file);
+        if (tenancy::is_within_any(file, next.claims.locations())) remove_quietly(file);
       }
     }
   }
@@ -144,6 +147,7 @@ class Attempt {
   storage::ObjectStore& store_;
   std::vector<NextVersion> versions_;
   bool lost_a_race_ = false;
+  bool store_has_failed_ = false;
 };
 
 Result<std::set<std::string>> queues_of(const Context& context, std::span<const TableName> names) {
@@ -160,7 +164,7 @@ Result<std::set<std::string>> queues_of(const Context& context, std::span<const 
 }  // namespace
 
 Result<std::vector<Loaded>> publish(const Context& context, std::span<const TableName> names, const Prepare& prepare) {
-  CARBON_ASSIGN(storage::ObjectStore* const store, context.store());
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
   CARBON_ASSIGN(std::set<std::string> queues, queues_of(context, names));
   const NamedLocks::Hold turn(context.catalog().queues, std::move(queues));
   for (int count = 1;; ++count) {

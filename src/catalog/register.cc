@@ -40,7 +40,7 @@ Result<json::Value> read_metadata(const View& view, const std::string& file, Obj
     return bad_request("Cannot register {}: it lies in the location of another table or view", file);
   }
   const Limits& limits = view.context().limits();
-  CARBON_ASSIGN(storage::ObjectStore* const store, view.context().store());
+  CARBON_ASSIGN(const storage::StorePtr store, view.context().store());
   Result<std::string> text = store->get(file, limits.max_metadata_bytes);
   if (text && is_gzip(*text)) text = gzip_decompress(*text, limits.max_metadata_bytes);
   if (failed_with(text, ErrorKind::not_found)) return bad_request("Cannot register {}: there is no such file", file);
@@ -80,7 +80,12 @@ Result<void> adopt(const View& view, NextVersion& next, Result<Parsed> parsed, c
       CARBON_TRY(next.claims.claim(view, value, LocationClaims::Content::may_exist));
     }
   }
-  if constexpr (std::is_same_v<Parsed, iceberg::TableMetadata>) claim_former_locations(view, next.claims, *parsed);
+  if constexpr (std::is_same_v<Parsed, iceberg::TableMetadata>) {
+    claim_former_locations(view, next.claims, *parsed);
+    // These have no entries of their own, so this one answers for them.
+    json::Array& ids = next.entry.detail["snapshot_ids"].emplace_array();
+    for (const iceberg::Snapshot& snapshot : parsed->snapshots) ids.emplace_back(std::to_string(snapshot.id));
+  }
   if (!tenancy::is_within_any(file, next.claims.locations())) {
     return bad_request("Cannot register {}: it lies outside the locations that it names", file);
   }

@@ -6,9 +6,8 @@
 /// How a State is stored.
 namespace carbon::catalog::rows {
 
-Result<State> load_state(database::Transaction& transaction, TenantId tenant);
-
 /// Each inserts the row or replaces it.
+database::Statement store(const Document& document);
 database::Statement store(const Tenant& tenant);
 database::Statement store(TenantId tenant, const TenantSettings& settings);
 database::Statement store(TenantId tenant, const identity::Subject& subject);

@@ -51,6 +51,18 @@ void scan_above(const auto& map, const auto& after, const auto& visit) {
 
 }  // namespace
 
+const Setup& State::setup() const {
+  static const Setup none;
+  return setup_ ? *setup_ : none;
+}
+
+void State::apply(std::span<const Document> documents) {
+  if (documents.empty()) return;
+  auto next = std::make_shared<Setup>(setup());
+  for (const Document& document : documents) next->apply(document);
+  setup_ = std::move(next);
+}
+
 TenantPtr State::tenant(TenantId id) const { return found_in(tenants_, id); }
 TenantPtr State::tenant_named(std::string_view name) const { return found_in(tenant_names_, name); }
 
@@ -62,6 +74,11 @@ void State::put(Tenant tenant) {
   const auto shared = std::make_shared<const Tenant>(std::move(tenant));
   tenants_.set(shared->id, shared);
   tenant_names_.set(shared->name, shared);
+}
+
+void State::erase(const Tenant& tenant) {
+  tenants_.erase(tenant.id);
+  tenant_names_.erase(tenant.name);
 }
 
 SubjectPtr State::subject(SubjectId id) const { return found_in(subjects_, id); }

@@ -5,6 +5,7 @@
 
 #include "base/persistent_map.h"
 #include "catalog/model.h"
+#include "catalog/setup.h"
 #include "ledger/ledger.h"
 
 namespace carbon::catalog {
@@ -20,10 +21,16 @@ class State final : public access::Relations {
   ledger::Revision revision;
   TenantSettings settings;
 
+  /// The platform's alone.
+  const Setup& setup() const;
+  void apply(std::span<const Document> documents);
+
+  /// The platform has every tenant, and a tenant has itself until it is removed.
   TenantPtr tenant(TenantId id) const;
   TenantPtr tenant_named(std::string_view name) const;
   void scan_tenants(std::string_view after, const Visit<Tenant>& visit) const;
   void put(Tenant tenant);
+  void erase(const Tenant& tenant);
 
   SubjectPtr subject(SubjectId id) const;
   SubjectPtr subject_named(identity::SubjectType type, std::string_view name) const;
@@ -76,6 +83,7 @@ class State final : public access::Relations {
 
   void index(const Table& table, bool present);
 
+  std::shared_ptr<const Setup> setup_;
   PersistentMap<TenantId, TenantPtr> tenants_;
   PersistentMap<std::string, TenantPtr> tenant_names_;
   PersistentMap<SubjectId, SubjectPtr> subjects_;

@@ -1,112 +1,91 @@
 #include "catalog/states.h"
 
-#include <atomic>
-#include <condition_variable>
-
-#include "catalog/rows.h"
+#include <future>
 
 namespace carbon::catalog {
 
-struct States::Job {
-  const Edit* edit = nullptr;  ///< null if it only wants the state loaded
-  Result<void> outcome;
-  bool done = false;
-};
+States::States(database::Database& database, const Clock& clock)
+    : database_(database),
+      clock_(clock),
+      revision_reader_(database.is_shared() ? std::make_unique<RevisionReader>(database, memory_) : nullptr) {}
 
-struct States::Slot {
-  std::atomic<StatePtr> state;  ///< null until loaded
-
-  std::mutex mutex;
-  std::condition_variable turn;
-  std::vector<Job*> waiting;
-  bool busy = false;  ///< while one thread runs a batch
-
-  /// Whether a commit's outcome is unknown. Only the tenant's lock settles that: a plain read can miss a commit that is
-  /// still in flight. It belongs to the thread that runs the batch.
-  bool unsettled = false;
-};
-
-States::States(database::Database& database, const Clock& clock) : database_(database), clock_(clock) {}
-States::~States() = default;
-
-States::Slot& States::slot_of(TenantId tenant) {
-  {
-    const std::shared_lock lock(slots_mutex_);
-    if (const auto found = slots_.find(tenant); found != slots_.end()) return *found->second;
+Result<StatePtr> States::current(TenantId tenant, Instant since, Blocking blocking) {
+  if (!revision_reader_) since = {};  // every change is this process's own
+  Known& known = memory_[tenant];
+  if (StatePtr state = known.as_of(since)) return state;
+  if (blocking == Blocking::never) return would_block("the tenant has to be read");
+  if (revision_reader_) CARBON_TRY(await_confirmation(tenant));
+  if (known.is_in_doubt()) {
+    const Result<void> settled = change(tenant, [](Draft&) { return Result<void>(); });
+    if (!settled) return unavailable("{}", settled.error().message);
   }
-  const std::scoped_lock lock(slots_mutex_);
-  return *slots_.try_emplace(tenant, std::make_unique<Slot>()).first->second;
+  return known.refresh(database_, tenant, since);
 }
 
-Result<StatePtr> States::current(TenantId tenant, Blocking blocking) {
-  Slot& slot = slot_of(tenant);
-  while (true) {
-    if (StatePtr state = slot.state.load()) return state;
-    if (blocking == Blocking::never) return would_block("the tenant is not in memory");
-    Job load;
-    if (const Result<void> loaded = run(tenant, slot, load); !loaded) return unavailable("{}", loaded.error().message);
-  }
+Result<void> States::await_confirmation(TenantId tenant) {
+  std::promise<Result<void>> promise;
+  std::future<Result<void>> confirmed = promise.get_future();
+  revision_reader_->confirm(
+      tenant, [held = std::move(promise)](const Result<void>& outcome) mutable { held.set_value(outcome); });
+  return confirmed.get();
 }
 
 Result<void> States::change(TenantId tenant, const Edit& edit) {
-  Job job{.edit = &edit};
-  return run(tenant, slot_of(tenant), job);
-}
-
-Result<void> States::run(TenantId tenant, Slot& slot, Job& job) {
-  std::unique_lock lock(slot.mutex);
-  slot.waiting.push_back(&job);
-  slot.turn.wait(lock, [&] { return job.done || !slot.busy; });
+  Queue& queue = queues_[tenant];
+  Job job{edit};
+  std::unique_lock lock(queue.mutex);
+  queue.waiting.push_back(&job);
+  queue.turn.wait(lock, [&] { return job.done || !queue.busy; });
   if (job.done) return job.outcome;
 
-  slot.busy = true;
-  const std::vector<Job*> batch = std::exchange(slot.waiting, {});
+  queue.busy = true;
+  const std::vector<Job*> batch = std::exchange(queue.waiting, {});
   lock.unlock();
-  const Result<void> stored = without_exceptions([&] { return run_batch(tenant, slot, batch); });
+  const Result<void> stored = without_exceptions([&] { return run_batch(tenant, batch); });
   lock.lock();
   for (Job* const each : batch) {
     // Refusals are overwritten too, since they may rest on an edit that was not stored.
     if (!stored) each->outcome = stored;
     each->done = true;
   }
-  slot.busy = false;
-  slot.turn.notify_all();
+  queue.busy = false;
+  queue.turn.notify_all();
   return job.outcome;
 }
 
-Result<void> States::run_batch(TenantId tenant, Slot& slot, std::span<Job* const> batch) {
-  if (!slot.state.load() && !slot.unsettled) {
-    CARBON_ASSIGN(const auto reading, database_.begin_read());
-    CARBON_ASSIGN(State loaded, rows::load_state(*reading, tenant));
-    slot.state = std::make_shared<const State>(std::move(loaded));
-  }
-  if (!slot.unsettled && std::ranges::all_of(batch, [](const Job* job) { return job->edit == nullptr; })) return {};
+Result<void> States::run_batch(TenantId tenant, std::span<Job* const> batch) {
+  Known& known = memory_[tenant];
+  // Reading a whole tenant is too slow for under the lock.
+  if (!known.last()) CARBON_TRY(known.refresh(database_, tenant, {}));
 
-  CARBON_ASSIGN(const auto transaction, database_.begin_write());
+  // Taken first: a process that is frozen after the lock was granted loses it, and does not notice at once.
+  const Instant began = this_instant();
+  CARBON_ASSIGN(const auto transaction, database_.begin(database::Mode::write));
   CARBON_ASSIGN(const ledger::Revision revision, ledger::lock_revision(*transaction, tenant));
-  if (slot.unsettled || slot.state.load()->revision != revision) {
-    CARBON_ASSIGN(State loaded, rows::load_state(*transaction, tenant));
-    slot.state = std::make_shared<const State>(std::move(loaded));
-    slot.unsettled = false;
+  StatePtr base = known.last();
+  if (base->revision != revision) {
+    CARBON_ASSIGN(base, load_state(*transaction, tenant, base));
   }
+  known.settle(base, began);
 
-  auto next = std::make_shared<State>(*slot.state.load());
+  std::map<TenantId, State> next{{tenant, *base}};
   bool wrote = false;
   for (Job* const job : batch) {
-    if (job->edit == nullptr) continue;
-    Draft draft(tenant, *next, *transaction, clock_.now_ms());
-    job->outcome = without_exceptions([&] { return (*job->edit)(draft); });
+    Draft draft(tenant, next[tenant], *transaction, clock_.now_ms());
+    job->outcome = without_exceptions([&] { return job->edit(draft); });
     if (!job->outcome) continue;
-    const std::vector<database::Statement> writes = draft.finish();
-    CARBON_TRY(transaction->run_all(writes));
-    wrote = wrote || !writes.empty();
-    *next = draft.state();
+    wrote = draft.finish() || wrote;
+    next[tenant] = draft.state();
+    for (const Draft& inside : draft.entered()) next[inside.tenant()] = inside.state();
   }
   if (!wrote) return {};
 
+  const Instant committing = this_instant();
   Result<void> committed = transaction->commit();
-  slot.unsettled = !committed;
-  slot.state = committed ? std::move(next) : nullptr;
+  for (auto& [changed, state] : next) {
+    if (committed) memory_[changed].offer(std::make_shared<const State>(std::move(state)), committing);
+    if (failed_with(committed, ErrorKind::outcome_unknown)) memory_[changed].doubt();
+  }
   return committed;
 }
 

@@ -1,16 +1,13 @@
 #pragma once
 
+#include <condition_variable>
 #include <functional>
-#include <map>
-#include <shared_mutex>
 
-#include "base/clock.h"
+#include "base/blocking.h"
 #include "catalog/draft.h"
+#include "catalog/revision_reader.h"
 
 namespace carbon::catalog {
-
-/// Whether a call may wait. On an I/O thread it may not, and fails with would_block instead.
-enum class Blocking : bool { never, allowed };
 
 /// Holds each active tenant's state in memory, and is the only way to change one. Safe to share between threads.
 class States {
@@ -18,10 +15,15 @@ class States {
   using Edit = std::function<Result<void>(Draft&)>;
 
   States(database::Database& database, const Clock& clock);
-  ~States();
 
-  /// It has every change that was acknowledged before the call.
-  Result<StatePtr> current(TenantId tenant, Blocking blocking);
+  /// It has every change that was acknowledged, by any replica, before `since`.
+  Result<StatePtr> current(TenantId tenant, Instant since, Blocking blocking);
+  Result<StatePtr> latest(TenantId tenant) { return current(tenant, this_instant(), Blocking::allowed); }
+  /// However old; null if there is none. For guesses only.
+  StatePtr in_memory(TenantId tenant) { return memory_[tenant].last(); }
+
+  /// Null if this process has the database to itself. Otherwise current() would block until this has confirmed.
+  RevisionReader* revision_reader() { return revision_reader_.get(); }
 
   /// Runs `edit` once under the tenant's lock, perhaps on another thread, and stores what it did, all or nothing.
   /// Edits that wait together share a transaction, each seeing those before it and each with its own outcome. On
@@ -29,17 +31,27 @@ class States {
   Result<void> change(TenantId tenant, const Edit& edit);
 
  private:
-  struct Job;
-  struct Slot;
+  struct Job {
+    const Edit& edit;
+    Result<void> outcome;
+    bool done = false;
+  };
 
-  Slot& slot_of(TenantId tenant);
-  Result<void> run(TenantId tenant, Slot& slot, Job& job);
-  Result<void> run_batch(TenantId tenant, Slot& slot, std::span<Job* const> batch);
+  struct Queue {
+    std::mutex mutex;
+    std::condition_variable turn;
+    std::vector<Job*> waiting;
+    bool busy = false;  ///< while one thread runs a batch
+  };
+
+  Result<void> await_confirmation(TenantId tenant);
+  Result<void> run_batch(TenantId tenant, std::span<Job* const> batch);
 
   database::Database& database_;
   const Clock& clock_;
-  std::shared_mutex slots_mutex_;
-  std::map<TenantId, std::unique_ptr<Slot>> slots_;
+  Memory memory_;
+  ByTenant<Queue> queues_;
+  const std::unique_ptr<RevisionReader> revision_reader_;
 };
 
 }  // namespace carbon::catalog

@@ -40,9 +40,9 @@ Result<std::string> attributes_text(const json::Object& attributes, const Limits
   return text;
 }
 
-std::string give_secret(const Context& context, Subject& principal) {
+std::string give_secret(const identity::Keyring& keyring, Subject& principal) {
   std::string secret = identity::generate_secret();
-  principal.secret_hash = context.catalog().keyring.hash_secret(principal.id, secret);
+  principal.secret_hash = keyring.hash_secret(principal.id, secret);
   ++principal.generation;
   return secret;
 }
@@ -63,7 +63,8 @@ Result<void> change_membership(Change& change, const Subject& container, const S
 
 Result<SubjectPtr> find_subject(const View& view, const SubjectName& name) {
   const std::string qualifier = view.context().tenant().name + '.';
-  const bool is_client_id = name.type == SubjectType::principal && name.name.starts_with(qualifier);
+  const bool is_client_id =
+      name.type == SubjectType::principal && name.name.starts_with(qualifier) && !identity::is_external(name.name);
   SubjectPtr found = view.state().subject_named(name.type, name.name.substr(is_client_id ? qualifier.size() : 0));
   if (!found) return not_found("There is no {} {}", subject_types[name.type], name.name);
   return found;
@@ -73,32 +74,48 @@ std::string shown_name(const Tenant& tenant, const Subject& subject) {
   return subject.type == SubjectType::principal ? tenant.client_id(subject) : subject.name;
 }
 
+Subject new_subject(const SubjectName& name, std::int64_t now_ms) {
+  const bool external = name.type == SubjectType::principal && identity::is_external(name.name);
+  return {.id = external ? identity::external_id(name.name) : SubjectId::random(),
+          .type = name.type,
+          .name = name.name,
+          .created_ms = now_ms,
+          .kind = identity::is_external_service(name.name) ? identity::PrincipalKind::service
+                                                           : identity::PrincipalKind::person};
+}
+
+Result<void> check_external_name(const Setup& setup, std::string_view name) {
+  if (identity::is_external(name) && setup.issuers.contains(identity::issuer_of(name)) && !name.ends_with(':'))
+    return {};
+  return bad_request(R"(A name can hold ":" only after an issuer's name, as in ISSUER:NAME, and "{}" does not)", name);
+}
+
 Result<SubjectInfo> create_subject(const Context& context, const NewSubject& request) {
   const auto& [type, name] = request.name;
-  const bool is_principal = type == SubjectType::principal;
+  const bool has_secret = type == SubjectType::principal && !identity::is_external(name);
   const Tenant& tenant = context.tenant();
   CARBON_ASSIGN(const std::string attributes, attributes_text(request.attributes, context.limits()));
   if (request.member_of.size() > max_first_memberships) {
     return bad_request("A new {} can be given at most {} groups and roles", subject_types[type], max_first_memberships);
   }
+  CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
   return context.change<SubjectInfo>([&](Change& change) -> Result<SubjectInfo> {
     CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
-    // Clients split a credential at its first colon, and a dot is what tells a tenant's principal from an operator.
-    const std::string_view reserved = tenant.id.is_nil() ? ":." : ":";
-    CARBON_TRY(check_name(subject_types[type], name, context.limits(), is_principal ? reserved : ""));
-    if (is_principal && name.starts_with(tenant.name + '.')) {
+    // A dot is what tells a tenant's principal from an operator.
+    CARBON_TRY(check_name(subject_types[type], name, context.limits(), has_secret && tenant.id.is_nil() ? "." : ""));
+    if (type != SubjectType::role && identity::is_external(name)) {
+      CARBON_TRY(check_external_name(context.platform().setup(), name));
+    }
+    if (has_secret && name.starts_with(tenant.name + '.')) {
       return bad_request("Leave \"{}.\" out of the name: Carbon adds it to make the client id", tenant.name);
     }
     if (change.state().subject_named(type, name)) {
       return already_exists("The {} {} already exists", subject_types[type], name);
     }
-    Subject subject{.id = SubjectId::random(),
-                    .type = type,
-                    .name = name,
-                    .created_ms = change.draft().now_ms(),
-                    .kind = request.kind};
+    Subject subject = new_subject(request.name, change.draft().now_ms());
+    subject.kind = request.kind.value_or(subject.kind);
     subject.attributes = attributes;
-    const auto secret = is_principal ? std::optional(give_secret(context, subject)) : std::nullopt;
+    const auto secret = has_secret ? std::optional(give_secret(*keyring, subject)) : std::nullopt;
     change.draft().put(subject);
     record(change, subject, "created");
     for (const SubjectName& container_name : request.member_of) {
@@ -161,10 +178,13 @@ Result<SubjectInfo> update_principal(const Context& context, const std::string& 
 }
 
 Result<SubjectInfo> rotate_secret(const Context& context, const std::string& name) {
+  CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
   return context.change<SubjectInfo>([&](Change& change) -> Result<SubjectInfo> {
     CARBON_ASSIGN(const SubjectPtr found, find_managed(change, {SubjectType::principal, name}));
     Subject principal = *found;
-    std::string secret = give_secret(context, principal);
+    if (identity::is_external(principal.name))
+      return bad_request("{} signs in with its issuer, and has no secret", name);
+    std::string secret = give_secret(*keyring, principal);
     change.draft().put(principal);
     record(change, principal, "rotated");
     SubjectInfo info = info_of(change.state(), principal.id);

@@ -18,6 +18,11 @@ Result<SubjectPtr> find_subject(const View& view, const SubjectName& name);
 /// The client id of a principal, else the name.
 std::string shown_name(const Tenant& tenant, const identity::Subject& subject);
 
+/// With no secret, and checked for nothing.
+identity::Subject new_subject(const SubjectName& name, std::int64_t now_ms);
+/// Fails unless it is the name of someone, or of a group, at an issuer that is set up.
+Result<void> check_external_name(const Setup& setup, std::string_view name);
+
 struct SubjectInfo {
   SubjectPtr subject;
   std::vector<SubjectPtr> member_of;
@@ -28,7 +33,7 @@ struct SubjectInfo {
 struct NewSubject {
   SubjectName name;
   std::vector<SubjectName> member_of;
-  identity::PrincipalKind kind = identity::PrincipalKind::person;
+  std::optional<identity::PrincipalKind> kind;
   json::Object attributes;
 };
 

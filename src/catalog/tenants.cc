@@ -1,39 +1,21 @@
 #include "catalog/tenants.h"
 
-#include "access/role_template.h"
-#include "catalog/authentication.h"
+#include "catalog/entrance.h"
+#include "catalog/seeding.h"
 #include "tenancy/locations.h"
 
 namespace carbon::catalog {
 namespace {
 
-using identity::Subject;
 using identity::SubjectType;
 
 constexpr std::int64_t max_trash_seconds = 3650LL * 24 * 3600;
 constexpr std::size_t max_authorized_paths = 100;
 
-void add_roles(Draft& draft, std::span<const access::RoleTemplate> roles) {
-  for (const auto& [name, privileges] : roles) {
-    const Subject role{.id = SubjectId::random(),
-                       .type = SubjectType::role,
-                       .name = std::string(name),
-                       .built_in = true,
-                       .created_ms = draft.now_ms()};
-    draft.put(role);
-    for (const Privilege privilege : privileges.list()) draft.put(access::Grant{GrantId::random(), role.id, privilege});
-  }
-}
-
 ledger::Entry entry_of(std::string type, const Tenant& tenant) {
   return {.type = std::move(type),
           .object_id = tenant.id.text(),
           .detail = {{"name", tenant.name}, {"authorized_paths", json::to_array(tenant.authorized_paths)}}};
-}
-
-Result<std::string> root_of(const Catalog& catalog, const Tenant& tenant) {
-  CARBON_ASSIGN(const storage::ObjectStore* store, catalog.store_of(tenant));
-  return tenant.coordinates().root(store->address().bucket);
 }
 
 Result<std::vector<std::string>> clean_paths(const std::vector<std::string>& paths) {
@@ -49,23 +31,20 @@ Result<std::vector<std::string>> clean_paths(const std::vector<std::string>& pat
 }
 
 /// The tenant's root and paths must lie in its bucket and overlap no other tenant's.
-Result<void> check_places(const Catalog& catalog, const State& platform, const Tenant& tenant) {
-  CARBON_ASSIGN(const storage::ObjectStore* store, catalog.store_of(tenant));
-  const std::string bucket = "s3://" + store->address().bucket;
-  CARBON_ASSIGN(const std::string root, root_of(catalog, tenant));
+Result<void> check_places(const State& platform, const Tenant& tenant) {
+  const std::string bucket = "s3://" + platform.setup().address_of(tenant.storage)->bucket;
+  const std::vector<std::string> own = paths_of(platform.setup(), tenant);
+  const std::string& root = own.back();
   for (const std::string& path : tenant.authorized_paths) {
     if (!tenancy::is_within(path, bucket)) return bad_request("The path {} is outside the tenant's {}", path, bucket);
     if (tenancy::is_strictly_below(root, path)) {
       return bad_request("The path {} holds tenants' default locations; choose one beside them", path);
     }
   }
-  std::vector<std::string> own = tenant.authorized_paths;
-  own.push_back(root);
   std::optional<std::string> clash;
   platform.scan_tenants("", [&](const TenantPtr& other) {
-    if (other->id == tenant.id) return true;
-    std::vector<std::string> theirs = other->authorized_paths;
-    if (!tenant.authorized_paths.empty()) theirs.push_back(root_of(catalog, *other).value_or(""));
+    if (other->id == tenant.id || (tenant.authorized_paths.empty() && other->authorized_paths.empty())) return true;
+    const std::vector<std::string> theirs = paths_of(platform.setup(), *other);
     const auto found = std::ranges::find_first_of(own, theirs, tenancy::overlap);
     if (found != own.end()) clash = *found;
     return !clash;
@@ -74,35 +53,11 @@ Result<void> check_places(const Catalog& catalog, const State& platform, const T
   return {};
 }
 
-Result<TenantPtr> add_tenant(const Catalog& catalog, Draft& platform, const identity::Caller& caller,
-                             const NewTenant& request) {
-  const Options& options = catalog.options;
-  Tenant tenant{.id = request.id.value_or(TenantId::random()),
-                .name = request.name,
-                .env = request.env.value_or(options.default_env),
-                .storage = request.storage.value_or(options.default_storage),
-                .engine = request.engine.value_or(options.default_engine),
-                .created_ms = platform.now_ms()};
-  // The name starts every client id, and stands wherever an id can.
-  CARBON_TRY(check_name("tenant", tenant.name, options.limits, ".:/"));
-  if (tenancy::tenant_id_in(tenant.name)) return bad_request("A tenant's name cannot look like a tenant's id");
-  if (tenant.id.is_nil()) return bad_request("A tenant's id cannot be the nil UUID");
-  CARBON_TRY(tenancy::check_env(tenant.env));
-  if (tenant.engine != "duckdb" && tenant.engine != "spark") {
-    return bad_request("Unknown engine \"{}\"; use duckdb or spark", tenant.engine);
-  }
-  if (!catalog.stores.contains(tenant.storage)) return bad_request("There is no storage named \"{}\"", tenant.storage);
-  CARBON_ASSIGN(tenant.authorized_paths, clean_paths(request.authorized_paths.value_or(std::vector<std::string>())));
-  CARBON_TRY(check_places(catalog, platform.state(), tenant));
-
-  platform.put(tenant);
-  platform.record(caller, entry_of("tenant.created", tenant));
-  Draft inside(tenant.id, {}, platform.transaction(), platform.now_ms());
-  inside.put(TenantSettings{});
-  add_roles(inside, access::tenant_roles());
-  inside.record(caller, entry_of("tenant.created", tenant));
-  platform.include(std::move(inside));
-  return platform.state().tenant(tenant.id);
+Result<std::string> given_or_default(std::string_view field, const std::optional<std::string>& given,
+                                     const std::string& fallback) {
+  if (given) return *given;
+  if (!fallback.empty()) return fallback;
+  return bad_request("The tenant needs its {0}: give one, or have an operator set default_{0}", field);
 }
 
 /// The first thing that the request asks for and the tenant lacks, or nothing.
@@ -116,7 +71,93 @@ std::string_view difference(const NewTenant& request, const Tenant& tenant) {
   return paths && *paths == tenant.authorized_paths ? "" : "list of authorized paths";
 }
 
+Result<void> check_empty(const Tenant& tenant, const State& state) {
+  TablePtr table;
+  state.scan_all_tables({}, [&](const TablePtr& found) {
+    table = found;
+    return false;
+  });
+  NamespacePtr space;
+  state.scan_spaces({}, "", [&](const NamespacePtr& found) {
+    space = found;
+    return false;
+  });
+  if (space) return not_empty("The tenant {} is not empty: it has the namespace {}", tenant.name, space->name);
+  if (!table) return {};
+  return not_empty("The tenant {} is not empty: it has the {} {} {}, until {}", tenant.name, stage_names[table->stage],
+                   kind_names[table->kind], table->id_text(), iso_time(table->expires_ms.value()));
+}
+
+/// Changes the platform and the tenant of `context` together, under both their locks. Gives the record as it then is.
+Result<TenantPtr> manage_tenant(const Context& context,
+                                const std::function<Result<void>(Change&, Draft& inside, const Tenant&)>& edit) {
+  CARBON_ASSIGN(const Context platform, context.step_out());
+  return platform.change<TenantPtr>([&](Change& change) -> Result<TenantPtr> {
+    CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
+    const TenantPtr tenant = change.state().tenant(context.tenant().id);
+    if (!tenant) return no_such_tenant("The tenant {} has just been removed", context.tenant().name);
+    CARBON_ASSIGN(Draft* const inside, change.draft().enter(tenant->id));
+    CARBON_TRY(edit(change, *inside, *tenant));
+    return change.state().tenant(tenant->id);
+  });
+}
+
 }  // namespace
+
+Result<View> as_manager(const Context& platform) {
+  CARBON_ASSIGN(View view, platform.view());
+  CARBON_TRY(view.require_on_tenant(Privilege::tenant_manage));
+  return view;
+}
+
+std::vector<std::string> paths_of(const Setup& setup, const Tenant& tenant) {
+  std::vector<std::string> paths = tenant.authorized_paths;
+  paths.push_back(tenant.coordinates().root(setup.address_of(tenant.storage)->bucket));
+  return paths;
+}
+
+Result<void> check_engine(std::string_view engine) {
+  if (engine == "duckdb" || engine == "spark") return {};
+  return bad_request("Unknown engine \"{}\"; use duckdb or spark", engine);
+}
+
+Result<void> check_storage(const Setup& setup, std::string_view storage, std::string_view tenant) {
+  // One that is another tenant's alone is not shown to exist.
+  const ProfilePtr profile = setup.profile(storage);
+  if (storage == storage::builtin_name || (profile && (profile->tenant.empty() || profile->tenant == tenant)))
+    return {};
+  return bad_request("There is no storage named \"{}\" that {} can use", storage,
+                     tenant.empty() ? "all tenants" : tenant);
+}
+
+Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, const NewTenant& request,
+                             const Limits& limits) {
+  const Setup& setup = platform.state().setup();
+  Tenant tenant{.id = request.id.value_or(TenantId::random()), .name = request.name, .created_ms = platform.now_ms()};
+  // The name starts every client id, and stands wherever an id can.
+  CARBON_TRY(check_name("tenant", tenant.name, limits, ".:/"));
+  if (tenancy::tenant_id_in(tenant.name)) return bad_request("A tenant's name cannot look like a tenant's id");
+  if (tenant.id.is_nil()) return bad_request("A tenant's id cannot be the nil UUID");
+  CARBON_ASSIGN(tenant.env, given_or_default("env", request.env, setup.settings.default_env));
+  CARBON_ASSIGN(tenant.storage, given_or_default("storage", request.storage, setup.settings.default_storage));
+  CARBON_ASSIGN(tenant.engine, given_or_default("engine", request.engine, setup.settings.default_engine));
+  CARBON_TRY(tenancy::check_env(tenant.env));
+  CARBON_TRY(check_engine(tenant.engine));
+  CARBON_TRY(check_storage(setup, tenant.storage, tenant.name));
+  CARBON_ASSIGN(tenant.authorized_paths, clean_paths(request.authorized_paths.value_or(std::vector<std::string>())));
+  CARBON_TRY(check_places(platform.state(), tenant));
+  CARBON_ASSIGN(const database::Rows retired, platform.transaction().run(select_retired({}, tenant.id)));
+  if (!retired.empty()) return already_exists("The id {} belonged to a tenant that was removed", tenant.id.text());
+
+  CARBON_ASSIGN(Draft* const inside, platform.enter(tenant.id));
+  inside->put(TenantSettings{});
+  seed_roles(*inside, setup.role_template);
+  for (Draft* draft : {&platform, inside}) {
+    draft->put(tenant);
+    draft->record(caller, entry_of("tenant.created", tenant));
+  }
+  return platform.state().tenant(tenant.id);
+}
 
 Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& request) {
   return platform.change<TenantPtr>([&](Change& change) -> Result<TenantPtr> {
@@ -126,7 +167,7 @@ Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& reques
     }
     TenantPtr existing = change.state().tenant_named(request.name);
     if (!existing && request.id) existing = change.state().tenant(*request.id);
-    if (!existing) return add_tenant(platform.catalog(), change.draft(), platform.caller(), request);
+    if (!existing) return add_tenant(change.draft(), platform.caller(), request, platform.limits());
     if (const std::string_view field = difference(request, *existing); !field.empty()) {
       if (field == "name") return already_exists("Another tenant has the id {}", existing->id.text());
       return already_exists("The tenant {} already exists with another {}", request.name, field);
@@ -138,43 +179,57 @@ Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& reques
 Result<Page<TenantPtr>> list_tenants(const Context& platform, const PageRequest& request) {
   CARBON_ASSIGN(const View view, platform.view());
   CARBON_TRY(view.require_on_tenant(std::nullopt));
+  CARBON_ASSIGN(const std::vector<TenantPtr> tenants,
+                tenants_of(platform.catalog(), view.state(), platform.caller(), platform.blocking(), request.after,
+                           request.limit + 1));
   Page<TenantPtr> page(request);
-  view.state().scan_tenants(request.after, [&](const TenantPtr& tenant) {
-    return !may_enter(view.state(), platform.caller(), tenant->id) || page.add(tenant, tenant->name);
-  });
+  for (const TenantPtr& tenant : tenants) page.add(tenant, tenant->name);
   return page;
 }
 
-Result<void> set_authorized_paths(const Context& platform, const Tenant& tenant,
-                                  const std::vector<std::string>& paths) {
-  Catalog& catalog = platform.catalog();
-  CARBON_ASSIGN(const StatePtr inside, catalog.states.current(tenant.id, Blocking::allowed));
-  CARBON_ASSIGN(const std::string root, root_of(catalog, tenant));
-  return platform.change([&](Change& change) -> Result<void> {
-    CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
-    Tenant next = *change.state().tenant(tenant.id);
+Result<TenantPtr> set_authorized_paths(const Context& context, const std::vector<std::string>& paths) {
+  return manage_tenant(context, [&](Change& change, Draft& inside, Tenant next) -> Result<void> {
     CARBON_ASSIGN(next.authorized_paths, clean_paths(paths));
-    CARBON_TRY(check_places(catalog, change.state(), next));
+    CARBON_TRY(check_places(change.state(), next));
 
     // A table left outside could find its files given to another tenant.
-    std::vector<std::string> allowed = next.authorized_paths;
-    allowed.push_back(root);
+    const std::vector<std::string> allowed = paths_of(change.state().setup(), next);
     TablePtr stranded;
-    catalog.states.current(tenant.id, Blocking::never)
-        .value_or(inside)
-        ->scan_all_tables({}, [&](const TablePtr& table) {
-          const auto covered = [&](const std::string& location) { return tenancy::is_within_any(location, allowed); };
-          if (!std::ranges::all_of(table->locations, covered)) stranded = table;
-          return !stranded;
-        });
+    inside.state().scan_all_tables({}, [&](const TablePtr& table) {
+      const auto covered = [&](const std::string& location) { return tenancy::is_within_any(location, allowed); };
+      if (!std::ranges::all_of(table->locations, covered)) stranded = table;
+      return !stranded;
+    });
     if (stranded) {
       return bad_request("The {} {} {} has files under a path that would no longer be authorized",
                          stage_names[stranded->stage], kind_names[stranded->kind], stranded->id_text());
     }
-    change.draft().put(next);
-    change.record(entry_of("tenant.updated", next));
+    for (Draft* draft : {&change.draft(), &inside}) {
+      draft->put(next);
+      draft->record(context.caller(), entry_of("tenant.updated", next));
+    }
     return {};
   });
+}
+
+Result<void> remove_tenant(const Context& context) {
+  CARBON_TRY(manage_tenant(context, [&](Change& change, Draft& inside, const Tenant& tenant) -> Result<void> {
+    CARBON_TRY(check_empty(tenant, inside.state()));
+    for (const SubjectType type : {SubjectType::principal, SubjectType::group, SubjectType::role}) {
+      const State before = inside.state();
+      before.scan_subjects(type, "", [&](const SubjectPtr& subject) {
+        inside.erase(*subject);
+        return true;
+      });
+    }
+    change.draft().retire(tenant.id);
+    for (Draft* draft : {&change.draft(), &inside}) {
+      draft->erase(tenant);
+      draft->record(context.caller(), entry_of("tenant.removed", tenant));
+    }
+    return {};
+  }));
+  return {};
 }
 
 Result<TenantSettings> update_settings(const Context& context, const SettingsUpdate& update) {
@@ -191,35 +246,6 @@ Result<TenantSettings> update_settings(const Context& context, const SettingsUpd
         {.type = "tenant.settings-updated",
          .detail = {{"trash_seconds", settings.trash_seconds}, {"replace_locations", settings.replace_locations}}});
     return settings;
-  });
-}
-
-Result<bool> platform_exists(Catalog& catalog) {
-  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, Blocking::allowed));
-  return platform->subject_named(SubjectType::principal, admin_operator) != nullptr;
-}
-
-Result<void> set_up_platform(Catalog& catalog, std::string_view admin_secret, std::string_view first_tenant) {
-  const identity::Caller system = system_caller();
-  return catalog.states.change({}, [&](Draft& draft) -> Result<void> {
-    const SubjectPtr existing = draft.state().subject_named(SubjectType::principal, admin_operator);
-    Subject admin = existing ? *existing
-                             : Subject{.id = SubjectId::random(),
-                                       .name = std::string(admin_operator),
-                                       .built_in = true,
-                                       .created_ms = draft.now_ms()};
-    const std::string hash = catalog.keyring.hash_secret(admin.id, admin_secret);
-    if (hash == admin.secret_hash) return {};
-    admin.secret_hash = hash;
-    ++admin.generation;
-    draft.put(admin);
-    draft.record(system, {.type = existing ? "principal.rotated" : "principal.created", .object_id = admin.name});
-    if (existing) return {};
-
-    add_roles(draft, access::platform_roles());
-    draft.set_member(draft.state().subject_named(SubjectType::role, access::admin_role)->id, admin.id, true);
-    CARBON_TRY(add_tenant(catalog, draft, system, {.name = std::string(first_tenant)}));
-    return {};
   });
 }
 

@@ -15,7 +15,7 @@ struct NewTenant {
   std::optional<std::vector<std::string>> authorized_paths;
 };
 
-/// Makes a tenant, with the built-in roles, ready to be served. Asking again gives the same tenant, unless something
+/// Makes a tenant, with the template's roles, ready to be served. Asking again gives the same tenant, unless something
 /// that is asked for differs: that fails with already_exists. `platform` is a context in the platform.
 Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& request);
 
@@ -23,7 +23,12 @@ Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& reques
 Result<Page<TenantPtr>> list_tenants(const Context& platform, const PageRequest& request);
 
 /// Fails if a path overlaps another tenant's, or if one that is taken away still has a table in it.
-Result<void> set_authorized_paths(const Context& platform, const Tenant& tenant, const std::vector<std::string>& paths);
+/// Like the next, it is in the tenant's context and for operators only.
+Result<TenantPtr> set_authorized_paths(const Context& context, const std::vector<std::string>& paths);
+
+/// Fails with not_empty while it has a namespace, or a table in any stage. Its principals go with it, its ledger stays
+/// in the database, and its id is never given out again.
+Result<void> remove_tenant(const Context& context);
 
 struct SettingsUpdate {
   std::optional<std::int64_t> trash_seconds;
@@ -31,12 +36,18 @@ struct SettingsUpdate {
 };
 Result<TenantSettings> update_settings(const Context& context, const SettingsUpdate& update);
 
-inline constexpr std::string_view admin_operator = "admin";
+/// The platform, if the caller manages tenants.
+Result<View> as_manager(const Context& platform);
 
-/// Whether set_up_platform() has run on this database.
-Result<bool> platform_exists(Catalog& catalog);
-/// On the first start, makes the operator `admin` and the tenant `first_tenant`. Later it only sets that operator's
-/// secret, if it differs.
-Result<void> set_up_platform(Catalog& catalog, std::string_view admin_secret, std::string_view first_tenant);
+/// What create_tenant() does for a new one, once the caller is known to be allowed.
+Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, const NewTenant& request,
+                             const Limits& limits);
+
+/// Where the tenant's tables may be: its authorized paths, and last its root.
+std::vector<std::string> paths_of(const Setup& setup, const Tenant& tenant);
+
+Result<void> check_engine(std::string_view engine);
+/// Whether the tenant of that name may use it; with an empty name, whether all may.
+Result<void> check_storage(const Setup& setup, std::string_view storage, std::string_view tenant);
 
 }  // namespace carbon::catalog

@@ -21,7 +21,7 @@ Result<void> Usage::flush() {
            {tenant, table, report_names[report], count.total, count.last_ms}});
     }
   }
-  return statements.empty() ? Result<void>() : database_.write(statements);
+  return statements.empty() ? Result<void>() : database_.write(std::move(statements));
 }
 
 Result<Usage::Count> Usage::read(TenantId tenant, ObjectId table, Report report) {

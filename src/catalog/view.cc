@@ -19,6 +19,7 @@ std::string_view deed_of(Privilege privilege) {
     case Privilege::catalog_manage_access: return "manage access to";
     case Privilege::audit_read: return "read the audit of";
     case Privilege::tenant_create: return "create a tenant on";
+    case Privilege::metrics_read: return "read the metrics of";
     default: return "manage";
   }
 }
@@ -34,9 +35,16 @@ Result<std::optional<access::PrivilegeSet>> View::authorize(access::Target targe
   }
   context_.note_refusal(target, needed);
   if (!decision.visible) return std::nullopt;
-  return forbidden("{} may not {} {}: it needs {}", context_.caller().name, deed_of(*needed), describe(target),
+  const identity::Caller& caller = context_.caller();
+  if (const auto person = caller.acting_for()) {
+    return forbidden("{}, acting for {}, may not {} {}: both need {}", caller.name, *person, deed_of(*needed),
+                     describe(target), access::privilege_names[*needed]);
+  }
+  return forbidden("{} may not {} {}: it needs {}", caller.name, deed_of(*needed), describe(target),
                    access::privilege_names[*needed]);
 }
+
+TenantPtr View::tenant() const { return state_->tenant(context_.tenant().id); }
 
 std::string View::describe(access::Target target) const {
   if (target.level == access::Level::space) return path_text(state_->path_of(target.id));

@@ -21,12 +21,13 @@ class View {
     access::PrivilegeSet held;
   };
 
-  View(const Context& context, StatePtr state, StatePtr platform, access::Actor actor)
-      : context_(context), state_(std::move(state)), platform_(std::move(platform)), actor_(actor) {}
+  View(const Context& context, StatePtr state, access::Actor actor)
+      : context_(context), state_(std::move(state)), actor_(std::move(actor)) {}
 
   const Context& context() const { return context_; }
   const State& state() const { return *state_; }
-  const State& platform() const { return *platform_; }
+  /// Its record, with the authorized paths as they are now.
+  TenantPtr tenant() const;
 
   /// Leaves no access event. For listings, and for what a use case has to know beyond its one authorization.
   access::Decision decide(access::Target target) const { return access::decide(*state_, actor_, target); }
@@ -55,15 +56,14 @@ class View {
 
   const Context& context_;
   StatePtr state_;
-  StatePtr platform_;
   access::Actor actor_;
 };
 
 /// A View under the tenant's lock, of a state that it edits.
 class Change : public View {
  public:
-  Change(const Context& context, Draft& draft, StatePtr platform, access::Actor actor)
-      : View(context, StatePtr(StatePtr(), &draft.state()), std::move(platform), actor), draft_(draft) {}
+  Change(const Context& context, Draft& draft, access::Actor actor)
+      : View(context, StatePtr(StatePtr(), &draft.state()), std::move(actor)), draft_(draft) {}
 
   Draft& draft() { return draft_; }
 

@@ -7,4 +7,7 @@ target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus
 
 add_executable(carbon main.cc)
 target_compile_definitions(carbon PRIVATE CARBON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(carbon PRIVATE carbon_cli $<$<NOT:$<BOOL:${CARBON_SANITIZE}>>:mimalloc>)
+target_link_libraries(carbon PRIVATE carbon_cli)
+if(NOT CARBON_SANITIZE AND NOT CARBON_SANITIZE_THREADS)
+  target_link_libraries(carbon PRIVATE mimalloc)
+endif()

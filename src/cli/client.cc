@@ -23,26 +23,39 @@ Result<json::Value> exchange(const std::string& server, const outbound::Request&
   return unavailable("{} answered {}", server, response->status);
 }
 
+Result<std::string> token_for(const Credentials& credentials) {
+  if (!credentials.token.empty()) return credentials.token;
+  const outbound::Request request{
+      .method = "POST",
+      .url = credentials.url + "/api/iceberg/v1/oauth/tokens",
+      .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
+                          percent_encode(credentials.client_id), percent_encode(credentials.secret))};
+  const Result<json::Value> answer = exchange(credentials.url, request);
+  if (failed_with(answer, ErrorKind::bad_request)) {
+    return unauthenticated("Cannot sign in to {} as {}. {}", credentials.url, credentials.client_id,
+                           answer.error().message);
+  }
+  CARBON_TRY(answer);
+  return text_at(*answer, "access_token");
+}
+
 }  // namespace
 
 Result<Client> Client::sign_in(Credentials credentials, const Arguments& arguments) {
-  const auto& [url, client_id, secret, file, from_login] = credentials;
-  const outbound::Request request{.method = "POST",
-                                  .url = url + "/api/iceberg/v1/oauth/tokens",
-                                  .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
-                                                      percent_encode(client_id), percent_encode(secret))};
-  const Result<json::Value> answer = exchange(url, request);
-  if (failed_with(answer, ErrorKind::bad_request)) {
-    return unauthenticated("Cannot sign in to {} as {}. {}", url, client_id, answer.error().message);
-  }
-  CARBON_TRY(answer);
-  const std::size_t dot = client_id.find('.');
+  CARBON_ASSIGN(const std::string token, token_for(credentials));
+  const std::size_t dot = credentials.client_id.find('.');
   std::string tenant = arguments.find("--tenant")
                            .or_else([] { return environment("CARBON_TENANT"); })
-                           .value_or(dot == std::string::npos ? "default" : client_id.substr(0, dot));
+                           .value_or(dot == std::string::npos ? "default" : credentials.client_id.substr(0, dot));
   Client client(std::move(credentials), std::move(tenant));
-  client.token_ = text_at(*answer, "access_token");
+  client.headers_.push_back("Authorization: Bearer " + token);
   return client;
+}
+
+Client Client::with_keys() const {
+  Client asking = *this;
+  asking.headers_.emplace_back("X-Iceberg-Access-Delegation: vended-credentials");
+  return asking;
 }
 
 std::string Client::in_tenant(std::string_view rest) const {
@@ -59,8 +72,9 @@ Result<json::Value> Client::call(std::string_view method, const std::string& pat
   if (path.ends_with('/') || path.contains("//")) return bad_request("A name cannot be empty");
   return exchange(credentials_.url, {.method = std::string(method),
                                      .url = credentials_.url + path,
-                                     .headers = {"Authorization: Bearer " + token_, "Content-Type: application/json"},
-                                     .body = body ? json::serialize(*body) : ""});
+                                     .headers = headers_,
+                                     .body = body ? json::serialize(*body) : "",
+                                     .timeout = std::chrono::minutes(10)});
 }
 
 Result<json::Array> Client::list(const std::string& path, std::string_view key, std::string after) const {

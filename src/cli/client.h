@@ -19,6 +19,9 @@ class Client {
   /// `/api/iceberg/v1/{prefix}` and then `rest`.
   std::string in_iceberg(std::string_view rest) const;
 
+  /// The same, asking for a storage key with each table.
+  Client with_keys() const;
+
   /// The answer, which is null if it has no body. A refusal fails with the server's message, as not_found for 404.
   Result<json::Value> call(std::string_view method, const std::string& path,
                            const std::optional<json::Object>& body = std::nullopt) const;
@@ -31,7 +34,7 @@ class Client {
 
   Credentials credentials_;
   std::string tenant_;
-  std::string token_;
+  std::vector<std::string> headers_{"Content-Type: application/json"};
 };
 
 /// What a command that talks to a server works with.

@@ -62,6 +62,13 @@ std::vector<Noun> access_nouns();
 Noun namespace_noun();
 Noun table_noun();
 Noun audit_noun();
+Noun storage_noun();
+Noun issuer_noun();
+std::vector<Noun> platform_nouns();
+Noun doctor_noun();
+Noun census_noun();
+Noun backup_noun();
+Noun restore_noun();
 
 /// Gives the exit status: 0, 1 if the command failed, or 2 if it was not understood.
 int run_command_line(int argc, char** argv, const char* version);

@@ -13,7 +13,9 @@ std::vector<Noun> all_nouns() {
   nouns.push_back(tenant_noun());
   nouns.append_range(subject_nouns());
   nouns.append_range(access_nouns());
-  nouns.append_range(std::vector{namespace_noun(), table_noun(), audit_noun()});
+  nouns.append_range(std::vector{namespace_noun(), table_noun(), audit_noun(), storage_noun(), issuer_noun()});
+  nouns.append_range(platform_nouns());
+  nouns.append_range(std::vector{doctor_noun(), census_noun(), backup_noun(), restore_noun()});
   return nouns;
 }
 

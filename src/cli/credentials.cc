@@ -67,6 +67,10 @@ Result<std::string> find_url(const Arguments& arguments) {
 
 Result<Credentials> find_credentials(const Arguments& arguments) {
   CARBON_ASSIGN(const std::string url, find_url(arguments));
+  if (const auto token = environment("CARBON_TOKEN")) {
+    if (printable(trim(*token)) != trim(*token)) return bad_request("CARBON_TOKEN holds a control character");
+    return Credentials{.url = url, .token = std::string(trim(*token))};
+  }
   const auto client_id = environment("CARBON_CLIENT_ID");
   const auto secret = environment("CARBON_CLIENT_SECRET");
   if (client_id && secret) return Credentials{url, *client_id, *secret};

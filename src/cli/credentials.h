@@ -15,6 +15,7 @@ struct Credentials {
   std::string secret;
   std::optional<std::filesystem::path> secret_file;  ///< if that is where the secret came from
   bool from_login = false;
+  std::string token;  ///< in place of a client id and its secret
 };
 
 /// `--url` or `CARBON_URL`, else the login's, else that of the server on this machine.

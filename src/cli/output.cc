@@ -1,5 +1,7 @@
 #include "cli/output.h"
 
+#include <unistd.h>
+
 #include "base/text.h"
 
 namespace carbon::cli {
@@ -40,6 +42,11 @@ Column::Column(const char* key)
     : heading(to_upper(split(key, '/').back())), cell([key](const json::Value& row) { return text_at(row, key); }) {}
 
 void print_line(std::string_view text) { fmt::print("{}\n", printable(text)); }
+
+void show_progress(std::string_view text) {
+  static const bool on_terminal = isatty(STDERR_FILENO) == 1;
+  if (on_terminal) fmt::print(stderr, "\x1B[2K{}\r", printable(text));
+}
 
 void print_columns(const Lines& rows) {
   std::vector<std::size_t> widths;

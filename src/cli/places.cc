@@ -26,4 +26,11 @@ Result<std::string> read_secret(const path& file) {
   return std::string(trim(without_bom(text)));
 }
 
+Result<std::string> read_or_generate(const path& file, const std::string& fresh) {
+  Result<std::string> secret = read_secret(file);
+  if (!failed_with(secret, ErrorKind::not_found)) return secret;
+  CARBON_TRY(write_private_file(file, fresh + '\n'));
+  return fresh;
+}
+
 }  // namespace carbon::cli

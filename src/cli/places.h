@@ -14,5 +14,7 @@ Result<std::filesystem::path> servers_folder();
 
 /// The secret in a file, without the byte order mark and the line end that editors add.
 Result<std::string> read_secret(const std::filesystem::path& file);
+/// The same, after writing `fresh` there if there is no such file.
+Result<std::string> read_or_generate(const std::filesystem::path& file, const std::string& fresh);
 
 }  // namespace carbon::cli

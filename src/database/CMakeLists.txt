@@ -1,5 +1,6 @@
+find_package(PostgreSQL REQUIRED)
 find_package(SQLite3 REQUIRED)
 
 carbon_library(database base)
-target_link_libraries(carbon_database PRIVATE SQLite3::SQLite3)
+target_link_libraries(carbon_database PRIVATE PostgreSQL::PostgreSQL SQLite3::SQLite3)
 carbon_embed(carbon_database migrations/001_catalog.sql)

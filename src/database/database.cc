@@ -2,19 +2,21 @@
 
 namespace carbon::database {
 
-Result<void> Transaction::run_all(std::span<const Statement> statements) {
-  for (const Statement& statement : statements) CARBON_TRY(run(statement));
-  return {};
+Result<Rows> Transaction::run(const Statement& statement) {
+  CARBON_ASSIGN(std::vector<Rows> results, run_all(std::span(&statement, 1)));
+  return std::move(results.front());
 }
 
+Result<void> Transaction::commit() { return commit_with(take_deferred()); }
+
 Result<Rows> Database::read(const Statement& statement) {
-  CARBON_ASSIGN(const auto transaction, begin_read());
+  CARBON_ASSIGN(const auto transaction, begin(Mode::read));
   return transaction->run(statement);
 }
 
-Result<void> Database::write(std::span<const Statement> statements) {
-  CARBON_ASSIGN(const auto transaction, begin_write());
-  CARBON_TRY(transaction->run_all(statements));
+Result<void> Database::write(std::vector<Statement> statements) {
+  CARBON_ASSIGN(const auto transaction, begin(Mode::write));
+  for (Statement& statement : statements) transaction->defer(std::move(statement));
   return transaction->commit();
 }
 

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <variant>
 #include <vector>
 
@@ -56,39 +57,55 @@ using Row = std::vector<Value>;
 using Rows = std::vector<Row>;
 
 /// SQL in the dialect that SQLite and PostgreSQL share, with `$1` for parameters. The text is a literal, so users' text
-/// cannot become SQL.
+/// cannot become SQL. Text parameters must be UTF-8 without NUL, which is all that PostgreSQL takes.
 struct Statement {
   const char* sql;
   std::vector<Value> parameters;
 };
 
-/// Rolls back unless committed. Belongs to the thread that began it.
+/// Rolls back unless committed. Belongs to the thread that began it. After any failure it cannot commit.
 class Transaction {
  public:
   virtual ~Transaction() = default;
 
-  /// A failure is `unavailable`, and the transaction must then be abandoned.
-  virtual Result<Rows> run(const Statement& statement) = 0;
+  /// In order, and in one round trip. A failure is `unavailable`.
+  virtual Result<std::vector<Rows>> run_all(std::span<const Statement> statements) = 0;
   /// Several statements without parameters, for migrations.
   virtual Result<void> run_script(const char* sql) = 0;
-  /// Durable on success. A failure is `outcome_unknown`.
-  virtual Result<void> commit() = 0;
+  /// Durable on success. A failure is `unavailable` if nothing was stored, and `outcome_unknown` if it may have been.
+  Result<void> commit();
 
-  Result<void> run_all(std::span<const Statement> statements);
+  Result<Rows> run(const Statement& statement);
+  /// Leaves a write to go with the next run or the commit, which then reports its failure.
+  void defer(Statement statement) { deferred_.push_back(std::move(statement)); }
+
+ protected:
+  std::vector<Statement> take_deferred() { return std::exchange(deferred_, {}); }
+
+ private:
+  virtual Result<void> commit_with(std::span<const Statement> last) = 0;
+
+  std::vector<Statement> deferred_;
 };
 
-/// Every call may block, and is safe from any thread.
+enum class Mode : std::uint8_t {
+  read,   ///< sees one consistent state, which has everything committed before its first statement
+  write,  ///< each statement sees all that is committed; lock a row to keep other writers away
+  alone,  ///< a write that waits for, and keeps out, every other of this mode; it has no time limit
+};
+
+/// Every call but is_shared() may block, and all are safe from any thread.
 class Database {
  public:
   virtual ~Database() = default;
 
-  /// Sees one consistent state, which has everything committed before its first statement.
-  virtual Result<std::unique_ptr<Transaction>> begin_read() = 0;
-  virtual Result<std::unique_ptr<Transaction>> begin_write() = 0;
+  /// Whether other processes may change it.
+  virtual bool is_shared() const = 0;
+  virtual Result<std::unique_ptr<Transaction>> begin(Mode mode) = 0;
 
   /// Each in a transaction of its own.
-  Result<Rows> read(const Statement& statement);
-  Result<void> write(std::span<const Statement> statements);
+  virtual Result<Rows> read(const Statement& statement);
+  Result<void> write(std::vector<Statement> statements);
 };
 
 }  // namespace carbon::database

@@ -13,23 +13,35 @@ std::span<const Migration> known_migrations() {
   return migrations;
 }
 
-Result<void> migrate(Database& database, std::span<const Migration> migrations) {
-  CARBON_ASSIGN(const auto transaction, database.begin_write());
-  CARBON_TRY(transaction->run_script(
-      "CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY, oldest_allowed BIGINT NOT NULL)"));
-  CARBON_ASSIGN(
-      const Rows rows,
-      transaction->run({"SELECT coalesce(max(number), 0), coalesce(max(oldest_allowed), 0) FROM migrations"}));
+Result<std::size_t> read_schema_number(Transaction& transaction, std::size_t known) {
+  CARBON_ASSIGN(const Rows rows,
+                transaction.run({"SELECT coalesce(max(number), 0), coalesce(max(oldest_allowed), 0) FROM migrations"}));
   const std::int64_t applied = rows[0][0].integer();
-  if (rows[0][1].integer() > std::ssize(migrations)) {
-    return unavailable("The database has schema {} and this Carbon knows only {}: run a newer Carbon", applied,
-                       migrations.size());
+  if (std::cmp_greater(rows[0][1].integer(), known)) {
+    return unavailable("The database has schema {} and this Carbon knows only {}: run a newer Carbon", applied, known);
   }
-  for (auto number = static_cast<std::size_t>(applied) + 1; number <= migrations.size(); ++number) {
+  return static_cast<std::size_t>(applied);
+}
+
+Result<void> prepare_for_migrations(Transaction& transaction) {
+  return transaction.run_script(
+      "CREATE TABLE IF NOT EXISTS migrations (number BIGINT PRIMARY KEY, oldest_allowed BIGINT NOT NULL)");
+}
+
+Result<void> migrate(Transaction& transaction, std::span<const Migration> migrations) {
+  CARBON_TRY(prepare_for_migrations(transaction));
+  CARBON_ASSIGN(const std::size_t applied, read_schema_number(transaction, migrations.size()));
+  for (std::size_t number = applied + 1; number <= migrations.size(); ++number) {
     const Migration& migration = migrations[number - 1];
-    CARBON_TRY(transaction->run_script(migration.sql));
-    CARBON_TRY(transaction->run({"INSERT INTO migrations VALUES ($1, $2)", {number, migration.oldest_allowed}}));
+    CARBON_TRY(transaction.run_script(migration.sql));
+    transaction.defer({"INSERT INTO migrations VALUES ($1, $2)", {number, migration.oldest_allowed}});
   }
+  return {};
+}
+
+Result<void> migrate(Database& database, std::span<const Migration> migrations) {
+  CARBON_ASSIGN(const auto transaction, database.begin(Mode::alone));
+  CARBON_TRY(migrate(*transaction, migrations));
   return transaction->commit();
 }
 

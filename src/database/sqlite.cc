@@ -6,9 +6,9 @@
 #include <chrono>
 #include <functional>
 #include <mutex>
-#include <unordered_map>
 
 #include "base/files.h"
+#include "base/string_map.h"
 
 namespace carbon::database {
 namespace {
@@ -59,7 +59,7 @@ class Connection {
   Failure failure() const { return unavailable("The database failed: {}", sqlite3_errmsg(handle_.get())); }
 
   Result<sqlite3_stmt*> prepare(const char* sql) {
-    if (const auto known = prepared_.find(sql); known != prepared_.end()) return known->second.get();
+    if (const auto known = prepared_.find(std::string_view(sql)); known != prepared_.end()) return known->second.get();
     std::string text = sql;
     std::ranges::replace(text, '$', '?');  // SQLite would number `$2` by its position
     sqlite3_stmt* made = nullptr;
@@ -92,7 +92,7 @@ class Connection {
   }
 
   std::unique_ptr<sqlite3, decltype(&sqlite3_close)> handle_{nullptr, &sqlite3_close};
-  std::unordered_map<const char*, Prepared> prepared_;
+  StringMap<Prepared> prepared_;
 };
 
 class SqliteTransaction final : public Transaction {
@@ -113,23 +113,36 @@ class SqliteTransaction final : public Transaction {
     release_();
   }
 
-  Result<Rows> run(const Statement& statement) override {
+  Result<std::vector<Rows>> run_all(std::span<const Statement> statements) override {
     // After some failures SQLite rolls back by itself, and would commit each later statement at once.
-    if (!connection_.in_transaction()) return unavailable("The database has ended the transaction");
-    return connection_.run(statement);
+    if (std::exchange(failed_, true) || !connection_.in_transaction()) {
+      return unavailable("The database has ended the transaction");
+    }
+    for (const Statement& statement : take_deferred()) CARBON_TRY(connection_.run(statement));
+    std::vector<Rows> results;
+    for (const Statement& statement : statements) {
+      CARBON_ASSIGN(results.emplace_back(), connection_.run(statement));
+    }
+    failed_ = false;
+    return results;
   }
 
-  Result<void> run_script(const char* sql) override { return connection_.run_script(sql); }
+  Result<void> run_script(const char* sql) override {
+    CARBON_TRY(run_all({}));
+    return connection_.run_script(sql);
+  }
 
-  Result<void> commit() override {
+ private:
+  Result<void> commit_with(std::span<const Statement> last) override {
+    CARBON_TRY(run_all(last));
     const Result<Rows> committed = connection_.run({"COMMIT"});
     if (!committed) return outcome_unknown("{}; the change may or may not be stored", committed.error().message);
     return {};
   }
 
- private:
   Connection& connection_;
   std::move_only_function<void()> release_;
+  bool failed_ = false;
 };
 
 class SqliteDatabase final : public Database {
@@ -137,12 +150,16 @@ class SqliteDatabase final : public Database {
   SqliteDatabase(std::filesystem::path file, std::unique_ptr<Connection> writer)
       : file_(std::move(file)), writer_(std::move(writer)) {}
 
-  Result<std::unique_ptr<Transaction>> begin_write() override {
+  bool is_shared() const override { return false; }
+
+  Result<std::unique_ptr<Transaction>> begin(Mode mode) override {
+    if (mode == Mode::read) return begin_read();
     if (!writing_.try_lock_for(lock_timeout)) return unavailable("The database is busy: its write lock was not free");
     return SqliteTransaction::begin(*writer_, "BEGIN IMMEDIATE", [this] { writing_.unlock(); });
   }
 
-  Result<std::unique_ptr<Transaction>> begin_read() override {
+ private:
+  Result<std::unique_ptr<Transaction>> begin_read() {
     CARBON_ASSIGN(std::unique_ptr<Connection> reader, take_reader());
     Connection& connection = *reader;
     return SqliteTransaction::begin(connection, "BEGIN", [this, held = std::move(reader)]() mutable {
@@ -151,7 +168,6 @@ class SqliteDatabase final : public Database {
     });
   }
 
- private:
   Result<std::unique_ptr<Connection>> take_reader() {
     std::unique_lock lock(readers_mutex_);
     if (idle_readers_.empty()) {
@@ -178,6 +194,11 @@ Result<std::unique_ptr<Database>> open_sqlite(const std::filesystem::path& file)
   auto writer = Connection::open(file);
   if (!writer) return unavailable("Cannot open {}. {}", file.native(), writer.error().message);
   return std::make_unique<SqliteDatabase>(file, *std::move(writer));
+}
+
+Result<std::unique_ptr<Database>> open_scratch_sqlite() {
+  CARBON_ASSIGN(auto only, Connection::open(":memory:"));
+  return std::make_unique<SqliteDatabase>("", std::move(only));
 }
 
 }  // namespace carbon::database

@@ -12,6 +12,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "http/origin.h"
 #include "http/request_parser.h"
 
 namespace carbon::http {
@@ -31,6 +32,8 @@ constexpr std::size_t piece_bytes = 256 * kib;
 constexpr std::uint64_t skippable_bytes = 1 * mib;
 /// A body up to this size is not counted against its lane's budget, so that large requests never shut out small ones.
 constexpr std::size_t unbudgeted_bytes = 256 * kib;
+/// A client that sends less than this of a body within its timeout is taken to have stalled.
+constexpr std::size_t progress_bytes = 64 * kib;
 constexpr std::chrono::seconds idle_timeout{300};
 constexpr std::chrono::seconds linger_timeout{5};
 
@@ -45,9 +48,10 @@ Response malformed_response(const beast::error_code& error) {
   return error_response(400, "BadRequestException", "Malformed HTTP request: " + error.message());
 }
 
-/// Calls `run`, turning an exception into a 500.
+/// Calls `run` for the request, turning an exception into a 500.
 template <class T>
-T guarded(auto&& run) {
+T guarded(const Request& request, auto&& run) {
+  const log::ForRequest marked(request.id);
   try {
     return run();
   } catch (const std::exception& exception) {
@@ -55,17 +59,74 @@ T guarded(auto&& run) {
   }
 }
 
+auto initiate(auto start) { return asio::async_initiate<void(beast::error_code, std::size_t)>(start, no_throw); }
+
+/// Says why if that can be done at once; under TLS it would take a handshake, which is what must be spared.
+void refuse_connection(Socket& socket, Shared& shared) {
+  shared.observer.connection_refused();
+  beast::error_code ignored;
+  if (shared.tls || socket.non_blocking(true, ignored)) return;
+  const Response refusal = error_response(
+      503, "ServiceUnavailableException",
+      fmt::format("There are too many connections: the limit max_connections is {}", shared.options.max_connections));
+  const std::string text = fmt::format(
+      "HTTP/1.1 503 Service Unavailable\r\n{}Retry-After: 1\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",
+      refusal.headers, refusal.body.size(), refusal.body);
+  socket.write_some(asio::buffer(text), ignored);
+  ignored = socket.shutdown(Socket::shutdown_send, ignored);
+}
+
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
   Connection(Socket socket, Shared& shared)
-      : socket_(std::move(socket)), watchdog_(socket_.get_executor()), shared_(shared) {}
+      : socket_(std::move(socket)), watchdog_(socket_.get_executor()), shared_(shared) {
+    beast::error_code gone_already;
+    address_ = socket_.remote_endpoint(gone_already).address().to_string();
+    if (shared_.tls) tls_ = shared_.tls->accept(socket_);
+    request_.secure = tls_ != nullptr;
+    ++shared_.connections;
+    shared_.observer.connections_changed(1);
+  }
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  ~Connection() {
+    --shared_.connections;
+    shared_.observer.connections_changed(-1);
+  }
+
+  auto read_some(asio::mutable_buffer buffer) {
+    return initiate([this, buffer](auto handler) {
+      tls_ ? tls_->read_some(buffer, std::move(handler)) : socket_.async_read_some(buffer, std::move(handler));
+    });
+  }
+
+  auto write_all(const Buffers& buffers) {
+    return initiate([this, buffers](auto handler) {
+      tls_ ? tls_->write_all(buffers, std::move(handler)) : asio::async_write(socket_, buffers, std::move(handler));
+    });
+  }
+
+  auto park(Wait& wait) {
+    deadline_ = Steady::time_point::max();
+    const auto start = [&wait, &parked = shared_.requests_parked, executor = socket_.get_executor()](auto handler) {
+      ++parked;
+      wait.start([&parked, executor, held = std::move(handler)](const Result<void>& outcome) mutable {
+        asio::post(executor, [resumed = std::move(held), outcome]() mutable { std::move(resumed)(outcome); });
+        --parked;
+      });
+    };
+    return asio::async_initiate<void(Result<void>)>(start, asio::deferred);
+  }
 
   Task<void> serve() {
-    while (!shared_.stopping) {
+    // Only a client that has made a request may then stay idle for long.
+    for (auto patience = client_timeout(); !shared_.stopping; patience = idle_timeout) {
       RequestParser parser(request_, head_);
       parser.header_limit(static_cast<std::uint32_t>(limits().max_header_bytes));
       parser.body_limit(boost::none);
-      allow(idle_timeout);
+      allow(patience);
       bool started = false;
       beast::error_code error = beast::http::error::need_more;
       while (true) {  // written out here, since a nested coroutine would cost every request an allocation
@@ -74,22 +135,30 @@ class Connection : public std::enable_shared_from_this<Connection> {
           buffer_.consume(parser.put(buffer_.data(), error));
           if (error != beast::http::error::need_more) break;
         }
-        const auto [closed, count] = co_await socket_.async_read_some(buffer_.prepare(head_read_bytes), no_throw);
+        const auto [closed, count] = co_await read_some(buffer_.prepare(head_read_bytes));
         if (closed) co_return;
         buffer_.commit(count);
       }
 
       const InFlight in_flight(shared_);
       body_invited_ = false;
-      Reply reply = error ? refuse_head(error) : guarded<Reply>([&] { return shared_.router.dispatch(request_); });
+      mark_arrival(request_, address_, shared_.options.trusted_proxies);
+      Reply reply =
+          error ? refuse_head(error) : guarded<Reply>(request_, [&] { return shared_.router.dispatch(request_); });
+      while (auto* wait = std::get_if<Wait>(&reply)) {
+        Wait parked = std::move(*wait);
+        const Result<void> outcome = co_await park(parked);
+        reply = guarded<Reply>(request_, [&] { return parked.then(outcome); });
+      }
       if (auto* work = std::get_if<Work>(&reply)) reply = co_await run_work(parser, std::move(*work));
       if (auto* upload = std::get_if<Upload>(&reply)) reply = co_await run_upload(parser, std::move(*upload));
       if (!error && !parser.is_done()) co_await skip_body(parser);
 
       auto& response = std::get<Response>(reply);
       const bool keep_open = !error && parser.is_done() && parser.keep_alive() && !shared_.stopping;
+      shared_.observer.answered(request_, response.status);
       allow(client_timeout());
-      const auto [broken, sent] = co_await asio::async_write(socket_, buffers_of(response, keep_open), no_throw);
+      const auto [broken, sent] = co_await write_all(buffers_of(response, keep_open));
       if (broken) co_return;
       if (response.source && request_.method != "HEAD" && !co_await send(*response.source)) co_return;
       if (!keep_open) break;
@@ -112,7 +181,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::chrono::seconds client_timeout() const { return std::chrono::seconds(shared_.options.client_timeout_s); }
 
   Response refuse_head(const beast::error_code& error) {
-    request_.method = {};
+    request_.method = request_.path = {};
     if (error != beast::http::error::header_limit) return malformed_response(error);
     return error_response(431, "RequestTooLargeException",
                           fmt::format("The request's headers are too large: the limit max_header_bytes is {}",
@@ -171,9 +240,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
     allow(client_timeout());
     if (awaits_invitation()) {
       body_invited_ = true;
-      co_await asio::async_write(socket_, asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n")), no_throw);
+      co_await write_all({asio::buffer(std::string_view("HTTP/1.1 100 Continue\r\n\r\n"))});
     }
-    while (!parser.is_done() && request_.body.size() < wanted) {
+    for (std::size_t progress = 0; !parser.is_done() && request_.body.size() < wanted;) {
       if (buffer_.size() > 0) {
         beast::error_code error;
         buffer_.consume(parser.put(buffer_.data(), error));
@@ -183,10 +252,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
         if (buffer_.size() > limits().max_header_bytes) co_return beast::http::error::header_limit;
       }
       const std::size_t room = std::min(request_.content_length.value_or(piece_bytes), piece_bytes);
-      const auto [closed, count] = co_await socket_.async_read_some(buffer_.prepare(room), no_throw);
+      const auto [closed, count] = co_await read_some(buffer_.prepare(room));
       if (closed) co_return closed;
       buffer_.commit(count);
-      allow(client_timeout());
+      progress += count;
+      if (progress >= progress_bytes) allow(client_timeout());
+      progress %= progress_bytes;
     }
     co_return beast::error_code();
   }
@@ -210,7 +281,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
     if (request_.body.size() > limit) co_return refuse_body(limit);
     Response response;
     lane_ = std::move(work.lane);
-    if (co_await on_worker(work.pool, lane_, [&] { response = guarded<Response>(work.run); })) co_return response;
+    if (co_await on_worker(work.pool, lane_, [&] { response = guarded<Response>(request_, work.run); }))
+      co_return response;
     co_return busy_response(work.when_busy);
   }
 
@@ -223,8 +295,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
         co_return malformed_response(error);
       }
       const auto write = [&] {
-        response = guarded<std::optional<Response>>([&] { return upload.sink->write(request_.body); });
-        if (!response && parser.is_done()) response = guarded<Response>([&] { return upload.sink->finish(); });
+        response = guarded<std::optional<Response>>(request_, [&] { return upload.sink->write(request_.body); });
+        if (!response && parser.is_done())
+          response = guarded<Response>(request_, [&] { return upload.sink->finish(); });
         if (response) upload.sink.reset();
       };
       if (!co_await on_worker(Pool::store, upload.lane, write)) co_return busy_response(upload.when_busy);
@@ -233,12 +306,13 @@ class Connection : public std::enable_shared_from_this<Connection> {
     co_return *std::move(response);
   }
 
-  std::array<asio::const_buffer, 4> buffers_of(const Response& response, bool keep_open) {
+  Buffers buffers_of(const Response& response, bool keep_open) {
     const std::string_view shared = response.shared ? *response.shared : std::string_view();
     const std::string_view reason = beast::http::obsolete_reason(static_cast<beast::http::status>(response.status));
     response_head_.clear();
     const auto out = std::back_inserter(response_head_);
-    fmt::format_to(out, "HTTP/1.1 {} {}\r\n{}", response.status, reason, response.headers);
+    fmt::format_to(out, "HTTP/1.1 {} {}\r\nX-Request-Id: {}\r\n{}", response.status, reason, request_.id,
+                   response.headers);
     if (response.status != 204 && response.status != 304) {
       const std::size_t in_memory = response.body.size() + shared.size() + response.tail.size();
       fmt::format_to(out, "Content-Length: {}\r\n", response.source ? response.source->size() : in_memory);
@@ -258,7 +332,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (!count) log::error(count.error().message);
       if (count.value_or(0) == 0) co_return false;
       allow(client_timeout());
-      const auto [broken, sent] = co_await asio::async_write(socket_, asio::buffer(piece.data(), *count), no_throw);
+      const auto [broken, sent] = co_await write_all({asio::buffer(piece.data(), *count)});
       if (broken) co_return false;
       left -= sent;
     }
@@ -267,9 +341,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   /// Closing with unread input would reset the connection, and the client might never see the answer.
   Task<void> linger() {
+    allow(linger_timeout);
+    if (tls_) co_await initiate([this](auto handler) { tls_->close(std::move(handler)); });
     beast::error_code error;
     error = socket_.shutdown(Socket::shutdown_send, error);
-    allow(linger_timeout);
     buffer_.clear();
     while (!error && !shared_.stopping) {
       error = std::get<0>(co_await socket_.async_read_some(buffer_.prepare(64 * kib), no_throw));
@@ -278,6 +353,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Socket socket_;
   asio::basic_waitable_timer<Steady, asio::wait_traits<Steady>, Executor> watchdog_;
+  std::unique_ptr<TlsStream> tls_;
+  std::string address_;
   Shared& shared_;
   Steady::time_point deadline_;
   bool watching_ = false;
@@ -292,6 +369,10 @@ class Connection : public std::enable_shared_from_this<Connection> {
 }  // namespace
 
 void serve_connection(Socket socket, Shared& shared) {
+  if (shared.connections >= shared.options.max_connections) {
+    refuse_connection(socket, shared);
+    return;
+  }
   const Executor executor = socket.get_executor();
   auto connection = std::make_shared<Connection>(std::move(socket), shared);
   asio::co_spawn(executor, connection->serve(), [connection](const std::exception_ptr& thrown) {

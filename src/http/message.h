@@ -10,6 +10,7 @@
 #include <variant>
 #include <vector>
 
+#include "base/clock.h"
 #include "base/json.h"
 #include "base/result.h"
 
@@ -18,6 +19,13 @@ namespace carbon::http {
 struct Header {
   std::string_view name;  ///< as sent, in any letter case
   std::string_view value;
+};
+
+/// What a handler has learnt of a request, for the log and the metrics.
+struct Trace {
+  std::string_view action;  ///< a literal
+  std::string tenant;
+  std::string principal;
 };
 
 /// A request. It, and all that it points to, lives until its response has been sent.
@@ -29,6 +37,12 @@ struct Request {
   std::vector<Header> parameters;               ///< the route's `{placeholders}`, not decoded
   std::optional<std::uint64_t> content_length;  ///< nothing for a chunked body; 0 without a body
   std::string body;                             ///< filled only before a Work runs
+
+  Instant arrived;
+  std::string id;         ///< the client's `X-Request-Id` if it is plain, else a new one
+  std::string_view peer;  ///< the client's address
+  bool secure = false;    ///< whether it came by TLS
+  mutable Trace trace;
 
   /// The first header of that name, in any letter case.
   std::optional<std::string_view> header(std::string_view name) const;
@@ -90,7 +104,20 @@ struct Upload {
   std::function<Response()> when_busy;  ///< as in Work
 };
 
-using Reply = std::variant<Response, Work, Upload>;
+struct Reply;
+
+/// Parks the request, holding no thread, and then goes on with it on its I/O thread.
+struct Wait {
+  using Resume = std::move_only_function<void(const Result<void>&)>;
+
+  /// Must not block. What it is given must be called once, from any thread.
+  std::move_only_function<void(Resume)> start;
+  std::move_only_function<Reply(const Result<void>&)> then;
+};
+
+struct Reply : std::variant<Response, Work, Upload, Wait> {
+  using variant::variant;
+};
 
 /// Runs on an I/O thread as soon as the headers have arrived, and must not block.
 using Handler = std::function<Reply(const Request&)>;

@@ -16,12 +16,12 @@ namespace asio = boost::asio;
 using asio::ip::tcp;
 using namespace std::chrono_literals;
 
-constexpr auto drain_timeout = 10s;
+constexpr auto drain_timeout = 20s;
 
 class AsioServer final : public Server {
  public:
-  AsioServer(const ServerOptions& options, const Router& router)
-      : shared_{.options = options, .router = router},
+  AsioServer(const ServerOptions& options, const Router& router, Observer& observer)
+      : shared_{.options = options, .router = router, .observer = observer},
         loops_(std::max(1U, std::thread::hardware_concurrency())),
         acceptor_(loops_.front().context),
         pause_(loops_.front().context) {}
@@ -37,8 +37,17 @@ class AsioServer final : public Server {
       loop.context.stop();
       if (loop.thread.joinable()) loop.thread.join();
     }
+    // Whoever resumes a parked request still posts to its loop.
+    while (shared_.requests_parked > 0) std::this_thread::sleep_for(5ms);
     shared_.catalog_pool.stop();
     shared_.store_pool.stop();
+  }
+
+  Result<void> renew_certificate() override {
+    const ServerOptions& options = shared_.options;
+    if (options.tls_certificate.empty()) return {};
+    if (!shared_.tls) shared_.tls = std::make_unique<TlsIdentity>(options.tls_certificate, options.tls_key);
+    return shared_.tls->load();
   }
 
   /// Throws if the address cannot be had.
@@ -91,9 +100,10 @@ class AsioServer final : public Server {
 
 }  // namespace
 
-Result<std::unique_ptr<Server>> Server::start(const ServerOptions& options, const Router& router) {
+Result<std::unique_ptr<Server>> Server::start(const ServerOptions& options, const Router& router, Observer& observer) {
   try {
-    auto server = std::make_unique<AsioServer>(options, router);
+    auto server = std::make_unique<AsioServer>(options, router, observer);
+    CARBON_TRY(server->renew_certificate());
     server->listen();
     return server;
   } catch (const boost::system::system_error& error) {

@@ -1,37 +1,67 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
+#include "base/clock.h"
 #include "base/ids.h"
 
 namespace carbon::identity {
 
-/// What a token says: a principal, as it was when it last proved who it is.
-struct Claims {
-  TenantId home;  ///< nil for an operator
-  SubjectId principal;
+/// What an identity provider has said of someone.
+struct External {
+  std::string name;                  ///< as in `corp:ada`
+  std::vector<std::string> groups;   ///< as in `corp:analysts`
+  std::vector<std::string> tenants;  ///< to be placed in on first use
+  std::vector<std::string> roles;    ///< to be given there
+  Uuid issuer_version;               ///< nil where no provider has vouched for the name
+  std::int64_t session_end_ms = 0;   ///< Carbon's tokens for it do not outlast this
+};
+
+/// Someone, as they were when they last proved who they are.
+struct Identity {
+  TenantId home;  ///< nil for an operator, and for someone external
+  SubjectId id;
   std::int64_t generation = 0;
+  std::shared_ptr<const External> external;
+};
+
+/// A person for whom a service acts, in one tenant.
+struct Mandate {
+  Identity person;
+  std::string name;
+  TenantId tenant;
+};
+
+/// What a token says.
+struct Claims {
+  Identity who;
+  std::shared_ptr<const Mandate> mandate;
   std::int64_t expires_ms = 0;
 };
 
 /// Who is asking, and as part of what.
 struct Caller {
-  struct Person {
-    SubjectId id;
-    std::string name;
-  };
-
   Claims claims;
-  std::string name;  ///< the client id, which stamps and the audit show
-  std::optional<Person> acting_for;
+  std::string name;          ///< the client id, which stamps and the audit show
+  Instant arrived;           ///< it must see all that was acknowledged before this
   std::string_view channel;  ///< a literal: the door that the request came through
   OperationId operation;     ///< nil on an I/O thread, where nothing can change
 
-  bool is_operator() const { return claims.home.is_nil(); }
-  std::optional<std::string> acting_for_name() const {
-    return acting_for.transform([](const Person& person) { return person.name; });
+  /// The only tenant that it can enter; nil if it is not tied to one.
+  TenantId home() const { return claims.mandate ? claims.mandate->tenant : claims.who.home; }
+
+  /// Whose its keys, reservations and repeated requests are. A service has another for each person it acts for.
+  SubjectId id() const {
+    if (!claims.mandate) return claims.who.id;
+    return {{claims.who.id.high ^ claims.mandate->person.id.low, claims.who.id.low ^ ~claims.mandate->person.id.high}};
+  }
+
+  std::optional<std::string> acting_for() const {
+    return claims.mandate ? std::optional(claims.mandate->name) : std::nullopt;
   }
 };
 

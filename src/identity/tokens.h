@@ -7,21 +7,28 @@
 #include "base/limits.h"
 #include "base/lru_cache.h"
 #include "identity/caller.h"
+#include "identity/keyrings.h"
 
 namespace carbon::identity {
 
-/// Signs and reads bearer tokens, which are JWTs. They carry no rights. Safe to share between threads.
+/// Signs and reads Carbon's own bearer tokens, which are JWTs. They carry no rights. Safe to share between threads.
 class Tokens {
  public:
-  explicit Tokens(std::string key) : key_(std::move(key)) {}
+  explicit Tokens(Keyrings& keyrings) : keyrings_(keyrings) {}
 
-  std::string sign(const Claims& claims) const;
-  /// The claims, if Carbon signed them. The caller checks their expiry, and that the principal is still what they say.
-  std::optional<Claims> read(std::string_view token);
+  Result<std::string> sign(const Claims& claims, const SealedKeyring& keyring);
+  /// The claims, if Carbon signed them; else unauthenticated. The caller checks their expiry, and that the principal
+  /// is still what they say.
+  Result<Claims> read(std::string_view token, const SealedKeyring& keyring, Blocking blocking);
 
  private:
-  std::string key_;
-  LruCache<Claims> verified_{8 * mib};
+  struct Verified {
+    Claims claims;
+    Uuid keyring;
+  };
+
+  Keyrings& keyrings_;
+  LruCache<Verified> verified_{8 * mib};
 };
 
 }  // namespace carbon::identity

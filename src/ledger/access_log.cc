@@ -68,19 +68,20 @@ Result<void> AccessLog::store(const std::map<TenantId, Buffer>& buffers) {
       events.push_back(to_json(counted->first, counted->second.first_ms, counted->second.count));
     }
     statements.push_back(
-        {"INSERT INTO access_counters VALUES ($1, $2)"
+        {"INSERT INTO access_counters (tenant_id, last_seq) VALUES ($1, $2)"
          " ON CONFLICT (tenant_id) DO UPDATE SET last_seq = access_counters.last_seq + $2",
          {tenant, events.size()}});
     statements.push_back(
-        {"INSERT INTO access_batches SELECT tenant_id, last_seq, $2, $3 FROM access_counters WHERE tenant_id = $1",
+        {"INSERT INTO access_batches (tenant_id, last_seq, time_ms, events)"
+         " SELECT tenant_id, last_seq, $2, $3 FROM access_counters WHERE tenant_id = $1",
          {tenant, clock_.now_ms(), database::Blob{zstd_compress(json::serialize(events))}}});
   }
-  return database_.write(statements);
+  return database_.write(std::move(statements));
 }
 
 Result<json::Array> AccessLog::read(TenantId tenant, std::int64_t after, std::size_t limit) {
   CARBON_TRY(flush());
-  CARBON_ASSIGN(const auto transaction, database_.begin_read());
+  CARBON_ASSIGN(const auto transaction, database_.begin(database::Mode::read));
   json::Array page;
   while (page.size() < limit) {
     const database::Statement select{
@@ -98,6 +99,19 @@ Result<json::Array> AccessLog::read(TenantId tenant, std::int64_t after, std::si
     after = seq;
   }
   return page;
+}
+
+Result<bool> AccessLog::has_before(std::int64_t time_ms) {
+  CARBON_ASSIGN(const Rows rows,
+                database_.read({"SELECT 1 FROM access_batches WHERE time_ms < $1 LIMIT 1", {time_ms}}));
+  return !rows.empty();
+}
+
+Result<void> AccessLog::forget_some_before(std::int64_t time_ms) {
+  return database_.write(
+      {{"DELETE FROM access_batches WHERE (tenant_id, last_seq) IN"
+        " (SELECT tenant_id, last_seq FROM access_batches WHERE time_ms < $1 ORDER BY time_ms LIMIT 10000)",
+        {time_ms}}});
 }
 
 }  // namespace carbon::ledger

@@ -43,6 +43,11 @@ class AccessLog {
   /// Flushes, and gives the events whose `seq` is above `after`, in the form that the API shows.
   Result<json::Array> read(TenantId tenant, std::int64_t after, std::size_t limit);
 
+  /// Whether any tenant has events that were stored before that time.
+  Result<bool> has_before(std::int64_t time_ms);
+  /// Deletes the oldest of them, few enough to hold nothing up.
+  Result<void> forget_some_before(std::int64_t time_ms);
+
  private:
   struct Tally {
     std::uint64_t order;

@@ -1,5 +1,7 @@
 #include "ledger/ledger.h"
 
+#include "base/text.h"
+
 namespace carbon::ledger {
 namespace {
 
@@ -40,30 +42,62 @@ Result<Revision> read_revision(database::Transaction& transaction, TenantId tena
   return transaction.run({"SELECT seq, token FROM revisions WHERE tenant_id = $1", {tenant}}).transform(revision_in);
 }
 
+Result<std::map<TenantId, Revision>> read_revisions(database::Database& database, const std::set<TenantId>& tenants) {
+  std::string list;
+  for (const TenantId tenant : tenants) list.append(tenant.hex()).push_back(',');
+  const Statement select{"SELECT tenant_id, seq, token FROM revisions WHERE tenant_id = ANY (string_to_array($1, ','))",
+                         {std::move(list)}};
+  CARBON_ASSIGN(const Rows rows, database.read(select));
+  std::map<TenantId, Revision> revisions;
+  for (const database::Row& row : rows) revisions[row[0].id<TenantId>()] = {row[1].integer(), row[2].id<Uuid>()};
+  return revisions;
+}
+
 Result<Revision> lock_revision(database::Transaction& transaction, TenantId tenant) {
   return transaction
-      .run({"INSERT INTO revisions VALUES ($1, 0, $2)"
+      .run({"INSERT INTO revisions (tenant_id, seq, token) VALUES ($1, 0, $2)"
             " ON CONFLICT (tenant_id) DO UPDATE SET seq = revisions.seq RETURNING seq, token",
             {tenant, Uuid{}}})
       .transform(revision_in);
 }
 
 Statement store_revision(TenantId tenant, Revision revision) {
-  return {"INSERT INTO revisions VALUES ($1, $2, $3) ON CONFLICT (tenant_id) DO UPDATE SET seq = $2, token = $3",
-          {tenant, revision.seq, revision.token}};
+  return {
+      "INSERT INTO revisions (tenant_id, seq, token) VALUES ($1, $2, $3) ON CONFLICT (tenant_id) DO UPDATE SET seq = "
+      "$2, token = $3",
+      {tenant, revision.seq, revision.token}};
 }
 
-Statement append(TenantId tenant, const Entry& entry) {
+Statement append(TenantId tenant, const Entry& entry, Uuid token, const std::set<std::string>& touched) {
+  std::string lines;
+  for (const std::string& row : touched) lines.append(row).push_back('\n');
   return {
       "INSERT INTO ledger (tenant_id, seq, time_ms, type, principal, acting_for, channel, operation_id, object_id,"
-      " snapshot_id, detail, fingerprint) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)",
+      " snapshot_id, detail, fingerprint, token, touched)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)",
       {tenant, entry.seq, entry.time_ms, entry.type, entry.principal, entry.acting_for, entry.channel, entry.operation,
-       entry.object_id, entry.snapshot_id, json::serialize(entry.detail), entry.fingerprint}};
+       entry.object_id, entry.snapshot_id, json::serialize(entry.detail), entry.fingerprint, token, std::move(lines)}};
+}
+
+Result<std::optional<Trail>> read_trail(database::Transaction& transaction, TenantId tenant, Revision from,
+                                        std::size_t limit) {
+  const Statement select{
+      "SELECT seq, token, touched FROM ledger WHERE tenant_id = $1 AND seq >= $2 ORDER BY seq LIMIT $3",
+      {tenant, from.seq, limit + 2}};
+  CARBON_ASSIGN(const Rows rows, transaction.run(select));
+  if (rows.empty() || revision_in(rows) != from || rows.size() > limit + 1) return std::nullopt;
+  Trail trail{.end = {rows.back()[0].integer(), rows.back()[1].id<Uuid>()}};
+  for (const database::Row& row : std::span(rows).subspan(1)) {
+    for (const std::string_view line : split(row[2].text(), '\n')) trail.touched.emplace(line);
+  }
+  trail.touched.erase("");
+  return trail;
 }
 
 Result<std::vector<Entry>> read_entries(database::Database& database, TenantId tenant, const Query& query) {
   Statement select{SELECT_ENTRIES " AND seq > $2 ORDER BY seq LIMIT $3", {tenant, query.after, query.limit}};
   if (query.object_id) {
+    if (printable(*query.object_id) != *query.object_id) return std::vector<Entry>();
     select.sql = SELECT_ENTRIES " AND seq > $2 AND object_id = $4 ORDER BY seq LIMIT $3";
     select.parameters.emplace_back(query.object_id);
   }

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -21,6 +23,8 @@ struct Revision {
 
 /// A tenant that has had no change is at the default revision.
 Result<Revision> read_revision(database::Transaction& transaction, TenantId tenant);
+/// Leaves out those at the default revision. For a shared database only.
+Result<std::map<TenantId, Revision>> read_revisions(database::Database& database, const std::set<TenantId>& tenants);
 /// Also keeps every other change to the tenant out until the transaction ends.
 Result<Revision> lock_revision(database::Transaction& transaction, TenantId tenant);
 database::Statement store_revision(TenantId tenant, Revision revision);
@@ -41,7 +45,18 @@ struct Entry {
   OperationId operation;
 };
 
-database::Statement append(TenantId tenant, const Entry& entry);
+/// `token` is that of the revision that the entry makes, and `touched` names the rows that change with it.
+database::Statement append(TenantId tenant, const Entry& entry, Uuid token, const std::set<std::string>& touched);
+
+/// What has changed since a revision.
+struct Trail {
+  Revision end;
+  std::set<std::string> touched;
+};
+
+/// Nothing if `from` is not in the tenant's history, or lies more than `limit` entries back.
+Result<std::optional<Trail>> read_trail(database::Transaction& transaction, TenantId tenant, Revision from,
+                                        std::size_t limit);
 
 struct Query {
   std::int64_t after = 0;

@@ -23,7 +23,8 @@ std::size_t receive(char* data, std::size_t, std::size_t size, void* target) {
   return size;
 }
 
-/// libcurl's built-in path is inside the toolchain, which an installed Carbon does not have.
+}  // namespace
+
 std::optional<std::string> system_certificates() {
   if (auto file = environment("SSL_CERT_FILE")) return file;
   for (const char* file :
@@ -33,7 +34,18 @@ std::optional<std::string> system_certificates() {
   return std::nullopt;
 }
 
-}  // namespace
+bool is_loopback(const std::string& url) {
+  const std::unique_ptr<CURLU, decltype(&curl_url_cleanup)> parts(curl_url(), &curl_url_cleanup);
+  char* found = nullptr;
+  if (curl_url_set(parts.get(), CURLUPART_URL, url.c_str(), 0) != CURLUE_OK ||
+      curl_url_get(parts.get(), CURLUPART_HOST, &found, 0) != CURLUE_OK) {
+    return false;
+  }
+  const std::unique_ptr<char, decltype(&curl_free)> owner(found, &curl_free);
+  const std::string_view host = found;
+  return host == "localhost" || host == "[::1]" ||
+         (host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string_view::npos);
+}
 
 Result<Response> send(const Request& request) {
   const std::unique_ptr<CURL, decltype(&curl_easy_cleanup)> owner(curl_easy_init(), &curl_easy_cleanup);

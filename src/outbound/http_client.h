@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -26,5 +27,12 @@ struct Response {
 /// Blocks until the answer is whole. Follows no redirect, and trusts the system's certificates. Any status is a
 /// success; getting none fails with unavailable.
 Result<Response> send(const Request& request);
+
+/// The file of the system's certificates. The libraries' own default is inside the toolchain, which an installed Carbon
+/// does not have.
+std::optional<std::string> system_certificates();
+
+/// Whether the URL's host is this machine.
+bool is_loopback(const std::string& url);
 
 }  // namespace carbon::outbound

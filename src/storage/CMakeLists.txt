@@ -1,1 +1,4 @@
-carbon_library(storage base)
+find_package(AWSSDK CONFIG REQUIRED COMPONENTS s3 sts)
+
+carbon_library(storage outbound)
+target_link_libraries(carbon_storage PRIVATE aws-cpp-sdk-core aws-cpp-sdk-s3 aws-cpp-sdk-sts)

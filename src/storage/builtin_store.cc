@@ -23,6 +23,11 @@ Result<ObjectKey> key_of(std::string_view url) {
 
 }  // namespace
 
+const StoreAddress& BuiltinStore::fixed_address() {
+  static const StoreAddress address{.bucket = std::string(bucket), .region = "us-east-1"};
+  return address;
+}
+
 Result<std::unique_ptr<BuiltinStore>> BuiltinStore::open(Options options, const Clock& clock) {
   if (options.secret.empty()) return bad_request("The built-in store needs a secret to sign its keys");
   CARBON_TRY(make_private_folder(options.folder));
@@ -84,6 +89,18 @@ Result<void> BuiltinStore::remove(std::string_view file) {
   return objects_.remove({&key, 1}).front();
 }
 
+Result<Listing> BuiltinStore::list(std::string_view location, const std::string& cursor) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(location));
+  CARBON_ASSIGN(const ListPage page, objects_.list({.prefix = key.text() + '/', .delimiter = "/", .after = cursor}));
+  const auto url = [](std::string_view path) { return fmt::format("s3://{}/{}", bucket, path); };
+  Listing listing{.next = page.truncated ? std::optional(page.last) : std::nullopt};
+  for (const ListedObject& object : page.objects) {
+    if (!object.key.ends_with('/')) listing.files.push_back(url(object.key));
+  }
+  for (const std::string& group : page.groups) listing.folders.push_back(url(group.substr(0, group.size() - 1)));
+  return listing;
+}
+
 Result<bool> BuiltinStore::is_empty(std::string_view location) {
   CARBON_ASSIGN(const ObjectKey key, key_of(location));
   ListQuery query{.prefix = key.text() + '/', .max_entries = 100};
@@ -109,6 +126,10 @@ Result<void> BuiltinStore::remove_all(std::string_view location) {
     if (!page.truncated) return {};
     query.after = page.last;
   }
+}
+
+Uuid BuiltinStore::id() const {
+  return Uuid::parse(to_hex(crypto::hmac_sha256(parent_.secret, "id").substr(0, sizeof(Uuid)))).value();
 }
 
 void BuiltinStore::expire_uploads() {

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/clock.h"
+#include "base/ids.h"
 #include "storage/draft.h"
 #include "storage/multipart_uploads.h"
 #include "storage/object_store.h"
@@ -27,17 +28,23 @@ class BuiltinStore final : public ObjectStore {
     std::uint64_t reserved_disk_bytes = 0;
   };
 
+  static const StoreAddress& fixed_address();
+
   /// Makes the folder if it is missing. `clock` must outlive the store.
   static Result<std::unique_ptr<BuiltinStore>> open(Options options, const Clock& clock);
 
-  const StoreAddress& address() const override { return address_; }
+  const StoreAddress& address() const override { return fixed_address(); }
   Result<StorageKey> mint_key(const KeyRequest& request) override;
   Result<void> put(std::string_view file, std::string_view data) override;
   Result<std::string> get(std::string_view file, std::size_t max_bytes) override;
   Result<bool> exists(std::string_view file) override;
   Result<void> remove(std::string_view file) override;
+  Result<Listing> list(std::string_view location, const std::string& cursor) override;
   Result<bool> is_empty(std::string_view location) override;
   Result<void> remove_all(std::string_view location) override;
+
+  /// Tells this store from every other, and gives nothing of its secret away.
+  Uuid id() const;
 
   /// Removes abandoned multipart uploads and drafts, and logs what it cannot remove. May block.
   void expire_uploads();
@@ -53,7 +60,6 @@ class BuiltinStore final : public ObjectStore {
   BuiltinStore(Options options, const Clock& clock);
 
   const Clock& clock_;
-  const StoreAddress address_{.bucket = std::string(bucket), .region = "us-east-1"};
   const ParentKey parent_;
   const Drafts drafts_;
   ObjectTree objects_;

@@ -1,6 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,20 +32,29 @@ struct StorageKey {
 struct StoreAddress {
   std::string bucket;
   std::string region;
-  std::string endpoint;  ///< empty for the built-in store, which is wherever Carbon is
+  std::string endpoint;  ///< empty for AWS, and for the built-in store, which is wherever Carbon is
   bool path_style = true;
+};
+
+/// One page of what lies directly in a location. Folder markers are left out.
+struct Listing {
+  std::vector<std::string> files;
+  std::vector<std::string> folders;  ///< as locations
+  std::optional<std::string> next;   ///< the cursor of the next page
 };
 
 /// One bucket, reached with Carbon's own long-lived key; the caller keeps each call inside one table's locations.
 /// A `file` is `s3://bucket/key`. A `location` is the same without a final slash, and stands for all that lies below
 /// `location/`. Another bucket fails with bad_request, and a store that cannot answer with unavailable. Every call but
-/// address() may block, and all are safe from any thread.
+/// address() and check_scope() may block, and all are safe from any thread.
 class ObjectStore {
  public:
   virtual ~ObjectStore() = default;
 
   virtual const StoreAddress& address() const = 0;
   virtual Result<StorageKey> mint_key(const KeyRequest& request) = 0;
+  /// Fails with bad_request if one key could not cover all of these.
+  virtual Result<void> check_scope(std::span<const std::string> /*locations*/) const { return {}; }
 
   /// The file is whole and durable on return.
   virtual Result<void> put(std::string_view file, std::string_view data) = 0;
@@ -52,9 +64,13 @@ class ObjectStore {
   /// Removing a file that is not there succeeds.
   virtual Result<void> remove(std::string_view file) = 0;
 
+  /// `cursor` is empty for the first page.
+  virtual Result<Listing> list(std::string_view location, const std::string& cursor) = 0;
   /// Folder markers do not count.
   virtual Result<bool> is_empty(std::string_view location) = 0;
   virtual Result<void> remove_all(std::string_view location) = 0;
 };
+
+using StorePtr = std::shared_ptr<ObjectStore>;
 
 }  // namespace carbon::storage

@@ -25,9 +25,9 @@ def spark_settings(principal):
 
 
 @pytest.fixture(scope="session")
-def spark_process(server, tmp_path_factory):
+def spark_process(shared_server, tmp_path_factory):
     """One JVM for all tests. The packages that the command names come from the cache instead of being fetched."""
-    principal = server.tenant().owner
+    principal = shared_server("sqlite").tenant().owner
     packages = [package.split(":") for package in dict(spark_arguments(principal))["--packages"].split(",")]
     jars = [Path(os.environ["CARBON_SPARK_JARS"], f"{name}-{version}.jar") for _, name, version in packages]
     assert all(jar.is_file() for jar in jars)

@@ -41,6 +41,8 @@ NO_VIEW = 404, "NoSuchViewException"
 EXISTS = 409, "AlreadyExistsException"
 CONFLICT = 409, "CommitFailedException"
 TOO_LARGE = 413, "RequestTooLargeException"
+NOT_EMPTY = 409, "NamespaceNotEmptyException"
+UNAVAILABLE = 503, "ServiceUnavailableException"
 UNKNOWN_OUTCOME = 500, "CommitStateUnknownException"
 
 
@@ -56,6 +58,14 @@ def eventually(look, seconds=30):
 def token_request(url, client_id, secret):
     form = {"grant_type": "client_credentials", "client_id": client_id, "client_secret": secret}
     return requests.post(url + TOKENS, data=form)
+
+
+def exchange(url, **form):
+    return requests.post(url + TOKENS, data={"grant_type": "urn:ietf:params:oauth:grant-type:token-exchange", **form})
+
+
+def oauth_refusal(response):
+    return response.status_code, response.json()["error"]
 
 
 class Caller:
@@ -79,7 +89,7 @@ class Caller:
         response = self.local.session.request(method, self.url + path, json=body, headers=headers, **options)
         spec_check.check(method, path, response.status_code, response.content)
         route = path.partition("?")[0]
-        if description().operation(method, route):
+        if description().operation(method, route) and route != "/metrics":
             answer = response.json() if response.content else None
             assert description().faults(method, route, response.status_code, answer) == []
         return response

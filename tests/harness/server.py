@@ -18,41 +18,66 @@ from harness.tenant import Tenant
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARBON_TEST_BINARY", ROOT / "build/release/bin/carbon"))
 
+MASTER_KEY = "5e" * 32
+# Carbon's own AWS client must not look for a cloud either.
+BASE_ENV = {"AWS_EC2_METADATA_DISABLED": "true", "TSAN_OPTIONS": "halt_on_error=1"}
+
 
 def carbon(home, *arguments, env=None, stdin=""):
     """Runs the command with no variable of the surrounding shell, as the binary must work without them."""
     command = [BINARY, *map(str, arguments)]
-    env = {"HOME": str(home), **(env or {})}
+    env = {"HOME": str(home), **BASE_ENV, **(env or {})}
     return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=60)
 
 
 class Server:
-    def __init__(self, home, *flags, env=None):
-        self.home, self.flags, self.env = home, flags, env or {}
+    """On SQLite, or on `database` of `postgres`. Its tenants use the built-in store, until it is given MinIO."""
+
+    def __init__(self, home, *flags, env=None, postgres=None, database=None, binary=BINARY, port=0, wait=True):
+        self.home, self.flags, self.env, self.binary = home, flags, env or {}, binary
+        self.postgres, self.database, self.minio = postgres, database, None
+        if postgres:
+            self.env = {"CARBON_DATABASE": postgres.url(database), "CARBON_MASTER_KEY": MASTER_KEY, **self.env}
         self.data_dir = home / "data"
         self.log = home / "server.log"
-        self.port = 0
-        self.start()
+        self.port = port
+        self.start(wait)
 
-    def start(self):
+    def start(self, wait=True):
         """After the first start it keeps its port, so that clients carry on."""
-        command = [BINARY, "serve", "--data-dir", self.data_dir, "--listen", f"127.0.0.1:{self.port}", *self.flags]
+        command = [self.binary, "serve", "--data-dir", self.data_dir, "--listen", f"127.0.0.1:{self.port}", *self.flags]
         with self.log.open("a") as log:
-            env = {"HOME": str(self.home), **self.env}
-            self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log, text=True)
-        self.banner = ""
-        while "print(table" not in self.banner:
-            line = self.process.stdout.readline()
-            assert line, f"the server did not start: {self.log.read_text()}"
-            self.banner += line
+            env = {"HOME": str(self.home), **BASE_ENV, **self.env}
+            self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log)
+        if wait:
+            self.wait()
+
+    def wait(self):
+        self.banner = self.process.stdout.read1().decode()
+        assert self.banner, f"the server did not start: {self.log.read_text()}"
         self.url = (self.data_dir / "lock").read_text()
         self.port = int(re.search(r"\d+$", self.url)[0])
 
+    def configure(self, **settings):
+        return ok(self.operator.request("PATCH", "/api/v1/settings", settings))
+
+    def set_defaults(self):
+        """What SQLite starts with."""
+        self.configure(default_env="dev", default_storage="builtin", default_engine="duckdb")
+
+    def use(self, minio, **fields):
+        ok(self.operator.request("POST", "/api/v1/storage", minio.profile(**fields)))
+        self.configure(default_storage="minio")
+        self.minio = minio
+
+    def logged(self):
+        return [json.loads(line) for line in self.log.read_text().splitlines()]
+
     def stop(self, how=signal.SIGTERM):
         self.process.send_signal(how)
-        status = self.process.wait(30)
+        status = self.process.wait(60)
         self.process.stdout.close()
-        assert status == (-how if how == signal.SIGKILL else 0), self.log.read_text()
+        assert status == (-how if how == signal.SIGKILL else 0), self.log.read_text()[-20000:]
 
     def crash_and_restart(self):
         self.stop(signal.SIGKILL)
@@ -83,7 +108,9 @@ class Server:
         return json.loads(run.stdout)
 
     def sql(self, statement, *parameters):
-        """Straight on the database file."""
+        """Straight on the database."""
+        if self.postgres:
+            return self.postgres.sql(self.database, statement, *parameters)
         with closing(sqlite3.connect(self.data_dir / "carbon.db")) as database, database:
             return database.execute(statement, parameters).fetchall()
 
@@ -92,5 +119,7 @@ class Server:
 
     def files(self, location):
         """The bytes of each file below a location, by its relative path."""
+        if self.minio:
+            return self.minio.files(location)
         folder = self.path_of(location)
         return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}

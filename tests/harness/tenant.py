@@ -1,6 +1,8 @@
 """A tenant and its principals. A table's name is a tuple of levels, or a dotted string."""
 
+import copy
 import itertools
+import threading
 from urllib.parse import quote
 
 import pyarrow as pa
@@ -52,6 +54,12 @@ class Principal(Caller):
     def __init__(self, tenant, client_id, secret):
         super().__init__(tenant.server.url, client_id, secret)
         self.tenant = tenant
+
+    def via(self, url):
+        """The same caller and token, at another address."""
+        other = copy.copy(self)
+        other.url, other.local = url, threading.local()
+        return other
 
     def api(self, method, path="", body=None, **options):
         return self.request(method, f"/api/v1/tenants/{self.tenant.name}{path}", body, **options)
@@ -119,6 +127,14 @@ class Principal(Caller):
 
     def key(self, name):
         return Key.of(ok(self.load(name))["config"])
+
+
+class Bearer(Principal):
+    """One who has a token, and no secret."""
+
+    def __init__(self, tenant, token, client_id=None):
+        self.tenant, self.url, self.token, self.client_id = tenant, tenant.server.url, token, client_id
+        self.local, self.renew_at = threading.local(), float("inf")
 
 
 class Tenant:

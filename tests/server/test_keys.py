@@ -6,6 +6,7 @@ import time
 from dataclasses import replace
 
 import jwt
+import pytest
 from harness.api import FORBIDDEN, NO_TABLE, eventually, ok, refusal
 from harness.payloads import set_properties
 from harness.storage import ALLOWED, DENIED, Key
@@ -18,6 +19,7 @@ def data_file(table):
     return next(iter(table.scan().plan_files())).file.file_path
 
 
+@pytest.mark.also_on_minio
 def test_a_read_key_opens_its_own_table_only(server, tenant):
     orders, invoices = tenant.table_with_rows(), tenant.table_with_rows("sales.invoices")
     foreign = server.tenant().table_with_rows()
@@ -31,6 +33,7 @@ def test_a_read_key_opens_its_own_table_only(server, tenant):
     assert server.files(orders.location()) == before
 
 
+@pytest.mark.also_on_minio
 def test_a_write_key_writes_below_its_own_location_only(tenant):
     short, long = f"{tenant.root}/orders", f"{tenant.root}/orders2"
     tenant.table(location=short)
@@ -86,6 +89,7 @@ def test_a_key_is_in_both_places_with_all_that_clients_read(tenant):
     assert tenant.owner.load("sales.orders").headers["Cache-Control"] == "no-store"
 
 
+@pytest.mark.also_on_minio
 def test_without_the_delegation_header_there_is_no_key(tenant, owner):
     table = tenant.table(headers=None)
     for answer in (table, ok(owner.load("sales.orders", headers={"X-Iceberg-Access-Delegation": "remote-signing"}))):
@@ -101,6 +105,7 @@ def test_without_the_delegation_header_there_is_no_key(tenant, owner):
     )["storage-credentials"]
 
 
+@pytest.mark.also_on_minio
 def test_managing_content_lists_and_gets_no_key(tenant):
     tenant.table()
     manager = tenant.holder_of("CATALOG_MANAGE_CONTENT")
@@ -111,6 +116,7 @@ def test_managing_content_lists_and_gets_no_key(tenant):
     assert refusal(tenant.principal().rest("GET", CREDENTIALS)) == NO_TABLE
 
 
+@pytest.mark.also_on_minio
 def test_a_key_is_reused_only_for_the_same_principal_access_and_locations(tenant):
     location = tenant.table()["metadata"]["location"]
     who = tenant.principal(roles=["reader"])
@@ -128,6 +134,7 @@ def test_a_key_is_reused_only_for_the_same_principal_access_and_locations(tenant
     assert who.key("sales.orders").put(f"{location}/x") == DENIED
 
 
+@pytest.mark.also_on_minio
 def test_the_issue_of_a_key_is_durable_before_it_leaves(own_server):
     server = own_server()
     tenant = server.tenant()

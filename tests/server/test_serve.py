@@ -9,6 +9,7 @@ from openapi_spec_validator import validate
 
 
 def failure(server, *flags, **env):
+    env = {**server.env, **env} if server.postgres else env
     run = carbon(server.home, "serve", "--data-dir", server.data_dir, "--listen", "127.0.0.1:0", *flags, env=env)
     assert run.returncode == 1
     return run.stderr
@@ -22,6 +23,7 @@ def test_health_and_the_api_description_need_no_token(server):
     assert served == description().document
 
 
+@pytest.mark.only_on("sqlite")
 def test_secrets_are_in_private_files_and_nowhere_else(own_server):
     server = own_server()
     tenant = server.tenant()
@@ -43,16 +45,17 @@ def test_the_admin_secret_can_be_set_on_any_start(own_server):
     generated = server.admin_secret
     server.stop()
     assert "16 characters or more" in failure(server, CARBON_ADMIN_SECRET="fifteen chars..")
-    server.env = {"CARBON_ADMIN_SECRET": "sixteen chars..."}
+    server.env["CARBON_ADMIN_SECRET"] = "sixteen chars..."
     server.start()
     assert token_request(server.url, "admin", generated).status_code == 401
     assert not (server.data_dir / "admin-secret").exists()
-    server.env = {}
+    del server.env["CARBON_ADMIN_SECRET"]
     server.crash_and_restart()
     assert "in no file here" in server.banner
     ok(token_request(server.url, "admin", "sixteen chars..."))
 
 
+@pytest.mark.only_on("sqlite")
 def test_it_starts_only_with_the_databases_master_key(own_server):
     server = own_server(CARBON_MASTER_KEY="ab" * 32)
     operator = server.operator
@@ -65,6 +68,7 @@ def test_it_starts_only_with_the_databases_master_key(own_server):
     ok(operator.request("GET", "/api/v1/tenants/default"))
 
 
+@pytest.mark.only_on("sqlite")
 def test_a_data_folder_a_database_or_a_port_in_use_is_refused(own_server, tmp_path):
     server = own_server()
     assert "Another Carbon is using" in failure(server)
@@ -115,7 +119,9 @@ def test_a_flag_beats_a_variable_which_beats_the_file(own_server, tmp_path):
         ("[server]\nlisten = 1", ":1: settings stand at the top of the file"),
         ("listen = 127.0.0.1:1", ":1: "),
         ('public_url = "https://a.test/carbon"', ":1: public_url: expected a URL with no path"),
-        ('database = "postgresql://u:hunter2@h/d"', ":1: database: this version has only SQLite"),
+        ('database = "mysql://u:hunter2@h/d"', ":1: database: expected postgresql://"),
+        ('database = "postgresql://u:hunter2%@h/d"', ":1: database: the URL cannot be read"),
+        ('log_format = "xml"', ":1: log_format: expected one of text, json"),
     ],
 )
 def test_a_bad_setting_is_refused_with_its_line_before_anything_is_made(tmp_path, text, error):

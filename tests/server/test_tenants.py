@@ -85,6 +85,7 @@ def test_a_bad_tenant_is_refused_with_the_cause(server, fields, cause):
     assert refusal(server.operator.request("GET", f"{TENANTS}/refused")) == NO_TENANT
 
 
+@pytest.mark.also_on_minio
 def test_two_tenants_with_the_same_names_each_have_their_own(server):
     a, b = server.tenant(), server.tenant()
     a.table_with_rows(ids=[1])
@@ -93,6 +94,7 @@ def test_two_tenants_with_the_same_names_each_have_their_own(server):
     assert ids_in(b.owner.catalog().load_table("sales.orders")) == [2]
 
 
+@pytest.mark.also_on_minio
 def test_another_tenants_prefix_answers_as_one_that_does_not_exist(server):
     a, b = server.tenant(), server.tenant()
     table_id = id_of(a.table())
@@ -122,6 +124,7 @@ def test_another_tenants_prefix_answers_as_one_that_does_not_exist(server):
     assert b.events(principal=b.owner.client_id, action="table.load", outcome="denied")
 
 
+@pytest.mark.also_on_minio
 def test_another_tenants_table_id_answers_as_one_that_does_not_exist(server):
     a, b = server.tenant(), server.tenant()
     table_id = id_of(a.table())

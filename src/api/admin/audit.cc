@@ -32,7 +32,10 @@ Answer read_ledger(Call& call) {
   ledger::Query query{.limit = limit + 1};
   CARBON_ASSIGN(query.after, call.query_number("after", 0, 0, INT64_MAX));
   CARBON_ASSIGN(query.object_id, call.query("object_id"));
-  CARBON_ASSIGN(const std::vector<ledger::Entry> entries, catalog::read_ledger(call.context, query));
+  CARBON_ASSIGN(const auto operation_text, call.query("after_operation"));
+  const std::optional<OperationId> operation = operation_text.and_then(OperationId::parse);
+  if (operation_text && !operation) return bad_request("after_operation must be the operation_id of the entry `after`");
+  CARBON_ASSIGN(const std::vector<ledger::Entry> entries, catalog::read_ledger(call.context, query, operation));
   json::Array items;
   for (const ledger::Entry& entry : entries) items.emplace_back(to_json(entry));
   return numbered_page("entries", std::move(items), limit);

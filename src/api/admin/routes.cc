@@ -22,6 +22,10 @@ void add_routes(http::Router& router, const Service& service) {
   add_subject_routes(platform, tenant);
   add_grant_routes(tenant);
   add_table_routes(tenant);
+  add_platform_routes(platform);
+  add_storage_routes(platform);
+  add_issuer_routes(platform);
+  add_census_routes(platform, tenant);
   add_audit_routes(platform);
   add_audit_routes(tenant);
 }

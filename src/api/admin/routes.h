@@ -13,6 +13,10 @@ void add_tenant_routes(const Door& platform, const Door& tenant);
 void add_subject_routes(const Door& platform, const Door& tenant);
 void add_grant_routes(const Door& tenant);
 void add_table_routes(const Door& tenant);
+void add_platform_routes(const Door& platform);
+void add_storage_routes(const Door& platform);
+void add_issuer_routes(const Door& platform);
+void add_census_routes(const Door& platform, const Door& tenant);
 void add_audit_routes(const Door& door);
 
 /// The parameter `limit`.

@@ -65,10 +65,9 @@ Answer create(SubjectType type, Call& call) {
     CARBON_ASSIGN(const auto names, fields.value_or<std::vector<std::string>>(words_of(container).plural));
     for (const std::string& name : names) request.member_of.push_back({container, name});
   }
-  CARBON_ASSIGN(const std::string kind_name, fields.value_or<std::string>("kind", "person"));
-  const auto kind = identity::principal_kinds.parse(kind_name);
-  if (!kind) return bad_request("Unknown kind \"{}\"; use person, service or agent", kind_name);
-  request.kind = *kind;
+  CARBON_ASSIGN(const auto kind, fields.optional<std::string>("kind"));
+  request.kind = identity::principal_kinds.parse(kind.value_or(""));
+  if (kind && !request.kind) return bad_request("Unknown kind \"{}\"; use person, service or agent", *kind);
   CARBON_ASSIGN(const auto attributes, attributes_in(fields));
   request.attributes = attributes.value_or(json::Object());
   return subject_answer(call, catalog::create_subject(call.context, request));

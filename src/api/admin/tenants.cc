@@ -1,6 +1,7 @@
 #include "catalog/tenants.h"
 
 #include "api/admin/routes.h"
+#include "catalog/seeding.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -55,18 +56,24 @@ Answer list(Call& call) {
 
 Answer get(Call& call) {
   CARBON_ASSIGN(const catalog::View view, look(call));
-  return http::json_response(to_json(view.platform().tenant(call.context.tenant().id)));
+  return http::json_response(to_json(view.tenant()));
 }
 
 Answer update(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
   CARBON_TRY(fields.allow_only({"authorized_paths"}));
   CARBON_ASSIGN(const Strings paths, fields.required<Strings>("authorized_paths"));
-  const catalog::Context& inside = call.context;
-  CARBON_ASSIGN(const auto platform,
-                catalog::Context::in_platform(inside.catalog(), inside.caller(), inside.action(), inside.blocking()));
-  CARBON_TRY(catalog::set_authorized_paths(platform, inside.tenant(), paths));
-  return get(call);
+  return json_answer(catalog::set_authorized_paths(call.context, paths).transform(to_json));
+}
+
+Answer remove(Call& call) { return no_content(catalog::remove_tenant(call.context)); }
+
+Answer reseed(Call& call) {
+  CARBON_ASSIGN(const json::Fields fields, call.fields());
+  CARBON_TRY(fields.allow_only({"dry_run"}));
+  CARBON_ASSIGN(const bool dry_run, fields.value_or("dry_run", false));
+  CARBON_ASSIGN(const Strings differences, catalog::reseed_tenant(call.context, catalog::DryRun{dry_run}));
+  return http::json_response(json::Object{{"differences", json::to_array(differences)}});
 }
 
 Answer get_settings(Call& call) {
@@ -90,6 +97,8 @@ void add_tenant_routes(const Door& platform, const Door& tenant) {
   platform.add({"GET", "/tenants", "tenant.list", list});
   tenant.add({"GET", "", "tenant.get", get});
   tenant.add({"PATCH", "", "tenant.update", update});
+  tenant.add({"DELETE", "", "tenant.remove", remove});
+  tenant.add({"POST", "/reseed", "tenant.reseed", reseed});
   tenant.add({"GET", "/settings", "settings.get", get_settings});
   tenant.add({"PATCH", "/settings", "settings.update", update_settings});
 }

@@ -18,9 +18,8 @@ void append_field(std::string& out, std::string_view name, std::string_view valu
 
 /// The fields of an object, without its braces: each setting under every name that some client reads it by.
 Result<std::string> key_fields(const Call& call, const catalog::Table& table, const storage::StorageKey& key) {
-  CARBON_ASSIGN(const storage::ObjectStore* store, call.context.store());
   CARBON_ASSIGN(const std::string base_url, call.base_url());
-  const storage::StoreAddress& address = store->address();
+  const storage::StoreAddress& address = call.context.address();
   const tenancy::Coordinates coordinates = call.context.tenant().coordinates();
   std::string fields;
   fields.reserve(key.session_token.size() + 768);
@@ -28,7 +27,9 @@ Result<std::string> key_fields(const Call& call, const catalog::Table& table, co
   append_field(fields, "s3.secret-access-key", key.secret_access_key);
   append_field(fields, "s3.session-token", key.session_token);
   append_field(fields, "s3.session-token-expires-at-ms", std::to_string(key.expires_at_ms));
-  append_field(fields, "s3.endpoint", address.endpoint.empty() ? base_url : address.endpoint);
+  const bool builtin = call.context.tenant().storage == storage::builtin_name;
+  if (builtin || !address.endpoint.empty()) append_field(fields, "s3.endpoint", builtin ? base_url : address.endpoint);
+  if (!address.path_style) append_field(fields, "s3.force-virtual-addressing", "true");
   append_field(fields, "s3.path-style-access", address.path_style ? "true" : "false");
   append_field(fields, "s3.region", address.region);
   append_field(fields, "client.region", address.region);

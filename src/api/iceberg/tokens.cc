@@ -1,5 +1,6 @@
 #include "api/iceberg/routes.h"
 #include "base/text.h"
+#include "catalog/acting.h"
 #include "catalog/authentication.h"
 
 namespace carbon::api::iceberg_rest {
@@ -21,68 +22,136 @@ http::Response oauth_error(std::string_view code, std::string_view description) 
   return response;
 }
 
-Result<Caller> from_basic(catalog::Catalog& catalog, std::string_view encoded) {
-  const std::string credential = from_base64(trim(encoded)).value_or("");
-  const std::size_t colon = credential.find(':');
-  if (colon == std::string::npos) return unauthenticated("The Basic credential is not base64 of id:secret");
-  const std::string id = credential.substr(0, colon);
-  const std::string secret = credential.substr(colon + 1);
-  Result<Caller> caller = catalog::authenticate_client(catalog, id, secret);
-  // OAuth says to form-encode both halves. Iceberg's Java client does not, and others do.
-  const std::string decoded_id = percent_decode(id, Plus::space).value_or(id);
-  const std::string decoded_secret = percent_decode(secret, Plus::space).value_or(secret);
-  if (caller || (decoded_id == id && decoded_secret == secret)) return caller;
-  return catalog::authenticate_client(catalog, decoded_id, decoded_secret);
-}
+struct Credential {
+  std::string id;
+  std::string secret;
+};
 
-/// Nothing if the request has no client credentials.
-std::optional<Result<Caller>> from_client(catalog::Catalog& catalog, const http::Request& request,
-                                          const http::Form& form) {
-  constexpr std::string_view scheme = "Basic ";
-  const std::string_view header = request.header("Authorization").value_or("");
-  if (equal_ignoring_case(header.substr(0, scheme.size()), scheme)) {
-    return from_basic(catalog, header.substr(scheme.size()));
+/// One request for a token.
+class TokenRequest {
+ public:
+  TokenRequest(catalog::Catalog& catalog, const http::Request& request, const http::Form& form)
+      : catalog_(catalog), request_(request), form_(form) {}
+
+  http::Response answer() {
+    const std::optional<std::string_view> grant = form_.get("grant_type");
+    if (!grant) return oauth_error("invalid_request", "The body must be a form with a grant_type");
+    const bool exchanges = grant == exchange_grant;
+    if (!exchanges && grant != "client_credentials") {
+      return oauth_error("unsupported_grant_type", fmt::format("Use client_credentials or {}", exchange_grant));
+    }
+    const auto subject = form_.get("subject_token");
+    const auto actor = form_.get("actor_token");
+    const auto named = form_.get("requested_subject");
+    if ((actor || named) && (!exchanges || (actor && (named || !subject)))) {
+      return oauth_error("invalid_request",
+                         "To act for someone, make an exchange with a requested_subject, or with an "
+                         "actor_token and their subject_token");
+    }
+    if (actor) {
+      return token_for(from_token(*actor).and_then([&](const Caller& service) -> Result<Caller> {
+        CARBON_ASSIGN(const Caller person, from_token(*subject));
+        return catalog::act_for(catalog_, service, person, warehouse());
+      }),
+                       "token.act-as");
+    }
+
+    // With client credentials the subject token has no say, so it may have expired, as it has when Java sends them.
+    Result<Caller> caller = Caller();
+    if (const std::vector<Credential> readings = credentials(); !readings.empty()) {
+      const std::string& id = readings.back().id;
+      if (const auto wait_s = catalog_.login_limit.wait_s(request_.peer, id, catalog_.clock.now_ms()))
+        return too_many(wait_s);
+      caller = from_client(readings);
+      if (failed_with(caller, ErrorKind::unauthenticated)) {
+        catalog_.login_limit.count_failure(request_.peer, id, catalog_.clock.now_ms());
+        return oauth_error("invalid_client", caller.error().message);
+      }
+    } else if (!exchanges) {
+      return oauth_error("invalid_client", "Send client_id and client_secret, in the form or as Basic");
+    } else if (!subject) {
+      return oauth_error("invalid_request", "An exchange needs a subject_token");
+    } else {
+      caller = from_token(*subject);
+    }
+    if (!named || !caller) return token_for(caller, exchanges ? "token.exchange" : "token.issue");
+    return token_for(catalog::act_for(catalog_, *caller, std::string(*named), warehouse()), "token.act-as");
   }
-  const auto secret = form.get("client_secret");
-  if (!secret) return std::nullopt;
-  const auto id = form.get("client_id");
-  if (!id) return unauthenticated("There is no client_id; write the credential as id:secret");
-  return catalog::authenticate_client(catalog, *id, *secret);
-}
 
-http::Response token_for(catalog::Catalog& catalog, const Result<Caller>& caller, std::string_view action,
-                         std::string_view refusal) {
-  if (failed_with(caller, ErrorKind::unauthenticated)) return oauth_error(refusal, caller.error().message);
-  if (!caller) return http::error_response(caller.error());
-  return http::json_response(json::Object{{"access_token", catalog::issue_token(catalog, *caller, action)},
-                                          {"token_type", "bearer"},
-                                          {"expires_in", catalog.options.token_seconds},
-                                          {"issued_token_type", access_token_type}});
-}
+ private:
+  std::string_view warehouse() const { return form_.get("warehouse").value_or(""); }
+
+  /// The ways in which the client credentials can be read; none if there are none.
+  std::vector<Credential> credentials() const {
+    constexpr std::string_view scheme = "Basic ";
+    const std::string_view header = request_.header("Authorization").value_or("");
+    if (!equal_ignoring_case(header.substr(0, scheme.size()), scheme)) {
+      const auto secret = form_.get("client_secret");
+      if (!secret) return {};
+      return {{std::string(form_.get("client_id").value_or("")), std::string(*secret)}};
+    }
+    const std::string text = from_base64(trim(header.substr(scheme.size()))).value_or("");
+    const std::size_t colon = text.find(':');
+    if (colon == std::string::npos) return {{}};
+    // OAuth says to form-encode both halves. Iceberg's Java client does not, and others do.
+    const Credential raw{text.substr(0, colon), text.substr(colon + 1)};
+    return {raw,
+            {percent_decode(raw.id, Plus::space).value_or(raw.id),
+             percent_decode(raw.secret, Plus::space).value_or(raw.secret)}};
+  }
+
+  Result<Caller> from_client(std::span<const Credential> readings) const {
+    const auto& [id, secret] = readings.front();
+    if (id.empty()) return unauthenticated("There is no client_id; write the credential as id:secret");
+    Result<Caller> caller = catalog::authenticate_client(catalog_, id, secret, request_.arrived);
+    const bool read_again = failed_with(caller, ErrorKind::unauthenticated) && readings.size() > 1 &&
+                            (readings[1].id != id || readings[1].secret != secret);
+    return read_again ? from_client(readings.subspan(1)) : caller;
+  }
+
+  Result<Caller> from_token(std::string_view token) const {
+    return catalog::authenticate_token(catalog_, token, request_.arrived, Blocking::allowed);
+  }
+
+  http::Response too_many(std::int64_t wait_s) const {
+    http::Response response =
+        oauth_error("invalid_client",
+                    fmt::format("Too many failed logins: the limit max_failed_logins is {} in a minute. Wait {} s",
+                                catalog_.options.max_failed_logins, wait_s));
+    response.status = 429;
+    response.add_header("Retry-After", std::to_string(wait_s));
+    return response;
+  }
+
+  http::Response token_for(const Result<Caller>& caller, std::string_view action) const {
+    if (caller) request_.trace.principal = caller->name;
+    const auto issued =
+        caller.and_then([&](const Caller& known) { return catalog::issue_token(catalog_, known, action); });
+    if (issued) {
+      return http::json_response(json::Object{{"access_token", issued->token},
+                                              {"token_type", "bearer"},
+                                              {"expires_in", issued->lifetime_s},
+                                              {"issued_token_type", access_token_type}});
+    }
+    const auto& [kind, message] = issued.error();
+    switch (kind) {
+      case ErrorKind::forbidden: return oauth_error("unauthorized_client", message);
+      case ErrorKind::bad_request: return oauth_error("invalid_request", message);
+      case ErrorKind::unauthenticated:
+      case ErrorKind::not_found:
+      case ErrorKind::no_such_tenant: return oauth_error("invalid_grant", message);
+      default: return http::error_response(issued.error());
+    }
+  }
+
+  catalog::Catalog& catalog_;
+  const http::Request& request_;
+  const http::Form& form_;
+};
 
 http::Response answer(catalog::Catalog& catalog, const http::Request& request) {
   const Result<http::Form> form = http::Form::parse(trim(request.body));
-  if (!form) return oauth_error("invalid_request", form.error().message);
-  const std::optional<std::string_view> grant = form->get("grant_type");
-  if (!grant) return oauth_error("invalid_request", "The body must be a form with a grant_type");
-  const bool exchanges = grant == exchange_grant;
-  if (!exchanges && grant != "client_credentials") {
-    return oauth_error("unsupported_grant_type", fmt::format("Use client_credentials or {}", exchange_grant));
-  }
-  if (form->get("actor_token")) {
-    return oauth_error("invalid_request", "A token cannot be exchanged for another caller's");
-  }
-
-  // With client credentials the subject token has no say, so it may have expired, as it has when Java sends them.
-  const std::string_view action = exchanges ? "token.exchange" : "token.issue";
-  if (const auto client = from_client(catalog, request, *form)) {
-    return token_for(catalog, *client, action, "invalid_client");
-  }
-  if (!exchanges) return oauth_error("invalid_client", "Send client_id and client_secret, in the form or as Basic");
-  const std::optional<std::string_view> subject = form->get("subject_token");
-  if (!subject) return oauth_error("invalid_request", "An exchange needs a subject_token");
-  return token_for(catalog, catalog::authenticate_token(catalog, *subject, catalog::Blocking::allowed), action,
-                   "invalid_grant");
+  return form ? TokenRequest(catalog, request, *form).answer() : oauth_error("invalid_request", form.error().message);
 }
 
 }  // namespace
@@ -90,6 +159,7 @@ http::Response answer(catalog::Catalog& catalog, const http::Request& request) {
 void add_token_route(http::Router& router, const Service& service) {
   router.add("POST", std::string(base_path) + "/v1/oauth/tokens",
              [&service](const http::Request& request) -> http::Reply {
+               request.trace.action = "token";
                const auto run = [&service, &request] {
                  http::Response response = answer(service.catalog, request);
                  response.add_header("Cache-Control", "no-store");

@@ -36,6 +36,7 @@ Outcome<http::Reply> serve(const http::Request& request, storage::BuiltinStore& 
 
 void add_routes(http::Router& router, storage::BuiltinStore& store, const Clock& clock) {
   router.mount(fmt::format("/{}", storage::BuiltinStore::bucket), [&store, &clock](const http::Request& request) {
+    request.trace.action = "store";
     Outcome<http::Reply> reply = serve(request, store, clock);
     return reply ? *std::move(reply) : http::Reply(fault_response(reply.error()));
   });

@@ -21,10 +21,13 @@ Result<void> connect(const Engine& engine, const Session& session) {
                       .client_id = own.client_id,
                       .secret = {engine.reads_files ? own.secret_file : std::nullopt, "CARBON_CLIENT_SECRET"}};
   if (const auto principal = session.arguments.find("--principal")) {
+    if (principal->contains(':'))
+      return bad_request("{} has no secret: give the engine its issuer's token", *principal);
     const std::string qualifier = target.warehouse + '.';
     target.client_id = principal->starts_with(qualifier) ? *principal : qualifier + *principal;
     target.secret.file.reset();
   }
+  if (target.client_id.empty()) return bad_request("Name the principal that the engine signs in as, with --principal");
   if (const auto file = session.arguments.find("--secret-file")) target.secret.file = std::filesystem::absolute(*file);
 
   const std::string text = engine.config(target);

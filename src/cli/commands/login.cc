@@ -54,8 +54,9 @@ Result<void> logout(const Arguments&) {
 
 Result<void> whoami(const Session& session) {
   const Credentials& credentials = session.client.credentials();
-  return session.output.record(json::Object{
-      {"url", credentials.url}, {"client_id", credentials.client_id}, {"tenant", session.client.tenant()}});
+  return session.output.record(json::Object{{"url", credentials.url},
+                                            {"client_id", json::unless_empty(credentials.client_id)},
+                                            {"tenant", session.client.tenant()}});
 }
 
 }  // namespace

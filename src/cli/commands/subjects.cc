@@ -154,9 +154,11 @@ std::vector<Noun> subject_nouns() {
       with_members(
           noun_of({"role"}, "Roles, for principals and groups", {}, {"name", "built_in", "groups", "principals"}),
           {principal, repeatable("--group", "A group")}),
-      with_secrets(noun_of({"operator"}, "Those who run the server, outside any tenant",
-                           {required("--role", "admin, or provisioner, who may only create tenants")},
-                           {"client_id", "roles", "disabled"})),
+      with_secrets(
+          noun_of({"operator"}, "Those who run the server, outside any tenant",
+                  {required("--role",
+                            "admin; provisioner, who may only create tenants; or monitor, who may only read metrics")},
+                  {"client_id", "roles", "disabled"})),
   };
 }
 

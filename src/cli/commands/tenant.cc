@@ -1,6 +1,6 @@
 #include "base/encoding.h"
 #include "base/text.h"
-#include "cli/client.h"
+#include "cli/commands/fields.h"
 
 namespace carbon::cli {
 namespace {
@@ -29,17 +29,12 @@ Result<void> show(const Session& session) {
   return session.output.record(tenant);
 }
 
-Result<json::Object> settings_in(const Arguments& arguments) {
-  json::Object settings;
-  if (const auto text = arguments.find("--trash-seconds")) {
-    if (!parse_integer(*text)) return bad_request("--trash-seconds takes a whole number, not \"{}\"", *text);
-    settings["trash_seconds"] = *parse_integer(*text);
-  }
-  if (const auto text = arguments.find("--replace-locations")) {
-    if (!parse_boolean(*text)) return bad_request("--replace-locations takes true or false, not \"{}\"", *text);
-    settings["replace_locations"] = *parse_boolean(*text);
-  }
-  return settings;
+const std::vector<Field>& settings_fields() {
+  static const std::vector<Field> fields{
+      {"trash_seconds", "How long a dropped table can be brought back", Field::Type::number},
+      {"replace_locations", "true to ignore a location that breaks the rules, false to refuse it",
+       Field::Type::boolean}};
+  return fields;
 }
 
 Result<void> update_paths(const Session& session) {
@@ -54,7 +49,7 @@ Result<void> update_paths(const Session& session) {
 }
 
 Result<void> update(const Session& session) {
-  CARBON_ASSIGN(const json::Object settings, settings_in(session.arguments));
+  CARBON_ASSIGN(const json::Object settings, fields_in(session.arguments, settings_fields()));
   const bool paths = session.arguments.has("--add-path") || session.arguments.has("--remove-path");
   if (settings.empty() && !paths) return bad_request("Say what to change; see --help");
   if (paths) CARBON_TRY(update_paths(session));
@@ -62,10 +57,39 @@ Result<void> update(const Session& session) {
   return show(session);
 }
 
+Result<void> erase(const Session& session) {
+  return session.output.done(session.client.call("DELETE", path_of(session)),
+                             "Deleted the tenant " + session.arguments.get("NAME"));
+}
+
+Result<void> reseed(const Session& session) {
+  const Arguments& arguments = session.arguments;
+  if (arguments.has("--all") && arguments.has("NAME")) return bad_request("Name a tenant or give --all, not both");
+  json::Array tenants{json::Object{{"name", arguments.find("NAME").value_or(session.client.tenant())}}};
+  if (arguments.has("--all")) {
+    CARBON_TRY(session.client.call("GET", "/api/v1/role-template"));
+    CARBON_ASSIGN(tenants, session.client.list("/api/v1/tenants", "tenants"));
+  }
+  const bool dry_run = arguments.has("--dry-run");
+  json::Array rows;
+  for (const json::Value& tenant : tenants) {
+    const std::string path = fmt::format("/api/v1/tenants/{}/reseed", percent_encode(text_at(tenant, "name")));
+    CARBON_ASSIGN(const json::Value answer, session.client.call("POST", path, json::Object{{"dry_run", dry_run}}));
+    for (const json::Value& text : answer.at("differences").as_array()) {
+      rows.emplace_back(json::Object{{"tenant", tenant.at("name")}, {"difference", text}, {"mended", !dry_run}});
+    }
+  }
+  if (rows.empty()) return session.output.done(rows, "Nothing differs from the template");
+  return session.output.table(rows, {"tenant", "difference", "mended"});
+}
+
 }  // namespace
 
 Noun tenant_noun() {
   const Parameter name{"NAME", "The tenant (default: as --tenant)"};
+  std::vector<Parameter> changes{name, repeatable("--add-path", "Authorize a path"),
+                                 repeatable("--remove-path", "Take an authorized path away")};
+  changes.append_range(flags_of(settings_fields()));
   return {
       "tenant",
       "Tenants and their settings",
@@ -79,13 +103,11 @@ Noun tenant_noun() {
                       create),
        client_command("list", "List the tenants that you may enter", {}, list),
        client_command("show", "Show a tenant and its settings", {name}, show),
-       client_command("update", "Change a tenant's settings or authorized paths",
-                      {name,
-                       {"--trash-seconds", "How long a dropped table can be brought back"},
-                       {"--replace-locations", "true to ignore a location that breaks the rules, false to refuse it"},
-                       repeatable("--add-path", "Authorize a path"),
-                       repeatable("--remove-path", "Take an authorized path away")},
-                      update)}};
+       client_command("update", "Change a tenant's settings or authorized paths", changes, update),
+       client_command("reseed", "Make a tenant's roles as the template has them",
+                      {name, toggle("--all", "Every tenant"), toggle("--dry-run", "Only show what differs")}, reseed),
+       client_command("delete", "Delete a tenant that has no namespace and no table, with its principals",
+                      {required("NAME", "The tenant")}, erase)}};
 }
 
 }  // namespace carbon::cli

@@ -1,21 +1,18 @@
 #include <sys/resource.h>
+#include <unistd.h>
 
 #include <csignal>
 
 #include "api/routes.h"
 #include "api/s3/routes.h"
 #include "base/environment.h"
-#include "base/log.h"
 #include "base/periodic.h"
 #include "catalog/expiry.h"
-#include "catalog/idempotency.h"
-#include "cli/data_folder.h"
+#include "catalog/sweeps.h"
 #include "cli/engine_configs.h"
-#include "cli/server/secrets.h"
-#include "cli/server/settings.h"
+#include "cli/server/first_start.h"
+#include "cli/server/master_keys.h"
 #include "database/migrations.h"
-#include "database/sqlite.h"
-#include "storage/builtin_store.h"
 
 namespace carbon::cli {
 namespace {
@@ -31,6 +28,7 @@ sigset_t prepare_process() {
   sigaddset(&stop_signals, SIGTERM);
   pthread_sigmask(SIG_BLOCK, &stop_signals, nullptr);
   std::signal(SIGPIPE, SIG_IGN);
+  std::signal(SIGXFSZ, SIG_IGN);
   if (rlimit files{}; getrlimit(RLIMIT_NOFILE, &files) == 0) {
     files.rlim_cur = files.rlim_max;
     setrlimit(RLIMIT_NOFILE, &files);
@@ -39,26 +37,28 @@ sigset_t prepare_process() {
 }
 
 /// How this machine reaches the server.
-std::string local_url(const std::string& host, std::uint16_t port) {
-  if (host == "0.0.0.0") return local_url("127.0.0.1", port);
-  if (host == "::") return local_url("::1", port);
-  return host.contains(':') ? fmt::format("http://[{}]:{}", host, port) : fmt::format("http://{}:{}", host, port);
+std::string local_url(const http::ServerOptions& options, std::uint16_t port) {
+  std::string host = options.host == "0.0.0.0" ? "127.0.0.1" : options.host;
+  if (host.contains(':')) host = fmt::format("[{}]", host == "::" ? "::1" : host);
+  return fmt::format("{}://{}:{}", options.tls_key.empty() ? "http" : "https", host, port);
 }
 
-void greet(const std::string& url, const fs::path& data_dir, const std::optional<fs::path>& secret_file) {
+void greet(const std::string& url, const std::optional<DataFolder>& folder, const std::optional<fs::path>& secret_file,
+           const catalog::State& platform) {
   const SecretSource secret{.file = secret_file, .variable = "CARBON_ADMIN_SECRET"};
   const std::string_view without_file =
       environment(secret.variable) ? "the one in CARBON_ADMIN_SECRET"
                                    : "in no file here; if it is lost, start with a new one in CARBON_ADMIN_SECRET";
-  fmt::print(R"(Carbon is serving at {0}
-  Iceberg REST:  {0}/api/iceberg
-  Data folder:   {1}
-  Admin secret:  {2}
-
+  std::string text = fmt::format(
+      "Carbon is serving at {0}\n  Iceberg REST:  {0}/api/iceberg\n  Data folder:   {1}\n  Admin secret:  {2}\n", url,
+      folder ? folder->path().native() : "none", secret_file ? secret_file->native() : std::string(without_file));
+  if (platform.setup().settings.paused) text += "  Paused:        it deletes no file until `carbon resume`\n";
+  if (platform.tenant_named("default")) {
+    text += fmt::format(R"(
 To write and read a table, paste this into Python with PyIceberg (`./run python` in a checkout):
 
 import pyarrow
-{3}
+{}
 catalog.create_namespace_if_not_exists("demo")
 rows = pyarrow.table({{"id": [1, 2], "city": ["Oslo", "Lima"]}})
 table = catalog.create_table_if_not_exists("demo.cities", rows.schema)
@@ -66,54 +66,62 @@ table.append(rows)
 print(table.scan().to_arrow().to_pylist())
 
 )",
-             url, data_dir.native(), secret_file ? secret_file->native() : std::string(without_file),
-             pyiceberg_config({.url = url, .warehouse = "default", .client_id = "admin", .secret = secret}));
+                        pyiceberg_config({.url = url, .warehouse = "default", .client_id = "admin", .secret = secret}));
+  }
+  fmt::print("{}", text);
   std::fflush(stdout);
+}
+
+/// Serves on for `drain_seconds` after the first signal, so that a load balancer can notice. A second ends that.
+void await_stop(const sigset_t& stop_signals, api::Monitor& monitor, std::int64_t drain_seconds) {
+  int signal = 0;
+  sigwait(&stop_signals, &signal);
+  log::info("Stopping");
+  monitor.draining = true;
+  const timespec drain{.tv_sec = drain_seconds};
+  sigtimedwait(&stop_signals, nullptr, &drain);
 }
 
 /// The one place where the parts are put together. They are taken apart in the reverse order.
 Result<void> serve(const Arguments& arguments) {
   CARBON_ASSIGN(const Settings settings, read_settings(arguments));
+  log::set_format(settings.log_format.value_or(isatty(STDERR_FILENO) == 1 ? log::Format::text : log::Format::json));
   const sigset_t stop_signals = prepare_process();
   const Clock& clock = system_clock();
-  CARBON_ASSIGN(const DataFolder folder, DataFolder::hold(settings.data_dir));
+  CARBON_ASSIGN(const auto master_keys, find_master_keys(settings));
+  CARBON_ASSIGN(const Premises premises, Premises::hold(settings));
+  CARBON_TRY(database::migrate(*premises.database));
+  CARBON_ASSIGN(const catalog::BuiltinPtr store, premises.folder ? open_builtin_store(settings) : nullptr);
+  catalog::Catalog catalog{settings.catalog, *premises.database, clock, *master_keys, store};
+  CARBON_ASSIGN(const auto secret_file, start_platform(catalog, settings, premises.folder));
+  CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
 
-  const fs::path database_file = settings.database_file.empty() ? folder.path() / "carbon.db" : settings.database_file;
-  // Reads come from memory, so a second server on this file would go on honouring what the first has revoked.
-  CARBON_ASSIGN(const Descriptor only_writer,
-                lock_out_other_servers(fs::weakly_canonical(database_file) += "-lock", database_file));
-  CARBON_ASSIGN(const auto database, database::open_sqlite(database_file));
-  CARBON_TRY(database::migrate(*database));
-  CARBON_ASSIGN(const identity::Keyring keyring, open_keyring(*database, folder.path()));
-  const storage::BuiltinStore::Options store_options{.folder = folder.path() / "store",
-                                                     .secret = keyring.store_secret(),
-                                                     .reserved_disk_bytes = settings.reserved_disk_bytes};
-  CARBON_ASSIGN(const auto store, storage::BuiltinStore::open(store_options, clock));
-  catalog::Catalog catalog{settings.catalog, *database, clock, keyring, {{"builtin", store.get()}}};
-  CARBON_ASSIGN(const auto secret_file, set_up_admin(catalog, folder.path()));
-
-  const api::Service service{catalog, settings.public_url};
+  api::Monitor monitor(settings.logged);
+  const api::Service service{catalog, monitor, settings.public_url};
   http::Router router;
   api::add_routes(router, service);
-  api::s3::add_routes(router, *store, clock);
+  if (store) api::s3::add_routes(router, *store, clock);
 
+  const auto every = [&](std::chrono::milliseconds pause, const std::string& name, auto job) {
+    return Periodic("The job " + name, pause, [&monitor, name, job] { return monitor.job_ran(name, job()); });
+  };
   const auto flush = [&] { return catalog.access_log.flush().and_then([&] { return catalog.usage.flush(); }); };
-  const Periodic audit("Storing the audit", 500ms, flush);
-  const Periodic expiry("Expiring tables", 1s, [&] { return catalog::expire_tables(catalog); });
-  const Periodic sweep("Sweeping", 1min, [&] {
-    store->expire_uploads();
-    return catalog::forget_expired_keys(catalog);
+  const Periodic audit = every(500ms, "audit", flush);
+  const Periodic expiry = every(1s, "expiry", [&] { return catalog::expire_tables(catalog); });
+  const Periodic sweep = every(5s, "sweep", [&] { return catalog::sweep_records(catalog); });
+  const Periodic uploads = every(1min, "uploads", [&] {
+    if (store) store->expire_uploads();
+    return Result<void>();
   });
-
-  CARBON_ASSIGN(auto server, http::Server::start(settings.server, router));
-  const std::string url = local_url(settings.server.host, server->port());
-  CARBON_TRY(folder.announce(url));
-  greet(settings.public_url.empty() ? url : settings.public_url, folder.path(), secret_file);
-
-  int signal = 0;
-  sigwait(&stop_signals, &signal);
-  log::info("Stopping");
-  server.reset();
+  {
+    CARBON_ASSIGN(const auto server, http::Server::start(settings.server, router, monitor));
+    const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate(); });
+    const std::string url = local_url(settings.server, server->port());
+    if (premises.folder) CARBON_TRY(premises.folder->announce(url));
+    log::info("Serving", {{"url", url}, {"database", premises.database->is_shared() ? "postgresql" : "sqlite"}});
+    greet(settings.public_url.empty() ? url : settings.public_url, premises.folder, secret_file, *platform);
+    await_stop(stop_signals, monitor, settings.drain_seconds);
+  }
   return flush();
 }
 

@@ -1,5 +1,7 @@
 #include "cli/server/settings.h"
 
+#include <fmt/ranges.h>
+
 #include <ranges>
 
 #include "base/environment.h"
@@ -38,6 +40,24 @@ Setting number(std::string_view key, std::string_view help, Field& field, std::i
   return {key, fmt::format("{} (default {})", help, field), set};
 }
 
+template <class Field, class Enum, std::size_t Count>
+Setting choice(std::string_view key, std::string help, Field& field, const EnumNames<Enum, Count>& names) {
+  const auto set = [&field, names](const std::string& value) -> Result<void> {
+    const std::optional<Enum> chosen = names.parse(to_lower(value));
+    if (!chosen) return bad_request("expected one of {}, not \"{}\"", fmt::join(names.names, ", "), value);
+    field = *chosen;
+    return {};
+  };
+  return {key, std::move(help), set};
+}
+
+Setting text(std::string_view key, std::string help, std::string& field) {
+  return {key, std::move(help), [&field](const std::string& value) -> Result<void> {
+            field = value;
+            return {};
+          }};
+}
+
 Result<void> set_listen(http::ServerOptions& server, const std::string& value) {
   const std::size_t colon = value.rfind(':');
   const auto port = colon == std::string::npos ? std::nullopt : parse_integer(value.substr(colon + 1));
@@ -64,8 +84,15 @@ Result<void> set_public_url(Settings& settings, const std::string& value) {
 Result<void> set_database(Settings& settings, const std::string& value) {
   constexpr std::string_view scheme = "sqlite:";
   // The value is not repeated, since a database's URL may hold a password.
+  if (value.starts_with("postgresql://") || value.starts_with("postgres://")) {
+    if (!database::is_postgres_url(value)) {
+      return bad_request("the URL cannot be read; check its parameters, and percent-encode the password");
+    }
+    settings.postgres.url = value;
+    return {};
+  }
   if (!value.starts_with(scheme) || value == scheme) {
-    return bad_request("this version has only SQLite: use sqlite:FILE");
+    return bad_request("expected postgresql://USER@HOST/DATABASE or sqlite:FILE");
   }
   if (value.ends_with(":memory:")) return bad_request("the database must be a file");
   settings.database_file = std::filesystem::absolute(value.substr(scheme.size())).lexically_normal();
@@ -86,21 +113,34 @@ std::vector<Setting> table_of(Settings& settings) {
   Limits& limits = options.limits;
   const auto set_data_dir = [&](const std::string& value) -> Result<void> {
     settings.data_dir = value;
+    settings.data_dir_is_given = true;
     return {};
   };
-  const auto set_env = [&](const std::string& value) { return tenancy::check_env(options.default_env = value); };
   return {
       {"data_dir", "Folder for the database, the built-in store and secrets (default ~/.local/share/carbon)",
        set_data_dir},
       {"listen", "HOST:PORT to serve on (default 127.0.0.1:8181)",
        std::bind_front(set_listen, std::ref(settings.server))},
-      {"database", "sqlite:FILE (default: carbon.db in the data folder)",
+      {"database", "postgresql://USER@HOST/DATABASE or sqlite:FILE (default: carbon.db in the data folder)",
        std::bind_front(set_database, std::ref(settings))},
       {"public_url", "The address that clients use (default: from each request's Host)",
        std::bind_front(set_public_url, std::ref(settings))},
       {"allow_host", "A host that Carbon may call for a tenant; repeatable",
        std::bind_front(add_host, std::ref(settings)), Parameter::Takes::many},
-      {"default_env", "The env of a tenant that is made without one (default dev)", set_env},
+      text("tls_certificate", "A PEM file with the certificate and its chain; Carbon then speaks only TLS",
+           settings.server.tls_certificate),
+      text("tls_key", "A PEM file with the certificate's key", settings.server.tls_key),
+      choice("log_format", "json or text (default: text on a terminal, else json)", settings.log_format,
+             EnumNames<log::Format, 2>{{"text", "json"}}),
+      choice("log_requests", "Which requests get a line: failures, changes (the default) or all", settings.logged,
+             api::logged_names),
+      number("trusted_proxies", "Proxies in front that add to X-Forwarded-For", settings.server.trusted_proxies, 0, 16),
+      number("drain_seconds", "How long it serves on, as not ready, when told to stop", settings.drain_seconds, 0,
+             3600),
+      number("database_connections", "Most connections to PostgreSQL", settings.postgres.connections, 4, 1000),
+      number("database_timeout_seconds", "How long PostgreSQL is waited for", settings.postgres.timeout_s, 2, 3600),
+      number("storage_timeout_seconds", "How long a silent S3 or R2 is waited for", options.storage_timeout_seconds, 3,
+             3600),
       number("token_seconds", "Lifetime of a bearer token", options.token_seconds, 1, 7 * day_s),
       number("key_seconds", "Lifetime of a storage key", options.key_seconds, 1, day_s / 2),
       number("reservation_seconds", "How long a staged create waits for its commit", options.reservation_seconds, 1,
@@ -109,6 +149,9 @@ std::vector<Setting> table_of(Settings& settings) {
       number("cache_bytes", "Memory for table metadata", options.cache_bytes, 0, 1024 * gib),
       number("reserved_disk_bytes", "Disk room that uploads must leave", settings.reserved_disk_bytes, 0, INT64_MAX),
       number("max_body_bytes", "Largest request body", limits.max_body_bytes, kib, gib),
+      number("max_connections", "Most open connections", settings.server.max_connections, 1, 10'000'000),
+      number("max_failed_logins", "In a minute, for one client id from one address", options.max_failed_logins, 1,
+             1'000'000),
       number("max_header_bytes", "Largest request head", limits.max_header_bytes, kib, mib),
       number("max_json_depth", "Deepest JSON", limits.max_json_depth, 8, 1000),
       number("max_metadata_bytes", "Largest metadata file, unpacked", limits.max_metadata_bytes, kib, gib),
@@ -168,13 +211,26 @@ std::vector<Parameter> setting_flags() {
   return flags;
 }
 
+std::vector<Parameter> place_flags() {
+  std::vector<Parameter> flags = setting_flags();
+  std::erase_if(flags, [](const Parameter& flag) {
+    return flag.name != "--config" && flag.name != "--data-dir" && flag.name != "--database";
+  });
+  return flags;
+}
+
 Result<Settings> read_settings(const Arguments& arguments) {
   Settings settings;
   const std::vector<Setting> table = table_of(settings);
   CARBON_ASSIGN(auto from_file, file_entries(arguments, table));
   for (const Setting& setting : table) CARBON_TRY(apply(setting, arguments, from_file));
+  if (settings.server.tls_certificate.empty() != settings.server.tls_key.empty()) {
+    return bad_request("tls_certificate and tls_key must be set together");
+  }
   if (settings.data_dir.empty()) {
-    CARBON_ASSIGN(settings.data_dir, default_data_dir());
+    const Result<std::filesystem::path> folder = default_data_dir();
+    if (settings.postgres.url.empty()) CARBON_TRY(folder);
+    settings.data_dir = folder.value_or("");
   }
   // No shell has seen a path in the file.
   if (const auto home = environment("HOME"); home && settings.data_dir.native().starts_with("~/")) {

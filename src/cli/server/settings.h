@@ -2,24 +2,34 @@
 
 #include <filesystem>
 
+#include "api/monitor.h"
+#include "base/log.h"
 #include "catalog/catalog.h"
 #include "cli/command.h"
+#include "database/postgres.h"
 #include "http/server.h"
 
 namespace carbon::cli {
 
 struct Settings {
   std::filesystem::path data_dir;
+  bool data_dir_is_given = false;
   std::filesystem::path database_file;  ///< empty for the one in the data folder
+  database::PostgresOptions postgres;   ///< with an empty URL for SQLite
   std::string public_url;
   std::vector<std::string> allowed_hosts;
   std::uint64_t reserved_disk_bytes = 256 * mib;
+  std::int64_t drain_seconds = 0;
+  std::optional<log::Format> log_format;
+  api::Logged logged = api::Logged::changes;
   http::ServerOptions server{.port = 8181};
   catalog::Options catalog;
 };
 
 /// The flags of `carbon serve`.
 std::vector<Parameter> setting_flags();
+/// Those of them that say where the data is.
+std::vector<Parameter> place_flags();
 
 /// Each setting is taken from its flag, else its `CARBON_*` variable, else the configuration file. An error names the
 /// place where the value came from.

@@ -1,9 +1,18 @@
 -- Ids are 32 hex digits, times are milliseconds since 1970, and booleans are 0 or 1.
 -- The tenant whose id is all zeros is the platform: its principals are the operators.
 
-CREATE TABLE keyring (
+-- The platform's settings, keyring, role template, storage profiles and issuers.
+CREATE TABLE documents (
+  kind TEXT NOT NULL,
+  name TEXT NOT NULL, -- empty for a kind of which there is only one
+  json TEXT NOT NULL,
+  PRIMARY KEY (kind, name)
+);
+
+CREATE TABLE leases (
   name TEXT PRIMARY KEY,
-  sealed BYTEA NOT NULL -- encrypted with the master key
+  holder TEXT NOT NULL,
+  expires_ms BIGINT NOT NULL
 );
 
 CREATE TABLE tenants (
@@ -41,6 +50,8 @@ CREATE TABLE ledger (
   snapshot_id BIGINT,
   detail TEXT NOT NULL, -- JSON object
   fingerprint TEXT, -- of a commit, to recognise it if it is sent again
+  token TEXT NOT NULL, -- of the revision that the entry made
+  touched TEXT NOT NULL, -- the rows that changed with it, one on each line, for other replicas to read again
   PRIMARY KEY (tenant_id, seq)
 );
 CREATE INDEX ledger_by_object ON ledger (tenant_id, object_id, seq);
@@ -58,6 +69,7 @@ CREATE TABLE access_batches (
   events BYTEA NOT NULL, -- a JSON array, compressed with zstd
   PRIMARY KEY (tenant_id, last_seq)
 );
+CREATE INDEX access_batches_by_time ON access_batches (time_ms);
 
 CREATE TABLE subjects (
   tenant_id TEXT NOT NULL,
@@ -74,6 +86,7 @@ CREATE TABLE subjects (
   PRIMARY KEY (tenant_id, id),
   UNIQUE (tenant_id, type, name)
 );
+CREATE INDEX subjects_by_name ON subjects (name, type);
 
 CREATE TABLE memberships (
   tenant_id TEXT NOT NULL,
@@ -148,7 +161,7 @@ CREATE TABLE table_usage (
   PRIMARY KEY (tenant_id, table_id, report)
 );
 
--- Ids of tables that are gone, which are never given out again; and the UUIDs of staged creates that have expired.
+-- Ids of tables and tenants that are gone, which are never given out again; and the UUIDs of expired staged creates.
 CREATE TABLE retired_ids (
   tenant_id TEXT NOT NULL,
   id TEXT NOT NULL,

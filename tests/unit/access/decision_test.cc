@@ -35,28 +35,29 @@ class Decide : public ::testing::Test {
 };
 
 TEST_F(Decide, AGrantReachesDownAndRevealsTheWayUp) {
-  EXPECT_FALSE(decide(state, {person}, outer).visible);
+  EXPECT_FALSE(decide(state, {{person}}, outer).visible);
   grant(person, table_read_data, inner);
-  EXPECT_EQ(decide(state, {person}, far).held, (PrivilegeSet{table_read_data, table_read_properties}));
-  EXPECT_TRUE(decide(state, {person}, outer).visible);
-  EXPECT_TRUE(decide(state, {person}, outer).held.empty());
-  EXPECT_FALSE(decide(state, {person}, near).visible);
+  EXPECT_EQ(decide(state, {{person}}, far).held, (PrivilegeSet{table_read_data, table_read_properties}));
+  EXPECT_TRUE(decide(state, {{person}}, outer).visible);
+  EXPECT_TRUE(decide(state, {{person}}, outer).held.empty());
+  EXPECT_FALSE(decide(state, {{person}}, near).visible);
 }
 
 TEST_F(Decide, AGrantOnATableInTheTrashRevealsNoNamespace) {
   grant(person, table_read_data, far);
-  EXPECT_TRUE(decide(state, {person}, inner).visible);
+  EXPECT_TRUE(decide(state, {{person}}, inner).visible);
   state.put(catalog::Table{.id = far.id, .stage = catalog::Stage::trashed, .parent = inner.id, .name = "far"});
-  EXPECT_FALSE(decide(state, {person}, inner).visible);
+  EXPECT_FALSE(decide(state, {{person}}, inner).visible);
 }
 
 TEST_F(Decide, ActingForSomeoneGivesWhatBothHave) {
   grant(service, table_write_data, {});
   grant(person, table_read_data, near);
   grant(person, table_drop, near);
-  EXPECT_EQ(decide(state, {service, person}, near).held, (PrivilegeSet{table_read_data, table_read_properties}));
-  EXPECT_TRUE(decide(state, {service}, far).visible);
-  EXPECT_FALSE(decide(state, {service, person}, far).visible);
+  EXPECT_EQ(decide(state, {{service}, access::Holder{person}}, near).held,
+            (PrivilegeSet{table_read_data, table_read_properties}));
+  EXPECT_TRUE(decide(state, {{service}}, far).visible);
+  EXPECT_FALSE(decide(state, {{service}, access::Holder{person}}, far).visible);
 }
 
 TEST_F(Decide, RandomGrantsAndRevocationsAgreeWithAPlainModel) {
@@ -84,7 +85,7 @@ TEST_F(Decide, RandomGrantsAndRevocationsAgreeWithAPlainModel) {
       expected = expected | with_implied({each.privilege});
       ++reaching;
     }
-    ASSERT_EQ(decide(state, {person}, far).held, expected);
+    ASSERT_EQ(decide(state, {{person}}, far).held, expected);
     ASSERT_EQ(reasons(state, person, far.id).size(), reaching);
   }
 }

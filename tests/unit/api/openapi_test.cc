@@ -8,7 +8,8 @@ namespace {
 using OpenApi = CatalogTest;
 
 TEST_F(OpenApi, DescribesExactlyTheRoutesOutsideTheIcebergApi) {
-  const api::Service service{*server};
+  api::Monitor monitor;
+  const api::Service service{*server, monitor};
   http::Router router;
   api::add_routes(router, service);
   std::set<std::string> served;

@@ -6,6 +6,7 @@
 #include "catalog/commit.h"
 #include "catalog/create.h"
 #include "catalog/namespaces.h"
+#include "catalog/platform.h"
 #include "catalog/tenants.h"
 #include "database/migrations.h"
 #include "database/sqlite.h"
@@ -21,15 +22,13 @@ class FaultyDatabase final : public database::Database {
     must(database::migrate(*real_));
   }
 
-  Result<std::unique_ptr<database::Transaction>> begin_read() override {
-    if (down) return unavailable("The database is down");
-    return real_->begin_read();
-  }
+  bool is_shared() const override { return false; }
 
-  Result<std::unique_ptr<database::Transaction>> begin_write() override {
+  Result<std::unique_ptr<database::Transaction>> begin(database::Mode mode) override {
     if (down) return unavailable("The database is down");
+    if (mode == database::Mode::read) return real_->begin(mode);
     if (before_next_write) std::exchange(before_next_write, nullptr)();
-    return std::make_unique<Writing>(*this, must(real_->begin_write()));
+    return std::make_unique<Writing>(*this, must(real_->begin(mode)));
   }
 
   bool down = false;
@@ -44,23 +43,41 @@ class FaultyDatabase final : public database::Database {
    public:
     Writing(FaultyDatabase& faults, std::unique_ptr<Transaction> real) : faults_(faults), real_(std::move(real)) {}
 
-    Result<database::Rows> run(const database::Statement& statement) override {
-      const std::string& failing = faults_.failing_sql;
-      if (!failing.empty() && std::string_view(statement.sql).contains(failing)) return unavailable("The disk failed");
-      return real_->run(statement);
+    Result<std::vector<database::Rows>> run_all(std::span<const database::Statement> statements) override {
+      CARBON_TRY(pass_on(take_deferred()));
+      return pass_on(statements);
     }
     Result<void> run_script(const char* sql) override { return real_->run_script(sql); }
-    Result<void> commit() override {
+
+   private:
+    Result<std::vector<database::Rows>> pass_on(std::span<const database::Statement> statements) {
+      std::vector<database::Statement> passed(statements.begin(), statements.end());
+      for (database::Statement& statement : passed) {
+        const std::string& failing = faults_.failing_sql;
+        if (!failing.empty() && std::string_view(statement.sql).contains(failing))
+          statement = {"SELECT [The disk failed]"};
+      }
+      return real_->run_all(passed);
+    }
+
+    Result<void> commit_with(std::span<const database::Statement> last) override {
+      CARBON_TRY(pass_on(last));
       ++faults_.commits;
       return faults_.next_commit ? std::exchange(faults_.next_commit, nullptr)(*real_) : real_->commit();
     }
 
-   private:
     FaultyDatabase& faults_;
     std::unique_ptr<Transaction> real_;
   };
 
   std::unique_ptr<database::Database> real_;
+};
+
+class OneMasterKey final : public identity::MasterKeys {
+ public:
+  Result<std::vector<std::string>> all() const override { return std::vector{std::string(32, 'k')}; }
+  Result<std::string> next() override { return bad_request("There is no other key"); }
+  Result<void> settle(const std::string&) override { return {}; }
 };
 
 /// A catalog with the tenant `default`, its namespace `sales`, and the table `sales.orders`.
@@ -69,22 +86,20 @@ class CatalogTest : public ::testing::Test {
   static constexpr std::string_view secret = "a secret of the tests";
 
   CatalogTest() {
-    must(catalog::set_up_platform(*server, secret, "default"));
+    must(catalog::set_up_platform(*server, {std::string(secret)}));
     must(catalog::create_namespace(admin(), {"sales"}, {}));
     table = must(create("orders")).table;
   }
 
   /// Another process's view of the same database and store.
   std::unique_ptr<catalog::Catalog> start(catalog::Options options = {}) {
-    return std::make_unique<catalog::Catalog>(std::move(options), db, clock,
-                                              must(identity::Keyring::open(db, std::string(32, 'k'))),
-                                              decltype(catalog::Catalog::stores){{"builtin", store.get()}});
+    return std::make_unique<catalog::Catalog>(std::move(options), db, clock, master_keys, store);
   }
 
   static catalog::Context as(catalog::Catalog& on, std::string_view client_id, std::string_view client_secret) {
-    identity::Caller caller = must(catalog::authenticate_client(on, client_id, client_secret));
+    identity::Caller caller = must(catalog::authenticate_client(on, client_id, client_secret, this_instant()));
     caller.operation = OperationId::random();
-    return must(catalog::Context::in_tenant(on, caller, "default", {"test"}, catalog::Blocking::allowed));
+    return must(catalog::Context::in_tenant(on, caller, "default", {"test"}, Blocking::allowed));
   }
 
   catalog::Context admin() { return as(*server, "admin", secret); }
@@ -129,8 +144,8 @@ class CatalogTest : public ::testing::Test {
   TemporaryFolder folder;
   ManualClock clock;
   FaultyDatabase db{folder.path() / "carbon.db"};
-  std::unique_ptr<storage::BuiltinStore> store =
-      must(storage::BuiltinStore::open({folder.path() / "store", "s"}, clock));
+  OneMasterKey master_keys;
+  catalog::BuiltinPtr store = must(storage::BuiltinStore::open({folder.path() / "store", "s"}, clock));
   std::unique_ptr<catalog::Catalog> server = start();
   const catalog::TableName orders{{"sales"}, "orders"};
   catalog::TablePtr table;

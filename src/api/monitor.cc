@@ -1,0 +1,124 @@
+#include "api/monitor.h"
+
+#include <prometheus/counter.h>
+#include <prometheus/gauge.h>
+#include <prometheus/histogram.h>
+#include <prometheus/registry.h>
+#include <prometheus/text_serializer.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "base/files.h"
+#include "base/ids.h"
+#include "base/log.h"
+#include "base/string_map.h"
+#include "base/text.h"
+
+namespace carbon::api {
+namespace {
+
+using prometheus::Counter;
+using prometheus::Family;
+using prometheus::Gauge;
+using prometheus::Histogram;
+
+constexpr std::size_t max_logged_path_bytes = 1024;
+
+struct Series {
+  Counter& requests;
+  Histogram& seconds;
+};
+
+double resident_bytes() {
+  const std::string pages = read_file("/proc/self/statm").value_or("0 0");
+  return static_cast<double>(parse_integer(split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE));
+}
+
+double cpu_seconds() {
+  rusage used{};
+  ::getrusage(RUSAGE_SELF, &used);
+  return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) +
+         (static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) / 1e6);
+}
+
+}  // namespace
+
+struct Monitor::Metrics {
+  template <class Metric>
+  Family<Metric>& family(prometheus::detail::Builder<Metric> builder, const char* name, const char* help) {
+    return builder.Name(name).Help(help).Register(registry);
+  }
+
+  /// Looking up labels takes a lock and several allocations, so each thread remembers what it found.
+  const Series& series_of(std::string_view tenant, std::string_view action, int status) {
+    thread_local StringMap<Series> known;
+    fmt::memory_buffer buffer;
+    fmt::format_to(std::back_inserter(buffer), "{}{} {} {}", id.raw(), status, action, tenant);
+    const std::string_view key(buffer.data(), buffer.size());
+    if (const auto found = known.find(key); found != known.end()) return found->second;
+    const Histogram::BucketBoundaries buckets{0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5, 30};
+    const Series series{
+        requests.Add(
+            {{"tenant", std::string(tenant)}, {"action", std::string(action)}, {"status", std::to_string(status)}}),
+        seconds.Add({{"action", std::string(action)}}, buckets)};
+    return known.emplace(key, series).first->second;
+  }
+
+  const Uuid id = Uuid::random();
+  prometheus::Registry registry;
+  Family<Counter>& requests =
+      family(prometheus::BuildCounter(), "carbon_requests_total", "Requests that were answered");
+  Family<Histogram>& seconds =
+      family(prometheus::BuildHistogram(), "carbon_request_seconds", "Time from a request's headers to its answer");
+  Family<Counter>& jobs = family(prometheus::BuildCounter(), "carbon_job_runs_total", "Runs of background jobs");
+  Gauge& connections = family(prometheus::BuildGauge(), "carbon_connections", "Connections that are open").Add({});
+  Counter& refused =
+      family(prometheus::BuildCounter(), "carbon_connections_refused_total", "Connections beyond max_connections")
+          .Add({});
+  Gauge& memory = family(prometheus::BuildGauge(), "process_resident_memory_bytes", "Memory in use").Add({});
+  Counter& cpu = family(prometheus::BuildCounter(), "process_cpu_seconds_total", "Processor time used").Add({});
+  std::mutex scraping;
+};
+
+Monitor::Monitor(Logged logged) : logged_(logged), metrics_(std::make_unique<Metrics>()) {}
+Monitor::~Monitor() = default;
+
+void Monitor::connections_changed(int by) { metrics_->connections.Increment(by); }
+void Monitor::connection_refused() { metrics_->refused.Increment(); }
+
+void Monitor::answered(const http::Request& request, int status) {
+  const http::Trace& trace = request.trace;
+  const std::chrono::duration<double> taken = this_instant() - request.arrived;
+  const Series& series = metrics_->series_of(trace.tenant, trace.action.empty() ? "other" : trace.action, status);
+  series.requests.Increment();
+  series.seconds.Observe(taken.count());
+
+  // Engines ask for what is not there all the time.
+  const bool reads = request.method == "GET" || request.method == "HEAD";
+  const bool failed = status >= 400 && !(reads && status == 404);
+  if (!failed && (logged_ == Logged::failures || (logged_ == Logged::changes && (reads || trace.action == "store"))))
+    return;
+  const log::ForRequest marked(request.id);
+  // Never the query or a header, which can hold a key.
+  log::info("request", {{"method", printable(request.method)},
+                        {"path", printable(request.path.substr(0, max_logged_path_bytes))},
+                        {"status", status},
+                        {"microseconds", std::chrono::duration_cast<std::chrono::microseconds>(taken).count()},
+                        {"address", request.peer},
+                        {"tenant", json::unless_empty(trace.tenant)},
+                        {"principal", json::unless_empty(trace.principal)}});
+}
+
+Result<void> Monitor::job_ran(const std::string& job, Result<void> outcome) {
+  metrics_->jobs.Add({{"name", job}, {"outcome", outcome ? "ok" : "failed"}}).Increment();
+  return outcome;
+}
+
+std::string Monitor::metrics_text() const {
+  const std::scoped_lock lock(metrics_->scraping);
+  metrics_->memory.Set(resident_bytes());
+  metrics_->cpu.Increment(cpu_seconds() - metrics_->cpu.Value());
+  return prometheus::TextSerializer().Serialize(metrics_->registry.Collect());
+}
+
+}  // namespace carbon::api

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+
+#include "base/enum_names.h"
+#include "http/server.h"
+
+namespace carbon::api {
+
+/// Which requests get a line in the log: those that fail, also those that may change something, or all.
+enum class Logged : std::uint8_t { failures, changes, all };
+inline constexpr EnumNames<Logged, 3> logged_names{{"failures", "changes", "all"}};
+
+/// The request log and the Prometheus metrics. Safe to share between threads.
+class Monitor final : public http::Observer {
+ public:
+  explicit Monitor(Logged logged = Logged::changes);
+  ~Monitor() override;
+
+  void connections_changed(int by) override;
+  void connection_refused() override;
+  void answered(const http::Request& request, int status) override;
+
+  /// Counts a run of a background job, and passes its outcome on.
+  Result<void> job_ran(const std::string& job, Result<void> outcome);
+
+  /// In Prometheus's text format.
+  std::string metrics_text() const;
+
+  /// Set when the server is about to stop. It then says that it is not ready, and goes on serving.
+  std::atomic<bool> draining = false;
+
+ private:
+  struct Metrics;
+
+  const Logged logged_;
+  std::unique_ptr<Metrics> metrics_;
+};
+
+}  // namespace carbon::api

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "catalog/context.h"
+
+/// The OpenID Connect providers that Carbon trusts. All of it is in the platform, and needs TENANT_MANAGE.
+namespace carbon::catalog {
+
+/// Its keys are fetched first, so that a wrong address is found now.
+Result<identity::IssuerPtr> create_issuer(const Context& platform, const json::Fields& fields);
+/// `fields` has those that change. It ends the tokens that Carbon gave in exchange for the issuer's.
+Result<identity::IssuerPtr> update_issuer(const Context& platform, const std::string& name, const json::Fields& fields);
+
+Result<identity::IssuerPtr> get_issuer(const Context& platform, const std::string& name);
+Result<identity::Issuers> list_issuers(const Context& platform);
+/// Its principals and groups stay in their tenants, for whichever issuer gets the name next.
+Result<void> delete_issuer(const Context& platform, const std::string& name);
+
+}  // namespace carbon::catalog

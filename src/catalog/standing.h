@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+
+#include "access/decision.h"
+#include "catalog/state.h"
+#include "identity/caller.h"
+
+/// What someone who has been authenticated counts as in one tenant, or in the platform. Pure.
+namespace carbon::catalog {
+
+/// As a member of the tenant whose state this is; nothing for a stranger. Fails with unauthenticated for a principal
+/// of this tenant that has been disabled, deleted or given a new secret.
+Result<std::optional<access::Holder>> as_member(const State& state, TenantId tenant, const identity::Identity& who);
+
+/// Whether it is an operator who manages tenants, and so holds the role `admin` in each.
+bool manages_tenants(const State& platform, const identity::Identity& who);
+
+/// Whose rights count for the caller there; nothing if it is a stranger, or the tenant has been removed. Fails with
+/// forbidden for a service that acts for a person without ACT_AS.
+Result<std::optional<access::Actor>> actor_in(const State& state, TenantId tenant, const State& platform,
+                                              const identity::Caller& caller);
+
+}  // namespace carbon::catalog

@@ -1,0 +1,29 @@
+#include "cli/commands/fields.h"
+
+namespace carbon::cli {
+
+Noun issuer_noun() {
+  using enum Field::Type;
+  return noun_of(
+      {.noun = "issuer",
+       .help = "OpenID Connect providers whose tokens are accepted",
+       .path = "/api/v1/issuers",
+       .key = "issuers",
+       .fields = {{"url", "The provider, exactly as its tokens have it in iss", text, "--issuer-url"},
+                  {"audiences", "A token must have one of these in aud", list, "--audience"},
+                  {"algorithms", "A token must be signed with one of these (default RS256)", list, "--algorithm"},
+                  {"jwks_uri", "Where its keys are (default: discovered)"},
+                  {"principal_claim", "The claim that names a person (default sub)"},
+                  {"service_claim",
+                   "A claim that only services' tokens have, and that names them; Keycloak's is client_id"},
+                  {"groups_claim", "The claim with the groups"},
+                  {"tenant_claim", "The claim with the tenants that a person is placed in on first use"},
+                  {"role_claim", "The claim with the roles that they get there"},
+                  {"default_role", "The role for those whose claim names none"},
+                  {"keys_seconds", "How long its keys are used before they are fetched again (default 300)", number},
+                  {"session_seconds", "How long Carbon renews a token exchanged for one of its (default 43200)",
+                   number}},
+       .columns = {"name", "url", "audiences", "principal_claim"}});
+}
+
+}  // namespace carbon::cli

@@ -1,0 +1,42 @@
+#include "base/environment.h"
+#include "cli/commands/fields.h"
+#include "cli/places.h"
+
+namespace carbon::cli {
+namespace {
+
+Result<void> add_secret(const Arguments& arguments, json::Object& body) {
+  if (const auto file = arguments.find("--secret-file")) {
+    CARBON_ASSIGN(body["secret_access_key"], read_secret(*file));
+  } else if (body.contains("access_key_id")) {
+    const auto secret = environment("CARBON_STORAGE_SECRET");
+    if (!secret) return bad_request("Give the key's secret in --secret-file or CARBON_STORAGE_SECRET");
+    body["secret_access_key"] = *secret;
+  }
+  return {};
+}
+
+}  // namespace
+
+Noun storage_noun() {
+  using enum Field::Type;
+  return noun_of(
+      {.noun = "storage",
+       .help = "Buckets on S3 or Cloudflare R2, for tenants' tables",
+       .path = "/api/v1/storage",
+       .key = "storage",
+       .fixed_fields = {{"type", "s3 or r2"}, {"bucket", "The bucket's name"}},
+       .fields = {{"endpoint", "The store's URL (default: AWS)"},
+                  {"region", "Needed on AWS"},
+                  {"path_style", "true or false (default: true with an endpoint)", boolean},
+                  {"role_arn", "The role that keys are derived from; needed on AWS"},
+                  {"sts_endpoint", "The URL of STS, if it is not the store's"},
+                  {"access_key_id", "The parent key"},
+                  {"machine_identity", "true to use the server's own AWS credentials, and no key", boolean},
+                  {"tenant", "The only tenant that may use it (default: any)", text, "--only-for"}},
+       .columns = {"name", "type", "bucket", "endpoint", "tenant"},
+       .more_flags = {{"--secret-file", "A file with the parent key's secret (default: CARBON_STORAGE_SECRET)"}},
+       .add_more = add_secret});
+}
+
+}  // namespace carbon::cli

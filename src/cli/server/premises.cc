@@ -1,0 +1,49 @@
+#include "cli/server/premises.h"
+
+#include "cli/places.h"
+#include "database/sqlite.h"
+
+namespace carbon::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path store_secret_file(const Settings& settings) { return settings.data_dir / "store/secret"; }
+
+}  // namespace
+
+fs::path sqlite_file(const Settings& settings) {
+  return settings.database_file.empty() ? settings.data_dir / "carbon.db" : settings.database_file;
+}
+
+Result<std::unique_ptr<database::Database>> open_database(const Settings& settings) {
+  if (settings.postgres.url.empty()) return database::open_sqlite(sqlite_file(settings));
+  return database::open_postgres(settings.postgres);
+}
+
+Result<Premises> Premises::hold(const Settings& settings) {
+  const bool on_sqlite = settings.postgres.url.empty();
+  Premises premises;
+  Result<DataFolder> folder = DataFolder::hold(settings.data_dir);
+  if (on_sqlite || settings.data_dir_is_given) CARBON_TRY(folder.transform([](const DataFolder&) {}));
+  if (folder) premises.folder = *std::move(folder);
+  if (on_sqlite) {
+    // Reads come from memory, so a second server on this file would go on honouring what the first has revoked.
+    const fs::path file = sqlite_file(settings);
+    CARBON_ASSIGN(premises.database_lock, lock_out_other_servers(fs::weakly_canonical(file) += "-lock", file));
+  }
+  CARBON_ASSIGN(premises.database, open_database(settings));
+  return premises;
+}
+
+bool has_builtin_store(const Settings& settings) { return fs::exists(store_secret_file(settings)); }
+
+Result<catalog::BuiltinPtr> open_builtin_store(const Settings& settings) {
+  const fs::path file = store_secret_file(settings);
+  CARBON_TRY(make_private_folder(file.parent_path()));
+  CARBON_ASSIGN(std::string secret, read_or_generate(file, identity::generate_secret()));
+  return storage::BuiltinStore::open({file.parent_path(), std::move(secret), settings.reserved_disk_bytes},
+                                     system_clock());
+}
+
+}  // namespace carbon::cli

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cli/data_folder.h"
+#include "cli/server/settings.h"
+
+namespace carbon::cli {
+
+/// The data folder and the database, held against other servers where they cannot be shared.
+struct Premises {
+  /// On PostgreSQL the default folder is done without if it cannot be had, as by a second replica on one machine.
+  static Result<Premises> hold(const Settings& settings);
+
+  std::optional<DataFolder> folder;
+  Descriptor database_lock;
+  std::unique_ptr<database::Database> database;
+};
+
+std::filesystem::path sqlite_file(const Settings& settings);
+/// With no hold on it, which is enough for reading.
+Result<std::unique_ptr<database::Database>> open_database(const Settings& settings);
+
+bool has_builtin_store(const Settings& settings);
+/// Makes it if need be.
+Result<catalog::BuiltinPtr> open_builtin_store(const Settings& settings);
+
+}  // namespace carbon::cli

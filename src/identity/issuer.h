@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/ids.h"
+#include "base/json.h"
+#include "identity/caller.h"
+
+namespace carbon::identity {
+
+/// An OpenID Connect provider whose tokens Carbon accepts. An empty claim is not used.
+struct Issuer {
+  std::string name;  ///< starts the names of its principals and groups
+  std::string url;   ///< exactly as in `iss`
+  std::vector<std::string> audiences;
+  std::vector<std::string> algorithms{"RS256"};
+  std::string jwks_uri;  ///< if empty, it is discovered
+  std::string principal_claim = "sub";
+  std::string service_claim;  ///< one that only services' tokens have
+  std::string groups_claim;
+  std::string tenant_claim;
+  std::string role_claim;
+  std::string default_role;
+  std::int64_t keys_seconds = 300;             ///< how long its keys are used before they are fetched again
+  std::int64_t session_seconds = 12LL * 3600;  ///< how long Carbon renews a token that was exchanged for one of its
+
+  Uuid version;  ///< random for each change
+
+  bool operator==(const Issuer&) const = default;
+};
+using IssuerPtr = std::shared_ptr<const Issuer>;
+
+/// All but the version.
+json::Object to_json(const Issuer& issuer);
+/// Reads what to_json() writes. What is absent stays as in `base`.
+Result<Issuer> parse_issuer(const json::Fields& fields, Issuer base = {});
+Result<void> check_issuer(const Issuer& issuer);
+
+/// Who a verified token of the issuer is. Fails with unauthenticated if it names nobody.
+Result<Identity> identity_from(const Issuer& issuer, const json::Object& claims);
+
+// An external name is `ISSUER:VALUE`, or `ISSUER.service:VALUE`. No local principal's name has a colon.
+
+bool is_external(std::string_view name);
+std::string_view issuer_of(std::string_view external_name);
+bool is_external_service(std::string_view name);
+/// The same in every tenant, so that it is known without a row.
+SubjectId external_id(std::string_view name);
+
+}  // namespace carbon::identity

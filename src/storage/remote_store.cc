@@ -1,0 +1,150 @@
+#include "storage/remote_store.h"
+
+#include <algorithm>
+
+#include "storage/s3_client.h"
+#include "storage/session_policy.h"
+#include "storage/temporary_key.h"
+
+namespace carbon::storage {
+namespace {
+
+constexpr std::int64_t least_sts_seconds = 900;
+
+class RemoteStore final : public ObjectStore {
+ public:
+  RemoteStore(Profile profile, const std::string& secret, std::chrono::seconds timeout, const Clock& clock)
+      : profile_(std::move(profile)),
+        secret_(secret),
+        clock_(clock),
+        start_(fmt::format("s3://{}/", profile_.address.bucket)),
+        client_({.address = profile_.address,
+                 .key = profile_.machine_identity ? std::nullopt
+                                                  : std::optional(StorageKey{profile_.access_key_id, secret}),
+                 .sts_endpoint = profile_.sts_endpoint,
+                 .timeout = timeout}) {}
+
+  const StoreAddress& address() const override { return profile_.address; }
+
+  Result<StorageKey> mint_key(const KeyRequest& request) override {
+    CARBON_ASSIGN(std::vector<std::string> prefixes, prefixes_of(request.locations));
+    if (profile_.type == ProfileType::r2) {
+      const ParentKey parent{profile_.access_key_id, secret_, std::string(host_of(address().endpoint)),
+                             address().bucket};
+      return mint_temporary_key(parent, {std::move(prefixes), request.access}, clock_.now_ms(), request.lifetime_s);
+    }
+    if (request.lifetime_s < least_sts_seconds) {
+      return unavailable("The storage {} cannot give a key: key_seconds is {}, and STS needs {} or more", profile_.name,
+                         request.lifetime_s, least_sts_seconds);
+    }
+    CARBON_ASSIGN(const std::string policy,
+                  session_policy(address().bucket, prefixes, request.access, profile_.role_arn));
+    return named("give a key by AssumeRole",
+                 client_.assume_role(profile_.role_arn, "carbon-" + request.tenant, policy, request.lifetime_s));
+  }
+
+  Result<void> check_scope(std::span<const std::string> locations) const override {
+    CARBON_ASSIGN(const std::vector<std::string> prefixes, prefixes_of(locations));
+    if (profile_.type == ProfileType::s3) {
+      CARBON_TRY(session_policy(address().bucket, prefixes, Access::write, profile_.role_arn));
+    }
+    return {};
+  }
+
+  Result<void> put(std::string_view file, std::string_view data) override {
+    CARBON_ASSIGN(const std::string key, key_of(file));
+    return named("write", client_.put(key, data));
+  }
+
+  Result<std::string> get(std::string_view file, std::size_t max_bytes) override {
+    CARBON_ASSIGN(const std::string key, key_of(file));
+    return named("read", client_.get(key, max_bytes));
+  }
+
+  Result<bool> exists(std::string_view file) override {
+    CARBON_ASSIGN(const std::string key, key_of(file));
+    return named("read", client_.exists(key));
+  }
+
+  Result<void> remove(std::string_view file) override {
+    CARBON_ASSIGN(const std::string key, key_of(file));
+    return named("delete", client_.remove(key));
+  }
+
+  Result<Listing> list(std::string_view location, const std::string& cursor) override {
+    CARBON_ASSIGN(const std::string key, key_of(location));
+    CARBON_ASSIGN(const S3Client::Page page, named("list", client_.list(key + '/', "/", cursor)));
+    Listing listing{.next = page.next};
+    for (const std::string& file : page.keys) {
+      if (!is_marker(file)) listing.files.push_back(start_ + file);
+    }
+    for (const std::string& group : page.groups) listing.folders.push_back(start_ + group.substr(0, group.size() - 1));
+    return listing;
+  }
+
+  Result<bool> is_empty(std::string_view location) override {
+    bool empty = true;
+    CARBON_TRY(for_each_page(location, [&](std::span<const std::string> keys) -> Result<bool> {
+      return empty = std::ranges::all_of(keys, is_marker);
+    }));
+    return empty;
+  }
+
+  Result<void> remove_all(std::string_view location) override {
+    return for_each_page(location, [&](std::span<const std::string> keys) -> Result<bool> {
+      if (!keys.empty()) CARBON_TRY(named("delete", client_.remove_many(keys)));
+      return true;
+    });
+  }
+
+ private:
+  static bool is_marker(const std::string& key) { return key.ends_with('/'); }
+
+  template <class T>
+  Result<T> named(std::string_view deed, Result<T> result) const {
+    if (!failed_with(result, ErrorKind::unavailable)) return result;
+    return unavailable("The storage {} failed to {}: {}", profile_.name, deed, result.error().message);
+  }
+
+  Result<std::string> key_of(std::string_view url) const {
+    if (!url.starts_with(start_) || url.ends_with('/')) {
+      return bad_request("{} is not a place in the storage {}, which is {}", url, profile_.name, start_);
+    }
+    return std::string(url.substr(start_.size()));
+  }
+
+  Result<std::vector<std::string>> prefixes_of(std::span<const std::string> locations) const {
+    std::vector<std::string> prefixes;
+    for (const std::string& location : locations) {
+      CARBON_ASSIGN(const std::string key, key_of(location));
+      prefixes.push_back(key + '/');
+    }
+    return prefixes;
+  }
+
+  /// Over all keys below the location, until `visit` gives false.
+  Result<void> for_each_page(std::string_view location, const auto& visit) {
+    CARBON_ASSIGN(const std::string key, key_of(location));
+    for (std::optional<std::string> cursor = ""; cursor;) {
+      CARBON_ASSIGN(const S3Client::Page page, named("list", client_.list(key + '/', "", *cursor)));
+      CARBON_ASSIGN(const bool go_on, visit(page.keys));
+      cursor = go_on ? page.next : std::nullopt;
+    }
+    return {};
+  }
+
+  const Profile profile_;
+  const std::string secret_;
+  const Clock& clock_;
+  const std::string start_;
+  const S3Client client_;
+};
+
+}  // namespace
+
+StorePtr open_remote_store(Profile profile, const std::string& secret, std::chrono::seconds timeout,
+                           const Clock& clock) {
+  return std::make_shared<RemoteStore>(std::move(profile), secret, timeout, clock);
+}
+
+}  // namespace carbon::storage

@@ -1,0 +1,183 @@
+#include "storage/s3_client.h"
+
+#include <aws/core/Aws.h>
+#include <aws/core/auth/AWSCredentialsProviderChain.h>
+#include <aws/core/client/DefaultRetryStrategy.h>
+#include <aws/s3/S3Client.h>
+#include <aws/s3/model/DeleteObjectRequest.h>
+#include <aws/s3/model/DeleteObjectsRequest.h>
+#include <aws/s3/model/GetObjectRequest.h>
+#include <aws/s3/model/HeadObjectRequest.h>
+#include <aws/s3/model/ListObjectsV2Request.h>
+#include <aws/s3/model/PutObjectRequest.h>
+#include <aws/sts/STSClient.h>
+#include <aws/sts/model/AssumeRoleRequest.h>
+
+#include <mutex>
+#include <spanstream>
+
+#include "outbound/http_client.h"
+
+namespace carbon::storage {
+namespace {
+
+namespace s3 = Aws::S3::Model;
+using Aws::Http::HttpResponseCode;
+
+constexpr long retries = 2;
+constexpr unsigned max_connections = 64;
+
+/// On first use, so that a Carbon without such storage pays nothing. It is never shut down: threads may outlive main().
+void start_sdk() {
+  static std::once_flag once;
+  std::call_once(once, [] { Aws::InitAPI({}); });
+}
+
+template <class Configuration>
+Configuration configuration_for(const S3Client::Options& options, const std::string& endpoint) {
+  Configuration configuration(Aws::Client::ClientConfigurationInitValues{.shouldDisableIMDS = true});
+  configuration.region = options.address.region;
+  configuration.endpointOverride = endpoint;
+  configuration.caFile = outbound::system_certificates().value_or("");
+  configuration.allowSystemProxy = !outbound::is_loopback(endpoint);
+  configuration.followRedirects = Aws::Client::FollowRedirectsPolicy::NEVER;
+  configuration.maxConnections = max_connections;
+  configuration.disableExpectHeader = true;
+  // Each of the tries gets its share of the time. The request's timeout is on silence, so a large file is not cut off.
+  configuration.requestTimeoutMs = std::max(1000L, options.timeout.count() * 1000 / (retries + 1));
+  configuration.connectTimeoutMs = configuration.requestTimeoutMs;
+  configuration.retryStrategy = std::make_shared<Aws::Client::DefaultRetryStrategy>(retries);
+  // R2 and others know only some of the checksums that the SDK would send.
+  configuration.checksumConfig.requestChecksumCalculation = Aws::Client::RequestChecksumCalculation::WHEN_REQUIRED;
+  configuration.checksumConfig.responseChecksumValidation = Aws::Client::ResponseChecksumValidation::WHEN_REQUIRED;
+  return configuration;
+}
+
+std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_for(const S3Client::Options& options) {
+  if (!options.key) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
+  return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
+      options.key->access_key_id, options.key->secret_access_key, options.key->session_token);
+}
+
+Aws::S3::S3ClientConfiguration s3_configuration(const S3Client::Options& options) {
+  auto configuration = configuration_for<Aws::S3::S3ClientConfiguration>(options, options.address.endpoint);
+  configuration.useVirtualAddressing = !options.address.path_style;
+  configuration.disableS3ExpressAuth = true;
+  // With the body's hash signed, the store refuses a file that was damaged on the way.
+  configuration.payloadSigningPolicy = Aws::Client::AWSAuthV4Signer::PayloadSigningPolicy::Always;
+  return configuration;
+}
+
+Failure failure_of(const auto& error) {
+  if (!error.GetExceptionName().empty()) return unavailable("{}: {}", error.GetExceptionName(), error.GetMessage());
+  if (error.GetResponseCode() == HttpResponseCode::REQUEST_NOT_MADE) return unavailable("{}", error.GetMessage());
+  return unavailable("HTTP status {}: {}", static_cast<int>(error.GetResponseCode()), error.GetMessage());
+}
+
+Result<void> outcome_of(const auto& outcome) {
+  if (!outcome.IsSuccess()) return failure_of(outcome.GetError());
+  return {};
+}
+
+}  // namespace
+
+struct S3Client::Sdk {
+  explicit Sdk(const Options& options)
+      : credentials(credentials_for(options)),
+        s3(credentials, nullptr, s3_configuration(options)),
+        sts(credentials, nullptr,
+            configuration_for<Aws::STS::STSClientConfiguration>(
+                options, options.sts_endpoint.empty() ? options.address.endpoint : options.sts_endpoint)) {}
+
+  std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials;
+  Aws::S3::S3Client s3;
+  Aws::STS::STSClient sts;
+};
+
+S3Client::S3Client(const Options& options) : bucket_(options.address.bucket) {
+  start_sdk();
+  sdk_ = std::make_unique<Sdk>(options);
+}
+
+S3Client::~S3Client() = default;
+
+Result<void> S3Client::put(const std::string& key, std::string_view data) const {
+  auto request = s3::PutObjectRequest().WithBucket(bucket_).WithKey(key);
+  request.SetContentType("application/octet-stream");
+  // Opened for reading only, so nothing is written through the cast.
+  const std::span bytes(const_cast<char*>(data.data()), data.size());
+  request.SetBody(std::make_shared<std::spanstream>(bytes, std::ios::in));
+  return outcome_of(sdk_->s3.PutObject(request));
+}
+
+Result<std::string> S3Client::get(const std::string& key, std::size_t max_bytes) const {
+  // One byte more than is allowed shows a file that is too large, without fetching all of it.
+  auto outcome = sdk_->s3.GetObject(
+      s3::GetObjectRequest().WithBucket(bucket_).WithKey(key).WithRange(fmt::format("bytes=0-{}", max_bytes)));
+  if (!outcome.IsSuccess()) {
+    const auto& error = outcome.GetError();
+    if (error.GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY) return not_found("NoSuchKey: there is no {}", key);
+    if (error.GetResponseCode() == HttpResponseCode::REQUESTED_RANGE_NOT_SATISFIABLE) return std::string();
+    return failure_of(error);
+  }
+  std::string data(std::istreambuf_iterator<char>(outcome.GetResult().GetBody()), {});
+  if (data.size() > max_bytes) return too_large("{} has more than the limit of {} bytes", key, max_bytes);
+  return data;
+}
+
+Result<bool> S3Client::exists(const std::string& key) const {
+  const auto outcome = sdk_->s3.HeadObject(s3::HeadObjectRequest().WithBucket(bucket_).WithKey(key));
+  if (!outcome.IsSuccess() && outcome.GetError().GetResponseCode() == HttpResponseCode::NOT_FOUND) return false;
+  return outcome_of(outcome).transform([] { return true; });
+}
+
+Result<void> S3Client::remove(const std::string& key) const {
+  return outcome_of(sdk_->s3.DeleteObject(s3::DeleteObjectRequest().WithBucket(bucket_).WithKey(key)));
+}
+
+Result<void> S3Client::remove_many(std::span<const std::string> keys) const {
+  auto objects = s3::Delete().WithQuiet(true);
+  for (const std::string& key : keys) objects.AddObjects(s3::ObjectIdentifier().WithKey(key));
+  const auto outcome = sdk_->s3.DeleteObjects(s3::DeleteObjectsRequest().WithBucket(bucket_).WithDelete(objects));
+  CARBON_TRY(outcome_of(outcome));
+  const auto& errors = outcome.GetResult().GetErrors();
+  if (errors.empty()) return {};
+  return unavailable("{}: {} was not deleted", errors.front().GetCode(), errors.front().GetKey());
+}
+
+Result<S3Client::Page> S3Client::list(const std::string& prefix, const std::string& delimiter,
+                                      const std::string& cursor) const {
+  auto request = s3::ListObjectsV2Request().WithBucket(bucket_).WithPrefix(prefix);
+  if (!delimiter.empty()) request.SetDelimiter(delimiter);
+  if (!cursor.empty()) request.SetContinuationToken(cursor);
+  const auto outcome = sdk_->s3.ListObjectsV2(request);
+  CARBON_TRY(outcome_of(outcome));
+  const s3::ListObjectsV2Result& result = outcome.GetResult();
+  Page page;
+  for (const s3::Object& object : result.GetContents()) page.keys.push_back(object.GetKey());
+  for (const s3::CommonPrefix& group : result.GetCommonPrefixes()) page.groups.push_back(group.GetPrefix());
+  if (result.GetIsTruncated()) page.next = result.GetNextContinuationToken();
+  if (page.next == "") return unavailable("The store cut a listing short, and gave no way to go on");
+  return page;
+}
+
+Result<StorageKey> S3Client::assume_role(const std::string& role_arn, const std::string& session_name,
+                                         const std::string& policy, std::int64_t lifetime_s) const {
+  auto request = Aws::STS::Model::AssumeRoleRequest()
+                     .WithRoleSessionName(session_name)
+                     .WithPolicy(policy)
+                     .WithDurationSeconds(static_cast<int>(lifetime_s));
+  if (!role_arn.empty()) request.SetRoleArn(role_arn);
+  const auto outcome = sdk_->sts.AssumeRole(request);
+  CARBON_TRY(outcome_of(outcome));
+  const Aws::STS::Model::Credentials& given = outcome.GetResult().GetCredentials();
+  if (given.GetSessionToken().empty()) return unavailable("AssumeRole was answered without a temporary key");
+  return StorageKey{.access_key_id = given.GetAccessKeyId(),
+                    .secret_access_key = given.GetSecretAccessKey(),
+                    .session_token = given.GetSessionToken(),
+                    .expires_at_ms = given.GetExpiration().Millis()};
+}
+
+bool is_access_denied(const Error& error) { return error.message.starts_with("AccessDenied:"); }
+
+}  // namespace carbon::storage

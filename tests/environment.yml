@@ -1,0 +1,8 @@
+# The servers that the tests start beside Carbon.
+name: carbon-services
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - minio-server=2025.01.20.14.49.07
+  - postgresql=18.6

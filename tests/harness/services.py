@@ -1,0 +1,138 @@
+"""Real PostgreSQL and MinIO, on loopback."""
+
+import os
+import shutil
+import signal
+import socket
+import subprocess
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+import boto3
+import psycopg
+import requests
+from botocore.config import Config
+
+from harness.api import eventually
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def program(name):
+    return str(Path(os.environ["CARBON_SERVICES"], "bin", name))
+
+
+class Postgres:
+    # PostgreSQL refuses to run as root, so there it gets a user namespace in which it is someone else.
+    AS_USER = ("unshare", "--user", "--map-user=1000") if os.geteuid() == 0 else ()
+
+    def __init__(self, folder):
+        self.folder, self.log, self.port = folder / "postgres", folder / "postgres.log", free_port()
+        # A locale in which text does not sort by its bytes: Danish puts "aa" last.
+        options = ["--auth=trust", "--username=carbon", "--no-sync", "--encoding=UTF8", "--locale=C"]
+        options += ["--locale-provider=icu", "--icu-locale=da"]
+        subprocess.run([*self.AS_USER, program("initdb"), *options, self.folder], check=True, capture_output=True)
+        self.start()
+
+    def start(self):
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200"]
+        command = [*self.AS_USER, program("postgres"), "-D", self.folder, "-p", str(self.port)]
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen([*command, *(f"-c{each}" for each in settings)], stderr=log)
+        eventually(self.answers, 60)
+
+    def answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        with suppress(psycopg.OperationalError):
+            return self.sql("postgres", "SELECT 1")
+
+    def stop(self, how=signal.SIGINT):
+        """SIGINT is a clean stop, and SIGQUIT a crash."""
+        self.process.send_signal(how)
+        self.process.wait(60)
+
+    def process_ids(self):
+        with suppress(FileNotFoundError):
+            children = Path(f"/proc/{self.process.pid}/task/{self.process.pid}/children").read_text()
+            return [self.process.pid, *map(int, children.split())]
+        return []
+
+    def copy_to(self, folder):
+        self.stop()
+        shutil.copytree(self.folder, folder)
+        self.start()
+
+    def rewind_to(self, folder):
+        self.stop()
+        shutil.rmtree(self.folder)
+        shutil.copytree(folder, self.folder)
+        self.start()
+
+    def sql(self, database, statement, *parameters):
+        with psycopg.connect(self.url(database), autocommit=True) as connection:
+            cursor = connection.execute(statement.replace("?", "%s"), parameters or None)
+            return cursor.fetchall() if cursor.description else []
+
+    def url(self, database, port=None):
+        return f"postgresql://carbon@127.0.0.1:{port or self.port}/{database}?sslmode=disable&gssencmode=disable"
+
+    def create_database(self):
+        name = f"d{uuid.uuid4().hex}"
+        self.sql("postgres", f"CREATE DATABASE {name}")
+        return name
+
+
+class Minio:
+    """Its root key is the parent key, so nothing but Carbon's policy confines a vended one."""
+
+    bucket = "lakehouse"
+
+    def __init__(self, folder):
+        self.folder, self.port = folder, free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.start("parent", uuid.uuid4().hex)
+        self.client.create_bucket(Bucket=self.bucket)
+
+    def start(self, access_key_id, secret):
+        self.access_key_id, self.secret = access_key_id, secret
+        env = {"HOME": str(self.folder), "MINIO_UPDATE": "off", "MINIO_BROWSER": "off"}
+        env |= {"MINIO_ROOT_USER": access_key_id, "MINIO_ROOT_PASSWORD": secret, "CI": "true"}
+        command = [program("minio"), "server", "--quiet", "--address", f"127.0.0.1:{self.port}", self.folder / "data"]
+        with (self.folder / "minio.log").open("a") as log:
+            self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        eventually(self.answers, 60)
+        self.client = boto3.client(
+            "s3",
+            endpoint_url=self.url,
+            aws_access_key_id=access_key_id,
+            aws_secret_access_key=secret,
+            config=Config(s3={"addressing_style": "path"}),
+        )
+
+    def answers(self):
+        assert self.process.poll() is None, (self.folder / "minio.log").read_text()
+        with suppress(requests.ConnectionError):
+            return requests.get(f"{self.url}/minio/health/cluster").ok
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()
+
+    def profile(self, **fields):
+        key = {"access_key_id": self.access_key_id, "secret_access_key": self.secret}
+        return {"name": "minio", "type": "s3", "bucket": self.bucket, "endpoint": self.url, **key, **fields}
+
+    def keys(self, location):
+        prefix = location.removeprefix(f"s3://{self.bucket}/") + "/"
+        pages = self.client.get_paginator("list_objects_v2").paginate(Bucket=self.bucket, Prefix=prefix)
+        return {item["Key"].removeprefix(prefix): item["Key"] for page in pages for item in page.get("Contents", [])}
+
+    def files(self, location):
+        return {
+            name: self.client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
+            for name, key in self.keys(location).items()
+        }

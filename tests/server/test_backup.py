@@ -1,0 +1,151 @@
+"""Backup and restore, between both databases."""
+
+import itertools
+import json
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from harness.api import eventually, ok
+from harness.payloads import append, set_properties
+from harness.server import MASTER_KEY, Server, carbon
+from harness.tenant import identifier, ids_in
+
+
+def back_up(server, file, *flags):
+    return server.cli_json("backup", file, "--data-dir", server.data_dir, *flags, env=server.env)
+
+
+@pytest.fixture
+def restore(tmp_path_factory, postgres, keep):
+    def into(kind, file, source):
+        """Restores into a new database, and serves it where the source was, which stops."""
+        home = tmp_path_factory.mktemp("home")
+        place = {"postgres": postgres, "database": postgres.create_database()} if kind == "postgresql" else {}
+        flags = ["--database", postgres.url(place["database"])] if place else []
+        run = carbon(home, "restore", file, "--data-dir", home / "data", *flags)
+        assert run.returncode == 0, run.stderr
+        env = {"CARBON_MASTER_KEY": MASTER_KEY, "CARBON_ADMIN_SECRET": source.admin_secret}
+        source.stop()
+        server = keep(Server(home, env=env, port=source.port, **place))
+        server.said = run.stdout
+        return server
+
+    return into
+
+
+@pytest.mark.parametrize("target", ["sqlite", "postgresql"])
+def test_a_live_catalog_is_carried_over_whole(own_server, restore, target, minio, tmp_path):
+    server = own_server(CARBON_MASTER_KEY=MASTER_KEY)
+    ok(server.operator.request("POST", "/api/v1/storage", minio.profile()))
+    tenants = [server.tenant(), server.tenant(storage="minio")]
+    for tenant in tenants:
+        tenant.table_with_rows()
+        tenant.table("sales.dropped 'й'")
+        ok(tenant.owner.drop("sales.dropped 'й'"))
+        for number in range(40):  # more rows than are read at a time
+            tenant.grant(tenant.principal(f"a{number}"), "TABLE_READ_DATA")
+
+    def everything(tenant):
+        lists = ("/tables", "/tables?trash=true", "/grants", "/principals", "/roles", "/ledger")
+        return [ok(tenant.owner.api("GET", path)) for path in lists], tenant.events(action="key.write")
+
+    before, files = [everything(tenant) for tenant in tenants], server.files("s3://lakehouse")
+    summary = back_up(server, tmp_path / "backup")
+    assert (summary["holds_builtin_store"], summary["files"]) == (True, len(files))
+    assert (tmp_path / "backup").stat().st_mode & 0o777 == 0o600
+
+    restored = restore(target, tmp_path / "backup", server)
+    assert restored.files("s3://lakehouse") == files
+    assert [everything(tenant) for tenant in tenants] == before
+    for tenant in tenants:
+        assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == [1, 2]
+        assert ids_in(tenant.table_with_rows("sales.more", ids=[3])) == [3]
+    assert restored.cli_json("census", env=restored.env)["findings"] == []
+
+
+def test_a_backup_taken_during_transactions_is_of_one_moment(own_server, restore, tmp_path):
+    server = own_server(CARBON_MASTER_KEY=MASTER_KEY)
+    tenant, stop = server.tenant(), threading.Event()
+    names = [f"sales.t{number}" for number in range(70)]
+    for name in names:
+        tenant.table(name, headers=None)
+
+    def commit_on():
+        for number in itertools.takewhile(lambda _: not stop.is_set(), itertools.count()):
+            changes = [{"identifier": identifier(name), **set_properties({"n": str(number)})} for name in names[::7]]
+            ok(tenant.owner.rest("POST", "/transactions/commit", {"table-changes": changes}))
+
+    with ThreadPoolExecutor() as pool:
+        writer = pool.submit(commit_on)
+        eventually(lambda: tenant.owner.metadata(names[0])["properties"])
+        back_up(server, tmp_path / "backup")
+        stop.set()
+        writer.result()
+    restored = restore("postgresql", tmp_path / "backup", server)
+    [number] = {tenant.owner.metadata(name)["properties"]["n"] for name in names[::7]}
+    assert len(tenant.ledger(type="table.committed")) == 10 * (int(number) + 1)
+    assert restored.sql("SELECT count(*) FROM tables t JOIN table_metadata m ON t.version = m.version") == [(70,)]
+
+
+@pytest.mark.only_on("minio")
+def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, restore, tmp_path):
+    server = own_server()
+    tenant = server.tenant()
+    tenant.configure(trash_seconds=3)
+    doomed = tenant.table("sales.doomed")["metadata"]["location"]
+    tidy = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "1"}
+    orders = tenant.table(properties=tidy)["metadata"]
+    ok(tenant.owner.drop("sales.doomed", purge=True))
+    assert "No tenant uses the built-in store" in server.cli("backup", tmp_path / "backup", env=server.env).stdout
+    [trashed] = ok(tenant.owner.api("GET", "/tables?trash=true"))["tables"]
+    ok(tenant.owner.api("POST", f"/tables/{trashed['id']}/undrop"))
+    ok(tenant.owner.commit("sales.orders", append(orders)))
+
+    restored = restore("sqlite", tmp_path / "backup", server)
+    assert "Paused" in restored.banner
+    census = restored.cli("census", "--tenant", tenant.name, "--json", env=restored.env)
+    assert "newer than its version in the catalog" in json.loads(census.stdout)["findings"][0]["message"]
+    for value in "abc":
+        ok(tenant.owner.commit("sales.orders", set_properties({"a": value})))
+
+    def expiry_runs():
+        text = restored.operator.request("GET", "/metrics").text
+        return sum(float(line.split()[-1]) for line in text.splitlines() if 'name="expiry"' in line)
+
+    eventually(lambda: expiry_runs() >= 5)
+    assert len(server.files(doomed)) == 1
+    assert len(server.files(orders["location"])) == 5
+    restored.cli_json("resume", env=restored.env)
+    eventually(lambda: not server.files(doomed))
+
+
+def test_a_backup_says_when_it_lacks_the_built_in_store(own_server, restore, tmp_path):
+    server = own_server(CARBON_MASTER_KEY=MASTER_KEY)
+    server.tenant().table()
+    run = server.cli("backup", tmp_path / "backup", "--data-dir", server.data_dir, "--without-store", env=server.env)
+    assert "does NOT hold the built-in store" in run.stdout
+    assert "without the built-in store" in restore("sqlite", tmp_path / "backup", server).said
+
+
+def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(own_server, tmp_path):
+    server, file = own_server(), tmp_path / "backup"
+    tenant = server.tenant()
+    back_up(server, file)
+    whole = file.read_bytes()
+    assert "never replaces a file" in server.cli("backup", file, "--data-dir", server.data_dir, env=server.env).stderr
+    assert "There is no database" in carbon(tmp_path, "backup", tmp_path / "other").stderr
+    server.stop()
+    assert (
+        "holds a catalog already" in server.cli("restore", file, "--data-dir", server.data_dir, env=server.env).stderr
+    )
+    for damaged, cause in (
+        (whole[:-1], "damaged, or cut short"),
+        (whole[:200] + bytes([whole[200] ^ 1]) + whole[201:], "damaged, or cut short"),
+        (b"", "not a backup"),
+    ):
+        file.write_bytes(damaged)
+        assert cause in carbon(tmp_path, "restore", file).stderr
+    assert list(tmp_path.iterdir()) == [file]
+    server.start()
+    assert tenant.owner.namespaces() == [["sales"]]

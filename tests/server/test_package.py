@@ -1,0 +1,48 @@
+"""The archive and the installed program stand alone."""
+
+import os
+import subprocess
+import tarfile
+from pathlib import Path
+
+import pytest
+from harness.server import ROOT, Server
+from harness.tenant import ids_in
+
+
+def run(*arguments):
+    done = subprocess.run([ROOT / "run", *arguments], capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    return done.stdout.strip()
+
+
+def unpacked(folder):
+    with tarfile.open(run("package")) as archive:
+        archive.extractall(folder, filter="data")
+    [top] = folder.iterdir()
+    return top
+
+
+def installed(folder):
+    run("install", folder)
+    return folder
+
+
+@pytest.mark.parametrize("make", [unpacked, installed])
+def test_it_does_the_main_job_from_anywhere_with_no_file_of_the_checkout_or_the_toolchain(
+    make, tmp_path, postgres, minio, keep
+):
+    prefix = make(tmp_path / "first").rename(tmp_path / "moved elsewhere")
+    server = keep(
+        Server(tmp_path, binary=prefix / "bin/carbon", postgres=postgres, database=postgres.create_database())
+    )
+    server.set_defaults()
+    assert ids_in(server.tenant().table_with_rows()) == [1, 2]
+    server.use(minio)
+    assert ids_in(server.tenant().table_with_rows()) == [1, 2]
+
+    mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
+    assert f"{prefix}/lib/carbon/libpq" in mapped
+    assert str(ROOT) not in mapped
+    assert os.environ["CARBON_TOOLCHAIN"] not in mapped
+    assert "==== openssl" in (prefix / "share/doc/carbon/THIRD-PARTY.txt").read_text()
