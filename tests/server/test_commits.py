@@ -137,6 +137,7 @@ def test_sixteen_pyiceberg_writers_lose_no_row(tenant):
     assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == list(range(32))
 
 
+@pytest.mark.concurrent
 def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no_refused_one(own_server):
     server = own_server()
     tenant = server.tenant()
@@ -179,6 +180,7 @@ def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no
     assert [entry["seq"] for entry in tenant.ledger()] == list(range(1, len(tenant.ledger()) + 1))
 
 
+@pytest.mark.concurrent
 def test_concurrent_changes_that_do_not_conflict_all_land(tenant, owner):
     tenant.table()
 

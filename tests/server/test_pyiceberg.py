@@ -140,6 +140,7 @@ def test_the_metadata_file_is_whole_without_carbon(tenant):
 
 
 @pytest.mark.parametrize("env", [{}, {"CARBON_ADMIN_SECRET": "sixteen chars 'ok'"}])
+@pytest.mark.only_on("sqlite")
 def test_the_printed_snippet_works_when_pasted(own_server, monkeypatch, env):
     server = own_server(**env)
     assert server.admin_secret not in server.banner

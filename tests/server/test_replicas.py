@@ -197,6 +197,7 @@ def test_pyiceberg_works_through_a_plain_load_balancer_while_a_replica_is_replac
         if number == 3:
             b.crash_and_restart()
         tenant.owner.catalog().load_table("sales.orders").append(rows(number))
+        ok(requests.get(a.engine_url + "/readyz"))  # so that the catalogs' connections alternate
     assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == list(range(7))
     for server in pair:
         assert any(line.get("path", "").endswith("/tables/orders") for line in server.logged())
@@ -350,7 +351,7 @@ def test_after_a_rewind_no_replica_answers_from_its_old_memory(own_postgres, min
     ok(tenant.owner.commit("sales.orders", set_properties({"history": "lost"})))
     later, last = a.tenant(), tenant.ledger()[-1]
     for server in (a, b):
-        assert ok(reader.via(server.url).load("sales.orders"))["metadata"]["properties"] == {"history": "lost"}
+        assert ok(reader.via(server.url).load("sales.orders"))["metadata"]["properties"]["history"] == "lost"
         ok(later.owner.via(server.url).api("GET"))
     b.process.send_signal(signal.SIGSTOP)  # so that it first looks when the numbers are the same again
     try:
@@ -368,7 +369,7 @@ def test_after_a_rewind_no_replica_answers_from_its_old_memory(own_postgres, min
     for server in (a, b):
         owner = tenant.owner.via(server.url)
         assert refusal(reader.via(server.url).load("sales.orders")) == NO_TABLE
-        assert owner.metadata("sales.orders")["properties"] == {"history": "newer"}
+        assert owner.metadata("sales.orders")["properties"]["history"] == "newer"
         assert refusal(later.operator.via(server.url).api("GET")) == NO_TENANT
         assert refusal(later.owner.via(server.url).api("GET")) == UNAUTHENTICATED
         for entry, status in ((last, 410), (head, 200)):

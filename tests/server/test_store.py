@@ -124,6 +124,7 @@ def test_ranges_and_conditions_select_what_is_read(data):
     assert refusal(data.get, "absent") == (404, "NoSuchKey")
 
 
+@pytest.mark.concurrent
 def test_one_of_many_conditional_writers_wins(data):
     def attempt(number):
         try:

@@ -54,7 +54,7 @@ def test_a_wrong_secret_and_an_unknown_client_look_alike(owner):
         ("grant_type=client_credentials&client_secret=x", (401, "invalid_client")),
         (f"grant_type={EXCHANGE}", (400, "invalid_request")),
         (f"grant_type={EXCHANGE}&subject_token=x", (400, "invalid_grant")),
-        (f"grant_type={EXCHANGE}&subject_token=x&actor_token=y", (400, "invalid_request")),
+        (f"grant_type={EXCHANGE}&subject_token=x&actor_token=y", (400, "invalid_grant")),
     ],
 )
 def test_bad_token_requests_get_oauths_own_errors(server, form, expected):

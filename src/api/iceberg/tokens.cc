@@ -102,7 +102,9 @@ class TokenRequest {
 
   Result<Caller> from_client(std::span<const Credential> readings) const {
     const auto& [id, secret] = readings.front();
-    if (id.empty()) return unauthenticated("There is no client_id; write the credential as id:secret");
+    if (id.empty() && !form_.get("client_id")) {
+      return unauthenticated("There is no client_id; write the credential as id:secret");
+    }
     Result<Caller> caller = catalog::authenticate_client(catalog_, id, secret, request_.arrived);
     const bool read_again = failed_with(caller, ErrorKind::unauthenticated) && readings.size() > 1 &&
                             (readings[1].id != id || readings[1].secret != secret);

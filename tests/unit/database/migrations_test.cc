@@ -1,5 +1,6 @@
 #include "database/migrations.h"
 
+#include "database/copy.h"
 #include "database/sqlite.h"
 #include "support.h"
 
@@ -30,6 +31,24 @@ TEST_F(Migrations, OneThatFailsUndoesThoseBeforeIt) {
   EXPECT_TRUE(
       fails(migrate(*db, std::vector{first, second, Migration{"nonsense", 1}}), ErrorKind::unavailable, "syntax"));
   EXPECT_EQ(count(), 1);
+}
+
+TEST_F(Migrations, ATransactionInWhichADeferredWriteFailedCannotCommitTheRest) {
+  must(migrate(*db, std::vector{first}));
+  {
+    const auto transaction = must(db->begin(database::Mode::write));
+    transaction->defer({"INSERT INTO t VALUES ('b', NULL)"});
+    transaction->defer({"INSERT INTO absent VALUES (1)"});
+    EXPECT_TRUE(fails(transaction->run({"SELECT 1"}), ErrorKind::unavailable, "absent"));
+    EXPECT_TRUE(fails(transaction->commit(), ErrorKind::unavailable, "ended the transaction"));
+  }
+  EXPECT_EQ(count(), 1);
+}
+
+TEST_F(Migrations, EveryTableHasAKeyForBackupsToPageBy) {
+  const auto tables = must(database::shapes_of(database::known_migrations().size()));
+  EXPECT_TRUE(std::ranges::contains(tables, "ledger", &database::TableShape::name));
+  for (const database::TableShape& table : tables) EXPECT_FALSE(table.key.empty()) << table.name;
 }
 
 TEST_F(Migrations, ParametersStayValuesWhateverTheyHold) {
