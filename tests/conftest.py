@@ -101,7 +101,7 @@ def keep():
     with ExitStack() as stack:
 
         def stop(running):
-            if not hasattr(running, "process") or running.process.returncode is None:
+            if not getattr(running, "stopped", False):
                 running.stop()
 
         def take(running):

@@ -53,16 +53,14 @@ class Endpoint {
  private:
   http::Reply serve(const http::Request& request) const {
     Result<Context> context = enter(request, Blocking::never);
-    if (!context && !failed_with(context, ErrorKind::would_block)) return refuse(context.error());
+    const bool may_have_landed = manner_ == Manner::commit && failed_with(context, ErrorKind::no_such_tenant);
+    if (!context && !may_have_landed && !failed_with(context, ErrorKind::would_block)) return refuse(context.error());
     if (context && manner_ == Manner::quick) {
       Answer answer = run(request, *context);
       if (!failed_with(answer, ErrorKind::would_block)) return respond(std::move(answer));
     }
-    const auto on_worker = [this, &request] {
-      Answer answer = enter(request, Blocking::allowed)
-                          .transform_error([this](Error error) { return unable_to_look(std::move(error)); })
-                          .and_then([&](Context entered) { return run(request, entered); });
-      return gzip_if_worthwhile(request, respond(std::move(answer)));
+    const auto on_worker = [this, &request, refusal = may_have_landed ? std::optional(context.error()) : std::nullopt] {
+      return gzip_if_worthwhile(request, respond(refusal ? turn_away(request, *refusal) : enter_and_run(request)));
     };
     http::Work work{.lane = lane_of(request, context), .run = on_worker, .max_body_bytes = max_body_bytes_};
     if (manner_ == Manner::commit) {
@@ -87,13 +85,18 @@ class Endpoint {
     return percent_decode(raw, Plus::literal).value_or(std::string(raw));
   }
 
-  Result<Context> enter(const http::Request& request, Blocking blocking) const {
+  Result<identity::Caller> authenticate(const http::Request& request, Blocking blocking) const {
     CARBON_ASSIGN(const std::string_view token, bearer_token(request));
     CARBON_ASSIGN(identity::Caller caller,
                   catalog::authenticate_token(service_.catalog, token, request.arrived, blocking));
     request.trace.principal = caller.name;
     caller.channel = channel_;
     if (blocking == Blocking::allowed) caller.operation = OperationId::random();
+    return caller;
+  }
+
+  Result<Context> enter(const http::Request& request, Blocking blocking) const {
+    CARBON_ASSIGN(identity::Caller caller, authenticate(request, blocking));
     const Context::Action action{route_.action,
                                  manner_ == Manner::query || route_.method == "GET" || route_.method == "HEAD"};
     if (into_ == Door::Into::platform) {
@@ -101,6 +104,34 @@ class Endpoint {
     }
     CARBON_ASSIGN(const std::string reference, tenant_reference(request));
     return Context::in_tenant(service_.catalog, std::move(caller), reference, action, blocking);
+  }
+
+  Answer enter_and_run(const http::Request& request) const {
+    Result<Context> context = enter(request, Blocking::allowed);
+    if (manner_ == Manner::commit && failed_with(context, ErrorKind::no_such_tenant))
+      return turn_away(request, context.error());
+    if (!context) return Failure(unable_to_look(context.error()));
+    // An earlier try may be at work on another replica, and land yet.
+    if (service_.catalog.database.is_shared())
+      return run(request, *context).transform_error(std::bind_front(&Endpoint::unable_to_look, this));
+    return run(request, *context);
+  }
+
+  /// Someone who is not tied to a tenant can lose their place in it between a commit and its repetition. Whatever else
+  /// becomes of the request, they learn no more than `refusal` says.
+  Answer turn_away(const http::Request& request, const Error& refusal) const {
+    const auto look = [&] -> Answer {
+      CARBON_ASSIGN(identity::Caller caller, authenticate(request, Blocking::allowed));
+      if (!caller.claims.who.home.is_nil()) return Failure(refusal);
+      CARBON_ASSIGN(const std::string reference, tenant_reference(request));
+      CARBON_ASSIGN(const Context context,
+                    Context::as_stranger(service_.catalog, std::move(caller), reference, {route_.action}));
+      Call call(service_, request, context);
+      return route_.answer(call);
+    };
+    Answer answer = look();
+    if (answer || failed_with(answer, ErrorKind::outcome_unknown)) return answer;
+    return Failure(refusal);
   }
 
   Answer run(const http::Request& request, Context& context) const {

@@ -22,7 +22,7 @@ using prometheus::Family;
 using prometheus::Gauge;
 using prometheus::Histogram;
 
-constexpr std::size_t max_logged_path_bytes = 1024;
+constexpr std::size_t max_logged_bytes = 1024;
 
 struct Series {
   Counter& requests;
@@ -86,7 +86,8 @@ Monitor::~Monitor() = default;
 void Monitor::connections_changed(int by) { metrics_->connections.Increment(by); }
 void Monitor::connection_refused() { metrics_->refused.Increment(); }
 
-void Monitor::answered(const http::Request& request, int status) {
+void Monitor::answered(const http::Request& request, const http::Response& response) {
+  const int status = response.status;
   const http::Trace& trace = request.trace;
   const std::chrono::duration<double> taken = this_instant() - request.arrived;
   const Series& series = metrics_->series_of(trace.tenant, trace.action.empty() ? "other" : trace.action, status);
@@ -101,12 +102,13 @@ void Monitor::answered(const http::Request& request, int status) {
   const log::ForRequest marked(request.id);
   // Never the query or a header, which can hold a key.
   log::info("request", {{"method", printable(request.method)},
-                        {"path", printable(request.path.substr(0, max_logged_path_bytes))},
+                        {"path", printable(request.path.substr(0, max_logged_bytes))},
                         {"status", status},
                         {"microseconds", std::chrono::duration_cast<std::chrono::microseconds>(taken).count()},
                         {"address", request.peer},
                         {"tenant", json::unless_empty(trace.tenant)},
-                        {"principal", json::unless_empty(trace.principal)}});
+                        {"principal", json::unless_empty(printable(trace.principal))},
+                        {"reason", json::unless_empty(printable(response.reason.substr(0, max_logged_bytes)))}});
 }
 
 Result<void> Monitor::job_ran(const std::string& job, Result<void> outcome) {

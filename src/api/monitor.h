@@ -21,7 +21,7 @@ class Monitor final : public http::Observer {
 
   void connections_changed(int by) override;
   void connection_refused() override;
-  void answered(const http::Request& request, int status) override;
+  void answered(const http::Request& request, const http::Response& response) override;
 
   /// Counts a run of a background job, and passes its outcome on.
   Result<void> job_ran(const std::string& job, Result<void> outcome);

@@ -107,8 +107,12 @@ class TableCensus {
       if (!tenancy::is_within_any(location, paths))
         add(outside_paths, "is at {}, outside the tenant's paths", location);
     }
+    if (table_.purge && context_.platform().setup().settings.paused) {
+      add(deletion_pending, "is to be purged once the catalog is resumed; undrop it if it is in use");
+    }
     // Its files are not read then, as they may be another tenant's.
-    if (findings_.empty()) note_failure(findings_, table_.id_text(), look_inside());
+    if (table_.stage != Stage::purging && !std::ranges::contains(findings_, outside_paths, &Finding::type))
+      note_failure(findings_, table_.id_text(), look_inside());
     return std::move(findings_);
   }
 
@@ -121,7 +125,8 @@ class TableCensus {
   Result<void> look_inside() {
     CARBON_ASSIGN(const MetadataPtr metadata,
                   context_.catalog().metadata.get(context_.tenant().id, table_, Blocking::allowed));
-    std::set<std::string> files{metadata->file};
+    std::set<std::string> files;
+    if (table_.stage != Stage::staged) files.insert(metadata->file);
     if (table_.kind == Kind::table) {
       CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(*metadata));
       CARBON_TRY(check_ledger(parsed));
@@ -140,19 +145,19 @@ class TableCensus {
 
   Result<void> check_files(const std::string& current, const std::set<std::string>& files) {
     CARBON_ASSIGN(const storage::StorePtr store, context_.store());
-    CARBON_ASSIGN(const storage::Listing beside, list_all(*store, parent_of(current)));
+    const std::string folder = current.empty() ? table_.location + "/metadata" : std::string(parent_of(current));
+    CARBON_ASSIGN(const storage::Listing beside, list_all(*store, folder));
     const std::set<std::string> listed(std::from_range, beside.files);
     for (const std::string& file : files) {
       if (!tenancy::is_within_any(file, table_.locations)) {
         add(outside_paths, "names {}, outside its own locations", file);
         continue;
       }
-      CARBON_ASSIGN(const bool exists,
-                    parent_of(file) == parent_of(current) ? listed.contains(file) : store->exists(file));
+      CARBON_ASSIGN(const bool exists, parent_of(file) == folder ? listed.contains(file) : store->exists(file));
       if (!exists) add(row_without_bytes, "needs {}, which is not there", file);
     }
     for (const std::string& file : listed) {
-      if (file_number(current) && file_number(file) > file_number(current)) {
+      if ((current.empty() || file_number(current)) && file_number(file) > file_number(current)) {
         add(bytes_without_row, "has {}, which is newer than its version in the catalog", file);
       }
     }
@@ -210,7 +215,7 @@ Result<Census> take_census(const Context& context, const PageRequest& request) {
   }
   Page<TablePtr> page({.limit = std::min(request.limit, max_tables_per_page)});
   view.state().scan_all_tables(*after, [&](const TablePtr& table) {
-    return (table->stage != Stage::live && table->stage != Stage::trashed) || page.add(table, table->id.hex());
+    return table->stage == Stage::released || page.add(table, table->id.hex());
   });
   for (const TablePtr& table : page.items) census.findings.append_range(TableCensus(view, *table).take(paths));
   census.tables = page.items.size();
@@ -222,26 +227,32 @@ Result<Census> take_platform_census(const Context& platform) {
   CARBON_ASSIGN(const View view, as_manager(platform));
   const Setup& setup = view.state().setup();
   std::set<std::string> taken;
-  std::map<std::string, std::string> storage_by_folder;
+  // Other envs in a bucket may be another catalog's.
+  std::set<std::string> envs{setup.settings.default_env};
+  std::set<std::string> stores;
+  setup.profiles.scan(std::string_view(),
+                      [&](const std::string& name, const ProfilePtr&) { return stores.insert(name).second; });
   view.state().scan_tenants("", [&](const TenantPtr& tenant) {
-    const std::vector<std::string> paths = paths_of(setup, *tenant);
-    taken.insert_range(paths);
-    storage_by_folder.emplace(parent_of(paths.back()), tenant->storage);
+    taken.insert_range(paths_of(setup, *tenant));
+    envs.insert(tenant->env);
+    stores.insert(tenant->storage);
     return true;
   });
+  envs.erase("");
   const auto overlap = [&](const std::string& folder) -> std::optional<std::string> {
     if (taken.contains(folder)) return folder;
     const auto below = taken.lower_bound(folder + '/');
     return below != taken.end() && tenancy::is_within(*below, folder) ? std::optional(*below) : std::nullopt;
   };
   Census census;
-  for (const auto& [folder, storage] : storage_by_folder) {
+  for (const auto& [storage, env] : std::views::cartesian_product(stores, envs)) {
+    const std::string folder(parent_of(tenancy::Coordinates({}, env).root(setup.address_of(storage)->bucket)));
     note_failure(census.findings, folder, [&] -> Result<void> {
       CARBON_ASSIGN(const storage::StorePtr store, platform.catalog().stores.open(setup, storage));
       StraySearch search(*store, overlap);
       Result<void> searched = search.search(folder);
       for (const std::string& place : search.strays) {
-        census.findings.push_back({bytes_without_row, place, "No tenant has these files"});
+        census.findings.push_back({bytes_without_row, place, "No tenant has these files, in the storage " + storage});
       }
       return searched;
     }());

@@ -14,6 +14,7 @@ struct Finding {
     outside_paths,
     snapshot_without_entry,
     role_differs,
+    deletion_pending,
     not_looked_at,
   };
 
@@ -22,8 +23,9 @@ struct Finding {
   std::string message;
 };
 
-inline constexpr EnumNames<Finding::Type, 6> finding_types{{"row_without_bytes", "bytes_without_row", "outside_paths",
-                                                            "snapshot_without_entry", "role_differs", "not_looked_at"}};
+inline constexpr EnumNames<Finding::Type, 7> finding_types{{"row_without_bytes", "bytes_without_row", "outside_paths",
+                                                            "snapshot_without_entry", "role_differs",
+                                                            "deletion_pending", "not_looked_at"}};
 
 struct Census {
   std::vector<Finding> findings;

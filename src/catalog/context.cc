@@ -46,6 +46,14 @@ Result<Context> Context::in_tenant(Catalog& catalog, identity::Caller caller, st
   return context;
 }
 
+Result<Context> Context::as_stranger(Catalog& catalog, identity::Caller caller, std::string_view reference,
+                                     Action action) {
+  CARBON_ASSIGN(StatePtr platform, catalog.states.current({}, caller.arrived, Blocking::allowed));
+  TenantPtr tenant = find_tenant(*platform, reference);
+  if (!tenant) return no_tenant(reference);
+  return Context(catalog, std::move(caller), std::move(platform), std::move(tenant), action, Blocking::allowed);
+}
+
 Result<Context> Context::in_platform(Catalog& catalog, identity::Caller caller, Action action, Blocking blocking) {
   static const auto none = std::make_shared<const Tenant>();
   CARBON_ASSIGN(StatePtr platform, catalog.states.current({}, caller.arrived, blocking));

@@ -27,6 +27,9 @@ class Context {
   /// not the caller's fails as one that does not exist.
   static Result<Context> in_tenant(Catalog& catalog, identity::Caller caller, std::string_view reference, Action action,
                                    Blocking blocking);
+  /// In a tenant that has not admitted the caller, so that view() and change() fail. Only for finding their own commit.
+  static Result<Context> as_stranger(Catalog& catalog, identity::Caller caller, std::string_view reference,
+                                     Action action);
   /// For operators and the list of tenants. A tenant's principal gets in, and holds nothing there.
   static Result<Context> in_platform(Catalog& catalog, identity::Caller caller, Action action, Blocking blocking);
   /// The same request in the platform, for what only operators may do to a tenant.

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "catalog/authentication.h"
-#include "catalog/load.h"
+#include "catalog/next_version.h"
 #include "catalog/sweeps.h"
 
 namespace carbon::catalog {
@@ -18,7 +18,7 @@ class Expiry {
 
   Result<void> run() {
     CARBON_ASSIGN(const storage::StorePtr store, catalog_.stores.open(setup_, tenant_->storage));
-    CARBON_ASSIGN(const std::vector<std::string> doomed, doomed_locations(store->address().bucket));
+    CARBON_ASSIGN(const std::vector<std::string> doomed, doomed_locations(*store));
     if (!doomed.empty()) {
       CARBON_ASSIGN(const bool ours, step([&](Draft& draft) {
                       hold(draft, Stage::purging, draft.now_ms() + purge_retry_ms, "purging");
@@ -26,7 +26,8 @@ class Expiry {
       if (!ours) return {};
     }
     const std::int64_t started_ms = catalog_.clock.now_ms();
-    for (const std::string& location : doomed) CARBON_TRY(store->remove_all(location));
+    for (const std::string& location : doomed)
+      CARBON_TRY(store->remove_all(location, [&] { return check_still_ours(); }));
 
     // A key from before the drop can still write, so the place stays taken, and a purge sweeps it once more.
     const std::int64_t keys_end_ms = table_->drop ? table_->drop->time_ms + catalog_.options.key_horizon_ms() : 0;
@@ -39,12 +40,28 @@ class Expiry {
   }
 
  private:
-  Result<std::vector<std::string>> doomed_locations(std::string_view bucket) const {
+  static auto marks(const Table& table) { return std::tie(table.stage, table.version, table.expires_ms); }
+
+  /// A replica that has stalled may wake to find the purge finished by another, and the place given to a new table.
+  Result<void> check_still_ours() const {
+    CARBON_ASSIGN(const StatePtr platform, catalog_.states.latest({}));
+    CARBON_ASSIGN(const StatePtr state, catalog_.states.latest(tenant_->id));
+    const TablePtr current = state->table(table_->id);
+    if (!platform->setup().settings.paused && current && marks(*current) == marks(*table_)) return {};
+    return unavailable("The purge of {} was paused, or taken over by another replica", table_->id_text());
+  }
+
+  Result<std::vector<std::string>> doomed_locations(storage::ObjectStore& store) const {
     std::vector<std::string> none;
     if (!table_->drop) {
       // Staged and never committed. A location that the client chose may since have been put to other uses.
-      const std::string own = tenant_->coordinates().default_location(bucket, table_->id);
-      return table_->location == own ? std::vector{own} : none;
+      const std::string own = tenant_->coordinates().default_location(store.address().bucket, table_->id);
+      if (table_->location != own) return none;
+      // A metadata file shows that it was committed after all, in a history that has been lost.
+      CARBON_ASSIGN(const storage::Listing written, store.list(own + "/metadata", ""));
+      return std::ranges::any_of(written.files, [](const auto& file) { return file_number(file).has_value(); })
+                 ? none
+                 : std::vector{own};
     }
     if (!table_->purge || table_->stage == Stage::released) return none;
     CARBON_ASSIGN(const MetadataPtr metadata, catalog_.metadata.get(tenant_->id, *table_, Blocking::allowed));
@@ -61,7 +78,6 @@ class Expiry {
     bool unchanged = false;
     CARBON_TRY(catalog_.states.change(tenant_->id, [&](Draft& draft) -> Result<void> {
       const TablePtr current = draft.state().table(table_->id);
-      const auto marks = [](const Table& t) { return std::tie(t.stage, t.version, t.expires_ms); };
       unchanged = current && marks(*current) == marks(*table_);
       if (!unchanged) return {};
       table_ = current;
@@ -108,29 +124,36 @@ Result<void> expire(Catalog& catalog, TenantId tenant, ObjectId id) {
   return Expiry(catalog, platform->setup(), platform->tenant(tenant), std::move(table)).run();
 }
 
+/// The built-in store's files are on one replica, so each takes only the stores that it can open.
+Result<void> expire_in(Catalog& catalog, const Setup& setup, const std::string& storage) {
+  CARBON_TRY(catalog.stores.open(setup, storage));
+  const database::Statement select{
+      "SELECT tenant_id, tables.id FROM tables JOIN tenants ON tenants.id = tenant_id"
+      " WHERE expires_ms <= $1 AND storage = $2 ORDER BY expires_ms LIMIT 1000",
+      {catalog.clock.now_ms(), storage}};
+  CARBON_ASSIGN(const database::Rows due, catalog.database.read(select));
+  Result<void> outcome;
+  for (const database::Row& row : due) {
+    CARBON_ASSIGN(const bool ours, take_turn(catalog, "expiry in " + storage));
+    if (!ours) break;
+    if (Result<void> one = expire(catalog, row[0].id<TenantId>(), row[1].id<ObjectId>()); !one)
+      outcome = std::move(one);
+  }
+  return outcome;
+}
+
 }  // namespace
 
 Result<void> expire_tables(Catalog& catalog) {
   CARBON_ASSIGN(const StatePtr platform, catalog.states.latest({}));
   if (platform->setup().settings.paused) return {};
   const database::Statement select{
-      "SELECT tenant_id, id FROM tables WHERE expires_ms <= $1 ORDER BY expires_ms LIMIT 1000",
+      "SELECT DISTINCT storage FROM tables JOIN tenants ON tenants.id = tenant_id WHERE expires_ms <= $1",
       {catalog.clock.now_ms()}};
-  CARBON_ASSIGN(const database::Rows due, catalog.database.read(select));
+  CARBON_ASSIGN(const database::Rows stores, catalog.database.read(select));
   Result<void> outcome;
-  for (const database::Row& row : due) {
-    // The built-in store's files are on one replica, so each takes only the tenants whose storage it can open.
-    const TenantPtr tenant = platform->tenant(row[0].id<TenantId>());
-    if (!tenant) continue;
-    if (const auto store = catalog.stores.open(platform->setup(), tenant->storage); !store) {
-      outcome = Failure(store.error());
-      continue;
-    }
-    CARBON_ASSIGN(const bool ours, take_turn(catalog, "expiry in " + tenant->storage));
-    if (!ours) continue;
-    if (Result<void> one = expire(catalog, tenant->id, row[1].id<ObjectId>()); !one) {
-      outcome = std::move(one);
-    }
+  for (const database::Row& row : stores) {
+    if (Result<void> one = expire_in(catalog, platform->setup(), row[0].text()); !one) outcome = std::move(one);
   }
   return outcome;
 }

@@ -24,6 +24,10 @@ Result<IssuerPtr> save(const Context& platform, Issuer issuer) {
   const Uuid replaced = std::exchange(issuer.version, Uuid::random());
   return platform.change<IssuerPtr>([&](Change& change) -> Result<IssuerPtr> {
     CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
+    if (!replaced.is_nil()) CARBON_TRY(find_issuer(change, issuer.name));
+    if (!issuer.default_role.empty() && !change.state().setup().role_template.roles.contains(issuer.default_role)) {
+      return bad_request("The default_role \"{}\" is not in the role template", issuer.default_role);
+    }
     for (const auto& [name, other] : change.state().setup().issuers) {
       if (other->version == replaced) continue;
       if (name == issuer.name) return already_exists("The issuer {} already exists, or has just been changed", name);
@@ -64,6 +68,12 @@ Result<identity::Issuers> list_issuers(const Context& platform) {
 Result<void> delete_issuer(const Context& platform, const std::string& name) {
   return platform.change([&](Change& change) -> Result<void> {
     CARBON_ASSIGN(const IssuerPtr issuer, find_issuer(change, name));
+    const access::RoleTemplate& roles = change.state().setup().role_template;
+    for (const auto* bindings : {&roles.principals, &roles.groups}) {
+      for (const auto& [member, bound] : *bindings) {
+        if (identity::issuer_of(member) == name) return not_empty("The role template still has {}", member);
+      }
+    }
     change.draft().put(Document::of(*issuer).removed());
     change.record({.type = "issuer.deleted", .object_id = name});
     return {};

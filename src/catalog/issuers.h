@@ -12,7 +12,8 @@ Result<identity::IssuerPtr> update_issuer(const Context& platform, const std::st
 
 Result<identity::IssuerPtr> get_issuer(const Context& platform, const std::string& name);
 Result<identity::Issuers> list_issuers(const Context& platform);
-/// Its principals and groups stay in their tenants, for whichever issuer gets the name next.
+/// Fails while the role template names it. Its principals and groups stay in their tenants, for whichever issuer gets
+/// the name next.
 Result<void> delete_issuer(const Context& platform, const std::string& name);
 
 }  // namespace carbon::catalog

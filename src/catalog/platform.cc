@@ -1,5 +1,6 @@
 #include "catalog/platform.h"
 
+#include "base/log.h"
 #include "catalog/authentication.h"
 #include "catalog/seeding.h"
 #include "catalog/subjects.h"
@@ -55,7 +56,10 @@ Result<bool> set_up_platform(Catalog& catalog, const Start& start) {
     ++admin.generation;
     draft.put(admin);
     draft.record(system, {.type = existing ? "principal.rotated" : "principal.created", .object_id = admin.name});
-    if (existing) return {};
+    if (existing) {
+      log::info("The secret of the operator admin is replaced by this server's, for all replicas");
+      return {};
+    }
 
     seed_roles(draft, access::platform_template());
     draft.set_member(draft.state().subject_named(SubjectType::role, access::admin_role)->id, admin.id, true);

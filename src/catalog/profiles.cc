@@ -52,7 +52,7 @@ Result<ProfilePtr> save(const Context& platform, const ProfilePtr& before, Profi
   const std::chrono::seconds timeout = catalog.options.storage_timeout();
   const storage::StorePtr store = storage::open_remote_store(profile, secret, timeout, catalog.clock);
   if (const Result<void> probed = storage::probe(*store, catalog.options.key_seconds, timeout); !probed) {
-    return bad_request("Carbon serves only from a store that gives keys for one table. {}", probed.error().message);
+    return bad_request("The store has failed its probe. {}", probed.error().message);
   }
   profile.sealed_secret = keyring->seal(secret);
   profile.version = Uuid::random();

@@ -164,8 +164,8 @@ Result<std::set<std::string>> queues_of(const Context& context, std::span<const 
 }  // namespace
 
 Result<std::vector<Loaded>> publish(const Context& context, std::span<const TableName> names, const Prepare& prepare) {
-  CARBON_ASSIGN(const storage::StorePtr store, context.store());
   CARBON_ASSIGN(std::set<std::string> queues, queues_of(context, names));
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
   const NamedLocks::Hold turn(context.catalog().queues, std::move(queues));
   for (int count = 1;; ++count) {
     CARBON_ASSIGN(const View view, context.view());

@@ -4,10 +4,24 @@
 #include "storage/remote_store.h"
 
 namespace carbon::catalog {
+namespace {
 
-Result<bool> claim_builtin(database::Database& database, const storage::BuiltinStore& store) {
-  return database.is_shared() ? ledger::take_lease(database, "built-in store", store.id(), 0, INT64_MAX) : true;
+/// Two replicas, each with a built-in store of its own, would each hold half of a table. So on a shared database the
+/// first store that is used stays the catalog's. Says whether it is this one.
+Result<bool> claim_builtin(database::Database& database, storage::BuiltinStore& store) {
+  if (!database.is_shared()) return true;
+  // After a restore, an empty store must not get in before the one that has the files.
+  CARBON_ASSIGN(const storage::ListPage files, store.objects().list({.max_entries = 1}));
+  const database::Statement select{
+      "SELECT 1 FROM tables JOIN tenants ON tenants.id = tenant_id WHERE storage = $1 AND stage = 'live'"
+      " AND NOT EXISTS (SELECT 1 FROM leases WHERE holder = $2) LIMIT 1",
+      {storage::builtin_name, store.id()}};
+  CARBON_ASSIGN(const database::Rows tables_elsewhere, database.read(select));
+  if (files.objects.empty() && !tables_elsewhere.empty()) return false;
+  return ledger::take_lease(database, builtin_lease, store.id(), 0, INT64_MAX);
 }
+
+}  // namespace
 
 Result<storage::StorePtr> Stores::open_builtin() {
   if (builtin_ && !builtin_is_ours_) {

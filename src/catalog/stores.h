@@ -12,9 +12,8 @@ namespace carbon::catalog {
 
 using BuiltinPtr = std::shared_ptr<storage::BuiltinStore>;
 
-/// Two replicas, each with a built-in store of its own, would each hold half of a table. So on a shared database the
-/// first store that is used stays the catalog's. Says whether it is this one.
-Result<bool> claim_builtin(database::Database& database, const storage::BuiltinStore& store);
+/// On a shared database, it is held for good by the id of the one built-in store that the catalog uses.
+inline constexpr std::string_view builtin_lease = "built-in store";
 
 /// The stores that are open: the built-in one, and one for each profile in use. Safe to share between threads.
 class Stores {

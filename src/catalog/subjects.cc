@@ -85,9 +85,10 @@ Subject new_subject(const SubjectName& name, std::int64_t now_ms) {
 }
 
 Result<void> check_external_name(const Setup& setup, std::string_view name) {
-  if (identity::is_external(name) && setup.issuers.contains(identity::issuer_of(name)) && !name.ends_with(':'))
-    return {};
-  return bad_request(R"(A name can hold ":" only after an issuer's name, as in ISSUER:NAME, and "{}" does not)", name);
+  if (name.ends_with(':')) return bad_request("The name {} has nothing after its issuer's", name);
+  if (setup.issuers.contains(identity::issuer_of(name))) return {};
+  return bad_request(R"(There is no issuer "{}". A name can hold ":" only after an issuer's name)",
+                     identity::issuer_of(name));
 }
 
 Result<SubjectInfo> create_subject(const Context& context, const NewSubject& request) {

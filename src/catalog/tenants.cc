@@ -57,7 +57,7 @@ Result<std::string> given_or_default(std::string_view field, const std::optional
                                      const std::string& fallback) {
   if (given) return *given;
   if (!fallback.empty()) return fallback;
-  return bad_request("The tenant needs its {0}: give one, or have an operator set default_{0}", field);
+  return bad_request("The tenant needs its {0}: give one, or set default_{0} with `carbon settings update`", field);
 }
 
 /// The first thing that the request asks for and the tenant lacks, or nothing.

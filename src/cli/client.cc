@@ -9,7 +9,13 @@ namespace {
 
 Result<json::Value> exchange(const std::string& server, const outbound::Request& request) {
   const Result<outbound::Response> response = outbound::send(request);
-  if (!response) return unavailable("Cannot reach Carbon at {}: {}", server, response.error().message);
+  if (!response) {
+    const std::string& why = response.error().message;
+    std::string_view hint;
+    if (why.contains("certificate")) hint = "; to trust one, name its file in SSL_CERT_FILE";
+    if (why.contains("Empty reply") && server.starts_with("http:")) hint = "; if it has TLS, use https://";
+    return unavailable("Cannot reach Carbon at {}: {}{}", server, why, hint);
+  }
   if (response->status == 204) return json::Value();
   Result<json::Value> body = json::parse_stored(response->body);
   if (!body) return unavailable("{} answered {}, and not as Carbon does", server, response->status);
@@ -44,11 +50,14 @@ Result<std::string> token_for(const Credentials& credentials) {
 Result<Client> Client::sign_in(Credentials credentials, const Arguments& arguments) {
   CARBON_ASSIGN(const std::string token, token_for(credentials));
   const std::size_t dot = credentials.client_id.find('.');
-  std::string tenant = arguments.find("--tenant")
-                           .or_else([] { return environment("CARBON_TENANT"); })
-                           .value_or(dot == std::string::npos ? "default" : credentials.client_id.substr(0, dot));
-  Client client(std::move(credentials), std::move(tenant));
+  Client client(credentials, dot == std::string::npos ? "default" : credentials.client_id.substr(0, dot));
   client.headers_.push_back("Authorization: Bearer " + token);
+  if (const auto named = arguments.find("--tenant").or_else([] { return environment("CARBON_TENANT"); })) {
+    client.tenant_ = *named;
+  } else if (!credentials.token.empty()) {
+    CARBON_ASSIGN(const json::Value me, client.call("GET", "/api/v1/me"));
+    if (!me.at("tenant").is_null()) client.tenant_ = text_at(me, "tenant");
+  }
   return client;
 }
 
@@ -91,8 +100,10 @@ Result<json::Array> Client::list(const std::string& path, std::string_view key, 
 
 Command client_command(std::string verb, std::string help, std::vector<Parameter> parameters,
                        std::function<Result<void>(const Session&)> run) {
+  if (!std::ranges::contains(parameters, "--tenant", &Parameter::name)) {
+    parameters.push_back({"--tenant", "The tenant (default: your own, or `default`)"});
+  }
   parameters.append_range(std::vector<Parameter>{
-      {"--tenant", "The tenant (default: your own, or `default`)"},
       {"--url", "The server (default: your login's, or the one on this machine)"},
       {"--data-dir", "Talk to the server on this machine that has this data folder"},
       toggle("--json", "Print JSON, for programs"),
@@ -100,7 +111,11 @@ Command client_command(std::string verb, std::string help, std::vector<Parameter
   const auto signed_in = [then = std::move(run)](const Arguments& arguments) -> Result<void> {
     CARBON_ASSIGN(Credentials credentials, find_credentials(arguments));
     CARBON_ASSIGN(Client client, Client::sign_in(std::move(credentials), arguments));
-    return then({arguments, std::move(client), Output{arguments.has("--json")}});
+    Result<void> outcome = then({arguments, std::move(client), Output{arguments.has("--json")}});
+    if (!outcome && outcome.error().message.ends_with("there is no tenant default")) {
+      outcome.error().message += "; name one with --tenant or CARBON_TENANT";
+    }
+    return outcome;
   };
   return {std::move(verb), std::move(help), std::move(parameters), signed_in};
 }

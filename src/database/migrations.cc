@@ -41,7 +41,11 @@ Result<void> migrate(Transaction& transaction, std::span<const Migration> migrat
 
 Result<void> migrate(Database& database, std::span<const Migration> migrations) {
   CARBON_ASSIGN(const auto transaction, database.begin(Mode::alone));
-  CARBON_TRY(migrate(*transaction, migrations));
+  Result<void> migrated = migrate(*transaction, migrations);
+  if (!migrated && migrated.error().message.contains("permission denied")) {
+    migrated.error().message += "; make Carbon's user the owner of the database";
+  }
+  CARBON_TRY(migrated);
   return transaction->commit();
 }
 

@@ -10,6 +10,15 @@ namespace {
 
 using Link = std::unique_ptr<PostgresConnection>;
 
+/// Once Carbon serves, strangers see its errors.
+Error without_address(Error error) {
+  constexpr std::string_view end = " failed: ";
+  const std::size_t from = error.message.find("connection to server");
+  const std::size_t to = error.message.find(end);
+  if (from < to && to != std::string::npos) error.message.erase(from, to + end.size() - from);
+  return error;
+}
+
 /// Connections, made when they are needed. While the server does not answer, one reader at a time tries it, and the
 /// others fail at once.
 class Pool {
@@ -41,6 +50,8 @@ class Pool {
     const bool timed_out = !link && std::chrono::steady_clock::now() - started >= options_.timeout();
     lock.lock();
     --connecting_;
+    if (!link && has_connected_) link = Failure(without_address(link.error()));
+    has_connected_ = has_connected_ || link;
     silence_ = timed_out ? std::optional(link.error()) : std::nullopt;
     if (!link) --in_use_;
     changed_.notify_all();
@@ -64,6 +75,7 @@ class Pool {
   std::vector<Link> idle_;
   std::size_t in_use_ = 0;
   std::size_t connecting_ = 0;
+  bool has_connected_ = false;
   std::optional<Error> silence_;  ///< set while the last word from the server was none
 };
 

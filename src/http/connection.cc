@@ -34,6 +34,8 @@ constexpr std::uint64_t skippable_bytes = 1 * mib;
 constexpr std::size_t unbudgeted_bytes = 256 * kib;
 /// A client that sends less than this of a body within its timeout is taken to have stalled.
 constexpr std::size_t progress_bytes = 64 * kib;
+/// Beyond the limit, this many are kept just long enough to be told of it. The rest are closed at once.
+constexpr std::size_t max_extra_connections = 64;
 constexpr std::chrono::seconds idle_timeout{300};
 constexpr std::chrono::seconds linger_timeout{5};
 
@@ -61,25 +63,10 @@ T guarded(const Request& request, auto&& run) {
 
 auto initiate(auto start) { return asio::async_initiate<void(beast::error_code, std::size_t)>(start, no_throw); }
 
-/// Says why if that can be done at once; under TLS it would take a handshake, which is what must be spared.
-void refuse_connection(Socket& socket, Shared& shared) {
-  shared.observer.connection_refused();
-  beast::error_code ignored;
-  if (shared.tls || socket.non_blocking(true, ignored)) return;
-  const Response refusal = error_response(
-      503, "ServiceUnavailableException",
-      fmt::format("There are too many connections: the limit max_connections is {}", shared.options.max_connections));
-  const std::string text = fmt::format(
-      "HTTP/1.1 503 Service Unavailable\r\n{}Retry-After: 1\r\nConnection: close\r\nContent-Length: {}\r\n\r\n{}",
-      refusal.headers, refusal.body.size(), refusal.body);
-  socket.write_some(asio::buffer(text), ignored);
-  ignored = socket.shutdown(Socket::shutdown_send, ignored);
-}
-
 class Connection : public std::enable_shared_from_this<Connection> {
  public:
-  Connection(Socket socket, Shared& shared)
-      : socket_(std::move(socket)), watchdog_(socket_.get_executor()), shared_(shared) {
+  Connection(Socket socket, Shared& shared, bool is_extra)
+      : socket_(std::move(socket)), watchdog_(socket_.get_executor()), shared_(shared), is_extra_(is_extra) {
     beast::error_code gone_already;
     address_ = socket_.remote_endpoint(gone_already).address().to_string();
     if (shared_.tls) tls_ = shared_.tls->accept(socket_);
@@ -122,7 +109,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   Task<void> serve() {
     // Only a client that has made a request may then stay idle for long.
-    for (auto patience = client_timeout(); !shared_.stopping; patience = idle_timeout) {
+    for (auto patience = is_extra_ ? linger_timeout : client_timeout(); !shared_.stopping; patience = idle_timeout) {
       RequestParser parser(request_, head_);
       parser.header_limit(static_cast<std::uint32_t>(limits().max_header_bytes));
       parser.body_limit(boost::none);
@@ -131,7 +118,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       beast::error_code error = beast::http::error::need_more;
       while (true) {  // written out here, since a nested coroutine would cost every request an allocation
         if (buffer_.size() > 0) {
-          if (!std::exchange(started, true)) allow(client_timeout());
+          if (!std::exchange(started, true) && !is_extra_) allow(client_timeout());
           buffer_.consume(parser.put(buffer_.data(), error));
           if (error != beast::http::error::need_more) break;
         }
@@ -143,8 +130,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
       const InFlight in_flight(shared_);
       body_invited_ = false;
       mark_arrival(request_, address_, shared_.options.trusted_proxies);
-      Reply reply =
-          error ? refuse_head(error) : guarded<Reply>(request_, [&] { return shared_.router.dispatch(request_); });
+      Reply reply = error ? refuse_head(error) : dispatch();
       while (auto* wait = std::get_if<Wait>(&reply)) {
         Wait parked = std::move(*wait);
         const Result<void> outcome = co_await park(parked);
@@ -155,8 +141,8 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (!error && !parser.is_done()) co_await skip_body(parser);
 
       auto& response = std::get<Response>(reply);
-      const bool keep_open = !error && parser.is_done() && parser.keep_alive() && !shared_.stopping;
-      shared_.observer.answered(request_, response.status);
+      const bool keep_open = !error && !is_extra_ && parser.is_done() && parser.keep_alive() && !shared_.stopping;
+      shared_.observer.answered(request_, response);
       allow(client_timeout());
       const auto [broken, sent] = co_await write_all(buffers_of(response, keep_open));
       if (broken) co_return;
@@ -179,6 +165,17 @@ class Connection : public std::enable_shared_from_this<Connection> {
 
   const Limits& limits() const { return shared_.options.limits; }
   std::chrono::seconds client_timeout() const { return std::chrono::seconds(shared_.options.client_timeout_s); }
+
+  Reply dispatch() {
+    if (!is_extra_) return guarded<Reply>(request_, [&] { return shared_.router.dispatch(request_); });
+    const std::string why =
+        fmt::format("There are too many connections: the limit max_connections is {}", shared_.options.max_connections);
+    // A POST may repeat a commit that has landed, whose files its client would delete after a 503.
+    Response response = request_.method == "POST" ? error_response(500, "CommitStateUnknownException", why)
+                                                  : error_response(503, "ServiceUnavailableException", why);
+    response.add_header("Retry-After", "1");
+    return response;
+  }
 
   Response refuse_head(const beast::error_code& error) {
     request_.method = request_.path = {};
@@ -356,6 +353,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   std::unique_ptr<TlsStream> tls_;
   std::string address_;
   Shared& shared_;
+  const bool is_extra_;
   Steady::time_point deadline_;
   bool watching_ = false;
   beast::flat_buffer buffer_;
@@ -369,12 +367,12 @@ class Connection : public std::enable_shared_from_this<Connection> {
 }  // namespace
 
 void serve_connection(Socket socket, Shared& shared) {
-  if (shared.connections >= shared.options.max_connections) {
-    refuse_connection(socket, shared);
-    return;
-  }
+  const std::size_t open = shared.connections;
+  const bool is_extra = open >= shared.options.max_connections;
+  if (is_extra) shared.observer.connection_refused();
+  if (open >= shared.options.max_connections + max_extra_connections) return;
   const Executor executor = socket.get_executor();
-  auto connection = std::make_shared<Connection>(std::move(socket), shared);
+  auto connection = std::make_shared<Connection>(std::move(socket), shared, is_extra);
   asio::co_spawn(executor, connection->serve(), [connection](const std::exception_ptr& thrown) {
     if (thrown) log::error("A connection was closed after an unexpected failure");
   });

@@ -73,6 +73,7 @@ Response error_response(int status, std::string_view type, std::string_view mess
       {"message", printable(message.substr(0, max_message_bytes))}, {"type", type}, {"code", status}};
   Response response = json_response(json::Object{{"error", error}});
   response.status = status;
+  response.reason = message.substr(0, max_message_bytes);
   if (status == 401) response.add_header("WWW-Authenticate", "Bearer");
   return response;
 }

@@ -68,6 +68,7 @@ struct Response {
   std::shared_ptr<const std::string> shared;
   std::string tail;
   std::unique_ptr<Source> source;
+  std::string reason;  ///< of a refusal, for the log
 
   /// Control characters in `value` are dropped, so users' text cannot start another header.
   void add_header(std::string_view name, std::string_view value);

@@ -31,7 +31,7 @@ class Observer {
   virtual void connections_changed(int by) = 0;
   virtual void connection_refused() = 0;
   /// Just before the answer is sent.
-  virtual void answered(const Request& request, int status) = 0;
+  virtual void answered(const Request& request, const Response& response) = 0;
 };
 
 /// An HTTP/1.1 server with one I/O thread for each core.

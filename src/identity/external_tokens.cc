@@ -123,7 +123,8 @@ Result<Claims> ExternalTokens::read(std::string_view token, const Issuers& issue
   const auto found = std::ranges::find_if(
       issuers, [&](const auto& named) { return url != nullptr && *url == json::Value(named.second->url); });
   if (found == issuers.end()) {
-    return unauthenticated("The token is not one that this server issued, nor from an issuer that it knows");
+    return unauthenticated("The token is not one that this server issued, nor from an issuer that it knows{}",
+                           url != nullptr ? ": " + json::serialize(*url) : "");
   }
   const Issuer& issuer = *found->second;
   const json::Fields header = json::Fields::of(jwt->header, "the header").value();

@@ -82,6 +82,11 @@ Result<void> AccessLog::store(const std::map<TenantId, Buffer>& buffers) {
 Result<json::Array> AccessLog::read(TenantId tenant, std::int64_t after, std::size_t limit) {
   CARBON_TRY(flush());
   CARBON_ASSIGN(const auto transaction, database_.begin(database::Mode::read));
+  CARBON_ASSIGN(const Rows last,
+                transaction->run({"SELECT last_seq FROM access_counters WHERE tenant_id = $1", {tenant}}));
+  if (after > (last.empty() ? 0 : last[0][0].integer())) {
+    return gone("The access events have been rewound, and no longer reach {}; read them again from the start", after);
+  }
   json::Array page;
   while (page.size() < limit) {
     const database::Statement select{

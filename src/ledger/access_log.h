@@ -40,7 +40,8 @@ class AccessLog {
   /// On success, all that was recorded before the call is durable. On failure it stays in memory.
   Result<void> flush();
 
-  /// Flushes, and gives the events whose `seq` is above `after`, in the form that the API shows.
+  /// Flushes, and gives the events whose `seq` is above `after`, in the form that the API shows. Fails with gone
+  /// if there has been no event `after`.
   Result<json::Array> read(TenantId tenant, std::int64_t after, std::size_t limit);
 
   /// Whether any tenant has events that were stored before that time.

@@ -112,7 +112,7 @@ Result<bool> BuiltinStore::is_empty(std::string_view location) {
   }
 }
 
-Result<void> BuiltinStore::remove_all(std::string_view location) {
+Result<void> BuiltinStore::remove_all(std::string_view location, const Guard& still_wanted) {
   CARBON_ASSIGN(const ObjectKey key, key_of(location));
   ListQuery query{.prefix = key.text() + '/', .max_entries = 10000};
   while (true) {
@@ -122,6 +122,7 @@ Result<void> BuiltinStore::remove_all(std::string_view location) {
       CARBON_ASSIGN(ObjectKey listed, ObjectKey::parse(object.key));
       keys.push_back(std::move(listed));
     }
+    if (still_wanted) CARBON_TRY(still_wanted());
     for (const Result<void>& outcome : objects_.remove(keys)) CARBON_TRY(outcome);
     if (!page.truncated) return {};
     query.after = page.last;

@@ -41,7 +41,7 @@ class BuiltinStore final : public ObjectStore {
   Result<void> remove(std::string_view file) override;
   Result<Listing> list(std::string_view location, const std::string& cursor) override;
   Result<bool> is_empty(std::string_view location) override;
-  Result<void> remove_all(std::string_view location) override;
+  Result<void> remove_all(std::string_view location, const Guard& still_wanted) override;
 
   /// Tells this store from every other, and gives nothing of its secret away.
   Uuid id() const;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -49,6 +50,8 @@ struct Listing {
 /// address() and check_scope() may block, and all are safe from any thread.
 class ObjectStore {
  public:
+  using Guard = std::function<Result<void>()>;
+
   virtual ~ObjectStore() = default;
 
   virtual const StoreAddress& address() const = 0;
@@ -68,7 +71,8 @@ class ObjectStore {
   virtual Result<Listing> list(std::string_view location, const std::string& cursor) = 0;
   /// Folder markers do not count.
   virtual Result<bool> is_empty(std::string_view location) = 0;
-  virtual Result<void> remove_all(std::string_view location) = 0;
+  /// Asks `still_wanted`, if given, between listing some files and deleting them, and stops with its failure.
+  virtual Result<void> remove_all(std::string_view location, const Guard& still_wanted) = 0;
 };
 
 using StorePtr = std::shared_ptr<ObjectStore>;

@@ -77,7 +77,7 @@ Result<void> probe(ObjectStore& store, std::int64_t key_seconds, std::chrono::se
   const std::string root = fmt::format("s3://{}/_carbon-probe/{}", store.address().bucket, Uuid::random().hex());
   CARBON_TRY(store.is_empty(root));
   const Result<void> probed = probe_in(store, root, key_seconds, timeout);
-  const Result<void> removed = store.remove_all(root);
+  const Result<void> removed = store.remove_all(root, nullptr);
   return probed ? removed : probed;
 }
 

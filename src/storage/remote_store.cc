@@ -90,8 +90,9 @@ class RemoteStore final : public ObjectStore {
     return empty;
   }
 
-  Result<void> remove_all(std::string_view location) override {
+  Result<void> remove_all(std::string_view location, const Guard& still_wanted) override {
     return for_each_page(location, [&](std::span<const std::string> keys) -> Result<bool> {
+      if (still_wanted) CARBON_TRY(still_wanted());
       if (!keys.empty()) CARBON_TRY(named("delete", client_.remove_many(keys)));
       return true;
     });

@@ -22,6 +22,7 @@ class Provider(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.name, self.url = f"i{uuid.uuid4().hex[:8]}", f"http://127.0.0.1:{self.server_port}/{uuid.uuid4().hex}"
         self.keys, self.fetches, self.down = {"first": new_key()}, 0, False
+        self.before_keys = lambda: None
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def stop(self):
@@ -55,6 +56,7 @@ class Handler(BaseHTTPRequestHandler):
         document = {"issuer": provider.url, "jwks_uri": provider.url + "/keys"}
         if self.path.endswith("/keys"):
             provider.fetches += 1
+            provider.before_keys()
             document = {"keys": [{"kty": "OKP"}, *(public_jwk(*named) for named in provider.keys.items())]}
         self.send_response(500 if provider.down else 200)
         self.end_headers()

@@ -19,8 +19,10 @@ ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("CARBON_TEST_BINARY", ROOT / "build/release/bin/carbon"))
 
 MASTER_KEY = "5e" * 32
-# Carbon's own AWS client must not look for a cloud either.
-BASE_ENV = {"AWS_EC2_METADATA_DISABLED": "true", "TSAN_OPTIONS": "halt_on_error=1"}
+BASE_ENV = {
+    "AWS_EC2_METADATA_DISABLED": "true",
+    "TSAN_OPTIONS": "halt_on_error=1 report_thread_leaks=0",  # AWS's SDK joins one of its threads only when it is shut down
+}
 
 
 def carbon(home, *arguments, env=None, stdin=""):
@@ -49,6 +51,7 @@ class Server:
         with self.log.open("a") as log:
             env = {"HOME": str(self.home), **BASE_ENV, **self.env}
             self.process = subprocess.Popen(command, env=env, stdout=subprocess.PIPE, stderr=log)
+        self.stopped = False
         if wait:
             self.wait()
 
@@ -74,10 +77,11 @@ class Server:
         return [json.loads(line) for line in self.log.read_text().splitlines()]
 
     def stop(self, how=signal.SIGTERM):
+        self.stopped = True
         self.process.send_signal(how)
         status = self.process.wait(60)
         self.process.stdout.close()
-        assert status == (-how if how == signal.SIGKILL else 0), self.log.read_text()[-20000:]
+        assert status == (-how if how == signal.SIGKILL else 0), f"{status}: {self.log.read_text()[-20000:]}"
 
     def crash_and_restart(self):
         self.stop(signal.SIGKILL)

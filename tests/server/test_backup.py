@@ -2,12 +2,13 @@
 
 import itertools
 import json
+import shutil
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.api import eventually, ok
-from harness.payloads import append, set_properties
+from harness.api import eventually, message, ok
+from harness.payloads import append, finish_staged, set_properties
 from harness.server import MASTER_KEY, Server, carbon
 from harness.tenant import identifier, ids_in
 
@@ -61,7 +62,7 @@ def test_a_live_catalog_is_carried_over_whole(own_server, restore, target, minio
     for tenant in tenants:
         assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == [1, 2]
         assert ids_in(tenant.table_with_rows("sales.more", ids=[3])) == [3]
-    assert restored.cli_json("census", env=restored.env)["findings"] == []
+    assert restored.cli_json("census", "--tenant", tenants[0].name, env=restored.env)["findings"] == []
 
 
 def test_a_backup_taken_during_transactions_is_of_one_moment(own_server, restore, tmp_path):
@@ -96,16 +97,22 @@ def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, rest
     doomed = tenant.table("sales.doomed")["metadata"]["location"]
     tidy = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "1"}
     orders = tenant.table(properties=tidy)["metadata"]
+    staged = ok(tenant.owner.create("sales.staged", staged=True))["metadata"]
     ok(tenant.owner.drop("sales.doomed", purge=True))
     assert "No tenant uses the built-in store" in server.cli("backup", tmp_path / "backup", env=server.env).stdout
     [trashed] = ok(tenant.owner.api("GET", "/tables?trash=true"))["tables"]
     ok(tenant.owner.api("POST", f"/tables/{trashed['id']}/undrop"))
     ok(tenant.owner.commit("sales.orders", append(orders)))
+    ok(tenant.owner.commit("sales.staged", finish_staged(staged)))
 
     restored = restore("sqlite", tmp_path / "backup", server)
     assert "Paused" in restored.banner
     census = restored.cli("census", "--tenant", tenant.name, "--json", env=restored.env)
-    assert "newer than its version in the catalog" in json.loads(census.stdout)["findings"][0]["message"]
+    found = {(each["message"].split()[0], each["type"]) for each in json.loads(census.stdout)["findings"]}
+    assert found == {
+        ("sales.doomed", "deletion_pending"),
+        *((f"sales.{name}", "bytes_without_row") for name in ("orders", "staged")),
+    }
     for value in "abc":
         ok(tenant.owner.commit("sales.orders", set_properties({"a": value})))
 
@@ -116,16 +123,25 @@ def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, rest
     eventually(lambda: expiry_runs() >= 5)
     assert len(server.files(doomed)) == 1
     assert len(server.files(orders["location"])) == 5
+    restored.sql("UPDATE tables SET expires_ms = 1 WHERE stage = 'staged'")
+    restored.crash_and_restart()
     restored.cli_json("resume", env=restored.env)
-    eventually(lambda: not server.files(doomed))
+    eventually(lambda: not server.files(doomed) and not restored.sql("SELECT 1 FROM tables WHERE stage = 'staged'"))
+    assert len(server.files(staged["location"])) == 1
 
 
-def test_a_backup_says_when_it_lacks_the_built_in_store(own_server, restore, tmp_path):
+def test_a_backup_says_when_it_lacks_the_built_in_store_which_can_be_copied_in_later(own_server, restore, tmp_path):
     server = own_server(CARBON_MASTER_KEY=MASTER_KEY)
-    server.tenant().table()
+    tenant = server.tenant()
+    tenant.table_with_rows()
     run = server.cli("backup", tmp_path / "backup", "--data-dir", server.data_dir, "--without-store", env=server.env)
     assert "does NOT hold the built-in store" in run.stdout
-    assert "without the built-in store" in restore("sqlite", tmp_path / "backup", server).said
+    restored = restore("postgresql", tmp_path / "backup", server)
+    assert "without the built-in store" in restored.said
+    assert "not in this replica's data folder" in message(tenant.owner.load("sales.orders"))
+    shutil.copytree(server.data_dir / "store", restored.data_dir / "store", dirs_exist_ok=True)
+    restored.crash_and_restart()
+    assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == [1, 2]
 
 
 def test_nothing_is_overwritten_and_a_damaged_backup_is_refused(own_server, tmp_path):

@@ -7,6 +7,7 @@ import pytest
 from harness.api import FORBIDDEN, eventually, ok, refusal
 from harness.proxies import StorageLink
 from harness.r2 import R2
+from harness.services import Minio
 from harness.tenant import id_of, rows, table_path
 
 
@@ -62,7 +63,7 @@ def test_the_census_finds_each_kind_at_any_depth_and_changes_nothing(own_server)
     for number in range(100):  # so that there is a second page
         tenant.table(f"sales.t{number}", headers=None)
     ok(owner.drop("sales.t0"))
-    assert server.cli_json("census") == {"tenants": 2, "tables": 105, "findings": []}
+    assert server.cli_json("census") == {"tenants": 2, "tables": 106, "findings": []}
 
     server.path_of(deep.current_snapshot().manifest_list).unlink()
     strays = [f"{tenant.root}/stray", "s3://lakehouse/lake/x/stray", f"s3://lakehouse/dev/w_{uuid.uuid4().hex}"]
@@ -86,14 +87,18 @@ def test_the_census_finds_each_kind_at_any_depth_and_changes_nothing(own_server)
     assert census(server, "--tenant", "default") == []
 
 
-def test_what_the_census_cannot_look_at_is_a_finding(own_server, minio, keep):
+def test_what_the_census_cannot_look_at_is_a_finding(own_server, keep, tmp_path):
+    minio = keep(Minio(tmp_path))
     server, link = own_server(), keep(StorageLink(minio.port))
     server.use(minio, endpoint=link.url)
     tenant = server.tenant(env=f"e{uuid.uuid4().hex[:8]}")
     tenant.table_with_rows()
     assert census(server) == []
+    stray = f"dev/w_{uuid.uuid4().hex}"  # the built-in store has a bucket of the same name
+    minio.client.put_object(Bucket=minio.bucket, Key=f"{stray}/file")
+    assert census(server) == [("bytes_without_row", f"s3://lakehouse/{stray}")]
     link.status = 403
-    assert [kind for kind, _ in census(server)] == ["not_looked_at"] * 3
+    assert [kind for kind, _ in census(server)] == ["not_looked_at"] * 4
     assert census(server, "--tenant", "absent") == [("not_looked_at", None)]
 
     assert refusal(tenant.owner.api("GET", "/census")) == FORBIDDEN

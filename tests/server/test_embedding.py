@@ -63,6 +63,7 @@ def test_a_sign_up_hook_makes_a_tenant_with_its_outside_services_however_often_i
     assert {row["tenant"] for row in server.cli_json("tenant", "reseed", "--all")} == {"default", before.name}
     ok(service.create_namespace("raw"))
     assert server.cli_json("tenant", "reseed", "--all") == []
+    assert refusal(server.operator.request("DELETE", f"/api/v1/issuers/{provider.name}")) == NOT_EMPTY
 
 
 def test_reseeding_puts_the_templates_roles_right_and_leaves_the_tenants_own(server, tenant, owner):

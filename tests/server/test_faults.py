@@ -77,8 +77,7 @@ class Workload:
 
         status = send()
         if status == 500 and chance.random() < 0.7:
-            # A 503 speaks for the second request alone, and the first may still be on its way.
-            status = again if (again := send()) != 503 else 500
+            status = send()
         assert status in (200, 204, 409, 500, 503), status
         verdict = {200: "acknowledged", 204: "acknowledged", 500: "unknown"}.get(status, "refused")
         self.writes.append((verdict, {name: snapshot_id(commit) for name, commit in commits.items()}))

@@ -14,8 +14,10 @@ from harness.api import (
     FORBIDDEN,
     NO_TABLE,
     NO_TENANT,
+    NOT_FOUND,
     UNAUTHENTICATED,
     UNAVAILABLE,
+    UNKNOWN_OUTCOME,
     eventually,
     exchange,
     message,
@@ -168,6 +170,32 @@ def test_a_claim_places_a_person_once(server, provider):
     assert len(tenant.ledger(type="principal.placed")) == 2
 
 
+def test_a_landed_commit_is_not_refused_after_its_writer_has_lost_the_tenant(tenant, provider):
+    provider.add_to(tenant.server)
+    metadata, name = tenant.table()["metadata"], f"{provider.name}:ada"
+    admit(tenant, name, "editor")
+    ada, landed = Bearer(tenant, provider.token()), append(metadata)
+    ok(ada.commit("sales.orders", landed))
+    ok(tenant.owner.api("DELETE", f"/principals/{name}"))
+    assert refusal(ada.commit("sales.orders", landed)) == UNKNOWN_OUTCOME
+
+    nobody = f"w_{'7' * 32}"
+    for body in (append(metadata), {"updates": "broken"}):
+        refused = ada.commit("sales.orders", body)
+        absent = ada.request("POST", f"/api/iceberg/v1/{nobody}/namespaces/sales/tables/orders", body)
+        assert refusal(refused) == NO_TENANT
+        assert refused.text.replace(tenant.prefix, nobody) == absent.text
+    assert len(tenant.ledger(type="table.committed")) == 1
+
+
+def test_a_change_that_was_under_way_does_not_bring_a_deleted_issuer_back(server, provider):
+    provider.add_to(server)
+    path = f"{ISSUERS}/{provider.name}"
+    provider.before_keys = lambda: ok(server.operator.request("DELETE", path))
+    assert refusal(server.operator.request("PATCH", path, {"keys_seconds": 9})) == NOT_FOUND
+    assert refusal(server.operator.request("GET", path)) == NOT_FOUND
+
+
 def test_an_email_names_a_person_only_once_it_is_verified(server, tenant, provider):
     provider.add_to(server, principal_claim="email")
     admit(tenant, f"{provider.name}:ada@example.com")
@@ -211,6 +239,7 @@ def test_carbon_renews_an_outside_token_until_its_session_or_its_issuer_ends(ser
         ({"audiences": []}, "needs audiences"),
         ({"algorithms": ["HS256"]}, 'Unknown algorithm "HS256"'),
         ({"default_role": "reader"}, "needs a tenant_claim"),
+        ({"default_role": "raeder", "tenant_claim": "t"}, "not in the role template"),
         ({"url": "http://idp.invalid"}, "not HTTPS"),
     ],
 )
@@ -230,6 +259,6 @@ def test_only_operators_add_an_issuer_and_it_must_be_who_it_says(server, tenant,
     assert made in server.cli_json("issuer", "list")
     assert refusal(server.operator.request("POST", ISSUERS, provider.issuer(name="twin"))) == EXISTS
     admit(tenant, f"{provider.name}:ada")
-    assert [t["name"] for t in server.cli_json("tenant", "list", env={"CARBON_TOKEN": provider.token()})] == [
-        tenant.name
-    ]
+    me = server.cli_json("whoami", env={"CARBON_TOKEN": provider.token()})
+    assert (me["client_id"], me["tenant"]) == (f"{provider.name}:ada", tenant.name)
+    assert server.cli("whoami", env={"CARBON_TOKEN": "garbage"}).returncode == 1

@@ -14,6 +14,7 @@ from harness.api import (
     TOKENS,
     UNAUTHENTICATED,
     UNAVAILABLE,
+    UNKNOWN_OUTCOME,
     Caller,
     eventually,
     message,
@@ -124,6 +125,14 @@ def test_by_default_changes_and_failures_are_logged_and_an_error_carries_its_req
     assert [levels(response) for response in (created, loaded, failed)] == [{"info"}, set(), {"info", "error"}]
 
 
+@on_sqlite
+def test_a_mistyped_variable_is_reported(own_server):
+    server = own_server(CARBON_DATABASE_URL="postgresql://u:hunter2@h/d", CARBON_KEY_SECONDS="900")
+    assert [line["message"] for line in server.logged() if line["level"] == "error"] == [
+        "CARBON_DATABASE_URL is set, and is no setting of Carbon's"
+    ]
+
+
 def test_metrics_count_by_tenant_and_are_for_monitors(own_server):
     server = own_server()
     tenant = server.tenant(name='say "hi" \\ ü')
@@ -199,8 +208,10 @@ def test_connections_beyond_the_limit_are_told_so(own_server):
     with ExitStack() as stack:
         for _ in range(5):
             held = stack.enter_context(connect(server))
-        with connect(server) as extra:
-            assert b"the limit max_connections is 5" in extra.recv(4096)
+        extra = requests.get(server.url + "/healthz")
+        assert refusal(extra) == UNAVAILABLE
+        assert "the limit max_connections is 5" in message(extra)
+        assert refusal(requests.post(server.url + "/api/iceberg/v1/default/transactions/commit")) == UNKNOWN_OUTCOME
         held.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
         assert held.recv(4096).startswith(b"HTTP/1.1 200")
     eventually(lambda: requests.get(server.url + "/healthz").ok)
@@ -219,6 +230,11 @@ def test_failed_logins_hold_up_that_client_id_from_that_address_only(own_server,
 
     tries = [login("admin", "guess", f"192.0.2.{n}, 192.0.2.100").status_code for n in range(5)]
     assert tries == [401, 401, 401, 429, 429]
+    last = server.logged()[-1]
+    assert (last["principal"], last["address"]) == ("admin", "192.0.2.100" if proxies else "127.0.0.1")
+    assert "Too many failed logins" in last["reason"]
+    login(server.admin_secret, "admin", "192.0.2.100")
+    assert server.admin_secret not in server.log.read_text()
     held = login("%61dmin", server.admin_secret, "192.0.2.100")
     assert (held.status_code, 0 < int(held.headers["Retry-After"]) <= 60) == (429, True)
     assert login("admin", server.admin_secret, "192.0.2.200").status_code == (200 if proxies else 429)

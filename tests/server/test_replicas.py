@@ -307,6 +307,7 @@ def assert_all_fail_naming_the_database(server, tenant, commit):
     assert refusal(token_request(server.url, "admin", server.admin_secret)) == UNAVAILABLE
     assert refusal(tenant.owner.commit("sales.orders", commit)) == UNKNOWN_OUTCOME
     assert "The database cannot be reached" in message(tenant.owner.load("sales.orders"))
+    assert "127.0.0.1" not in requests.get(server.url + "/readyz").text
     ok(requests.get(server.url + "/healthz"))
 
 
@@ -353,11 +354,14 @@ def test_after_a_rewind_no_replica_answers_from_its_old_memory(own_postgres, min
     for server in (a, b):
         assert ok(reader.via(server.url).load("sales.orders"))["metadata"]["properties"]["history"] == "lost"
         ok(later.owner.via(server.url).api("GET"))
+    for _ in range(20):
+        event = tenant.events()[-1]
     b.process.send_signal(signal.SIGSTOP)  # so that it first looks when the numbers are the same again
     try:
         own_postgres.rewind_to(tmp_path / "older")
         assert tenant.owner.metadata("sales.orders") == before
         assert refusal(tenant.owner.api("GET", "/ledger", params={"after": last["seq"]})) == (410, "GoneException")
+        assert tenant.owner.api("GET", "/access-events", params={"after": event["seq"]}).status_code == 410
         for value in ("new", "newer"):
             ok(tenant.owner.commit("sales.orders", set_properties({"history": value})))
         a.tenant()

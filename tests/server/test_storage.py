@@ -16,6 +16,7 @@ from harness.api import (
     NOT_EMPTY,
     NOT_FOUND,
     UNAVAILABLE,
+    UNKNOWN_OUTCOME,
     eventually,
     message,
     ok,
@@ -165,7 +166,10 @@ def test_a_profile_is_for_operators_and_its_secret_is_shown_and_stored_nowhere(o
 
 def test_a_dedicated_profile_serves_its_tenant_alone_and_one_in_use_stays(own_server, r2):
     server = own_server()
-    ok(add(server, r2.profile(tenant="acme")))
+    flags = ["--type", "r2", "--bucket", r2.bucket, "--endpoint", f"http://{r2.host}", "--access-key-id", "parent"]
+    server.cli_json(
+        "storage", "create", "r2", *flags, "--tenant", "acme", env={"CARBON_STORAGE_SECRET": r2.parents["parent"]}
+    )
     request = server.operator.request
     assert refusal(request("POST", "/api/v1/tenants", {"name": "other", "storage": "r2"})) == BAD_REQUEST
     assert refusal(request("PATCH", "/api/v1/settings", {"default_storage": "r2"})) == BAD_REQUEST
@@ -221,9 +225,10 @@ def test_a_failing_store_is_named_and_its_long_key_is_never_given_instead(own_se
     tenant = server.tenant()
     table, reader = tenant.table(), tenant.principal(roles=["reader"])
     link.status = 500
-    for response in (reader.load("sales.orders"), tenant.owner.commit("sales.orders", set_properties({"a": "b"}))):
-        assert refusal(response) == UNAVAILABLE
-        assert "The storage minio failed" in message(response)
+    failed = reader.load("sales.orders"), tenant.owner.commit("sales.orders", set_properties({"a": "b"}))
+    # With replicas, an earlier try of the same commit could be at work elsewhere.
+    assert [refusal(each) for each in failed] == [UNAVAILABLE, UNKNOWN_OUTCOME if server.postgres else UNAVAILABLE]
+    assert all("The storage minio failed" in message(each) for each in failed)
     assert id_of(ok(reader.load("sales.orders", headers=None))) == id_of(table)
     link.status = None
     key = reader.key("sales.orders")

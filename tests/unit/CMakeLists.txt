@@ -12,3 +12,6 @@ target_include_directories(carbon-unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR}
 target_compile_options(carbon-unit-tests PRIVATE -O0)
 target_precompile_headers(carbon-unit-tests PRIVATE
   <filesystem> <boost/json/value.hpp> <fmt/format.h> <gmock/gmock.h> <gtest/gtest.h>)
+# RapidCheck's headers use std::aligned_storage.
+set_source_files_properties(iceberg/table_property_test.cc PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)

@@ -54,6 +54,15 @@ Answer list(Call& call) {
   return page_answer("tenants", page, to_json);
 }
 
+Answer me(Call& call) {
+  CARBON_ASSIGN(const auto page, catalog::list_tenants(call.context, {.limit = 2}));
+  const identity::Caller& caller = call.context.caller();
+  return http::json_response(
+      json::Object{{"client_id", caller.name},
+                   {"acting_for", json::nullable(caller.acting_for())},
+                   {"tenant", json::unless_empty(page.items.size() == 1 ? page.items[0]->name : "")}});
+}
+
 Answer get(Call& call) {
   CARBON_ASSIGN(const catalog::View view, look(call));
   return http::json_response(to_json(view.tenant()));
@@ -95,6 +104,7 @@ Answer update_settings(Call& call) {
 void add_tenant_routes(const Door& platform, const Door& tenant) {
   platform.add({"POST", "/tenants", "tenant.create", create});
   platform.add({"GET", "/tenants", "tenant.list", list});
+  platform.add({"GET", "/me", "caller.get", me});
   tenant.add({"GET", "", "tenant.get", get});
   tenant.add({"PATCH", "", "tenant.update", update});
   tenant.add({"DELETE", "", "tenant.remove", remove});

@@ -18,6 +18,7 @@ http::Response oauth_error(std::string_view code, std::string_view description) 
   http::Response response =
       http::json_response(json::Object{{"error", code}, {"error_description", printable(description.substr(0, 1024))}});
   response.status = code == "invalid_client" ? 401 : 400;
+  response.reason = description;
   if (response.status == 401) response.add_header("WWW-Authenticate", "Basic realm=\"carbon\"");
   return response;
 }
@@ -60,6 +61,9 @@ class TokenRequest {
     Result<Caller> caller = Caller();
     if (const std::vector<Credential> readings = credentials(); !readings.empty()) {
       const std::string& id = readings.back().id;
+      // Not one that could be a secret in the wrong field.
+      if (id.contains('.') || id.size() < 16)
+        request_.trace.principal = id.substr(0, catalog_.options.limits.max_name_bytes);
       if (const auto wait_s = catalog_.login_limit.wait_s(request_.peer, id, catalog_.clock.now_ms()))
         return too_many(wait_s);
       caller = from_client(readings);

@@ -17,8 +17,10 @@ Result<catalog::BuiltinPtr> store_in_use(const Settings& settings, database::Tra
   if (!has_builtin_store(settings)) return nullptr;
   CARBON_ASSIGN(const catalog::BuiltinPtr store, open_builtin_store(settings));
   if (settings.postgres.url.empty()) return store;
-  CARBON_ASSIGN(const Rows held, snapshot.run({"SELECT 1 FROM leases WHERE holder = $1", {store->id()}}));
-  return held.empty() ? nullptr : store;
+  CARBON_ASSIGN(const Rows held, snapshot.run({"SELECT holder FROM leases WHERE name = $1", {catalog::builtin_lease}}));
+  if (!held.empty()) return held[0][0].id<Uuid>() == store->id() ? store : nullptr;
+  CARBON_ASSIGN(const storage::ListPage files, store->objects().list({.max_entries = 1}));
+  return files.objects.empty() ? nullptr : store;
 }
 
 Result<std::size_t> add_files(ArchiveWriter& archive, storage::BuiltinStore& store) {

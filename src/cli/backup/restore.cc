@@ -89,7 +89,7 @@ Result<void> restore(const Arguments& arguments) {
   settings.data_dir_is_given = settings.data_dir_is_given || holds_store;
   CARBON_ASSIGN(const Premises premises, Premises::hold(settings));
 
-  CARBON_ASSIGN(auto transaction, premises.database->begin(database::Mode::alone));
+  CARBON_ASSIGN(const auto transaction, premises.database->begin(database::Mode::alone));
   CARBON_TRY(check_is_new(*transaction));
   CARBON_ASSIGN(const catalog::BuiltinPtr store, holds_store ? open_builtin_store(settings) : nullptr);
   FileRestorer files(store.get());
@@ -98,8 +98,6 @@ Result<void> restore(const Arguments& arguments) {
   CARBON_TRY(database::migrate(*transaction, database::known_migrations()));
   CARBON_TRY(catalog::pause_restored(*transaction, system_clock().now_ms(), header.as_object()));
   CARBON_TRY(transaction->commit());
-  transaction.reset();
-  if (store) CARBON_TRY(catalog::claim_builtin(*premises.database, *store));
   show_progress("");
 
   std::string about_store;

@@ -54,8 +54,8 @@ Result<void> census(const Session& session) {
 
 Noun census_noun() {
   return {"census",
-          "Hold every tenant, or the one in --tenant, against its storage, ledger and roles; it only reads",
-          {client_command("", "", {}, census)}};
+          "Hold every tenant against its storage, ledger and roles; it only reads",
+          {client_command("", "", {{"--tenant", "Only this tenant (default: all)"}}, census)}};
 }
 
 }  // namespace carbon::cli

@@ -53,10 +53,12 @@ Result<void> logout(const Arguments&) {
 }
 
 Result<void> whoami(const Session& session) {
-  const Credentials& credentials = session.client.credentials();
-  return session.output.record(json::Object{{"url", credentials.url},
-                                            {"client_id", json::unless_empty(credentials.client_id)},
-                                            {"tenant", session.client.tenant()}});
+  CARBON_ASSIGN(const json::Value me, session.client.call("GET", "/api/v1/me"));
+  json::Object shown{{"url", session.client.credentials().url},
+                     {"client_id", me.at("client_id")},
+                     {"tenant", session.client.tenant()}};
+  if (!me.at("acting_for").is_null()) shown["acting_for"] = me.at("acting_for");
+  return session.output.record(shown);
 }
 
 }  // namespace

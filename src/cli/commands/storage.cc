@@ -25,7 +25,7 @@ Noun storage_noun() {
        .help = "Buckets on S3 or Cloudflare R2, for tenants' tables",
        .path = "/api/v1/storage",
        .key = "storage",
-       .fixed_fields = {{"type", "s3 or r2"}, {"bucket", "The bucket's name"}},
+       .fixed_fields = {{"type", "s3 or r2; needed"}, {"bucket", "The bucket's name; needed"}},
        .fields = {{"endpoint", "The store's URL (default: AWS)"},
                   {"region", "Needed on AWS"},
                   {"path_style", "true or false (default: true with an endpoint)", boolean},
@@ -33,7 +33,7 @@ Noun storage_noun() {
                   {"sts_endpoint", "The URL of STS, if it is not the store's"},
                   {"access_key_id", "The parent key"},
                   {"machine_identity", "true to use the server's own AWS credentials, and no key", boolean},
-                  {"tenant", "The only tenant that may use it (default: any)", text, "--only-for"}},
+                  {"tenant", "The only tenant that may use it (default: any)"}},
        .columns = {"name", "type", "bucket", "endpoint", "tenant"},
        .more_flags = {{"--secret-file", "A file with the parent key's secret (default: CARBON_STORAGE_SECRET)"}},
        .add_more = add_secret});

@@ -99,8 +99,9 @@ Result<std::unique_ptr<identity::MasterKeys>> find_master_keys(const Settings& s
     if (environment(next_variable)) return bad_request("{} is set, but {} is not", next_variable, variable);
     if (settings.postgres.url.empty()) return std::make_unique<FileKeys>(file_of(settings));
     return bad_request(
-        "On PostgreSQL, set {} to the same {} hex digits on every replica; `openssl rand -hex {}` makes them", variable,
-        2 * key_bytes, key_bytes);
+        "On PostgreSQL, set {} to the same {} hex digits on every replica; `openssl rand -hex {}` makes them for a new "
+        "catalog, and a restored one needs its own",
+        variable, 2 * key_bytes, key_bytes);
   }
   Keys keys;
   for (const char* name : {variable, next_variable}) {

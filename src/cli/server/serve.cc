@@ -86,6 +86,7 @@ void await_stop(const sigset_t& stop_signals, api::Monitor& monitor, std::int64_
 Result<void> serve(const Arguments& arguments) {
   CARBON_ASSIGN(const Settings settings, read_settings(arguments));
   log::set_format(settings.log_format.value_or(isatty(STDERR_FILENO) == 1 ? log::Format::text : log::Format::json));
+  for (const std::string& name : unknown_variables()) log::error(name + " is set, and is no setting of Carbon's");
   const sigset_t stop_signals = prepare_process();
   const Clock& clock = system_clock();
   CARBON_ASSIGN(const auto master_keys, find_master_keys(settings));
@@ -118,7 +119,9 @@ Result<void> serve(const Arguments& arguments) {
     const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate(); });
     const std::string url = local_url(settings.server, server->port());
     if (premises.folder) CARBON_TRY(premises.folder->announce(url));
-    log::info("Serving", {{"url", url}, {"database", premises.database->is_shared() ? "postgresql" : "sqlite"}});
+    log::info("Serving", {{"url", url},
+                          {"database", premises.database->is_shared() ? "postgresql" : "sqlite"},
+                          {"paused", platform->setup().settings.paused}});
     greet(settings.public_url.empty() ? url : settings.public_url, premises.folder, secret_file, *platform);
     await_stop(stop_signals, monitor, settings.drain_seconds);
   }

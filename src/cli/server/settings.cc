@@ -1,6 +1,7 @@
 #include "cli/server/settings.h"
 
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <ranges>
 
@@ -209,6 +210,21 @@ std::vector<Parameter> setting_flags() {
   std::vector<Parameter> flags{{"--config", "A TOML file of these settings, with _ for -"}};
   for (const Setting& setting : table_of(defaults)) flags.push_back({setting.flag(), setting.help, setting.takes});
   return flags;
+}
+
+std::vector<std::string> unknown_variables() {
+  Settings defaults;
+  std::set<std::string> known{"ADMIN_SECRET", "CACHE",      "CLIENT_ID",       "CLIENT_SECRET",
+                              "CONFIG",       "MASTER_KEY", "NEXT_MASTER_KEY", "STORAGE_SECRET",
+                              "TENANT",       "TOKEN",      "TOOLCHAIN",       "URL"};
+  for (const Setting& setting : table_of(defaults)) known.insert(to_upper(setting.key));
+  constexpr std::string_view start = "CARBON_";
+  std::vector<std::string> unknown;
+  for (char* const* entry = environ; *entry != nullptr; ++entry) {
+    const std::string name(split(*entry, '=').front());
+    if (name.starts_with(start) && !known.contains(name.substr(start.size()))) unknown.push_back(name);
+  }
+  return unknown;
 }
 
 std::vector<Parameter> place_flags() {

@@ -31,6 +31,9 @@ std::vector<Parameter> setting_flags();
 /// Those of them that say where the data is.
 std::vector<Parameter> place_flags();
 
+/// The `CARBON_*` variables that mean nothing to Carbon. They are not refused, since Kubernetes sets some by itself.
+std::vector<std::string> unknown_variables();
+
 /// Each setting is taken from its flag, else its `CARBON_*` variable, else the configuration file. An error names the
 /// place where the value came from.
 Result<Settings> read_settings(const Arguments& arguments);

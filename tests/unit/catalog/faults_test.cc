@@ -1,6 +1,7 @@
 #include <latch>
 #include <thread>
 
+#include "catalog/expiry.h"
 #include "catalog/fixture.h"
 #include "catalog/grants.h"
 #include "catalog/keys.h"
@@ -156,6 +157,22 @@ TEST_F(Races, OfTwoCreatesAtOneLocationOneWins) {
   db.before_next_write = [&] { must(create_table(as(*other, "admin", secret), {"sales"}, staged)); };
   EXPECT_TRUE(fails(create_table(admin(), {"sales"}, new_table("b", location)), ErrorKind::bad_request, "overlaps"));
   EXPECT_EQ(files_in_store(), 1);
+}
+
+TEST_F(Races, APurgeThatIsPausedOnItsWayDeletesNothingMore) {
+  must(drop_table(admin(), Kind::table, orders, Purge::yes));
+  clock.advance_ms(8LL * 24 * 3600 * 1000);
+  const auto set_paused = [&](std::string_view fields) {
+    const Context platform = must(admin().step_out());
+    must(update_platform_settings(platform, must(json::Fields::of(parsed(fields), "the test"))));
+  };
+  db.before_next_write = [&] { set_paused(R"({"paused": true})"); };
+  EXPECT_TRUE(fails(expire_tables(*server), ErrorKind::unavailable, "was paused"));
+  EXPECT_EQ(files_in_store(), 1);
+  set_paused(R"({"paused": false})");
+  clock.advance_ms(3'600'000);
+  must(expire_tables(*server));
+  EXPECT_EQ(files_in_store(), 0);
 }
 
 TEST_F(Races, ATransactionOneOfWhoseTablesIsDroppedChangesNone) {

@@ -79,7 +79,7 @@ TEST_F(Store, RefusesWhatIsNotAFileOfItsBucket) {
        {url(""), url("t/"), url("/t"), url("t//f"), url("../drafts/f"), url("t/./f"), url(std::string("t\0f", 3)),
         url("\xFF"), std::string("s3://lakehouse2/f"), std::string("/t/f")}) {
     EXPECT_TRUE(fails(store->put(file, "x"), ErrorKind::bad_request, "")) << file;
-    EXPECT_TRUE(fails(store->remove_all(file), ErrorKind::bad_request, "")) << file;
+    EXPECT_TRUE(fails(store->remove_all(file, nullptr), ErrorKind::bad_request, "")) << file;
     EXPECT_TRUE(fails(store->mint_key({.locations = {file}}), ErrorKind::bad_request, "")) << file;
   }
   EXPECT_EQ(count("lakehouse"), 0);
@@ -117,7 +117,7 @@ TEST_F(Store, EmptiesOneLocationAndLeavesItsNeighbour) {
   EXPECT_TRUE(must(store->is_empty(url("e/t"))));
   must(store->put(url("e/t/z/deep/f"), "x"));
   EXPECT_FALSE(must(store->is_empty(url("e/t"))));
-  must(store->remove_all(url("e/t")));
+  must(store->remove_all(url("e/t"), nullptr));
   EXPECT_THAT(list({}), ElementsAre("e/t2/f"));
   must(store->remove(url("e/t2/f")));
   must(store->remove(url("e/t2/f")));
