@@ -31,7 +31,7 @@ def answers_fit_the_iceberg_specification():
 
 
 def pytest_generate_tests(metafunc):
-    """A test of tests/server runs on both databases, unless it is marked `only_on`; `also_on_minio` adds a third run."""
+    """A test of tests/server runs on both databases unless it is marked `only_on`. `also_on_minio` adds a run."""
     if "deployment" not in metafunc.fixturenames:
         return
     marked = metafunc.definition.get_closest_marker

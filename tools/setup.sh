@@ -110,6 +110,18 @@ use_keycloak() {
   install_once "$CARBON_KEYCLOAK" fetch_jars "$CARBON_KEYCLOAK" "$pom"
 }
 
+use_bench() {
+  use_services
+  use_java
+  local bench=$root/bench
+  export CARBON_BENCH_TOOLS CARBON_REFERENCE_JARS
+  CARBON_BENCH_TOOLS=$cache/bench-$(digest "$bench/environment.yml")
+  CARBON_REFERENCE_JARS=$cache/jars-$(digest "$bench/reference/pom.xml")
+  install_once "$CARBON_BENCH_TOOLS" create_environment "$CARBON_BENCH_TOOLS" "$bench/environment.yml"
+  install_once "$CARBON_REFERENCE_JARS" fetch_jars "$CARBON_REFERENCE_JARS" "$bench/reference/pom.xml"
+  use_python
+}
+
 use_engines() {
   use_java
   local tests=$root/tests/engines

@@ -63,6 +63,14 @@ Decision decide(const Relations& relations, const Actor& actor, Target target) {
   return {own.held & other.held, own.visible && other.visible};
 }
 
+std::vector<ObjectId> granted_objects(const Relations& relations, const Actor& actor) {
+  std::vector<ObjectId> objects;
+  const auto add = [&](SubjectId holder, Chain) { objects.append_range(relations.granted_objects(holder)); };
+  for_each_holder(relations, actor.self, add);
+  if (actor.acting_for) for_each_holder(relations, *actor.acting_for, add);
+  return objects;
+}
+
 std::vector<Reason> reasons(const Relations& relations, SubjectId subject, ObjectId object) {
   std::vector<Reason> found;
   for_each_grant(relations, {subject}, object,

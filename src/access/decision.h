@@ -28,6 +28,9 @@ struct Decision {
 /// The one decision: what the actor may do on the target. Pure.
 Decision decide(const Relations& relations, const Actor& actor, Target target);
 
+/// The objects on which either party of the actor has a grant of its own, or of its groups and roles. One may repeat.
+std::vector<ObjectId> granted_objects(const Relations& relations, const Actor& actor);
+
 /// One chain of relations that gives a subject a privilege.
 struct Reason {
   std::vector<SubjectId> via;  ///< the group and role between the subject and the grant, nearest first

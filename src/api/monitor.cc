@@ -96,7 +96,7 @@ void Monitor::answered(const http::Request& request, const http::Response& respo
 
   // Engines ask for what is not there all the time.
   const bool reads = request.method == "GET" || request.method == "HEAD";
-  const bool failed = status >= 400 && !(reads && status == 404);
+  const bool failed = status >= 400 && (!reads || status != 404);
   if (!failed && (logged_ == Logged::failures || (logged_ == Logged::changes && (reads || trace.action == "store"))))
     return;
   const log::ForRequest marked(request.id);

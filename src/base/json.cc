@@ -94,6 +94,18 @@ void append_canonical(std::string& out, const Value& value) {
   }
 }
 
+/// In blocks of a fixed size and with no early exit, which the compiler turns into vector instructions.
+bool needs_escapes(std::string_view text) {
+  constexpr std::size_t block = 16;
+  const auto is_special = [](unsigned char c) { return (c < 0x20) | (c == '"') | (c == '\\'); };
+  unsigned char found = 0;
+  for (; text.size() >= block; text.remove_prefix(block)) {
+    for (std::size_t i = 0; i < block; ++i)
+      found |= static_cast<unsigned char>(is_special(static_cast<unsigned char>(text[i])));
+  }
+  return found != 0 || std::ranges::any_of(text, is_special);
+}
+
 }  // namespace
 
 std::string canonical(const Value& value) {
@@ -129,7 +141,7 @@ std::string serialize(const Object& object) { return boost::json::serialize(obje
 std::string serialize(const Array& array) { return boost::json::serialize(array); }
 
 void append_quoted(std::string& out, std::string_view text) {
-  if (std::ranges::any_of(text, [](char c) { return is_ascii_control(c) || c == '"' || c == '\\'; })) {
+  if (needs_escapes(text)) {
     out += boost::json::serialize(boost::json::string_view(text));
     return;
   }

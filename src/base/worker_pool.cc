@@ -1,6 +1,9 @@
 #include "base/worker_pool.h"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <tuple>
 
 namespace carbon {
 
@@ -35,6 +38,7 @@ WorkerPool::Lanes::iterator WorkerPool::next_lane() {
 }
 
 void WorkerPool::work() {
+  std::ignore = ::nice(size_.niceness);  // on Linux, for this thread alone
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const auto next = next_lane();

@@ -22,6 +22,7 @@ class WorkerPool {
     std::size_t threads;
     std::size_t threads_per_lane;
     std::size_t waiting_per_lane;
+    int niceness = 0;  ///< by how much its threads give way to the process's others
   };
 
   explicit WorkerPool(Size size) : size_(size) {}

@@ -180,8 +180,7 @@ class TableCensus {
       more = entries.size() == query.limit;
     }
     for (const iceberg::Snapshot& snapshot : metadata.snapshots) {
-      const auto stamp = snapshot.summary.find("carbon.operation-id");
-      if ((stamp == snapshot.summary.end() || !operations.contains(stamp->second)) &&
+      if (!operations.contains(snapshot.summary.find("carbon.operation-id").value_or("")) &&
           !registered.contains(std::to_string(snapshot.id))) {
         add(snapshot_without_entry, "has the snapshot {}, which the ledger does not", snapshot.id);
       }

@@ -37,11 +37,12 @@ void stamp(std::vector<TableUpdate>& updates, const identity::Caller& caller) {
   for (TableUpdate& update : updates) {
     auto* added = std::get_if<iceberg::AddSnapshot>(&update);
     if (added == nullptr) continue;
-    Properties& summary = added->snapshot.summary;
+    Properties summary = added->snapshot.summary.fields();
     summary["carbon.principal"] = caller.name;
     summary["carbon.operation-id"] = caller.operation.text();
     summary.erase("carbon.acting-for");
     if (const auto person = caller.acting_for()) summary["carbon.acting-for"] = *person;
+    added->snapshot.summary = summary;
   }
 }
 
@@ -87,15 +88,21 @@ Result<NextVersion> prepare_update(const View& view, const TableName& name, cons
   NextVersion next(name, found, needed);
   next.event = "committed";
   CARBON_ASSIGN(next.metadata, context.catalog().metadata.get(context.tenant().id, *found.table, context.blocking()));
-  CARBON_ASSIGN(const iceberg::TableMetadata before, parse_table(*next.metadata));
+  ParsedPtr known = context.catalog().metadata.parsed(context.tenant().id, next.metadata->version);
+  if (!known) {
+    CARBON_ASSIGN(iceberg::TableMetadata parsed, parse_table(*next.metadata));
+    known = std::make_shared<const iceberg::TableMetadata>(std::move(parsed));
+  }
+  const iceberg::TableMetadata& before = *known;
   CARBON_TRY(iceberg::check_requirements(&before, commit.requirements));
   CARBON_ASSIGN(std::vector<TableUpdate> updates, accept_updates(view, next, commit.updates));
   stamp(updates, context.caller());
   const std::int64_t now_ms = context.catalog().clock.now_ms();
-  CARBON_ASSIGN(const auto after, iceberg::apply_updates(before, next.metadata->file, updates, now_ms));
+  CARBON_ASSIGN(auto after, iceberg::apply_updates(before, next.metadata->file, updates, now_ms));
   if (!after) return next;
   next.obsolete_files = files_leaving_log(before, *after);
   CARBON_TRY(next.set(context, *after));
+  next.parsed = std::make_shared<const iceberg::TableMetadata>(*std::move(after));
   return next;
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/compression.h"
 #include "catalog/names.h"
+#include "iceberg/table_metadata.h"
 
 namespace carbon::catalog {
 namespace {
@@ -21,7 +22,7 @@ Result<MetadataPtr> MetadataCopies::get(TenantId tenant, const Table& table, Blo
   if (rows.empty()) return no_such(table.kind, table.name);
   CARBON_ASSIGN(std::string json, zstd_decompress(rows[0][2].bytes()));
   auto metadata = std::make_shared<const Metadata>(rows[0][0].id<Uuid>(), rows[0][1].text(), std::move(json));
-  remember(tenant, metadata);
+  remember(tenant, metadata, nullptr);
   return metadata;
 }
 
@@ -47,10 +48,17 @@ database::Statement MetadataCopies::store(TenantId tenant, ObjectId table, const
       {tenant, table, metadata.version, metadata.file, database::Blob{zstd_compress(metadata.json)}}};
 }
 
-void MetadataCopies::remember(TenantId tenant, const MetadataPtr& metadata) {
+void MetadataCopies::remember(TenantId tenant, const MetadataPtr& metadata, const ParsedPtr& parsed) {
+  // An estimate: schemas take more room parsed than snapshots do.
+  if (parsed) parsed_.put(key_of(tenant, metadata->version), parsed, 3 * metadata->json.size());
   cache_.put(key_of(tenant, metadata->version), metadata, metadata->json.capacity() + metadata->file.capacity());
 }
 
-void MetadataCopies::forget(TenantId tenant, Uuid version) { cache_.erase(key_of(tenant, version)); }
+ParsedPtr MetadataCopies::parsed(TenantId tenant, Uuid version) { return parsed_.find(key_of(tenant, version)); }
+
+void MetadataCopies::forget(TenantId tenant, Uuid version) {
+  cache_.erase(key_of(tenant, version));
+  parsed_.erase(key_of(tenant, version));
+}
 
 }  // namespace carbon::catalog

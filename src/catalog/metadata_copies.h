@@ -6,6 +6,10 @@
 #include "catalog/model.h"
 #include "catalog/states.h"
 
+namespace carbon::iceberg {
+struct TableMetadata;
+}
+
 namespace carbon::catalog {
 
 /// One version of a table's or a view's metadata, as the bytes that are sent.
@@ -15,12 +19,14 @@ struct Metadata {
   std::string json;
 };
 using MetadataPtr = std::shared_ptr<const Metadata>;
+using ParsedPtr = std::shared_ptr<const iceberg::TableMetadata>;
 
 /// The database's copy of each table's current metadata, and a cache of it, so that no load waits for object storage.
 /// Entries are keyed by version, so none can be stale. Safe to share between threads.
 class MetadataCopies {
  public:
-  MetadataCopies(database::Database& database, std::size_t cache_bytes) : database_(database), cache_(cache_bytes) {}
+  MetadataCopies(database::Database& database, std::size_t cache_bytes)
+      : database_(database), cache_(cache_bytes - (cache_bytes / 8)), parsed_(cache_bytes / 8) {}
 
   /// The metadata of `table.version`, or a later one if the table has moved on since.
   Result<MetadataPtr> get(TenantId tenant, const Table& table, Blocking blocking);
@@ -32,12 +38,16 @@ class MetadataCopies {
 
   /// Replaces the database's copy. This compresses, so call it before taking the tenant's lock.
   static database::Statement store(TenantId tenant, ObjectId table, const Metadata& metadata);
-  void remember(TenantId tenant, const MetadataPtr& metadata);
+  /// `parsed`, which may be null, spares the table's next commit the parsing.
+  void remember(TenantId tenant, const MetadataPtr& metadata, const ParsedPtr& parsed);
+  /// Null unless it is remembered.
+  ParsedPtr parsed(TenantId tenant, Uuid version);
   void forget(TenantId tenant, Uuid version);
 
  private:
   database::Database& database_;
   LruCache<Metadata> cache_;
+  LruCache<iceberg::TableMetadata> parsed_;
 };
 
 }  // namespace carbon::catalog

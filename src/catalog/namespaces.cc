@@ -106,9 +106,20 @@ Result<Page<std::string>> list_tables(const Context& context, Kind kind, const P
   CARBON_ASSIGN(const NamespacePtr space, find_to_read(view, path));
   Page<std::string> page(request);
   if (!space) return page;
-  view.state().scan_tables(space->id, request.after, [&](const TablePtr& table) {
-    return table->kind != kind || !view.decide(table->target()).visible || page.add(table->name, table->name);
-  });
+  if (view.decide(space->target()).held.has(Privilege::table_read_properties)) {
+    view.state().scan_tables(space->id, request.after, [&](const TablePtr& table) {
+      return table->kind != kind || page.add(table->name, table->name);
+    });
+    return page;
+  }
+  // Nothing is inherited, so only a table with a grant of its own can be visible.
+  std::set<std::string> names;
+  for (const ObjectId id : view.granted_objects()) {
+    const TablePtr table = view.state().table(id);
+    const bool here = table && table->parent == space->id && table->kind == kind && table->name > request.after;
+    if (here && view.decide(table->target()).visible) names.insert(table->name);
+  }
+  for (const std::string& name : names) page.add(name, name);
   return page;
 }
 

@@ -24,8 +24,9 @@ std::int64_t next_file_number(std::string_view last_file) {
 Facts facts_of(const iceberg::TableMetadata& metadata) {
   const iceberg::Snapshot* snapshot = metadata.current_snapshot();
   if (snapshot == nullptr) return {.rows = 0, .files = 0, .bytes = 0};
+  const Properties summary = snapshot->summary.fields();
   const auto total = [&](std::string_view key) {
-    const auto number = parse_integer(property(snapshot->summary, key));
+    const auto number = parse_integer(property(summary, key));
     return number && *number >= 0 ? number : std::nullopt;
   };
   return {.rows = total("total-records"),

@@ -33,6 +33,7 @@ struct NextVersion {
   bool needs_access_manager = false;  ///< CATALOG_MANAGE_ACCESS on the whole tenant
   LocationClaims claims;
   MetadataPtr metadata;  ///< the base's own, if nothing changes
+  ParsedPtr parsed;      ///< the same, if it is worth keeping for the next commit
   bool writes_file = false;
   std::vector<std::string> obsolete_files;  ///< to delete once it has landed
   std::string_view event;                   ///< as in `committed`

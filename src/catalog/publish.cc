@@ -107,7 +107,7 @@ class Attempt {
       if (next.is_unchanged()) continue;
       copy = MetadataCopies::store(tenant, next.row.id, *next.metadata);
       // Cached first, so that no load finds the new pointer and misses its metadata.
-      context_.catalog().metadata.remember(tenant, next.metadata);
+      context_.catalog().metadata.remember(tenant, next.metadata, next.parsed);
     }
     return context_.change([&](Change& change) -> Result<void> {
       for (const auto& [next, copy] : std::views::zip(versions_, copies)) {

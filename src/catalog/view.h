@@ -32,6 +32,8 @@ class View {
   /// Leaves no access event. For listings, and for what a use case has to know beyond its one authorization.
   access::Decision decide(access::Target target) const { return access::decide(*state_, actor_, target); }
 
+  std::vector<ObjectId> granted_objects() const { return access::granted_objects(*state_, actor_); }
+
   /// With no privilege `needed`, each of these asks only that the caller can see the object.
   Result<void> require_on_tenant(std::optional<Privilege> needed) const;
   Result<NamespacePtr> find_namespace(const Path& path, std::optional<Privilege> needed) const;

@@ -47,7 +47,7 @@ Result<std::string> token_for(const Credentials& credentials) {
 
 }  // namespace
 
-Result<Client> Client::sign_in(Credentials credentials, const Arguments& arguments) {
+Result<Client> Client::sign_in(const Credentials& credentials, const Arguments& arguments) {
   CARBON_ASSIGN(const std::string token, token_for(credentials));
   const std::size_t dot = credentials.client_id.find('.');
   Client client(credentials, dot == std::string::npos ? "default" : credentials.client_id.substr(0, dot));
@@ -109,8 +109,8 @@ Command client_command(std::string verb, std::string help, std::vector<Parameter
       toggle("--json", "Print JSON, for programs"),
   });
   const auto signed_in = [then = std::move(run)](const Arguments& arguments) -> Result<void> {
-    CARBON_ASSIGN(Credentials credentials, find_credentials(arguments));
-    CARBON_ASSIGN(Client client, Client::sign_in(std::move(credentials), arguments));
+    CARBON_ASSIGN(const Credentials credentials, find_credentials(arguments));
+    CARBON_ASSIGN(Client client, Client::sign_in(credentials, arguments));
     Result<void> outcome = then({arguments, std::move(client), Output{arguments.has("--json")}});
     if (!outcome && outcome.error().message.ends_with("there is no tenant default")) {
       outcome.error().message += "; name one with --tenant or CARBON_TENANT";

@@ -9,7 +9,7 @@ namespace carbon::cli {
 /// A command's signed-in connection to a server. Commands use nothing but the public API.
 class Client {
  public:
-  static Result<Client> sign_in(Credentials credentials, const Arguments& arguments);
+  static Result<Client> sign_in(const Credentials& credentials, const Arguments& arguments);
 
   const Credentials& credentials() const { return credentials_; }
   /// `--tenant` or `CARBON_TENANT`, else the principal's own, else `default`.

@@ -9,7 +9,7 @@
 #include "http/socket.h"
 
 namespace boost::asio::ssl {
-class context;
+class context;  // NOLINT(readability-identifier-naming): Asio's
 }
 
 namespace carbon::http {

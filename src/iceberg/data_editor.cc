@@ -12,8 +12,7 @@ namespace {
 Result<void> check_form(const Snapshot& snapshot) {
   constexpr auto operations = std::to_array<std::string_view>({"append", "replace", "overwrite", "delete"});
   if (snapshot.manifest_list.empty()) return bad_request("Invalid snapshot {}: it has no manifest-list", snapshot.id);
-  const auto operation = snapshot.summary.find("operation");
-  if (operation == snapshot.summary.end() || !std::ranges::contains(operations, operation->second)) {
+  if (!std::ranges::contains(operations, snapshot.summary.find("operation").value_or(""))) {
     return bad_request("Invalid snapshot {}: its operation must be append, replace, overwrite or delete", snapshot.id);
   }
   return validate(snapshot);

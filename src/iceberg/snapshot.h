@@ -8,6 +8,7 @@
 
 #include "base/json.h"
 #include "base/result.h"
+#include "iceberg/summary.h"
 #include "iceberg/unknown_fields.h"
 
 namespace carbon::iceberg {
@@ -24,7 +25,7 @@ struct Snapshot {
   std::string manifest_list;  ///< Empty only if there are `manifests`.
   /// Early writers of format version 1 listed the manifests here instead of in a file.
   std::optional<std::vector<std::string>> manifests;
-  Properties summary;  ///< holds `operation`
+  Summary summary;  ///< holds `operation`
   std::optional<std::int32_t> schema_id;
   std::optional<std::int64_t> first_row_id;
   std::optional<std::int64_t> added_rows;

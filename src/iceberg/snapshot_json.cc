@@ -5,6 +5,8 @@ namespace carbon::iceberg {
 
 Result<Snapshot> parse_snapshot(const json::Value& value) {
   JsonReader in(value, "a snapshot");
+  auto summary = in.value_or<Properties>("summary");
+  summary.try_emplace("operation", "overwrite");
   Snapshot snapshot{
       .id = in.required<std::int64_t>("snapshot-id"),
       .parent_id = in.optional<std::int64_t>("parent-snapshot-id"),
@@ -12,7 +14,7 @@ Result<Snapshot> parse_snapshot(const json::Value& value) {
       .timestamp_ms = in.required<std::int64_t>("timestamp-ms"),
       .manifest_list = in.value_or<std::string>("manifest-list"),
       .manifests = in.optional<std::vector<std::string>>("manifests"),
-      .summary = in.value_or<Properties>("summary"),
+      .summary = summary,
       .schema_id = in.optional<std::int32_t>("schema-id"),
       .first_row_id = in.optional<std::int64_t>("first-row-id"),
       .added_rows = in.optional<std::int64_t>("added-rows"),
@@ -20,7 +22,6 @@ Result<Snapshot> parse_snapshot(const json::Value& value) {
       .unknown = in.rest(),
   };
   if (!snapshot.manifest_list.empty()) snapshot.manifests.reset();
-  snapshot.summary.try_emplace("operation", "overwrite");
   return in.finish(std::move(snapshot));
 }
 
@@ -42,7 +43,8 @@ void write(JsonWriter& out, const Snapshot& snapshot) {
   out.field("snapshot-id", snapshot.id);
   out.field("parent-snapshot-id", snapshot.parent_id);
   out.field("timestamp-ms", snapshot.timestamp_ms);
-  out.field("summary", snapshot.summary);
+  out.key("summary");
+  out.raw(snapshot.summary.text());
   if (!snapshot.manifest_list.empty()) out.field("manifest-list", snapshot.manifest_list);
   out.field("manifests", snapshot.manifests);
   out.field("schema-id", snapshot.schema_id);

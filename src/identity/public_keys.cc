@@ -56,7 +56,7 @@ Result<std::string> discover(const std::string& issuer_url) {
   CARBON_ASSIGN(const json::Value document, fetch_json(url));
   CARBON_ASSIGN(const json::Fields fields, json::Fields::of(document, url));
   if (const std::string own = fields.required<std::string>("issuer").value_or(""); own != issuer_url) {
-    return unavailable("{} says that its issuer is \"{}\", not \"{}\"", url, own, issuer_url);
+    return unavailable(R"({} says that its issuer is "{}", not "{}")", url, own, issuer_url);
   }
   Result<std::string> jwks_uri = fields.required<std::string>("jwks_uri");
   if (!jwks_uri) return unavailable("{} has no jwks_uri", url);

@@ -59,11 +59,10 @@ Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
 
 Result<void> BuiltinStore::put(std::string_view file, std::string_view data) {
   CARBON_ASSIGN(const ObjectKey key, key_of(file));
-  crypto::Hasher md5(crypto::Hasher::Algorithm::md5);
-  md5.update(data);
   CARBON_ASSIGN(Draft draft, drafts_.begin(Drafts::Reserve::use_half));
   if (const Result<void> written = draft.append(data); !written) return unavailable("{}", written.error().message);
-  CARBON_TRY(draft.seal(to_hex(md5.finish())));
+  // An MD5 would be a fifth of a large commit's work. With the dash, no client takes this for one.
+  CARBON_TRY(draft.seal(Uuid::random().hex() + "-1"));
   return objects_.publish(draft, key, IfExists::replace);
 }
 

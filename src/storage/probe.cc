@@ -1,5 +1,7 @@
 #include "storage/probe.h"
 
+#include <algorithm>
+
 #include "base/ids.h"
 #include "base/limits.h"
 #include "storage/s3_client.h"

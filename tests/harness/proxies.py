@@ -80,7 +80,7 @@ class DatabaseLink(Proxy):
         self.wanted, self.cut = [], threading.Event()
 
     def cut_next_commit(self, how):
-        """`before` loses the COMMIT, `after` its answer, and `late` delivers it once Carbon has been told of the cut."""
+        """`before` loses the COMMIT, `after` its answer, and `late` delivers it after Carbon has seen the cut."""
         self.cut.clear()
         self.wanted.append(how)
 

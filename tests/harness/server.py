@@ -21,7 +21,8 @@ BINARY = Path(os.environ.get("CARBON_TEST_BINARY", ROOT / "build/release/bin/car
 MASTER_KEY = "5e" * 32
 BASE_ENV = {
     "AWS_EC2_METADATA_DISABLED": "true",
-    "TSAN_OPTIONS": "halt_on_error=1 report_thread_leaks=0",  # AWS's SDK joins one of its threads only when it is shut down
+    # AWS's SDK joins one of its threads only when it is shut down.
+    "TSAN_OPTIONS": "halt_on_error=1 report_thread_leaks=0",
 }
 
 

@@ -49,7 +49,7 @@ def mapper(kind, **config):
 
 
 class Realm:
-    """Has the service `ingest`, the web app `web`, a client `other` that is not for Carbon, and the people ada and bo."""
+    """Has the service `ingest`, the web app `web`, a client `other` that is not for Carbon, and ada and bo."""
 
     def __init__(self, keycloak, tenant_name):
         self.keycloak, self.name = keycloak, f"r{uuid.uuid4().hex[:8]}"

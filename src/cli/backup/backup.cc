@@ -15,7 +15,7 @@ constexpr std::int64_t patient_seconds = 6LL * 3600;
 /// Whether the store in the data folder is the one that the catalog's tenants use.
 Result<catalog::BuiltinPtr> store_in_use(const Settings& settings, database::Transaction& snapshot) {
   if (!has_builtin_store(settings)) return nullptr;
-  CARBON_ASSIGN(const catalog::BuiltinPtr store, open_builtin_store(settings));
+  CARBON_ASSIGN(catalog::BuiltinPtr store, open_builtin_store(settings));
   if (settings.postgres.url.empty()) return store;
   CARBON_ASSIGN(const Rows held, snapshot.run({"SELECT holder FROM leases WHERE name = $1", {catalog::builtin_lease}}));
   if (!held.empty()) return held[0][0].id<Uuid>() == store->id() ? store : nullptr;

@@ -46,7 +46,7 @@ Setting choice(std::string_view key, std::string help, Field& field, const EnumN
   const auto set = [&field, names](const std::string& value) -> Result<void> {
     const std::optional<Enum> chosen = names.parse(to_lower(value));
     if (!chosen) return bad_request("expected one of {}, not \"{}\"", fmt::join(names.names, ", "), value);
-    field = *chosen;
+    field = Enum(*chosen);
     return {};
   };
   return {key, std::move(help), set};

@@ -93,7 +93,7 @@ class CatalogTest : public ::testing::Test {
 
   /// Another process's view of the same database and store.
   std::unique_ptr<catalog::Catalog> start(catalog::Options options = {}) {
-    return std::make_unique<catalog::Catalog>(std::move(options), db, clock, master_keys, store);
+    return std::make_unique<catalog::Catalog>(options, db, clock, master_keys, store);
   }
 
   static catalog::Context as(catalog::Catalog& on, std::string_view client_id, std::string_view client_secret) {

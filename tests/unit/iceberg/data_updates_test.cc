@@ -54,7 +54,7 @@ TEST(AddSnapshot, NeedsAManifestListAndAKnownOperation) {
     return try_commit(new_table(1),
                       {update("add-snapshot", "snapshot", "{'snapshot-id':1,'timestamp-ms':1" + more + "}")});
   };
-  EXPECT_EQ(must(add(",'manifest-list':'m'"))->snapshots[0].summary.at("operation"), "overwrite");
+  EXPECT_EQ(must(add(",'manifest-list':'m'"))->snapshots[0].summary.find("operation"), "overwrite");
   EXPECT_TRUE(refused(add(",'manifests':['m']"), "no manifest-list"));
   EXPECT_TRUE(refused(add(",'manifest-list':'m','summary':{'operation':'merge'}"), "its operation must be"));
 }

@@ -1,0 +1,72 @@
+"""Benchmarks Carbon beside a static file and its peers. docs/performance.md has the method."""
+
+import argparse
+import os
+import sys
+from collections.abc import Callable
+from functools import partial
+
+from bench import against_itself, against_peers
+from bench.against_peers import appends, warm_loads
+from bench.report import Report
+from bench.stage import Options, Stage
+from bench.wire import WrongAnswerError
+
+WORKS: dict[str, Callable[[Stage], None]] = {
+    "load": partial(warm_loads, title="Warm loads on SQLite", shared=False, snapshots=0, of_floor=0.5, of_peers=10),
+    "load-postgresql": partial(
+        warm_loads, title="Warm loads on PostgreSQL", shared=True, snapshots=0, of_floor=0.25, of_peers=None
+    ),
+    "load-history": partial(
+        warm_loads, title="Warm loads of 1,000 snapshots", shared=False, snapshots=1000, of_floor=0.6, of_peers=None
+    ),
+    "restart": against_itself.restart,
+    "commit": partial(appends, title="Appends by 16 writers on SQLite", shared=False, writers=16, after=0),
+    "commit-postgresql": partial(
+        appends, title="Appends by 16 writers on PostgreSQL", shared=True, writers=16, after=0
+    ),
+    "commit-history": partial(appends, title="Appends to 1,000 snapshots", shared=False, writers=1, after=1000),
+    "beside-commits": against_itself.beside_commits,
+    "large": against_itself.large_catalog,
+    "listing": against_itself.listings,
+    "metadata": against_itself.large_metadata,
+    "start": against_peers.start_up,
+    "flood": against_itself.beside_a_flood,
+    "soak": against_itself.soak,
+}
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser("./run bench", description=__doc__)
+    parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)} (default: all)")
+    parser.add_argument("--rounds", type=int, default=3, help="how often the servers take turns (default: 3)")
+    parser.add_argument("--seconds", type=int, default=4, help="of each run of loads (default: 4)")
+    parser.add_argument("--smoke", action="store_true", help="only check that it all runs; the figures mean nothing")
+    parser.add_argument(
+        "--peer",
+        action="append",
+        default=[],
+        metavar="URL",
+        help="another catalog, as http://HOST:PORT/PATH[?warehouse=NAME], with any token in CARBON_PEER_TOKEN. "
+        "Namespaces named bench_* are left in it",
+    )
+    given = parser.parse_args()
+    if unknown := [name for name in given.works if name not in WORKS]:
+        parser.error(f"unknown work {unknown[0]}; choose from {', '.join(WORKS)}")
+    if min(given.rounds, given.seconds) < 1 or not all(url.startswith("http://") for url in given.peer):
+        parser.error("--rounds and --seconds must be 1 or more, and a peer's URL must start with http://")
+    rounds, seconds = (1, 1) if given.smoke else (given.rounds, given.seconds)
+    options, report = Options(rounds, seconds, given.smoke, given.peer, os.environ.get("CARBON_PEER_TOKEN")), Report()
+    for name in given.works or WORKS:
+        try:
+            with Stage(options, report) as stage:
+                WORKS[name](stage)
+        except (WrongAnswerError, ConnectionError) as error:
+            print(f"bench: {name}: {error}", file=sys.stderr)
+            return 1
+    if not given.smoke:
+        report.finish()
+    return 0
+
+
+sys.exit(main())
