@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from contextlib import ExitStack
 from types import SimpleNamespace
@@ -45,7 +46,8 @@ def pytest_generate_tests(metafunc):
 def postgres(tmp_path_factory):
     postgres = Postgres(tmp_path_factory.mktemp("postgres"))
     yield postgres
-    postgres.stop()
+    postgres.stop(signal.SIGQUIT)  # a clean stop would first write out hundreds of databases
+    shutil.rmtree(postgres.folder)
 
 
 @pytest.fixture(scope="session")

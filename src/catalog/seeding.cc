@@ -49,13 +49,14 @@ void compare_role(const State& state, const std::string& name, access::Privilege
 void compare_bindings(const State& state, SubjectType kind, const access::RoleTemplate::Bindings& bindings,
                       std::vector<Difference>& found) {
   for (const auto& [name, roles] : bindings) {
+    const SubjectName who{kind, name};
     const SubjectPtr member = state.subject_named(kind, name);
     for (const std::string& role_name : roles) {
       const SubjectPtr role = state.subject_named(SubjectType::role, role_name);
       if (member && role && std::ranges::contains(state.memberships(member->id), role->id)) continue;
       found.push_back(
           {fmt::format("the {} {} is not in the role {}", subject_types[kind], name, role_name), [=](Draft& draft) {
-             draft.set_member(id_of(draft, {SubjectType::role, role_name}), id_of(draft, {kind, name}), true);
+             draft.set_member(id_of(draft, {SubjectType::role, role_name}), id_of(draft, who), true);
            }});
     }
   }

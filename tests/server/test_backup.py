@@ -79,7 +79,7 @@ def test_a_backup_taken_during_transactions_is_of_one_moment(own_server, restore
 
     with ThreadPoolExecutor() as pool:
         writer = pool.submit(commit_on)
-        eventually(lambda: tenant.owner.metadata(names[0])["properties"])
+        eventually(lambda: "n" in tenant.owner.metadata(names[0])["properties"])
         back_up(server, tmp_path / "backup")
         stop.set()
         writer.result()
