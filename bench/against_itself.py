@@ -67,7 +67,9 @@ def committing(tenant: Tenant, writers: int, per_second: int | None = None) -> I
     def script(path: str) -> Iterator[bytes]:
         started = time.perf_counter()
         for number in itertools.count(20):
-            if stop.wait(max(0, started + (number - 20) / per_second - time.perf_counter()) if per_second else 0):
+            if stop.wait(
+                max(0, started + (number - 20) * writers / per_second - time.perf_counter()) if per_second else 0
+            ):
                 return
             body = tables.append(number)
             body["updates"].append({"action": "remove-snapshots", "snapshot-ids": [tables.FIRST_ID + number - 19]})
@@ -92,14 +94,14 @@ def beside_commits(stage: Stage) -> None:
     loads = some_loads(stage, tenant)
 
     def commits_alone() -> Sample:
-        with committing(tenant, 1, 100) as count:
+        with committing(tenant, 4, 100) as count:
             cpu = cpu_seconds(tenant.process_ids)
             time.sleep(seconds)
             cpu = cpu_seconds(tenant.process_ids) - cpu
         return Sample(count[0], seconds, cpu, 0, 0)
 
     def both() -> Sample:
-        with committing(tenant, 1, 100) as count:
+        with committing(tenant, 4, 100) as count:
             sample = loads.run(seconds)
         if count[0] < 90 * seconds and not stage.options.smoke:
             raise WrongAnswerError(f"only {count[0]} commits were made in {seconds} s")
@@ -211,7 +213,7 @@ def soak(stage: Stage) -> None:
     tenant = Tenant(stage.deployment("--cache-bytes", str(cache_mib << 20)), "bench", readers=2)
     count = stage.sized(2500)
     loads, peaks = Loads(tenant, tenant.loads(tenant.add_tables(count, 100)), 100), []
-    with committing(tenant, 1, 100):
+    with committing(tenant, 4, 100):
         for _ in range(2 if stage.options.smoke else 120):
             loads.run(stage.options.seconds if stage.options.smoke else 5)
             peaks.append(resident_mib(tenant.process_ids[0]))
