@@ -168,7 +168,8 @@ def test_a_stopping_server_says_so_serves_on_and_finishes_what_it_has_begun(own_
         server.process.send_signal(signal.SIGTERM)
 
         def is_closed():
-            with suppress(ConnectionRefusedError), connect(server):
+            # A connection that was waiting to be accepted when the port closed is reset rather than refused.
+            with suppress(ConnectionError), connect(server):
                 return False
             return True
 
