@@ -3,8 +3,10 @@
 import argparse
 import os
 import sys
+import tempfile
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 
 from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
@@ -57,13 +59,15 @@ def main() -> int:
         parser.error("--rounds and --seconds must be 1 or more, and a peer's URL must start with http://")
     rounds, seconds = (1, 1) if given.smoke else (given.rounds, given.seconds)
     options, report = Options(rounds, seconds, given.smoke, given.peer, os.environ.get("CARBON_PEER_TOKEN")), Report()
-    for name in given.works or WORKS:
-        try:
-            with Stage(options, report) as stage:
-                WORKS[name](stage)
-        except (WrongAnswerError, ConnectionError) as error:
-            print(f"bench: {name}: {error}", file=sys.stderr)
-            return 1
+    # Nothing is deleted before the end, since for minutes after many deletions ext4 can be slow to make a file.
+    with tempfile.TemporaryDirectory(prefix="carbon-bench-") as root:
+        for name in given.works or WORKS:
+            try:
+                with Stage(options, report, Path(root)) as stage:
+                    WORKS[name](stage)
+            except (WrongAnswerError, ConnectionError) as error:
+                print(f"bench: {name}: {error}", file=sys.stderr)
+                return 1
     if not given.smoke:
         report.finish()
     return 0

@@ -29,11 +29,10 @@ class Options:
 
 
 class Stage(ExitStack):
-    def __init__(self, options: Options, report: Report) -> None:
+    def __init__(self, options: Options, report: Report, root: Path) -> None:
         super().__init__()
-        self.options, self.report = options, report
-        os.sync()  # so that no server pays for writing out, or for reusing, the files of the work before
-        self.root = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="carbon-bench-")))
+        self.options, self.report, self.root = options, report, root
+        os.sync()  # so that no server pays for writing out the files of the work before
 
     def sized(self, count: int) -> int:
         return max(1, count // 20) if self.options.smoke else count

@@ -52,9 +52,7 @@ struct Monitor::Metrics {
   /// Looking up labels takes a lock and several allocations, so each thread remembers what it found.
   const Series& series_of(std::string_view tenant, std::string_view action, int status) {
     thread_local StringMap<Series> known;
-    fmt::memory_buffer buffer;
-    fmt::format_to(std::back_inserter(buffer), "{}{} {} {}", id.raw(), status, action, tenant);
-    const std::string_view key(buffer.data(), buffer.size());
+    const std::string key = concat(id.raw(), std::to_string(status), action, " ", tenant);
     if (const auto found = known.find(key); found != known.end()) return found->second;
     const Histogram::BucketBoundaries buckets{0.0001, 0.0005, 0.001, 0.005, 0.01, 0.05, 0.1, 0.5, 1, 5, 30};
     const Series series{

@@ -22,11 +22,11 @@ std::string compress(std::string_view data, auto bound, auto run) {
 }  // namespace
 
 std::string zstd_compress(std::string_view data) {
-  std::string packed(ZSTD_compressBound(data.size()), '\0');
-  const std::size_t size = ZSTD_compress(packed.data(), packed.size(), data.data(), data.size(), 1);
+  const std::size_t room = ZSTD_compressBound(data.size());
+  const auto packed = std::make_unique_for_overwrite<char[]>(room);  // NOLINT(modernize-avoid-c-arrays)
+  const std::size_t size = ZSTD_compress(packed.get(), room, data.data(), data.size(), -1);
   if (ZSTD_isError(size)) throw std::bad_alloc();
-  packed.resize(size);
-  return packed;
+  return {packed.get(), size};
 }
 
 Result<std::string> zstd_decompress(std::string_view packed) {

@@ -41,7 +41,15 @@ std::optional<Uuid> Uuid::parse(std::string_view text) {
   return uuid;
 }
 
-std::string Uuid::hex() const { return fmt::format("{:016x}{:016x}", high, low); }
+std::string Uuid::hex() const {
+  constexpr std::string_view digits = "0123456789abcdef";
+  std::string text(32, '0');
+  for (std::size_t i = 0; i < 16; ++i) {
+    text[15 - i] = digits[(high >> (4 * i)) & 15U];
+    text[31 - i] = digits[(low >> (4 * i)) & 15U];
+  }
+  return text;
+}
 
 std::string Uuid::text() const {
   return fmt::format("{:08x}-{:04x}-{:04x}-{:04x}-{:012x}", high >> 32U, (high >> 16U) & 0xFFFFU, high & 0xFFFFU,

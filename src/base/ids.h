@@ -26,6 +26,11 @@ struct Uuid {
   auto operator<=>(const Uuid&) const = default;
 };
 
+/// For ids that Carbon or an operator chose. Tenants' users choose some tables' ids, and could flood a hash table.
+struct UuidHash {
+  std::size_t operator()(const Uuid& id) const noexcept { return id.high ^ id.low; }
+};
+
 /// A UUID that cannot be mixed up with the id of another kind of thing.
 template <class Tag>
 struct Id : Uuid {

@@ -5,6 +5,7 @@
 #include <boost/json/serialize.hpp>
 
 #include <algorithm>
+#include <cstring>
 #include <utility>
 
 #include "base/text.h"
@@ -94,16 +95,21 @@ void append_canonical(std::string& out, const Value& value) {
   }
 }
 
-/// In blocks of a fixed size and with no early exit, which the compiler turns into vector instructions.
+/// Eight bytes at a time: subtracting from a byte that is too small sets its high bit.
 bool needs_escapes(std::string_view text) {
-  constexpr std::size_t block = 16;
-  const auto is_special = [](unsigned char c) { return (c < 0x20) | (c == '"') | (c == '\\'); };
-  unsigned char found = 0;
-  for (; text.size() >= block; text.remove_prefix(block)) {
-    for (std::size_t i = 0; i < block; ++i)
-      found |= static_cast<unsigned char>(is_special(static_cast<unsigned char>(text[i])));
-  }
-  return found != 0 || std::ranges::any_of(text, is_special);
+  constexpr std::uint64_t ones = 0x0101'0101'0101'0101;
+  const auto below = [](std::uint64_t word, std::uint64_t limit) { return (word - (ones * limit)) & ~word; };
+  std::uint64_t found = 0;
+  const auto look_at = [&](std::size_t at) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, &text[at], sizeof(word));
+    found |= below(word, ' ') | below(word ^ (ones * '"'), 1) | below(word ^ (ones * '\\'), 1);
+  };
+  if (text.size() < 8)
+    return std::ranges::any_of(text, [](unsigned char c) { return c < ' ' || c == '"' || c == '\\'; });
+  for (std::size_t at = 0; at + 8 < text.size(); at += 8) look_at(at);
+  look_at(text.size() - 8);
+  return (found & (ones * 0x80)) != 0;
 }
 
 }  // namespace

@@ -17,6 +17,15 @@ constexpr bool is_ascii_control(char c) { return static_cast<unsigned char>(c) <
 /// Whether it is 1 to 63 lower-case letters, digits, dashes and underscores.
 bool is_slug(std::string_view text);
 
+/// Several times quicker than formatting, for what every load does.
+template <class... Pieces>
+std::string concat(const Pieces&... pieces) {
+  std::string text;
+  text.reserve((std::string_view(pieces).size() + ...));
+  (text.append(pieces), ...);
+  return text;
+}
+
 /// Empty pieces are kept, so an empty text gives one.
 std::vector<std::string_view> split(std::string_view text, char separator);
 std::string join(std::span<const std::string> parts, std::string_view separator);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <tuple>
+#include <utility>
 
 namespace carbon {
 
@@ -12,8 +13,12 @@ bool WorkerPool::submit(const std::string& lane, Task task) {
   std::deque<Task>& waiting = lanes_[lane].waiting;
   if (stopping_ || waiting.size() >= size_.waiting_per_lane) return false;
   waiting.push_back(std::move(task));
-  if (++unfinished_ > threads_.size() && threads_.size() < size_.threads) threads_.emplace_back([this] { work(); });
-  wake_.notify_one();
+  if (!idle_.empty()) {
+    idle_.back()->notify_one();
+    idle_.pop_back();
+  } else if (threads_.size() < size_.threads) {
+    threads_.emplace_back([this] { work(); });
+  }
   return true;
 }
 
@@ -21,8 +26,8 @@ void WorkerPool::stop() {
   {
     const std::scoped_lock lock(mutex_);
     stopping_ = true;
+    for (std::condition_variable* wake : std::exchange(idle_, {})) wake->notify_one();
   }
-  wake_.notify_all();
   for (std::thread& thread : threads_) thread.join();
   threads_.clear();
   const std::scoped_lock lock(mutex_);
@@ -39,11 +44,13 @@ WorkerPool::Lanes::iterator WorkerPool::next_lane() {
 
 void WorkerPool::work() {
   std::ignore = ::nice(size_.niceness);  // on Linux, for this thread alone
+  std::condition_variable wake;
   std::unique_lock lock(mutex_);
   while (!stopping_) {
     const auto next = next_lane();
     if (next == lanes_.end()) {
-      wake_.wait(lock);
+      idle_.push_back(&wake);
+      wake.wait(lock, [&] { return !std::ranges::contains(idle_, &wake); });
       continue;
     }
     last_served_ = next->first;
@@ -55,7 +62,6 @@ void WorkerPool::work() {
     task();
     task = nullptr;
     lock.lock();
-    --unfinished_;
     if (--lane.running == 0 && lane.waiting.empty()) lanes_.erase(next);
   }
 }

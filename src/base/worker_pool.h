@@ -45,11 +45,11 @@ class WorkerPool {
 
   const Size size_;
   std::mutex mutex_;
-  std::condition_variable wake_;
+  /// The last to fall idle is woken first, so that few threads do the work, with their caches and heaps warm.
+  std::vector<std::condition_variable*> idle_;
   Lanes lanes_;
   std::string last_served_;
   std::vector<std::thread> threads_;
-  std::size_t unfinished_ = 0;
   bool stopping_ = false;
 };
 

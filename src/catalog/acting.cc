@@ -1,5 +1,6 @@
 #include "catalog/acting.h"
 
+#include "catalog/standing.h"
 #include "catalog/subjects.h"
 
 namespace carbon::catalog {
@@ -14,10 +15,9 @@ Result<Context> enter_to_act(Catalog& catalog, const Caller& service, std::strin
   if (service.claims.mandate) return forbidden("A token that acts for one person cannot act for another");
   CARBON_ASSIGN(Context context, Context::in_tenant(catalog, service, warehouse, action, Blocking::allowed));
   CARBON_ASSIGN(const View view, context.view());
-  if (!view.decide({}).held.has(Privilege::act_as)) {
-    context.note_refusal({}, Privilege::act_as);
-    return forbidden("{} may not act for others: it needs ACT_AS", service.name);
-  }
+  const Result<void> allowed = check_may_act(view.state(), view.actor(), service);
+  if (!allowed) context.note_refusal({}, Privilege::act_as);
+  CARBON_TRY(allowed);
   return context;
 }
 

@@ -4,6 +4,7 @@
 
 #include "catalog/authentication.h"
 #include "catalog/standing.h"
+#include "catalog/subjects.h"
 
 namespace carbon::catalog {
 namespace {
@@ -24,7 +25,7 @@ Result<void> place(Catalog& catalog, const State& platform, const Tenant& tenant
   const identity::Issuer& issuer = *platform.setup().issuers.at(std::string(identity::issuer_of(person.name)));
   return catalog.states.change(tenant.id, [&](Draft& draft) -> Result<void> {
     if (draft.state().subject(who.id) || !draft.state().tenant(tenant.id)) return {};
-    draft.put(identity::Subject{.id = who.id, .name = person.name, .created_ms = draft.now_ms()});
+    draft.put(new_subject({SubjectType::principal, person.name}, draft.now_ms()));
     json::Array given;
     const auto give = [&](const std::string& name) {
       const SubjectPtr role = draft.state().subject_named(SubjectType::role, name);
@@ -82,7 +83,7 @@ Result<bool> admit(Catalog& catalog, const State& platform, const Tenant& tenant
   alone.claims.mandate = nullptr;
   CARBON_ASSIGN(state, catalog.states.current(tenant.id, caller.arrived, blocking));
   CARBON_ASSIGN(const std::optional<access::Actor> actor, actor_in(*state, tenant.id, platform, alone));
-  if (actor && claims.mandate && access::decide(*state, *actor, {}).held.has(access::Privilege::act_as)) {
+  if (actor && claims.mandate && check_may_act(*state, *actor, caller)) {
     CARBON_TRY(place(catalog, platform, tenant, *state, claims.mandate->person, blocking));
   }
   return actor.has_value();

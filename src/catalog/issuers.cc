@@ -60,9 +60,13 @@ Result<IssuerPtr> get_issuer(const Context& platform, const std::string& name) {
   return find_issuer(view, name);
 }
 
-Result<identity::Issuers> list_issuers(const Context& platform) {
+Result<Page<IssuerPtr>> list_issuers(const Context& platform, const PageRequest& request) {
   CARBON_ASSIGN(const View view, as_manager(platform));
-  return view.state().setup().issuers;
+  Page<IssuerPtr> page(request);
+  for (const auto& [name, issuer] : view.state().setup().issuers) {
+    if (name > request.after) page.add(issuer, name);
+  }
+  return page;
 }
 
 Result<void> delete_issuer(const Context& platform, const std::string& name) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "catalog/context.h"
+#include "catalog/page.h"
 
 /// The OpenID Connect providers that Carbon trusts. All of it is in the platform, and needs TENANT_MANAGE.
 namespace carbon::catalog {
@@ -11,7 +12,7 @@ Result<identity::IssuerPtr> create_issuer(const Context& platform, const json::F
 Result<identity::IssuerPtr> update_issuer(const Context& platform, const std::string& name, const json::Fields& fields);
 
 Result<identity::IssuerPtr> get_issuer(const Context& platform, const std::string& name);
-Result<identity::Issuers> list_issuers(const Context& platform);
+Result<Page<identity::IssuerPtr>> list_issuers(const Context& platform, const PageRequest& request);
 /// Fails while the role template names it. Its principals and groups stay in their tenants, for whichever issuer gets
 /// the name next.
 Result<void> delete_issuer(const Context& platform, const std::string& name);

@@ -1,5 +1,7 @@
 #include "catalog/keys.h"
 
+#include "base/text.h"
+
 namespace carbon::catalog {
 namespace {
 
@@ -51,7 +53,7 @@ Result<KeyPtr> vend_key(const Context& context, const View::Found& found) {
   const bool writes = found.held.has(Privilege::table_write_data);
   Catalog& catalog = context.catalog();
   const std::string name =
-      fmt::format("{}{}{}{}", context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(), writes);
+      concat(context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(), writes ? "w" : "r");
   KeyPtr vended = catalog.keys.find(name);
   const std::int64_t wanted_until_ms = catalog.clock.now_ms() + (catalog.options.key_seconds * 1000 * 2 / 3);
   if (vended && vended->key.expires_at_ms >= wanted_until_ms && vended->locations == table.locations &&

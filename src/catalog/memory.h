@@ -1,8 +1,8 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <shared_mutex>
+#include <unordered_map>
 
 #include "base/clock.h"
 #include "catalog/state.h"
@@ -59,7 +59,7 @@ class ByTenant {
 
  private:
   std::shared_mutex mutex_;
-  std::map<TenantId, Value> values_;
+  std::unordered_map<TenantId, Value, UuidHash> values_;
 };
 
 using Memory = ByTenant<Known>;

@@ -1,6 +1,7 @@
 #include "catalog/metadata_copies.h"
 
 #include "base/compression.h"
+#include "base/text.h"
 #include "catalog/names.h"
 #include "iceberg/table_metadata.h"
 
@@ -8,7 +9,7 @@ namespace carbon::catalog {
 namespace {
 
 std::string key_of(TenantId tenant, Uuid version, std::string_view label = "") {
-  return fmt::format("{}{}{}", tenant.raw(), version.raw(), label);
+  return concat(tenant.raw(), version.raw(), label);
 }
 
 }  // namespace

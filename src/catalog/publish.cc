@@ -1,5 +1,6 @@
 #include "catalog/publish.h"
 
+#include <future>
 #include <ranges>
 
 #include "base/compression.h"
@@ -82,7 +83,11 @@ class Attempt {
       for (const NextVersion& next : versions_) loaded.push_back({next.base, next.metadata});
       return loaded;
     }
-    const Result<void> stored = write_files().and_then([&] { return swap_pointers(loaded); });
+    // Compressing a large copy takes as long as writing its file, so the two are done side by side.
+    const auto is_large = [](const NextVersion& next) { return next.metadata->json.size() > 256 * kib; };
+    auto copies = std::async(std::ranges::any_of(versions_, is_large) ? std::launch::async : std::launch::deferred,
+                             [this] { return make_copies(); });
+    const Result<void> stored = write_files().and_then([&] { return swap_pointers(copies.get(), loaded); });
     if (!failed_with(stored, ErrorKind::outcome_unknown)) tidy_up(stored.has_value());
     return stored.transform([&] { return std::move(loaded); });
   }
@@ -100,14 +105,18 @@ class Attempt {
     return {};
   }
 
-  Result<void> swap_pointers(std::vector<Loaded>& loaded) {
-    const TenantId tenant = context_.tenant().id;
+  std::vector<database::Statement> make_copies() const {
     std::vector<database::Statement> copies(versions_.size());
     for (const auto& [next, copy] : std::views::zip(versions_, copies)) {
-      if (next.is_unchanged()) continue;
-      copy = MetadataCopies::store(tenant, next.row.id, *next.metadata);
-      // Cached first, so that no load finds the new pointer and misses its metadata.
-      context_.catalog().metadata.remember(tenant, next.metadata, next.parsed);
+      if (!next.is_unchanged()) copy = MetadataCopies::store(context_.tenant().id, next.row.id, *next.metadata);
+    }
+    return copies;
+  }
+
+  Result<void> swap_pointers(std::vector<database::Statement> copies, std::vector<Loaded>& loaded) {
+    // Cached first, so that no load finds the new pointer and misses its metadata.
+    for (const NextVersion& next : versions_) {
+      if (!next.is_unchanged()) context_.catalog().metadata.remember(context_.tenant().id, next.metadata, next.parsed);
     }
     return context_.change([&](Change& change) -> Result<void> {
       for (const auto& [next, copy] : std::views::zip(versions_, copies)) {

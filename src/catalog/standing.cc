@@ -38,6 +38,11 @@ bool manages_tenants(const State& platform, const identity::Identity& who) {
   return holder && access::decide(platform, {*holder}, {}).held.has(access::Privilege::tenant_manage);
 }
 
+Result<void> check_may_act(const State& state, const access::Actor& service, const identity::Caller& caller) {
+  if (access::decide(state, service, {}).held.has(access::Privilege::act_as)) return {};
+  return forbidden("{} may not act for others: it needs ACT_AS", caller.name);
+}
+
 Result<std::optional<access::Actor>> actor_in(const State& state, TenantId tenant, const State& platform,
                                               const identity::Caller& caller) {
   const identity::Mandate* mandate = caller.claims.mandate.get();
@@ -48,9 +53,7 @@ Result<std::optional<access::Actor>> actor_in(const State& state, TenantId tenan
   if (!self) return std::nullopt;
   access::Actor actor{*std::move(self)};
   if (mandate == nullptr) return actor;
-  if (!access::decide(state, actor, {}).held.has(access::Privilege::act_as)) {
-    return forbidden("{} may not act for others: it needs ACT_AS", caller.name);
-  }
+  CARBON_TRY(check_may_act(state, actor, caller));
   CARBON_ASSIGN(actor.acting_for, as_member(state, tenant, mandate->person));
   if (!actor.acting_for) return unauthenticated("{} is not a principal of this tenant", mandate->name);
   return actor;

@@ -35,7 +35,7 @@ Result<void> States::change(TenantId tenant, const Edit& edit) {
   Job job{edit};
   std::unique_lock lock(queue.mutex);
   queue.waiting.push_back(&job);
-  queue.turn.wait(lock, [&] { return job.done || !queue.busy; });
+  job.turn.wait(lock, [&] { return job.done || !queue.busy; });
   if (job.done) return job.outcome;
 
   queue.busy = true;
@@ -47,9 +47,10 @@ Result<void> States::change(TenantId tenant, const Edit& edit) {
     // Refusals are overwritten too, since they may rest on an edit that was not stored.
     if (!stored) each->outcome = stored;
     each->done = true;
+    each->turn.notify_one();
   }
   queue.busy = false;
-  queue.turn.notify_all();
+  if (!queue.waiting.empty()) queue.waiting.front()->turn.notify_one();
   return job.outcome;
 }
 

@@ -35,11 +35,11 @@ class States {
     const Edit& edit;
     Result<void> outcome;
     bool done = false;
+    std::condition_variable turn;
   };
 
   struct Queue {
     std::mutex mutex;
-    std::condition_variable turn;
     std::vector<Job*> waiting;
     bool busy = false;  ///< while one thread runs a batch
   };

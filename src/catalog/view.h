@@ -26,6 +26,7 @@ class View {
 
   const Context& context() const { return context_; }
   const State& state() const { return *state_; }
+  const access::Actor& actor() const { return actor_; }
   /// Its record, with the authorized paths as they are now.
   TenantPtr tenant() const;
 

@@ -306,15 +306,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Buffers buffers_of(const Response& response, bool keep_open) {
     const std::string_view shared = response.shared ? *response.shared : std::string_view();
     const std::string_view reason = beast::http::obsolete_reason(static_cast<beast::http::status>(response.status));
+    const auto add = [&](const auto&... pieces) { (response_head_.append(pieces), ...); };
     response_head_.clear();
-    const auto out = std::back_inserter(response_head_);
-    fmt::format_to(out, "HTTP/1.1 {} {}\r\nX-Request-Id: {}\r\n{}", response.status, reason, request_.id,
-                   response.headers);
+    add("HTTP/1.1 ", std::to_string(response.status), " ", reason, "\r\nX-Request-Id: ", request_.id, "\r\n",
+        response.headers);
     if (response.status != 204 && response.status != 304) {
       const std::size_t in_memory = response.body.size() + shared.size() + response.tail.size();
-      fmt::format_to(out, "Content-Length: {}\r\n", response.source ? response.source->size() : in_memory);
+      add("Content-Length: ", std::to_string(response.source ? response.source->size() : in_memory), "\r\n");
     }
-    fmt::format_to(out, "{}\r\n", keep_open ? "" : "Connection: close\r\n");
+    add(keep_open ? "\r\n" : "Connection: close\r\n\r\n");
     const asio::const_buffer head(response_head_.data(), response_head_.size());
     if (request_.method == "HEAD") return {head};
     return {head, asio::buffer(response.body), asio::buffer(shared), asio::buffer(response.tail)};
@@ -361,7 +361,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
   Request request_;
   bool body_invited_ = false;
   std::string lane_;  ///< of the last Work, whose response may have a source to read
-  fmt::memory_buffer response_head_;
+  std::string response_head_;
 };
 
 }  // namespace

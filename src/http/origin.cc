@@ -35,12 +35,8 @@ void mark_arrival(Request& request, std::string_view address, std::size_t truste
   // Counting on from a random start is as unique as a random id each time, and far cheaper.
   thread_local Uuid last = Uuid::random();
   ++last.low;
-  request.id.clear();
-  if (const std::string_view given = request.header("X-Request-Id").value_or(""); is_plain(given)) {
-    request.id = given;
-  } else {
-    fmt::format_to(std::back_inserter(request.id), "{:016x}{:016x}", last.high, last.low);
-  }
+  const std::string_view given = request.header("X-Request-Id").value_or("");
+  request.id = is_plain(given) ? std::string(given) : last.hex();
 }
 
 }  // namespace carbon::http

@@ -1,5 +1,9 @@
 #include "ledger/access_log.h"
 
+#include <algorithm>
+#include <map>
+#include <ranges>
+
 #include "base/compression.h"
 
 namespace carbon::ledger {
@@ -42,7 +46,7 @@ bool AccessLog::is_full(TenantId tenant) {
 Result<void> AccessLog::flush() {
   const std::scoped_lock only_flusher(flushing_);
   std::unique_lock lock(mutex_);
-  const std::map<TenantId, Buffer> taken = std::exchange(buffers_, {});
+  const Buffers taken = std::exchange(buffers_, {});
   lock.unlock();
   if (taken.empty()) return {};
   const Result<void> stored = without_exceptions([&] { return store(taken); });
@@ -58,9 +62,13 @@ Result<void> AccessLog::flush() {
   return unavailable("Cannot store access events. {}", stored.error().message);
 }
 
-Result<void> AccessLog::store(const std::map<TenantId, Buffer>& buffers) {
+Result<void> AccessLog::store(const Buffers& buffers) {
+  // In one order on every replica, so that two flushes never wait for each other's rows.
+  auto tenants = std::views::keys(buffers) | std::ranges::to<std::vector>();
+  std::ranges::sort(tenants);
   std::vector<database::Statement> statements;
-  for (const auto& [tenant, buffer] : buffers) {
+  for (const TenantId tenant : tenants) {
+    const Buffer& buffer = buffers.at(tenant);
     std::map<std::uint64_t, const Buffer::value_type*> in_order;
     for (const auto& counted : buffer) in_order.emplace(counted.second.order, &counted);
     json::Array events;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <map>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -59,15 +58,16 @@ class AccessLog {
     std::size_t operator()(const AccessEvent& event) const;
   };
   using Buffer = std::unordered_map<AccessEvent, Tally, Hash>;
+  using Buffers = std::unordered_map<TenantId, Buffer, UuidHash>;
 
-  Result<void> store(const std::map<TenantId, Buffer>& buffers);
+  Result<void> store(const Buffers& buffers);
 
   database::Database& database_;
   const Clock& clock_;
   const std::size_t events_per_tenant_;
   std::mutex flushing_;
   std::mutex mutex_;
-  std::map<TenantId, Buffer> buffers_;
+  Buffers buffers_;
   std::uint64_t recorded_ = 0;
 };
 

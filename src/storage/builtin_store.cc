@@ -59,9 +59,13 @@ Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
 
 Result<void> BuiltinStore::put(std::string_view file, std::string_view data) {
   CARBON_ASSIGN(const ObjectKey key, key_of(file));
-  CARBON_ASSIGN(Draft draft, drafts_.begin(Drafts::Reserve::use_half));
-  if (const Result<void> written = draft.append(data); !written) return unavailable("{}", written.error().message);
-  // An MD5 would be a fifth of a large commit's work. With the dash, no client takes this for one.
+  const Result<void> room = drafts_.check_room(data.size(), Drafts::Reserve::use_half);
+  if (!room) return unavailable("{}", room.error().message);
+  const Result<void> created = objects_.create(key, data);
+  if (!failed_with(created, ErrorKind::already_exists)) return created;
+  CARBON_ASSIGN(Draft draft, drafts_.begin());
+  CARBON_TRY(draft.append(data));
+  // With the dash, no client takes this for an MD5.
   CARBON_TRY(draft.seal(Uuid::random().hex() + "-1"));
   return objects_.publish(draft, key, IfExists::replace);
 }

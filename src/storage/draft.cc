@@ -65,16 +65,18 @@ int Draft::move_to(const fs::path& target, bool replace) {
   return 0;
 }
 
-Result<Draft> Drafts::begin(Reserve reserve) const {
-  if (reserve == Reserve::keep) CARBON_TRY(check_room());
+Result<Draft> Drafts::begin() const {
+  CARBON_TRY(check_room());
   fs::path path = folder_ / Uuid::random().hex();
   Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
   if (!file) return unavailable("{}", file_failure("write", draft_name).error().message);
   mark_used(path, clock_);
-  return Draft(std::move(path), std::move(file), reserved_disk_bytes_ / (reserve == Reserve::keep ? 1 : 2), clock_);
+  return Draft(std::move(path), std::move(file), reserved_disk_bytes_, clock_);
 }
 
-Result<void> Drafts::check_room() const { return check_disk(folder_, 0, reserved_disk_bytes_); }
+Result<void> Drafts::check_room(std::uint64_t bytes, Reserve reserve) const {
+  return check_disk(folder_, bytes, reserved_disk_bytes_ / (reserve == Reserve::keep ? 1 : 2));
+}
 
 Result<void> Drafts::discard(const fs::path& folder, std::string_view name) const {
   const fs::path hidden = folder_ / Uuid::random().hex();

@@ -49,9 +49,9 @@ class Drafts {
   Drafts(std::filesystem::path folder, std::uint64_t reserved_disk_bytes, const Clock& clock)
       : folder_(std::move(folder)), reserved_disk_bytes_(reserved_disk_bytes), clock_(clock) {}
 
-  Result<Draft> begin(Reserve reserve = Reserve::keep) const;
-  /// Fails with too_large while the disk has less than the reserve free.
-  Result<void> check_room() const;
+  Result<Draft> begin() const;
+  /// Fails with too_large if writing so much would leave the disk with less than the reserve.
+  Result<void> check_room(std::uint64_t bytes = 0, Reserve reserve = Reserve::keep) const;
   /// Makes a folder vanish from its place at once, and then removes what it held.
   Result<void> discard(const std::filesystem::path& folder, std::string_view name) const;
   /// Removes what a crash left behind.

@@ -1,5 +1,6 @@
 #include "storage/object_tree.h"
 
+#include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -33,6 +34,28 @@ Failure write_failure(int cause, const ObjectKey& key) {
 }  // namespace
 
 Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if_exists) {
+  const auto move = [&](const std::filesystem::path& path) {
+    return draft.move_to(path, if_exists == IfExists::replace);
+  };
+  return add(key, move, nullptr);
+}
+
+Result<void> ObjectTree::create(const ObjectKey& key, std::string_view data) {
+  Descriptor file;
+  const auto open = [&](const std::filesystem::path& path) {
+    file = Descriptor(::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+    return file ? 0 : errno;
+  };
+  return add(key, open, [&] {
+    Result<void> written = write_all(file, data, key.text());
+    if (written && ::fsync(file.get()) != 0) written = file_failure("sync", key.text());
+    if (!written) remove({&key, 1});
+    return written;
+  });
+}
+
+Result<void> ObjectTree::add(const ObjectKey& key, const std::function<int(const std::filesystem::path&)>& enter,
+                             const std::function<Result<void>()>& fill) {
   if (key.is_marker()) return bad_request("The key {} ends in a slash, so it names a folder", key.text());
   const std::string place = key.path();
   const std::filesystem::path path = root_ / place;
@@ -42,13 +65,14 @@ Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if
   {
     const std::shared_lock lock(shape_);
     prunings = prunings_;
-    cause = draft.move_to(path, if_exists == IfExists::replace);
+    cause = enter(path);
     if (cause == ENOENT) {
       cause = make_folders(folder);
-      if (cause == 0) cause = draft.move_to(path, if_exists == IfExists::replace);
+      if (cause == 0) cause = enter(path);
     }
   }
   if (cause != 0) return write_failure(cause == EEXIST && is_folder(path) ? EISDIR : cause, key);
+  if (fill) CARBON_TRY(fill());
   CARBON_TRY(sync_nearest(folder));
   return settle(folder, prunings);
 }

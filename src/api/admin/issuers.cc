@@ -22,11 +22,7 @@ Answer create(Call& call) {
 
 Answer list(Call& call) {
   CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const identity::Issuers issuers, catalog::list_issuers(call.context));
-  catalog::Page<identity::IssuerPtr> page(request);
-  for (const auto& [name, issuer] : issuers) {
-    if (name > request.after) page.add(issuer, name);
-  }
+  CARBON_ASSIGN(const auto page, catalog::list_issuers(call.context, request));
   return page_answer("issuers", page, shown);
 }
 

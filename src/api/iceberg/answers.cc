@@ -11,8 +11,7 @@ namespace carbon::api::iceberg_rest {
 namespace {
 
 void append_field(std::string& out, std::string_view name, std::string_view value) {
-  if (!out.empty() && out.back() != '{') out += ',';
-  out.append("\"").append(name).append("\":");
+  out.append(out.empty() || out.back() == '{' ? "\"" : ",\"").append(name).append("\":");
   json::append_quoted(out, value);
 }
 
@@ -35,8 +34,8 @@ Result<std::string> key_fields(const Call& call, const catalog::Table& table, co
   append_field(fields, "client.region", address.region);
   // By id, so that a long job outlives a rename, and a staged table can be named at all.
   append_field(fields, "client.refresh-credentials-endpoint",
-               fmt::format("{}{}/v1/{}/namespaces/{}/tables/{}/credentials", base_url, base_path, coordinates.prefix(),
-                           join(coordinates.opaque_namespace(), "%1F"), table.id_text()));
+               concat(base_url, base_path, "/v1/", coordinates.prefix(), "/namespaces/",
+                      join(coordinates.opaque_namespace(), "%1F"), "/tables/", table.id_text(), "/credentials"));
   return fields;
 }
 
@@ -85,8 +84,8 @@ Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, 
   const catalog::Context& context = call.context;
   const catalog::Metadata& metadata = *loaded->metadata;
   const std::string_view snapshots = form == Form::refs_only ? "refs" : "all";
-  const std::string tag = fmt::format("\"{}-{}-{}\"", metadata.version.hex(), snapshots,
-                                      loaded->key ? std::string_view(loaded->key->tag) : "keyless");
+  const std::string tag = concat("\"", metadata.version.hex(), "-", snapshots, "-",
+                                 loaded->key ? std::string_view(loaded->key->tag) : "keyless", "\"");
   const bool unmodified = has_tag(call.request, tag);
   http::Response response = unmodified ? http::empty_response(304) : http::json_response(std::string());
   response.headers.append("ETag: W/").append(tag).append("\r\n");

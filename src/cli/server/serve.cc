@@ -107,7 +107,7 @@ Result<void> serve(const Arguments& arguments) {
     return Periodic("The job " + name, pause, [&monitor, name, job] { return monitor.job_ran(name, job()); });
   };
   const auto flush = [&] { return catalog.access_log.flush().and_then([&] { return catalog.usage.flush(); }); };
-  const Periodic audit = every(500ms, "audit", flush);
+  const Periodic audit = every(800ms, "audit", flush);
   const Periodic expiry = every(1s, "expiry", [&] { return catalog::expire_tables(catalog); });
   const Periodic sweep = every(5s, "sweep", [&] { return catalog::sweep_records(catalog); });
   const Periodic uploads = every(1min, "uploads", [&] {

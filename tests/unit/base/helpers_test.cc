@@ -68,6 +68,20 @@ TEST(Compression, GzipIsBoundedAndReadsEveryMember) {
   EXPECT_TRUE(fails(gzip_decompress("\x1F\x8Bnot", 100), ErrorKind::bad_request, "damaged"));
 }
 
+TEST(Json, QuotesEveryByteAtEveryPlaceAsTheLibraryDoes) {
+  for (std::size_t size = 1; size <= 17; ++size) {
+    for (std::size_t place = 0; place < size; ++place) {
+      for (int byte = 0; byte < 256; ++byte) {
+        std::string text(size, 'a');
+        text[place] = static_cast<char>(byte);
+        std::string quoted;
+        json::append_quoted(quoted, text);
+        ASSERT_EQ(quoted, json::serialize(json::Value(text)));
+      }
+    }
+  }
+}
+
 TEST(Json, KeepsLongIntegersAndNamesFaults) {
   const json::Value value = must(json::parse("\xEF\xBB\xBF{\"id\": 9007199254740993, \"gone\": null}", 4));
   const json::Fields fields = must(json::Fields::of(value, "a test"));
