@@ -25,10 +25,15 @@ endif()
 include(cmake/carbon.cmake)
 
 # The order of the folders is the architecture: each may include only those before it. ./run lint reads this list.
-set(CARBON_FOLDERS base iceberg tenancy access database outbound storage ledger identity catalog http api cli)
+set(CARBON_FOLDERS base iceberg tenancy access database outbound storage ledger identity catalog sql http api cli)
 foreach(folder IN LISTS CARBON_FOLDERS)
   add_subdirectory(src/${folder})
 endforeach()
+
+# Arrow and gRPC are not built with the sanitizers, so those servers use the release's engine.
+if(NOT CARBON_SANITIZE AND NOT CARBON_SANITIZE_THREADS)
+  add_subdirectory(engine)
+endif()
 
 add_subdirectory(tests/unit EXCLUDE_FROM_ALL)
 add_subdirectory(tests/fuzz EXCLUDE_FROM_ALL)

@@ -20,6 +20,7 @@ dependencies:
   - libboost-devel=1.91.0
   - libcurl=8.23.0
   - libdeflate=1.26
+  - libedit=3.1.20260512
   - libpq=18.6
   - libsqlite=3.54.1
   - libutf8proc=2.11.3
@@ -30,6 +31,12 @@ dependencies:
   - spdlog=1.17.0
   - tomlplusplus=3.3.0
   - zstd=1.5.7
+  # Libraries of carbon-engine
+  - libadbc-driver-manager=1.10.0
+  - libarrow=25.0.0
+  - libgrpc=1.82.1
+  - libprotobuf=7.35.1
+  - libseccomp=2.6.0
   # Tests
   - gtest=1.17.0
   - rapidcheck=2023.4.13

@@ -12,6 +12,7 @@ from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
 from bench.report import Report
 from bench.stage import Options, Stage
+from bench.statements import statements
 from bench.wire import WrongAnswerError
 
 WORKS: dict[str, Callable[[Stage], None]] = {
@@ -34,6 +35,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "metadata": against_itself.large_metadata,
     "start": against_peers.start_up,
     "flood": against_itself.beside_a_flood,
+    "sql": statements,
     "soak": against_itself.soak,
 }
 

@@ -24,7 +24,7 @@ def includes(path: Path) -> list[Path]:
     return [
         base / name
         for name in names
-        for base in (path.parent, ROOT / "src", ROOT / "tests/unit")
+        for base in (path.parent, ROOT, ROOT / "src", ROOT / "tests/unit")
         if (base / name).is_file()
     ]
 
@@ -56,7 +56,7 @@ def passes(build: Path, cache: Path, entry: dict[str, str]) -> bool:
 
 def main() -> int:
     build, cache = Path(sys.argv[1]), Path(sys.argv[2])
-    prefixes = tuple(str(ROOT / prefix) for prefix in sys.argv[3:] or ["src", "tests"])
+    prefixes = tuple(str(ROOT / prefix) for prefix in sys.argv[3:] or ["src", "engine", "tests"])
     cache.mkdir(parents=True, exist_ok=True)
     commands = json.loads((build / "compile_commands.json").read_text())
     entries = [entry for entry in commands if str(Path(entry["file"]).resolve()).startswith(prefixes)]

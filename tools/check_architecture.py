@@ -14,6 +14,7 @@ TOKEN = re.compile(r"""//.*|'(?:[^'\\]|\\.)'|"((?:[^"\\]|\\.)*)\"""")
 # A piece of `w_<hex>` or of `carbon-<env>-w-<hex>`, ready to be joined with an id.
 COORDINATE = re.compile(r"(?<![A-Za-z0-9_])w[_-]($|[{%])|-w-")
 SERVER_LIBRARIES = ("boost/asio", "boost/beast")
+ENGINE_HEADERS = ("arrow", "duckdb", "engine/", "grpc")
 
 
 def folder_order(root: Path) -> list[str]:
@@ -27,6 +28,8 @@ def include_fault(header: str, folder: str, order: list[str]) -> str | None:
         return f"name {header} by its path below src/"
     if parts[0] in order[order.index(folder) + 1 :]:
         return f"{folder}/ may not include {header}: {parts[0]}/ comes later"
+    if header.startswith(ENGINE_HEADERS):
+        return f"only engine/ may include {header}"
     if header.startswith(SERVER_LIBRARIES) and folder != "http":
         return f"only http/ may include {header}"
     return None

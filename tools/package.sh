@@ -1,28 +1,32 @@
 # shellcheck shell=bash
-# Makes a Carbon that needs neither the checkout nor the toolchain: the program, and beside it the libraries that it
-# loads from the toolchain. Only glibc comes from the system.
+# Makes a Carbon that needs neither the checkout nor the toolchain: the programs, and beside them DuckDB and the
+# libraries that they load from the toolchain. Only glibc comes from the system.
 
 : "${root:?set by ./run}"
 
 # stage FOLDER: fills a new folder with bin/, lib/carbon/ and share/doc/carbon/.
 stage() {
-  local program=$root/build/release/bin/carbon libraries=$1/lib/carbon docs=$1/share/doc/carbon name file files=()
-  build release carbon
+  local programs=("$root"/build/release/bin/{carbon,carbon-engine})
+  local libraries=$1/lib/carbon docs=$1/share/doc/carbon name file files=()
+  build release carbon carbon-engine
   rm -rf "$1"
   mkdir -p "$1/bin" "$libraries" "$docs"
-  cp "$program" "$1/bin/"
+  cp "${programs[@]}" "$1/bin/"
   while read -r name _ file _; do
-    [[ -n $file && $(realpath "$file") == "$(realpath "$CARBON_TOOLCHAIN")"/* ]] || continue
+    [[ -n $file && ! -e $libraries/$name && $(realpath "$file") == "$(realpath "$CARBON_TOOLCHAIN")"/* ]] || continue
     cp --dereference "$file" "$libraries/$name"
     files+=("$file")
-  done < <(env -u LD_LIBRARY_PATH ldd "$program")
+  done < <(env -u LD_LIBRARY_PATH ldd "${programs[@]}")
   # shellcheck disable=SC2016 # the loader expands $ORIGIN
-  patchelf --force-rpath --set-rpath '$ORIGIN/../lib/carbon' "$1/bin/carbon"
+  patchelf --force-rpath --set-rpath '$ORIGIN/../lib/carbon' "$1"/bin/*
   # shellcheck disable=SC2016
   patchelf --force-rpath --set-rpath '$ORIGIN' "$libraries"/*
-  "$CARBON_TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu-strip" --strip-debug "$1/bin/carbon"
+  "$CARBON_TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu-strip" --strip-debug "$1"/bin/*
+  # These are not patched, since the extensions are signed.
+  cp "$CARBON_DUCKDB"/lib/* "$libraries/"
   cp -r "$root/LICENSE" "$root/README.md" "$root/docs" "$docs/"
   python "$root/tools/notices.py" "$CARBON_TOOLCHAIN" "${files[@]}" >"$docs/THIRD-PARTY.txt"
+  printf '\n==== DuckDB and its extensions: MIT\n\n%s\n' "$(cat "$CARBON_DUCKDB/LICENSE")" >>"$docs/THIRD-PARTY.txt"
 }
 
 package() {

@@ -119,16 +119,23 @@ use_bench() {
   CARBON_REFERENCE_JARS=$cache/jars-$(digest "$bench/reference/pom.xml")
   install_once "$CARBON_BENCH_TOOLS" create_environment "$CARBON_BENCH_TOOLS" "$bench/environment.yml"
   install_once "$CARBON_REFERENCE_JARS" fetch_jars "$CARBON_REFERENCE_JARS" "$bench/reference/pom.xml"
-  use_python
+  use_spark
+}
+
+use_spark() {
+  use_java
+  local tests=$root/tests/engines
+  export CARBON_SPARK_JARS SPARK_HOME
+  CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")
+  install_once "$CARBON_SPARK_JARS" fetch_jars "$CARBON_SPARK_JARS" "$tests/spark/pom.xml"
+  use_python "$tests/requirements.txt"
+  SPARK_HOME=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/pyspark
 }
 
 use_engines() {
-  use_java
-  local tests=$root/tests/engines
-  export CARBON_KIT_JARS CARBON_SPARK_JARS
-  CARBON_KIT_JARS=$cache/jars-$(digest "$tests/kit/pom.xml")
-  CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")
-  install_once "$CARBON_KIT_JARS" fetch_jars "$CARBON_KIT_JARS" "$tests/kit/pom.xml"
-  install_once "$CARBON_SPARK_JARS" fetch_jars "$CARBON_SPARK_JARS" "$tests/spark/pom.xml"
-  use_python "$tests/requirements.txt"
+  use_spark
+  local pom=$root/tests/engines/kit/pom.xml
+  export CARBON_KIT_JARS
+  CARBON_KIT_JARS=$cache/jars-$(digest "$pom")
+  install_once "$CARBON_KIT_JARS" fetch_jars "$CARBON_KIT_JARS" "$pom"
 }

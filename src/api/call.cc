@@ -40,7 +40,8 @@ Result<std::int64_t> Call::query_number(std::string_view name, std::int64_t fall
 }
 
 Result<std::string> Call::base_url() const {
-  if (!service.public_url.empty()) return service.public_url;
+  // An engine keeps to the address that it was given.
+  if (!service.public_url.empty() && !context.caller().engine) return service.public_url;
   const std::string_view host = request.header("Host").value_or("");
   const auto fits = [](char c) { return is_ascii_alnum(c) || std::string_view("-._:[]").contains(c); };
   if (host.empty() || !std::ranges::all_of(host, fits)) return bad_request("The Host header is missing or invalid");

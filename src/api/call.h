@@ -30,6 +30,14 @@ class Call {
   Result<std::int64_t> query_number(std::string_view name, std::int64_t fallback, std::int64_t least,
                                     std::int64_t most) const;
 
+  /// Has the request parked once the route returns, holding no thread. The route's own answer is then dropped, unless
+  /// it is a failure.
+  struct Pause {
+    std::function<void(std::function<void()> resume)> start;  ///< must not block
+    std::function<Result<http::Response>(Call&)> answer;
+  };
+  std::optional<Pause> pause;
+
   /// Where the client reaches Carbon, without a final slash.
   Result<std::string> base_url() const;
 

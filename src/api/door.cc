@@ -31,6 +31,7 @@ class Endpoint {
         into_(door.into),
         channel_(door.channel),
         max_body_bytes_(door.max_body_bytes),
+        admits_engines_(door.admits_engines),
         route_(std::move(route)),
         manner_(manner) {}
 
@@ -56,11 +57,12 @@ class Endpoint {
     const bool may_have_landed = manner_ == Manner::commit && failed_with(context, ErrorKind::no_such_tenant);
     if (!context && !may_have_landed && !failed_with(context, ErrorKind::would_block)) return refuse(context.error());
     if (context && manner_ == Manner::quick) {
-      Answer answer = run(request, *context);
+      Call call(service_, request, *context);
+      Answer answer = run(call, *context);
       if (!failed_with(answer, ErrorKind::would_block)) return respond(std::move(answer));
     }
     const auto on_worker = [this, &request, refusal = may_have_landed ? std::optional(context.error()) : std::nullopt] {
-      return gzip_if_worthwhile(request, respond(refusal ? turn_away(request, *refusal) : enter_and_run(request)));
+      return refusal ? respond_on_worker(request, turn_away(request, *refusal)) : enter_and_run(request);
     };
     http::Work work{.lane = lane_of(request, context), .run = on_worker, .max_body_bytes = max_body_bytes_};
     if (manner_ == Manner::commit) {
@@ -87,11 +89,18 @@ class Endpoint {
 
   Result<identity::Caller> authenticate(const http::Request& request, Blocking blocking) const {
     CARBON_ASSIGN(const std::string_view token, bearer_token(request));
-    CARBON_ASSIGN(identity::Caller caller,
-                  catalog::authenticate_token(service_.catalog, token, request.arrived, blocking));
-    request.trace.principal = caller.name;
-    caller.channel = channel_;
-    if (blocking == Blocking::allowed) caller.operation = OperationId::random();
+    const auto engine = admits_engines_ ? catalog::EngineToken::parse(token) : std::nullopt;
+    Result<identity::Caller> caller =
+        engine ? catalog::authenticate_engine(service_.catalog, *engine, request.arrived, blocking)
+               : catalog::authenticate_token(service_.catalog, token, request.arrived, blocking);
+    // Its statement may have ended just because this commit landed.
+    if (engine && manner_ == Manner::commit && failed_with(caller, ErrorKind::unauthenticated)) {
+      return Failure(unable_to_look({ErrorKind::unavailable, caller.error().message}));
+    }
+    if (caller) request.trace.principal = caller->name;
+    if (!caller || engine) return caller;
+    caller->channel = channel_;
+    if (blocking == Blocking::allowed) caller->operation = OperationId::random();
     return caller;
   }
 
@@ -106,15 +115,32 @@ class Endpoint {
     return Context::in_tenant(service_.catalog, std::move(caller), reference, action, blocking);
   }
 
-  Answer enter_and_run(const http::Request& request) const {
+  http::Reply enter_and_run(const http::Request& request) const {
     Result<Context> context = enter(request, Blocking::allowed);
-    if (manner_ == Manner::commit && failed_with(context, ErrorKind::no_such_tenant))
-      return turn_away(request, context.error());
-    if (!context) return Failure(unable_to_look(context.error()));
+    if (manner_ == Manner::commit && failed_with(context, ErrorKind::no_such_tenant)) {
+      return respond_on_worker(request, turn_away(request, context.error()));
+    }
+    if (!context) return refuse(unable_to_look(context.error()));
+    Call call(service_, request, *context);
+    Answer answer = run(call, *context);
+    if (answer && call.pause) return park(call, lane_of(request, context));
     // An earlier try may be at work on another replica, and land yet.
-    if (service_.catalog.database.is_shared())
-      return run(request, *context).transform_error(std::bind_front(&Endpoint::unable_to_look, this));
-    return run(request, *context);
+    if (!answer && service_.catalog.database.is_shared()) return refuse(unable_to_look(answer.error()));
+    return respond_on_worker(request, std::move(answer));
+  }
+
+  http::Wait park(const Call& call, std::string lane) const {
+    const auto finish = [this, &request = call.request, context = call.context, answer = call.pause->answer] {
+      Call again(service_, request, context);
+      return respond_on_worker(request, answer(again));
+    };
+    return {.start =
+                [start = call.pause->start](http::Wait::Resume resume) {
+                  start([held = std::make_shared<http::Wait::Resume>(std::move(resume))] { (*held)({}); });
+                },
+            .then = [finish, waits_in = std::move(lane)](const Result<void>&) -> http::Reply {
+              return http::Work{.lane = waits_in, .run = finish};
+            }};
   }
 
   /// Someone who is not tied to a tenant can lose their place in it between a commit and its repetition. Whatever else
@@ -134,9 +160,9 @@ class Endpoint {
     return Failure(refusal);
   }
 
-  Answer run(const http::Request& request, Context& context) const {
+  Answer run(Call& call, Context& context) const {
+    const http::Request& request = call.request;
     request.trace.tenant = context.tenant().name;
-    Call call(service_, request, context);
     const auto key = route_.answer_again ? request.header("Idempotency-Key") : std::nullopt;
     Answer answer = key ? run_once(call, context, *key) : route_.answer(call);
     if (!failed_with(answer, ErrorKind::would_block)) context.finish();
@@ -168,6 +194,10 @@ class Endpoint {
             error.message + "; so Carbon cannot tell whether this commit has landed before"};
   }
 
+  static http::Reply respond_on_worker(const http::Request& request, Answer answer) {
+    return gzip_if_worthwhile(request, respond(std::move(answer)));
+  }
+
   static http::Response refuse(const Error& error) { return respond(Failure(error)); }
 
   static http::Response respond(Answer answer) {
@@ -181,6 +211,7 @@ class Endpoint {
   Door::Into into_;
   std::string_view channel_;
   std::size_t max_body_bytes_;
+  bool admits_engines_;
   Route route_;
   Manner manner_;
 };

@@ -39,6 +39,7 @@ struct Door {
   Into into;
   std::string_view channel;               ///< a literal
   std::size_t max_body_bytes = SIZE_MAX;  ///< if its routes take less than the server's limit
+  bool admits_engines = false;
 
   void add(Route route, Route::Manner manner = Route::Manner::plain) const;
 };

@@ -6,11 +6,16 @@
 #include "catalog/catalog.h"
 #include "http/router.h"
 
+namespace carbon::sql {
+class Junction;
+}
+
 namespace carbon::api {
 
 /// What the routes work with. It must outlive the router.
 struct Service {
   catalog::Catalog& catalog;
+  sql::Junction& junction;
   Monitor& monitor;
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;

@@ -42,26 +42,40 @@ std::int64_t session_end_ms(const Setup& setup, Identity& who, std::int64_t now_
   return who.external->session_end_ms;
 }
 
-}  // namespace
-
-Result<Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived, Blocking blocking) {
-  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, blocking));
-  Caller caller{.arrived = arrived};
-  CARBON_ASSIGN(caller.claims, read_token(catalog, platform->setup(), token, blocking));
-  if (caller.claims.expires_ms <= catalog.clock.now_ms())
-    return unauthenticated("The token has expired; get a new one");
+/// Checks that the claims have not been revoked, and gives the caller its name.
+Result<Caller> recognize(Catalog& catalog, const Setup& setup, Caller caller, Blocking blocking) {
   const Identity& who = caller.claims.who;
-  CARBON_TRY(check_issuer_stands(platform->setup(), who));
-  if (caller.claims.mandate) CARBON_TRY(check_issuer_stands(platform->setup(), caller.claims.mandate->person));
+  CARBON_TRY(check_issuer_stands(setup, who));
+  if (caller.claims.mandate) CARBON_TRY(check_issuer_stands(setup, caller.claims.mandate->person));
   if (who.external) {
     caller.name = who.external->name;
     return caller;
   }
-  CARBON_ASSIGN(const StatePtr home, catalog.states.current(who.home, arrived, blocking));
+  CARBON_ASSIGN(const StatePtr home, catalog.states.current(who.home, caller.arrived, blocking));
   CARBON_TRY(as_member(*home, who.home, who));
   const SubjectPtr principal = home->subject(who.id);
   caller.name = who.home.is_nil() ? principal->name : home->tenant(who.home)->client_id(*principal);
   return caller;
+}
+
+}  // namespace
+
+Result<Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived, Blocking blocking) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, blocking));
+  CARBON_ASSIGN(Claims claims, read_token(catalog, platform->setup(), token, blocking));
+  if (claims.expires_ms <= catalog.clock.now_ms()) return unauthenticated("The token has expired; get a new one");
+  return recognize(catalog, platform->setup(), {.claims = std::move(claims), .arrived = arrived}, blocking);
+}
+
+Result<Caller> authenticate_engine(Catalog& catalog, const EngineToken& token, Instant arrived, Blocking blocking) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, blocking));
+  CARBON_ASSIGN(const EngineOperation operation, catalog.engine_operations.find(token, blocking));
+  Caller caller{.claims = operation.claims,
+                .arrived = arrived,
+                .channel = "sql",
+                .operation = operation.id,
+                .engine = std::make_shared<const identity::Engine>(operation.engine)};
+  return recognize(catalog, platform->setup(), std::move(caller), blocking);
 }
 
 Result<Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret,
@@ -94,6 +108,9 @@ Result<Caller> authenticate_client(Catalog& catalog, std::string_view client_id,
 TenantId guess_tenant(Catalog& catalog, std::string_view token, std::string_view reference) {
   const StatePtr platform = catalog.states.in_memory({});
   if (!platform) return {};
+  // An id that anyone can make up must not get a place in memory.
+  if (const auto engine = EngineToken::parse(token))
+    return platform->tenant(engine->tenant) ? engine->tenant : TenantId{};
   Result<Claims> claims = read_token(catalog, platform->setup(), token, Blocking::never);
   if (!claims) return {};
   if (const TenantId home = Caller{*std::move(claims)}.home(); !home.is_nil()) return home;

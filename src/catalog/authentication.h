@@ -12,6 +12,11 @@ namespace carbon::catalog {
 Result<identity::Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived,
                                             Blocking blocking);
 
+/// Whose statement the engine is running, with that statement as the operation. It fails as authenticate_token() does,
+/// but for expiry: a statement may outlast the token with which it was sent.
+Result<identity::Caller> authenticate_engine(Catalog& catalog, const EngineToken& token, Instant arrived,
+                                             Blocking blocking);
+
 /// Who has this client id and secret. The failure does not say which of the two is wrong.
 Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret,
                                              Instant arrived);

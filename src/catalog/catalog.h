@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "base/named_locks.h"
+#include "catalog/engine_operations.h"
 #include "catalog/metadata_copies.h"
 #include "catalog/states.h"
 #include "catalog/stores.h"
@@ -38,6 +39,7 @@ struct VendedKey {
   std::vector<std::string> locations;
   Uuid profile_version;
   std::string tag;  ///< tells it from every other key, and gives nothing of it away
+  bool writes = false;
 };
 using KeyPtr = std::shared_ptr<const VendedKey>;
 
@@ -57,6 +59,7 @@ struct Catalog {
   MetadataCopies metadata{database, options.cache_bytes};
   ledger::AccessLog access_log{database, clock, options.buffered_access_events};
   Usage usage{database};
+  EngineOperations engine_operations{database};
   identity::Tokens tokens{keyrings};
   identity::ExternalTokens external_tokens{clock};
   identity::LoginLimit login_limit{options.max_failed_logins};

@@ -232,7 +232,7 @@ Result<Census> take_platform_census(const Context& platform) {
   setup.profiles.scan(std::string_view(),
                       [&](const std::string& name, const ProfilePtr&) { return stores.insert(name).second; });
   view.state().scan_tenants("", [&](const TenantPtr& tenant) {
-    taken.insert_range(paths_of(setup, *tenant));
+    taken.insert_range(places_of(setup, *tenant));
     envs.insert(tenant->env);
     stores.insert(tenant->storage);
     return true;

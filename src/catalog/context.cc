@@ -70,7 +70,8 @@ void Context::audit(access::Target target, bool allowed, std::optional<Privilege
                               .action = action_.name,
                               .target = target,
                               .allowed = allowed,
-                              .missing = missing});
+                              .missing = missing,
+                              .operation = caller_.statement()});
 }
 
 void Context::finish() const {
@@ -103,6 +104,7 @@ Result<void> Context::change(const std::function<Result<void>(Change&)>& edit) c
     // Waiting for the platform's state here, under a lock, could deadlock.
     const StatePtr platform = catalog_.states.current({}, caller_.arrived, Blocking::never).value_or(platform_);
     CARBON_ASSIGN(access::Actor actor, actor_in(draft.state(), *platform));
+    CARBON_TRY(EngineOperations::check_open(draft, caller_));
     Change change(*this, draft, std::move(actor));
     CARBON_TRY(edit(change));
     return idempotency_key ? store_outcome(*this, draft, change.outcome()) : Result<void>();

@@ -23,10 +23,11 @@ Result<KeyPtr> mint(const Context& context, const Table& table, storage::Access 
                                                   .acting_for = context.caller().acting_for(),
                                                   .action = access == storage::Access::write ? "key.write" : "key.read",
                                                   .target = table.target(),
-                                                  .allowed = true});
+                                                  .allowed = true,
+                                                  .operation = context.caller().statement()});
   CARBON_TRY(catalog.access_log.flush());
   return std::make_shared<const VendedKey>(std::move(key), table.locations, profile_version(context),
-                                           Uuid::random().hex());
+                                           Uuid::random().hex(), access == storage::Access::write);
 }
 
 Result<View::Found> renew_reservation(const Context& context, ObjectId id) {

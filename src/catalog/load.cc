@@ -1,5 +1,6 @@
 #include "catalog/load.h"
 
+#include "base/text.h"
 #include "catalog/keys.h"
 #include "iceberg/table_metadata_json.h"
 #include "iceberg/view_metadata_json.h"
@@ -34,12 +35,29 @@ Result<T> parse_with(Result<T> (*parse)(const json::Value&), const Metadata& met
   return parsed;
 }
 
+/// Spark would run another dialect's text as its own, with whatever meaning that has there.
+Result<void> check_dialect(const Metadata& metadata, const TableName& name, const std::string& engine) {
+  CARBON_ASSIGN(const iceberg::ViewMetadata view, parse_view(metadata));
+  std::vector<std::string> dialects;
+  for (const iceberg::ViewRepresentation& form : view.current_version().representations) {
+    if (form.is_sql()) dialects.push_back(to_lower(form.dialect));
+  }
+  if (std::ranges::contains(dialects, engine)) return {};
+  return bad_request("The view {} is written in the dialect {}, which the engine {} cannot run", name.text(),
+                     join(dialects, " and "), engine);
+}
+
 }  // namespace
 
 Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key) {
   CARBON_ASSIGN(const View view, context.view());
   CARBON_ASSIGN(const View::Found found, view.find_table(kind, name, std::nullopt));
-  return load_found(context, found, want_key);
+  Result<Loaded> loaded = load_found(context, found, want_key);
+  if (const identity::Engine* engine = context.caller().engine.get(); engine != nullptr && loaded) {
+    if (kind == Kind::view) CARBON_TRY(check_dialect(*loaded->metadata, name, engine->name));
+    if (kind == Kind::table) context.catalog().engine_operations.note_table(*engine, found.table->id);
+  }
+  return loaded;
 }
 
 Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key) {

@@ -15,7 +15,9 @@ constexpr std::size_t max_authorized_paths = 100;
 ledger::Entry entry_of(std::string type, const Tenant& tenant) {
   return {.type = std::move(type),
           .object_id = tenant.id.text(),
-          .detail = {{"name", tenant.name}, {"authorized_paths", json::to_array(tenant.authorized_paths)}}};
+          .detail = {{"name", tenant.name},
+                     {"engine", tenant.engine},
+                     {"authorized_paths", json::to_array(tenant.authorized_paths)}}};
 }
 
 Result<std::vector<std::string>> clean_paths(const std::vector<std::string>& paths) {
@@ -33,18 +35,19 @@ Result<std::vector<std::string>> clean_paths(const std::vector<std::string>& pat
 /// The tenant's root and paths must lie in its bucket and overlap no other tenant's.
 Result<void> check_places(const State& platform, const Tenant& tenant) {
   const std::string bucket = "s3://" + platform.setup().address_of(tenant.storage)->bucket;
-  const std::vector<std::string> own = paths_of(platform.setup(), tenant);
-  const std::string& root = own.back();
+  const std::vector<std::string> own = places_of(platform.setup(), tenant);
+  const std::string root = paths_of(platform.setup(), tenant).back();
   for (const std::string& path : tenant.authorized_paths) {
     if (!tenancy::is_within(path, bucket)) return bad_request("The path {} is outside the tenant's {}", path, bucket);
     if (tenancy::is_strictly_below(root, path)) {
       return bad_request("The path {} holds tenants' default locations; choose one beside them", path);
     }
+    if (tenancy::overlap(path, own.back())) return bad_request("The path {} is where SQL results are kept", path);
   }
   std::optional<std::string> clash;
   platform.scan_tenants("", [&](const TenantPtr& other) {
     if (other->id == tenant.id || (tenant.authorized_paths.empty() && other->authorized_paths.empty())) return true;
-    const std::vector<std::string> theirs = paths_of(platform.setup(), *other);
+    const std::vector<std::string> theirs = places_of(platform.setup(), *other);
     const auto found = std::ranges::find_first_of(own, theirs, tenancy::overlap);
     if (found != own.end()) clash = *found;
     return !clash;
@@ -114,6 +117,12 @@ std::vector<std::string> paths_of(const Setup& setup, const Tenant& tenant) {
   std::vector<std::string> paths = tenant.authorized_paths;
   paths.push_back(tenant.coordinates().root(setup.address_of(tenant.storage)->bucket));
   return paths;
+}
+
+std::vector<std::string> places_of(const Setup& setup, const Tenant& tenant) {
+  std::vector<std::string> places = paths_of(setup, tenant);
+  places.push_back(tenant.coordinates().results(setup.address_of(tenant.storage)->bucket));
+  return places;
 }
 
 Result<void> check_engine(std::string_view engine) {
@@ -187,9 +196,11 @@ Result<Page<TenantPtr>> list_tenants(const Context& platform, const PageRequest&
   return page;
 }
 
-Result<TenantPtr> set_authorized_paths(const Context& context, const std::vector<std::string>& paths) {
+Result<TenantPtr> update_tenant(const Context& context, const TenantUpdate& update) {
   return manage_tenant(context, [&](Change& change, Draft& inside, Tenant next) -> Result<void> {
-    CARBON_ASSIGN(next.authorized_paths, clean_paths(paths));
+    next.engine = update.engine.value_or(next.engine);
+    CARBON_TRY(check_engine(next.engine));
+    CARBON_ASSIGN(next.authorized_paths, clean_paths(update.authorized_paths.value_or(next.authorized_paths)));
     CARBON_TRY(check_places(change.state(), next));
 
     // A table left outside could find its files given to another tenant.

@@ -22,9 +22,14 @@ Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& reques
 /// Those that the caller may enter.
 Result<Page<TenantPtr>> list_tenants(const Context& platform, const PageRequest& request);
 
+struct TenantUpdate {
+  std::optional<std::vector<std::string>> authorized_paths;
+  std::optional<std::string> engine;
+};
+
 /// Fails if a path overlaps another tenant's, or if one that is taken away still has a table in it.
 /// Like the next, it is in the tenant's context and for operators only.
-Result<TenantPtr> set_authorized_paths(const Context& context, const std::vector<std::string>& paths);
+Result<TenantPtr> update_tenant(const Context& context, const TenantUpdate& update);
 
 /// Fails with not_empty while it has a namespace, or a table in any stage. Its principals go with it, its ledger stays
 /// in the database, and its id is never given out again.
@@ -45,6 +50,8 @@ Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, co
 
 /// Where the tenant's tables may be: its authorized paths, and last its root.
 std::vector<std::string> paths_of(const Setup& setup, const Tenant& tenant);
+/// The same, and the place of its statements' results.
+std::vector<std::string> places_of(const Setup& setup, const Tenant& tenant);
 
 Result<void> check_engine(std::string_view engine);
 /// Whether the tenant of that name may use it; with an empty name, whether all may.

@@ -1,9 +1,10 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(mimalloc CONFIG REQUIRED)
 find_package(tomlplusplus CONFIG REQUIRED)
+find_library(EDIT edit REQUIRED)
 
 carbon_library(cli api outbound)
-target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus)
+target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus ${EDIT})
 
 add_executable(carbon main.cc)
 target_compile_definitions(carbon PRIVATE CARBON_VERSION="${PROJECT_VERSION}")

@@ -7,8 +7,7 @@
 namespace carbon::cli {
 namespace {
 
-Result<json::Value> exchange(const std::string& server, const outbound::Request& request) {
-  const Result<outbound::Response> response = outbound::send(request);
+Result<json::Value> answer_in(const std::string& server, const Result<outbound::Response>& response) {
   if (!response) {
     const std::string& why = response.error().message;
     std::string_view hint;
@@ -36,7 +35,7 @@ Result<std::string> token_for(const Credentials& credentials) {
       .url = credentials.url + "/api/iceberg/v1/oauth/tokens",
       .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
                           percent_encode(credentials.client_id), percent_encode(credentials.secret))};
-  const Result<json::Value> answer = exchange(credentials.url, request);
+  const Result<json::Value> answer = answer_in(credentials.url, outbound::send(request));
   if (failed_with(answer, ErrorKind::bad_request)) {
     return unauthenticated("Cannot sign in to {} as {}. {}", credentials.url, credentials.client_id,
                            answer.error().message);
@@ -51,7 +50,7 @@ Result<Client> Client::sign_in(const Credentials& credentials, const Arguments& 
   CARBON_ASSIGN(const std::string token, token_for(credentials));
   const std::size_t dot = credentials.client_id.find('.');
   Client client(credentials, dot == std::string::npos ? "default" : credentials.client_id.substr(0, dot));
-  client.headers_.push_back("Authorization: Bearer " + token);
+  client.token_ = token;
   if (const auto named = arguments.find("--tenant").or_else([] { return environment("CARBON_TENANT"); })) {
     client.tenant_ = *named;
   } else if (!credentials.token.empty()) {
@@ -79,11 +78,27 @@ Result<json::Value> Client::call(std::string_view method, const std::string& pat
                                  const std::optional<json::Object>& body) const {
   // An empty name would leave a path that means the whole collection.
   if (path.ends_with('/') || path.contains("//")) return bad_request("A name cannot be empty");
-  return exchange(credentials_.url, {.method = std::string(method),
-                                     .url = credentials_.url + path,
-                                     .headers = headers_,
-                                     .body = body ? json::serialize(*body) : "",
-                                     .timeout = std::chrono::minutes(10)});
+  return answer_in(credentials_.url, send(method, path, body ? json::serialize(*body) : ""));
+}
+
+Result<std::string> Client::download(const std::string& path) const {
+  Result<outbound::Response> response = send("GET", path, "");
+  if (response && response->status == 200) return std::move(response->body);
+  return answer_in(credentials_.url, response).transform([](const json::Value&) { return std::string(); });
+}
+
+Result<outbound::Response> Client::send(std::string_view method, const std::string& path, std::string body) const {
+  outbound::Request request{.method = std::string(method),
+                            .url = credentials_.url + path,
+                            .headers = headers_,
+                            .body = std::move(body),
+                            .timeout = std::chrono::minutes(10)};
+  request.headers.push_back("Authorization: Bearer " + token_);
+  Result<outbound::Response> response = outbound::send(request);
+  if (!response || response->status != 401 || !response->body.contains("has expired")) return response;
+  token_ = token_for(credentials_).value_or(token_);
+  request.headers.back() = "Authorization: Bearer " + token_;
+  return outbound::send(request);
 }
 
 Result<json::Array> Client::list(const std::string& path, std::string_view key, std::string after) const {

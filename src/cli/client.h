@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "cli/credentials.h"
 #include "cli/output.h"
+#include "outbound/http_client.h"
 
 namespace carbon::cli {
 
@@ -25,6 +26,8 @@ class Client {
   /// The answer, which is null if it has no body. A refusal fails with the server's message, as not_found for 404.
   Result<json::Value> call(std::string_view method, const std::string& path,
                            const std::optional<json::Object>& body = std::nullopt) const;
+  /// The same for an answer that need not be JSON.
+  Result<std::string> download(const std::string& path) const;
   /// The items under `key` on all pages of one of Carbon's listings.
   Result<json::Array> list(const std::string& path, std::string_view key, std::string after = "") const;
 
@@ -32,7 +35,11 @@ class Client {
   Client(Credentials credentials, std::string tenant)
       : credentials_(std::move(credentials)), tenant_(std::move(tenant)) {}
 
+  /// Signs in again if the token has expired.
+  Result<outbound::Response> send(std::string_view method, const std::string& path, std::string body) const;
+
   Credentials credentials_;
+  mutable std::string token_;
   std::string tenant_;
   std::vector<std::string> headers_{"Content-Type: application/json"};
 };

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "cli/command.h"
+#include "cli/output.h"
 
 namespace carbon::cli {
 namespace {
@@ -13,7 +14,9 @@ std::vector<Noun> all_nouns() {
   nouns.push_back(tenant_noun());
   nouns.append_range(subject_nouns());
   nouns.append_range(access_nouns());
-  nouns.append_range(std::vector{namespace_noun(), table_noun(), audit_noun(), storage_noun(), issuer_noun()});
+  nouns.append_range(std::vector{namespace_noun(), table_noun()});
+  nouns.append_range(sql_nouns());
+  nouns.append_range(std::vector{demo_noun(), audit_noun(), storage_noun(), issuer_noun()});
   nouns.append_range(platform_nouns());
   nouns.append_range(std::vector{doctor_noun(), census_noun(), backup_noun(), restore_noun()});
   return nouns;
@@ -36,7 +39,7 @@ int run(const Command& command, const CLI::App& app) {
     arguments.set(parameter.name, app.get_option(parameter.name)->results());
   }
   const Result<void> outcome = without_exceptions([&] { return command.run(arguments); });
-  if (!outcome) fmt::print(stderr, "carbon: {}\n", printable(outcome.error().message));
+  if (!outcome) print_failure(outcome.error());
   return outcome ? 0 : 1;
 }
 

@@ -43,6 +43,14 @@ Column::Column(const char* key)
 
 void print_line(std::string_view text) { fmt::print("{}\n", printable(text)); }
 
+void print_failure(const Error& error) {
+  std::fflush(stdout);
+  std::string_view start = "carbon: ";
+  for (const std::string_view line : split(trim(error.message), '\n')) {
+    fmt::print(stderr, "{}{}\n", std::exchange(start, "  "), printable(line));
+  }
+}
+
 void show_progress(std::string_view text) {
   static const bool on_terminal = isatty(STDERR_FILENO) == 1;
   if (on_terminal) fmt::print(stderr, "\x1B[2K{}\r", printable(text));

@@ -36,6 +36,8 @@ struct Output {
 };
 
 void print_line(std::string_view text);
+/// On standard error. Later lines of its message are indented, so that they cannot pass for another failure.
+void print_failure(const Error& error);
 /// On a terminal, keeps one line of standard error up to date with how far long work is. An empty text clears it.
 void show_progress(std::string_view text);
 void print_columns(const std::vector<std::vector<std::string>>& rows);

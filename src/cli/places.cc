@@ -19,6 +19,7 @@ Result<path> place(const std::string& variable, const path& below_home, const pa
 
 Result<path> default_data_dir() { return place("XDG_DATA_HOME", ".local/share", "carbon"); }
 Result<path> login_file() { return place("XDG_CONFIG_HOME", ".config", "carbon/login.json"); }
+Result<path> sql_history_file() { return place("XDG_STATE_HOME", ".local/state", "carbon/sql-history"); }
 Result<path> servers_folder() { return place("XDG_STATE_HOME", ".local/state", "carbon/servers"); }
 
 Result<std::string> read_secret(const path& file) {

@@ -9,6 +9,7 @@ namespace carbon::cli {
 
 Result<std::filesystem::path> default_data_dir();
 Result<std::filesystem::path> login_file();
+Result<std::filesystem::path> sql_history_file();
 /// Holds a link to the data folder of each server that runs here.
 Result<std::filesystem::path> servers_folder();
 

@@ -9,6 +9,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "migrations/001_catalog.sql.inc"
           , 1},
+      {
+#include "migrations/002_statements.sql.inc"
+          , 1},
   });
   return migrations;
 }

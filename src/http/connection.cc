@@ -131,13 +131,15 @@ class Connection : public std::enable_shared_from_this<Connection> {
       body_invited_ = false;
       mark_arrival(request_, address_, shared_.options.trusted_proxies);
       Reply reply = error ? refuse_head(error) : dispatch();
-      while (auto* wait = std::get_if<Wait>(&reply)) {
-        Wait parked = std::move(*wait);
-        const Result<void> outcome = co_await park(parked);
-        reply = guarded<Reply>(request_, [&] { return parked.then(outcome); });
+      while (!std::holds_alternative<Response>(reply)) {
+        if (auto* wait = std::get_if<Wait>(&reply)) {
+          Wait parked = std::move(*wait);
+          const Result<void> outcome = co_await park(parked);
+          reply = guarded<Reply>(request_, [&] { return parked.then(outcome); });
+        }
+        if (auto* work = std::get_if<Work>(&reply)) reply = co_await run_work(parser, std::move(*work));
+        if (auto* upload = std::get_if<Upload>(&reply)) reply = co_await run_upload(parser, std::move(*upload));
       }
-      if (auto* work = std::get_if<Work>(&reply)) reply = co_await run_work(parser, std::move(*work));
-      if (auto* upload = std::get_if<Upload>(&reply)) reply = co_await run_upload(parser, std::move(*upload));
       if (!error && !parser.is_done()) co_await skip_body(parser);
 
       auto& response = std::get<Response>(reply);
@@ -264,7 +266,7 @@ class Connection : public std::enable_shared_from_this<Connection> {
     co_await read_body(parser, skippable_bytes);
   }
 
-  Task<Response> run_work(RequestParser& parser, Work work) {
+  Task<Reply> run_work(RequestParser& parser, Work work) {
     const std::size_t limit = std::min(limits().max_body_bytes, work.max_body_bytes);
     if (request_.content_length.value_or(0) > limit) co_return refuse_body(limit);
     BodyBudget::Share share(shared_.body_budget, work.lane);
@@ -276,10 +278,9 @@ class Connection : public std::enable_shared_from_this<Connection> {
       if (const auto error = co_await read_body(parser, wanted)) co_return malformed_response(error);
     }
     if (request_.body.size() > limit) co_return refuse_body(limit);
-    Response response;
+    Reply reply;
     lane_ = std::move(work.lane);
-    if (co_await on_worker(work.pool, lane_, [&] { response = guarded<Response>(request_, work.run); }))
-      co_return response;
+    if (co_await on_worker(work.pool, lane_, [&] { reply = guarded<Reply>(request_, work.run); })) co_return reply;
     co_return busy_response(work.when_busy);
   }
 

@@ -87,11 +87,13 @@ class Sink {
 /// The store has threads of its own, so that moving data never starves the catalog.
 enum class Pool : std::uint8_t { catalog, store };
 
+struct Reply;
+
 /// Reads the body, up to the limit, and then runs on a worker thread.
 struct Work {
   Pool pool = Pool::catalog;
-  std::string lane;  ///< whose work this is; no lane can take every thread
-  std::move_only_function<Response()> run;
+  std::string lane;                      ///< whose work this is; no lane can take every thread
+  std::move_only_function<Reply()> run;  ///< it gives no Upload
   /// The answer when the lane's queue, or its room for bodies, is full. By default, 503.
   std::function<Response()> when_busy;
   /// For a route that takes less than the server's limit.
@@ -104,8 +106,6 @@ struct Upload {
   std::unique_ptr<Sink> sink;
   std::function<Response()> when_busy;  ///< as in Work
 };
-
-struct Reply;
 
 /// Parks the request, holding no thread, and then goes on with it on its I/O thread.
 struct Wait {

@@ -43,22 +43,36 @@ struct Claims {
   std::int64_t expires_ms = 0;
 };
 
+/// The engine through which a caller's SQL statement reaches the catalog.
+struct Engine {
+  std::string name;
+  TenantId tenant;
+  Uuid session;
+};
+
 /// Who is asking, and as part of what.
 struct Caller {
   Claims claims;
   std::string name;          ///< the client id, which stamps and the audit show
   Instant arrived;           ///< it must see all that was acknowledged before this
   std::string_view channel;  ///< a literal: the door that the request came through
-  OperationId operation;     ///< nil on an I/O thread, where nothing can change
+  OperationId operation;     ///< nil on an I/O thread, where nothing can change; or an engine's statement
+  std::shared_ptr<const Engine> engine;
 
   /// The only tenant that it can enter; nil if it is not tied to one.
-  TenantId home() const { return claims.mandate ? claims.mandate->tenant : claims.who.home; }
+  TenantId home() const {
+    if (engine) return engine->tenant;
+    return claims.mandate ? claims.mandate->tenant : claims.who.home;
+  }
 
   /// Whose its keys, reservations and repeated requests are. A service has another for each person it acts for.
   SubjectId id() const {
     if (!claims.mandate) return claims.who.id;
     return {{claims.who.id.high ^ claims.mandate->person.id.low, claims.who.id.low ^ ~claims.mandate->person.id.high}};
   }
+
+  /// What its access events are filed under. Other requests' are counted together.
+  std::optional<OperationId> statement() const { return engine ? std::optional(operation) : std::nullopt; }
 
   std::optional<std::string> acting_for() const {
     return claims.mandate ? std::optional(claims.mandate->name) : std::nullopt;

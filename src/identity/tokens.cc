@@ -34,6 +34,8 @@ Identity identity_in(const json::Object& fields) {
   return who;
 }
 
+}  // namespace
+
 Claims claims_in(const json::Object& fields) {
   Claims claims{.who = identity_in(fields), .expires_ms = fields.at("exp").as_int64() * 1000};
   if (const json::Value* person = fields.if_contains("acting_for")) {
@@ -44,16 +46,20 @@ Claims claims_in(const json::Object& fields) {
   return claims;
 }
 
-}  // namespace
-
-Result<std::string> Tokens::sign(const Claims& claims, const SealedKeyring& keyring) {
+json::Object to_json(const Claims& claims) {
   json::Object fields = to_json(claims.who);
-  fields.insert({{"iss", "carbon"}, {"exp", claims.expires_ms / 1000}, {"jti", Uuid::random().hex()}});
+  fields["exp"] = claims.expires_ms / 1000;
   if (claims.mandate) {
     json::Object person = to_json(claims.mandate->person);
     person.insert({{"name", claims.mandate->name}, {"in", claims.mandate->tenant.hex()}});
     fields["acting_for"] = std::move(person);
   }
+  return fields;
+}
+
+Result<std::string> Tokens::sign(const Claims& claims, const SealedKeyring& keyring) {
+  json::Object fields = to_json(claims);
+  fields.insert({{"iss", "carbon"}, {"jti", Uuid::random().hex()}});
   CARBON_ASSIGN(const KeyringPtr keys, keyrings_.open(keyring, Blocking::allowed));
   return sign_hs256(fields, keys->token_keys().front().key);
 }

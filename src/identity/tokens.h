@@ -4,12 +4,17 @@
 #include <string>
 #include <string_view>
 
+#include "base/json.h"
 #include "base/limits.h"
 #include "base/lru_cache.h"
 #include "identity/caller.h"
 #include "identity/keyrings.h"
 
 namespace carbon::identity {
+
+json::Object to_json(const Claims& claims);
+/// Only for what to_json() wrote.
+Claims claims_in(const json::Object& fields);
 
 /// Signs and reads Carbon's own bearer tokens, which are JWTs. They carry no rights. Safe to share between threads.
 class Tokens {

@@ -20,6 +20,7 @@ json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_
           {"object_id", json::nullable(event.target.id_text())},
           {"outcome", event.allowed ? "allowed" : "denied"},
           {"missing_privilege", json::nullable(missing)},
+          {"operation_id", json::nullable(event.operation.transform(&Uuid::text))},
           {"count", count}};
 }
 
@@ -27,7 +28,8 @@ json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_
 
 std::size_t AccessLog::Hash::operator()(const AccessEvent& event) const {
   const std::hash<std::string_view> hash;
-  return hash(event.principal) ^ (hash(event.action) * 31) ^ (hash(event.target.id.raw()) * 131);
+  return hash(event.principal) ^ (hash(event.action) * 31) ^ (hash(event.target.id.raw()) * 131) ^
+         (event.operation ? event.operation->low : 0);
 }
 
 void AccessLog::record(TenantId tenant, AccessEvent event) {

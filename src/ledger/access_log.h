@@ -21,6 +21,7 @@ struct AccessEvent {
   access::Target target;
   bool allowed = false;
   std::optional<access::Privilege> missing;  ///< what a refused caller lacked
+  std::optional<OperationId> operation;      ///< the SQL statement that it is part of
 
   bool operator==(const AccessEvent&) const = default;
 };

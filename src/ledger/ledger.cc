@@ -112,4 +112,11 @@ Result<std::vector<Entry>> find_landed(database::Transaction& transaction, Tenan
   return transaction.run(select).and_then(entries_in);
 }
 
+Result<std::vector<Entry>> find_by_statement(database::Transaction& transaction, TenantId tenant,
+                                             OperationId operation) {
+  const Statement select{SELECT_ENTRIES " AND operation_id = $2 AND channel = 'sql' ORDER BY seq + 0",
+                         {tenant, operation}};
+  return transaction.run(select).and_then(entries_in);
+}
+
 }  // namespace carbon::ledger

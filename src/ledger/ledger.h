@@ -71,4 +71,8 @@ Result<std::vector<Entry>> read_entries(database::Database& database, TenantId t
 Result<std::vector<Entry>> find_landed(database::Transaction& transaction, TenantId tenant, const std::string& prefix,
                                        std::size_t limit);
 
+/// What an engine has changed for a SQL statement, in order.
+Result<std::vector<Entry>> find_by_statement(database::Transaction& transaction, TenantId tenant,
+                                             OperationId operation);
+
 }  // namespace carbon::ledger

@@ -27,6 +27,8 @@ class Coordinates {
   /// The tenant's own part of a bucket, without a final slash.
   std::string root(std::string_view bucket) const;
   std::string default_location(std::string_view bucket, ObjectId table) const;
+  /// Where its statements' results are. It lies beside the root, so that no table can be given the place.
+  std::string results(std::string_view bucket) const { return root(bucket) + ".results"; }
 
  private:
   TenantId id_;

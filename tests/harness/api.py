@@ -9,6 +9,7 @@ from harness import spec_check
 from harness.openapi import description
 
 TOKENS = "/api/iceberg/v1/oauth/tokens"
+JSON = "application/json"
 VEND = {"X-Iceberg-Access-Delegation": "vended-credentials"}
 
 
@@ -40,6 +41,7 @@ NO_TABLE = 404, "NoSuchTableException"
 NO_VIEW = 404, "NoSuchViewException"
 EXISTS = 409, "AlreadyExistsException"
 CONFLICT = 409, "CommitFailedException"
+GONE = 410, "GoneException"
 TOO_LARGE = 413, "RequestTooLargeException"
 NOT_EMPTY = 409, "NamespaceNotEmptyException"
 UNAVAILABLE = 503, "ServiceUnavailableException"
@@ -89,7 +91,7 @@ class Caller:
         response = self.local.session.request(method, self.url + path, json=body, headers=headers, **options)
         spec_check.check(method, path, response.status_code, response.content)
         route = path.partition("?")[0]
-        if description().operation(method, route) and route != "/metrics":
+        if description().operation(method, route) and response.headers.get("Content-Type", JSON) == JSON:
             answer = response.json() if response.content else None
             assert description().faults(method, route, response.status_code, answer) == []
         return response

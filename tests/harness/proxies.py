@@ -72,6 +72,28 @@ class StorageLink(Proxy):
         return pass_on
 
 
+class CommitGate(Proxy):
+    """In front of storage. While shut, it holds up a commit where Carbon writes the metadata file, before the swap."""
+
+    def __init__(self, port):
+        super().__init__(port)
+        self.open, self.reached = threading.Event(), threading.Event()
+        self.open.set()
+
+    def shut(self):
+        self.reached.clear()
+        self.open.clear()
+
+    def inspector(self, client, server):
+        def pass_on(data):
+            if data.startswith(b"PUT ") and b".metadata.json" in data.partition(b"\r\n")[0]:
+                self.reached.set()
+                self.open.wait(120)
+            server.sendall(data)
+
+        return pass_on
+
+
 class DatabaseLink(Proxy):
     """Reads PostgreSQL's protocol, to cut a connection at the COMMIT of a table's commit."""
 

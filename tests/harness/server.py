@@ -7,7 +7,7 @@ import signal
 import sqlite3  # before PyArrow, which would load the system's C++ library, too old for this module
 import subprocess
 import uuid
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -41,6 +41,8 @@ class Server:
         self.postgres, self.database, self.minio = postgres, database, None
         if postgres:
             self.env = {"CARBON_DATABASE": postgres.url(database), "CARBON_MASTER_KEY": MASTER_KEY, **self.env}
+        if not binary.with_name("carbon-engine").exists():  # a sanitized build has none
+            self.env = {"CARBON_ENGINE_PROGRAM": str(ROOT / "build/release/bin/carbon-engine"), **self.env}
         self.data_dir = home / "data"
         self.log = home / "server.log"
         self.port = port
@@ -83,6 +85,14 @@ class Server:
         status = self.process.wait(60)
         self.process.stdout.close()
         assert status == (-how if how == signal.SIGKILL else 0), f"{status}: {self.log.read_text()[-20000:]}"
+
+    def workers(self):
+        """The ids of its carbon-engine processes."""
+        found = set()
+        for listing in Path(f"/proc/{self.process.pid}/task").glob("*/children"):
+            with suppress(FileNotFoundError, ProcessLookupError):
+                found.update(map(int, listing.read_text().split()))
+        return found
 
     def crash_and_restart(self):
         self.stop(signal.SIGKILL)

@@ -136,3 +136,28 @@ class Minio:
             name: self.client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
             for name, key in self.keys(location).items()
         }
+
+
+class Spark:
+    """What `./run spark` starts. The flags are spark-submit's."""
+
+    def __init__(self, folder, *flags):
+        self.folder, self.flags, self.port, self.token = folder, flags, free_port(), uuid.uuid4().hex
+        self.url = f"sc://127.0.0.1:{self.port}/;token={self.token}"
+        self.start()
+
+    def start(self):
+        env = {**os.environ, "SPARK_CONNECT_AUTHENTICATE_TOKEN": self.token, "SPARK_LOCAL_DIRS": str(self.folder)}
+        command = [Path(__file__).resolve().parents[2] / "run", "spark", str(self.port), *self.flags]
+        with (self.folder / "spark.log").open("a") as log:
+            self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
+        eventually(self.answers, 180)
+
+    def answers(self):
+        assert self.process.poll() is None, (self.folder / "spark.log").read_text()
+        with suppress(OSError), socket.create_connection(("127.0.0.1", self.port)):
+            return True
+
+    def stop(self):
+        self.process.kill()
+        self.process.wait()

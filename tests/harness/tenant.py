@@ -10,6 +10,7 @@ from pyiceberg.catalog.rest import RestCatalog
 
 from harness.api import TOKENS, VEND, Caller, ok
 from harness.payloads import SCHEMA, view_version
+from harness.statements import Statement
 from harness.storage import Key
 
 
@@ -124,6 +125,19 @@ class Principal(Caller):
 
     def namespaces(self, parent=()):
         return ok(self.rest("GET", "/namespaces", params={"parent": "\x1f".join(parent)}))["namespaces"]
+
+    def submit(self, text, **fields):
+        return self.api("POST", "/sql/statements", {"statement": text, **fields})
+
+    def start(self, text, **fields):
+        return Statement(self, ok(self.submit(text, wait_timeout="0s", **fields)))
+
+    def run(self, text, **fields):
+        return Statement(self, ok(self.submit(text, **fields))).wait()
+
+    def sql(self, text, **fields):
+        """The rows of a statement that must succeed."""
+        return self.run(text, **fields).rows()
 
     def key(self, name):
         return Key.of(ok(self.load(name))["config"])

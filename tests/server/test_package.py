@@ -41,7 +41,13 @@ def test_it_does_the_main_job_from_anywhere_with_no_file_of_the_checkout_or_the_
     server.use(minio)
     assert ids_in(server.tenant().table_with_rows()) == [1, 2]
 
-    mapped = Path(f"/proc/{server.process.pid}/maps").read_text()
+    tenant = server.tenant()
+    tenant.table_with_rows()
+    assert tenant.owner.sql("SELECT sum(id) FROM sales.orders") == [["3"]]
+
+    mapped = "".join(Path(f"/proc/{number}/maps").read_text() for number in (server.process.pid, *server.workers()))
+    assert f"{prefix}/lib/carbon/iceberg.duckdb_extension" in mapped
+    assert os.environ["CARBON_DUCKDB"] not in mapped
     assert f"{prefix}/lib/carbon/libpq" in mapped
     assert str(ROOT) not in mapped
     assert os.environ["CARBON_TOOLCHAIN"] not in mapped

@@ -68,7 +68,7 @@ def statuses(answers):
 
 def test_replicas_that_start_together_migrate_and_set_up_once(postgres, start_replicas):
     servers = start_replicas(postgres, count=5, CARBON_ADMIN_SECRET="")
-    assert servers[0].sql("SELECT number FROM migrations") == [(1,)]
+    assert servers[0].sql("SELECT number FROM migrations ORDER BY number") == [(1,), (2,)]
     assert servers[0].sql("SELECT type FROM ledger") == [("principal.created",)]
     [first] = [server for server in servers if (server.data_dir / "admin-secret").exists()]
     token = first.operator.token
@@ -388,11 +388,11 @@ def test_a_replica_serves_through_an_expansion_and_stands_down_at_a_contraction(
     for (table,) in a.sql("SELECT tablename FROM pg_tables WHERE schemaname = 'public' AND tablename <> 'migrations'"):
         a.sql(f"ALTER TABLE {table} ADD COLUMN later BIGINT NOT NULL DEFAULT 0")
     a.sql("INSERT INTO documents (kind, name, json) VALUES ('later', '', '{}')")
-    a.sql("INSERT INTO migrations VALUES (2, 1)")
+    a.sql("INSERT INTO migrations VALUES (900, 1)")
     tenant.owner.catalog().load_table("sales.orders").append(rows(3))
     a.crash_and_restart()
     assert ids_in(a.tenant().table_with_rows(ids=[4])) == [4]
     assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == [1, 2, 3]
     ok(requests.get(a.url + "/readyz"))
-    a.sql("INSERT INTO migrations VALUES (3, 2)")
+    a.sql("INSERT INTO migrations VALUES (901, 900)")
     assert "run a newer Carbon" in message(requests.get(a.url + "/readyz"))

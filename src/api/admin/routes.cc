@@ -26,6 +26,7 @@ void add_routes(http::Router& router, const Service& service) {
   add_storage_routes(platform);
   add_issuer_routes(platform);
   add_census_routes(platform, tenant);
+  add_sql_routes(platform, tenant);
   add_audit_routes(platform);
   add_audit_routes(tenant);
 }

@@ -17,6 +17,7 @@ void add_platform_routes(const Door& platform);
 void add_storage_routes(const Door& platform);
 void add_issuer_routes(const Door& platform);
 void add_census_routes(const Door& platform, const Door& tenant);
+void add_sql_routes(const Door& platform, const Door& tenant);
 void add_audit_routes(const Door& door);
 
 /// The parameter `limit`.

@@ -70,9 +70,12 @@ Answer get(Call& call) {
 
 Answer update(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"authorized_paths"}));
-  CARBON_ASSIGN(const Strings paths, fields.required<Strings>("authorized_paths"));
-  return json_answer(catalog::set_authorized_paths(call.context, paths).transform(to_json));
+  CARBON_TRY(fields.allow_only({"authorized_paths", "engine"}));
+  catalog::TenantUpdate update;
+  CARBON_ASSIGN(update.authorized_paths, fields.optional<Strings>("authorized_paths"));
+  CARBON_ASSIGN(update.engine, fields.optional<std::string>("engine"));
+  if (!update.authorized_paths && !update.engine) return bad_request("The request needs authorized_paths or engine");
+  return json_answer(catalog::update_tenant(call.context, update).transform(to_json));
 }
 
 Answer remove(Call& call) { return no_content(catalog::remove_tenant(call.context)); }

@@ -58,6 +58,8 @@ Result<std::string> opening(const Call& call, const catalog::Loaded& loaded, For
       out += ',';
     }
     out.append(R"("config":{)").append(fields);
+    if (call.context.caller().engine && loaded.key && loaded.key->writes)
+      append_field(out, "carbon.key-writes", "true");
     append_field(out, "carbon.table-id", loaded.table->id_text());
     out += '}';
   }

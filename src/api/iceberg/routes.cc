@@ -19,7 +19,7 @@ Answer config(const Call& call, const json::Array& endpoints) {
 
 void add_routes(http::Router& router, const Service& service) {
   const std::string version = std::string(base_path) + "/v1";
-  const Door door{router, service, version + "/{prefix}", Door::Into::tenant_in_path, "iceberg"};
+  const Door door{router, service, version + "/{prefix}", Door::Into::tenant_in_path, "iceberg", SIZE_MAX, true};
   add_table_routes(door);
   add_view_routes(door);
   add_namespace_routes(door);
@@ -30,7 +30,7 @@ void add_routes(http::Router& router, const Service& service) {
     if (!route.pattern.starts_with(door.path)) continue;
     endpoints.emplace_back(route.method + ' ' + route.pattern.substr(base_path.size()));
   }
-  const Door entrance{router, service, version, Door::Into::tenant_in_query, door.channel};
+  const Door entrance{router, service, version, Door::Into::tenant_in_query, door.channel, SIZE_MAX, true};
   entrance.add({"GET", "/config", "config.load", [endpoints](Call& call) { return config(call, endpoints); }},
                Route::Manner::quick);
   add_token_route(router, service);

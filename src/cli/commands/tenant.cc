@@ -51,7 +51,9 @@ Result<void> update_paths(const Session& session) {
 Result<void> update(const Session& session) {
   CARBON_ASSIGN(const json::Object settings, fields_in(session.arguments, settings_fields()));
   const bool paths = session.arguments.has("--add-path") || session.arguments.has("--remove-path");
-  if (settings.empty() && !paths) return bad_request("Say what to change; see --help");
+  const auto engine = session.arguments.find("--engine");
+  if (settings.empty() && !paths && !engine) return bad_request("Say what to change; see --help");
+  if (engine) CARBON_TRY(session.client.call("PATCH", path_of(session), json::Object{{"engine", *engine}}));
   if (paths) CARBON_TRY(update_paths(session));
   if (!settings.empty()) CARBON_TRY(session.client.call("PATCH", path_of(session) + "/settings", settings));
   return show(session);
@@ -87,8 +89,10 @@ Result<void> reseed(const Session& session) {
 
 Noun tenant_noun() {
   const Parameter name{"NAME", "The tenant (default: as --tenant)"};
-  std::vector<Parameter> changes{name, repeatable("--add-path", "Authorize a path"),
-                                 repeatable("--remove-path", "Take an authorized path away")};
+  std::vector<Parameter> changes{name,
+                                 repeatable("--add-path", "Authorize a path"),
+                                 repeatable("--remove-path", "Take an authorized path away"),
+                                 {"--engine", "What runs its SQL: duckdb or spark"}};
   changes.append_range(flags_of(settings_fields()));
   return {
       "tenant",
@@ -103,7 +107,7 @@ Noun tenant_noun() {
                       create),
        client_command("list", "List the tenants that you may enter", {}, list),
        client_command("show", "Show a tenant and its settings", {name}, show),
-       client_command("update", "Change a tenant's settings or authorized paths", changes, update),
+       client_command("update", "Change a tenant's settings, engine or authorized paths", changes, update),
        client_command("reseed", "Make a tenant's roles as the template has them",
                       {name, toggle("--all", "Every tenant"), toggle("--dry-run", "Only show what differs")}, reseed),
        client_command("delete", "Delete a tenant that has no namespace and no table, with its principals",

@@ -1,5 +1,6 @@
 #include "cli/server/premises.h"
 
+#include "base/environment.h"
 #include "cli/places.h"
 #include "database/sqlite.h"
 
@@ -34,6 +35,20 @@ Result<Premises> Premises::hold(const Settings& settings) {
   }
   CARBON_ASSIGN(premises.database, open_database(settings));
   return premises;
+}
+
+SpillFolder::SpillFolder(const std::optional<DataFolder>& inside)
+    : path_(fs::absolute(inside ? inside->path() / "spill"
+                                : fs::path(environment("TMPDIR").value_or("/tmp")) /
+                                      ("carbon-spill-" + Uuid::random().hex()))) {
+  remove();
+}
+
+SpillFolder::~SpillFolder() { remove(); }
+
+void SpillFolder::remove() const {
+  std::error_code left_behind;
+  fs::remove_all(path_, left_behind);
 }
 
 bool has_builtin_store(const Settings& settings) { return fs::exists(store_secret_file(settings)); }

@@ -15,6 +15,22 @@ struct Premises {
   std::unique_ptr<database::Database> database;
 };
 
+/// Where this server's engines may write. It is made on first use, and removed at the start and the end.
+class SpillFolder {
+ public:
+  explicit SpillFolder(const std::optional<DataFolder>& inside);
+  SpillFolder(const SpillFolder&) = delete;
+  SpillFolder& operator=(const SpillFolder&) = delete;
+  ~SpillFolder();
+
+  const std::filesystem::path& path() const { return path_; }
+
+ private:
+  void remove() const;
+
+  std::filesystem::path path_;
+};
+
 std::filesystem::path sqlite_file(const Settings& settings);
 /// With no hold on it, which is enough for reading.
 Result<std::unique_ptr<database::Database>> open_database(const Settings& settings);

@@ -13,6 +13,7 @@
 #include "cli/server/first_start.h"
 #include "cli/server/master_keys.h"
 #include "database/migrations.h"
+#include "sql/junction.h"
 
 namespace carbon::cli {
 namespace {
@@ -97,8 +98,13 @@ Result<void> serve(const Arguments& arguments) {
   CARBON_ASSIGN(const auto secret_file, start_platform(catalog, settings, premises.folder));
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
 
+  const SpillFolder spill(premises.folder);
+  sql::Options sql_options = settings.sql;
+  sql_options.spill_folder = spill.path();
+  sql::Junction junction(catalog, std::move(sql_options));
+
   api::Monitor monitor(settings.logged);
-  const api::Service service{catalog, monitor, settings.public_url};
+  const api::Service service{catalog, junction, monitor, settings.public_url};
   http::Router router;
   api::add_routes(router, service);
   if (store) api::s3::add_routes(router, *store, clock);
@@ -110,6 +116,8 @@ Result<void> serve(const Arguments& arguments) {
   const Periodic audit = every(800ms, "audit", flush);
   const Periodic expiry = every(1s, "expiry", [&] { return catalog::expire_tables(catalog); });
   const Periodic sweep = every(5s, "sweep", [&] { return catalog::sweep_records(catalog); });
+  const Periodic statements = every(1s, "statements", [&] { return junction.keep_alive(); });
+  const Periodic results = every(2s, "results", [&] { return junction.sweep(); });
   const Periodic uploads = every(1min, "uploads", [&] {
     if (store) store->expire_uploads();
     return Result<void>();
@@ -118,12 +126,19 @@ Result<void> serve(const Arguments& arguments) {
     CARBON_ASSIGN(const auto server, http::Server::start(settings.server, router, monitor));
     const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate(); });
     const std::string url = local_url(settings.server, server->port());
+    // The certificate need not name this machine, so under TLS its own engines get a plain port on loopback.
+    const http::ServerOptions plain{.limits = settings.server.limits};
+    CARBON_ASSIGN(const auto for_engines,
+                  url.starts_with("https:") ? http::Server::start(plain, router, monitor) : nullptr);
+    const std::string engine_url = for_engines ? local_url(plain, for_engines->port()) : url;
+    junction.open({.embedded = engine_url, .remote = settings.public_url.empty() ? engine_url : settings.public_url});
     if (premises.folder) CARBON_TRY(premises.folder->announce(url));
     log::info("Serving", {{"url", url},
                           {"database", premises.database->is_shared() ? "postgresql" : "sqlite"},
                           {"paused", platform->setup().settings.paused}});
     greet(settings.public_url.empty() ? url : settings.public_url, premises.folder, secret_file, *platform);
     await_stop(stop_signals, monitor, settings.drain_seconds);
+    junction.stop();
   }
   return flush();
 }

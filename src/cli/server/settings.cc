@@ -13,6 +13,9 @@
 namespace carbon::cli {
 namespace {
 
+constexpr std::int64_t day_s = 24LL * 3600;
+constexpr std::int64_t gib = 1024 * mib;
+
 using Setter = std::function<Result<void>(const std::string& value)>;
 
 struct Setting {
@@ -106,10 +109,45 @@ Result<void> add_host(Settings& settings, const std::string& value) {
   return {};
 }
 
+Result<void> set_spark_url(sql::Options& options, const std::string& value) {
+  // The value is not repeated, since it may hold a token.
+  const std::vector<std::string_view> parts = split(value, ';');
+  const std::vector<std::string_view> address = split(without_trailing(parts.front(), '/'), '/');
+  const auto is_known = [](std::string_view part) {
+    return part.starts_with("token=") || equal_ignoring_case(part, "use_ssl=true") ||
+           equal_ignoring_case(part, "use_ssl=false");
+  };
+  if (!value.starts_with("sc://") || address.size() != 3 || !parse_integer(split(address.back(), ':').back()) ||
+      !std::ranges::all_of(std::span(parts).subspan(1), is_known)) {
+    return bad_request("expected sc://HOST:PORT, perhaps followed by /;use_ssl=true;token=TOKEN");
+  }
+  options.spark_url = value;
+  return {};
+}
+
+std::vector<Setting> sql_table_of(sql::Options& sql) {
+  return {
+      text("engine_program", "Where carbon-engine is (default: beside carbon)", sql.engine_program),
+      {"spark_url", "The Spark Connect server, as sc://HOST:PORT", std::bind_front(set_spark_url, std::ref(sql))},
+      number("duckdb_memory_bytes", "Memory for each DuckDB session", sql.duckdb_memory_bytes, 64 * mib, 65'536 * gib),
+      choice("duckdb_confinement", "on (the default), or off on a kernel without Landlock", sql.duckdb_confinement,
+             EnumNames<bool, 2>{{"off", "on"}}),
+      number("duckdb_sessions", "Most idle DuckDB sessions", sql.duckdb_sessions, 0, 10'000),
+      number("spark_sessions", "Most idle Spark sessions", sql.spark_sessions, 0, 10'000),
+      number("session_idle_seconds", "How long an idle session is kept", sql.session_idle_seconds, 1, day_s),
+      number("statement_seconds", "How long a statement may run", sql.statement_seconds, 1, 7 * day_s),
+      number("result_seconds", "How long a result is kept", sql.result_seconds, 1, 7 * day_s),
+      number("history_seconds", "How long a statement stays in the history", sql.history_seconds, 1, 3650 * day_s),
+      number("max_running_statements", "Most that this server runs at once", sql.max_running_statements, 1, 1000),
+      number("max_tenant_running_statements", "Most of those for one tenant", sql.max_tenant_running_statements, 1,
+             1000),
+      number("max_tenant_statements", "Most of a tenant's that run or wait", sql.max_tenant_statements, 1, 10'000),
+      number("max_tenant_result_bytes", "Storage for a tenant's results", sql.max_tenant_result_bytes, 0, INT64_MAX),
+  };
+}
+
 /// The setters write into `settings`.
 std::vector<Setting> table_of(Settings& settings) {
-  constexpr std::int64_t day_s = 24LL * 3600;
-  constexpr std::int64_t gib = 1024 * mib;
   catalog::Options& options = settings.catalog;
   Limits& limits = options.limits;
   const auto set_data_dir = [&](const std::string& value) -> Result<void> {
@@ -117,7 +155,7 @@ std::vector<Setting> table_of(Settings& settings) {
     settings.data_dir_is_given = true;
     return {};
   };
-  return {
+  std::vector<Setting> table{
       {"data_dir", "Folder for the database, the built-in store and secrets (default ~/.local/share/carbon)",
        set_data_dir},
       {"listen", "HOST:PORT to serve on (default 127.0.0.1:8181)",
@@ -163,6 +201,8 @@ std::vector<Setting> table_of(Settings& settings) {
       number("max_table_locations", "Most locations that one table has had", limits.max_table_locations, 1, 256),
       number("max_transaction_tables", "Most tables in a transaction", limits.max_transaction_tables, 1, 10'000),
   };
+  table.append_range(sql_table_of(settings.sql));
+  return table;
 }
 
 /// By key, in whatever letter case and with whichever separator it was typed.
@@ -214,9 +254,9 @@ std::vector<Parameter> setting_flags() {
 
 std::vector<std::string> unknown_variables() {
   Settings defaults;
-  std::set<std::string> known{"ADMIN_SECRET", "CACHE",      "CLIENT_ID",       "CLIENT_SECRET",
-                              "CONFIG",       "MASTER_KEY", "NEXT_MASTER_KEY", "STORAGE_SECRET",
-                              "TENANT",       "TOKEN",      "TOOLCHAIN",       "URL"};
+  std::set<std::string> known{
+      "ADMIN_SECRET",   "CACHE",  "CLIENT_ID", "CLIENT_SECRET", "CONFIG", "MASTER_KEY", "NEXT_MASTER_KEY",
+      "STORAGE_SECRET", "TENANT", "TOKEN",     "TOOLCHAIN",     "DUCKDB", "URL"};
   for (const Setting& setting : table_of(defaults)) known.insert(to_upper(setting.key));
   constexpr std::string_view start = "CARBON_";
   std::vector<std::string> unknown;
@@ -251,6 +291,11 @@ Result<Settings> read_settings(const Arguments& arguments) {
   // No shell has seen a path in the file.
   if (const auto home = environment("HOME"); home && settings.data_dir.native().starts_with("~/")) {
     settings.data_dir = *home + settings.data_dir.native().substr(1);
+  }
+  std::string& engine = settings.sql.engine_program;
+  if (engine.empty()) {
+    std::error_code no_proc;
+    engine = std::filesystem::read_symlink("/proc/self/exe", no_proc).replace_filename("carbon-engine");
   }
   settings.server.limits = settings.catalog.limits;
   return settings;

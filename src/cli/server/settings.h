@@ -8,6 +8,7 @@
 #include "cli/command.h"
 #include "database/postgres.h"
 #include "http/server.h"
+#include "sql/options.h"
 
 namespace carbon::cli {
 
@@ -24,6 +25,7 @@ struct Settings {
   api::Logged logged = api::Logged::changes;
   http::ServerOptions server{.port = 8181};
   catalog::Options catalog;
+  sql::Options sql;
 };
 
 /// The flags of `carbon serve`.

@@ -1,6 +1,7 @@
 #include "api/routes.h"
 #include "base/text.h"
 #include "catalog/fixture.h"
+#include "sql/junction.h"
 
 namespace carbon::testing {
 namespace {
@@ -9,7 +10,8 @@ using OpenApi = CatalogTest;
 
 TEST_F(OpenApi, DescribesExactlyTheRoutesOutsideTheIcebergApi) {
   api::Monitor monitor;
-  const api::Service service{*server, monitor};
+  sql::Junction junction(*server, {});
+  const api::Service service{*server, junction, monitor};
   http::Router router;
   api::add_routes(router, service);
   std::set<std::string> served;

@@ -96,7 +96,7 @@ TEST_F(Store, RefusesAFileAndAFolderOfOneName) {
 }
 
 TEST_F(Store, KeepsItsPathOutOfErrors) {
-  fs::remove(folder.path() / "drafts");
+  fs::create_symlink("t", folder.path() / "lakehouse/t");
   const Result<void> outcome = store->put(url("t/f"), "x");
   ASSERT_TRUE(fails(outcome, ErrorKind::unavailable, "Cannot write"));
   EXPECT_FALSE(outcome.error().message.contains(folder.path().native()));

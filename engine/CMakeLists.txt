@@ -1,0 +1,27 @@
+find_package(AdbcDriverManager CONFIG REQUIRED)
+find_package(Arrow CONFIG REQUIRED)
+find_package(Protobuf CONFIG REQUIRED)
+find_package(gRPC CONFIG REQUIRED)
+find_library(SECCOMP seccomp REQUIRED)
+
+# When configuring, so that the lint preset, which is never built, has the header too.
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS spark/connect.proto)
+if(${CMAKE_CURRENT_SOURCE_DIR}/spark/connect.proto IS_NEWER_THAN ${generated}/connect.pb.cc)
+  file(MAKE_DIRECTORY ${generated})
+  execute_process(COMMAND protoc --cpp_out=${generated} connect.proto
+    WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/spark COMMAND_ERROR_IS_FATAL ANY)
+endif()
+set_source_files_properties(${generated}/connect.pb.cc PROPERTIES COMPILE_OPTIONS -w)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(carbon-engine ${sources} ${generated}/connect.pb.cc)
+set(duckdb $ENV{CARBON_DUCKDB})
+target_include_directories(carbon-engine PRIVATE ${PROJECT_SOURCE_DIR})
+target_include_directories(carbon-engine SYSTEM PRIVATE ${generated} ${duckdb}/include)
+target_link_libraries(carbon-engine PRIVATE carbon_sql carbon_outbound
+  AdbcDriverManager::adbc_driver_manager_shared Arrow::arrow_shared gRPC::grpc++ protobuf::libprotobuf ${SECCOMP}
+  ${duckdb}/lib/libduckdb.so ${CMAKE_DL_LIBS})
+carbon_embed(carbon-engine duckdb/functions.txt)
+# As its libraries were built: their headers differ with it.
+target_compile_definitions(carbon-engine PRIVATE NDEBUG)

@@ -1,0 +1,157 @@
+#include "engine/duckdb/box.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+using Words = std::set<std::string, std::less<>>;
+
+Words words_in(std::string_view text) {
+  Words words;
+  for (const std::string_view line : split(text, '\n')) {
+    if (line.starts_with('#')) continue;
+    for (const std::string_view word : split(line, ' ')) words.emplace(word);
+  }
+  words.erase("");
+  return words;
+}
+
+const Words& functions() {
+  static const Words names = words_in(
+#include "duckdb/functions.txt.inc"
+  );
+  return names;
+}
+
+const Words& table_functions() {
+  static const Words names = words_in("generate_series json_each json_tree range repeat unnest");
+  return names;
+}
+
+const Words& expression_classes() {
+  static const Words names = words_in(
+      "BETWEEN CASE CAST COLLATE COLUMN_REF COMPARISON CONJUNCTION CONSTANT DEFAULT FUNCTION LAMBDA OPERATOR PARAMETER "
+      "POSITIONAL_REFERENCE STAR SUBQUERY TYPE WINDOW");
+  return names;
+}
+
+const Words& table_classes() {
+  static const Words names = words_in("BASE_TABLE EMPTY EXPRESSION_LIST JOIN PIVOT SHOW_REF SUBQUERY TABLE_FUNCTION");
+  return names;
+}
+
+std::string text_at(const json::Object& node, std::string_view key) {
+  const json::Value* value = node.if_contains(key);
+  return value != nullptr && value->is_string() ? std::string(value->get_string()) : "";
+}
+
+Name name_at(const json::Object& node, std::initializer_list<std::string_view> keys) {
+  Name name;
+  for (const std::string_view key : keys) name.push_back(text_at(node, key));
+  std::erase(name, "");
+  return name;
+}
+
+/// Should DuckDB ever scope a common table expression more narrowly than this does, its name would be looked up among
+/// the system's views, and then as a file.
+bool could_name_something_else(std::string_view name) {
+  const auto starts = [&](std::string_view prefix) { return name.starts_with(prefix); };
+  return name.contains('.') || std::ranges::any_of(std::array{"duckdb_", "pg_", "pragma_", "sqlite_"}, starts);
+}
+
+/// Visits every node, whatever its kind, so that no place for an expression is missed.
+class Inspector {
+ public:
+  Contents contents;
+
+  Result<void> visit(const json::Value& value) {
+    if (const json::Array* items = value.if_array()) {
+      for (const json::Value& item : *items) CARBON_TRY(visit(item));
+    }
+    const json::Object* node = value.if_object();
+    if (node == nullptr) return {};
+    const std::size_t outer_ctes = ctes_.size();
+    if (const json::Value* map = node->if_contains("cte_map")) CARBON_TRY(visit_ctes(map->at("map").as_array()));
+    if (node->contains("class")) CARBON_TRY(check_expression(*node));
+    if (node->contains("alias") && node->contains("sample")) CARBON_TRY(check_table(*node));
+    for (const auto& [key, child] : *node) CARBON_TRY(visit_field(*node, key, child));
+    ctes_.resize(outer_ctes);
+    return {};
+  }
+
+ private:
+  /// Each sees those before it.
+  Result<void> visit_ctes(const json::Array& ctes) {
+    for (const json::Value& cte : ctes) {
+      const std::string name = to_lower(cte.at("key").as_string());
+      if (could_name_something_else(name)) return forbidden("The name {} is not allowed after WITH", name);
+      CARBON_TRY(visit(cte.at("value")));
+      ctes_.push_back(name);
+    }
+    return {};
+  }
+
+  Result<void> visit_field(const json::Object& node, std::string_view key, const json::Value& child) {
+    if (key == "cte_map" || !child.is_structured()) return {};
+    if (key == "function" && text_at(node, "type") == "TABLE_FUNCTION") table_function_ = child.if_object();
+    if (key != "target" && (key != "right" || text_at(node, "type") != "RECURSIVE_CTE_NODE")) return visit(child);
+    // What is written to is never a common table expression, and the second half of a recursive one sees itself.
+    const std::vector<std::string> outer = ctes_;
+    key == "target" ? ctes_.clear() : ctes_.push_back(to_lower(text_at(node, "cte_name")));
+    CARBON_TRY(visit(child));
+    ctes_ = outer;
+    return {};
+  }
+
+  Result<void> check_expression(const json::Object& node) const {
+    const std::string kind = text_at(node, "class");
+    if (!expression_classes().contains(kind)) return forbidden("An expression of the kind {} is not allowed", kind);
+    if (!node.contains("function_name")) return {};
+    const std::string name = to_lower(text_at(node, "function_name"));
+    const bool gives_a_table = &node == table_function_;
+    if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
+    const std::vector<std::string_view> known(functions().begin(), functions().end());
+    return forbidden("The {}function {} is unknown, or not allowed in Carbon's SQL{}", gives_a_table ? "table " : "",
+                     name, gives_a_table ? "" : did_you_mean(name, known));
+  }
+
+  Result<void> check_table(const json::Object& node) {
+    const std::string kind = text_at(node, "type");
+    if (!table_classes().contains(kind)) return forbidden("A table of the kind {} is not allowed", kind);
+    if (kind == "SHOW_REF" && node.at("query").is_null()) return check_show(node);
+    if (kind != "BASE_TABLE") return {};
+    Name name = name_at(node, {"catalog_name", "schema_name", "table_name"});
+    if (name.size() == 1 && std::ranges::contains(ctes_, to_lower(name.front()))) return {};
+    contents.tables.push_back({.name = std::move(name),
+                               .position = node.at("query_location").to_number<std::size_t>(),
+                               .has_alias = !text_at(node, "alias").empty()});
+    return {};
+  }
+
+  Result<void> check_show(const json::Object& node) {
+    const std::string what = text_at(node, "table_name");
+    const bool namespaces = what == R"("schemas")" || what == R"("databases")";
+    if (!namespaces && what != R"("tables")" && text_at(node, "show_type") != "SHOW_FROM") {
+      return forbidden("Of SHOW, only SHOW SCHEMAS and SHOW TABLES [FROM namespace] are allowed");
+    }
+    contents.show = {namespaces, name_at(node, {"catalog_name", "schema_name"})};
+    return {};
+  }
+
+  std::vector<std::string> ctes_;  ///< those in scope
+  const json::Object* table_function_ = nullptr;
+};
+
+}  // namespace
+
+Result<Contents> inspect(const Parsed& statement) {
+  Inspector inspector;
+  CARBON_TRY(inspector.visit(statement.tree));
+  return std::move(inspector.contents);
+}
+
+}  // namespace carbon::engine::duck

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "engine/duckdb/parse.h"
+
+namespace carbon::engine::duck {
+
+/// A name in a FROM, or the target of an UPDATE, DELETE or MERGE. Those of common table expressions are left out.
+struct TableUse {
+  Name name;
+  std::size_t position = 0;
+  bool has_alias = false;
+};
+
+/// A SHOW, which Carbon answers from the catalog, since DuckDB would answer from what it has once seen.
+struct Show {
+  bool namespaces = false;  ///< else tables
+  Name space;               ///< empty for the request's
+};
+
+struct Contents {
+  std::vector<TableUse> tables;
+  std::optional<Show> show;
+};
+
+/// Holds every node of the tree against the allow-lists of nodes and functions. Fails with forbidden.
+Result<Contents> inspect(const Parsed& statement);
+
+}  // namespace carbon::engine::duck

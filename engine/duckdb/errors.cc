@@ -1,0 +1,71 @@
+#include "engine/duckdb/errors.h"
+
+#include <boost/json/stream_parser.hpp>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "engine/session.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+/// The first JSON object in the text that starts so; or null.
+json::Value object_in(std::string_view text, std::string_view start) {
+  const std::size_t found = text.find(start);
+  if (found == std::string_view::npos) return {};
+  boost::json::stream_parser parser;
+  boost::system::error_code error;
+  parser.write_some(text.substr(found), error);
+  return !error && parser.done() ? parser.release() : json::Value();
+}
+
+std::string text_at(const json::Value& object, std::string_view pointer) {
+  const auto found = object.try_at_pointer(pointer);
+  return found && found->is_string() ? std::string(found->get_string()) : "";
+}
+
+ErrorKind kind_of(std::string_view type, std::string_view message) {
+  if (type == "Catalog" && message.contains("does not exist")) return ErrorKind::not_found;
+  if (type == "Parser" || type == "Binder" || type == "Catalog" || type == "Not implemented")
+    return ErrorKind::bad_request;
+  if (type == "Permission") return ErrorKind::forbidden;
+  if (type == "Out of Memory") return ErrorKind::too_large;
+  // After these DuckDB runs nothing more.
+  return type == "INTERNAL" || type == "FATAL" ? ErrorKind::internal : ErrorKind::unprocessable;
+}
+
+/// The extension wraps the catalog's refusal in errors of its own, several deep.
+std::optional<Error> refusal_in(const std::string& message) {
+  if (const json::Value inner = object_in(message, R"({"exception_type")"); !inner.is_null()) {
+    return refusal_in(text_at(inner, "/exception_message"));
+  }
+  // It quotes the answer, or lists its fields on lines of their own.
+  const json::Value answer = object_in(message, R"({"error")");
+  const auto field = [&](std::string_view name) {
+    if (!answer.is_null()) return text_at(answer, concat("/error/", name));
+    const std::string label = concat("\n ", name, ": ");
+    const std::size_t start = message.find(label);
+    return start == std::string::npos ? "" : std::string(split(message.substr(start + label.size()), '\n').front());
+  };
+  if (field("message").empty()) return std::nullopt;
+  return Error{field("type") == "ForbiddenException" ? ErrorKind::forbidden : ErrorKind::unprocessable,
+               field("message")};
+}
+
+}  // namespace
+
+PlacedError read_error(const Error& error) {
+  const json::Value report = object_in(error.message, R"({"exception_type")");
+  if (report.is_null()) return {refusal_in(error.message).value_or(error)};
+  const std::string type = text_at(report, "/exception_type");
+  std::string message = without_catalog_name(text_at(report, "/exception_message"));
+  if (std::optional<Error> refusal = refusal_in(message)) return {*std::move(refusal)};
+  const ErrorKind kind = kind_of(type, message);
+  // Its advice is about settings, and its suggestions include its own views.
+  if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();
+  if (kind == ErrorKind::too_large) message += "; the limit is the setting duckdb_memory_bytes";
+  return {{kind, concat(type, " Error: ", message)},
+          parse_integer(text_at(report, "/position")).transform([](auto at) { return static_cast<std::size_t>(at); })};
+}
+
+}  // namespace carbon::engine::duck

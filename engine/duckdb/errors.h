@@ -1,0 +1,17 @@
+#pragma once
+
+#include <optional>
+
+#include "base/result.h"
+
+namespace carbon::engine::duck {
+
+struct PlacedError {
+  Error error;
+  std::optional<std::size_t> position;  ///< in the text that DuckDB was given
+};
+
+/// If the message is DuckDB's JSON, gives it in words and with the kind that it names. Any other is left as it is.
+PlacedError read_error(const Error& error);
+
+}  // namespace carbon::engine::duck

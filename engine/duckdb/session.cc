@@ -1,0 +1,158 @@
+#include "engine/session.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/record_batch.h>
+#include <dlfcn.h>
+
+#include <fstream>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "engine/duckdb/confinement.h"
+#include "engine/duckdb/connection.h"
+#include "engine/duckdb/errors.h"
+#include "engine/duckdb/translation.h"
+#include "engine/results/arrow_result.h"
+#include "outbound/http_client.h"
+
+namespace carbon::engine {
+namespace duck {
+namespace {
+
+namespace fs = std::filesystem;
+
+/// Its extensions lie beside it.
+fs::path library_path() {
+  Dl_info library{};
+  ::dladdr(::dlsym(RTLD_DEFAULT, "duckdb_adbc_init"), &library);
+  return library.dli_fname;
+}
+
+std::string_view authority_of(std::string_view url) { return split(url, '/').at(2); }
+
+std::uint16_t port_of(std::string_view url) {
+  const std::int64_t usual = url.starts_with("https:") ? 443 : 80;
+  return static_cast<std::uint16_t>(parse_integer(split(authority_of(url), ':').back()).value_or(usual));
+}
+
+Result<void> copy_rows(arrow::RecordBatchReader& reader, ResultWriter& results) {
+  while (!results.is_truncated()) {
+    CARBON_ASSIGN(const auto batch, from_arrow(reader.Next()));
+    if (!batch) break;
+    CARBON_TRY(results.add(*batch));
+  }
+  return {};
+}
+
+class DuckDbSession final : public Session {
+ public:
+  explicit DuckDbSession(sql::SessionSetup setup) : setup_(std::move(setup)) {}
+
+  Result<void> probe() override {
+    return start().transform([](const auto&) {});
+  }
+
+  Result<void> run(const sql::Query& query, ResultWriter& results) override {
+    CARBON_ASSIGN(const Translation plain, Translation::of(query, nullptr));
+    if (plain.show) return show(*plain.show, results);
+    if (!connection_) {
+      CARBON_ASSIGN(connection_, attach());
+    }
+    Result<void> outcome = execute(plain, results);
+    if (!failed_with(outcome, ErrorKind::not_found)) return outcome;
+    // DuckDB knows no Iceberg views, so one is a missing table to it.
+    CARBON_ASSIGN(const Translation with_views, Translation::of(query, &catalog_));
+    return with_views.sql == plain.sql ? outcome : execute(with_views, results);
+  }
+
+ private:
+  Result<std::unique_ptr<Connection>> start() const {
+    const fs::path library = library_path();
+    const Properties settings{{"allow_community_extensions", "false"},
+                              {"allow_persistent_secrets", "false"},
+                              {"autoinstall_known_extensions", "false"},
+                              {"autoload_known_extensions", "false"},
+                              {"max_temp_directory_size", fmt::format("{}B", 8 * setup_.memory_bytes)},
+                              {"memory_limit", fmt::format("{}B", setup_.memory_bytes)},
+                              {"temp_directory", setup_.spill_folder}};
+    CARBON_ASSIGN(auto connection, Connection::open(library, settings).transform_error(not_up));
+    for (const char* name : {"avro", "httpfs", "iceberg"}) {
+      const fs::path file = library.parent_path() / concat(name, ".duckdb_extension");
+      CARBON_TRY(connection->run("LOAD " + quoted_text(file.native())).transform_error(not_up));
+    }
+    return connection;
+  }
+
+  Result<std::unique_ptr<Connection>> attach() const {
+    CARBON_ASSIGN(auto connection, start());
+    const std::vector<std::string> script{
+        "SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'",
+        "SET GLOBAL ca_cert_file = " + quoted_text(outbound::system_certificates().value_or("")),
+        // A table that came without a key is asked for here, and refused, rather than at AWS.
+        "SET GLOBAL s3_endpoint = " + quoted_text(authority_of(setup_.storage_url)),
+        fmt::format("SET GLOBAL s3_use_ssl = {}", setup_.storage_url.starts_with("https:")),
+        "SET GLOBAL s3_url_style = 'path'",
+        // Otherwise a path in a manifest could name another endpoint after a question mark.
+        "SET GLOBAL s3_url_compatibility_mode = true",
+        // A cached file could be read by one who has lost the key to it.
+        "SET GLOBAL enable_external_file_cache = false",
+        fmt::format("ATTACH {} AS {} (TYPE iceberg, ENDPOINT {}, TOKEN {}, DEFAULT_REGION 'us-east-1')",
+                    quoted_text(setup_.warehouse), catalog_name, quoted_text(setup_.catalog_url),
+                    quoted_text(setup_.token)),
+        fmt::format("SET allowed_directories = [{}, {}]", quoted_text(concat("s3://", setup_.bucket, "/")),
+                    quoted_text(setup_.spill_folder)),
+        "SET enable_external_access = false", "SET lock_configuration = true"};
+    for (const std::string& statement : script) CARBON_TRY(connection->run(statement).transform_error(not_up));
+    return connection;
+  }
+
+  static Error not_up(const Error& error) { return {ErrorKind::unavailable, read_error(error).error.message}; }
+
+  Result<void> execute(const Translation& statement, ResultWriter& results) {
+    const Result<void> ran =
+        connection_->run(statement.sql, statement.values, [&](arrow::RecordBatchReader& rows) -> Result<void> {
+          // A definition gives a column, and no row.
+          if (!statement.writes) CARBON_TRY(results.begin(rows.schema()));
+          return copy_rows(rows, results);
+        });
+    if (ran) return {};
+    Error error = statement.explain(ran.error());
+    if (!statement.writes && error.kind == ErrorKind::unprocessable) error.kind = ErrorKind::bad_request;
+    return Failure(error);
+  }
+
+  Result<void> show(const Show& wanted, ResultWriter& results) const {
+    if (!wanted.namespaces && wanted.space.empty()) {
+      return bad_request("Write SHOW TABLES FROM NAMESPACE, or give the statement a namespace");
+    }
+    CARBON_ASSIGN(const auto names, wanted.namespaces ? catalog_.namespaces() : catalog_.names_in(wanted.space));
+    arrow::StringBuilder builder;
+    CARBON_TRY(from_arrow(builder.AppendValues(names)));
+    CARBON_ASSIGN(const auto column, from_arrow(builder.Finish()));
+    const auto schema = arrow::schema({arrow::field(wanted.namespaces ? "namespace" : "name", arrow::utf8())});
+    return results.add(*arrow::RecordBatch::Make(schema, std::ssize(names), {column}));
+  }
+
+  const sql::SessionSetup setup_;
+  const CatalogClient catalog_{setup_};
+  std::unique_ptr<Connection> connection_;
+};
+
+}  // namespace
+}  // namespace duck
+
+Result<std::unique_ptr<Session>> make_duckdb_session(const sql::SessionSetup& setup) {
+  // DuckDB makes a folder for a CREATE TABLE AS in the current one.
+  std::filesystem::current_path(setup.spill_folder);
+  // Should the machine run out of memory, this process goes before the catalog.
+  std::ofstream("/proc/self/oom_score_adj") << 1000;
+  if (setup.confined) {
+    Reach reach{.readable = {duck::library_path().parent_path()}, .writable = setup.spill_folder};
+    if (const auto certificates = outbound::system_certificates()) reach.readable.emplace_back(*certificates);
+    if (!setup.probe) reach.ports = {duck::port_of(setup.catalog_url), duck::port_of(setup.storage_url)};
+    CARBON_TRY(confine(reach));
+  }
+  return std::make_unique<duck::DuckDbSession>(setup);
+}
+
+}  // namespace carbon::engine

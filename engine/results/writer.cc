@@ -1,0 +1,55 @@
+#include "engine/results/writer.h"
+
+#include <arrow/record_batch.h>
+#include <arrow/type.h>
+
+#include "base/limits.h"
+#include "engine/results/column_types.h"
+#include "engine/results/encoder.h"
+
+namespace carbon::engine {
+namespace {
+
+constexpr std::size_t chunk_bytes = 2 * mib;
+
+}  // namespace
+
+ResultWriter::ResultWriter(const Channel& channel, sql::Format format, std::int64_t row_limit)
+    : channel_(channel), format_(format), rows_left_(row_limit) {}
+
+ResultWriter::~ResultWriter() = default;
+
+Result<void> ResultWriter::begin(const std::shared_ptr<arrow::Schema>& schema) {
+  if (encoder_) return {};
+  CARBON_ASSIGN(const json::Array columns, describe_columns(*schema));
+  encoder_ = make_encoder(format_, schema);
+  return channel_.send({{"columns", columns}});
+}
+
+Result<void> ResultWriter::add(const arrow::RecordBatch& batch) {
+  CARBON_TRY(begin(batch.schema()));
+  const std::int64_t wanted = std::min(batch.num_rows(), rows_left_);
+  truncated_ = truncated_ || wanted < batch.num_rows();
+  rows_left_ -= wanted;
+  for (std::int64_t done = 0; done < wanted;) {
+    CARBON_ASSIGN(const std::int64_t taken, encoder_->add(*batch.Slice(done, wanted - done), chunk_bytes));
+    done += taken;
+    rows_in_chunk_ += taken;
+    if (encoder_->bytes() >= chunk_bytes) CARBON_TRY(send_chunk());
+  }
+  return {};
+}
+
+Result<void> ResultWriter::send_chunk() {
+  CARBON_ASSIGN(const std::string chunk, encoder_->take());
+  has_sent_ = true;
+  return channel_.send({{"rows", std::exchange(rows_in_chunk_, 0)}}, chunk);
+}
+
+Result<void> ResultWriter::finish() {
+  CARBON_TRY(begin(std::make_shared<arrow::Schema>(arrow::FieldVector())));
+  if (rows_in_chunk_ > 0 || !has_sent_) CARBON_TRY(send_chunk());
+  return channel_.send({{"truncated", truncated_}});
+}
+
+}  // namespace carbon::engine

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <memory>
+
+#include "base/channel.h"
+#include "sql/protocol.h"
+
+namespace arrow {
+class RecordBatch;
+class Schema;
+}  // namespace arrow
+
+namespace carbon::engine {
+
+class Encoder;
+
+/// Cuts one statement's rows into chunks of its format, and sends each when it is full. So it holds one at most.
+class ResultWriter {
+ public:
+  ResultWriter(const Channel& channel, sql::Format format, std::int64_t row_limit);
+  ~ResultWriter();
+
+  /// Later calls do nothing. With none, the result has no columns.
+  Result<void> begin(const std::shared_ptr<arrow::Schema>& schema);
+  Result<void> add(const arrow::RecordBatch& batch);
+  /// Once rows have been dropped for the limit, no more are wanted.
+  bool is_truncated() const { return truncated_; }
+  Result<void> finish();
+
+ private:
+  Result<void> send_chunk();
+
+  const Channel& channel_;
+  const sql::Format format_;
+  std::int64_t rows_left_;
+  std::unique_ptr<Encoder> encoder_;
+  std::int64_t rows_in_chunk_ = 0;
+  bool has_sent_ = false;
+  bool truncated_ = false;
+};
+
+}  // namespace carbon::engine

@@ -1,0 +1,77 @@
+package carbon.spark;
+
+import java.util.Set;
+import java.util.regex.Pattern;
+import org.apache.iceberg.spark.SparkCatalog;
+import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.catalyst.analysis.NoSuchTableException;
+import org.apache.spark.sql.catalyst.analysis.NoSuchViewException;
+import org.apache.spark.sql.connector.catalog.Identifier;
+import org.apache.spark.sql.connector.catalog.Table;
+import org.apache.spark.sql.connector.catalog.TableWritePrivilege;
+import org.apache.spark.sql.connector.catalog.View;
+import org.apache.spark.sql.internal.SQLConf;
+
+/**
+ * Iceberg's catalog, with each statement's own namespace, and without the tables and views that lead out of the box.
+ */
+public final class Catalog extends SparkCatalog {
+  static final String NAME = "_carbon";
+
+  /** Iceberg and Parquet load the classes that such properties name. */
+  private static final Pattern NAMES_A_CLASS = Pattern.compile("(?i).*(impl|class|classes)");
+
+  static void checkProperties(Iterable<String> keys) {
+    for (String key : keys) {
+      if (key.contains(".") && NAMES_A_CLASS.matcher(key).matches()) {
+        throw new Refusal("The table property " + key + ", which could name a class,");
+      }
+    }
+  }
+
+  @Override
+  public String[] defaultNamespace() {
+    String levels = SQLConf.get().getConfString("spark.carbon.namespace", "");
+    return levels.isEmpty() ? new String[0] : levels.split("\u001F");
+  }
+
+  @Override
+  public Table loadTable(Identifier name) throws NoSuchTableException {
+    return checked(super.loadTable(name));
+  }
+
+  @Override
+  public Table loadTable(Identifier name, String version) throws NoSuchTableException {
+    return checked(super.loadTable(name, version));
+  }
+
+  @Override
+  public Table loadTable(Identifier name, long timestamp) throws NoSuchTableException {
+    return checked(super.loadTable(name, timestamp));
+  }
+
+  /** Without this, a job would run until storage refused its files, and the cause would be lost in its error. */
+  @Override
+  public Table loadTable(Identifier name, Set<TableWritePrivilege> writes) throws NoSuchTableException {
+    Table table = loadTable(name);
+    if (table instanceof SparkTable loaded
+        && !"true".equals(loaded.table().io().properties().get("carbon.key-writes"))) {
+      throw new IllegalStateException("AccessDenied: there is no key that writes to " + loaded.table().location());
+    }
+    return table;
+  }
+
+  @Override
+  public View loadView(Identifier name) throws NoSuchViewException {
+    View view = super.loadView(name);
+    if (!NAME.equals(view.currentCatalog())) {
+      throw new Refusal("The view " + name + ", whose default catalog is " + view.currentCatalog() + ",");
+    }
+    return view;
+  }
+
+  private static Table checked(Table table) {
+    checkProperties(table.properties().keySet());
+    return table;
+  }
+}

@@ -1,0 +1,137 @@
+#include "engine/session.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/memory.h>
+#include <arrow/ipc/reader.h>
+
+#include <atomic>
+
+#include "base/text.h"
+#include "engine/results/arrow_result.h"
+#include "engine/spark/client.h"
+
+namespace carbon::engine {
+namespace spark {
+namespace {
+
+/// The extension's parser takes this, and no other does. The number is that of their agreement.
+constexpr const char* handshake = "CARBON BOX 1";
+constexpr const char* namespace_setting = "spark.carbon.namespace";
+
+Properties settings_of(const sql::SessionSetup& setup) {
+  const std::string catalog = concat("spark.sql.catalog.", catalog_name);
+  return {{catalog, "carbon.spark.Catalog"},
+          {catalog + ".type", "rest"},
+          {catalog + ".uri", setup.catalog_url},
+          {catalog + ".warehouse", setup.warehouse},
+          {catalog + ".rest.auth.type", "oauth2"},
+          {catalog + ".oauth2-server-uri", setup.catalog_url + "/v1/oauth/tokens"},
+          {catalog + ".token", setup.token},
+          {catalog + ".token-refresh-enabled", "false"},
+          // A cached table would outlive a revocation, and hide newer commits.
+          {catalog + ".cache-enabled", "false"},
+          // A report would come after its statement has ended.
+          {catalog + ".rest-metrics-reporting-enabled", "false"},
+          // Whatever a manifest names is asked for at the tenant's storage, and never with the Spark server's own keys.
+          {catalog + ".io-impl", "org.apache.iceberg.aws.s3.S3FileIO"},
+          {catalog + ".s3.endpoint", setup.storage_url},
+          {catalog + ".s3.path-style-access", "true"},
+          {catalog + ".s3.access-key-id", "none"},
+          {catalog + ".s3.secret-access-key", "none"},
+          {catalog + ".client.region", "us-east-1"},
+          {"spark.sql.defaultCatalog", std::string(catalog_name)},
+          {"spark.sql.runSQLOnFiles", "false"},
+          {"spark.sql.variable.substitute", "false"},
+          {"spark.sql.session.timeZone", "UTC"},
+          {"spark.sql.execution.arrow.useLargeVarTypes", "false"},
+          {"spark.sql.connect.serverStacktrace.enabled", "false"}};
+}
+
+Error explain(Error error) {
+  if (error.kind != ErrorKind::unprocessable) return error;
+  // What follows the message is an unresolved plan, or a stack trace.
+  std::string& message = error.message;
+  message.resize(std::min({message.size(), message.find(";\n"), message.find("\n\tat ")}));
+  message = without_catalog_name(std::string(trim(message)));
+  for (const std::string_view start : {"[CARBON_BOX] ", "Forbidden: "}) {
+    if (message.starts_with(start)) return {ErrorKind::forbidden, message.substr(start.size())};
+  }
+  if (message.starts_with("[TABLE_OR_VIEW_NOT_FOUND]") || message.starts_with("[SCHEMA_NOT_FOUND]")) {
+    error.kind = ErrorKind::not_found;
+  } else if (message.contains("SQLSTATE: 42") || message.starts_with("Malformed request: ")) {
+    error.kind = ErrorKind::bad_request;
+  }
+  return error;
+}
+
+Result<bool> copy_rows(std::string stream, ResultWriter& results) {
+  const auto input = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(stream)));
+  CARBON_ASSIGN(const auto reader, from_arrow(arrow::ipc::RecordBatchStreamReader::Open(input)));
+  CARBON_TRY(results.begin(reader->schema()));
+  while (true) {
+    CARBON_ASSIGN(const auto batch, from_arrow(reader->Next()));
+    if (!batch) return true;
+    CARBON_TRY(results.add(*batch));
+  }
+}
+
+class SparkSession final : public Session {
+ public:
+  explicit SparkSession(sql::SessionSetup setup) : setup_(std::move(setup)) {}
+
+  Result<void> probe() override { return open(); }
+
+  Result<void> run(const sql::Query& query, ResultWriter& results) override {
+    const std::shared_ptr<Client> warm = client_.load();
+    if (warm && warm->is_connected()) {
+      Result<void> outcome = execute(query, results);
+      if (!failed_with(outcome, ErrorKind::gone)) return outcome;
+    }
+    CARBON_TRY(open());
+    CARBON_TRY(client_.load()->configure(settings_of(setup_)).transform_error(not_up));
+    return execute(query, results).transform_error([](const Error& e) {
+      return e.kind == ErrorKind::gone ? not_up(e) : e;
+    });
+  }
+
+  void abandon() override {
+    if (const std::shared_ptr<Client> client = client_.load()) client->release();
+  }
+
+ private:
+  static Error not_up(const Error& error) { return {ErrorKind::unavailable, error.message}; }
+
+  /// A server is told no token before it has shown that it keeps SQL in its box.
+  Result<void> open() {
+    if (setup_.spark_url.empty()) return unavailable("No Spark Connect server is set: give `carbon serve` --spark-url");
+    CARBON_ASSIGN(const std::shared_ptr<Client> client, Client::connect(setup_.spark_url));
+    client_ = client;
+    space_.clear();
+    const Result<void> shaken = client->execute({.text = handshake}, [](const std::string&) { return true; });
+    if (!failed_with(shaken, ErrorKind::unprocessable)) return shaken.transform_error(not_up);
+    return unavailable(
+        "The Spark server lacks Carbon's extension, without which SQL could reach its files and secrets: "
+        "start it with spark.sql.extensions=carbon.spark.Extension");
+  }
+
+  Result<void> execute(const sql::Query& query, ResultWriter& results) {
+    const std::shared_ptr<Client> client = client_.load();
+    if (query.space != space_) CARBON_TRY(client->configure({{namespace_setting, join(query.space, "\x1F")}}));
+    space_ = query.space;
+    return client->execute(query, [&](std::string stream) { return copy_rows(std::move(stream), results); })
+        .transform_error(explain);
+  }
+
+  const sql::SessionSetup setup_;
+  std::atomic<std::shared_ptr<Client>> client_;
+  std::vector<std::string> space_;
+};
+
+}  // namespace
+}  // namespace spark
+
+Result<std::unique_ptr<Session>> make_spark_session(const sql::SessionSetup& setup) {
+  return std::make_unique<spark::SparkSession>(setup);
+}
+
+}  // namespace carbon::engine

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "base/blocking.h"
+#include "catalog/draft.h"
+
+namespace carbon::catalog {
+
+/// An engine session's bearer token. By itself it opens nothing: it stands for whoever's statement the session runs.
+struct EngineToken {
+  static EngineToken generate(TenantId tenant);
+  /// Nothing if it is another kind of token.
+  static std::optional<EngineToken> parse(std::string_view text);
+
+  std::string text;
+  TenantId tenant;
+  Uuid session;
+};
+
+struct EngineOperation {
+  identity::Engine engine;
+  OperationId id;
+  identity::Claims claims;
+};
+
+/// Which statement each engine session is running. The database decides; memory only spares this process's engines a
+/// read. Safe to share between threads.
+class EngineOperations {
+ public:
+  explicit EngineOperations(database::Database& database) : database_(database) {}
+
+  /// From the draft's commit on, the session's token stands for the operation's caller.
+  static void open(Draft& draft, const EngineOperation& operation);
+  /// From the draft's commit on, nothing more can be changed under the operation.
+  static void close(Draft& draft, OperationId operation);
+  /// Fails with forbidden if the caller is an engine whose operation has been closed.
+  static Result<void> check_open(Draft& draft, const identity::Caller& caller);
+
+  /// Fails with unauthenticated if the session runs nothing.
+  Result<EngineOperation> find(const EngineToken& token, Blocking blocking);
+
+  /// For an open operation of this process's, until forget(). That gives the tables which were noted, in order.
+  void remember(const EngineOperation& operation);
+  void note_table(const identity::Engine& engine, ObjectId table);
+  std::vector<ObjectId> forget(const identity::Engine& engine);
+
+ private:
+  struct Local {
+    EngineOperation operation;
+    std::vector<ObjectId> tables;
+  };
+
+  database::Database& database_;
+  std::mutex mutex_;
+  std::map<Uuid, Local> local_;  ///< by session
+};
+
+}  // namespace carbon::catalog

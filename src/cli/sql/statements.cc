@@ -1,0 +1,64 @@
+#include "cli/sql/statements.h"
+
+#include <csignal>
+
+#include "base/clock.h"
+#include "base/encoding.h"
+
+namespace carbon::cli {
+namespace {
+
+/// Holds Ctrl-C back while it lives.
+class Interruption {
+ public:
+  Interruption() {
+    sigemptyset(&signals_);
+    sigaddset(&signals_, SIGINT);
+    pthread_sigmask(SIG_BLOCK, &signals_, nullptr);
+  }
+  Interruption(const Interruption&) = delete;
+  Interruption& operator=(const Interruption&) = delete;
+  ~Interruption() { pthread_sigmask(SIG_UNBLOCK, &signals_, nullptr); }
+
+  /// Once for each time that it was pressed.
+  bool has_come() const {
+    const timespec at_once{};
+    return sigtimedwait(&signals_, nullptr, &at_once) == SIGINT;
+  }
+
+ private:
+  sigset_t signals_{};
+};
+
+Result<json::Value> await_end(const Client& client, const json::Object& request) {
+  const Interruption interruption;
+  const Instant start = this_instant();
+  CARBON_ASSIGN(json::Value answer, client.call("POST", client.in_tenant("/sql/statements"), request));
+  const std::string id = text_at(answer, "statement_id");
+  const std::string path = statement_path(client, id);
+  while (true) {
+    if (interruption.has_come()) CARBON_TRY(client.call("POST", path + "/cancel"));
+    if (!answer.at("ended_at").is_null()) return answer;
+    show_progress(fmt::format("{} on {}, {} s", text_at(answer, "status/state"), text_at(answer, "engine"),
+                              std::chrono::floor<std::chrono::seconds>(this_instant() - start).count()));
+    Result<json::Value> next = client.call("GET", path + "?wait_timeout=1s");
+    if (!next) return unavailable("{}\nTo learn what became of it: carbon statement show {}", next.error().message, id);
+    answer = *std::move(next);
+  }
+}
+
+}  // namespace
+
+std::string statement_path(const Client& client, std::string_view id) {
+  return client.in_tenant("/sql/statements/" + percent_encode(id));
+}
+
+Result<json::Value> run_statement(const Client& client, json::Object request) {
+  request["wait_timeout"] = "1s";
+  Result<json::Value> answer = await_end(client, request);
+  show_progress("");
+  if (!answer || text_at(*answer, "status/state") == "SUCCEEDED") return answer;
+  return unprocessable("{}", text_at(*answer, "status/error/message"));
+}
+
+}  // namespace carbon::cli

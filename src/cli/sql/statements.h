@@ -1,0 +1,13 @@
+#pragma once
+
+#include "cli/client.h"
+
+namespace carbon::cli {
+
+/// Sends the request and waits for the statement's end. Gives the last answer if it succeeded, and else its error.
+/// Ctrl-C cancels it meanwhile.
+Result<json::Value> run_statement(const Client& client, json::Object request);
+
+std::string statement_path(const Client& client, std::string_view id);
+
+}  // namespace carbon::cli

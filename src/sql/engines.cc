@@ -1,0 +1,31 @@
+#include "sql/engines.h"
+
+#include <algorithm>
+#include <array>
+
+namespace carbon::sql {
+namespace {
+
+constexpr auto statements = std::to_array<std::string_view>(
+    {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN"});
+
+constexpr auto engines = std::to_array<Engine>({
+    {.name = "duckdb", .statements = statements, .is_embedded = true, .warm_sessions = &Options::duckdb_sessions},
+    {.name = "spark",
+     .statements = statements,
+     .writes_views = true,
+     .replaces_tables = true,
+     .warm_sessions = &Options::spark_sessions},
+});
+
+}  // namespace
+
+std::span<const Engine> all_engines() { return engines; }
+
+Result<const Engine*> engine_for(const catalog::Tenant& tenant) {
+  const auto* found = std::ranges::find(engines, tenant.engine, &Engine::name);
+  if (found == engines.end()) return unavailable("This Carbon has no engine {}; run a newer one", tenant.engine);
+  return found;
+}
+
+}  // namespace carbon::sql

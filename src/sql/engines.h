@@ -1,0 +1,25 @@
+#pragma once
+
+#include <span>
+
+#include "catalog/model.h"
+#include "sql/options.h"
+
+namespace carbon::sql {
+
+/// What an engine can do, which does not depend on whether it is up.
+struct Engine {
+  std::string_view name;
+  std::span<const std::string_view> statements;
+  bool is_embedded;  ///< it runs on Carbon's own machine
+  bool writes_views;
+  bool replaces_tables;
+  std::size_t Options::* warm_sessions;
+};
+
+std::span<const Engine> all_engines();
+
+/// The one place where an engine is chosen. Nothing else is tried if it is down.
+Result<const Engine*> engine_for(const catalog::Tenant& tenant);
+
+}  // namespace carbon::sql

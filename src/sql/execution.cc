@@ -1,0 +1,89 @@
+#include "sql/execution.h"
+
+#include <boost/algorithm/string/replace.hpp>
+
+#include <algorithm>
+
+#include "sql/results.h"
+
+namespace carbon::sql {
+namespace {
+
+using access::Privilege;
+
+Result<void> begin(const catalog::Context& context, const catalog::EngineOperation& operation) {
+  return context.catalog().states.change(context.tenant().id, [&](catalog::Draft& draft) -> Result<void> {
+    CARBON_TRY(check_unfinished(draft, operation.id));
+    catalog::EngineOperations::open(draft, operation);
+    draft.write({"UPDATE statements SET state = 'RUNNING', started_ms = $3 WHERE tenant_id = $1 AND id = $2",
+                 {draft.tenant(), operation.id, draft.now_ms()}});
+    return {};
+  });
+}
+
+Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper results,
+                          const std::function<Result<void>()>& still_wanted) {
+  CARBON_TRY(worker.send(to_json(query)));
+  while (true) {
+    CARBON_ASSIGN(Channel::Message message, worker.receive(still_wanted));
+    const json::Object& header = message.header.as_object();
+    if (const json::Value* truncated = header.if_contains("truncated")) {
+      return std::move(results).finish(truncated->as_bool());
+    }
+    if (const json::Value* columns = header.if_contains("columns")) {
+      results.set_columns(columns->as_array());
+    } else {
+      CARBON_TRY(results.add(header.at("rows").as_int64(), std::move(message.payload)));
+    }
+  }
+}
+
+/// A load succeeds with a weaker key, or none, so it is storage that refuses, in words that name no privilege. Fails
+/// with the catalog's words for it, if one of the tables that were loaded explains the message.
+Result<void> find_missing_key(const catalog::Context& asked, const identity::Engine& engine,
+                              std::span<const ObjectId> loaded, std::string_view message) {
+  const auto mentions = [&](std::string_view text) { return message.contains(text); };
+  if (std::ranges::none_of(std::array{"HTTP 403", "code 403", "Code: 403", "403 Forbidden", "AccessDenied"}, mentions))
+    return {};
+  identity::Caller caller = asked.caller();
+  caller.arrived = this_instant();
+  caller.engine = std::make_shared<const identity::Engine>(engine);
+  CARBON_ASSIGN(const auto context,
+                catalog::Context::in_tenant(asked.catalog(), caller, "", {"table.credentials"}, Blocking::allowed));
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  std::vector<catalog::TablePtr> tables;
+  for (const ObjectId id : loaded) tables.push_back(view.state().table(id));
+  std::erase(tables, nullptr);
+  const auto is_named = [&](const catalog::TablePtr& table) {
+    return mentions(std::string_view(table->location).substr(table->location.rfind('/')));
+  };
+  if (std::ranges::any_of(tables, is_named)) std::erase_if(tables, std::not_fn(is_named));
+  for (const Privilege needed : {Privilege::table_read_data, Privilege::table_write_data}) {
+    for (const catalog::TablePtr& table : tables) CARBON_TRY(view.require(table->target(), needed));
+  }
+  return {};
+}
+
+}  // namespace
+
+Result<Finished> execute(const catalog::Context& context, const Options& options, const Query& query, Session& session,
+                         const std::function<Result<void>()>& still_wanted) {
+  catalog::EngineOperations& operations = context.catalog().engine_operations;
+  const catalog::EngineOperation operation{
+      {std::string(session.engine->name), context.tenant().id, session.token.session},
+      context.caller().operation,
+      context.caller().claims};
+  CARBON_TRY(begin(context, operation));
+  operations.remember(operation);
+  Result<Finished> outcome = without_exceptions(
+      [&] { return converse(*session.worker, query, ResultKeeper(context, options, operation.id), still_wanted); });
+  const std::vector<ObjectId> loaded = operations.forget(operation.engine);
+  if (outcome) return outcome;
+  Error& fault = outcome.error();
+  boost::algorithm::replace_all(fault.message, session.token.text, "(its token)");
+  const Result<void> explained = find_missing_key(context, operation.engine, loaded, fault.message);
+  if (failed_with(explained, ErrorKind::forbidden)) return Failure(explained.error());
+  return outcome;
+}
+
+}  // namespace carbon::sql

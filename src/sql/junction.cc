@@ -1,0 +1,223 @@
+#include "sql/junction.h"
+
+#include <algorithm>
+#include <ranges>
+
+#include "base/log.h"
+#include "catalog/sweeps.h"
+#include "sql/execution.h"
+#include "sql/results.h"
+
+namespace carbon::sql {
+namespace {
+
+using database::Rows;
+using namespace std::chrono_literals;
+
+constexpr auto stop_grace = 10s;
+/// How long a request waits for a statement of another replica, whose end it is not told of.
+constexpr auto remote_wait = 200ms;
+/// A statement for which no replica has vouched this long is taken to have lost it. A mistake only fails it.
+constexpr std::int64_t orphan_ms = 15'000;
+
+/// Gives those that have ended. It takes the tenant's lock, as all do that change an unfinished statement.
+Result<std::vector<OperationId>> vouch_for(catalog::Catalog& catalog, TenantId tenant,
+                                           std::span<const OperationId> ids) {
+  std::vector<OperationId> ended;
+  CARBON_TRY(catalog.states.change(tenant, [&](catalog::Draft& draft) -> Result<void> {
+    const database::Statement select{"SELECT id FROM statements WHERE tenant_id = $1 AND ended_ms IS NULL", {tenant}};
+    CARBON_ASSIGN(const Rows unfinished, draft.transaction().run(select));
+    for (const OperationId id : ids) {
+      if (std::ranges::contains(unfinished, id.hex(), [](const database::Row& row) { return row[0].text(); })) {
+        draft.write(
+            {"UPDATE statements SET alive_ms = $3 WHERE tenant_id = $1 AND id = $2", {tenant, id, draft.now_ms()}});
+      } else {
+        ended.push_back(id);
+      }
+    }
+    return {};
+  }));
+  return ended;
+}
+
+Result<void> forget_history(catalog::Catalog& catalog, std::int64_t before_ms) {
+#define OLD_STATEMENTS "SELECT tenant_id, id FROM statements WHERE ended_ms < $1 AND result_expires_ms IS NULL"
+  CARBON_ASSIGN(const Rows old, catalog.database.read({OLD_STATEMENTS " LIMIT 1", {before_ms}}));
+  CARBON_ASSIGN(const bool ours, old.empty() ? false : catalog::take_turn(catalog, "history"));
+  if (!ours) return {};
+  return catalog.database.write(
+      {{"DELETE FROM statements WHERE (tenant_id, id) IN (" OLD_STATEMENTS " LIMIT 5000)", {before_ms}}});
+}
+
+}  // namespace
+
+Junction::Junction(catalog::Catalog& catalog, Options options)
+    : catalog_(catalog),
+      options_(std::move(options)),
+      // Engines inherit the niceness. A cancelled statement stays in the queue until its turn, hence the spare room.
+      pool_({.threads = options_.max_running_statements,
+             .threads_per_lane = options_.max_tenant_running_statements,
+             .waiting_per_lane = 4 * static_cast<std::size_t>(options_.max_tenant_statements),
+             .niceness = 5}) {}
+
+Junction::~Junction() { stop(); }
+
+void Junction::open(Addresses addresses) {
+  const std::scoped_lock lock(mutex_);
+  addresses_ = std::move(addresses);
+  is_open_ = true;
+}
+
+void Junction::stop() {
+  probes_.stop();
+  {
+    std::unique_lock lock(mutex_);
+    is_open_ = false;
+    released_.wait_for(lock, stop_grace, [&] { return jobs_.empty(); });
+  }
+  bool database_answers = true;
+  for (const JobPtr& job : jobs()) {
+    database_answers =
+        database_answers && conclude(*job, unavailable("The server was stopped; send the statement again"));
+    release(job->id());
+  }
+  pool_.stop();
+  waiters_.wake_all();
+}
+
+Result<void> Junction::record(const catalog::Context& context, const Statement& statement) const {
+  return context.change([&](catalog::Change& change) -> Result<void> {
+    CARBON_TRY(change.require_on_tenant(std::nullopt));
+    const database::Statement count{"SELECT count(*) FROM statements WHERE tenant_id = $1 AND ended_ms IS NULL",
+                                    {statement.tenant}};
+    CARBON_ASSIGN(const Rows unfinished, change.draft().transaction().run(count));
+    if (unfinished[0][0].integer() >= options_.max_tenant_statements) {
+      return unavailable("The tenant has too many unfinished statements: the limit max_tenant_statements is {}",
+                         options_.max_tenant_statements);
+    }
+    change.draft().write(insert(statement));
+    return {};
+  });
+}
+
+Result<Statement> Junction::submit(const catalog::Context& context, Query query) {
+  CARBON_ASSIGN(const Engine* const engine, engine_for(context.tenant()));
+  const identity::Caller& caller = context.caller();
+  Statement statement{.tenant = context.tenant().id,
+                      .id = caller.operation,
+                      .owner = caller.id(),
+                      .principal = caller.name,
+                      .acting_for = caller.acting_for(),
+                      .engine = std::string(engine->name),
+                      .space = query.space,
+                      .format = query.format,
+                      .replica = catalog_.replica,
+                      .created_ms = catalog_.clock.now_ms(),
+                      .text = query.text};
+  const auto job = std::make_shared<Job>(context, std::move(query), *engine);
+  CARBON_TRY(record(context, statement));
+  std::unique_lock lock(mutex_);
+  const bool queued = is_open_ && pool_.submit(statement.tenant.hex(), [this, job] { run(*job); });
+  if (queued) jobs_[statement.id] = job;
+  lock.unlock();
+  if (!queued) conclude(*job, unavailable("The server is stopping, or its queue is full; send the statement again"));
+  return statement;
+}
+
+void Junction::run(Job& job) {
+  if (job.abandoned) return;
+  const Instant end = this_instant() + std::chrono::seconds(options_.statement_seconds);
+  const auto still_wanted = [&] -> Result<void> {
+    if (job.abandoned) return gone("The statement has ended");
+    if (this_instant() < end) return {};
+    return too_large("The statement took too long: the limit statement_seconds is {}", options_.statement_seconds);
+  };
+  std::optional<Session> session;
+  Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
+    CARBON_ASSIGN(session, sessions_.take(job.context, job.engine, addresses_));
+    return execute(job.context, options_, job.query, *session, still_wanted);
+  });
+  if (failed_with(outcome, ErrorKind::unavailable)) {
+    outcome = unavailable("The engine {} could not run the statement. {}", job.engine.name, outcome.error().message);
+    log::error(outcome.error().message);
+  }
+  // After any other failure the engine may still be at work, and would commit under the session's next statement.
+  const bool is_reusable = outcome || is_harmless(outcome.error().kind);
+  if (session && !is_reusable) session->worker->dismiss();
+  if (!job.abandoned && conclude(job, outcome) && session && is_reusable) sessions_.give_back(*std::move(session));
+  release(job.id());
+}
+
+bool Junction::conclude(const Job& job, const Result<Finished>& outcome) {
+  const Result<void> settled = settle(catalog_, options_, job.tenant(), job.id(), outcome);
+  // With nobody vouching for it, it will be settled as an orphan.
+  if (!settled) log::error(fmt::format("Cannot end the statement {}. {}", job.id().text(), settled.error().message));
+  return settled.has_value();
+}
+
+void Junction::release(OperationId id) {
+  const std::scoped_lock lock(mutex_);
+  if (auto node = jobs_.extract(id)) node.mapped()->abandoned = true;
+  waiters_.wake(id);
+  released_.notify_all();
+}
+
+std::vector<Junction::JobPtr> Junction::jobs() {
+  const std::scoped_lock lock(mutex_);
+  return std::views::values(jobs_) | std::ranges::to<std::vector>();
+}
+
+Result<void> Junction::cancel(const catalog::Context& context, std::string_view id) {
+  CARBON_ASSIGN(const Statement statement, find_statement(context, id, access::Privilege::catalog_manage_access));
+  if (statement.ended_ms) return {};
+  CARBON_TRY(settle(catalog_, options_, statement.tenant, statement.id,
+                    gone("{} canceled the statement", context.caller().name)));
+  release(statement.id);
+  return {};
+}
+
+void Junction::await(const Statement& statement, std::chrono::seconds timeout, Waiters::Resume resume) {
+  const std::scoped_lock lock(mutex_);
+  if (jobs_.contains(statement.id)) {
+    waiters_.add(statement.id, this_instant() + timeout, std::move(resume));
+  } else if (statement.replica != catalog_.replica && is_open_) {
+    waiters_.add(statement.id, this_instant() + remote_wait, std::move(resume));
+  } else {
+    resume();
+  }
+}
+
+Result<void> Junction::keep_alive() {
+  std::map<TenantId, std::vector<OperationId>> by_tenant;
+  for (const JobPtr& job : jobs()) {
+    if (this_instant() - job->context.caller().arrived > 1s) by_tenant[job->tenant()].push_back(job->id());
+  }
+  Result<void> outcome;
+  for (const auto& [tenant, ids] : by_tenant) {
+    const Result<std::vector<OperationId>> ended = vouch_for(catalog_, tenant, ids);
+    if (!ended) outcome = Failure(ended.error());
+    for (const OperationId id : ended.value_or(std::vector<OperationId>())) release(id);
+  }
+  return outcome;
+}
+
+Result<void> Junction::settle_orphans() {
+  const database::Statement select{"SELECT tenant_id, id, replica, alive_ms FROM statements WHERE ended_ms IS NULL"};
+  CARBON_ASSIGN(const Rows unfinished, catalog_.database.read(select));
+  for (const database::Row& row : unfinished) {
+    const bool from_last_start = !catalog_.database.is_shared() && row[2].id<Uuid>() != catalog_.replica;
+    if (!from_last_start && row[3].integer() > catalog_.clock.now_ms() - orphan_ms) continue;
+    CARBON_TRY(settle(catalog_, options_, row[0].id<TenantId>(), row[1].id<OperationId>(),
+                      unavailable("The server that ran the statement was lost; send it again")));
+  }
+  return {};
+}
+
+Result<void> Junction::sweep() {
+  sessions_.end_idle();
+  CARBON_TRY(settle_orphans());
+  CARBON_TRY(forget_history(catalog_, catalog_.clock.now_ms() - (options_.history_seconds * 1000)));
+  return delete_expired_results(catalog_);
+}
+
+}  // namespace carbon::sql

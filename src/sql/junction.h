@@ -1,0 +1,71 @@
+#pragma once
+
+#include "sql/probes.h"
+#include "sql/sessions.h"
+#include "sql/settle.h"
+#include "sql/waiters.h"
+
+namespace carbon::sql {
+
+/// The SQL door: runs the statements that were sent to this process. Safe to share between threads.
+class Junction {
+ public:
+  Junction(catalog::Catalog& catalog, Options options);
+  ~Junction();
+
+  /// Statements are refused until this, and after stop().
+  void open(Addresses addresses);
+  /// Gives its statements some seconds to finish, and fails the rest. Engines call back, so the server must still
+  /// serve.
+  void stop();
+
+  /// Records the statement and queues it. Its id is the caller's operation. Fails with unavailable if the tenant has
+  /// too many.
+  Result<Statement> submit(const catalog::Context& context, Query query);
+  /// Its owner may, and whoever manages access. For one that has ended it does nothing.
+  Result<void> cancel(const catalog::Context& context, std::string_view id);
+  /// Calls `resume` once, when the statement may have ended or after `timeout`. It does not block.
+  void await(const Statement& statement, std::chrono::seconds timeout, Waiters::Resume resume);
+
+  Probes& probes() { return probes_; }
+
+  /// To be called every second: vouches for its statements, and stops those that another replica has ended.
+  Result<void> keep_alive();
+  /// Every few seconds: settles the statements of replicas that have died, and deletes what has expired.
+  Result<void> sweep();
+
+ private:
+  struct Job {
+    catalog::Context context;
+    Query query;
+    const Engine& engine;
+    std::atomic<bool> abandoned = false;
+
+    TenantId tenant() const { return context.tenant().id; }
+    OperationId id() const { return context.caller().operation; }
+  };
+  using JobPtr = std::shared_ptr<Job>;
+
+  Result<void> record(const catalog::Context& context, const Statement& statement) const;
+  void run(Job& job);
+  /// Settles it, and gives whether that is known to be stored.
+  bool conclude(const Job& job, const Result<Finished>& outcome);
+  /// It is no longer this process's to run, and those who wait for it look again.
+  void release(OperationId id);
+  std::vector<JobPtr> jobs();
+  Result<void> settle_orphans();
+
+  catalog::Catalog& catalog_;
+  const Options options_;
+  Sessions sessions_{options_};
+  Probes probes_{options_};
+  Waiters waiters_;
+  std::mutex mutex_;
+  std::condition_variable released_;
+  Addresses addresses_;  ///< set once, before any job
+  bool is_open_ = false;
+  std::map<OperationId, JobPtr> jobs_;
+  WorkerPool pool_;
+};
+
+}  // namespace carbon::sql

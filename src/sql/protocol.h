@@ -1,0 +1,63 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_names.h"
+#include "base/json.h"
+
+/// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
+/// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
+/// of
+/// `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault}`.
+/// When the channel is hung up, the engine abandons its work and exits.
+namespace carbon::sql {
+
+struct SessionSetup {
+  std::string engine;
+  bool probe = false;  ///< only say whether the engine is up, as the answer to this message
+  std::string catalog_url;
+  std::string warehouse;
+  std::string token;
+  std::string bucket;
+  std::string storage_url;
+  std::string spark_url;
+  std::string spill_folder;
+  std::int64_t memory_bytes = 0;
+  bool confined = true;
+};
+
+enum class Format : std::uint8_t { json_array, arrow_stream, csv };
+inline constexpr EnumNames<Format, 3> format_names{{"JSON_ARRAY", "ARROW_STREAM", "CSV"}};
+
+struct Parameter {
+  std::string name;
+  std::optional<std::string> value;
+  std::string type;  ///< one that parse_query() knows, in capitals
+};
+
+struct Query {
+  std::string text;
+  std::vector<std::string> space;  ///< of tables that are named without one
+  std::vector<Parameter> parameters;
+  std::int64_t row_limit = INT64_MAX;
+  Format format = Format::json_array;
+};
+
+json::Object to_json(const SessionSetup& setup);
+SessionSetup session_setup_in(const json::Value& message);
+
+/// As the API's request has it.
+json::Object to_json(const Query& query);
+Result<Query> parse_query(const json::Fields& fields);
+
+/// A statement's failure, as the API shows it.
+json::Object to_json(const Error& fault);
+Error fault_in(const json::Value& value);
+
+/// Whether a fault of this kind shows that the engine tried to change nothing, so that its session can be used again.
+bool is_harmless(ErrorKind kind);
+
+}  // namespace carbon::sql

@@ -1,0 +1,37 @@
+#pragma once
+
+#include "sql/settle.h"
+
+/// A result's chunks are files in its tenant's storage, unless it is one small chunk, which the statement's row holds.
+namespace carbon::sql {
+
+/// Stores a running statement's chunks as they come.
+class ResultKeeper {
+ public:
+  ResultKeeper(const catalog::Context& context, const Options& options, OperationId statement)
+      : context_(context), options_(options), statement_(statement) {}
+
+  void set_columns(json::Array columns) { finished_.manifest.columns = std::move(columns); }
+  /// Fails with too_large beyond the tenant's quota, and with gone if the statement has ended.
+  Result<void> add(std::int64_t rows, std::string chunk);
+  Finished finish(bool truncated) &&;
+
+ private:
+  Result<void> store(std::size_t index, std::string_view chunk) const;
+  /// Before the file is written, so that none is left without a row that names it.
+  Result<void> claim_room(const std::string& location, std::size_t bytes) const;
+
+  const catalog::Context& context_;
+  const Options& options_;
+  const OperationId statement_;
+  Finished finished_;
+};
+
+/// Fails with gone once the result has expired.
+Result<std::string> read_chunk(const catalog::Context& context, const Statement& statement, std::size_t index);
+/// It expires now, which frees its part of the quota.
+Result<void> discard_result(const catalog::Context& context, const Statement& statement);
+/// Deletes some of those that have expired, unless the catalog is paused. Safe to repeat.
+Result<void> delete_expired_results(catalog::Catalog& catalog);
+
+}  // namespace carbon::sql

@@ -1,0 +1,64 @@
+#include "sql/sessions.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace carbon::sql {
+namespace {
+
+std::string storage_url(const catalog::Context& context, const std::string& carbon_url) {
+  if (context.tenant().storage == storage::builtin_name) return carbon_url;
+  const storage::StoreAddress& address = context.address();
+  return address.endpoint.empty() ? fmt::format("https://s3.{}.amazonaws.com", address.region) : address.endpoint;
+}
+
+}  // namespace
+
+Sessions::~Sessions() {
+  for (const Session& session : idle_) session.worker->dismiss();
+}
+
+Result<Session> Sessions::take(const catalog::Context& context, const Engine& engine, const Addresses& addresses) {
+  const std::string& carbon_url = engine.is_embedded ? addresses.embedded : addresses.remote;
+  SessionSetup setup{.engine = std::string(engine.name),
+                     .catalog_url = carbon_url + "/api/iceberg",
+                     .warehouse = context.tenant().coordinates().prefix(),
+                     .bucket = context.address().bucket,
+                     .storage_url = storage_url(context, carbon_url)};
+  std::string key = concat(setup.warehouse, context.caller().id().hex(), engine.name, setup.storage_url);
+  while (true) {
+    std::unique_lock lock(mutex_);
+    const auto found = std::ranges::find(idle_, key, &Session::key);
+    if (found == idle_.end()) break;
+    Session warm = std::move(*found);
+    idle_.erase(found);
+    lock.unlock();
+    if (!warm.worker->has_died()) return warm;
+  }
+  Session fresh{&engine, std::move(key), catalog::EngineToken::generate(context.tenant().id)};
+  setup.token = fresh.token.text;
+  CARBON_ASSIGN(fresh.worker, Worker::start(options_, std::move(setup)));
+  return fresh;
+}
+
+void Sessions::give_back(Session session) {
+  std::list<Session> ending;  // before the lock, since ending takes time
+  const std::scoped_lock lock(mutex_);
+  const Engine* engine = session.engine;
+  session.last_used = this_instant();
+  idle_.push_front(std::move(session));
+  if (std::cmp_less_equal(std::ranges::count(idle_, engine, &Session::engine), options_.*engine->warm_sessions)) return;
+  ending.splice(ending.end(), idle_, std::ranges::find_last(idle_, engine, &Session::engine).begin());
+}
+
+void Sessions::end_idle() {
+  std::list<Session> ending;
+  const std::scoped_lock lock(mutex_);
+  const Instant oldest = this_instant() - std::chrono::seconds(options_.session_idle_seconds);
+  const auto first = std::ranges::find_if(idle_, [&](const Session& session) { return session.last_used < oldest; });
+  ending.splice(ending.end(), idle_, first, idle_.end());
+  for (const Session& session : ending) session.worker->dismiss();
+}
+
+}  // namespace carbon::sql

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <list>
+#include <mutex>
+
+#include "catalog/context.h"
+#include "sql/engines.h"
+#include "sql/worker.h"
+
+namespace carbon::sql {
+
+/// Where engines reach this server, each without a final slash.
+struct Addresses {
+  std::string embedded;
+  std::string remote;
+};
+
+/// One caller's process for one engine in one tenant.
+struct Session {
+  const Engine* engine;
+  std::string key;
+  catalog::EngineToken token;
+  std::unique_ptr<Worker> worker;
+  Instant last_used;
+};
+
+/// Keeps sessions warm between statements. Safe to share between threads; every call may block.
+class Sessions {
+ public:
+  explicit Sessions(const Options& options) : options_(options) {}
+  ~Sessions();
+
+  /// One that only this caller has used, or a new one. It is theirs until it is given back, and ends if it is not.
+  Result<Session> take(const catalog::Context& context, const Engine& engine, const Addresses& addresses);
+  /// If that makes too many, the one that was used longest ago ends.
+  void give_back(Session session);
+  void end_idle();
+
+ private:
+  const Options& options_;
+  std::mutex mutex_;
+  std::list<Session> idle_;  ///< most recently used first
+};
+
+}  // namespace carbon::sql

@@ -1,0 +1,62 @@
+#include "sql/settle.h"
+
+namespace carbon::sql {
+namespace {
+
+/// A chunk may still be on its way to storage when its statement ends.
+constexpr std::int64_t late_chunk_ms = 120'000;
+
+json::Array commits_in(const std::vector<ledger::Entry>& entries) {
+  json::Array commits;
+  for (const ledger::Entry& entry : entries) {
+    if (entry.type == "table.staged" || entry.type == "table.reservation-renewed") continue;
+    const auto snapshot = entry.snapshot_id.transform([](std::int64_t id) { return std::to_string(id); });
+    commits.emplace_back(json::Object{{"seq", entry.seq},
+                                      {"type", entry.type},
+                                      {"object_id", json::nullable(entry.object_id)},
+                                      {"snapshot_id", json::nullable(snapshot)}});
+  }
+  return commits;
+}
+
+State state_after(const Error& fault, const json::Array& commits) {
+  if (!commits.empty()) return State::succeeded;
+  return fault.kind == ErrorKind::gone ? State::canceled : State::failed;
+}
+
+}  // namespace
+
+Result<void> settle(catalog::Catalog& catalog, const Options& options, TenantId tenant, OperationId id,
+                    const Result<Finished>& outcome) {
+  return catalog.states.change(tenant, [&](catalog::Draft& draft) -> Result<void> {
+    CARBON_ASSIGN(const auto entries, ledger::find_by_statement(draft.transaction(), tenant, id));
+    const json::Array commits = commits_in(entries);
+    const std::int64_t now_ms = draft.now_ms();
+    catalog::EngineOperations::close(draft, id);
+    if (outcome) {
+      draft.write(
+          {"UPDATE statements SET state = 'SUCCEEDED', ended_ms = $3, commits = $4, result_expires_ms = $5,"
+           " manifest = $6, small_result = $7 WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
+           {tenant, id, now_ms, json::serialize(commits), now_ms + (options.result_seconds * 1000),
+            json::serialize(to_json(outcome->manifest)),
+            outcome->small_result.transform([](const std::string& bytes) { return database::Blob{bytes}; })}});
+    } else {
+      draft.write(
+          {"UPDATE statements SET state = $7, ended_ms = $3, commits = $4, result_expires_ms = $5, fault = $6,"
+           " result_bytes = 0 WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
+           {tenant, id, now_ms, json::serialize(commits), now_ms + late_chunk_ms,
+            json::serialize(to_json(outcome.error())), state_names[state_after(outcome.error(), commits)]}});
+    }
+    return {};
+  });
+}
+
+Result<void> check_unfinished(catalog::Draft& draft, OperationId id) {
+  const database::Statement select{"SELECT 1 FROM statements WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
+                                   {draft.tenant(), id}};
+  CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
+  if (rows.empty()) return gone("The statement has ended");
+  return {};
+}
+
+}  // namespace carbon::sql

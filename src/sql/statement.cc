@@ -1,0 +1,121 @@
+#include "sql/statement.h"
+
+#include "base/text.h"
+
+namespace carbon::sql {
+namespace {
+
+using database::Rows;
+
+#define SELECT_STATEMENTS(last_columns)                                                                           \
+  "SELECT tenant_id, id, owner_id, principal, acting_for, engine, namespace, format, replica, state, created_ms," \
+  " started_ms, ended_ms, fault, commits, result_location, result_expires_ms, manifest, " last_columns            \
+  " FROM statements WHERE tenant_id = $1"
+#define SELECT_PAGE(condition)                          \
+  SELECT_STATEMENTS("NULL, substr(statement, 1, 4096)") \
+  condition " AND (created_ms, id) < ($2, $3) ORDER BY created_ms DESC, id DESC LIMIT $4"
+
+json::Value parsed(const database::Value& column) { return json::parse_stored(column.text()).value(); }
+
+Manifest manifest_in(const json::Value& stored) {
+  Manifest manifest{.columns = stored.at("columns").as_array(), .truncated = stored.at("truncated").as_bool()};
+  for (const json::Value& chunk : stored.at("chunks").as_array()) {
+    manifest.chunks.push_back({chunk.at(0).as_int64(), chunk.at(1).as_int64()});
+  }
+  return manifest;
+}
+
+Statement statement_in(const database::Row& row) {
+  Statement statement{.tenant = row[0].id<TenantId>(),
+                      .id = row[1].id<OperationId>(),
+                      .owner = row[2].id<SubjectId>(),
+                      .principal = row[3].text(),
+                      .acting_for = row[4].optional_text(),
+                      .engine = row[5].text(),
+                      .format = format_names.parse(row[7].text()).value(),
+                      .replica = row[8].id<Uuid>(),
+                      .state = state_names.parse(row[9].text()).value(),
+                      .created_ms = row[10].integer(),
+                      .started_ms = row[11].optional_integer(),
+                      .ended_ms = row[12].optional_integer(),
+                      .commits = parsed(row[14]).as_array(),
+                      .result_location = row[15].optional_text(),
+                      .result_expires_ms = row[16].optional_integer(),
+                      .text = row[19].text()};
+  const json::Value space = parsed(row[6]);
+  for (const json::Value& level : space.as_array()) statement.space.emplace_back(level.as_string());
+  if (!row[13].is_null()) statement.fault = fault_in(parsed(row[13]));
+  if (!row[17].is_null()) statement.manifest = manifest_in(parsed(row[17]));
+  if (!row[18].is_null()) statement.small_result = row[18].bytes();
+  return statement;
+}
+
+Failure no_statement(std::string_view id) { return not_found("There is no statement {}", id); }
+
+Result<Statement> read_statement(database::Database& database, TenantId tenant, OperationId id) {
+  CARBON_ASSIGN(const Rows rows,
+                database.read({SELECT_STATEMENTS("small_result, statement") " AND id = $2", {tenant, id}}));
+  if (rows.empty()) return no_statement(id.text());
+  return statement_in(rows.front());
+}
+
+}  // namespace
+
+database::Statement insert(const Statement& s) {
+  return {
+      "INSERT INTO statements (tenant_id, id, owner_id, principal, acting_for, engine, namespace, format, replica,"
+      " alive_ms, state, created_ms, commits, result_bytes, statement)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $10, '[]', 0, $12)",
+      {s.tenant, s.id, s.owner, s.principal, s.acting_for, s.engine, json::serialize(json::to_array(s.space)),
+       format_names[s.format], s.replica, s.created_ms, state_names[s.state], s.text}};
+}
+
+json::Object to_json(const Manifest& manifest) {
+  json::Array chunks;
+  for (const auto& [rows, bytes] : manifest.chunks) chunks.emplace_back(json::Array{rows, bytes});
+  return {{"columns", manifest.columns}, {"chunks", chunks}, {"truncated", manifest.truncated}};
+}
+
+Result<Statement> find_statement(const catalog::Context& context, std::string_view id,
+                                 std::optional<access::Privilege> over_others) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  const std::optional<OperationId> known = OperationId::parse(id);
+  if (!known) return no_statement(id);
+  CARBON_ASSIGN(Statement statement, read_statement(context.catalog().database, context.tenant().id, *known));
+  if (statement.owner == context.caller().id() || (over_others && view.decide({}).held.has(*over_others))) {
+    return statement;
+  }
+  context.note_refusal({}, over_others);
+  return no_statement(known->text());
+}
+
+Result<Statement> read_again(database::Database& database, const Statement& statement) {
+  return read_statement(database, statement.tenant, statement.id);
+}
+
+Result<catalog::Page<Statement>> list_statements(const catalog::Context& context, Whose whose,
+                                                 const catalog::PageRequest& request) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_TRY(view.require_on_tenant(whose == Whose::all ? std::optional(access::Privilege::audit_read) : std::nullopt));
+  const std::vector<std::string_view> cursor = split(request.after, ' ');
+  const auto before_ms = request.after.empty() ? INT64_MAX : parse_integer(cursor.front());
+  const auto before_id = request.after.empty() ? Uuid{} : Uuid::parse(cursor.back());
+  if (!before_ms || !before_id) return bad_request("The cursor is not one that this listing gave");
+  database::Statement select{SELECT_PAGE(""), {context.tenant().id, *before_ms, *before_id, request.limit + 1}};
+  if (whose == Whose::own) {
+    select.sql = SELECT_PAGE(" AND owner_id = $5");
+    select.parameters.emplace_back(context.caller().id());
+  }
+  CARBON_ASSIGN(const Rows rows, context.catalog().database.read(select));
+  catalog::Page<Statement> page(request);
+  for (const database::Row& row : rows) {
+    Statement statement = statement_in(row);
+    if (statement.fault && statement.owner != context.caller().id()) statement.fault->message.clear();
+    std::string key = fmt::format("{} {}", statement.created_ms, statement.id.hex());
+    page.add(std::move(statement), std::move(key));
+  }
+  return page;
+}
+
+}  // namespace carbon::sql

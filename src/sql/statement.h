@@ -1,0 +1,64 @@
+#pragma once
+
+#include "catalog/context.h"
+#include "catalog/page.h"
+#include "sql/protocol.h"
+
+/// Statements as the database has them, so any replica can answer for any.
+namespace carbon::sql {
+
+enum class State : std::uint8_t { pending, running, succeeded, failed, canceled };
+inline constexpr EnumNames<State, 5> state_names{{"PENDING", "RUNNING", "SUCCEEDED", "FAILED", "CANCELED"}};
+
+struct Manifest {
+  struct Chunk {
+    std::int64_t rows = 0;
+    std::int64_t bytes = 0;
+  };
+
+  json::Array columns;
+  std::vector<Chunk> chunks;
+  bool truncated = false;
+};
+
+struct Statement {
+  TenantId tenant;
+  OperationId id;
+  SubjectId owner;
+  std::string principal;
+  std::optional<std::string> acting_for;
+  std::string engine;
+  std::vector<std::string> space;
+  Format format = Format::json_array;
+  Uuid replica;
+  State state = State::pending;
+  std::int64_t created_ms = 0;
+  std::optional<std::int64_t> started_ms;
+  std::optional<std::int64_t> ended_ms;
+  std::optional<Error> fault;  ///< of one that succeeded, what became of its engine after its write had landed
+  json::Array commits;         ///< its ledger entries, as the API shows them
+  std::optional<std::string> result_location;
+  std::optional<std::int64_t> result_expires_ms;
+  std::optional<Manifest> manifest;
+  std::optional<std::string> small_result;
+  std::string text;
+
+  bool has_result(std::int64_t now_ms) const { return manifest && result_expires_ms > now_ms; }
+};
+
+database::Statement insert(const Statement& statement);
+json::Object to_json(const Manifest& manifest);
+
+/// Fails with not_found unless it is the caller's own, or they hold `over_others` on the tenant.
+Result<Statement> find_statement(const catalog::Context& context, std::string_view id,
+                                 std::optional<access::Privilege> over_others = std::nullopt);
+/// The same statement as it is now.
+Result<Statement> read_again(database::Database& database, const Statement& statement);
+
+enum class Whose : bool { own, all };
+/// Newest first, with long texts cut and no result. All of the tenant's need AUDIT_READ; the errors of others come
+/// without their messages then, which can quote data.
+Result<catalog::Page<Statement>> list_statements(const catalog::Context& context, Whose whose,
+                                                 const catalog::PageRequest& request);
+
+}  // namespace carbon::sql

@@ -1,0 +1,132 @@
+#include "sql/worker.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <csignal>
+#include <thread>
+
+#include "base/clock.h"
+#include "base/environment.h"
+#include "base/ids.h"
+#include "base/text.h"
+
+namespace carbon::sql {
+namespace {
+
+using namespace std::chrono_literals;
+
+constexpr auto watch_interval = 50ms;
+constexpr auto exit_timeout = 3s;
+/// A chunk ends with a whole row, so this bounds a row.
+constexpr std::size_t max_chunk_bytes = 64 * mib;
+/// For the program itself, and what DuckDB does not count against its limit.
+constexpr std::int64_t spare_memory_bytes = 512 * mib;
+
+}  // namespace
+
+Result<std::unique_ptr<Worker>> Worker::start(const Options& options, SessionSetup setup) {
+  std::array<int, 2> ends{};
+  if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
+    return file_failure("make a socket for", options.engine_program);
+  }
+  const Descriptor theirs(ends[1]);
+  auto worker = std::make_unique<Worker>(Descriptor(ends[0]), options.spill_folder / Uuid::random().hex(),
+                                         (options.duckdb_memory_bytes * 5 / 4) + spare_memory_bytes);
+  CARBON_TRY(make_private_folder(worker->folder_));
+  CARBON_TRY(worker->spawn(options.engine_program, theirs));
+  if (setup.engine == "spark") setup.spark_url = options.spark_url;
+  setup.spill_folder = worker->folder_;
+  setup.memory_bytes = options.duckdb_memory_bytes;
+  setup.confined = options.duckdb_confinement;
+  CARBON_TRY(worker->send(to_json(setup)));
+  return worker;
+}
+
+Result<void> Worker::spawn(const std::string& program, const Descriptor& input) {
+  posix_spawn_file_actions_t files;
+  posix_spawn_file_actions_init(&files);
+  posix_spawn_file_actions_adddup2(&files, input.get(), STDIN_FILENO);
+  // What its libraries print could hold a key, or pass for a line of the log.
+  posix_spawn_file_actions_addopen(&files, STDOUT_FILENO, "/dev/null", O_WRONLY, 0);
+  posix_spawn_file_actions_adddup2(&files, STDOUT_FILENO, STDERR_FILENO);
+  posix_spawnattr_t attributes;
+  posix_spawnattr_init(&attributes);
+  sigset_t none;
+  sigemptyset(&none);
+  posix_spawnattr_setsigmask(&attributes, &none);
+  // In a group of its own, Ctrl-C at the server's terminal leaves it the time to finish.
+  posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK | POSIX_SPAWN_SETPGROUP);
+
+  std::string name = program;
+  // Arrow's allocator would start a thread before the process is confined.
+  std::string allocator = "JE_ARROW_MALLOC_CONF=background_thread:false";
+  std::string certificates = "SSL_CERT_FILE=" + environment("SSL_CERT_FILE").value_or("");
+  const std::array<char*, 2> arguments{name.data(), nullptr};
+  const std::array<char*, 3> variables{allocator.data(), certificates.data(), nullptr};
+  const int error = ::posix_spawn(&process_, name.c_str(), &files, &attributes, arguments.data(), variables.data());
+  posix_spawnattr_destroy(&attributes);
+  posix_spawn_file_actions_destroy(&files);
+  if (error == 0) return {};
+  process_ = 0;
+  return unavailable("Cannot start {}: {}; the setting engine_program says where it is", program,
+                     std::generic_category().message(error));
+}
+
+Worker::~Worker() {
+  reap();
+  std::error_code left_behind;
+  std::filesystem::remove_all(folder_, left_behind);
+}
+
+int Worker::reap() {
+  const pid_t process = std::exchange(process_, 0);
+  int status = 0;
+  if (process == 0) return status;
+  dismiss();
+  for (const Instant end = this_instant() + exit_timeout; this_instant() < end; std::this_thread::sleep_for(2ms)) {
+    if (::waitpid(process, &status, WNOHANG) != 0) return status;
+  }
+  ::kill(process, SIGKILL);
+  ::waitpid(process, &status, 0);
+  return status;
+}
+
+Failure Worker::death() {
+  const int status = reap();
+  if (WIFSIGNALED(status)) return unavailable("Its process was ended by signal {}", WTERMSIG(status));
+  constexpr int cannot_load = 127;
+  return unavailable("Its process exited with status {}{}", WEXITSTATUS(status),
+                     WEXITSTATUS(status) == cannot_load ? "; run carbon-engine to see which library it lacks" : "");
+}
+
+Result<void> Worker::send(const json::Object& message) {
+  if (!channel_.send(message)) return death();
+  return {};
+}
+
+Result<void> Worker::check_memory() const {
+  const std::string pages = read_file(fmt::format("/proc/{}/statm", process_)).value_or("0 0");
+  if (parse_integer(split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE) <= max_memory_bytes_) return {};
+  ::kill(process_, SIGKILL);
+  return too_large("The engine took more than {} bytes of memory, which follows from the setting duckdb_memory_bytes",
+                   max_memory_bytes_);
+}
+
+Result<Channel::Message> Worker::receive(const std::function<Result<void>()>& still_wanted) {
+  CARBON_TRY(still_wanted());
+  while (!channel_.await_input(watch_interval)) {
+    CARBON_TRY(still_wanted());
+    CARBON_TRY(check_memory());
+  }
+  Result<Channel::Message> message = channel_.receive(max_chunk_bytes);
+  if (failed_with(message, ErrorKind::too_large)) return too_large("A row has more than {} bytes", max_chunk_bytes);
+  if (!message) return death();
+  if (const json::Value* fault = message->header.as_object().if_contains("error")) return Failure(fault_in(*fault));
+  return message;
+}
+
+}  // namespace carbon::sql

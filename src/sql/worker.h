@@ -1,0 +1,49 @@
+#pragma once
+
+#include <sys/types.h>
+
+#include <functional>
+#include <memory>
+
+#include "base/channel.h"
+#include "sql/options.h"
+#include "sql/protocol.h"
+
+namespace carbon::sql {
+
+/// A `carbon-engine` process. It inherits nothing of the server's but the place of the system's certificates, and ends
+/// when the server does. One thread at a time may use it.
+class Worker {
+ public:
+  /// Fills in what `setup` takes from the options.
+  static Result<std::unique_ptr<Worker>> start(const Options& options, SessionSetup setup);
+  Worker(Descriptor socket, std::filesystem::path folder, std::int64_t max_memory_bytes)
+      : channel_(std::move(socket)), folder_(std::move(folder)), max_memory_bytes_(max_memory_bytes) {}
+  /// Gives it a few seconds to stop its work elsewhere, and then kills it.
+  ~Worker();
+
+  /// These two fail with unavailable if the process has died.
+  Result<void> send(const json::Object& message);
+  /// Asks `still_wanted` many times a second, and gives up with its failure. Fails with too_large if the process takes
+  /// too much memory. An engine's `error` comes as a failure too.
+  Result<Channel::Message> receive(const std::function<Result<void>()>& still_wanted);
+
+  /// For one that has no statement, and so nothing to say.
+  bool has_died() const { return channel_.await_input({}); }
+  /// Tells it to end, without waiting.
+  void dismiss() const { channel_.hang_up(); }
+
+ private:
+  Result<void> spawn(const std::string& program, const Descriptor& input);
+  Result<void> check_memory() const;
+  Failure death();
+  /// Gives its status.
+  int reap();
+
+  Channel channel_;
+  const std::filesystem::path folder_;
+  const std::int64_t max_memory_bytes_;
+  pid_t process_ = 0;  ///< 0 once reaped
+};
+
+}  // namespace carbon::sql

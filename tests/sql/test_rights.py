@@ -1,0 +1,98 @@
+"""SQL reaches what its caller can reach."""
+
+import time
+
+import pytest
+from harness.api import eventually, exchange, ok
+from harness.tenant import Bearer, id_of, ids_in, on_table
+
+JOIN = "SELECT count(*) FROM sales.orders JOIN sales.salaries USING (id)"
+
+
+@pytest.mark.also_on_minio
+def test_a_join_with_a_forbidden_table_is_refused(tenant, orders):
+    tenant.table_with_rows("sales.salaries")
+    analyst = tenant.holder_of("TABLE_READ_DATA", on=on_table("sales.orders"))
+    assert analyst.sql("SELECT count(*) FROM sales.orders") == [["2"]]
+    hidden = analyst.run(JOIN).fails("NOT_FOUND", "salaries")
+    assert analyst.run(JOIN.replace("salaries", "nothings")).fails("NOT_FOUND") == hidden.replace(
+        "salaries", "nothings"
+    )
+    assert "salaries" not in str(analyst.sql("SHOW TABLES FROM sales"))
+
+    tenant.grant(analyst, "TABLE_READ_PROPERTIES", on_table("sales.salaries"))
+    refused = analyst.run(JOIN)
+    refused.fails("PERMISSION_DENIED", "may not read sales.salaries: it needs TABLE_READ_DATA")
+    [event] = tenant.events(operation_id=refused.id, outcome="denied")
+    assert event["object_id"] == id_of(ok(tenant.owner.load("sales.salaries")))
+    assert analyst.sql("DESCRIBE sales.salaries")[0][0] == "id"
+
+    tenant.grant(analyst, "TABLE_READ_DATA", on_table("sales.salaries"))
+    assert analyst.sql(JOIN) == [["2"]]
+
+
+@pytest.mark.also_on_minio
+def test_a_reader_changes_nothing(tenant, orders):
+    reader = tenant.principal(roles=["reader"])
+    for text, privilege in [
+        ("INSERT INTO sales.orders VALUES (3)", "TABLE_WRITE_DATA"),
+        ("UPDATE sales.orders SET id = 3 WHERE id = 1", "TABLE_WRITE_DATA"),
+        ("DELETE FROM sales.orders", "TABLE_WRITE_DATA"),
+        ("ALTER TABLE sales.orders ADD COLUMN note STRING", "TABLE_WRITE_PROPERTIES"),
+        ("DROP TABLE sales.orders", "TABLE_DROP"),
+        ("CREATE TABLE sales.copy AS SELECT * FROM sales.orders", "TABLE_CREATE"),
+        ("CREATE SCHEMA mine", "NAMESPACE_CREATE"),
+    ]:
+        reader.run(text).fails("PERMISSION_DENIED", privilege)
+    assert reader.sql("SELECT * FROM sales.orders ORDER BY id") == [["1"], ["2"]]
+    assert not tenant.ledger(principal=reader.client_id)
+    tenant.grant(reader, "TABLE_WRITE_DATA")
+    reader.sql("INSERT INTO sales.orders VALUES (3)")
+    assert ids_in(orders.refresh()) == [1, 2, 3]
+
+
+def test_a_warm_session_keeps_nothing_past_a_revocation(tenant, orders):
+    analyst, query = tenant.principal(), "SELECT sum(id) FROM sales.orders"
+    see, read = (tenant.grant(analyst, privilege) for privilege in ("TABLE_READ_PROPERTIES", "TABLE_READ_DATA"))
+    assert analyst.sql(query) == analyst.sql(query) == [["3"]]
+    tenant.revoke(read)
+    analyst.run(query).fails("PERMISSION_DENIED", "TABLE_READ_DATA")
+    assert analyst.sql("DESCRIBE sales.orders")[0][0] == "id"
+    tenant.revoke(see)
+    analyst.run("DESCRIBE sales.orders").fails("NOT_FOUND")
+    analyst.run(query).fails("NOT_FOUND")
+    assert analyst.sql("SHOW SCHEMAS") == []
+
+
+def test_a_service_and_an_operator_write_under_their_own_names(tenant, orders):
+    service, person = tenant.principal(roles=["editor"]), tenant.principal(roles=["reader"])
+    tenant.grant(service, "ACT_AS")
+    form = {"actor_token": service.token, "subject_token": person.token}
+    acting = Bearer(tenant, ok(exchange(service.url, **form))["access_token"])
+    service.sql("INSERT INTO sales.orders VALUES (3)")
+    acting.run("INSERT INTO sales.orders VALUES (4)").fails("PERMISSION_DENIED", "both need TABLE_WRITE_DATA")
+    tenant.grant(person, "TABLE_WRITE_DATA")
+    acting.sql("INSERT INTO sales.orders VALUES (5)")
+    tenant.operator.sql("INSERT INTO sales.orders VALUES (6)")
+    stamps = [
+        (each.summary["carbon.principal"], each.summary["carbon.acting-for"]) for each in orders.refresh().snapshots()
+    ]
+    assert stamps[1:] == [(service.client_id, None), (service.client_id, person.client_id), ("admin", None)]
+
+
+def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, engine):
+    server = own_server("--token-seconds", "2", f"--{engine}-sessions", "2")
+    tenant = server.tenant(engine=engine)
+    tenant.table_with_rows()
+
+    def workers_after(caller):
+        assert caller.sql("SELECT count(*) FROM sales.orders") == [["2"]]
+        return server.workers()
+
+    a, b, c = (tenant.principal(roles=["reader"]) for _ in range(3))
+    [of_a] = workers_after(a)
+    [of_b] = workers_after(b) - {of_a}
+    time.sleep(3)
+    assert workers_after(a) == {of_a, of_b}
+    [of_c] = workers_after(c) - {of_a, of_b}
+    eventually(lambda: server.workers() == {of_a, of_c})

@@ -1,0 +1,153 @@
+"""Statements that are cancelled or lose their engine, and engines that are down."""
+
+import os
+import signal
+import time
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from harness.api import eventually, ok
+from harness.proxies import CommitGate
+from harness.services import Spark, free_port
+from harness.statements import ENDLESS
+from harness.tenant import ids_in
+
+from bench.processes import cpu_seconds
+
+UNAVAILABLE = "TEMPORARILY_UNAVAILABLE"
+
+
+def status_of(server, engine):
+    [found] = [
+        each for each in ok(server.operator.request("GET", "/api/v1/engines"))["engines"] if each["name"] == engine
+    ]
+    return found["status"]
+
+
+@pytest.fixture
+def gated(own_server, minio, keep, engine, spark):
+    """A warm session whose next commit stops at the gate, and the id of its engine's process."""
+    gate, server = keep(CommitGate(minio.port)), own_server("--storage-timeout-seconds", "300")
+    server.use(minio, endpoint=gate.url)
+    tenant = server.tenant(engine=engine)
+    table = tenant.table_with_rows()
+    tenant.owner.sql("INSERT INTO sales.orders VALUES (3)")
+    [process] = server.workers() if engine == "duckdb" else [spark.process.pid]
+    gate.shut()
+    statement = tenant.owner.start("INSERT INTO sales.orders VALUES (4)")
+    assert gate.reached.wait(60)
+
+    def commits_answered():
+        posts = [line for line in server.logged() if line.get("method") == "POST"]
+        return [line["status"] for line in posts if line["path"].endswith(("/tables/orders", "/transactions/commit"))][
+            2:
+        ]
+
+    yield SimpleNamespace(**locals())
+    gate.open.set()
+    if spark.process.poll() is not None:
+        spark.start()
+    # Whatever became of it, the next statement finds an engine, and the table whole.
+    assert tenant.owner.sql("SELECT id FROM sales.orders ORDER BY id") == [[str(n)] for n in ids_in(table.refresh())]
+
+
+def test_a_write_that_landed_has_succeeded_though_its_engine_died_before_saying_so(gated):
+    os.kill(gated.process, signal.SIGSTOP)
+    gated.gate.open.set()
+    assert eventually(gated.commits_answered) in ([200], [204])
+    assert gated.statement.poll().state == "RUNNING"
+    os.kill(gated.process, signal.SIGKILL)
+    status = gated.statement.wait().answer["status"]
+    assert (status["state"], status["warning"]["error_code"]) == ("SUCCEEDED", UNAVAILABLE)
+    [commit] = gated.statement.answer["commits"]
+    assert commit["snapshot_id"] == str(gated.table.refresh().current_snapshot().snapshot_id)
+    assert ids_in(gated.table) == [1, 2, 3, 4]
+
+
+def test_a_write_that_was_reported_as_failed_never_lands(gated, engine):
+    os.kill(gated.process, signal.SIGKILL)
+    gated.statement.fails(UNAVAILABLE, f"The engine {engine} could not run")
+    gated.gate.open.set()
+    assert eventually(gated.commits_answered) == [403]
+    assert ids_in(gated.table.refresh()) == [1, 2, 3]
+
+
+def test_a_cancelled_write_never_lands_even_while_its_caller_runs_another(gated):
+    assert gated.statement.cancel().state == "CANCELED"
+    other = gated.tenant.owner.start(ENDLESS).running()
+    gated.gate.open.set()
+    assert eventually(gated.commits_answered)[0] == 403
+    other.cancel()
+    assert ids_in(gated.table.refresh()) == [1, 2, 3]
+
+
+def test_cancelling_stops_the_engines_work(owner, server, spark):
+    def is_busy():
+        processes = [server.process.pid, spark.process.pid]
+        before = cpu_seconds(processes)
+        time.sleep(1)
+        return cpu_seconds(processes) - before > 0.3
+
+    owner.sql("SELECT 1")
+    eventually(lambda: not is_busy(), 60)
+    statement = owner.start(ENDLESS).running()
+    assert all(is_busy() for _ in range(3))
+    assert statement.cancel().answer["status"]["error"]["message"] == f"{owner.client_id} canceled the statement"
+    eventually(lambda: not is_busy(), 60)
+    assert (statement.poll().state, owner.sql("SELECT 1")) == ("CANCELED", [["1"]])
+
+
+def test_a_statement_is_stopped_at_its_time_limit(own_server, engine):
+    owner = own_server("--statement-seconds", "8").tenant(engine=engine).owner
+    owner.run(ENDLESS).fails("RESOURCE_EXHAUSTED", "statement_seconds is 8")
+    assert owner.sql("SELECT 1") == [["1"]]
+
+
+def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine):
+    server = own_server()
+    tenant = server.tenant(engine=engine)
+    bystander = tenant.principal()
+    bystander.sql("SELECT 1")
+    [idle] = server.workers()
+    statement = tenant.owner.start(ENDLESS if engine == "duckdb" else "SELECT * FROM range(1000000000000)").running()
+    [busy] = server.workers() - {idle}
+    os.kill(busy, signal.SIGKILL)
+    statement.fails(UNAVAILABLE, "ended by signal 9")
+    assert (bystander.sql("SELECT 2"), server.workers()) == ([["2"]], {idle})
+    os.kill(idle, signal.SIGKILL)
+    eventually(
+        lambda: {"State:\tZ (zombie)", "Threads:\t1"} <= set(Path(f"/proc/{idle}/status").read_text().splitlines())
+    )
+    assert bystander.sql("SELECT 3") == tenant.owner.sql("SELECT 3") == [["3"]]
+
+
+def test_an_engine_that_is_down_fails_its_statements_and_no_other_steps_in(own_server, spark):
+    for url, missing in [
+        ("", "give `carbon serve` --spark-url"),
+        (f"sc://127.0.0.1:{free_port()}", "No Spark Connect server answers at 127.0.0.1"),
+        (f"sc://127.0.0.1:{spark.port}/;token=wrong", "refuses the token"),
+    ]:
+        server = own_server(CARBON_SPARK_URL=url)
+        tenant = server.tenant(engine="spark")
+        failed = tenant.owner.run("SELECT 1")
+        failed.fails(UNAVAILABLE, missing)
+        assert failed.answer["engine"] == "spark"
+        assert missing in status_of(server, "spark")["missing"]
+    ok(tenant.operator.api("PATCH", "", {"engine": "duckdb"}))
+    assert tenant.owner.run("SELECT 1").answer["engine"] == "duckdb"
+
+    server = own_server("--engine-program", "/nowhere/carbon-engine")
+    server.tenant().owner.run("SELECT 1").fails(UNAVAILABLE, "/nowhere/carbon-engine")
+    assert not status_of(server, "duckdb")["up"]
+
+
+def test_each_engine_says_that_it_is_up(server, engine):
+    assert status_of(server, engine) == {"up": True, "missing": None}
+
+
+def test_a_spark_server_without_the_extension_is_refused(own_server, keep, tmp_path):
+    iceberg_only = "spark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions"
+    server = own_server(CARBON_SPARK_URL=keep(Spark(tmp_path, "--conf", iceberg_only)).url)
+    server.tenant(engine="spark").owner.run("SELECT 1").fails(UNAVAILABLE, "lacks Carbon's extension")
+    assert not status_of(server, "spark")["up"]
