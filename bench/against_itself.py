@@ -209,7 +209,7 @@ def large_metadata(stage: Stage) -> None:
 
 def soak(stage: Stage) -> None:
     """Ten minutes of loads and commits, over more metadata than the cache holds."""
-    cache_mib, base_mib, kib_per_table = 64, 96, 4
+    cache_mib, base_mib, kib_per_table = 64, 128, 4
     tenant = Tenant(stage.deployment("--cache-bytes", str(cache_mib << 20)), "bench", readers=2)
     count = stage.sized(2500)
     loads, peaks = Loads(tenant, tenant.loads(tenant.add_tables(count, 100)), 100), []

@@ -59,7 +59,7 @@ def direct_duckdb(tenant: Tenant) -> Run:
 
 def direct_spark(tenant: Tenant, spark_url: str) -> Run:
     """One call of Spark Connect for each statement. Its table cache is off, since that hides others' commits."""
-    session = SparkSession(spark_url)
+    session = SparkSession(spark_url.replace("127.0.0.1", "localhost"))  # else a token implies TLS
     url, token = catalog_of(tenant)
     session.conf.set("spark.sql.catalog.lake", "org.apache.iceberg.spark.SparkCatalog")
     for key, value in {"type": "rest", "uri": url, "token": token, "cache-enabled": "false"}.items():

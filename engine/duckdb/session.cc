@@ -94,8 +94,6 @@ class DuckDbSession final : public Session {
         "SET GLOBAL s3_url_style = 'path'",
         // Otherwise a path in a manifest could name another endpoint after a question mark.
         "SET GLOBAL s3_url_compatibility_mode = true",
-        // A cached file could be read by one who has lost the key to it.
-        "SET GLOBAL enable_external_file_cache = false",
         fmt::format("ATTACH {} AS {} (TYPE iceberg, ENDPOINT {}, TOKEN {}, DEFAULT_REGION 'us-east-1')",
                     quoted_text(setup_.warehouse), catalog_name, quoted_text(setup_.catalog_url),
                     quoted_text(setup_.token)),

@@ -70,17 +70,17 @@ void EngineOperations::remember(const EngineOperation& operation) {
   local_[operation.engine.session] = {operation};
 }
 
-void EngineOperations::note_table(const identity::Engine& engine, ObjectId table) {
+void EngineOperations::note_table(const identity::Engine& engine, LoadedTable table) {
   const std::scoped_lock lock(mutex_);
   const auto found = local_.find(engine.session);
   if (found != local_.end() && !std::ranges::contains(found->second.tables, table))
     found->second.tables.push_back(table);
 }
 
-std::vector<ObjectId> EngineOperations::forget(const identity::Engine& engine) {
+std::vector<LoadedTable> EngineOperations::forget(const identity::Engine& engine) {
   const std::scoped_lock lock(mutex_);
   auto node = local_.extract(engine.session);
-  return node ? std::move(node.mapped().tables) : std::vector<ObjectId>();
+  return node ? std::move(node.mapped().tables) : std::vector<LoadedTable>();
 }
 
 }  // namespace carbon::catalog

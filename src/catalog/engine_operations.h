@@ -25,6 +25,13 @@ struct EngineOperation {
   identity::Claims claims;
 };
 
+struct LoadedTable {
+  ObjectId id;
+  bool with_key = false;
+
+  bool operator==(const LoadedTable&) const = default;
+};
+
 /// Which statement each engine session is running. The database decides; memory only spares this process's engines a
 /// read. Safe to share between threads.
 class EngineOperations {
@@ -43,13 +50,13 @@ class EngineOperations {
 
   /// For an open operation of this process's, until forget(). That gives the tables which were noted, in order.
   void remember(const EngineOperation& operation);
-  void note_table(const identity::Engine& engine, ObjectId table);
-  std::vector<ObjectId> forget(const identity::Engine& engine);
+  void note_table(const identity::Engine& engine, LoadedTable table);
+  std::vector<LoadedTable> forget(const identity::Engine& engine);
 
  private:
   struct Local {
     EngineOperation operation;
-    std::vector<ObjectId> tables;
+    std::vector<LoadedTable> tables;
   };
 
   database::Database& database_;

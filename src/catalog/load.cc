@@ -55,7 +55,8 @@ Result<Loaded> load(const Context& context, Kind kind, const TableName& name, Wa
   Result<Loaded> loaded = load_found(context, found, want_key);
   if (const identity::Engine* engine = context.caller().engine.get(); engine != nullptr && loaded) {
     if (kind == Kind::view) CARBON_TRY(check_dialect(*loaded->metadata, name, engine->name));
-    if (kind == Kind::table) context.catalog().engine_operations.note_table(*engine, found.table->id);
+    if (kind == Kind::table)
+      context.catalog().engine_operations.note_table(*engine, {found.table->id, loaded->key != nullptr});
   }
   return loaded;
 }

@@ -41,7 +41,7 @@ Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper resul
 /// A load succeeds with a weaker key, or none, so it is storage that refuses, in words that name no privilege. Fails
 /// with the catalog's words for it, if one of the tables that were loaded explains the message.
 Result<void> find_missing_key(const catalog::Context& asked, const identity::Engine& engine,
-                              std::span<const ObjectId> loaded, std::string_view message) {
+                              std::span<const catalog::LoadedTable> loaded, std::string_view message) {
   const auto mentions = [&](std::string_view text) { return message.contains(text); };
   if (std::ranges::none_of(std::array{"HTTP 403", "code 403", "Code: 403", "403 Forbidden", "AccessDenied"}, mentions))
     return {};
@@ -52,7 +52,7 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
                 catalog::Context::in_tenant(asked.catalog(), caller, "", {"table.credentials"}, Blocking::allowed));
   CARBON_ASSIGN(const catalog::View view, context.view());
   std::vector<catalog::TablePtr> tables;
-  for (const ObjectId id : loaded) tables.push_back(view.state().table(id));
+  for (const catalog::LoadedTable& each : loaded) tables.push_back(view.state().table(each.id));
   std::erase(tables, nullptr);
   const auto is_named = [&](const catalog::TablePtr& table) {
     return mentions(std::string_view(table->location).substr(table->location.rfind('/')));
@@ -77,7 +77,10 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
   operations.remember(operation);
   Result<Finished> outcome = without_exceptions(
       [&] { return converse(*session.worker, query, ResultKeeper(context, options, operation.id), still_wanted); });
-  const std::vector<ObjectId> loaded = operations.forget(operation.engine);
+  const std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);
+  for (const auto& [id, with_key] : loaded) {
+    if (with_key && session.engine->is_embedded) session.cached_tables.insert(id);
+  }
   if (outcome) return outcome;
   Error& fault = outcome.error();
   boost::algorithm::replace_all(fault.message, session.token.text, "(its token)");

@@ -27,6 +27,11 @@ Result<Session> Sessions::take(const catalog::Context& context, const Engine& en
                      .bucket = context.address().bucket,
                      .storage_url = storage_url(context, carbon_url)};
   std::string key = concat(setup.warehouse, context.caller().id().hex(), engine.name, setup.storage_url);
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  const auto may_read = [&](ObjectId id) {
+    const catalog::TablePtr table = view.state().table(id);
+    return table && view.decide(table->target()).held.has(access::Privilege::table_read_data);
+  };
   while (true) {
     std::unique_lock lock(mutex_);
     const auto found = std::ranges::find(idle_, key, &Session::key);
@@ -34,7 +39,7 @@ Result<Session> Sessions::take(const catalog::Context& context, const Engine& en
     Session warm = std::move(*found);
     idle_.erase(found);
     lock.unlock();
-    if (!warm.worker->has_died()) return warm;
+    if (!warm.worker->has_died() && std::ranges::all_of(warm.cached_tables, may_read)) return warm;
   }
   Session fresh{&engine, std::move(key), catalog::EngineToken::generate(context.tenant().id)};
   setup.token = fresh.token.text;
@@ -43,13 +48,22 @@ Result<Session> Sessions::take(const catalog::Context& context, const Engine& en
 }
 
 void Sessions::give_back(Session session) {
-  std::list<Session> ending;  // before the lock, since ending takes time
-  const std::scoped_lock lock(mutex_);
   const Engine* engine = session.engine;
   session.last_used = this_instant();
+  if (engine->is_embedded) session.idle_bytes = session.worker->memory_bytes();
+  std::list<Session> ending;  // before the lock, since ending takes time
+  const std::scoped_lock lock(mutex_);
   idle_.push_front(std::move(session));
-  if (std::cmp_less_equal(std::ranges::count(idle_, engine, &Session::engine), options_.*engine->warm_sessions)) return;
-  ending.splice(ending.end(), idle_, std::ranges::find_last(idle_, engine, &Session::engine).begin());
+  std::size_t count = 0;
+  std::int64_t bytes = 0;
+  for (auto next = idle_.begin(); next != idle_.end();) {
+    const auto each = next++;
+    if (each->engine != engine) continue;
+    bytes += each->idle_bytes;
+    if (++count > options_.*engine->warm_sessions || bytes > 2 * options_.duckdb_memory_bytes) {
+      ending.splice(ending.end(), idle_, each);
+    }
+  }
 }
 
 void Sessions::end_idle() {

@@ -2,6 +2,7 @@
 
 #include <list>
 #include <mutex>
+#include <set>
 
 #include "catalog/context.h"
 #include "sql/engines.h"
@@ -21,7 +22,9 @@ struct Session {
   std::string key;
   catalog::EngineToken token;
   std::unique_ptr<Worker> worker;
+  std::set<ObjectId> cached_tables;  ///< whose files DuckDB may read again without asking storage
   Instant last_used;
+  std::int64_t idle_bytes = 0;
 };
 
 /// Keeps sessions warm between statements. Safe to share between threads; every call may block.
@@ -30,9 +33,10 @@ class Sessions {
   explicit Sessions(const Options& options) : options_(options) {}
   ~Sessions();
 
-  /// One that only this caller has used, or a new one. It is theirs until it is given back, and ends if it is not.
+  /// One that only this caller has used, and that holds nothing which they may no longer read; or a new one. It is
+  /// theirs until it is given back, and ends if it is not.
   Result<Session> take(const catalog::Context& context, const Engine& engine, const Addresses& addresses);
-  /// If that makes too many, the one that was used longest ago ends.
+  /// If its engine then has too many, or they hold too much memory, those that were used longest ago end.
   void give_back(Session session);
   void end_idle();
 

@@ -108,9 +108,14 @@ Result<void> Worker::send(const json::Object& message) {
   return {};
 }
 
+std::int64_t Worker::memory_bytes() const {
+  const std::string counts = read_file(fmt::format("/proc/{}/statm", process_)).value_or("0 0 0");
+  const auto pages = [&](std::size_t field) { return parse_integer(split(counts, ' ').at(field)).value_or(0); };
+  return (pages(1) - pages(2)) * ::sysconf(_SC_PAGESIZE);
+}
+
 Result<void> Worker::check_memory() const {
-  const std::string pages = read_file(fmt::format("/proc/{}/statm", process_)).value_or("0 0");
-  if (parse_integer(split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE) <= max_memory_bytes_) return {};
+  if (memory_bytes() <= max_memory_bytes_) return {};
   ::kill(process_, SIGKILL);
   return too_large("The engine took more than {} bytes of memory, which follows from the setting duckdb_memory_bytes",
                    max_memory_bytes_);

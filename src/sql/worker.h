@@ -30,6 +30,8 @@ class Worker {
 
   /// For one that has no statement, and so nothing to say.
   bool has_died() const { return channel_.await_input({}); }
+  /// What it holds that is not shared.
+  std::int64_t memory_bytes() const;
   /// Tells it to end, without waiting.
   void dismiss() const { channel_.hang_up(); }
 
