@@ -70,7 +70,9 @@ def main() -> int:
             except (WrongAnswerError, ConnectionError) as error:
                 print(f"bench: {name}: {error}", file=sys.stderr)
                 return 1
-    if not given.smoke:
+    if given.smoke:
+        report.note("That was a smoke pass: its figures mean nothing.")
+    else:
         report.finish()
     return 0
 

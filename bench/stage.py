@@ -66,7 +66,10 @@ class Stage(ExitStack):
             headers = {"Authorization": f"Bearer {self.options.peer_token}"} if self.options.peer_token else {}
             peers += [self.keep(Seaweed(self.folder())), *(Catalog(url, url, headers) for url in self.options.peers)]
         for peer in peers:
-            peer.enter()
+            try:
+                peer.enter()
+            except WrongAnswerError as error:
+                raise WrongAnswerError(f"{peer.name}, with any token in CARBON_PEER_TOKEN, answered {error}") from error
         return peers
 
     def passing[T](self, peers: list[Catalog], prepare: Callable[[Catalog], T]) -> dict[str, T]:

@@ -123,7 +123,8 @@ def many_rows(stage: Stage, engine: str, tenant: Tenant) -> None:
         peaks.append(max(seen))
         size = answer["manifest"]["total_byte_count"] / 2**20
         stage.report.note(
-            f"{count:,} rows from {engine}, {size:.0f} MiB, are stored in {stored:.1f} s; the server peaks at {peaks[-1]:.0f} MiB."
+            f"{count:,} rows from {engine}, {size:.0f} MiB, are stored in {stored:.1f} s; "
+            f"the server peaks at {peaks[-1]:.0f} MiB."
         )
     stage.report.at_most(f"Peak memory for 10,000,000 rows from {engine}: times 1,000,000", peaks[1] / peaks[0], 1.2)
 

@@ -76,6 +76,10 @@ int main(int argc, char** /*argv*/) {
   engine::close_inherited_files();
   const Channel channel{Descriptor(STDIN_FILENO)};
   const Result<void> served = without_exceptions([&] { return engine::serve(channel); });
-  if (!served && engine::report(channel, served.error())) channel.await_hang_up();
+  if (!served && engine::report(channel, served.error())) {
+    // The server may still be sending its query.
+    while (channel.receive(engine::max_message_bytes)) {
+    }
+  }
   return served ? 0 : 1;
 }

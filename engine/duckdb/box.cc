@@ -110,6 +110,12 @@ class Inspector {
   Result<void> check_expression(const json::Object& node) const {
     const std::string kind = text_at(node, "class");
     if (!expression_classes().contains(kind)) return forbidden("An expression of the kind {} is not allowed", kind);
+    if (kind == "COLUMN_REF") {
+      // Without brackets too, these are functions, and say nothing of the caller or the namespace.
+      static const Words of_duckdb = words_in("current_catalog current_role current_schema current_user session_user");
+      const std::string first = to_lower(node.at("column_names").at(0).as_string());
+      if (of_duckdb.contains(first)) return forbidden("The function {} is not allowed in Carbon's SQL", first);
+    }
     if (!node.contains("function_name")) return {};
     const std::string name = to_lower(text_at(node, "function_name"));
     const bool gives_a_table = &node == table_function_;
@@ -136,7 +142,7 @@ class Inspector {
     const std::string what = text_at(node, "table_name");
     const bool namespaces = what == R"("schemas")" || what == R"("databases")";
     if (!namespaces && what != R"("tables")" && text_at(node, "show_type") != "SHOW_FROM") {
-      return forbidden("Of SHOW, only SHOW SCHEMAS and SHOW TABLES [FROM namespace] are allowed");
+      return forbidden("That SHOW is not allowed in Carbon's SQL; use SHOW SCHEMAS or SHOW TABLES [FROM namespace]");
     }
     contents.show = {namespaces, name_at(node, {"catalog_name", "schema_name"})};
     return {};

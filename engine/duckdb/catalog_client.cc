@@ -61,6 +61,12 @@ Result<std::optional<View>> CatalogClient::find_view(const Name& name) const {
   return view;
 }
 
+Result<bool> CatalogClient::has_namespace(const Name& space) const {
+  const Result<json::Value> found = get("/namespaces/" + encoded(space));
+  if (!found && found.error().kind == ErrorKind::unavailable) return Failure(found.error());
+  return found.has_value();
+}
+
 Result<std::vector<std::string>> CatalogClient::names_in(const Name& space) const {
   std::vector<std::string> names;
   for (const char* kind : {"/tables", "/views"}) {

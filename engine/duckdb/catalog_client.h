@@ -18,6 +18,7 @@ class CatalogClient {
 
   /// Nothing if the caller sees no such view.
   Result<std::optional<View>> find_view(const Name& name) const;
+  Result<bool> has_namespace(const Name& space) const;
   /// Tables and views, in order.
   Result<std::vector<std::string>> names_in(const Name& space) const;
   /// All below it, each with dots between its levels.

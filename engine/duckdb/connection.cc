@@ -14,7 +14,7 @@ namespace {
 Result<void> call(auto function, auto... arguments) {
   AdbcError error{};
   const AdbcStatusCode status = function(arguments..., &error);
-  const std::string message = error.message != nullptr ? error.message : "DuckDB failed and did not say why";
+  const std::string message = error.message != nullptr ? error.message : "";
   if (error.release != nullptr) error.release(&error);
   if (status != ADBC_STATUS_OK) return unprocessable("{}", message);
   return {};

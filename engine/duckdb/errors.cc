@@ -26,12 +26,19 @@ std::string text_at(const json::Value& object, std::string_view pointer) {
 
 ErrorKind kind_of(std::string_view type, std::string_view message) {
   if (type == "Catalog" && message.contains("does not exist")) return ErrorKind::not_found;
+  // It tries a missing table whose name ends like a file's as one in the spill folder.
+  if (type == "IO" && message.starts_with("No files found")) return ErrorKind::not_found;
   if (type == "Parser" || type == "Binder" || type == "Catalog" || type == "Not implemented")
     return ErrorKind::bad_request;
   if (type == "Permission") return ErrorKind::forbidden;
   if (type == "Out of Memory") return ErrorKind::too_large;
   // After these DuckDB runs nothing more.
   return type == "INTERNAL" || type == "FATAL" ? ErrorKind::internal : ErrorKind::unprocessable;
+}
+
+/// Errors of the other types can quote users' data.
+bool is_about_a_call(std::string_view type) {
+  return type == "HTTP" || type == "IO" || type == "TransactionContext" || type == "Invalid Configuration";
 }
 
 /// The extension wraps the catalog's refusal in errors of its own, several deep.
@@ -52,14 +59,27 @@ std::optional<Error> refusal_in(const std::string& message) {
                field("message")};
 }
 
+std::optional<Error> storage_refusal_in(std::string_view type, std::string_view message) {
+  if (!is_about_a_call(type) || !message.contains("403")) return std::nullopt;
+  const std::string_view start =
+      message.contains("HTTP GET") || message.contains("HTTP HEAD") ? sql::refused_read : sql::refused_write;
+  return Error{ErrorKind::unprocessable, concat(start, split(message, '\n').front())};
+}
+
 }  // namespace
 
 PlacedError read_error(const Error& error) {
   const json::Value report = object_in(error.message, R"({"exception_type")");
-  if (report.is_null()) return {refusal_in(error.message).value_or(error)};
+  if (report.is_null()) {
+    // A commit's failure comes as plain text.
+    const std::string_view type = split(error.message, ' ').front();
+    const auto refusal = is_about_a_call(type) ? refusal_in(error.message) : std::nullopt;
+    return {refusal.or_else([&] { return storage_refusal_in(type, error.message); }).value_or(error)};
+  }
   const std::string type = text_at(report, "/exception_type");
   std::string message = without_catalog_name(text_at(report, "/exception_message"));
-  if (std::optional<Error> refusal = refusal_in(message)) return {*std::move(refusal)};
+  if (auto refusal = is_about_a_call(type) ? refusal_in(message) : std::nullopt) return {*std::move(refusal)};
+  if (std::optional<Error> refusal = storage_refusal_in(type, message)) return {*std::move(refusal)};
   const ErrorKind kind = kind_of(type, message);
   // Its advice is about settings, and its suggestions include its own views.
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();

@@ -112,8 +112,13 @@ Result<Parsed> read_create(const duckdb::CreateStatement& create) {
                   info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT};
   }
   if (info.type != CatalogType::TABLE_ENTRY) return not_run("On DuckDB, a CREATE of anything but a table or a schema");
-  const std::string& table = static_cast<const duckdb::CreateTableInfo&>(info).table;
-  return Parts().add(create.info).of_write({}, nullptr, name_of({info.catalog, info.schema, table}));
+  const auto& table = static_cast<const duckdb::CreateTableInfo&>(info);
+  for (const auto& constraint : table.constraints) {
+    // DuckDB would take it, and not hold to it.
+    if (constraint->type != duckdb::ConstraintType::NOT_NULL)
+      return bad_request("An Iceberg table has no constraint but NOT NULL");
+  }
+  return Parts().add(create.info).of_write({}, nullptr, name_of({info.catalog, info.schema, table.table}));
 }
 
 Result<Parsed> read_drop(const duckdb::DropInfo& info) {
@@ -128,7 +133,8 @@ Result<Parsed> read_drop(const duckdb::DropInfo& info) {
 
 Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
   const duckdb::AlterInfo& info = *alter.info;
-  if (info.type != duckdb::AlterType::ALTER_TABLE) return not_run("On DuckDB, an ALTER of anything but a table");
+  if (info.type != duckdb::AlterType::ALTER_TABLE)
+    return not_run("On DuckDB, a COMMENT, or an ALTER of anything but a table,");
   return Parts().add(alter.info).of_write({}, nullptr, name_of({info.catalog, info.schema, info.name}));
 }
 

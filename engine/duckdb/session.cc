@@ -4,13 +4,17 @@
 #include <arrow/record_batch.h>
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <fstream>
+#include <ranges>
+#include <set>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/duckdb/confinement.h"
 #include "engine/duckdb/connection.h"
 #include "engine/duckdb/errors.h"
+#include "engine/duckdb/spellings.h"
 #include "engine/duckdb/translation.h"
 #include "engine/results/arrow_result.h"
 #include "outbound/http_client.h"
@@ -55,9 +59,6 @@ class DuckDbSession final : public Session {
   Result<void> run(const sql::Query& query, ResultWriter& results) override {
     CARBON_ASSIGN(const Translation plain, Translation::of(query, nullptr));
     if (plain.show) return show(*plain.show, results);
-    if (!connection_) {
-      CARBON_ASSIGN(connection_, attach());
-    }
     Result<void> outcome = execute(plain, results);
     if (!failed_with(outcome, ErrorKind::not_found)) return outcome;
     // DuckDB knows no Iceberg views, so one is a missing table to it.
@@ -87,6 +88,8 @@ class DuckDbSession final : public Session {
     CARBON_ASSIGN(auto connection, start());
     const std::vector<std::string> script{
         "SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'",
+        // For a suggestion it would list every schema, and remember their spellings.
+        "SET GLOBAL catalog_error_max_schemas = 0",
         "SET GLOBAL ca_cert_file = " + quoted_text(outbound::system_certificates().value_or("")),
         // A table that came without a key is asked for here, and refused, rather than at AWS.
         "SET GLOBAL s3_endpoint = " + quoted_text(authority_of(setup_.storage_url)),
@@ -106,7 +109,31 @@ class DuckDbSession final : public Session {
 
   static Error not_up(const Error& error) { return {ErrorKind::unavailable, read_error(error).error.message}; }
 
+  /// DuckDB remembers spellings, and whether a schema exists, for as long as the catalog is attached. So this starts it
+  /// afresh whenever what it remembers could be wrong for these names.
+  Result<void> connect_for(const std::vector<Name>& names) {
+    const auto is_schema = [](const Name& name) { return name.size() == 2; };
+    const auto is_respelled = [&](const Name& name) { return spellings_.add(name).has_value(); };
+    if (!connection_ || is_spent_ || std::ranges::any_of(names, is_schema) ||
+        std::ranges::any_of(names, is_respelled)) {
+      connection_.reset();
+      spellings_ = {};
+      found_schemas_.clear();
+      std::ranges::for_each(names, is_respelled);
+      CARBON_ASSIGN(connection_, attach());
+    }
+    is_spent_ = std::ranges::any_of(names, is_schema);
+    for (const Name& name : names) {
+      if (found_schemas_.contains(name[1])) continue;
+      CARBON_ASSIGN(const bool found, catalog_.has_namespace(split(name[1], '.') | std::ranges::to<Name>()));
+      if (found) found_schemas_.insert(name[1]);
+      is_spent_ = is_spent_ || !found;
+    }
+    return {};
+  }
+
   Result<void> execute(const Translation& statement, ResultWriter& results) {
+    CARBON_TRY(connect_for(statement.names));
     const Result<void> ran =
         connection_->run(statement.sql, statement.values, [&](arrow::RecordBatchReader& rows) -> Result<void> {
           // A definition gives a column, and no row.
@@ -115,6 +142,8 @@ class DuckDbSession final : public Session {
         });
     if (ran) return {};
     Error error = statement.explain(ran.error());
+    if (error.message.empty())
+      error.message = "DuckDB gave no reason, as it does for a VARIANT column; cast that to JSON";
     if (!statement.writes && error.kind == ErrorKind::unprocessable) error.kind = ErrorKind::bad_request;
     return Failure(error);
   }
@@ -134,6 +163,9 @@ class DuckDbSession final : public Session {
   const sql::SessionSetup setup_;
   const CatalogClient catalog_{setup_};
   std::unique_ptr<Connection> connection_;
+  Spellings spellings_;  ///< that the connection has met
+  std::set<std::string> found_schemas_;
+  bool is_spent_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,8 @@
 
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
+#include "engine/duckdb/spellings.h"
+#include "engine/parameters.h"
 #include "engine/session.h"
 
 namespace carbon::engine::duck {
@@ -117,19 +119,23 @@ class Qualifier {
   int depth_;
 };
 
-/// The one check that counts, since it is of the very text that runs.
-Result<void> check_inside_box(const std::string& sql) {
+/// The one check that counts, since it is of the very text that runs. Gives the names in it.
+Result<std::vector<Name>> check_inside_box(const std::string& sql) {
   CARBON_ASSIGN(const Parsed parsed, parse(sql));
   CARBON_ASSIGN(const Contents contents, inspect(parsed));
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
   if (!parsed.target.empty()) names.push_back(parsed.target);
+  Spellings spellings;
   for (const Name& name : names) {
+    if (const auto other = spellings.add(name)) {
+      return bad_request("In one statement, DuckDB cannot tell {} from the same name in another letter case", *other);
+    }
     if (name.size() != (parsed.verb > Verb::write ? 2 : 3) || name.front() != catalog_name) {
       return forbidden("{} is outside the tenant's catalog", join(name, "."));
     }
   }
   if (contents.show) return forbidden("A SHOW must be a statement by itself");
-  return {};
+  return names;
 }
 
 /// DuckDB would describe a table by planning a scan, which takes a key. It has another way, whose parser knows no quote
@@ -162,6 +168,8 @@ void Translation::number_parameters(const std::vector<sql::Parameter>& parameter
 }
 
 Result<void> Translation::translate(const sql::Query& query, const CatalogClient* views) {
+  // DuckDB's own casts would round, and take more.
+  for (const sql::Parameter& parameter : query.parameters) CARBON_TRY(read_parameter(parameter));
   number_parameters(query.parameters);
   Text& text = numbered_.emplace(typed_.edited());
   const Result<Parsed> parsed = parse(text.original());
@@ -183,7 +191,7 @@ Result<void> Translation::translate(const sql::Query& query, const CatalogClient
     CARBON_TRY(Qualifier(text, query.space, views, 0).run(*parsed, contents));
     sql = text.edited();
   }
-  CARBON_TRY(check_inside_box(sql));
+  CARBON_ASSIGN(names, check_inside_box(sql));
   if (const auto table = table_described_by(sql)) sql = concat("FROM pragma_show(", quoted_text(*table), ")");
   return {};
 }

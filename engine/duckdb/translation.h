@@ -16,6 +16,7 @@ class Translation {
 
   std::string sql;
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
+  std::vector<Name> names;                         ///< of its tables, or its schema
   bool writes = false;
   std::optional<Show> show;  ///< if set, there is nothing to run
 

@@ -158,7 +158,8 @@ void append_struct(std::string& out, const arrow::StructArray& fields, std::int6
   out += '{';
   for (int field = 0; field < fields.num_fields(); ++field) {
     if (field > 0) out += ',';
-    json::append_quoted(out, fields.type()->field(field)->name());
+    const std::string& name = fields.type()->field(field)->name();
+    json::append_quoted(out, name.empty() ? std::to_string(field + 1) : name);
     out += ':';
     append_json(out, *fields.field(field), row);
   }

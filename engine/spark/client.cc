@@ -9,7 +9,6 @@
 
 #include "base/encoding.h"
 #include "base/files.h"
-#include "base/ids.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/spark/relation.h"
@@ -42,9 +41,9 @@ Failure failure_of(const grpc::Status& status, std::string_view address) {
 
 }  // namespace
 
-Result<std::shared_ptr<Client>> Client::connect(std::string_view url) {
+Result<std::shared_ptr<Client>> Client::connect(std::string_view url, std::string session) {
   auto client = std::make_shared<Client>();
-  client->session_ = Uuid::random().text();
+  client->session_ = std::move(session);
   const std::vector<std::string_view> parts = split(url, ';');
   client->address_ = split(parts.front(), '/').at(2);
   auto credentials = grpc::InsecureChannelCredentials();

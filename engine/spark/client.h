@@ -21,7 +21,7 @@ class Client {
   using Take = std::function<Result<bool>(std::string arrow_stream)>;
 
   /// `url` is `sc://HOST:PORT`, perhaps with `/;use_ssl=true` and `;token=...`.
-  static Result<std::shared_ptr<Client>> connect(std::string_view url);
+  static Result<std::shared_ptr<Client>> connect(std::string_view url, std::string session);
 
   bool is_connected() const;
   Result<void> configure(const Properties& settings);

@@ -6,8 +6,7 @@
 
 namespace carbon::engine::spark {
 
-/// The query with its parameters and its limit. Spark binds only literals, so each value is read as its type here, and
-/// one that is not of it fails with bad_request.
+/// The query with its parameters and its limit.
 Result<::spark::connect::Relation> relation_of(const sql::Query& query);
 
 }  // namespace carbon::engine::spark

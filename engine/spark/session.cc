@@ -6,6 +6,7 @@
 
 #include <atomic>
 
+#include "base/ids.h"
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
 #include "engine/spark/client.h"
@@ -53,10 +54,17 @@ Error explain(Error error) {
   std::string& message = error.message;
   message.resize(std::min({message.size(), message.find(";\n"), message.find("\n\tat ")}));
   message = without_catalog_name(std::string(trim(message)));
+  if (message.empty())
+    message = "Spark gave no reason, as it does when a marker has no parameter; markers are written :name";
+  if (message == "Invalid namespace:") return {ErrorKind::bad_request, "Name a namespace, or give the statement one"};
   for (const std::string_view start : {"[CARBON_BOX] ", "Forbidden: "}) {
     if (message.starts_with(start)) return {ErrorKind::forbidden, message.substr(start.size())};
   }
-  if (message.starts_with("[TABLE_OR_VIEW_NOT_FOUND]") || message.starts_with("[SCHEMA_NOT_FOUND]")) {
+  if (constexpr std::string_view no_key = "[CARBON_NO_KEY] "; message.starts_with(no_key)) {
+    message.replace(0, no_key.size(), sql::refused_write);
+  } else if (!message.starts_with('[') && message.contains("(Service: S3, Status Code: 403")) {
+    message.insert(0, sql::refused_read);
+  } else if (message.starts_with("[TABLE_OR_VIEW_NOT_FOUND]") || message.starts_with("[SCHEMA_NOT_FOUND]")) {
     error.kind = ErrorKind::not_found;
   } else if (message.contains("SQLSTATE: 42") || message.starts_with("Malformed request: ")) {
     error.kind = ErrorKind::bad_request;
@@ -104,10 +112,13 @@ class SparkSession final : public Session {
   /// A server is told no token before it has shown that it keeps SQL in its box.
   Result<void> open() {
     if (setup_.spark_url.empty()) return unavailable("No Spark Connect server is set: give `carbon serve` --spark-url");
-    CARBON_ASSIGN(const std::shared_ptr<Client> client, Client::connect(setup_.spark_url));
+    CARBON_ASSIGN(const std::shared_ptr<Client> client, Client::connect(setup_.spark_url, id_));
     client_ = client;
     space_.clear();
     const Result<void> shaken = client->execute({.text = handshake}, [](const std::string&) { return true; });
+    // Spark does not open a session again that it has closed.
+    if (failed_with(shaken, ErrorKind::gone) && std::exchange(id_, Uuid::random().text()) == setup_.spark_session)
+      return open();
     if (!failed_with(shaken, ErrorKind::unprocessable)) return shaken.transform_error(not_up);
     return unavailable(
         "The Spark server lacks Carbon's extension, without which SQL could reach its files and secrets: "
@@ -123,6 +134,7 @@ class SparkSession final : public Session {
   }
 
   const sql::SessionSetup setup_;
+  std::string id_ = setup_.spark_session.empty() ? Uuid::random().text() : setup_.spark_session;
   std::atomic<std::shared_ptr<Client>> client_;
   std::vector<std::string> space_;
 };

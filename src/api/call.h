@@ -30,8 +30,8 @@ class Call {
   Result<std::int64_t> query_number(std::string_view name, std::int64_t fallback, std::int64_t least,
                                     std::int64_t most) const;
 
-  /// Has the request parked once the route returns, holding no thread. The route's own answer is then dropped, unless
-  /// it is a failure.
+  /// Has the request parked once the route returns, holding no thread. The route's own answer is then given only
+  /// if it is a failure, or if the server is too busy to make the later one.
   struct Pause {
     std::function<void(std::function<void()> resume)> start;  ///< must not block
     std::function<Result<http::Response>(Call&)> answer;

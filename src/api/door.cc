@@ -123,13 +123,16 @@ class Endpoint {
     if (!context) return refuse(unable_to_look(context.error()));
     Call call(service_, request, *context);
     Answer answer = run(call, *context);
-    if (answer && call.pause) return park(call, lane_of(request, context));
+    if (answer && call.pause) return park(call, lane_of(request, context), *std::move(answer));
     // An earlier try may be at work on another replica, and land yet.
     if (!answer && service_.catalog.database.is_shared()) return refuse(unable_to_look(answer.error()));
     return respond_on_worker(request, std::move(answer));
   }
 
-  http::Wait park(const Call& call, std::string lane) const {
+  http::Wait park(const Call& call, std::string lane, http::Response meanwhile) const {
+    const auto when_busy = [held = std::make_shared<http::Response>(std::move(meanwhile))] {
+      return respond(std::move(*held));
+    };
     const auto finish = [this, &request = call.request, context = call.context, answer = call.pause->answer] {
       Call again(service_, request, context);
       return respond_on_worker(request, answer(again));
@@ -138,8 +141,8 @@ class Endpoint {
                 [start = call.pause->start](http::Wait::Resume resume) {
                   start([held = std::make_shared<http::Wait::Resume>(std::move(resume))] { (*held)({}); });
                 },
-            .then = [finish, waits_in = std::move(lane)](const Result<void>&) -> http::Reply {
-              return http::Work{.lane = waits_in, .run = finish};
+            .then = [finish, when_busy, waits_in = std::move(lane)](const Result<void>&) -> http::Reply {
+              return http::Work{.lane = waits_in, .run = finish, .when_busy = when_busy};
             }};
   }
 

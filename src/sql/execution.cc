@@ -11,6 +11,8 @@ namespace {
 
 using access::Privilege;
 
+constexpr std::size_t max_columns_bytes = 1 * mib;
+
 Result<void> begin(const catalog::Context& context, const catalog::EngineOperation& operation) {
   return context.catalog().states.change(context.tenant().id, [&](catalog::Draft& draft) -> Result<void> {
     CARBON_TRY(check_unfinished(draft, operation.id));
@@ -31,6 +33,9 @@ Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper resul
       return std::move(results).finish(truncated->as_bool());
     }
     if (const json::Value* columns = header.if_contains("columns")) {
+      if (json::serialize(*columns).size() > max_columns_bytes) {
+        return too_large("The names and types of the result's columns have more than {} bytes", max_columns_bytes);
+      }
       results.set_columns(columns->as_array());
     } else {
       CARBON_TRY(results.add(header.at("rows").as_int64(), std::move(message.payload)));
@@ -42,9 +47,8 @@ Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper resul
 /// with the catalog's words for it, if one of the tables that were loaded explains the message.
 Result<void> find_missing_key(const catalog::Context& asked, const identity::Engine& engine,
                               std::span<const catalog::LoadedTable> loaded, std::string_view message) {
-  const auto mentions = [&](std::string_view text) { return message.contains(text); };
-  if (std::ranges::none_of(std::array{"HTTP 403", "code 403", "Code: 403", "403 Forbidden", "AccessDenied"}, mentions))
-    return {};
+  const bool writes = message.starts_with(refused_write);
+  if (!writes && !message.starts_with(refused_read)) return {};
   identity::Caller caller = asked.caller();
   caller.arrived = this_instant();
   caller.engine = std::make_shared<const identity::Engine>(engine);
@@ -55,11 +59,11 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
   for (const catalog::LoadedTable& each : loaded) tables.push_back(view.state().table(each.id));
   std::erase(tables, nullptr);
   const auto is_named = [&](const catalog::TablePtr& table) {
-    return mentions(std::string_view(table->location).substr(table->location.rfind('/')));
+    return message.contains(std::string_view(table->location).substr(table->location.rfind('/')));
   };
   if (std::ranges::any_of(tables, is_named)) std::erase_if(tables, std::not_fn(is_named));
-  for (const Privilege needed : {Privilege::table_read_data, Privilege::table_write_data}) {
-    for (const catalog::TablePtr& table : tables) CARBON_TRY(view.require(table->target(), needed));
+  for (const catalog::TablePtr& table : tables) {
+    CARBON_TRY(view.require(table->target(), writes ? Privilege::table_write_data : Privilege::table_read_data));
   }
   return {};
 }

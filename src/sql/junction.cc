@@ -204,7 +204,9 @@ Result<void> Junction::keep_alive() {
 Result<void> Junction::settle_orphans() {
   const database::Statement select{"SELECT tenant_id, id, replica, alive_ms FROM statements WHERE ended_ms IS NULL"};
   CARBON_ASSIGN(const Rows unfinished, catalog_.database.read(select));
+  const std::vector<JobPtr> own = jobs();
   for (const database::Row& row : unfinished) {
+    if (std::ranges::contains(own, row[1].id<OperationId>(), &Job::id)) continue;
     const bool from_last_start = !catalog_.database.is_shared() && row[2].id<Uuid>() != catalog_.replica;
     if (!from_last_start && row[3].integer() > catalog_.clock.now_ms() - orphan_ms) continue;
     CARBON_TRY(settle(catalog_, options_, row[0].id<TenantId>(), row[1].id<OperationId>(),

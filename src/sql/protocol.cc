@@ -95,6 +95,7 @@ json::Object to_json(const SessionSetup& setup) {
           {"bucket", setup.bucket},
           {"storage_url", setup.storage_url},
           {"spark_url", setup.spark_url},
+          {"spark_session", setup.spark_session},
           {"spill_folder", setup.spill_folder},
           {"memory_bytes", setup.memory_bytes},
           {"confined", setup.confined}};
@@ -110,6 +111,7 @@ SessionSetup session_setup_in(const json::Value& message) {
           .bucket = text("bucket"),
           .storage_url = text("storage_url"),
           .spark_url = text("spark_url"),
+          .spark_session = text("spark_session"),
           .spill_folder = text("spill_folder"),
           .memory_bytes = message.at("memory_bytes").as_int64(),
           .confined = message.at("confined").as_bool()};

@@ -24,6 +24,7 @@ struct SessionSetup {
   std::string bucket;
   std::string storage_url;
   std::string spark_url;
+  std::string spark_session;  ///< a UUID; if empty, the engine chooses
   std::string spill_folder;
   std::int64_t memory_bytes = 0;
   bool confined = true;
@@ -56,6 +57,10 @@ Result<Query> parse_query(const json::Fields& fields);
 /// A statement's failure, as the API shows it.
 json::Object to_json(const Error& fault);
 Error fault_in(const json::Value& value);
+
+/// A fault's message starts with one of these if storage has refused the engine, which users' data cannot imitate.
+inline constexpr std::string_view refused_read = "Storage refused a read. ";
+inline constexpr std::string_view refused_write = "Storage refused a write. ";
 
 /// Whether a fault of this kind shows that the engine tried to change nothing, so that its session can be used again.
 bool is_harmless(ErrorKind kind);

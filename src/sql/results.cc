@@ -25,7 +25,7 @@ Result<void> delete_files_in(catalog::Catalog& catalog, const catalog::Setup& se
     if (!ours) break;
     if (store) CARBON_TRY(store->remove_all(row[2].text(), nullptr));
     CARBON_TRY(
-        catalog.database.write({{"UPDATE statements SET result_bytes = 0, result_storage = NULL,"
+        catalog.database.write({{"UPDATE statements SET manifest = NULL, result_bytes = 0, result_storage = NULL,"
                                  " result_location = NULL, result_expires_ms = NULL WHERE tenant_id = $1 AND id = $2",
                                  {row[0], row[1]}}}));
   }
@@ -36,7 +36,7 @@ Result<void> delete_small_results(catalog::Catalog& catalog) {
   CARBON_ASSIGN(const bool ours, catalog::take_turn(catalog, "small results"));
   if (!ours) return {};
   return catalog.database.write(
-      {{"UPDATE statements SET small_result = NULL, result_expires_ms = NULL WHERE (tenant_id, id) IN"
+      {{"UPDATE statements SET manifest = NULL, small_result = NULL, result_expires_ms = NULL WHERE (tenant_id, id) IN"
         " (SELECT tenant_id, id FROM statements WHERE result_expires_ms <= $1 AND result_storage IS NULL LIMIT 5000)",
         {catalog.clock.now_ms()}}});
 }
@@ -92,8 +92,10 @@ Finished ResultKeeper::finish(bool truncated) && {
 }
 
 Result<std::string> read_chunk(const catalog::Context& context, const Statement& statement, std::size_t index) {
-  if (!statement.manifest) return not_found("The statement has no result: it is {}", state_names[statement.state]);
-  if (!statement.has_result(context.catalog().clock.now_ms())) return gone("The statement's result has expired");
+  if (statement.fault || !statement.ended_ms) return not_found("The statement has no result");
+  if (!statement.manifest || !statement.has_result(context.catalog().clock.now_ms())) {
+    return gone("The statement's result has expired");
+  }
   const std::vector<Manifest::Chunk>& chunks = statement.manifest->chunks;
   if (index >= chunks.size()) return not_found("The result's last chunk is number {}", chunks.size() - 1);
   if (statement.small_result) return *statement.small_result;

@@ -1,5 +1,7 @@
 #include "sql/settle.h"
 
+#include <algorithm>
+
 namespace carbon::sql {
 namespace {
 
@@ -7,9 +9,12 @@ namespace {
 constexpr std::int64_t late_chunk_ms = 120'000;
 
 json::Array commits_in(const std::vector<ledger::Entry>& entries) {
+  // Staging a table can make its namespace on the way, which is not what the statement was to do.
+  const bool staged = std::ranges::contains(entries, "table.staged", &ledger::Entry::type);
   json::Array commits;
   for (const ledger::Entry& entry : entries) {
     if (entry.type == "table.staged" || entry.type == "table.reservation-renewed") continue;
+    if (staged && entry.type == "namespace.created") continue;
     const auto snapshot = entry.snapshot_id.transform([](std::int64_t id) { return std::to_string(id); });
     commits.emplace_back(json::Object{{"seq", entry.seq},
                                       {"type", entry.type},

@@ -9,10 +9,10 @@ using database::Rows;
 
 #define SELECT_STATEMENTS(last_columns)                                                                           \
   "SELECT tenant_id, id, owner_id, principal, acting_for, engine, namespace, format, replica, state, created_ms," \
-  " started_ms, ended_ms, fault, commits, result_location, result_expires_ms, manifest, " last_columns            \
+  " started_ms, ended_ms, fault, commits, result_location, result_expires_ms, " last_columns                      \
   " FROM statements WHERE tenant_id = $1"
-#define SELECT_PAGE(condition)                          \
-  SELECT_STATEMENTS("NULL, substr(statement, 1, 4096)") \
+#define SELECT_PAGE(condition)                                \
+  SELECT_STATEMENTS("NULL, NULL, substr(statement, 1, 4096)") \
   condition " AND (created_ms, id) < ($2, $3) ORDER BY created_ms DESC, id DESC LIMIT $4"
 
 json::Value parsed(const database::Value& column) { return json::parse_stored(column.text()).value(); }
@@ -54,7 +54,7 @@ Failure no_statement(std::string_view id) { return not_found("There is no statem
 
 Result<Statement> read_statement(database::Database& database, TenantId tenant, OperationId id) {
   CARBON_ASSIGN(const Rows rows,
-                database.read({SELECT_STATEMENTS("small_result, statement") " AND id = $2", {tenant, id}}));
+                database.read({SELECT_STATEMENTS("manifest, small_result, statement") " AND id = $2", {tenant, id}}));
   if (rows.empty()) return no_statement(id.text());
   return statement_in(rows.front());
 }

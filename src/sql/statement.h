@@ -39,11 +39,13 @@ struct Statement {
   json::Array commits;         ///< its ledger entries, as the API shows them
   std::optional<std::string> result_location;
   std::optional<std::int64_t> result_expires_ms;
-  std::optional<Manifest> manifest;
+  std::optional<Manifest> manifest;  ///< for as long as the result
   std::optional<std::string> small_result;
   std::string text;
 
-  bool has_result(std::int64_t now_ms) const { return manifest && result_expires_ms > now_ms; }
+  bool has_result(std::int64_t now_ms) const {
+    return state == State::succeeded && !fault && result_expires_ms > now_ms;
+  }
 };
 
 database::Statement insert(const Statement& statement);

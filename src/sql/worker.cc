@@ -34,11 +34,13 @@ Result<std::unique_ptr<Worker>> Worker::start(const Options& options, SessionSet
     return file_failure("make a socket for", options.engine_program);
   }
   const Descriptor theirs(ends[1]);
-  auto worker = std::make_unique<Worker>(Descriptor(ends[0]), options.spill_folder / Uuid::random().hex(),
-                                         (options.duckdb_memory_bytes * 5 / 4) + spare_memory_bytes);
+  const timeval send_timeout{.tv_sec = 30};
+  ::setsockopt(ends[0], SOL_SOCKET, SO_SNDTIMEO, &send_timeout, sizeof(send_timeout));
+  auto worker = std::make_unique<Worker>(options, Descriptor(ends[0]));
   CARBON_TRY(make_private_folder(worker->folder_));
   CARBON_TRY(worker->spawn(options.engine_program, theirs));
   if (setup.engine == "spark") setup.spark_url = options.spark_url;
+  if (setup.engine == "spark" && !setup.probe) worker->spark_session_ = setup.spark_session = Uuid::random().text();
   setup.spill_folder = worker->folder_;
   setup.memory_bytes = options.duckdb_memory_bytes;
   setup.confined = options.duckdb_confinement;
@@ -76,23 +78,32 @@ Result<void> Worker::spawn(const std::string& program, const Descriptor& input) 
                      std::generic_category().message(error));
 }
 
+Worker::Worker(const Options& options, Descriptor socket)
+    : options_(options),
+      channel_(std::move(socket)),
+      folder_(options.spill_folder / Uuid::random().hex()),
+      max_memory_bytes_((options.duckdb_memory_bytes * 5 / 4) + spare_memory_bytes) {}
+
 Worker::~Worker() {
-  reap();
+  // One that was killed has left its job running. A probe that joins its session ends that as it leaves.
+  if (reap() != 0 && !spark_session_.empty()) {
+    const auto probe = start(options_, {.engine = "spark", .probe = true, .spark_session = spark_session_});
+    if (probe) (*probe)->channel_.await_input(exit_timeout);
+  }
   std::error_code left_behind;
   std::filesystem::remove_all(folder_, left_behind);
 }
 
 int Worker::reap() {
   const pid_t process = std::exchange(process_, 0);
-  int status = 0;
-  if (process == 0) return status;
+  if (process == 0) return status_;
   dismiss();
   for (const Instant end = this_instant() + exit_timeout; this_instant() < end; std::this_thread::sleep_for(2ms)) {
-    if (::waitpid(process, &status, WNOHANG) != 0) return status;
+    if (::waitpid(process, &status_, WNOHANG) != 0) return status_;
   }
   ::kill(process, SIGKILL);
-  ::waitpid(process, &status, 0);
-  return status;
+  ::waitpid(process, &status_, 0);
+  return status_;
 }
 
 Failure Worker::death() {

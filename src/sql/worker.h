@@ -17,8 +17,7 @@ class Worker {
  public:
   /// Fills in what `setup` takes from the options.
   static Result<std::unique_ptr<Worker>> start(const Options& options, SessionSetup setup);
-  Worker(Descriptor socket, std::filesystem::path folder, std::int64_t max_memory_bytes)
-      : channel_(std::move(socket)), folder_(std::move(folder)), max_memory_bytes_(max_memory_bytes) {}
+  Worker(const Options& options, Descriptor socket);
   /// Gives it a few seconds to stop its work elsewhere, and then kills it.
   ~Worker();
 
@@ -42,10 +41,13 @@ class Worker {
   /// Gives its status.
   int reap();
 
+  const Options& options_;
   Channel channel_;
   const std::filesystem::path folder_;
   const std::int64_t max_memory_bytes_;
   pid_t process_ = 0;  ///< 0 once reaped
+  int status_ = 0;
+  std::string spark_session_;
 };
 
 }  // namespace carbon::sql

@@ -57,7 +57,7 @@ def test_a_large_result_is_printed_whole_and_then_let_go(sql, owner):
 
 def test_a_file_runs_up_to_its_first_failure(sql, owner, tmp_path):
     script = """-- it's a comment; with a semicolon
-use sales;
+use Schema sales;
 CREATE TABLE notes (note STRING); ;
 INSERT INTO notes /* a; /* nested */ ; */ VALUES ('a;''b'), ($x$c;'$x$), (E'd\\';');
 SELECT nothing FROM notes;

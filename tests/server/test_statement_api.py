@@ -54,6 +54,8 @@ def test_a_bad_request_is_refused_with_its_cause_and_not_run(owner):
     assert refusal(done.chunk(1)) == NOT_FOUND
     assert refusal(done.chunk("first")) == BAD_REQUEST
     assert ok(done.chunk(0))["data_array"] == [["1"]]
+    assert owner.sql("SELECT (1, 2)") == [['{"1":"1","2":"2"}']]
+    owner.run(f"SELECT {'t.*, ' * 20} 1 FROM (SELECT 1 AS {'a' * 60000}) t").fails("RESOURCE_EXHAUSTED", "columns")
 
 
 @pytest.mark.also_on_minio

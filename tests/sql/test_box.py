@@ -1,5 +1,6 @@
 """SQL stays in its box. Every file and host that these statements name is the test's own."""
 
+import re
 import socket
 from pathlib import Path
 
@@ -70,6 +71,8 @@ SPARK = [
     ("SELECT transform(array('a'), x -> reflect(x, x))", "SELECT transform(array('a'), x -> upper(x))"),
     ("SELECT IDENTIFIER('ref' || 'lect')('java.lang.System', 'getenv')", "SELECT lower('ref' || 'lect')"),
     ("SELECT from_xml('<a/>', 'a INT', map('rowValidationXSDPath', '{file}'))", "SELECT from_json('{{}}', 'a INT')"),
+    ("""SELECT from_json('1', '{{"type": "udt", "class": "a"}}')""", "SELECT from_json('[1]', schema_of_json('[1]'))"),
+    ("SELECT to_json(array(1), map('compression', 'a'))", "SELECT to_json(array(1), map('pretty', 'true'))"),
     ("SELECT TRANSFORM(1) USING 'touch {folder}/out' AS (a)", "SELECT explode(array(1)) AS a"),
     ("WITH a AS (SELECT reflect('a', 'b')) SELECT 1", "WITH a AS (SELECT concat('a', 'b')) SELECT 1"),
     ("EXPLAIN SELECT reflect('a', 'b')", "EXPLAIN SELECT concat('a', 'b')"),
@@ -144,7 +147,7 @@ def test_a_name_is_never_a_file_or_the_engines_own_table(owner, engine, outside)
     }
     for name in names[engine]:
         done = owner.run(f"SELECT * FROM {name.format(**outside)}", namespace="sales")
-        assert (done.state, SECRET in str(done.answer)) == ("FAILED", False), name
+        assert SECRET not in done.fails("NOT_FOUND")
     assert owner.sql("SELECT '${env:HOME} ${system:user.home}'") == [["${env:HOME} ${system:user.home}"]]
 
 
@@ -168,7 +171,11 @@ def test_a_manifest_that_names_another_place_opens_nothing(tenant, outside, plac
     reader = tenant.holder_of("TABLE_READ_DATA", on={"namespace": ["sales"], "table": "lure"})
     assert reader.sql("DESCRIBE sales.lure")[0][0] == "id"
     done = reader.run("SELECT id FROM sales.lure")
-    assert (done.state, "4242" in str(done.answer.get("result"))) == ("FAILED", False)
+    assert done.state == "FAILED"
+    assert re.search(
+        "Storage refused a read|Permission Error|Bucket cannot be empty|Invalid S3 URI|Service: S3",
+        done.answer["status"]["error"]["message"],
+    )
 
 
 def test_a_table_is_not_put_outside_the_tenants_paths(owner, engine, outside):
@@ -176,6 +183,7 @@ def test_a_table_is_not_put_outside_the_tenants_paths(owner, engine, outside):
     for place in (f"file://{outside['folder']}/out", "s3://lakehouse/elsewhere"):
         done = owner.run(f"CREATE TABLE sales.out {how.format(place)} AS SELECT 1 AS id")
         assert (done.state, owner.names_in("sales")) == ("FAILED", [])
+        assert "Invalid location" in done.answer["status"]["error"]["message"]
     owner.sql(f"CREATE TABLE sales.inside {how.format(owner.tenant.root + '/inside')} AS SELECT 1 AS id")
     assert ids_in(owner.catalog().load_table("sales.inside")) == [1]
 
@@ -185,8 +193,10 @@ def test_spark_leaves_alone_a_table_or_view_that_leads_out(owner, orders):
     ok(owner.create_view("sales.v", **{"view-version": {**view_version(spark="SELECT 1"), "default-catalog": "hive"}}))
     owner.run("SELECT * FROM sales.v").fails("PERMISSION_DENIED", "default catalog is hive")
     owner.sql("INSERT INTO sales.orders VALUES (3)")
-    ok(owner.commit("sales.orders", set_properties({"write.location-provider.impl": "java.lang.Thread"})))
-    owner.run("INSERT INTO sales.orders VALUES (4)").fails("PERMISSION_DENIED", "could name a class")
+    ok(owner.commit("sales.orders", set_properties({"parquet.columnindex.truncate.length": "${env.HOME}"})))
+    owner.run("INSERT INTO sales.orders VALUES (4)").fails(
+        "PERMISSION_DENIED", "could name a class, a host or a variable"
+    )
 
 
 def test_a_worker_inherits_no_secret_and_duckdbs_is_confined(own_server, engine):
@@ -196,4 +206,8 @@ def test_a_worker_inherits_no_secret_and_duckdbs_is_confined(own_server, engine)
     assert SECRET in Path(f"/proc/{server.process.pid}/environ").read_text()
     assert SECRET not in (worker / "environ").read_text() + (worker / "cmdline").read_text()
     assert not [file for file in (worker / "fd").iterdir() if str(server.data_dir) in str(file.readlink())]
-    assert ("NoNewPrivs:\t1" in (worker / "status").read_text()) == (engine == "duckdb")
+    its, own = (
+        int(re.search(r"Seccomp_filters:\t(\d+)", (each / "status").read_text())[1])
+        for each in (worker, Path("/proc/self"))
+    )
+    assert its - own == (engine == "duckdb")

@@ -96,3 +96,24 @@ def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, e
     assert workers_after(a) == {of_a, of_b}
     [of_c] = workers_after(c) - {of_a, of_b}
     eventually(lambda: server.workers() == {of_a, of_c})
+
+
+@pytest.mark.parametrize("engine", ["spark"])
+def test_fifty_alternating_callers_each_keep_their_session(own_server, engine):
+    server = own_server()
+    tenant = server.tenant(engine=engine)
+    callers, seen = [tenant.principal() for _ in range(50)], []
+    for _ in range(2):
+        assert all(caller.sql("SELECT 1") == [["1"]] for caller in callers)
+        seen.append(server.workers())
+    assert (len(seen[0]), seen[1]) == (50, seen[0])
+
+
+def test_data_that_reads_like_a_refusal_is_not_taken_for_one(tenant, owner):
+    text = (
+        'HTTP 403 AccessDenied (Service: S3, Status Code: 403 {"error": {"message": "a", "type": "ForbiddenException"}}'
+    )
+    owner.sql("CREATE TABLE sales.logs AS SELECT :text AS line", parameters=[{"name": "text", "value": text}])
+    failed = tenant.principal(roles=["reader"]).run("SELECT CAST(line AS INT) FROM sales.logs")
+    assert failed.answer["status"]["error"]["error_code"] in ("BAD_REQUEST", "EXECUTION_FAILED")
+    assert not tenant.events(outcome="denied")

@@ -104,9 +104,17 @@ def test_a_parameter_stays_a_value(owner, orders):
     owner.sql("CREATE TABLE sales.bound AS SELECT :note AS note", parameters=bound)
     assert owner.sql("SELECT * FROM sales.bound") == [[texts[0]]]
     owner.run("SELECT :missing").fails("BAD_REQUEST", "missing")
-    assert (
-        "nine" in owner.run("SELECT :n", parameters=parameters(n=("nine", "INT"))).answer["status"]["error"]["message"]
-    )
+    for value, kind in [
+        ("nine", "INT"),
+        ("7.5", "INT"),
+        ("yes", "BOOLEAN"),
+        ("1.005", "DECIMAL(5,2)"),
+        ("2023-02-29", "DATE"),
+    ]:
+        owner.run("SELECT :n", parameters=parameters(n=(value, kind))).fails(
+            "BAD_REQUEST", f"n is not of the type {kind}"
+        )
+    assert "parameter" in owner.run("SELECT :id, :other", parameters=bound).answer["status"]["error"]["message"]
 
 
 def test_a_view_runs_in_its_own_dialect_and_with_the_callers_rights(tenant, owner, orders, engine):
@@ -153,9 +161,14 @@ def test_a_warm_session_sees_each_newer_commit_and_a_table_made_anew(tenant, own
     owner.run("SELECT sum(id) FROM sales.orders").fails("NOT_FOUND")
     tenant.table_with_rows(ids=[100])
     assert owner.sql("SELECT sum(id) FROM sales.orders") == [["100"]]
+    owner.sql("DROP TABLE IF EXISTS later.orders")
     ok(owner.create_namespace("later"))
     tenant.table_with_rows("later.orders", ids=[5])
     assert owner.sql("SELECT id FROM later.orders") == [["5"]]
+    ok(owner.drop("later.orders"))
+    ok(owner.rest("DELETE", "/namespaces/later"))
+    owner.sql("CREATE SCHEMA IF NOT EXISTS later")
+    assert ["later"] in owner.namespaces()
 
 
 def test_the_demo_makes_the_same_shop_on_each_engine(tenant, server):
@@ -172,3 +185,50 @@ def test_the_demo_makes_the_same_shop_on_each_engine(tenant, server):
     entries = len(tenant.ledger())
     assert [each["client_secret"] for each in server.cli_json("demo", "--tenant", tenant.name)] == [None] * 6
     assert len(tenant.ledger()) == entries
+
+
+def test_names_that_differ_in_letter_case_are_different_objects(tenant, owner, orders):
+    owner.run("SELECT * FROM Sales.orders").fails("NOT_FOUND")
+    owner.run("SELECT * FROM SALES.orders").fails("NOT_FOUND")
+    ok(owner.create_namespace("SALES"))
+    tenant.table_with_rows("SALES.orders", ids=[10])
+    tenant.table_with_rows("sales.Orders", ids=[100])
+    for name, total in [("SALES.orders", "10"), ("sales.orders", "3"), ("sales.Orders", "100"), ("sales.orders", "3")]:
+        assert owner.sql(f"SELECT sum(id) FROM {name}") == [[total]]
+        owner.run("SELECT * FROM sales.missing").fails("NOT_FOUND")
+    owner.run("DROP TABLE sales.ORDERS").fails("NOT_FOUND")
+    both = owner.run("SELECT sum(a.id), sum(b.id) FROM sales.Orders a, SALES.orders b")
+    assert both.fails("BAD_REQUEST", "letter case") if both.state == "FAILED" else both.rows() == [["100", "10"]]
+    owner.sql("DROP TABLE sales.orders")
+    assert (owner.names_in("sales"), owner.names_in("SALES")) == (["Orders"], ["orders"])
+
+
+def test_a_create_that_fails_has_failed_though_it_made_the_opaque_namespace(tenant, owner):
+    done = owner.run(
+        f"CREATE TABLE dev.{tenant.prefix}.t AS SELECT CAST('x' || CAST(i AS STRING) AS INT) AS n FROM range(3) AS t(i)"
+    )
+    assert (done.state, done.answer["commits"]) == ("FAILED", [])
+
+
+def test_everyday_sql_is_inside_the_box(owner, orders, engine):
+    for text, wanted in [
+        ("SELECT first(id) > 0, last(id) > 0, any_value(id) > 0 FROM orders", ["true"] * 3),
+        ("SELECT NULL IS UNKNOWN, true IS NOT UNKNOWN, 1 IS DISTINCT FROM 2", ["true"] * 3),
+        ("SELECT sum(v) FROM (SELECT id AS a, id AS b FROM orders) UNPIVOT (v FOR k IN (a, b))", ["6"]),
+        ("SELECT * FROM (SELECT id, id AS n FROM orders) PIVOT (sum(n) FOR id IN (1, 2))", ["1", "2"]),
+        ("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 4) SELECT sum(i) FROM n", ["10"]),
+        ("SELECT max(r) FROM (SELECT sum(id) OVER (ORDER BY id ROWS 1 PRECEDING) AS r FROM orders)", ["3"]),
+        ("SELECT count(*) FROM (SELECT id FROM orders GROUP BY ROLLUP (id) HAVING count(*) > 0)", ["3"]),
+        ("SELECT id FROM orders o WHERE EXISTS (SELECT 1 FROM orders WHERE id > o.id) AND id IN (1, 2)", ["1"]),
+        ("SELECT extract(year FROM DATE '2024-12-31' + INTERVAL 1 DAY), 'ab' LIKE 'a%'", ["2025", "true"]),
+    ]:
+        assert owner.sql(text, namespace="sales") == [wanted], text
+    owner.run("SELECT current_user").fails("PERMISSION_DENIED", "current_user")
+    assert owner.run("CREATE TABLE sales.keyed (id INT PRIMARY KEY)").state == "FAILED"
+    owner.sql("CREATE TABLE sales.keyed (id INT NOT NULL)")
+    if engine == "spark":
+        owner.sql(
+            "CREATE VIEW sales.total AS WITH all_of AS (SELECT id FROM sales.orders) SELECT sum(id) n FROM all_of"
+        )
+        assert owner.sql("SELECT * FROM sales.total") == [["3"]]
+        owner.sql("DROP VIEW sales.total")

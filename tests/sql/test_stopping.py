@@ -3,6 +3,7 @@
 import os
 import signal
 import time
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -34,6 +35,8 @@ def gated(own_server, minio, keep, engine, spark):
     table = tenant.table_with_rows()
     tenant.owner.sql("INSERT INTO sales.orders VALUES (3)")
     [process] = server.workers() if engine == "duckdb" else [spark.process.pid]
+    idle = tenant.principal(roles=["reader"])
+    idle.sql("SELECT 1")
     gate.shut()
     statement = tenant.owner.start("INSERT INTO sales.orders VALUES (4)")
     assert gate.reached.wait(60)
@@ -49,7 +52,8 @@ def gated(own_server, minio, keep, engine, spark):
     if spark.process.poll() is not None:
         spark.start()
     # Whatever became of it, the next statement finds an engine, and the table whole.
-    assert tenant.owner.sql("SELECT id FROM sales.orders ORDER BY id") == [[str(n)] for n in ids_in(table.refresh())]
+    for caller in (tenant.owner, idle):
+        assert caller.sql("SELECT id FROM sales.orders ORDER BY id") == [[str(n)] for n in ids_in(table.refresh())]
 
 
 def test_a_write_that_landed_has_succeeded_though_its_engine_died_before_saying_so(gated):
@@ -82,13 +86,15 @@ def test_a_cancelled_write_never_lands_even_while_its_caller_runs_another(gated)
     assert ids_in(gated.table.refresh()) == [1, 2, 3]
 
 
-def test_cancelling_stops_the_engines_work(owner, server, spark):
-    def is_busy():
-        processes = [server.process.pid, spark.process.pid]
-        before = cpu_seconds(processes)
-        time.sleep(1)
-        return cpu_seconds(processes) - before > 0.3
+def keeps_busy(server, spark):
+    processes = [server.process.pid, spark.process.pid]
+    before = cpu_seconds(processes)
+    time.sleep(1)
+    return cpu_seconds(processes) - before > 0.3
 
+
+def test_cancelling_stops_the_engines_work(owner, server, spark):
+    is_busy = partial(keeps_busy, server, spark)
     owner.sql("SELECT 1")
     eventually(lambda: not is_busy(), 60)
     statement = owner.start(ENDLESS).running()
@@ -104,16 +110,18 @@ def test_a_statement_is_stopped_at_its_time_limit(own_server, engine):
     assert owner.sql("SELECT 1") == [["1"]]
 
 
-def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine):
+def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine, spark):
     server = own_server()
     tenant = server.tenant(engine=engine)
     bystander = tenant.principal()
     bystander.sql("SELECT 1")
     [idle] = server.workers()
-    statement = tenant.owner.start(ENDLESS if engine == "duckdb" else "SELECT * FROM range(1000000000000)").running()
+    statement = tenant.owner.start(ENDLESS).running()
+    assert all(keeps_busy(server, spark) for _ in range(3))
     [busy] = server.workers() - {idle}
     os.kill(busy, signal.SIGKILL)
     statement.fails(UNAVAILABLE, "ended by signal 9")
+    eventually(lambda: not keeps_busy(server, spark), 60)
     assert (bystander.sql("SELECT 2"), server.workers()) == ([["2"]], {idle})
     os.kill(idle, signal.SIGKILL)
     eventually(

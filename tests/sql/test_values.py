@@ -7,6 +7,7 @@ from datetime import UTC, date, datetime, time
 from decimal import Decimal
 
 import pyarrow as pa
+import pytest
 from pyiceberg import types
 from pyiceberg.schema import Schema
 
@@ -136,3 +137,13 @@ def test_csv_is_safe_in_a_spreadsheet_and_tells_null_from_empty(owner, engine):
     head, row = data.decode().split("\r\n", 1)
     assert head.startswith('"\'=sum",c0,')
     assert row == """-1,"'=1+1","'+1","'-1","'@a","'\t=1","' =1","a,""b""\r\nc","a;=1","",,plain\r\n"""
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_nanoseconds_and_variants_of_format_3(owner):
+    owner.sql("CREATE TABLE sales.fine (seen TIMESTAMP_NS, v VARIANT) WITH ('format-version' = '3')")
+    owner.sql("INSERT INTO sales.fine VALUES ('1969-12-31 23:59:59.000000001', {'a': 9007199254740993}::VARIANT)")
+    assert owner.sql("SELECT seen, v::JSON FROM sales.fine") == [
+        ["1969-12-31T23:59:59.000000001", '{"a":9007199254740993}']
+    ]
+    owner.run("SELECT v FROM sales.fine").fails("BAD_REQUEST", "VARIANT")

@@ -7,11 +7,13 @@ import java.nio.charset.StandardCharsets;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Locale;
+import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedNamespace;
+import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedGenerator;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
@@ -25,11 +27,13 @@ import org.apache.spark.sql.catalyst.plans.logical.AddPartitionField;
 import org.apache.spark.sql.catalyst.plans.logical.CreateOrReplaceBranch;
 import org.apache.spark.sql.catalyst.plans.logical.CreateOrReplaceTag;
 import org.apache.spark.sql.catalyst.plans.logical.DropBranch;
+import org.apache.spark.sql.catalyst.plans.logical.DropIdentifierFields;
 import org.apache.spark.sql.catalyst.plans.logical.DropNamespace;
 import org.apache.spark.sql.catalyst.plans.logical.DropPartitionField;
 import org.apache.spark.sql.catalyst.plans.logical.DropTable;
 import org.apache.spark.sql.catalyst.plans.logical.DropTag;
 import org.apache.spark.sql.catalyst.plans.logical.ReplacePartitionField;
+import org.apache.spark.sql.catalyst.plans.logical.SetIdentifierFields;
 import org.apache.spark.sql.catalyst.plans.logical.SetTableProperties;
 import org.apache.spark.sql.catalyst.plans.logical.SetWriteDistributionAndOrdering;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedTableSpec;
@@ -46,6 +50,8 @@ final class Box {
   private static final Set<String> FUNCTIONS = wordsIn("functions.txt");
   private static final Set<String> TABLE_FUNCTIONS = Set.of("explode", "explode_outer", "inline", "inline_outer",
       "json_tuple", "posexplode", "posexplode_outer", "range", "stack", "variant_explode", "variant_explode_outer");
+  private static final Map<String, String> WORDS = Map.of("CreateViewCommand", "A temporary view",
+      "ExpressionWithUnresolvedIdentifier", "IDENTIFIER", "PlanWithUnresolvedIdentifier", "IDENTIFIER");
 
   private final SparkSession session;
 
@@ -67,9 +73,15 @@ final class Box {
   }
 
   private void checkNode(TreeNode<?> node) {
-    String kind = node.getClass().getSimpleName().replace("$", "");
-    if (!NODES.contains(kind)) throw new Refusal(kind.contains("WithUnresolvedIdentifier") ? "IDENTIFIER" : kind);
+    Class<?> type = node.getClass();
+    String kind = (type.isAnonymousClass() ? type.getSuperclass() : type).getSimpleName().replace("$", "");
+    if (!NODES.contains(kind)) throw new Refusal(WORDS.getOrDefault(kind, "What Spark calls " + kind));
+    // Without brackets too, these are functions, and name the server's account.
+    if (node instanceof UnresolvedAttribute column && column.name().matches("(?i)(current|session)_user")) {
+      throw new Refusal("The function " + column.name());
+    }
     if (node instanceof UnresolvedFunction call) checkFunction(call.nameParts(), FUNCTIONS);
+    if (node instanceof UnresolvedFunction call) Arguments.check(call);
     if (node instanceof UnresolvedGenerator call) checkFunction(call.name().nameParts(), TABLE_FUNCTIONS);
     if (node instanceof UnresolvedTableValuedFunction call) checkFunction(call.name(), TABLE_FUNCTIONS);
     if (node instanceof UnresolvedRelation table) {
@@ -87,7 +99,7 @@ final class Box {
     if (node instanceof ResolvedNamespace space) checkCatalog(space.catalog());
     if (node instanceof ResolvedV2View view) checkCatalog(view.catalog());
     if (node instanceof SetTableProperties set) {
-      Catalog.checkProperties(CollectionConverters.asJava(set.properties()).keySet());
+      Catalog.checkProperties(CollectionConverters.asJava(set.properties()));
     }
     if (node instanceof AddPartitionField alter) checkName(alter.table());
     if (node instanceof DropPartitionField alter) checkName(alter.table());
@@ -96,6 +108,8 @@ final class Box {
     if (node instanceof CreateOrReplaceTag alter) checkName(alter.table());
     if (node instanceof DropBranch alter) checkName(alter.table());
     if (node instanceof DropTag alter) checkName(alter.table());
+    if (node instanceof SetIdentifierFields alter) checkName(alter.table());
+    if (node instanceof DropIdentifierFields alter) checkName(alter.table());
     if (node instanceof SetWriteDistributionAndOrdering alter) checkName(alter.table());
     // Each would be many changes, of which only some might be made.
     if (node instanceof DropNamespace drop && drop.cascade()) throw new Refusal("CASCADE");
@@ -112,7 +126,7 @@ final class Box {
         || (spec.provider().isDefined() && !spec.provider().get().equalsIgnoreCase("iceberg"))) {
       throw new Refusal("A table in another format than Iceberg's");
     }
-    Catalog.checkProperties(CollectionConverters.asJava(spec.properties()).keySet());
+    Catalog.checkProperties(CollectionConverters.asJava(spec.properties()));
     if (spec.optionExpression().options().nonEmpty()) throw new Refusal("OPTIONS, in place of TBLPROPERTIES,");
   }
 

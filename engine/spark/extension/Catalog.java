@@ -1,5 +1,6 @@
 package carbon.spark;
 
+import java.util.Map;
 import java.util.Set;
 import java.util.regex.Pattern;
 import org.apache.iceberg.spark.SparkCatalog;
@@ -18,15 +19,17 @@ import org.apache.spark.sql.internal.SQLConf;
 public final class Catalog extends SparkCatalog {
   static final String NAME = "_carbon";
 
-  /** Iceberg and Parquet load the classes that such properties name. */
-  private static final Pattern NAMES_A_CLASS = Pattern.compile("(?i).*(impl|class|classes)");
+  /** Writers copy a table's properties into Hadoop's settings, where such keys name classes and hosts. */
+  private static final Pattern LEADS_OUT =
+      Pattern.compile("(?is)(fs|hadoop|io)\\..*|.*(encrypt|crypto|kms|provider).*|.*(impl|class|classes)");
 
-  static void checkProperties(Iterable<String> keys) {
-    for (String key : keys) {
-      if (key.contains(".") && NAMES_A_CLASS.matcher(key).matches()) {
-        throw new Refusal("The table property " + key + ", which could name a class,");
+  /** Hadoop reads only keys with a dot, and fills in `${env.NAME}` in their values. */
+  static void checkProperties(Map<String, String> properties) {
+    properties.forEach((key, value) -> {
+      if (key.contains(".") && (LEADS_OUT.matcher(key).matches() || value.contains("${"))) {
+        throw new Refusal("The table property " + key + ", which could name a class, a host or a variable,");
       }
-    }
+    });
   }
 
   @Override
@@ -56,7 +59,7 @@ public final class Catalog extends SparkCatalog {
     Table table = loadTable(name);
     if (table instanceof SparkTable loaded
         && !"true".equals(loaded.table().io().properties().get("carbon.key-writes"))) {
-      throw new IllegalStateException("AccessDenied: there is no key that writes to " + loaded.table().location());
+      throw new IllegalStateException("[CARBON_NO_KEY] There is no key that writes to " + loaded.table().location());
     }
     return table;
   }
@@ -71,7 +74,7 @@ public final class Catalog extends SparkCatalog {
   }
 
   private static Table checked(Table table) {
-    checkProperties(table.properties().keySet());
+    checkProperties(table.properties());
     return table;
   }
 }

@@ -86,8 +86,8 @@ json::Object place_of(const Statement& statement, std::size_t index) {
 Answer statement_answer(const Call& call, const Statement& statement) {
   const std::int64_t now_ms = call.service.catalog.clock.now_ms();
   json::Object body = to_json(statement, now_ms);
-  if (statement.manifest) body["manifest"] = manifest_of(statement);
-  if (!statement.has_result(now_ms)) return http::json_response(body);
+  if (!statement.manifest || !statement.has_result(now_ms)) return http::json_response(body);
+  body["manifest"] = manifest_of(statement);
   const json::Object place = place_of(statement, 0);
   // The statement's outcome is told even if storage is down. The chunk's own route then says why.
   if (statement.format == Format::json_array) {
@@ -108,7 +108,7 @@ Answer answer_within(Call& call, const Statement& statement, std::chrono::second
                   return statement_answer(
                       later, sql::read_again(later.service.catalog.database, statement).value_or(statement));
                 }};
-  return {};
+  return statement_answer(call, statement);
 }
 
 Result<Statement> statement_in_path(const Call& call) {
@@ -195,7 +195,7 @@ Answer engines(Call& call) {
                     items.emplace_back(describe(engine, findings->at(engine.name)));
                   return http::json_response(json::Object{{"engines", items}});
                 }};
-  return {};
+  return http::error_response(503, "ServiceUnavailableException", "Too many requests are waiting; try again");
 }
 
 }  // namespace

@@ -49,7 +49,7 @@ class Runner {
   Result<void> run(const std::string& text) {
     if (!is_utf8(text)) return bad_request("The statement is not UTF-8; save the file in that encoding");
     // The server keeps nothing from one statement to the next.
-    if (equal_ignoring_case(text.substr(0, 4), "use ")) return use(trim(text.substr(4)));
+    if (equal_ignoring_case(text.substr(0, 4), "use ")) return use(trim(std::string_view(text).substr(4)));
     request_["statement"] = text;
     const Instant start = this_instant();
     CARBON_ASSIGN(const json::Value answer, run_statement(client_, request_));
@@ -70,6 +70,9 @@ class Runner {
   Runner(const Client& client, RowFormat format) : client_(client), format_(format) {}
 
   Result<void> use(std::string_view typed) {
+    for (const std::string_view word : {"namespace ", "schema ", "database "}) {
+      if (equal_ignoring_case(typed.substr(0, word.size()), word)) return use(trim(typed.substr(word.size())));
+    }
     CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
     request_["namespace"] = json::to_array(levels);
     return {};
@@ -142,7 +145,7 @@ Result<void> show_statement(const Session& session) {
 Result<void> cancel_statement(const Session& session) {
   return session.output.done(
       session.client.call("POST", statement_path(session.client, session.arguments.get("ID")) + "/cancel"),
-      "The statement has ended");
+      "Canceled the statement, unless it had ended");
 }
 
 Result<void> list_engines(const Session& session) {
@@ -160,7 +163,7 @@ std::vector<Noun> sql_nouns() {
            {client_command("", "",
                            {{"STATEMENT", "The SQL (default: from standard input, with a prompt on a terminal)"},
                             {"--file", "A file of statements; the first that fails stops it"},
-                            {"--namespace", "Of the tables that are named without one; USE NAMESPACE changes it"},
+                            {"--namespace", "Of the tables that are named without one; `USE name` changes it"},
                             repeatable("--param", "NAME[:TYPE]=VALUE for :NAME; without =, null"),
                             {"--format", "table (the default), csv or json"},
                             {"--limit", "Most rows (default: all, but 1000 in a table on a terminal)"}},
