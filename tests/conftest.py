@@ -1,3 +1,4 @@
+import atexit
 import os
 import shutil
 import signal
@@ -47,7 +48,7 @@ def postgres(tmp_path_factory):
     postgres = Postgres(tmp_path_factory.mktemp("postgres"))
     yield postgres
     postgres.stop(signal.SIGQUIT)  # a clean stop would first write out hundreds of databases
-    shutil.rmtree(postgres.folder)
+    atexit.register(shutil.rmtree, postgres.folder)  # it can take longer than a test may
 
 
 @pytest.fixture(scope="session")

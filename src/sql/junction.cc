@@ -54,11 +54,11 @@ Result<void> forget_history(catalog::Catalog& catalog, std::int64_t before_ms) {
 Junction::Junction(catalog::Catalog& catalog, Options options)
     : catalog_(catalog),
       options_(std::move(options)),
-      // Engines inherit the niceness. A cancelled statement stays in the queue until its turn, hence the spare room.
+      // A cancelled statement stays in the queue until its turn, hence the spare room. The threads, and their
+      // engines, inherit the low priority of the workers that start them.
       pool_({.threads = options_.max_running_statements,
              .threads_per_lane = options_.max_tenant_running_statements,
-             .waiting_per_lane = 4 * static_cast<std::size_t>(options_.max_tenant_statements),
-             .niceness = 5}) {}
+             .waiting_per_lane = 4 * static_cast<std::size_t>(options_.max_tenant_statements)}) {}
 
 Junction::~Junction() { stop(); }
 

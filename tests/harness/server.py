@@ -136,5 +136,8 @@ class Server:
         """The bytes of each file below a location, by its relative path."""
         if self.minio:
             return self.minio.files(location)
-        folder = self.path_of(location)
-        return {str(path.relative_to(folder)): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+        folder, found = self.path_of(location), {}
+        for path in filter(Path.is_file, folder.rglob("*")):
+            with suppress(FileNotFoundError):  # deleted since it was listed
+                found[str(path.relative_to(folder))] = path.read_bytes()
+        return found

@@ -132,10 +132,11 @@ class Minio:
         return {item["Key"].removeprefix(prefix): item["Key"] for page in pages for item in page.get("Contents", [])}
 
     def files(self, location):
-        return {
-            name: self.client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
-            for name, key in self.keys(location).items()
-        }
+        found = {}
+        for name, key in self.keys(location).items():
+            with suppress(self.client.exceptions.NoSuchKey):  # deleted since it was listed
+                found[name] = self.client.get_object(Bucket=self.bucket, Key=key)["Body"].read()
+        return found
 
 
 class Spark:
