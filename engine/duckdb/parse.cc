@@ -5,6 +5,18 @@ namespace duckdb_fmt::internal::data {
 extern const char* const digits;
 }
 
+// In C++23, Clang would make this deleter while they have only declared its type. Nothing here calls it either.
+#ifdef __clang__
+#include <memory>
+namespace duckdb {
+struct ActiveTimer;
+}
+template <>
+struct std::default_delete<duckdb::ActiveTimer> {  // NOLINT(bugprone-std-namespace-modification)
+  void operator()(duckdb::ActiveTimer* timer) const;
+};
+#endif
+
 #include <duckdb/common/error_data.hpp>
 #include <duckdb/parser/parsed_data/alter_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>

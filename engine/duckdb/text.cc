@@ -27,7 +27,9 @@ std::optional<Word> word_at(const std::string& sql, std::size_t start) {
     return word.value.empty() ? std::nullopt : std::optional(word);
   }
   for (++word.end; word.end < sql.size(); word.value += sql[word.end++]) {
-    if (sql[word.end] == '"' && sql[++word.end] != '"') return word;
+    if (sql[word.end] != '"') continue;
+    ++word.end;
+    if (sql[word.end] != '"') return word;
   }
   return std::nullopt;
 }

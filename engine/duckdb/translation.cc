@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/spellings.h"
@@ -13,7 +14,7 @@ namespace carbon::engine::duck {
 namespace {
 
 constexpr int max_view_depth = 16;
-constexpr std::size_t max_text_bytes = 16 * 1024 * 1024;
+constexpr std::size_t max_text_bytes = 16 * mib;
 
 std::string_view type_in_duckdb(std::string_view type) {
   if (type == "TIMESTAMP") return "TIMESTAMPTZ";

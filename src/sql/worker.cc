@@ -20,7 +20,8 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr auto watch_interval = 50ms;
-constexpr auto exit_timeout = 3s;
+/// Long, since the job that is to be ended may be taking every core.
+constexpr auto release_timeout = 30s;
 /// A chunk ends with a whole row, so this bounds a row.
 constexpr std::size_t max_chunk_bytes = 64 * mib;
 /// For the program itself, and what DuckDB does not count against its limit.
@@ -86,9 +87,9 @@ Worker::Worker(const Options& options, Descriptor socket)
 
 Worker::~Worker() {
   // One that was killed has left its job running. A probe that joins its session ends that as it leaves.
-  if (reap() != 0 && !spark_session_.empty()) {
+  if (reap() != 0 && has_work_ && !spark_session_.empty()) {
     const auto probe = start(options_, {.engine = "spark", .probe = true, .spark_session = spark_session_});
-    if (probe) (*probe)->channel_.await_input(exit_timeout);
+    if (probe && (*probe)->channel_.await_input(release_timeout)) (*probe)->exit_timeout_ = release_timeout;
   }
   std::error_code left_behind;
   std::filesystem::remove_all(folder_, left_behind);
@@ -98,7 +99,7 @@ int Worker::reap() {
   const pid_t process = std::exchange(process_, 0);
   if (process == 0) return status_;
   dismiss();
-  for (const Instant end = this_instant() + exit_timeout; this_instant() < end; std::this_thread::sleep_for(2ms)) {
+  for (const Instant end = this_instant() + exit_timeout_; this_instant() < end; std::this_thread::sleep_for(2ms)) {
     if (::waitpid(process, &status_, WNOHANG) != 0) return status_;
   }
   ::kill(process, SIGKILL);
@@ -115,6 +116,7 @@ Failure Worker::death() {
 }
 
 Result<void> Worker::send(const json::Object& message) {
+  has_work_ = true;
   if (!channel_.send(message)) return death();
   return {};
 }
@@ -141,7 +143,9 @@ Result<Channel::Message> Worker::receive(const std::function<Result<void>()>& st
   Result<Channel::Message> message = channel_.receive(max_chunk_bytes);
   if (failed_with(message, ErrorKind::too_large)) return too_large("A row has more than {} bytes", max_chunk_bytes);
   if (!message) return death();
-  if (const json::Value* fault = message->header.as_object().if_contains("error")) return Failure(fault_in(*fault));
+  const json::Object& header = message->header.as_object();
+  has_work_ = header.contains("columns") || header.contains("rows");
+  if (const json::Value* fault = header.if_contains("error")) return Failure(fault_in(*fault));
   return message;
 }
 

@@ -47,6 +47,8 @@ class Worker {
   const std::int64_t max_memory_bytes_;
   pid_t process_ = 0;  ///< 0 once reaped
   int status_ = 0;
+  bool has_work_ = false;
+  std::chrono::seconds exit_timeout_{3};
   std::string spark_session_;
 };
 

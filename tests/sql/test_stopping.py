@@ -122,7 +122,8 @@ def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine
     os.kill(busy, signal.SIGKILL)
     statement.fails(UNAVAILABLE, "ended by signal 9")
     eventually(lambda: not keeps_busy(server, spark), 60)
-    assert (bystander.sql("SELECT 2"), server.workers()) == ([["2"]], {idle})
+    assert bystander.sql("SELECT 2") == [["2"]]
+    eventually(lambda: server.workers() == {idle})
     os.kill(idle, signal.SIGKILL)
     eventually(
         lambda: {"State:\tZ (zombie)", "Threads:\t1"} <= set(Path(f"/proc/{idle}/status").read_text().splitlines())

@@ -1,6 +1,7 @@
 #include "cli/sql/script.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
