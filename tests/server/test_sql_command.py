@@ -69,6 +69,8 @@ DROP TABLE notes
     assert (done.returncode, "In the statement at line 5: " in done.stderr) == (1, True), done.stderr
     piped = sql("--namespace", "sales", "--format", "csv", stdin="SELECT note FROM notes ORDER BY 1; -- the end")
     assert piped.stdout == 'note\n"a;\'b"\n"c;\'"\n"d\';"\n'
+    file.write_bytes(b"-- lines that end in CR\rSELECT 1 AS n;\r")
+    assert sql("--file", file, "--format", "csv").stdout == "n\n1\n"
     file.write_bytes("SELECT 'é'".encode("latin-1"))
     assert "not UTF-8" in sql("--file", file).stderr
     assert "no statement" in sql(stdin="-- nothing").stderr

@@ -14,7 +14,7 @@ constexpr std::size_t open = std::string_view::npos;
 /// end.
 
 std::size_t comment_length(std::string_view text) {
-  if (text.starts_with("--")) return std::min(text.find('\n'), text.size());
+  if (text.starts_with("--")) return std::min(text.find_first_of("\r\n"), text.size());
   if (!text.starts_with("/*")) return 0;
   int depth = 0;
   for (std::size_t at = 0; at < text.size(); ++at) {
