@@ -100,7 +100,9 @@ class DuckDbSession final : public Session {
         "SET GLOBAL s3_url_style = 'path'",
         // Otherwise a path in a manifest could name another endpoint after a question mark.
         "SET GLOBAL s3_url_compatibility_mode = true",
-        fmt::format("ATTACH {} AS {} (TYPE iceberg, ENDPOINT {}, TOKEN {}, DEFAULT_REGION 'us-east-1')",
+        // By default it deletes a commit's files after any error, even if the commit has landed.
+        fmt::format("ATTACH {} AS {} (TYPE iceberg, ENDPOINT {}, TOKEN {}, DEFAULT_REGION 'us-east-1',"
+                    " REMOVE_FILES_ON_DELETE false)",
                     quoted_text(setup_.warehouse), catalog_name, quoted_text(setup_.catalog_url),
                     quoted_text(setup_.token)),
         fmt::format("SET allowed_directories = [{}, {}]", quoted_text(concat("s3://", setup_.bucket, "/")),

@@ -82,7 +82,8 @@ CREATE SECRET carbon (
     OAUTH2_SERVER_URI {}
 );
 RESET VARIABLE carbon_secret;
-ATTACH {} AS carbon (TYPE iceberg, SECRET carbon, ENDPOINT {});)",
+-- Without the last option, DuckDB deletes the files of a commit that has landed if its answer is lost.
+ATTACH {} AS carbon (TYPE iceberg, SECRET carbon, ENDPOINT {}, REMOVE_FILES_ON_DELETE false);)",
                      secret, sql_text(target.client_id), sql_text(token_uri(target)), sql_text(target.warehouse),
                      sql_text(rest_uri(target)));
 }

@@ -91,7 +91,8 @@ def duckdb_as(duckdb_home):
 
     def run(principal, statements, *flags):
         script = f"SET autoinstall_known_extensions = false;\n{principal.connect('duckdb', *flags)}\n{statements};"
-        env = {**os.environ, "HOME": str(duckdb_home), "CARBON_CLIENT_SECRET": "" if flags else principal.secret}
+        secret = "" if "--secret-file" in flags else principal.secret
+        env = {**os.environ, "HOME": str(duckdb_home), "CARBON_CLIENT_SECRET": secret}
         done = subprocess.run(["duckdb", "-bail", "-json"], input=script, env=env, capture_output=True, text=True)
         if done.returncode != 0:
             raise duckdb.Error(done.stderr)

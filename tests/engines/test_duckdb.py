@@ -2,6 +2,7 @@
 
 import duckdb
 import pytest
+from harness.proxies import LostAnswers
 from harness.tenant import ids_in
 
 
@@ -39,3 +40,13 @@ def test_a_reader_reads_and_cannot_write(tenant, duckdb_as, tmp_path):
     with pytest.raises(duckdb.Error, match="403"):
         duckdb_as(reader, "INSERT INTO carbon.sales.orders VALUES (3)")
     assert ids_in(table.refresh()) == [1, 2]
+
+
+def test_a_commit_whose_answer_is_lost_keeps_its_files(tenant, owner, duckdb_as, keep):
+    table, link = tenant.table_with_rows(), keep(LostAnswers(tenant.server.port))
+    insert = "INSERT INTO carbon.sales.orders VALUES ({})".format
+    duckdb_as(owner, insert(3), "--url", link.url)
+    link.losing = True
+    with pytest.raises(duckdb.Error, match="500"):
+        duckdb_as(owner, insert(4), "--url", link.url)
+    assert ids_in(table.refresh()) == [1, 2, 3, 4]

@@ -72,6 +72,31 @@ class StorageLink(Proxy):
         return pass_on
 
 
+class LostAnswers(Proxy):
+    """In front of Carbon. While `losing` is set, a commit with a snapshot lands, and its client is answered with 500."""
+
+    losing = False
+
+    def serve(self, client, port):
+        with client, suppress(OSError), socket.create_connection(("127.0.0.1", port)) as server:
+            commits = threading.Event()
+
+            def ask(data):
+                if self.losing and b"add-snapshot" in data:
+                    commits.set()
+                server.sendall(data)
+
+            def answer(data):
+                if not commits.is_set():
+                    return client.sendall(data)
+                body = '{"error": {"code": 500, "type": "CommitStateUnknownException", "message": "Lost"}}'
+                client.sendall(f"HTTP/1.1 500 X\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode())
+                raise ConnectionAbortedError
+
+            threading.Thread(target=self.pump, args=[server, client, answer], daemon=True).start()
+            self.pump(client, server, ask)
+
+
 class CommitGate(Proxy):
     """In front of storage. While shut, it holds up a commit where Carbon writes the metadata file, before the swap."""
 
@@ -119,10 +144,13 @@ class DatabaseLink(Proxy):
 
     def __init__(self, port):
         super().__init__(port)
-        self.wanted, self.cut = [], threading.Event()
+        self.wanted, self.cut, self.is_down = [], threading.Event(), False
 
     def cut_next_commit(self, how):
-        """`before` loses the COMMIT, `after` its answer, and `late` delivers it after Carbon has seen the cut."""
+        """`before` loses the COMMIT, `after` its answer, and `late` delivers it after Carbon has seen the cut.
+
+        `outage` is as `after`, and then cuts every connection for as long as `is_down` is set.
+        """
         self.cut.clear()
         self.wanted.append(how)
 
@@ -131,6 +159,8 @@ class DatabaseLink(Proxy):
 
         def pass_on(data):
             nonlocal pending, started, has_commit
+            if self.is_down:
+                raise ConnectionAbortedError
             if not started:  # the first message alone has no type
                 started = True
                 return server.sendall(data)
@@ -150,6 +180,7 @@ class DatabaseLink(Proxy):
         return pass_on
 
     def break_off(self, how, client, server, before, commit):
+        self.is_down = how == "outage"
         hang_up(client)
         if how == "late":
             time.sleep(0.3)

@@ -317,6 +317,29 @@ def test_a_commit_that_is_cut_is_answered_by_what_became_of_it(postgres, start_r
         assert (tenant.owner.metadata("sales.orders").get("current-snapshot-id") == snapshot_id(body)) == lands
 
 
+def test_an_insert_whose_commit_lands_as_the_database_goes_away_keeps_its_files(postgres, start_replicas, keep):
+    link, database = keep(DatabaseLink(postgres.port)), postgres.create_database()
+    [server] = start_replicas(postgres, count=1, database=database, CARBON_DATABASE=postgres.url(database, link.port))
+    server.set_defaults()
+    tenant = server.tenant()
+    table = tenant.table_with_rows()
+    tenant.owner.sql("INSERT INTO sales.orders VALUES (3)")
+    link.cut_next_commit("outage")
+    with ThreadPoolExecutor() as pool:
+        pool.submit(tenant.owner.submit, "INSERT INTO sales.orders VALUES (4)", wait_timeout="0s")
+        eventually(lambda: "could not run the statement" in server.log.read_text())
+        link.is_down = False
+
+    def ended():
+        history = tenant.owner.api("GET", "/sql/statements")
+        states = [each["status"]["state"] for each in history.json().get("statements", [])]
+        return states == ["SUCCEEDED"] * 2
+
+    eventually(ended, 60)
+    assert ids_in(table.refresh()) == [1, 2, 3, 4]
+    assert tenant.owner.sql("SELECT sum(id) FROM sales.orders") == [["10"]]
+
+
 def assert_all_fail_naming_the_database(server, tenant, commit):
     assert refusal(tenant.owner.load("sales.orders")) == refusal(requests.get(server.url + "/readyz")) == UNAVAILABLE
     assert refusal(token_request(server.url, "admin", server.admin_secret)) == UNAVAILABLE
