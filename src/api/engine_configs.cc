@@ -51,7 +51,8 @@ catalog = load_catalog("carbon", **{{
 std::string spark_config(const EngineTarget& target) {
   const auto& [file, variable] = target.secret;
   const std::string secret = file ? fmt::format("$(cat {})", shell_text(file->native())) : '$' + variable;
-  return fmt::format(R"sh(spark-sql \
+  // Every user of the machine can read a command's arguments, so Iceberg takes the secret from the environment.
+  return fmt::format(R"sh(CARBON_CREDENTIAL={4}"{5}" spark-sql \
   --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:{0},org.apache.iceberg:iceberg-aws-bundle:{0} \
   --conf spark.sql.extensions=org.apache.iceberg.spark.extensions.IcebergSparkSessionExtensions \
   --conf spark.sql.defaultCatalog=carbon \
@@ -61,7 +62,7 @@ std::string spark_config(const EngineTarget& target) {
   --conf spark.sql.catalog.carbon.uri={1} \
   --conf spark.sql.catalog.carbon.oauth2-server-uri={2} \
   --conf spark.sql.catalog.carbon.warehouse={3} \
-  --conf spark.sql.catalog.carbon.credential={4}"{5}")sh",
+  --conf spark.sql.catalog.carbon.credential=env:CARBON_CREDENTIAL)sh",
                      "1.12.0", shell_text(rest_uri(target)), shell_text(token_uri(target)),
                      shell_text(target.warehouse), shell_text(target.client_id + ':'), secret);
 }

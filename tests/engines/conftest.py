@@ -12,28 +12,39 @@ import pytest
 from pyspark.sql import SparkSession
 
 
-def spark_arguments(principal):
-    """The arguments with which the printed command would start spark-sql."""
-    script = "spark-sql() { printf '%s\\0' \"$@\"; }\n" + principal.connect("spark")
+def spark_command(principal):
+    """The CARBON_CREDENTIAL and the arguments with which the printed command would start spark-sql."""
+    script = 'spark-sql() { printf \'%s\\0\' "$CARBON_CREDENTIAL" "$@"; }\n' + principal.connect("spark")
     env = {"CARBON_CLIENT_SECRET": principal.secret}
-    words = subprocess.check_output(["bash", "-c", script], env=env, text=True).split("\0")[:-1]
-    return list(zip(words[::2], words[1::2], strict=True))
+    credential, *words = subprocess.check_output(["bash", "-c", script], env=env, text=True).split("\0")[:-1]
+    assert principal.secret not in str(words)
+    return credential, list(zip(words[::2], words[1::2], strict=True))
 
 
 def spark_settings(principal):
-    return dict(value.split("=", 1) for flag, value in spark_arguments(principal) if flag == "--conf")
+    """A running JVM keeps its environment, so only the principal for whom it was started can use the variable."""
+    credential, arguments = spark_command(principal)
+    settings = dict(value.split("=", 1) for flag, value in arguments if flag == "--conf")
+    if credential != os.environ.get("CARBON_CREDENTIAL"):
+        settings["spark.sql.catalog.carbon.credential"] = credential
+    return settings
 
 
 @pytest.fixture(scope="session")
-def spark_process(shared_server, tmp_path_factory):
+def spark_starter(shared_server):
+    return shared_server("sqlite").tenant().owner
+
+
+@pytest.fixture(scope="session")
+def spark_process(spark_starter, tmp_path_factory):
     """One JVM for all tests. The packages that the command names come from the cache instead of being fetched."""
-    principal = shared_server("sqlite").tenant().owner
-    packages = [package.split(":") for package in dict(spark_arguments(principal))["--packages"].split(",")]
+    os.environ["CARBON_CREDENTIAL"], arguments = spark_command(spark_starter)
+    packages = [package.split(":") for package in dict(arguments)["--packages"].split(",")]
     jars = [Path(os.environ["CARBON_SPARK_JARS"], f"{name}-{version}.jar") for _, name, version in packages]
     assert all(jar.is_file() for jar in jars)
     os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
     settings = {
-        "spark.sql.extensions": spark_settings(principal)["spark.sql.extensions"],
+        "spark.sql.extensions": spark_settings(spark_starter)["spark.sql.extensions"],
         "spark.driver.extraClassPath": ":".join(map(str, jars)),
         "spark.driver.host": "127.0.0.1",
         "spark.sql.shuffle.partitions": 2,

@@ -5,6 +5,11 @@ from harness.api import eventually, ok
 from harness.tenant import ids_in, on_table
 
 
+def test_the_printed_command_hands_the_secret_over_in_the_environment(spark_as, spark_starter):
+    spark = spark_as(spark_starter)
+    assert spark("SHOW NAMESPACES") == [("sales",)]
+
+
 def test_create_as_select_replace_and_rename(tenant, owner, spark):
     spark("CREATE TABLE sales.orders PARTITIONED BY (bucket(2, id)) AS SELECT id FROM range(3)")
     assert spark("SELECT id FROM sales.orders ORDER BY id") == [(0,), (1,), (2,)]
