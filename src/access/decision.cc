@@ -22,33 +22,36 @@ void for_each_grant(const Relations& relations, const Holder& who, ObjectId obje
   std::vector<ObjectId> lineage;
   lineage.reserve(4);
   for (lineage.push_back(object); !object.is_nil(); lineage.push_back(object)) object = relations.parent(object);
+  const ObjectId top = lineage.size() > 1 ? lineage[lineage.size() - 2] : ObjectId{};
   for_each_holder(relations, who, [&](SubjectId holder, Chain chain) {
     for (const ObjectId on : lineage) {
-      for (const Grant& grant : relations.grants(holder, on)) visit(grant, chain);
+      for (const Grant& grant : relations.grants(holder, on)) {
+        if (!on.is_nil() || top.is_nil() || relations.reaches(grant, top)) visit(grant, chain);
+      }
     }
   });
 }
 
-bool holds_anything_inside(const Relations& relations, const Holder& who, ObjectId space) {
-  const auto is_inside = [&](ObjectId object) {
-    while (!object.is_nil() && object != space) object = relations.parent(object);
-    return object == space;
-  };
-  bool found = false;
+bool holds_anything_inside(const Relations& relations, const Holder& who, ObjectId space, Revealed::Spaces& revealed) {
+  if (revealed) return revealed->contains(space);
+  auto& spaces = revealed.emplace();
   for_each_holder(relations, who, [&](SubjectId holder, Chain) {
-    found = found || std::ranges::any_of(relations.granted_objects(holder), is_inside);
+    for (const ObjectId granted : relations.granted_objects(holder)) {
+      ObjectId above = relations.parent(granted);
+      while (!above.is_nil() && spaces.insert(above).second) above = relations.parent(above);
+    }
   });
-  return found;
+  return spaces.contains(space);
 }
 
-Decision decide_alone(const Relations& relations, const Holder& who, Target target) {
+Decision decide_alone(const Relations& relations, const Holder& who, Target target, Revealed::Spaces& revealed) {
   PrivilegeSet granted;
   for_each_grant(relations, who, target.id,
                  [&](const Grant& grant, Chain) { granted = granted | PrivilegeSet{grant.privilege}; });
   const PrivilegeSet held = with_implied(granted);
   switch (target.level) {
     case Level::table: return {held, held.has(Privilege::table_read_properties)};
-    case Level::space: return {held, !held.empty() || holds_anything_inside(relations, who, target.id)};
+    case Level::space: return {held, !held.empty() || holds_anything_inside(relations, who, target.id, revealed)};
     case Level::tenant: break;
   }
   return {held, true};
@@ -57,9 +60,14 @@ Decision decide_alone(const Relations& relations, const Holder& who, Target targ
 }  // namespace
 
 Decision decide(const Relations& relations, const Actor& actor, Target target) {
-  Decision decision = decide_alone(relations, actor.self, target);
+  Revealed revealed;
+  return decide(relations, actor, target, revealed);
+}
+
+Decision decide(const Relations& relations, const Actor& actor, Target target, Revealed& revealed) {
+  Decision decision = decide_alone(relations, actor.self, target, revealed.to_self);
   if (actor.acting_for) {
-    const Decision other = decide_alone(relations, *actor.acting_for, target);
+    const Decision other = decide_alone(relations, *actor.acting_for, target, revealed.to_acting_for);
     decision = {decision.held & other.held, decision.visible && other.visible};
   }
   const auto is_restricted = [&](const Holder& who) { return !restricting(relations, who, target.id).empty(); };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <unordered_set>
 #include <vector>
 
 #include "access/relations.h"
@@ -29,8 +30,18 @@ struct Decision {
   std::optional<PrivilegeSet> withheld;
 };
 
-/// The one decision: what the actor may do on the target. Pure.
+/// For each party of one actor, under relations that do not change: the namespaces above its grants. Finding them looks
+/// at every grant, so it is done on first use, and once for all the decisions of a listing.
+struct Revealed {
+  using Spaces = std::optional<std::unordered_set<ObjectId, UuidHash>>;
+
+  Spaces to_self;
+  Spaces to_acting_for;
+};
+
+/// The one decision: what the actor may do on the target. Pure; `revealed` only saves work.
 Decision decide(const Relations& relations, const Actor& actor, Target target);
+Decision decide(const Relations& relations, const Actor& actor, Target target, Revealed& revealed);
 
 /// The policies on the table from which the holder is not exempt.
 std::vector<Binding> restricting(const Relations& relations, const Holder& who, ObjectId table);

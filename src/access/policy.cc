@@ -3,10 +3,35 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
 
 namespace carbon::access {
+namespace {
+
+void for_each_leaf(const Condition& condition, const auto& visit) {
+  if (condition.test >= Test::member_of) visit(condition);
+  for (const Condition& part : condition.parts) for_each_leaf(part, visit);
+}
+
+}  // namespace
+
+std::set<std::int32_t> Policy::fields() const {
+  std::set<std::int32_t> ids(std::from_range, std::views::keys(masks));
+  for_each_leaf(filter, [&](const Condition& leaf) {
+    if (leaf.test != Test::member_of) ids.insert(leaf.field_id);
+  });
+  return ids;
+}
+
+std::set<std::string> Policy::groups() const {
+  std::set<std::string> names;
+  for_each_leaf(filter, [&](const Condition& leaf) {
+    if (leaf.test == Test::member_of) names.insert(leaf.column);
+  });
+  return names;
+}
 
 Result<Mask> parse_mask(std::string_view name) {
   std::string spelled = to_lower(trim(name));
@@ -35,7 +60,9 @@ std::string stored_text(const Policy& policy) {
                                       {"filter", to_json(policy.filter)},
                                       {"masks", masks},
                                       {"except_roles", roles},
-                                      {"max_staleness_seconds", policy.max_staleness_seconds}});
+                                      {"max_staleness_seconds", policy.max_staleness_seconds},
+                                      {"inherited_from", policy.inherited_from.hex()},
+                                      {"missing_columns", column_names_to_json(policy.missing_columns)}});
 }
 
 Policy policy_in(std::string_view text) {
@@ -50,7 +77,24 @@ Policy policy_in(std::string_view text) {
     policy.masks[mask.at(0).to_number<std::int32_t>()] = mask_names.parse(mask.at(1).as_string()).value();
   for (const json::Value& role : fields.at("except_roles").as_array())
     policy.except_roles.push_back(SubjectId::parse(role.as_string()).value());
+  if (const json::Value* from = fields.as_object().if_contains("inherited_from")) {
+    policy.inherited_from = ObjectId::parse(from->as_string()).value();
+    policy.missing_columns = column_names_in(fields.at("missing_columns"));
+  }
   return policy;
+}
+
+json::Array column_names_to_json(const std::map<std::int32_t, std::string>& names) {
+  json::Array stored;
+  for (const auto& [field, name] : names) stored.emplace_back(json::Array{field, name});
+  return stored;
+}
+
+std::map<std::int32_t, std::string> column_names_in(const json::Value& stored) {
+  std::map<std::int32_t, std::string> names;
+  for (const json::Value& each : stored.as_array())
+    names[each.at(0).to_number<std::int32_t>()] = each.at(1).as_string();
+  return names;
 }
 
 }  // namespace carbon::access

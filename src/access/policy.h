@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 
 #include "access/condition.h"
 #include "base/ids.h"
@@ -30,8 +31,15 @@ struct Policy {
   std::map<std::int32_t, Mask> masks;  ///< by field id, which is 0 for a tag's columns
   std::vector<SubjectId> except_roles;
   std::int64_t max_staleness_seconds = 0;
+  ObjectId inherited_from;  ///< the table that had its table's name before, if it came from there
+  /// The columns that it names and that its table lacked when it was inherited, under negative field ids.
+  std::map<std::int32_t, std::string> missing_columns;
 
   std::string title() const { return name.empty() ? id.text() : name; }
+  /// The field ids in its filter and its masks.
+  std::set<std::int32_t> fields() const;
+  /// The names of the groups that its filter asks about.
+  std::set<std::string> groups() const;
 };
 using PolicyPtr = std::shared_ptr<const Policy>;
 
@@ -46,5 +54,7 @@ struct Binding {
 /// As it is stored. Reading throws if the text is damaged.
 std::string stored_text(const Policy& policy);
 Policy policy_in(std::string_view text);
+json::Array column_names_to_json(const std::map<std::int32_t, std::string>& names);
+std::map<std::int32_t, std::string> column_names_in(const json::Value& stored);
 
 }  // namespace carbon::access

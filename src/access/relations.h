@@ -41,6 +41,8 @@ class Relations {
   virtual std::vector<ObjectId> granted_objects(SubjectId subject) const = 0;
   /// The namespace that holds the object, or the nil id if the tenant does.
   virtual ObjectId parent(ObjectId object) const = 0;
+  /// Whether a grant on the tenant reaches this object, which lies directly in the tenant.
+  virtual bool reaches(const Grant& on_tenant, ObjectId object) const = 0;
   /// The table's own, and those of its columns' tags.
   virtual std::vector<Binding> policies_on(ObjectId table) const = 0;
 };

@@ -111,7 +111,6 @@ void Draft::erase(const access::Grant& grant) {
 void Draft::erase(const Namespace& space) {
   erase_grants_on(space.id);
   put(space.id, {});
-  for (const access::PolicyPtr& policy : state_.policies_set_on(space.id)) erase(*policy);
   write({"DELETE FROM namespaces WHERE tenant_id = $1 AND id = $2", {tenant_, space.id}});
   write(rows::erase_upkeep_policy(tenant_, space.id));
   touch(RowKind::space, space.id);
@@ -170,7 +169,8 @@ void Draft::record(const identity::Caller& caller, ledger::Entry entry) {
 Result<Draft*> Draft::enter(TenantId tenant) {
   if (const auto known = std::ranges::find(entered_, tenant, &Draft::tenant); known != entered_.end()) return &*known;
   CARBON_TRY(ledger::lock_revision(transaction_, tenant));
-  CARBON_ASSIGN(const StatePtr inside, load_state(transaction_, tenant, nullptr));
+  CARBON_ASSIGN(const StatePtr inside,
+                load_state(transaction_, tenant, memory_ != nullptr ? (*memory_)[tenant].last() : nullptr));
   return &entered_.emplace_back(tenant, *inside, transaction_, now_ms_);
 }
 

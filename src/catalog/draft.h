@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catalog/loading.h"
+#include "catalog/memory.h"
 #include "database/database.h"
 #include "identity/caller.h"
 
@@ -17,8 +18,9 @@ database::Statement select_retired(TenantId tenant, Uuid id);
 /// checks nothing: rights and conflicts are for Change and the use cases.
 class Draft {
  public:
-  Draft(TenantId tenant, State base, database::Transaction& transaction, std::int64_t now_ms)
-      : tenant_(tenant), state_(std::move(base)), transaction_(transaction), now_ms_(now_ms) {}
+  /// With `memory`, enter() reads only what has changed since the state that is there.
+  Draft(TenantId tenant, State base, database::Transaction& transaction, std::int64_t now_ms, Memory* memory = nullptr)
+      : tenant_(tenant), state_(std::move(base)), transaction_(transaction), now_ms_(now_ms), memory_(memory) {}
 
   TenantId tenant() const { return tenant_; }
   const State& state() const { return state_; }
@@ -75,6 +77,7 @@ class Draft {
   State state_;
   database::Transaction& transaction_;
   std::int64_t now_ms_;
+  Memory* memory_;
   std::vector<database::Statement> writes_;
   std::vector<ledger::Entry> entries_;
   std::set<std::string> touched_;

@@ -1,6 +1,7 @@
 #include "catalog/expiry.h"
 
 #include "catalog/authentication.h"
+#include "catalog/former_names.h"
 #include "catalog/next_version.h"
 #include "catalog/sweeps.h"
 #include "iceberg/retention.h"
@@ -23,7 +24,7 @@ class Expiry {
     if (is_spared) doomed.clear();
     if (!doomed.empty()) {
       CARBON_ASSIGN(const bool ours, step([&](Draft& draft) {
-                      hold(draft, Stage::purging, draft.now_ms() + purge_retry_ms, "purging");
+                      return hold(draft, Stage::purging, draft.now_ms() + purge_retry_ms, "purging");
                     }));
       if (!ours) return {};
     }
@@ -37,7 +38,7 @@ class Expiry {
     const std::string_view event = is_spared ? "purge-withheld" : outcome;
     CARBON_TRY(step([&](Draft& draft) {
       if (started_ms >= keys_end_ms) return forget(draft, event);
-      hold(draft, doomed.empty() ? Stage::released : Stage::purging, keys_end_ms, event);
+      return hold(draft, doomed.empty() ? Stage::released : Stage::purging, keys_end_ms, event);
     }));
     return {};
   }
@@ -94,7 +95,7 @@ class Expiry {
   }
 
   /// Edits only if the row is still the one that was looked at, and says whether it was.
-  Result<bool> step(const std::function<void(Draft&)>& edit) {
+  Result<bool> step(const States::Edit& edit) {
     bool unchanged = false;
     CARBON_TRY(catalog_.states.change(tenant_->id, [&](Draft& draft) -> Result<void> {
       const TablePtr current = draft.state().table(table_->id);
@@ -102,25 +103,27 @@ class Expiry {
       if (!unchanged) return {};
       table_ = current;
       if (current->stage == Stage::staged) draft.retire(Uuid::parse(current->uuid).value());
-      edit(draft);
-      return {};
+      return edit(draft);
     }));
     return unchanged;
   }
 
-  void hold(Draft& draft, Stage stage, std::int64_t until_ms, std::string_view event) {
+  Result<void> hold(Draft& draft, Stage stage, std::int64_t until_ms, std::string_view event) {
     Table next = *table_;
     next.stage = stage;
     next.expires_ms = until_ms;
     draft.erase_grants_on(next.id);
     table_ = draft.put(next);
     record(draft, event);
+    return {};
   }
 
-  void forget(Draft& draft, std::string_view event) {
+  Result<void> forget(Draft& draft, std::string_view event) {
+    CARBON_TRY(keep_protection(draft, *table_));
     draft.erase(*table_);
     if (table_->drop) draft.retire(table_->id);
     record(draft, event);
+    return {};
   }
 
   void record(Draft& draft, std::string_view event) {

@@ -18,8 +18,12 @@ bool is_suspended(const View& view, ObjectId object) {
 }
 
 GrantInfo info_of(const View& view, const Grant& grant) {
-  return {grant, view.state().subject(grant.subject), object_name(view, grant.object),
-          view.state().target(grant.object), is_suspended(view, grant.object)};
+  return {grant,
+          view.state().subject(grant.subject),
+          object_name(view, grant.object),
+          view.state().target(grant.object),
+          is_suspended(view, grant.object),
+          is_dropped(view.state(), grant.object)};
 }
 
 /// Those that mean something on an object of that level.
@@ -137,9 +141,11 @@ Result<Page<Holder>> find_holders(const Context& context, const ObjectName& on, 
   const auto add = [&](const SubjectPtr& subject) {
     const bool is_group = subject->type == SubjectType::group;
     if (is_group && !identity::is_external(subject->name)) return true;
+    const std::vector<access::Reason> reasons = access::reasons(state, subject->id, target.id);
+    if (reasons.empty()) return true;
     const access::Decision decision = access::decide(state, {{subject->id}}, target);
     Holder holder{subject, that_count(shown_as_held(decision), target.level), decision.withheld.has_value()};
-    for (const access::Reason& reason : access::reasons(state, subject->id, target.id)) {
+    for (const access::Reason& reason : reasons) {
       if (that_count(access::with_implied({reason.grant.privilege}), target.level).list().empty()) continue;
       holder.chains.push_back(chain_of(view, reason));
     }

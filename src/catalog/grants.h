@@ -11,6 +11,7 @@ struct GrantInfo {
   ObjectName on;
   access::Target target;
   bool is_suspended = false;  ///< see Foreign
+  bool is_in_trash = false;
 };
 
 /// Needs CATALOG_MANAGE_ACCESS on the object. Granting the same again gives the same grant.

@@ -1,6 +1,7 @@
 #include "catalog/install.h"
 
 #include "catalog/derived_facts.h"
+#include "catalog/former_names.h"
 #include "catalog/keys.h"
 #include "catalog/namespaces.h"
 #include "catalog/outline.h"
@@ -68,6 +69,8 @@ Result<Table> admit(Change& change, const NextVersion& next) {
 
 Result<TablePtr> install(Change& change, const NextVersion& next, Table row) {
   row.facts.last_commit_ms = change.draft().now_ms();
+  row.is_registered = (next.base && next.base->is_registered) || next.event == "registered" || next.event == "linked" ||
+                      next.event == "bypassed";
   ledger::Entry entry = next.entry;
   entry.type = fmt::format("{}.{}", kind_names[row.kind], next.event);
   entry.object_id = row.id_text();
@@ -76,6 +79,8 @@ Result<TablePtr> install(Change& change, const NextVersion& next, Table row) {
   if (row.stage == Stage::live) note_history(change, next, row, entry);
   change.record(entry);
   TablePtr stored = change.draft().put(row);
+  if (next.is_new() && row.stage == Stage::live) CARBON_TRY(take_name(change, row, next.outline));
+  if (!next.is_new()) CARBON_TRY(follow_schema(change, *next.base, row, next.outline));
   for (const CommitParticipant& join_in : change.context().catalog().participants) {
     if (row.stage == Stage::live)
       CARBON_TRY(join_in(change, next.base && next.base->stage != Stage::staged ? next.base : nullptr, row, entry));

@@ -1,6 +1,7 @@
 #include "catalog/lifecycle.h"
 
 #include "catalog/authority.h"
+#include "catalog/former_names.h"
 #include "catalog/namespaces.h"
 #include "catalog/restrictions.h"
 #include "tenancy/locations.h"
@@ -33,6 +34,7 @@ Result<TablePtr> move_to(Change& change, const View::Found& found, const TableNa
     return already_exists("{}. {} already exists", deed, title(holder->kind));
   }
   const std::vector<access::Binding> policies = change.state().policies_on(table.id);
+  leave_name(change, table);
   table.stage = Stage::live;
   table.parent = *home;
   table.name = to.leaf;
@@ -63,7 +65,8 @@ Result<void> change_name(const Context& context, const TableName& name, const Au
   return context.tenant().upstream ? context.catalog().authority->move(context, name, edit) : context.change(edit);
 }
 
-Table leaving(const Change& change, Table table, Stage stage, std::int64_t now_ms, std::int64_t stay_ms) {
+Table leaving(Change& change, Table table, Stage stage, std::int64_t now_ms, std::int64_t stay_ms) {
+  leave_name(change, table);
   table.stage = stage;
   table.drop = Drop{.time_ms = now_ms, .from = change.state().path_of(table.parent)};
   table.expires_ms = now_ms + stay_ms;
@@ -121,7 +124,7 @@ Result<void> rename_table(const Context& context, Kind kind, const TableName& fr
     CARBON_ASSIGN(const TablePtr moved,
                   move_to(change, found, to, fmt::format("Cannot rename {} to {}", from.text(), to.text())));
     record(change, *moved, "renamed", {{"from", old_name.to_json()}});
-    return {};
+    return take_name(change, *moved);
   });
 }
 
@@ -178,6 +181,7 @@ Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::o
     const TableName to{space.value_or(found.table->drop->from), name.value_or(found.table->name)};
     CARBON_ASSIGN(TablePtr table, move_to(change, found, to, fmt::format("Cannot undrop to {}", to.text())));
     record(change, *table, "undropped", {{"missing_files", json::to_array(missing)}});
+    CARBON_TRY(take_name(change, *table));
     CARBON_TRY(announce(change, found.table));
     return Undropped{{std::move(table), to}, std::move(missing)};
   });

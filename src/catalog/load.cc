@@ -86,6 +86,8 @@ Result<Loaded> load(const Context& context, Kind kind, const TableName& name, Wa
 
 Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key) {
   if (want_key == WantKey::no) return created;
+  // Policies that came with its name can restrict its own creator, who then gets no key.
+  if (const Result<View> view = context.view(); view && view->is_restricted(created.table->id)) return created;
   CARBON_ASSIGN(Loaded current, load_again(context, created.table->id_text(), want_key));
   created.key = std::move(current.key);
   created.scan_planning = current.scan_planning;

@@ -102,12 +102,13 @@ void add_table(State& state, const Row& row) {
   if (!row[22].is_null()) table.scan_planning = enum_in(row[22], scan_planning_names);
   table.plans_suit = enum_in(row[29], plans_suit_names);
   if (!row[30].is_null()) table.custody = std::make_shared<const Custody>(rows::custody_in(row[30].text()));
+  table.is_registered = row[31].boolean();
   state.put(std::move(table));
 }
 
 void add_foreign(State& state, const Row& row) {
   state.put(Foreign{row[0].id<ObjectId>(), row[1].id<ObjectId>(), enum_in(row[2], foreign_kinds), row[3].text(),
-                    row[4].text(), row[5].text(), row[6].boolean(), row[7].integer()});
+                    row[4].text(), row[5].text(), row[6].boolean(), row[7].integer(), row[8].boolean()});
 }
 
 void erase_found(State& state, const auto& found) {
@@ -156,13 +157,13 @@ constexpr auto readers = std::to_array<Reader>({
          "SELECT id, kind, stage, parent_id, name, uuid, location, locations, metadata_file, version, protected,"
          " created_by, created_ms, expires_ms, dropped_ms, dropped_from, purge, total_rows, total_files,"
          " total_bytes, snapshot_id, last_commit_ms, scan_planning, delete_files, schema_id, written_ms, written_by,"
-         " outline_digest, outline_seq, plans_suit, custody FROM tables WHERE tenant_id = $1",
+         " outline_digest, outline_seq, plans_suit, custody, registered FROM tables WHERE tenant_id = $1",
          "id"),
      add_table, [](State& state, Uuid key) { erase_found(state, state.table({key})); }},
     {ALL_AND_ONE("SELECT object_id, json FROM labels WHERE tenant_id = $1", "object_id"),
      [](State& state, const Row& row) { state.put(row[0].id<ObjectId>(), rows::labels_in(row[1].text())); },
      [](State& state, Uuid key) { state.put(ObjectId{key}, {}); }},
-    {ALL_AND_ONE("SELECT id, parent_id, kind, name, settings, identity, suspended, details_number"
+    {ALL_AND_ONE("SELECT id, parent_id, kind, name, settings, identity, suspended, details_number, inherits_grants"
                  " FROM foreign_objects WHERE tenant_id = $1",
                  "id"),
      add_foreign, [](State& state, Uuid key) { erase_found(state, state.foreign({key})); }},

@@ -171,6 +171,8 @@ struct Table {
   std::optional<ScanPlanning> scan_planning;  ///< from its properties
   PlansSuit plans_suit = PlansSuit::all;
   std::shared_ptr<const Custody> custody;  ///< null if it has had nothing to do with an upstream
+  /// It has been registered, or written through another catalog, so its locations may hold other tables' files.
+  bool is_registered = false;
 
   /// Whether the upstream has its pointer. The rest of the row is then only what was last seen there.
   bool is_fronted() const { return custody && !custody->name.empty(); }
@@ -220,6 +222,7 @@ struct Foreign {
   std::string identity;             ///< what a table's name meant when it was granted, or last accepted
   bool is_suspended = false;        ///< the name no longer means that, so the grants on it do not count
   std::int64_t details_number = 0;  ///< rises when a search would find other words in it
+  bool inherits_grants = true;      ///< a connection's: whether grants on the tenant reach it
 
   access::Target target() const {
     return {kind == ForeignKind::table ? access::Level::table : access::Level::space, id};

@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "access/restriction.h"
 #include "catalog/authority.h"
 
 namespace carbon::catalog {
@@ -80,9 +81,11 @@ Result<void> erase_namespace(Change& change, const Namespace& space) {
   change.state().scan_spaces(space.id, "", [&](const NamespacePtr&) { return empty = false; });
   change.state().scan_tables(space.id, "", [&](const TablePtr&) { return empty = false; });
   if (!empty) return not_empty("Namespace {} is not empty", path_text(change.state().path_of(space.id)));
-  // Its policies go with it, and a table in the trash could come back without them.
-  if (!change.state().policies_set_on(space.id).empty())
-    CARBON_TRY(change.require(space.target(), Privilege::catalog_manage_access));
+  // Its tables could come back without them, from the trash or by being made again.
+  if (const std::vector<access::PolicyPtr> policies = change.state().policies_set_on(space.id); !policies.empty()) {
+    return not_empty("Namespace {} is not empty: it has {}, which an access manager must delete first",
+                     path_text(change.state().path_of(space.id)), access::titles_of(policies));
+  }
   for (const TablePtr& inactive : change.state().inactive_in(space.id)) {
     Table moved = *inactive;
     moved.parent = space.parent;

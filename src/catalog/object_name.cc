@@ -47,4 +47,9 @@ ObjectName object_name(const View& view, ObjectId id) {
   return {.space = view.name_of(*table).space, .table = table->name};
 }
 
+bool is_dropped(const State& state, ObjectId id) {
+  const TablePtr table = state.table(id);
+  return table && table->drop;
+}
+
 }  // namespace carbon::catalog

@@ -18,5 +18,7 @@ struct ObjectName {
 
 Result<access::Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed);
 ObjectName object_name(const View& view, ObjectId id);
+/// Whether it is a table or view that has been dropped. Its name is then the one that it had, and may be another's.
+bool is_dropped(const State& state, ObjectId id);
 
 }  // namespace carbon::catalog

@@ -37,9 +37,13 @@ database::Statement select_outline(TenantId tenant, const Table& table) {
           {tenant, table.id, table.facts.outline_seq}};
 }
 
+Failure outline_is_missing(const Table& table) {
+  return unprocessable("The columns of {} are not on record; run `carbon facts rebuild`", table.name);
+}
+
 Result<Outline> read_outline(database::Database& database, TenantId tenant, const Table& table) {
   CARBON_ASSIGN(const database::Rows rows, database.read(select_outline(tenant, table)));
-  if (rows.empty()) return unprocessable("The columns of {} are not on record; run `carbon facts rebuild`", table.name);
+  if (rows.empty()) return outline_is_missing(table);
   return parse_outline(rows[0][0].text());
 }
 

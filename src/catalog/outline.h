@@ -21,6 +21,7 @@ std::int64_t outline_digest(std::string_view text);
 /// Under the table's `outline_seq`.
 database::Statement store_outline(TenantId tenant, const Table& table, std::string text);
 database::Statement select_outline(TenantId tenant, const Table& table);
+Failure outline_is_missing(const Table& table);
 Result<Outline> read_outline(database::Database& database, TenantId tenant, const Table& table);
 
 }  // namespace carbon::catalog

@@ -1,6 +1,10 @@
 #include "catalog/restrictions.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
+
+#include "catalog/object_name.h"
 
 namespace carbon::catalog {
 namespace {
@@ -23,8 +27,10 @@ Result<access::Restriction> restrict_both(const State& state, const access::Acto
   access::Restriction restriction;
   const auto add = [&](const access::Holder& holder, std::string_view known_as) -> Result<void> {
     const access::Reader reader = reader_of(state, holder, known_as);
-    for (const access::Binding& binding : access::restricting(state, holder, table))
+    for (const access::Binding& binding : access::restricting(state, holder, table)) {
+      CARBON_TRY(check_complete(state, *binding.policy));
       CARBON_TRY(restriction.add(binding, reader));
+    }
     return {};
   };
   CARBON_TRY(add(actor.self, name));
@@ -42,6 +48,33 @@ Result<access::Restriction> restriction_of(const State& state, const access::Act
 Result<access::Restriction> restriction_of(const View& view, ObjectId table) {
   const identity::Caller& caller = view.context().caller();
   return restrict_both(view.state(), view.actor(), caller.name, caller.acting_for().value_or(""), table);
+}
+
+Result<void> check_complete(const State& state, const access::Policy& policy) {
+  if (!policy.missing_columns.empty()) {
+    return forbidden(
+        "The table is shut until an access manager changes or deletes the policy {}. That came from the table that had "
+        "this name before, and names columns that this one lacked: {}",
+        policy.title(), fmt::join(std::views::values(policy.missing_columns), ", "));
+  }
+  for (const std::string& group : policy.groups()) {
+    // Behind NOT, a group without members would open the table to all.
+    if (!state.subject_named(identity::SubjectType::group, group))
+      return forbidden("The policy {} names the group {}, which does not exist", policy.title(), group);
+  }
+  return {};
+}
+
+Result<void> check_unnamed(const View& view, const identity::Subject& subject) {
+  for (const access::PolicyPtr& policy : view.state().policies()) {
+    const bool is_group = subject.type == identity::SubjectType::group;
+    if (is_group ? !policy->groups().contains(subject.name) : !std::ranges::contains(policy->except_roles, subject.id))
+      continue;
+    return not_empty("The {} {} cannot be deleted: the policy {}{} names it. Change or delete that first",
+                     identity::subject_types[subject.type], subject.name, policy->title(),
+                     is_dropped(view.state(), policy->object) ? ", of a table in the trash," : "");
+  }
+  return {};
 }
 
 bool is_restricted_anywhere(const View& view) {

@@ -7,10 +7,16 @@
 namespace carbon::catalog {
 
 /// For an actor whom policies restrict on the table; `name` is for one who is no principal of the tenant. Fails with
-/// forbidden, and the reason, if an attribute is missing.
+/// forbidden, and the reason, if an attribute is missing or a policy is not complete.
 Result<access::Restriction> restriction_of(const State& state, const access::Actor& actor, std::string_view name,
                                            ObjectId table);
 Result<access::Restriction> restriction_of(const View& view, ObjectId table);
+
+/// Fails with forbidden, and the reason, if the policy names a group or an inherited column that is not there.
+Result<void> check_complete(const State& state, const access::Policy& policy);
+
+/// Fails with not_empty, and the policy's name, if one names the group or the role.
+Result<void> check_unnamed(const View& view, const identity::Subject& subject);
 
 /// Whether the tenant has a policy from which the caller is not exempt.
 bool is_restricted_anywhere(const View& view);

@@ -86,14 +86,15 @@ Statement store(TenantId tenant, const Table& table) {
       "INSERT INTO tables (tenant_id, id, kind, stage, parent_id, name, uuid, location, locations, metadata_file,"
       " version, protected, created_by, created_ms, expires_ms, dropped_ms, dropped_from, purge, total_rows,"
       " total_files, total_bytes, snapshot_id, last_commit_ms, scan_planning, delete_files, schema_id, written_ms,"
-      " written_by, outline_digest, outline_seq, plans_suit, custody)"
+      " written_by, outline_digest, outline_seq, plans_suit, custody, registered)"
       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16,"
-      " $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32)"
+      " $17, $18, $19, $20, $21, $22, $23, $24, $25, $26, $27, $28, $29, $30, $31, $32, $33)"
       " ON CONFLICT (tenant_id, id) DO UPDATE SET stage = $4, parent_id = $5, name = $6, uuid = $7, location = $8,"
       " locations = $9, metadata_file = $10, version = $11, protected = $12, expires_ms = $15, dropped_ms = $16,"
       " dropped_from = $17, purge = $18, total_rows = $19, total_files = $20, total_bytes = $21, snapshot_id = $22,"
       " last_commit_ms = $23, scan_planning = $24, delete_files = $25, schema_id = $26, written_ms = $27,"
-      " written_by = $28, outline_digest = $29, outline_seq = $30, plans_suit = $31, custody = $32",
+      " written_by = $28, outline_digest = $29, outline_seq = $30, plans_suit = $31, custody = $32,"
+      " registered = $33",
       {tenant,
        table.id,
        kind_names[table.kind],
@@ -125,7 +126,8 @@ Statement store(TenantId tenant, const Table& table) {
        table.facts.outline_digest,
        table.facts.outline_seq,
        plans_suit_names[table.plans_suit],
-       table.custody ? Value(text_of(*table.custody)) : Value()}};
+       table.custody ? Value(text_of(*table.custody)) : Value(),
+       table.is_registered}};
 }
 
 Statement store(TenantId tenant, ObjectId object, const Labels& labels) {
@@ -148,12 +150,12 @@ Statement store(TenantId tenant, ObjectId object, const Labels& labels) {
 
 Statement store(TenantId tenant, const Foreign& object) {
   return {
-      "INSERT INTO foreign_objects (tenant_id, id, parent_id, kind, name, settings, identity, suspended, "
-      "details_number)"
-      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9)"
-      " ON CONFLICT (tenant_id, id) DO UPDATE SET settings = $6, identity = $7, suspended = $8, details_number = $9",
+      "INSERT INTO foreign_objects (tenant_id, id, parent_id, kind, name, settings, identity, suspended,"
+      " details_number, inherits_grants) VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)"
+      " ON CONFLICT (tenant_id, id) DO UPDATE SET settings = $6, identity = $7, suspended = $8, details_number = $9,"
+      " inherits_grants = $10",
       {tenant, object.id, object.parent, foreign_kinds[object.kind], object.name, object.settings, object.identity,
-       object.is_suspended, object.details_number}};
+       object.is_suspended, object.details_number, object.inherits_grants}};
 }
 
 Statement store(TenantId tenant, const access::Policy& policy) {
@@ -239,12 +241,13 @@ Custody custody_in(std::string_view text) {
 
 std::vector<Statement> erase_all_of(const Tenant& tenant) {
   std::vector<Statement> statements;
-  for (const char* sql : {"DELETE FROM tenants WHERE id = $1", "DELETE FROM tenant_settings WHERE tenant_id = $1",
-                          "DELETE FROM upkeep_policies WHERE tenant_id = $1",
-                          "DELETE FROM webhooks WHERE tenant_id = $1", "DELETE FROM tier_rules WHERE tenant_id = $1",
-                          "DELETE FROM saved_queries WHERE tenant_id = $1", "DELETE FROM intents WHERE tenant_id = $1",
-                          "DELETE FROM remains WHERE tenant_id = $1", "DELETE FROM policies WHERE tenant_id = $1",
-                          "DELETE FROM ontologies WHERE tenant_id = $1", "DELETE FROM demands WHERE tenant_id = $1"}) {
+  for (const char* sql :
+       {"DELETE FROM tenants WHERE id = $1", "DELETE FROM tenant_settings WHERE tenant_id = $1",
+        "DELETE FROM upkeep_policies WHERE tenant_id = $1", "DELETE FROM webhooks WHERE tenant_id = $1",
+        "DELETE FROM tier_rules WHERE tenant_id = $1", "DELETE FROM saved_queries WHERE tenant_id = $1",
+        "DELETE FROM intents WHERE tenant_id = $1", "DELETE FROM remains WHERE tenant_id = $1",
+        "DELETE FROM policies WHERE tenant_id = $1", "DELETE FROM ontologies WHERE tenant_id = $1",
+        "DELETE FROM demands WHERE tenant_id = $1", "DELETE FROM former_names WHERE tenant_id = $1"}) {
     statements.push_back({sql, {tenant.id}});
   }
   return statements;

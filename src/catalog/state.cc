@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "access/role_template.h"
 #include "base/words.h"
 
 namespace carbon::catalog {
@@ -172,6 +173,15 @@ ObjectId State::parent(ObjectId object) const {
   return outside != nullptr ? (*outside)->parent : ObjectId{};
 }
 
+bool State::reaches(const Grant& on_tenant, ObjectId object) const {
+  const ForeignPtr* connection = foreign_.find(object);
+  if (connection == nullptr || (*connection)->inherits_grants) return true;
+  // These two read no row, and without them nobody but an admin could look after it or grant on it.
+  const access::PrivilegeSet managing{access::Privilege::connection_manage, access::Privilege::catalog_manage_access};
+  return managing.has(on_tenant.privilege) ||
+         on_tenant.subject == subject_named(SubjectType::role, access::admin_role)->id;
+}
+
 access::Target State::target(ObjectId object) const {
   if (object.is_nil()) return {};
   if (const ForeignPtr* outside = foreign_.find(object)) return (*outside)->target();
@@ -247,6 +257,12 @@ TablePtr State::overlapping(std::string_view place, ObjectId except) const {
   }
   locations_.scan(folder, [&](const std::string& key, ObjectId id) { return key.starts_with(folder) && consider(id); });
   return table(owner);
+}
+
+void State::scan_located_in(std::string_view place, const Visit<Table>& visit) const {
+  const std::string folder = std::string(place) + '/';
+  locations_.scan(folder,
+                  [&](const std::string& key, ObjectId id) { return key.starts_with(folder) && visit(table(id)); });
 }
 
 TablePtr State::put(Table table) {

@@ -53,6 +53,7 @@ class State final : public access::Relations {
   void erase(const access::Grant& grant);
 
   ObjectId parent(ObjectId object) const override;
+  bool reaches(const access::Grant& on_tenant, ObjectId object) const override;
   access::Target target(ObjectId object) const;
 
   NamespacePtr space(ObjectId id) const;
@@ -75,6 +76,8 @@ class State final : public access::Relations {
   TablePtr staged_with_uuid(std::string_view uuid) const;
   /// A table in any stage, but not `except`, one of whose locations holds `place` or lies below it.
   TablePtr overlapping(std::string_view place, ObjectId except = {}) const;
+  /// The tables, in any stage, with a location at or below `place`. One may repeat.
+  void scan_located_in(std::string_view place, const Visit<Table>& visit) const;
   TablePtr put(Table table);
   void erase(const Table& table);
 

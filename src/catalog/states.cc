@@ -72,7 +72,7 @@ Result<void> States::run_batch(TenantId tenant, std::span<Job* const> batch) {
   std::map<TenantId, State> next{{tenant, *base}};
   bool wrote = false;
   for (Job* const job : batch) {
-    Draft draft(tenant, next[tenant], *transaction, clock_.now_ms());
+    Draft draft(tenant, next[tenant], *transaction, clock_.now_ms(), &memory_);
     job->outcome = without_exceptions([&] { return job->edit(draft); });
     if (!job->outcome) continue;
     wrote = draft.finish() || wrote;

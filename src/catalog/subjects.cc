@@ -1,5 +1,7 @@
 #include "catalog/subjects.h"
 
+#include "catalog/restrictions.h"
+
 namespace carbon::catalog {
 namespace {
 
@@ -151,6 +153,7 @@ Result<void> delete_subject(const Context& context, const SubjectName& name) {
     if (subject->built_in) {
       return bad_request("The {} {} is built in and cannot be deleted", subject_types[name.type], name.name);
     }
+    CARBON_TRY(check_unnamed(change, *subject));
     change.draft().erase(*subject);
     record(change, *subject, "deleted");
     return {};

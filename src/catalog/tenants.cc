@@ -75,6 +75,25 @@ Result<void> check_places(const State& platform, Tenant& tenant) {
   return {};
 }
 
+/// A table left outside the tenant's paths could find its files given to another tenant.
+Result<void> check_none_stranded(const Setup& setup, const State& state, const Tenant& before, const Tenant& next) {
+  const std::vector<std::string> paths = paths_of(setup, next);
+  const auto is_covered = [&](const std::string& location) {
+    return tenancy::is_within_any(location, paths) || tenancy::is_within_any(location, next.table_locations);
+  };
+  TablePtr stranded;
+  for (const std::string& path : before.authorized_paths) {
+    if (stranded || tenancy::is_within_any(path, paths)) continue;
+    state.scan_located_in(path, [&](const TablePtr& table) {
+      if (!std::ranges::all_of(table->locations, is_covered)) stranded = table;
+      return !stranded;
+    });
+  }
+  if (!stranded) return {};
+  return bad_request("The {} {} {} has files under a path that would no longer be authorized",
+                     stage_names[stranded->stage], kind_names[stranded->kind], stranded->id_text());
+}
+
 Result<std::string> given_or_default(std::string_view field, const std::optional<std::string>& given,
                                      const std::string& fallback) {
   if (given) return *given;
@@ -122,6 +141,8 @@ Result<void> check_empty(const Tenant& tenant, const State& state) {
 Result<TenantPtr> manage_tenant(const Context& context,
                                 const std::function<Result<void>(Change&, Draft& inside, const Tenant&)>& edit) {
   CARBON_ASSIGN(const Context platform, context.step_out());
+  // Reading a whole tenant is too slow for under the platform's lock.
+  CARBON_TRY(context.catalog().states.latest(context.tenant().id));
   return platform.change<TenantPtr>([&](Change& change) -> Result<TenantPtr> {
     CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
     const TenantPtr tenant = change.state().tenant(context.tenant().id);
@@ -241,27 +262,17 @@ Result<Page<TenantPtr>> list_tenants(const Context& platform, const PageRequest&
 }
 
 Result<TenantPtr> update_tenant(const Context& context, const TenantUpdate& update) {
-  return manage_tenant(context, [&](Change& change, Draft& inside, Tenant next) -> Result<void> {
+  return manage_tenant(context, [&](Change& change, Draft& inside, const Tenant& before) -> Result<void> {
+    Tenant next = before;
     next.engine = update.engine.value_or(next.engine);
     CARBON_TRY(check_engine(next.engine));
     CARBON_ASSIGN(next.authorized_paths, clean_paths(update.authorized_paths.value_or(next.authorized_paths)));
-    CARBON_TRY(check_places(change.state(), next));
+    if (next.authorized_paths != before.authorized_paths) {
+      CARBON_TRY(check_places(change.state(), next));
+      CARBON_TRY(check_none_stranded(change.state().setup(), inside.state(), before, next));
+    }
     CARBON_ASSIGN(next.allowed_hosts,
                   clean_all(update.allowed_hosts.value_or(next.allowed_hosts), "allowed hosts", outbound::clean_host));
-
-    // A table left outside could find its files given to another tenant.
-    std::vector<std::string> allowed = paths_of(change.state().setup(), next);
-    allowed.append_range(next.table_locations);
-    TablePtr stranded;
-    inside.state().scan_all_tables({}, [&](const TablePtr& table) {
-      const auto covered = [&](const std::string& location) { return tenancy::is_within_any(location, allowed); };
-      if (!std::ranges::all_of(table->locations, covered)) stranded = table;
-      return !stranded;
-    });
-    if (stranded) {
-      return bad_request("The {} {} {} has files under a path that would no longer be authorized",
-                         stage_names[stranded->stage], kind_names[stranded->kind], stranded->id_text());
-    }
     for (Draft* draft : {&change.draft(), &inside}) {
       draft->put(next);
       draft->record(context.caller(), entry_of("tenant.updated", next));

@@ -13,7 +13,8 @@ class Context;
 using access::Privilege;
 
 /// A tenant at one revision, as one caller meets it. Here names become ids, and the decision is asked and audited:
-/// what the caller cannot see fails as absent, and what they can see but not do fails as forbidden.
+/// what the caller cannot see fails as absent, and what they can see but not do fails as forbidden. It is for one
+/// thread at a time.
 class View {
  public:
   struct Found {
@@ -32,7 +33,9 @@ class View {
   TenantPtr tenant() const;
 
   /// Leaves no access event. For listings, and for what a use case has to know beyond its one authorization.
-  access::Decision decide(access::Target target) const { return access::decide(*state_, actor_, target); }
+  access::Decision decide(access::Target target) const {
+    return revealed_ ? access::decide(*state_, actor_, target, *revealed_) : access::decide(*state_, actor_, target);
+  }
 
   bool is_restricted(ObjectId table) const {
     return !state_->policies_on(table).empty() && decide({access::Level::table, table}).withheld;
@@ -64,6 +67,10 @@ class View {
   /// For one in the trash, the name that it had.
   TableName name_of(const Table& table) const;
 
+ protected:
+  /// For a state that is still edited.
+  void remember_nothing() { revealed_.reset(); }
+
  private:
   /// Nothing if the target is hidden, which the caller words as absent.
   Result<std::optional<access::Decision>> authorize(access::Target target, std::optional<Privilege> needed) const;
@@ -72,13 +79,16 @@ class View {
   const Context& context_;
   StatePtr state_;
   access::Actor actor_;
+  mutable std::optional<access::Revealed> revealed_ = access::Revealed();
 };
 
 /// A View under the tenant's lock, of a state that it edits.
 class Change : public View {
  public:
   Change(const Context& context, Draft& draft, access::Actor actor)
-      : View(context, StatePtr(StatePtr(), &draft.state()), std::move(actor)), draft_(draft) {}
+      : View(context, StatePtr(StatePtr(), &draft.state()), std::move(actor)), draft_(draft) {
+    remember_nothing();
+  }
 
   Draft& draft() { return draft_; }
 

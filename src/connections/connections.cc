@@ -45,6 +45,7 @@ Result<void> check_name_is_free(const catalog::View& view, const std::string& na
 ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string type) {
   json::Object detail = Settings::of(connection).to_json();
   detail.erase("ca_certificate");
+  detail["inherit_grants"] = connection.inherits_grants;
   detail["on"] = json::Object{{"connection", connection.name}};
   change.record({.type = std::move(type), .object_id = connection.id_text(), .detail = std::move(detail)});
   return change.draft().put(connection);
@@ -55,8 +56,8 @@ ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string
 Result<ForeignPtr> create_connection(const catalog::Context& context, const json::Fields& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(Privilege::connection_manage));
-  CARBON_TRY(request.allow_only(
-      {"name", "type", "host", "port", "database", "user", "password", "tls", "ca_certificate", "suspend_grants"}));
+  CARBON_TRY(request.allow_only({"name", "type", "host", "port", "database", "user", "password", "tls",
+                                 "ca_certificate", "suspend_grants", "inherit_grants"}));
   CARBON_ASSIGN(const std::string name, request.required<std::string>("name"));
   CARBON_TRY(catalog::check_name("connection", name, context.limits(), "./"));
   CARBON_TRY(check_name_is_free(view, name));
@@ -64,10 +65,12 @@ Result<ForeignPtr> create_connection(const catalog::Context& context, const json
   CARBON_TRY(parse_options(settings, request));
   CARBON_ASSIGN(const std::string password, request.value_or<std::string>("password"));
   CARBON_TRY(take_password(context, settings, password));
-  const Foreign connection{ObjectId::random(), {}, catalog::ForeignKind::connection, name, settings.stored()};
+  Foreign connection{ObjectId::random(), {}, catalog::ForeignKind::connection, name, settings.stored()};
+  CARBON_ASSIGN(connection.inherits_grants, request.value_or("inherit_grants", false));
   CARBON_TRY(try_out(view, connection));
   return context.change<ForeignPtr>([&](catalog::Change& change) -> Result<ForeignPtr> {
     CARBON_TRY(change.require_on_tenant(Privilege::connection_manage));
+    if (connection.inherits_grants) CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
     CARBON_TRY(check_name_is_free(change, name));
     return store(change, connection, "connection.created");
   });
@@ -83,20 +86,21 @@ Result<ForeignPtr> update_connection(const catalog::Context& context, const std:
         "A connection's name, type, host, port and database cannot be changed, since its grants would then open other "
         "data; make a new one");
   }
-  CARBON_TRY(request.allow_only({"user", "password", "tls", "ca_certificate", "suspend_grants"}));
+  CARBON_TRY(request.allow_only({"user", "password", "tls", "ca_certificate", "suspend_grants", "inherit_grants"}));
   Settings settings = Settings::of(*before);
   CARBON_TRY(parse_options(settings, request));
   CARBON_ASSIGN(const auto password, request.optional<std::string>("password"));
   if (password) CARBON_TRY(take_password(context, settings, *password));
   Foreign after = *before;
   after.settings = settings.stored();
+  CARBON_ASSIGN(after.inherits_grants, request.value_or("inherit_grants", before->inherits_grants));
   if (std::ranges::any_of(std::array{"user", "password", "tls", "ca_certificate"}, is_given))
     CARBON_TRY(try_out(view, after));
   return context.change<ForeignPtr>([&](catalog::Change& change) -> Result<ForeignPtr> {
     CARBON_ASSIGN(const ForeignPtr now, change.find_foreign({name}, Privilege::connection_manage));
     if (*now != *before) return commit_failed("The connection {} has just been changed; look again", name);
-    // It decides whether grants count.
-    if (settings.suspend_grants != Settings::of(*now).suspend_grants)
+    // Both decide which grants count.
+    if (settings.suspend_grants != Settings::of(*now).suspend_grants || after.inherits_grants != now->inherits_grants)
       CARBON_TRY(change.require(now->target(), Privilege::catalog_manage_access));
     return after == *now ? now : store(change, after, "connection.updated");
   });
@@ -118,6 +122,7 @@ json::Object to_json(const catalog::View& view, const Foreign& connection) {
   if (!view.decide(connection.target()).held.has(Privilege::connection_manage)) return out;
   const json::Object all = settings.to_json();
   out.insert(all.begin(), all.end());
+  out["inherit_grants"] = connection.inherits_grants;
   return out;
 }
 

@@ -1,6 +1,7 @@
 #include "facts/labels.h"
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "base/words.h"
@@ -23,26 +24,65 @@ Result<void> edit_description(std::string& description, const json::Fields& requ
   return too_large("A description can have {} bytes, and this has {}", max_description_bytes, description.size());
 }
 
-/// By the fields `NOUNs`, `add_NOUNs` and `remove_NOUNs`. Two spellings that a search takes for the same are one item.
+/// Two spellings that a search takes for the same are one tag or owner.
+std::string key_of(std::string_view item) { return folded(trim(item)); }
+std::set<std::string> keys_of(const Strings& items) { return {std::from_range, items | std::views::transform(key_of)}; }
+
+/// Fails unless the labels are still what the request's field `expected` says that its sender saw.
+Result<void> check_expected(const Labels& labels, const json::Fields& request) {
+  if (request.find("expected") == nullptr) return {};
+  CARBON_ASSIGN(const json::Fields expected, request.object("expected"));
+  CARBON_TRY(expected.allow_only({"description", "tags", "owners", "tier"}));
+  CARBON_ASSIGN(const std::string description, expected.value_or("description", labels.description));
+  CARBON_ASSIGN(const Strings tags, expected.value_or("tags", labels.tags));
+  CARBON_ASSIGN(const Strings owners, expected.value_or("owners", labels.owners));
+  CARBON_ASSIGN(const auto tier_name, expected.optional<std::string>("tier"));
+  CARBON_ASSIGN(const auto tier, tier_name ? parse_tier(*tier_name) : labels.tier);
+  for (const auto& [what, differs] : {std::pair{"description", description != labels.description},
+                                      {"tags", keys_of(tags) != keys_of(labels.tags)},
+                                      {"owners", keys_of(owners) != keys_of(labels.owners)},
+                                      {"tier", tier != labels.tier}}) {
+    if (differs) return commit_failed("Someone has changed the {} meanwhile, so nothing was saved; look again", what);
+  }
+  return {};
+}
+
+/// Taking a tag away that a policy follows is for an access manager, and for one who knows that the tag is there.
+Result<void> check_may_shed(const catalog::View& view, access::Target table, const json::Fields& request) {
+  CARBON_TRY(view.require(table, Privilege::catalog_manage_access).transform_error([](Error error) {
+    error.message.insert(0, "A policy follows that tag. ");
+    return error;
+  }));
+  const Result<json::Fields> expected = request.object("expected");
+  if (request.find("tags") == nullptr || (expected && expected->find("tags") != nullptr)) return {};
+  return commit_failed(
+      "The column has a tag that a policy follows and that the new list lacks. To take it away, name it in "
+      "remove_tags, "
+      "or send the tags that you saw in expected");
+}
+
+/// By the fields `NOUNs`, `add_NOUNs` and `remove_NOUNs`.
 Result<void> edit_list(Strings& items, const std::string& noun, const json::Fields& request, const Limits& limits) {
   CARBON_ASSIGN(Strings wanted, request.value_or(noun + "s", items));
   CARBON_ASSIGN(const Strings added, request.value_or<Strings>("add_" + noun + "s"));
   CARBON_ASSIGN(const Strings removed, request.value_or<Strings>("remove_" + noun + "s"));
+  // Removing comes first, so that one request can change an item's spelling.
+  std::erase_if(wanted, [gone = keys_of(removed)](const std::string& item) { return gone.contains(key_of(item)); });
   wanted.append_range(added);
   std::map<std::string, std::string> by_key;
   for (const std::string& item : wanted) {
     CARBON_TRY(catalog::check_name(noun, trim(item), limits));
-    by_key.emplace(folded(trim(item)), trim(item));
+    by_key.emplace(key_of(item), trim(item));
   }
-  for (const std::string& item : removed) by_key.erase(folded(trim(item)));
   if (by_key.size() > max_list_items) return bad_request("There can be at most {} {}s", max_list_items, noun);
   items.assign_range(std::views::values(by_key));
   return {};
 }
 
 Result<json::Object> edit_column(Labels& labels, std::int32_t id, const json::Fields& request, const Limits& limits) {
-  CARBON_TRY(request.allow_only({"on", "column", "description", "tags", "add_tags", "remove_tags"}));
+  CARBON_TRY(request.allow_only({"on", "column", "description", "tags", "add_tags", "remove_tags", "expected"}));
   Labels::Column column = labels.columns[id];
+  CARBON_TRY(check_expected({.description = column.description, .tags = column.tags}, request));
   CARBON_TRY(edit_description(column.description, request));
   CARBON_TRY(edit_list(column.tags, "tag", request, limits));
   labels.columns[id] = column;
@@ -53,7 +93,8 @@ Result<json::Object> edit_column(Labels& labels, std::int32_t id, const json::Fi
 
 Result<json::Object> edit_whole(Labels& labels, bool can_have_tier, const json::Fields& request, const Limits& limits) {
   CARBON_TRY(request.allow_only({"on", "column", "description", "tags", "add_tags", "remove_tags", "owners",
-                                 "add_owners", "remove_owners", "tier"}));
+                                 "add_owners", "remove_owners", "tier", "expected"}));
+  CARBON_TRY(check_expected(labels, request));
   CARBON_TRY(edit_description(labels.description, request));
   CARBON_TRY(edit_list(labels.tags, "tag", request, limits));
   CARBON_TRY(edit_list(labels.owners, "owner", request, limits));
@@ -131,12 +172,8 @@ Result<json::Object> edit_labels(const catalog::Context& context, const catalog:
     detail["labels"] = shown;
     const std::vector<access::Binding> policies = change.state().policies_on(target.id);
     change.draft().put(target.id, std::move(labels));
-    if (target.level == access::Level::table && sheds_policy(change.state(), target.id, policies)) {
-      CARBON_TRY(change.require(target, Privilege::catalog_manage_access).transform_error([](Error error) {
-        error.message.insert(0, "A policy follows that tag. ");
-        return error;
-      }));
-    }
+    if (target.level == access::Level::table && sheds_policy(change.state(), target.id, policies))
+      CARBON_TRY(check_may_shed(change, target, request));
     change.record({.type = concat(noun_for(change.state(), target.id), ".labelled"),
                    .object_id = target.id_text(),
                    .detail = std::move(detail)});

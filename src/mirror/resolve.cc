@@ -17,10 +17,22 @@ Result<void> check_may_touch_grants(const catalog::View& view, const Foreign& ob
                                                    : view.require(object.target(), Privilege::catalog_manage_access);
 }
 
+/// Its columns' tags may be all that closes it.
+Result<void> check_may_drop_labels(const catalog::View& view, const Foreign& object) {
+  if (object.kind != catalog::ForeignKind::table || view.state().policies_on(object.id).empty()) return {};
+  return view.require(object.target(), Privilege::catalog_manage_access).transform_error([](Error error) {
+    error.message.insert(0, "A policy follows a tag that this would delete. ");
+    return error;
+  });
+}
+
 Result<void> forget_all(catalog::Change& change, const ForeignPtr& top) {
   std::vector<ForeignPtr> all = change.state().foreign_below(top->id);
   all.insert(all.begin(), top);
-  for (const ForeignPtr& object : all) CARBON_TRY(check_may_touch_grants(change, *object));
+  for (const ForeignPtr& object : all) {
+    CARBON_TRY(check_may_touch_grants(change, *object));
+    CARBON_TRY(check_may_drop_labels(change, *object));
+  }
   for (const ForeignPtr& object : all | std::views::reverse) forget(change.draft(), *object);
   return {};
 }
@@ -40,6 +52,7 @@ Result<bool> settle(catalog::Change& change, const ForeignPtr& object, const Ent
     CARBON_TRY(change.require(object->target(), object->kind == catalog::ForeignKind::table
                                                     ? Privilege::table_write_properties
                                                     : Privilege::namespace_create));
+    CARBON_TRY(check_may_drop_labels(change, *object));
     draft.put(object->id, {});
   }
   entry.accepted_labels = digest_of(*change.state().labels(object->id));

@@ -53,6 +53,7 @@ void withdraw_unless_shared(catalog::Draft& draft, ObjectId table, const Policy&
 
 void record(catalog::Change& change, std::string type, const Policy& policy, json::Object detail) {
   detail.erase("misfit");
+  detail.erase("in_trash");
   change.record({.type = std::move(type),
                  .object_id = change.state().target(policy.object).id_text(),
                  .detail = {{"policy", std::move(detail)}}});

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "catalog/object_name.h"
+#include "catalog/restrictions.h"
 #include "catalog/subjects.h"
 #include "projection/fit.h"
 
@@ -120,6 +121,12 @@ Result<void> read_policy(Policy& policy, const json::Fields& request, const cata
     return bad_request("max_staleness_seconds must be from 0 to {}", longest_staleness_seconds);
   if (policy.filter.test == access::Test::always && policy.masks.empty())
     return bad_request("A policy needs a row filter that hides something, or a mask");
+  for (const std::int32_t field : policy.fields()) {
+    if (const auto missing = policy.missing_columns.find(field); missing != policy.missing_columns.end())
+      return bad_request("The policy still waits for the column {}: give its filter and its masks anew",
+                         missing->second);
+  }
+  policy.missing_columns.clear();
   return columns != nullptr ? check_fit(as_restriction(policy), columns->index) : Result<void>();
 }
 
@@ -127,7 +134,7 @@ json::Object describe(const access::Restriction& restriction, const access::Name
   json::Array masks;
   for (const auto& [field, masked] : restriction.masks) {
     masks.emplace_back(json::Object{{"column", json::nullable(name_of(field))},
-                                    {"field_id", field != 0 ? json::Value(field) : json::Value()},
+                                    {"field_id", field > 0 ? json::Value(field) : json::Value()},
                                     {"action", access::mask_names[masked.mask]}});
   }
   const bool filters = restriction.filter.test != access::Test::always;
@@ -140,7 +147,9 @@ Result<json::Object> describe(const catalog::View& view, const Policy& policy) {
   json::Object out;
   if (const catalog::TablePtr table = view.state().table(policy.object)) {
     CARBON_ASSIGN(const facts::Columns columns, facts::Columns::of(view.context(), *table));
-    out = describe(as_restriction(policy), names_in(columns.index));
+    out = describe(as_restriction(policy), [&](std::int32_t id) {
+      return policy.missing_columns.contains(id) ? policy.missing_columns.at(id) : names_in(columns.index)(id);
+    });
     const Result<void> fits = check_fit(as_restriction(policy), columns.index);
     out["misfit"] = json::unless_empty(fits ? "" : fits.error().message);
   } else {
@@ -148,17 +157,23 @@ Result<json::Object> describe(const catalog::View& view, const Policy& policy) {
     CARBON_ASSIGN(const auto misfit, misfit_of_tag(view, policy));
     out["misfit"] = json::nullable(misfit);
   }
+  if (const Result<void> complete = catalog::check_complete(view.state(), policy); !complete)
+    out["misfit"] = complete.error().message;
   json::Array roles;
   for (const SubjectId id : policy.except_roles) {
     if (const catalog::SubjectPtr role = view.state().subject(id)) roles.emplace_back(role->name);
   }
-  json::Object whole{{"id", policy.id.text()},
-                     {"name", json::unless_empty(policy.name)},
-                     {"on", object_name(view, policy.object).to_json()},
-                     {"object_id", json::nullable(view.state().target(policy.object).id_text())},
-                     {"tag", json::unless_empty(policy.tag)},
-                     {"except_roles", roles},
-                     {"max_staleness_seconds", policy.max_staleness_seconds}};
+  json::Object whole{
+      {"id", policy.id.text()},
+      {"name", json::unless_empty(policy.name)},
+      {"on", object_name(view, policy.object).to_json()},
+      {"object_id", json::nullable(view.state().target(policy.object).id_text())},
+      {"in_trash", is_dropped(view.state(), policy.object)},
+      {"inherited_from",
+       json::unless_empty(policy.inherited_from.is_nil() ? "" : tenancy::table_id_text(policy.inherited_from))},
+      {"tag", json::unless_empty(policy.tag)},
+      {"except_roles", roles},
+      {"max_staleness_seconds", policy.max_staleness_seconds}};
   whole.insert(out.begin(), out.end());
   return whole;
 }

@@ -50,13 +50,8 @@ bool is_hidden(std::string_view below_location) {
 
 /// A place that Carbon gave to the table was empty. One that came with a registered table may hold other tables' files,
 /// as a `write.data.path` often does.
-Result<std::vector<std::string>> places_to_sweep(const Site& site) {
-  const database::Statement select{
-      "SELECT 1 FROM ledger WHERE tenant_id = $1 AND object_id = $2"
-      " AND type IN ('table.registered', 'table.linked', 'table.bypassed') LIMIT 1",
-      {site.context.tenant().id, site.table->id_text()}};
-  CARBON_ASSIGN(const database::Rows registered, site.context.catalog().database.read(select));
-  return registered.empty() ? site.table->locations : std::vector{site.table->location};
+std::vector<std::string> places_to_sweep(const catalog::Table& table) {
+  return table.is_registered ? std::vector{table.location} : table.locations;
 }
 
 void name_some(std::vector<std::string>& named, std::string_view file) {
@@ -107,7 +102,7 @@ Result<void> Cleaning::remove_orphans(const Site& site, Step& step) {
   const std::int64_t safe_before_ms = site.now_ms() - (site.policy.orphan_age_seconds * 1000);
   CARBON_TRY(extend(site));
   CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
-  CARBON_ASSIGN(const std::vector<std::string> locations, places_to_sweep(site));
+  const std::vector<std::string> locations = places_to_sweep(*site.table);
   for (const std::string& location : locations) {
     const auto holds_it = [&](const std::string& other) { return tenancy::is_strictly_below(location, other); };
     if (std::ranges::any_of(locations, holds_it)) continue;

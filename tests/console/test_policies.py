@@ -2,7 +2,7 @@
 
 import pyarrow as pa
 from harness.api import ok
-from harness.facts import add_check, label, settled
+from harness.facts import add_check, describe, label, settled
 from harness.policies import NAME, analyst, customers, regional, regional_policy, rows_of, set_policy
 from harness.tenant import id_of, on_table
 from playwright.sync_api import expect
@@ -162,3 +162,41 @@ def test_a_reader_is_told_why_there_are_no_rows(console_of, own_server):
         expect(console.main).not_to_contain_text("to grant it")
         console.look(name)
         console.button("Sign out").click()
+
+
+def test_saving_labels_on_an_old_page_keeps_what_others_have_set_since(console, tenant, owner):
+    customers(tenant, 1)
+    console.sign_in(owner, page_of(tenant, "schema"))
+    console.button("Describe email").click()
+    ok(label(owner, NAME, column="email", tags=["pii"], description="Theirs"))
+    console.field("Tags").fill("contact")
+    console.button("Save").click()
+    expect(console.dialog).to_have_count(0)
+    email = ok(describe(owner, NAME, "/columns"))["columns"][2]
+    assert (email["tags"], email["description"]) == (["contact", "pii"], "Theirs")
+
+    console.button("Describe customers").click()
+    ok(label(owner, NAME, description="Theirs", tier="gold"))
+    console.field("Description").fill("Mine")
+    console.button("Save").click()
+    expect(console.dialog.get_by_role("alert")).to_contain_text("Someone has changed the description")
+    console.field("Description").fill("")
+    console.field("Owners").fill("ada")
+    console.button("Save").click()
+    expect(console.dialog).to_have_count(0)
+    table = ok(describe(owner, NAME))
+    assert (table["description"], table["tier"]["claim"], table["owners"]) == ("Theirs", "gold", ["ada"])
+
+
+def test_the_lists_mark_what_is_in_the_trash_and_what_was_inherited(console, tenant, owner):
+    customers(tenant)
+    regional_policy(tenant)
+    tenant.holder_of("TABLE_READ_DATA", on=on_table(NAME))
+    ok(owner.drop(NAME))
+    tenant.table(NAME)
+    console.sign_in(owner, f"t/{tenant.name}/govern/policies")
+    expect(console.rows("Policies").filter(has_text="In the trash")).to_have_count(1)
+    expect(console.rows("Policies").filter(has_text="Inherited")).to_contain_text(["regions"])
+    expect(console.main).to_contain_text("The table is shut until an access manager")
+    console.link("Grants").click()
+    expect(console.rows("Grants").filter(has_text="In the trash")).to_contain_text([NAME])

@@ -27,7 +27,7 @@ from harness.tables import (
     with_history,
     without_blocks,
 )
-from harness.tenant import ids_in
+from harness.tenant import id_of, ids_in
 from pyiceberg.exceptions import CommitFailedException, CommitStateUnknownException, ServiceUnavailableError
 
 ORDERS = "sales.orders"
@@ -106,6 +106,7 @@ def test_a_registered_table_may_share_its_other_places_so_only_its_main_one_is_s
 
     anothers, stray = (put_file(server, f"{at}/x.parquet", 9) for at in (shared, created["metadata"]["location"]))
     ok(owner.register(ORDERS, created["metadata-location"], overwrite=True))
+    server.sql(f"UPDATE ledger SET type = 'forgotten' WHERE object_id = '{id_of(created)}'")
     maintain(owner)
     assert (anothers.exists(), stray.exists()) == (True, False)
 

@@ -290,7 +290,7 @@ def test_a_tags_policy_follows_its_columns_and_only_an_access_manager_sheds_it(t
     ok(steward.rename(NAME, "sales.moved"))
     ok(steward.rename("sales.moved", NAME))
     assert emails() == [[alphanum(two)], [alphanum(two)], [one, two]]
-    ok(label(owner, column="email", tags=[]))
+    ok(label(owner, column="email", remove_tags=["pii"]))
     assert emails()[0] == [two]
 
     ok(label(owner, column="id", tags=["pii"]))
@@ -298,10 +298,6 @@ def test_a_tags_policy_follows_its_columns_and_only_an_access_manager_sheds_it(t
     assert any("In sales.customers" in str(each["misfit"]) for each in ok(owner.api("GET", "/policies"))["policies"])
     ok(owner.rename(NAME, "open.moved"))
     assert ids_of(reader, "open.moved") == [1, 2]
-    ok(steward.drop("sales.later"))
-    assert refusal(steward.rest("DELETE", "/namespaces/sales")) == FORBIDDEN
-    ok(owner.rest("DELETE", "/namespaces/sales"))
-    assert ok(owner.api("GET", "/policies"))["policies"] == []
 
 
 def test_a_dropped_column_takes_its_tags_mask_with_it_and_not_its_filter(tenant, owner):
@@ -315,7 +311,7 @@ def test_a_dropped_column_takes_its_tags_mask_with_it_and_not_its_filter(tenant,
     assert ids_of(reader) == [1, 2]
     ok(owner.api("PATCH", "/policies/pii", {"row_filter": "pii IS NULL"}))
     assert "field id 3 has been dropped" in message(reader.load(NAME))
-    ok(label(owner, column="3", tags=[]))
+    ok(label(owner, column="3", remove_tags=["pii"]))
     assert location_of(reader) == table.location()
 
 

@@ -7,7 +7,7 @@ import { count, words } from "../base/format";
 import type { Path } from "../base/names";
 import { useTenant } from "../shell/tenant";
 import { ChangeButton } from "../ui/dialogs";
-import { Choice, Field, type Form, LongField } from "../ui/forms";
+import { betweenCommas, Choice, Field, type Form, LongField } from "../ui/forms";
 import { Badge, Tags } from "../ui/parts";
 
 export interface Labels {
@@ -72,19 +72,36 @@ interface EditProps {
   tier?: "bronze" | "silver" | "gold" | "none";
 }
 
+/** An item with a comma in it comes back from the field in pieces, and is unchanged while they are all there. */
+function listEdit(before: string[], typed: string[]): { added: string[]; removed: string[] } {
+  const kept = before.filter((item) => betweenCommas(item).every((piece) => typed.includes(piece)));
+  const pieces = kept.flatMap(betweenCommas);
+  return {
+    added: typed.filter((item) => !pieces.includes(item)),
+    removed: before.filter((item) => !kept.includes(item)),
+  };
+}
+
 export function EditLabels({ on, name, labels, column, tier }: EditProps): ReactNode {
   const { path } = useTenant();
-  // Only what was edited is sent, so a tag with a comma in it outlives a new description.
-  const edited = (form: Form, field: string, before: string[] | undefined): string[] | undefined =>
-    before && form.text(field) !== before.join(", ") ? form.list(field) : undefined;
+  // Only what was edited is sent, with what it replaces, so that nobody else's change is overwritten.
   const save = (form: Form): Promise<unknown> => {
+    const [tags, owners] = [
+      listEdit(labels.tags, form.list("tags")),
+      listEdit(labels.owners ?? [], form.list("owners")),
+    ];
+    const description = labels.description ?? "";
+    const isDescribed = form.text("description") !== description.replace(/\r\n?/g, "\n").trim();
+    const isTiered = form.optional("tier") !== tier;
     const body = {
       on,
       column,
-      description: form.text("description"),
-      tags: edited(form, "tags", labels.tags),
-      owners: edited(form, "owners", labels.owners),
-      tier: form.optional("tier") as typeof tier,
+      description: isDescribed ? form.text("description") : undefined,
+      add_tags: tags.added,
+      remove_tags: tags.removed,
+      ...(labels.owners && { add_owners: owners.added, remove_owners: owners.removed }),
+      tier: isTiered ? (form.text("tier") as typeof tier) : undefined,
+      expected: { description: isDescribed ? description : undefined, tier: isTiered ? tier : undefined },
     };
     return ok(api.POST("/api/v1/tenants/{tenant}/labels", { params: { path }, body }));
   };

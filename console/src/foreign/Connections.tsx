@@ -15,6 +15,7 @@ type Connection = Schemas["Connection"];
 export const products = { postgresql: "PostgreSQL", mysql: "MySQL or MariaDB" };
 
 const rebuilt = "Its tables are rebuilt regularly, and keep their grants";
+const inherits = "Grants on the tenant reach it, so every reader reads all of it";
 const route = "/api/v1/tenants/{tenant}/connections/{name}";
 
 function LoginFields({ of }: { of?: Connection }): ReactNode {
@@ -45,17 +46,21 @@ function LoginFields({ of }: { of?: Connection }): ReactNode {
         hint="In PEM, for verify-full. Empty for the system’s"
       />
       <Boxes label="Grants" name="rebuilt" options={[rebuilt]} ticked={of?.suspend_grants === false ? [rebuilt] : []} />
+      <Boxes label="Access" name="inherits" options={[inherits]} ticked={of?.inherit_grants ? [inherits] : []} />
     </>
   );
 }
 
-function loginIn(form: Form): Schemas["ConnectionUpdate"] & { user: string } {
+function loginIn(form: Form, before?: Connection): Schemas["ConnectionUpdate"] & { user: string } {
+  const isOpen = form.has("inherits");
   return {
     user: form.text("user"),
     password: form.exact("password") || undefined,
     tls: form.text("tls") as Connection["tls"],
     ca_certificate: form.text("ca"),
     suspend_grants: form.ticked("rebuilt").length === 0,
+    // Only if it was edited, or an old page would open what someone has closed since.
+    inherit_grants: isOpen === before?.inherit_grants ? undefined : isOpen,
   };
 }
 
@@ -113,7 +118,7 @@ export function ConnectionActions({ of }: { of: Connection }): ReactNode {
         label="Edit"
         title={`Edit ${of.name}`}
         verb="Save"
-        act={(form) => ok(api.PATCH(route, { params, body: loginIn(form) }))}
+        act={(form) => ok(api.PATCH(route, { params, body: loginIn(form, of) }))}
       >
         <LoginFields of={of} />
       </ChangeButton>

@@ -8,7 +8,7 @@ import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { ChangeButton } from "../ui/dialogs";
 import { Choice, Field, type Form } from "../ui/forms";
-import { Page } from "../ui/parts";
+import { Badge, Page } from "../ui/parts";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { grantableOn, holderText, type Level, levelOf, objectText, privileges } from "./privileges";
 
@@ -119,20 +119,23 @@ export function Revoke({ grant }: { grant: Schemas["Grant"] }): ReactNode {
   );
 }
 
-export function GrantObject({ grant: { on, object_id } }: { grant: Schemas["Grant"] }): ReactNode {
+export function GrantObject({ grant: { on, object_id, in_trash } }: { grant: Schemas["Grant"] }): ReactNode {
   const { links } = useTenant();
   if (levelOf(on) === "tenant") return objectText(on);
   if (on.connection !== undefined) return <Link to={links.foreign(levelsOf(on), "access")}>{objectText(on)}</Link>;
   return (
-    <Link
-      to={
-        on.table !== undefined && object_id
-          ? links.table(object_id, "access")
-          : links.space(on.namespace ?? [], "access")
-      }
-    >
-      {objectText(on)}
-    </Link>
+    <>
+      <Link
+        to={
+          on.table !== undefined && object_id
+            ? links.table(object_id, "access")
+            : links.space(on.namespace ?? [], "access")
+        }
+      >
+        {objectText(on)}
+      </Link>{" "}
+      {in_trash && <Badge>In the trash</Badge>}
+    </>
   );
 }
 

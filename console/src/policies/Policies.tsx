@@ -11,9 +11,15 @@ import { Empty, Loaded, Notice } from "../ui/states";
 import { NewTagPolicy, PolicyActions } from "./editing";
 import { Filter, Masks, masksText, type Policy, titleOf } from "./rules";
 
-function Target({ policy: { on, object_id, tag } }: { policy: Policy }): ReactNode {
+function Target({ policy: { on, object_id, tag, in_trash } }: { policy: Policy }): ReactNode {
   const { links } = useTenant();
-  if (tag === null) return <Link to={links.table(object_id ?? "", "policies")}>{objectText(on)}</Link>;
+  if (tag === null)
+    return (
+      <>
+        <Link to={links.table(object_id ?? "", "policies")}>{objectText(on)}</Link>{" "}
+        {in_trash && <Badge>In the trash</Badge>}
+      </>
+    );
   return (
     <>
       The tag <Badge>{tag}</Badge> in {objectText(on)}
@@ -48,6 +54,7 @@ export function PolicyList({ policies, empty }: { policies: Policy[]; empty: Rea
             cell: (row) => (
               <>
                 {row.name === null ? <code>{row.id}</code> : <strong>{row.name}</strong>}{" "}
+                {row.inherited_from !== null && <Badge>Inherited</Badge>}{" "}
                 {row.misfit !== null && <Badge tone="bad">Does not fit</Badge>}
               </>
             ),

@@ -1,5 +1,12 @@
 import { type ComponentProps, type ReactNode, type SubmitEvent, useId } from "react";
 
+export function betweenCommas(text: string): string[] {
+  return text
+    .split(",")
+    .map((item) => item.trim())
+    .filter(Boolean);
+}
+
 export class Form {
   constructor(private readonly data: FormData) {}
 
@@ -20,10 +27,7 @@ export class Form {
 
   /** Of one field, between commas. */
   list(name: string): string[] {
-    return this.text(name)
-      .split(",")
-      .map((item) => item.trim())
-      .filter(Boolean);
+    return betweenCommas(this.text(name));
   }
 
   has(name: string): boolean {

@@ -15,7 +15,8 @@ json::Object to_json(const Call& call, const catalog::GrantInfo& info) {
           {"privilege", access::privilege_names[info.grant.privilege]},
           {"on", info.on.to_json()},
           {"object_id", json::nullable(info.target.id_text())},
-          {"suspended", info.is_suspended}};
+          {"suspended", info.is_suspended},
+          {"in_trash", info.is_in_trash}};
 }
 
 Answer create(Call& call) {

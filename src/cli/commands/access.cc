@@ -15,11 +15,7 @@ std::string holder_text(const json::Value& grant) {
 
 std::string on_text(const json::Value& named) { return object_text(named.at("on")); }
 
-/// An older server does not say.
-bool is_suspended(const json::Value& answer, std::string_view key = "suspended") {
-  const json::Value* flag = answer.as_object().if_contains(key);
-  return flag != nullptr && flag->as_bool();
-}
+bool is_suspended(const json::Value& answer, std::string_view key = "suspended") { return answer.at(key).as_bool(); }
 
 std::string suspension_text(const json::Value& named) {
   return fmt::format("Grants on it do not count until `carbon mirror accept {}`: the name now means something else",
@@ -53,7 +49,7 @@ Result<void> list(const Session& session) {
   std::ranges::sort(
       grants, {}, [](const json::Value& g) { return std::tuple(holder_text(g), on_text(g), text_at(g, "privilege")); });
   const auto marked = [](const json::Value& grant) {
-    return on_text(grant) + (is_suspended(grant) ? " (suspended)" : "");
+    return on_text(grant) + trash_mark(grant) + (is_suspended(grant) ? " (suspended)" : "");
   };
   return session.output.table(grants, {{"TO", holder_text}, "privilege", {"ON", marked}, "id"});
 }

@@ -22,6 +22,8 @@ std::vector<Field> option_fields() {
   return {{"user", "Whom Carbon signs in as; give it nothing but SELECT"},
           {"tls", "disable, prefer (the default), require or verify-full"},
           {"suspend_grants", "false if its tables are rebuilt regularly, and their grants are to go on counting",
+           Field::Type::boolean},
+          {"inherit_grants", "true to let grants on the tenant reach it, so that the role reader reads all of it",
            Field::Type::boolean}};
 }
 

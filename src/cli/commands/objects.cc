@@ -62,6 +62,8 @@ std::string object_text(const json::Value& on) {
   return (on.as_object().contains("table") ? "table " : "namespace ") + dotted(on);
 }
 
+std::string trash_mark(const json::Value& item) { return item.at("in_trash").as_bool() ? " (in the trash)" : ""; }
+
 Result<void> check_subjects(const Session& session) {
   for (const std::string type : {"principal", "group", "role"}) {
     for (const std::string& name : session.arguments.all("--" + type)) {

@@ -16,6 +16,8 @@ Result<json::Object> find_object(const Client& client, std::string_view typed);
 Result<json::Object> on_foreign(const Levels& levels);
 /// The reverse.
 std::string object_text(const json::Value& on);
+/// What follows the name of a dropped table in a list of grants or policies, since another may have that name by now.
+std::string trash_mark(const json::Value& item);
 
 /// Fails if the flags `--principal`, `--group` or `--role` name one that is known not to exist. A caller who may not
 /// look is given the benefit of the doubt.

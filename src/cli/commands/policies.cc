@@ -59,7 +59,8 @@ std::string masks_text(const json::Value& policy) {
 std::string title_of(const json::Value& policy) { return text_at(policy, policy.at("name").is_null() ? "id" : "name"); }
 
 std::string place_of(const json::Value& policy) {
-  const std::string on = object_text(policy.at("on"));
+  const std::string on =
+      object_text(policy.at("on")) + trash_mark(policy) + (policy.at("inherited_from").is_null() ? "" : " (inherited)");
   return policy.at("tag").is_null() ? on : concat("tag ", text_at(policy, "tag"), " in ", on);
 }
 

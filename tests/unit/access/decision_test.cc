@@ -50,6 +50,40 @@ TEST_F(Decide, AGrantOnATableInTheTrashRevealsNoNamespace) {
   EXPECT_FALSE(decide(state, {{person}}, inner).visible);
 }
 
+TEST_F(Decide, AListingLooksAtTheGrantsOnce) {
+  struct Counting final : Relations {
+    explicit Counting(const Relations& real) : inner(real) {}
+
+    std::span<const SubjectId> memberships(SubjectId subject) const override { return inner.memberships(subject); }
+    std::span<const Grant> grants(SubjectId subject, ObjectId object) const override {
+      return inner.grants(subject, object);
+    }
+    std::vector<ObjectId> granted_objects(SubjectId subject) const override { return inner.granted_objects(subject); }
+    bool reaches(const Grant& grant, ObjectId object) const override { return inner.reaches(grant, object); }
+    std::vector<Binding> policies_on(ObjectId table) const override { return inner.policies_on(table); }
+    ObjectId parent(ObjectId object) const override {
+      ++steps;
+      return inner.parent(object);
+    }
+
+    const Relations& inner;
+    mutable int steps = 0;
+  };
+  std::vector<Target> spaces;
+  for (int number = 0; number < 4000; ++number) {
+    const Target table{Level::table, ObjectId::random()};
+    spaces.push_back({Level::space, ObjectId::random()});
+    state.put(catalog::Namespace{spaces.back().id, {}, std::to_string(number)});
+    state.put(catalog::Table{.id = table.id, .parent = spaces.back().id, .name = "t"});
+    grant(person, table_read_data, table);
+  }
+  const Counting counting(state);
+  Revealed revealed;
+  for (const Target space : spaces) ASSERT_TRUE(decide(counting, {{person}}, space, revealed).visible);
+  EXPECT_FALSE(decide(counting, {{person}}, outer, revealed).visible);
+  EXPECT_LT(counting.steps, 4 * 4000);
+}
+
 TEST_F(Decide, ActingForSomeoneGivesWhatBothHave) {
   grant(service, table_write_data, {});
   grant(person, table_read_data, near);

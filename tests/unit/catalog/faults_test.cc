@@ -26,6 +26,13 @@ TEST_F(Faults, PointerLedgerAndFactsAreStoredTogetherOrNotAtAll) {
   EXPECT_EQ(stored(), std::tuple(1, 1, 1));
 }
 
+TEST_F(Faults, UpdatingATenantDoesNotReadItsTables) {
+  db.failing_sql = "FROM tables";
+  EXPECT_EQ(must(update_tenant(admin(), {.engine = "spark"}))->engine, "spark");
+  EXPECT_TRUE(fails(load_state(*must(db.begin(database::Mode::write)), admin().tenant().id, nullptr),
+                    ErrorKind::unavailable, "The disk failed"));
+}
+
 TEST_F(Faults, ACommitWhoseAcknowledgementIsLostIsFoundAndSucceeds) {
   db.next_commit = [](database::Transaction& real) -> Result<void> {
     must(real.commit());
