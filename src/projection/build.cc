@@ -219,6 +219,8 @@ class Build {
 Result<void> build(const Tools& tools, const DemandKey& key) {
   CARBON_ASSIGN(const auto context, catalog::Context::in_tenant(tools.catalog, builder_in(key.tenant), "",
                                                                 {"projection.build"}, Blocking::allowed));
+  // A paused catalog may be a restored copy, whose buckets are the live one's.
+  if (context.platform().setup().settings.paused) return {};
   CARBON_ASSIGN(std::optional<Turn> turn, Turn::take(tools.catalog, key));
   if (!turn) return {};
   Build attempt(tools, context, *turn);

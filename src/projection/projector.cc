@@ -96,6 +96,8 @@ Failure Projector::ask_for(const catalog::View& view, const catalog::Table& tabl
     return forbidden("{} may not read {}, since {} cannot be applied. {}", context.caller().name, name,
                      access::titles_of(known.restriction.policies), fits.error().message);
   }
+  if (context.platform().setup().settings.paused)
+    return not_ready("The projection of {} is not there, and none is built until `carbon resume`", name);
   const DemandKey key{context.tenant().id, table.id, known.digest};
   const std::int64_t now_ms = catalog_.clock.now_ms();
   CARBON_ASSIGN(const database::Rows rows,
