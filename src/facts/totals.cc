@@ -13,6 +13,11 @@ using catalog::Facts;
 /// The totals are a client's word, and their sum could wrap.
 void add_to(std::int64_t& sum, std::int64_t amount) { sum += std::min(amount, INT64_MAX - sum); }
 
+/// Unknown, not zero, if all that there is lies in the tables that lack the total.
+json::Value sum_or_null(std::int64_t sum, std::int64_t tables_without) {
+  return sum == 0 && tables_without > 0 ? json::Value() : sum;
+}
+
 struct Totals {
   std::int64_t tables = 0;
   std::int64_t views = 0;
@@ -22,11 +27,14 @@ struct Totals {
   std::int64_t with_deletes = 0;
   std::int64_t without_totals = 0;
   std::int64_t without_rows = 0;
+  std::int64_t without_files = 0;
+  std::int64_t without_bytes = 0;
   std::optional<std::int64_t> written_ms;
 
   void add(const Totals& more) {
-    for (const auto sum : {&Totals::tables, &Totals::views, &Totals::rows, &Totals::files, &Totals::bytes,
-                           &Totals::with_deletes, &Totals::without_totals, &Totals::without_rows}) {
+    for (const auto sum :
+         {&Totals::tables, &Totals::views, &Totals::rows, &Totals::files, &Totals::bytes, &Totals::with_deletes,
+          &Totals::without_totals, &Totals::without_rows, &Totals::without_files, &Totals::without_bytes}) {
       add_to(this->*sum, more.*sum);
     }
     written_ms = std::max(written_ms, more.written_ms);
@@ -35,9 +43,9 @@ struct Totals {
   json::Object to_json() const {
     return {{"tables", tables},
             {"views", views},
-            {"rows", rows},
-            {"files", files},
-            {"bytes", bytes},
+            {"rows", sum_or_null(rows, without_rows)},
+            {"files", sum_or_null(files, without_files)},
+            {"bytes", sum_or_null(bytes, without_bytes)},
             {"tables_with_upper_bound", with_deletes},
             {"tables_with_missing_totals", without_totals},
             {"tables_with_missing_rows", without_rows},
@@ -55,6 +63,8 @@ Totals totals_of(const catalog::View& view, const catalog::Table& table) {
           .with_deletes = facts.rows_are_upper_bound() ? 1 : 0,
           .without_totals = facts.rows && facts.files && facts.bytes ? 0 : 1,
           .without_rows = facts.rows ? 0 : 1,
+          .without_files = facts.files ? 0 : 1,
+          .without_bytes = facts.bytes ? 0 : 1,
           .written_ms = facts.written_ms};
 }
 

@@ -92,6 +92,20 @@ def test_usage_counts_plans_and_statements(tenant, owner):
     assert (usage["plans"], usage["statements"]) == (1, 2)
 
 
+def test_a_total_that_no_table_has_is_unknown(tenant, owner):
+    def sums():
+        return [ok(totals(owner, "sales"))["totals"][key] for key in ("rows", "files", "bytes")]
+
+    tenant.table("sales.empty")
+    assert sums() == [0, 0, 0]
+    tenant.table()
+    write(owner, total_records=5, total_data_files=1)
+    assert sums() == [5, 1, None]
+    assert tenant.carbon("facts", "totals").splitlines()[-1].split()[3:6] == ["5", "1", "unknown"]
+    write(owner, **whole(5))
+    assert sums() == [5, 1, 100]
+
+
 def test_totals_are_those_of_the_tables_that_the_caller_sees(tenant, owner):
     for space in ("sales.eu", "hr"):
         ok(owner.create_namespace(space))

@@ -27,13 +27,14 @@ function WithFacts({ space, children }: { space: Path; children: (facts: Facts) 
 }
 
 function rowsOf(totals: Schemas["Totals"]): string {
+  if (totals.rows === null) return unknown;
   const [mayBeLess, mayBeMore] = [totals.tables_with_upper_bound > 0, totals.tables_with_missing_rows > 0];
   return (mayBeLess && mayBeMore ? "≈ " : mayBeLess ? "≤ " : mayBeMore ? "≥ " : "") + count(totals.rows);
 }
 
 function sizeOf(totals: Schemas["Totals"]): string {
   if (totals.tables_with_missing_totals === 0) return bytes(totals.bytes);
-  return totals.bytes === 0 ? unknown : `≥ ${bytes(totals.bytes)}`;
+  return totals.bytes === null ? unknown : `≥ ${bytes(totals.bytes)}`;
 }
 
 function Totals({ of }: { of: Schemas["Totals"] }): ReactNode {

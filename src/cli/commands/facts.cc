@@ -22,6 +22,13 @@ std::string note_on(const json::Value& row) {
   return join(notes, "; ");
 }
 
+Column total_column(const char* title, const char* key) {
+  return {title, [key](const json::Value& row) {
+            const std::string text = text_at(row, key);
+            return text == "-" ? "unknown" : text;
+          }};
+}
+
 Result<void> totals(const Session& session) {
   CARBON_ASSIGN(const std::string query, namespace_query(session, "NAMESPACE"));
   CARBON_ASSIGN(const json::Value found, session.client.call("GET", session.client.in_tenant("/facts?" + query)));
@@ -34,9 +41,9 @@ Result<void> totals(const Session& session) {
   return session.output.table(rows, {name,
                                      "totals/tables",
                                      "totals/views",
-                                     "totals/rows",
-                                     "totals/files",
-                                     "totals/bytes",
+                                     total_column("ROWS", "totals/rows"),
+                                     total_column("FILES", "totals/files"),
+                                     total_column("BYTES", "totals/bytes"),
                                      "totals/last_write_at",
                                      {"TABLES WITH A CAVEAT", note_on}});
 }
