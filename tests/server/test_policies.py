@@ -223,7 +223,7 @@ def test_plans_facts_verdicts_and_upkeep_tell_nothing_of_the_real_table(tenant, 
 
     assert counts(reader) == [77] * 7 + [True, 1]
     regional_policy(tenant)
-    assert counts(reader) == [None, None, 0] + [None] * 5 + [0]
+    assert counts(reader) == [None] * 8 + [0]
     plan = ok(reader.rest("POST", table_path(NAME) + "/plan", {"stats-fields": ["email"]}))
     [task] = plan["file-scan-tasks"]
     assert (task["data-file"]["record-count"], table.location() in str(plan)) == (39, False)
@@ -321,7 +321,8 @@ def test_a_foreign_table_takes_no_policy_and_is_closed_under_a_tags(tenant, owne
     assert (refusal(refused), "foreign table" in message(refused)) == (BAD_REQUEST, True)
     origin.refresh()
     ok(owner.api("POST", "/labels", {"on": origin.on("customers"), "column": "name", "tags": ["pii"]}))
-    reader, query = tenant.principal(roles=["reader"]), f"SELECT count(*) FROM {origin.prefix}.customers"
+    reader = tenant.holder_of("TABLE_READ_DATA", on={"connection": "crm"})
+    query = f"SELECT count(*) FROM {origin.prefix}.customers"
     assert reader.sql(query) == [["4"]]
     body = {"on": {}, "tag": "pii", "name": "pii", "except_roles": ["admin"], "masks": [{"action": "show-last-4"}]}
     assert "foreign table" in ok(owner.api("POST", "/policies", body))["misfit"]
