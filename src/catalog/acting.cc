@@ -1,5 +1,7 @@
 #include "catalog/acting.h"
 
+#include <algorithm>
+
 #include "catalog/maintenance.h"
 #include "catalog/standing.h"
 #include "catalog/subjects.h"
@@ -22,12 +24,34 @@ Result<Context> enter_to_act(Catalog& catalog, const Caller& service, std::strin
   return context;
 }
 
-/// Makes the request that the new token would make, so that it fails now if it would fail then.
-Result<Caller> with_mandate(Catalog& catalog, Caller service, identity::Mandate mandate) {
+/// Starts a session that can be revoked alone, and that ends with each of `sources`. Makes the request that the new
+/// token would make, so that it fails now if it would fail then.
+Result<Caller> with_mandate(Catalog& catalog, Caller service, identity::Mandate mandate,
+                            std::initializer_list<identity::Session> sources) {
+  identity::Session session{Uuid::random(), INT64_MAX};
+  for (const identity::Session& source : sources) {
+    mandate.source_sessions.push_back(source.id);
+    session.token_seconds = std::min(session.token_seconds, source.token_seconds);
+  }
+  service.claims.session = session;
   service.claims.mandate = std::make_shared<const identity::Mandate>(std::move(mandate));
   CARBON_ASSIGN(const Context context, Context::in_tenant(catalog, service, "", acting_as, Blocking::allowed));
   CARBON_TRY(context.view());
   return service;
+}
+
+/// Whether being in one of the issuer's groups can make the condition false, or with `negated` true.
+bool hides_from_members(const access::Condition& condition, bool negated, std::string_view issuer) {
+  using access::Test;
+  if (condition.test == Test::member_of) {
+    return negated && identity::is_external(condition.column) && identity::issuer_of(condition.column) == issuer;
+  }
+  if (std::ranges::contains(condition.operands, access::Operand::Source::groups, &access::Operand::source)) {
+    return negated != (condition.test == Test::not_in);
+  }
+  return std::ranges::any_of(condition.parts, [&](const access::Condition& part) {
+    return hides_from_members(part, negated != (condition.test == Test::negation), issuer);
+  });
 }
 
 }  // namespace
@@ -37,7 +61,8 @@ Result<Caller> act_for(Catalog& catalog, Caller service, const Caller& person, s
   const bool by_person = warehouse.empty() && service.home().is_nil() && !person.home().is_nil();
   CARBON_ASSIGN(const Context context,
                 enter_to_act(catalog, service, by_person ? person.home().text() : std::string(warehouse)));
-  return with_mandate(catalog, std::move(service), {person.claims.who, person.name, context.tenant().id});
+  return with_mandate(catalog, std::move(service), {person.claims.who, person.name, context.tenant().id},
+                      {context.caller().claims.session, person.claims.session});
 }
 
 Result<Caller> act_for(Catalog& catalog, Caller service, const std::string& principal, std::string_view warehouse) {
@@ -54,7 +79,24 @@ Result<Caller> act_for(Catalog& catalog, Caller service, const std::string& prin
   if (identity::is_external(subject->name)) {
     who = {.id = subject->id, .external = std::make_shared<const identity::External>(subject->name)};
   }
-  return with_mandate(catalog, std::move(service), {std::move(who), tenant.client_id(*subject), tenant.id});
+  return with_mandate(catalog, std::move(service), {std::move(who), tenant.client_id(*subject), tenant.id},
+                      {context.caller().claims.session});
+}
+
+Result<void> check_groups_are_known(const View& view, ObjectId table) {
+  const identity::Mandate* mandate = view.context().caller().claims.mandate.get();
+  const identity::External* person = mandate != nullptr ? mandate->person.external.get() : nullptr;
+  if (person == nullptr || !person->issuer_version.is_nil()) return {};
+  const identity::Issuers& issuers = view.context().platform().setup().issuers;
+  const auto issuer = issuers.find(identity::issuer_of(person->name));
+  if (issuer != issuers.end() && issuer->second->groups_claim.empty()) return {};
+  for (const access::Binding& binding : access::restricting(view.state(), *view.actor().acting_for, table)) {
+    if (hides_from_members(binding.policy->filter, false, identity::issuer_of(person->name))) {
+      return forbidden("The policy {} needs the groups of {}: act for them with their own token as the subject_token",
+                       binding.policy->title(), person->name);
+    }
+  }
+  return {};
 }
 
 }  // namespace carbon::catalog

@@ -14,4 +14,8 @@ Result<identity::Caller> act_for(Catalog& catalog, identity::Caller service, con
 Result<identity::Caller> act_for(Catalog& catalog, identity::Caller service, const std::string& principal,
                                  std::string_view warehouse);
 
+/// Fails with forbidden if the caller acts for an outside person on its word alone, and a row filter on the table hides
+/// rows from members of that issuer's groups: only the person's own token says which they are in.
+Result<void> check_groups_are_known(const View& view, ObjectId table);
+
 }  // namespace carbon::catalog

@@ -3,6 +3,7 @@
 #include "base/crypto.h"
 #include "base/jwt.h"
 #include "catalog/entrance.h"
+#include "catalog/sessions.h"
 #include "catalog/standing.h"
 
 namespace carbon::catalog {
@@ -45,6 +46,7 @@ std::int64_t session_end_ms(const Setup& setup, Identity& who, std::int64_t now_
 /// Checks that the claims have not been revoked, and gives the caller its name.
 Result<Caller> recognize(Catalog& catalog, const Setup& setup, Caller caller, Blocking blocking) {
   const Identity& who = caller.claims.who;
+  CARBON_TRY(check_session(catalog, caller, blocking));
   CARBON_TRY(check_issuer_stands(setup, who));
   if (caller.claims.mandate) CARBON_TRY(check_issuer_stands(setup, caller.claims.mandate->person));
   if (who.external) {
@@ -66,6 +68,17 @@ Result<Caller> authenticate_token(Catalog& catalog, std::string_view token, Inst
   CARBON_ASSIGN(Claims claims, read_token(catalog, platform->setup(), token, blocking));
   if (claims.expires_ms <= catalog.clock.now_ms()) return unauthenticated("The token has expired; get a new one");
   return recognize(catalog, platform->setup(), {.claims = std::move(claims), .arrived = arrived}, blocking);
+}
+
+Result<Caller> authenticate_expired(Catalog& catalog, std::string_view token, Instant arrived) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, Blocking::allowed));
+  CARBON_ASSIGN(Claims claims, read_token(catalog, platform->setup(), token, Blocking::allowed));
+  return authenticate_claims(catalog, std::move(claims), arrived);
+}
+
+Result<Caller> authenticate_claims(Catalog& catalog, Claims claims, Instant arrived) {
+  CARBON_ASSIGN(const StatePtr platform, catalog.states.current({}, arrived, Blocking::allowed));
+  return recognize(catalog, platform->setup(), {.claims = std::move(claims), .arrived = arrived}, Blocking::allowed);
 }
 
 Result<Caller> authenticate_engine(Catalog& catalog, const EngineToken& token, Instant arrived, Blocking blocking) {
@@ -113,9 +126,11 @@ std::string stored_claims(const Caller& caller) {
     who.external = std::make_shared<const identity::External>(std::move(person));
   };
   identity::Claims claims = caller.claims;
+  claims.session = {};
   unplace(claims.who);
   if (claims.mandate) {
     identity::Mandate mandate = *claims.mandate;
+    mandate.source_sessions.clear();
     unplace(mandate.person);
     claims.mandate = std::make_shared<const identity::Mandate>(std::move(mandate));
   }
@@ -144,7 +159,8 @@ Result<Caller> authenticate_client(Catalog& catalog, std::string_view client_id,
     catalog.access_log.record(home_id, {.principal = std::string(client_id), .action = "token.issue"});
     return unauthenticated("The principal {} is disabled", client_id);
   }
-  return Caller{.claims = {.who = {.home = home_id, .id = principal->id, .generation = principal->generation}},
+  return Caller{.claims = {.who = {.home = home_id, .id = principal->id, .generation = principal->generation},
+                           .session = {Uuid::random(), catalog.options.token_seconds}},
                 .name = std::string(client_id),
                 .arrived = arrived};
 }
@@ -172,7 +188,8 @@ Result<IssuedToken> issue_token(Catalog& catalog, const Caller& caller, std::str
     end_ms = std::min(end_ms, session_end_ms(platform->setup(), mandate.person, now_ms));
     claims.mandate = std::make_shared<const identity::Mandate>(std::move(mandate));
   }
-  const std::int64_t lifetime_s = std::min(catalog.options.token_seconds, (end_ms - now_ms) / 1000);
+  const std::int64_t lifetime_s =
+      std::min({catalog.options.token_seconds, claims.session.token_seconds, (end_ms - now_ms) / 1000});
   if (lifetime_s <= 0) return unauthenticated("The session is over; get a new token from the identity provider");
   // A token's expiry is in whole seconds; the extra one makes up for the rounding.
   claims.expires_ms = now_ms + ((lifetime_s + 1) * 1000);

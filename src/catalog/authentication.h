@@ -8,9 +8,14 @@
 namespace carbon::catalog {
 
 /// Who holds this bearer token, which is Carbon's or an issuer's. Fails with unauthenticated if it is forged or
-/// expired, or if its principal has since been disabled, deleted or given a new secret.
+/// expired or revoked, or if its principal has since been disabled, deleted or given a new secret.
 Result<identity::Caller> authenticate_token(Catalog& catalog, std::string_view token, Instant arrived,
                                             Blocking blocking);
+
+/// The same, but the token may have expired: its renewals can outlive it. Only for ending its session.
+Result<identity::Caller> authenticate_expired(Catalog& catalog, std::string_view token, Instant arrived);
+/// The same, for claims that have been proved in another way.
+Result<identity::Caller> authenticate_claims(Catalog& catalog, identity::Claims claims, Instant arrived);
 
 /// Whose statement the engine is running, with that statement as the operation. It fails as authenticate_token() does,
 /// but for expiry: a statement may outlast the token with which it was sent.
@@ -18,11 +23,11 @@ Result<identity::Caller> authenticate_engine(Catalog& catalog, const EngineToken
                                              Blocking blocking);
 
 /// For work that goes on in someone's name, with the rights that they have at the time: `claims` is what
-/// stored_claims() gave. It outlasts their token and a rotation of their secret. `channel` is a literal.
+/// stored_claims() gave. It outlasts their session and a rotation of their secret. `channel` is a literal.
 Result<identity::Caller> authenticate_stored(Catalog& catalog, std::string_view claims, std::string_view channel);
 std::string stored_claims(const identity::Caller& caller);
 
-/// Who has this client id and secret. The failure does not say which of the two is wrong.
+/// Who has this client id and secret, in a new session. The failure does not say which of the two is wrong.
 Result<identity::Caller> authenticate_client(Catalog& catalog, std::string_view client_id, std::string_view secret,
                                              Instant arrived);
 

@@ -7,13 +7,6 @@
 namespace carbon::catalog {
 namespace {
 
-Result<TenantPtr> only_tenant(Catalog& catalog, const State& platform, const identity::Caller& caller,
-                              Blocking blocking) {
-  CARBON_ASSIGN(const std::vector<TenantPtr> open, tenants_of(catalog, platform, caller, blocking, "", 2));
-  if (open.size() != 1) return bad_request("{} has no single tenant: name one as the warehouse", caller.name);
-  return open.front();
-}
-
 Failure no_tenant(std::string_view reference) {
   return no_such_tenant("Warehouse does not exist: there is no tenant {}", reference);
 }

@@ -98,6 +98,11 @@ void Draft::erase(const identity::Subject& subject) {
   while (!state_.memberships(subject.id).empty()) set_member(state_.memberships(subject.id)[0], subject.id, false);
   write({"DELETE FROM subjects WHERE tenant_id = $1 AND id = $2", {tenant_, subject.id}});
   write({"DELETE FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2", {tenant_, subject.id}});
+  write({"DELETE FROM logins WHERE tenant_id = $1 AND principal_id = $2", {tenant_, subject.id}});
+  if (identity::is_external(subject.name) && !tenant_.is_nil()) {
+    write(
+        {"INSERT INTO former_names (name, tenant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING", {subject.name, tenant_}});
+  }
   touch(RowKind::subject, subject.id);
   state_.erase(subject);
 }
@@ -151,6 +156,19 @@ void Draft::erase(const Projection& projection) {
 
 void Draft::erase_grants_on(ObjectId object) {
   for (const access::Grant& grant : state_.grants_on(object)) erase(grant);
+}
+
+void Draft::add_revocation(const Revocation& revocation) {
+  write({"INSERT INTO revocations (tenant_id, session_id, caller_id, expires_ms) VALUES ($1, $2, $3, $4)",
+         {tenant_, revocation.session, revocation.caller, revocation.expires_ms}});
+  touch(RowKind::revocation, revocation.session);
+  state_.revocations.add(revocation);
+}
+
+void Draft::remove_revocation(Uuid session) {
+  write({"DELETE FROM revocations WHERE tenant_id = $1 AND session_id = $2", {tenant_, session}});
+  touch(RowKind::revocation, session);
+  state_.revocations.remove(session);
 }
 
 void Draft::retire(Uuid id) {

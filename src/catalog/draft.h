@@ -51,6 +51,10 @@ class Draft {
   void erase(const Projection& projection);
   void erase_grants_on(ObjectId object);
 
+  /// These two are for the draft of `revocation_list`.
+  void add_revocation(const Revocation& revocation);
+  void remove_revocation(Uuid session);
+
   /// See select_retired().
   void retire(Uuid id);
 

@@ -11,16 +11,19 @@ namespace {
 
 using identity::SubjectType;
 
+bool is_claimed(const State& platform, const identity::External& person, const Tenant& tenant) {
+  return std::ranges::any_of(person.tenants, [&](const std::string& claimed) {
+    const TenantPtr named = find_tenant(platform, claimed);
+    return named && named->id == tenant.id;
+  });
+}
+
 /// Adds the person to the tenant if their token says so, and it does not have them yet.
 Result<void> place(Catalog& catalog, const State& platform, const Tenant& tenant, const State& state,
                    const identity::Identity& who, Blocking blocking) {
   if (!who.external || state.subject(who.id)) return {};
   const identity::External& person = *who.external;
-  const auto names_it = [&](const std::string& claimed) {
-    const TenantPtr named = find_tenant(platform, claimed);
-    return named && named->id == tenant.id;
-  };
-  if (std::ranges::none_of(person.tenants, names_it)) return {};
+  if (!is_claimed(platform, person, tenant)) return {};
   if (blocking == Blocking::never) return would_block("the person has to be placed");
   const identity::Issuer& issuer = *platform.setup().issuers.at(std::string(identity::issuer_of(person.name)));
   return catalog.states.change(tenant.id, [&](Draft& draft) -> Result<void> {
@@ -57,6 +60,16 @@ Result<std::map<std::string, TenantPtr>> tenants_knowing(Catalog& catalog, const
   for (const database::Row& row : std::views::join(results)) add(platform.tenant(row[0].id<TenantId>()));
   for (const std::string& claimed : person.tenants) add(find_tenant(platform, claimed));
   return found;
+}
+
+/// Whether a tenant other than this one has deleted the person or one of their groups.
+Result<bool> was_elsewhere(Catalog& catalog, const identity::External& person, const Tenant& tenant) {
+  constexpr const char* sql = "SELECT 1 FROM former_names WHERE name = $1 AND tenant_id <> $2 LIMIT 1";
+  std::vector<database::Statement> selects{{sql, {person.name, tenant.id}}};
+  for (const std::string& group : person.groups) selects.push_back({sql, {group, tenant.id}});
+  CARBON_ASSIGN(const auto transaction, catalog.database.begin(database::Mode::read));
+  CARBON_ASSIGN(const std::vector<database::Rows> results, transaction->run_all(selects));
+  return std::ranges::any_of(results, [](const database::Rows& rows) { return !rows.empty(); });
 }
 
 }  // namespace
@@ -107,6 +120,22 @@ Result<std::vector<TenantPtr>> tenants_of(Catalog& catalog, const State& platfor
     for (const TenantPtr& tenant : std::views::values(found)) add(tenant);
   }
   return open;
+}
+
+Result<TenantPtr> only_tenant(Catalog& catalog, const State& platform, const identity::Caller& caller,
+                              Blocking blocking) {
+  CARBON_ASSIGN(const std::vector<TenantPtr> open, tenants_of(catalog, platform, caller, blocking, "", 2));
+  if (open.size() != 1) return bad_request("{} has no single tenant: name one as the warehouse", caller.name);
+  const identity::Identity& who = caller.claims.who;
+  const TenantPtr& tenant = open.front();
+  if (!who.external || !caller.home().is_nil() || manages_tenants(platform, who) ||
+      is_claimed(platform, *who.external, *tenant)) {
+    return tenant;
+  }
+  CARBON_ASSIGN(const bool has_moved, was_elsewhere(catalog, *who.external, *tenant));
+  if (has_moved)
+    return bad_request("{} has had another tenant: name the one that it means as the warehouse", caller.name);
+  return tenant;
 }
 
 }  // namespace carbon::catalog

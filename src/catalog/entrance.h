@@ -16,4 +16,9 @@ Result<bool> admit(Catalog& catalog, const State& platform, const Tenant& tenant
 Result<std::vector<TenantPtr>> tenants_of(Catalog& catalog, const State& platform, const identity::Caller& caller,
                                           Blocking blocking, std::string_view after, std::size_t limit);
 
+/// The caller's only tenant, for a request that names none. Any tenant can add an outside name, so this fails for
+/// someone whom another tenant has deleted: their engine would go on writing, to a stranger.
+Result<TenantPtr> only_tenant(Catalog& catalog, const State& platform, const identity::Caller& caller,
+                              Blocking blocking);
+
 }  // namespace carbon::catalog

@@ -1,5 +1,6 @@
 #include "catalog/issuers.h"
 
+#include "base/text.h"
 #include "catalog/tenants.h"
 
 namespace carbon::catalog {
@@ -13,6 +14,41 @@ Result<IssuerPtr> find_issuer(const View& view, const std::string& name) {
   const auto found = view.state().setup().issuers.find(name);
   if (found == view.state().setup().issuers.end()) return not_found("There is no issuer {}", name);
   return found->second;
+}
+
+/// Whether the last issuer of this name was the same provider, and named its people and services in the same way.
+Result<bool> is_as_before(database::Database& database, const Issuer& issuer) {
+  // An operator of the same name has entries among these, and then the answer may be a needless no.
+  const ledger::Query query{.limit = 100, .object_id = issuer.name, .newest_first = true};
+  CARBON_ASSIGN(const std::vector<ledger::Entry> entries, ledger::read_entries(database, {}, query));
+  for (const ledger::Entry& entry : entries) {
+    if (entry.type != "issuer.created" && entry.type != "issuer.updated") continue;
+    const json::Value detail = entry.detail;
+    CARBON_ASSIGN(const json::Fields fields, json::Fields::of(detail, "an issuer"));
+    CARBON_ASSIGN(const Issuer before, identity::parse_issuer(fields));
+    return before.url == issuer.url && before.principal_claim == issuer.principal_claim &&
+           before.service_claim == issuer.service_claim && before.groups_claim == issuer.groups_claim;
+  }
+  return false;
+}
+
+/// A deleted issuer's principals and groups keep their rights, which must not pass to another provider's people.
+Result<void> check_inherits_nothing(const Context& platform, const Issuer& issuer) {
+  if (!is_slug(issuer.name) || platform.platform().setup().issuers.contains(issuer.name)) return {};
+  database::Database& database = platform.catalog().database;
+  CARBON_ASSIGN(const bool is_back, is_as_before(database, issuer));
+  if (is_back) return {};
+  const database::Statement select{
+      "SELECT tenant_id, type, name FROM subjects WHERE type <> 'role' AND (substr(name, 1, length(CAST($1 AS TEXT)))"
+      " = $1 OR substr(name, 1, length(CAST($2 AS TEXT))) = $2) LIMIT 1",
+      {identity::external_name(issuer, "", false), identity::external_name(issuer, "", true)}};
+  CARBON_ASSIGN(const database::Rows left, database.read(select));
+  if (left.empty()) return {};
+  const TenantPtr tenant = platform.platform().tenant(left[0][0].id<TenantId>());
+  return already_exists(
+      "An earlier issuer {} has left principals or groups, such as the {} {} of {}, and this one would speak for "
+      "them. Choose another name, delete them, or set adopt if they are this provider's",
+      issuer.name, left[0][1].text(), left[0][2].text(), tenant ? "the tenant " + tenant->name : "the platform");
 }
 
 /// `issuer` has the version that it replaces, which is nil for a new one.
@@ -46,6 +82,8 @@ Result<IssuerPtr> save(const Context& platform, Issuer issuer) {
 Result<IssuerPtr> create_issuer(const Context& platform, const json::Fields& fields) {
   CARBON_TRY(as_manager(platform));
   CARBON_ASSIGN(Issuer issuer, identity::parse_issuer(fields));
+  CARBON_ASSIGN(const bool adopts, fields.value_or("adopt", false));
+  if (!adopts) CARBON_TRY(check_inherits_nothing(platform, issuer));
   return save(platform, std::move(issuer));
 }
 

@@ -139,6 +139,11 @@ constexpr auto readers = std::to_array<Reader>({
                          .scan_planning = enum_in(row[2], scan_planning_names)};
      },
      [](State& state, Uuid) { state.settings = {}; }},
+    {ALL_AND_ONE("SELECT session_id, caller_id, expires_ms FROM revocations WHERE tenant_id = $1", "session_id"),
+     [](State& state, const Row& row) {
+       state.revocations.add({row[0].id<Uuid>(), row[1].id<SubjectId>(), row[2].integer()});
+     },
+     [](State& state, Uuid key) { state.revocations.remove(key); }},
     {ALL_AND_ONE("SELECT id, type, name, built_in, created_ms, kind, attributes, secret_hash, generation, disabled"
                  " FROM subjects WHERE tenant_id = $1",
                  "id"),

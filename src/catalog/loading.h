@@ -11,6 +11,7 @@ enum class RowKind : std::uint8_t {
   document,
   tenant,
   settings,
+  revocation,
   subject,
   memberships,
   grant,
@@ -21,8 +22,9 @@ enum class RowKind : std::uint8_t {
   policy,
   projection
 };
-inline constexpr EnumNames<RowKind, 12> row_kinds{{"document", "tenant", "settings", "subject", "memberships", "grant",
-                                                   "namespace", "table", "labels", "foreign", "policy", "projection"}};
+inline constexpr EnumNames<RowKind, 13> row_kinds{{"document", "tenant", "settings", "revocation", "subject",
+                                                   "memberships", "grant", "namespace", "table", "labels", "foreign",
+                                                   "policy", "projection"}};
 
 /// The tenant as the transaction sees it. If `known`, which may be null, is a recent point of the same history, only
 /// the rows that the ledger names are read; if nothing has changed, it is itself the result.

@@ -108,6 +108,7 @@ Result<void> rotate_master_key(const Context& platform, EndTokens end_tokens) {
     const std::int64_t tokens_until_ms =
         end_tokens == EndTokens::yes ? 0 : change.draft().now_ms() + ((catalog.options.token_seconds + 60) * 1000);
     change.draft().put(Document::of(keyring->rotated(tokens_until_ms).sealed_with(next)));
+    if (end_tokens == EndTokens::yes) change.draft().write({"DELETE FROM logins"});
     change.record({.type = "master-key.rotated", .detail = {{"end_tokens", end_tokens == EndTokens::yes}}});
     return {};
   }));

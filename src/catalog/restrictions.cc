@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "catalog/acting.h"
+
 namespace carbon::catalog {
 namespace {
 
@@ -40,6 +42,7 @@ Result<access::Restriction> restriction_of(const State& state, const access::Act
 }
 
 Result<access::Restriction> restriction_of(const View& view, ObjectId table) {
+  CARBON_TRY(check_groups_are_known(view, table));
   const identity::Caller& caller = view.context().caller();
   return restrict_both(view.state(), view.actor(), caller.name, caller.acting_for().value_or(""), table);
 }

@@ -48,7 +48,7 @@ void RevisionReader::work(const std::stop_token& stop) {
 }
 
 Result<void> RevisionReader::serve(Waiting& waiting) {
-  std::set<TenantId> tenants{TenantId{}};
+  std::set<TenantId> tenants{TenantId{}, revocation_list};
   tenants.insert_range(std::views::keys(waiting));
   const Instant asked = this_instant();
   CARBON_ASSIGN(auto revisions, ledger::read_revisions(database_, tenants));
@@ -56,10 +56,12 @@ Result<void> RevisionReader::serve(Waiting& waiting) {
     Known& known = memory_[tenant];
     return !known.confirm(revisions[tenant], asked) && known.last();
   };
-  const bool platform_is_behind = is_behind({});
+  std::set<TenantId> behind_for_all;
+  for (const TenantId needed_by_all : {TenantId{}, revocation_list}) {
+    if (is_behind(needed_by_all)) behind_for_all.insert(needed_by_all);
+  }
   for (auto& [tenant, some] : waiting) {
-    std::set<TenantId> behind;
-    if (platform_is_behind) behind.emplace();
+    std::set<TenantId> behind = behind_for_all;
     if (is_behind(tenant)) behind.insert(tenant);
     if (behind.empty()) {
       finish(some, {});

@@ -5,6 +5,7 @@
 
 #include "base/persistent_map.h"
 #include "catalog/model.h"
+#include "catalog/revocations.h"
 #include "catalog/setup.h"
 #include "ledger/ledger.h"
 
@@ -20,6 +21,7 @@ class State final : public access::Relations {
 
   ledger::Revision revision;
   TenantSettings settings;
+  Revocations revocations;  ///< empty but in the state of `revocation_list`
 
   /// The platform's alone.
   const Setup& setup() const;

@@ -1,5 +1,6 @@
 #include "catalog/sweeps.h"
 
+#include "catalog/sessions.h"
 #include "ledger/lease.h"
 
 namespace carbon::catalog {
@@ -16,6 +17,7 @@ Result<bool> take_turn(Catalog& catalog, std::string_view job) {
 }
 
 Result<void> sweep_records(Catalog& catalog) {
+  CARBON_TRY(sweep_revocations(catalog));
   CARBON_ASSIGN(const StatePtr platform, catalog.states.latest({}));
   const std::int64_t now_ms = catalog.clock.now_ms();
   const std::int64_t oldest_event_ms = now_ms - (platform->setup().settings.access_event_seconds * 1000);

@@ -194,6 +194,7 @@ Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, co
   CARBON_TRY(check_places(platform.state(), tenant));
   CARBON_ASSIGN(tenant.allowed_hosts, clean_all(request.allowed_hosts, "allowed hosts", outbound::clean_host));
   tenant.upstream = request.upstream;
+  if (tenant.id == revocation_list) return already_exists("Carbon uses the id {} itself", tenant.id.text());
   CARBON_ASSIGN(const database::Rows retired, platform.transaction().run(select_retired({}, tenant.id)));
   if (!retired.empty()) return already_exists("The id {} belonged to a tenant that was removed", tenant.id.text());
 

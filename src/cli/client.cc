@@ -2,6 +2,7 @@
 
 #include "base/encoding.h"
 #include "base/environment.h"
+#include "base/text.h"
 #include "outbound/http_client.h"
 
 namespace carbon::cli {
@@ -30,23 +31,51 @@ Result<json::Value> answer_in(const std::string& server, const Result<outbound::
   return unavailable("{} answered {}", server, response->status);
 }
 
+Result<json::Value> post_to_oauth(const std::string& server, std::string_view route, std::string form) {
+  const outbound::Request request{
+      .method = "POST", .url = fmt::format("{}/api/iceberg/v1/oauth/{}", server, route), .body = std::move(form)};
+  return answer_in(server, outbound::send(request));
+}
+
+Result<json::Value> request_token(const Credentials& credentials, std::string_view more_fields) {
+  const bool refreshes = !credentials.refresh_token.empty();
+  const std::string grant =
+      refreshes ? "refresh_token&refresh_token=" + percent_encode(credentials.refresh_token)
+                : fmt::format("client_credentials&client_id={}&client_secret={}", percent_encode(credentials.client_id),
+                              percent_encode(credentials.secret));
+  Result<json::Value> answer =
+      post_to_oauth(credentials.url, "tokens", fmt::format("grant_type={}{}", grant, more_fields));
+  if (!failed_with(answer, ErrorKind::bad_request)) return answer;
+  return unauthenticated("Cannot sign in to {} as {}. {}{}", credentials.url, credentials.client_id,
+                         answer.error().message, refreshes ? "; run `carbon login`" : "");
+}
+
 Result<std::string> token_for(const Credentials& credentials) {
   if (!credentials.token.empty()) return credentials.token;
-  const outbound::Request request{
-      .method = "POST",
-      .url = credentials.url + "/api/iceberg/v1/oauth/tokens",
-      .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
-                          percent_encode(credentials.client_id), percent_encode(credentials.secret))};
-  const Result<json::Value> answer = answer_in(credentials.url, outbound::send(request));
-  if (failed_with(answer, ErrorKind::bad_request)) {
-    return unauthenticated("Cannot sign in to {} as {}. {}", credentials.url, credentials.client_id,
-                           answer.error().message);
-  }
-  CARBON_TRY(answer);
-  return text_at(*answer, "access_token");
+  CARBON_ASSIGN(const json::Value answer, request_token(credentials, ""));
+  return text_at(answer, "access_token");
 }
 
 }  // namespace
+
+Result<void> log_in(const std::string& url, const std::string& client_id, const std::string& secret) {
+  CARBON_ASSIGN(const json::Value answer, request_token({url, client_id, secret}, "&access_type=offline"));
+  if (!answer.as_object().contains("refresh_token")) {
+    return unavailable("The server at {} is older than this command, and has no logins: upgrade it", url);
+  }
+  const std::optional<Credentials> replaced = saved_login().value_or(std::nullopt);
+  CARBON_TRY(save_login({.url = url, .client_id = client_id, .refresh_token = text_at(answer, "refresh_token")}));
+  if (!replaced || replaced->refresh_token.empty()) return {};
+  if (const Result<void> ended = revoke_at(replaced->url, replaced->refresh_token); !ended) {
+    fmt::print(stderr, "The earlier login was not ended. {}\n", printable(ended.error().message));
+  }
+  return {};
+}
+
+Result<void> revoke_at(const std::string& url, std::string_view token) {
+  CARBON_TRY(post_to_oauth(url, "revoke", "token=" + percent_encode(token)));
+  return {};
+}
 
 Result<Client> Client::sign_in(const Credentials& credentials, const Arguments& arguments) {
   CARBON_ASSIGN(const std::string token, token_for(credentials));

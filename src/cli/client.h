@@ -46,6 +46,11 @@ class Client {
   std::vector<std::string> headers_{"Content-Type: application/json"};
 };
 
+/// Starts a login and saves it. The one that it replaces is ended.
+Result<void> log_in(const std::string& url, const std::string& client_id, const std::string& secret);
+/// Ends the session of an access token or a refresh token.
+Result<void> revoke_at(const std::string& url, std::string_view token);
+
 /// What a command that talks to a server works with.
 struct Session {
   const Arguments& arguments;

@@ -30,6 +30,8 @@ std::optional<std::string> data_dir_in(const Arguments& arguments) {
   return arguments.find("--data-dir").or_else([] { return environment("CARBON_DATA_DIR"); });
 }
 
+}  // namespace
+
 Result<std::optional<Credentials>> saved_login() {
   const Result<std::filesystem::path> file = login_file();
   if (!file || !std::filesystem::exists(*file)) return std::nullopt;
@@ -40,15 +42,16 @@ Result<std::optional<Credentials>> saved_login() {
     Credentials login{.from_login = true};
     CARBON_ASSIGN(login.url, fields.required<std::string>("url"));
     CARBON_ASSIGN(login.client_id, fields.required<std::string>("client_id"));
-    CARBON_ASSIGN(login.secret, fields.required<std::string>("client_secret"));
+    // The first release saved the secret.
+    const bool has_secret = fields.find("client_secret") != nullptr;
+    CARBON_ASSIGN((has_secret ? login.secret : login.refresh_token),
+                  fields.required<std::string>(has_secret ? "client_secret" : "refresh_token"));
     return login;
   };
   Result<Credentials> login = read();
   if (!login) return bad_request("{}: {}; run `carbon logout`", file->native(), login.error().message);
   return login;
 }
-
-}  // namespace
 
 Result<std::string> find_url(const Arguments& arguments) {
   if (const auto url = arguments.find("--url").or_else([] { return environment("CARBON_URL"); })) {
@@ -100,7 +103,7 @@ Result<void> save_login(const Credentials& credentials) {
   CARBON_ASSIGN(const std::filesystem::path file, login_file());
   CARBON_TRY(make_private_folder(file.parent_path()));
   const json::Object login{
-      {"url", credentials.url}, {"client_id", credentials.client_id}, {"client_secret", credentials.secret}};
+      {"url", credentials.url}, {"client_id", credentials.client_id}, {"refresh_token", credentials.refresh_token}};
   return write_private_file(file, json::serialize(login) + '\n');
 }
 

@@ -33,6 +33,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "009_ontologies.sql.inc"
           , 9},
+      {
+#include "010_sessions.sql.inc"
+          , 9},
   });
   return migrations;
 }

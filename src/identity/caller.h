@@ -29,6 +29,14 @@ struct Identity {
   std::shared_ptr<const External> external;
 };
 
+/// A sign-in: its first token and all renewals, which are revoked together.
+struct Session {
+  Uuid id;  ///< nil for work that no token stands behind
+  /// None of its tokens has longer than this to live, whatever a replica's own setting is. So this is how long a
+  /// revocation must be kept.
+  std::int64_t token_seconds = 0;
+};
+
 /// A person for whom a service acts, in one tenant.
 struct Mandate {
   Identity person;
@@ -36,6 +44,7 @@ struct Mandate {
   TenantId tenant;
   /// An access manager is shown what the person would see, so only the person's rights count. No token says this.
   bool is_preview = false;
+  std::vector<Uuid> source_sessions;  ///< of the tokens that were exchanged for it; it ends with any of them
 };
 
 /// What a token says.
@@ -43,6 +52,7 @@ struct Claims {
   Identity who;
   std::shared_ptr<const Mandate> mandate;
   std::int64_t expires_ms = 0;
+  Session session;
 };
 
 /// The engine through which a caller's SQL statement reaches the catalog.

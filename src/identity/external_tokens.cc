@@ -4,6 +4,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "identity/token_identity.h"
+#include "identity/tokens.h"
 
 namespace carbon::identity {
 namespace {
@@ -31,7 +33,8 @@ bool has_audience(const Issuer& issuer, const json::Value* audience) {
   return audience->is_string() && std::ranges::contains(issuer.audiences, std::string_view(audience->get_string()));
 }
 
-Result<Claims> check_claims(const Issuer& issuer, const json::Object& claims, std::int64_t now_ms) {
+Result<Claims> check_claims(const Issuer& issuer, const UnverifiedJwt& token, std::int64_t now_ms) {
+  const json::Object& claims = token.claims.get_object();
   if (!has_audience(issuer, claims.if_contains("aud"))) {
     return unauthenticated("The token's audience is not {}", join(issuer.audiences, " or "));
   }
@@ -39,7 +42,10 @@ Result<Claims> check_claims(const Issuer& issuer, const json::Object& claims, st
   if (!expires_ms) return unauthenticated("The token has no expiry");
   if (time_ms_in(claims, "nbf") > now_ms + clock_skew_ms) return unauthenticated("The token is not valid yet");
   CARBON_ASSIGN(Identity who, identity_from(issuer, claims));
-  return Claims{.who = std::move(who), .expires_ms = *expires_ms};
+  // Without the signature, since anyone can write a valid one in another way.
+  const Session session{session_id_of(token.signed_text),
+                        std::max(((*expires_ms - now_ms) / 1000) + 1, issuer.session_seconds)};
+  return Claims{.who = std::move(who), .expires_ms = *expires_ms, .session = session};
 }
 
 }  // namespace
@@ -142,7 +148,7 @@ Result<Claims> ExternalTokens::read(std::string_view token, const Issuers& issue
     if (!keys->have_signed(*jwt, algorithm))
       return unauthenticated("The token is not signed by a key of {}", issuer.url);
   }
-  CARBON_ASSIGN(Claims claims, check_claims(issuer, jwt->claims.get_object(), clock_.now_ms()));
+  CARBON_ASSIGN(Claims claims, check_claims(issuer, *jwt, clock_.now_ms()));
   verified_.put(token, std::make_shared<const Verified>(claims, provider, keys), token.size());
   return claims;
 }

@@ -6,39 +6,13 @@
 #include "base/encoding.h"
 #include "base/text.h"
 #include "identity/public_keys.h"
+#include "identity/token_identity.h"
 
 namespace carbon::identity {
 namespace {
 
 constexpr std::string_view service_mark = ".service";
-constexpr std::size_t max_value_bytes = 255;
 constexpr std::int64_t max_seconds = 30LL * 24 * 3600;
-
-/// By its whole name, or else by a path with dots, as in `realm_access.roles`. Null if absent.
-const json::Value* find_claim(const json::Object& claims, std::string_view name) {
-  if (name.empty()) return nullptr;
-  if (const json::Value* value = claims.if_contains(name)) return value;
-  const std::size_t dot = name.find('.');
-  const json::Value* outer = dot == std::string_view::npos ? nullptr : claims.if_contains(name.substr(0, dot));
-  return outer != nullptr && outer->is_object() ? find_claim(outer->get_object(), name.substr(dot + 1)) : nullptr;
-}
-
-/// Empty unless it is a string that could be a name.
-std::string name_in(const json::Value* value) {
-  if (value == nullptr || !value->is_string()) return {};
-  const std::string_view text = value->get_string();
-  return text.size() <= max_value_bytes && printable(text) == text ? std::string(text) : std::string();
-}
-
-/// A claim may be one string or a list.
-std::vector<std::string> names_in(const json::Value* value) {
-  std::vector<std::string> names{name_in(value)};
-  if (value != nullptr && value->is_array()) {
-    for (const json::Value& item : value->get_array()) names.push_back(name_in(&item));
-  }
-  std::erase(names, "");
-  return names;
-}
 
 }  // namespace
 
@@ -50,6 +24,7 @@ json::Object to_json(const Issuer& issuer) {
           {"jwks_uri", json::unless_empty(issuer.jwks_uri)},
           {"principal_claim", issuer.principal_claim},
           {"service_claim", json::unless_empty(issuer.service_claim)},
+          {"service_test", json::unless_empty(issuer.service_test)},
           {"groups_claim", json::unless_empty(issuer.groups_claim)},
           {"tenant_claim", json::unless_empty(issuer.tenant_claim)},
           {"role_claim", json::unless_empty(issuer.role_claim)},
@@ -66,6 +41,7 @@ Result<Issuer> parse_issuer(const json::Fields& fields, Issuer base) {
                             {"jwks_uri", &base.jwks_uri},
                             {"principal_claim", &base.principal_claim},
                             {"service_claim", &base.service_claim},
+                            {"service_test", &base.service_test},
                             {"groups_claim", &base.groups_claim},
                             {"tenant_claim", &base.tenant_claim},
                             {"role_claim", &base.role_claim},
@@ -91,6 +67,13 @@ Result<void> check_issuer(const Issuer& issuer) {
   if (issuer.algorithms.empty()) return bad_request("An issuer needs at least one algorithm");
   for (const std::string& algorithm : issuer.algorithms) CARBON_TRY(check_algorithm(algorithm));
   if (issuer.principal_claim.empty()) return bad_request("An issuer needs a principal_claim");
+  CARBON_TRY(check_service_claim(issuer));
+  if (!issuer.service_test.empty() && issuer.service_claim.empty()) {
+    return bad_request("A service_test needs a service_claim, to name the services that it finds");
+  }
+  if (issuer.service_test.starts_with('=') || issuer.service_test.ends_with('=')) {
+    return bad_request("A service_test must be CLAIM or CLAIM=VALUE, not \"{}\"", issuer.service_test);
+  }
   if (issuer.tenant_claim.empty() && !(issuer.role_claim.empty() && issuer.default_role.empty())) {
     return bad_request("role_claim and default_role are for placing people, which needs a tenant_claim");
   }
@@ -104,27 +87,8 @@ Result<void> check_issuer(const Issuer& issuer) {
   return {};
 }
 
-Result<Identity> identity_from(const Issuer& issuer, const json::Object& claims) {
-  const bool is_service = find_claim(claims, issuer.service_claim) != nullptr;
-  const std::string& claim = is_service ? issuer.service_claim : issuer.principal_claim;
-  const std::string value = name_in(find_claim(claims, claim));
-  if (value.empty()) return unauthenticated("The token has no name in its claim {}", claim);
-  // Many providers let people type any address.
-  if (const json::Value* verified = claims.if_contains("email_verified");
-      claim == "email" && (verified == nullptr || (*verified != true && *verified != "true"))) {
-    return unauthenticated("The token's email is not marked as verified");
-  }
-  External external{.name = fmt::format("{}{}:{}", issuer.name, is_service ? service_mark : "", value),
-                    .issuer_version = issuer.version};
-  for (const std::string& group : names_in(find_claim(claims, issuer.groups_claim))) {
-    external.groups.push_back(issuer.name + ':' + group.substr(group.starts_with('/') ? 1 : 0));
-  }
-  if (!is_service) {
-    external.tenants = names_in(find_claim(claims, issuer.tenant_claim));
-    external.roles = names_in(find_claim(claims, issuer.role_claim));
-  }
-  const SubjectId id = external_id(external.name);
-  return Identity{.id = id, .external = std::make_shared<const External>(std::move(external))};
+std::string external_name(const Issuer& issuer, std::string_view value, bool is_service) {
+  return fmt::format("{}{}:{}", issuer.name, is_service ? service_mark : "", value);
 }
 
 bool is_external(std::string_view name) { return name.contains(':'); }

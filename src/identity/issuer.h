@@ -18,7 +18,8 @@ struct Issuer {
   std::vector<std::string> algorithms{"RS256"};
   std::string jwks_uri;  ///< if empty, it is discovered
   std::string principal_claim = "sub";
-  std::string service_claim;  ///< one that only services' tokens have
+  std::string service_claim;  ///< names a service
+  std::string service_test;   ///< `CLAIM` or `CLAIM=VALUE`, which only services' tokens have; see identity_from()
   std::string groups_claim;
   std::string tenant_claim;
   std::string role_claim;
@@ -40,11 +41,9 @@ json::Object to_json(const Issuer& issuer);
 Result<Issuer> parse_issuer(const json::Fields& fields, Issuer base = {});
 Result<void> check_issuer(const Issuer& issuer);
 
-/// Who a verified token of the issuer is. Fails with unauthenticated if it names nobody.
-Result<Identity> identity_from(const Issuer& issuer, const json::Object& claims);
-
 // An external name is `ISSUER:VALUE`, or `ISSUER.service:VALUE`. No local principal's name has a colon.
 
+std::string external_name(const Issuer& issuer, std::string_view value, bool is_service);
 bool is_external(std::string_view name);
 std::string_view issuer_of(std::string_view external_name);
 bool is_external_service(std::string_view name);

@@ -1,9 +1,14 @@
 #include "identity/tokens.h"
 
+#include "base/crypto.h"
+#include "base/encoding.h"
 #include "base/jwt.h"
 
 namespace carbon::identity {
 namespace {
+
+/// The most that `token_seconds` can be set to.
+constexpr std::int64_t longest_token_seconds = 7LL * 24 * 3600;
 
 json::Object to_json(const Identity& who) {
   json::Object out{{"sub", who.id.hex()}, {"tenant", who.home.hex()}, {"generation", who.generation}};
@@ -34,14 +39,27 @@ Identity identity_in(const json::Object& fields) {
   return who;
 }
 
+Uuid id_in(const json::Value& text) { return Uuid::parse(text.as_string()).value(); }
+
+/// A token that names no session is the first of one.
+Session session_in(const json::Object& fields) {
+  if (const json::Value* id = fields.if_contains("sid")) return {id_in(*id), fields.at("token_seconds").as_int64()};
+  if (const json::Value* id = fields.if_contains("jti")) return {id_in(*id), longest_token_seconds};
+  return {};
+}
+
 }  // namespace
 
 Claims claims_in(const json::Object& fields) {
-  Claims claims{.who = identity_in(fields), .expires_ms = fields.at("exp").as_int64() * 1000};
+  Claims claims{
+      .who = identity_in(fields), .expires_ms = fields.at("exp").as_int64() * 1000, .session = session_in(fields)};
   if (const json::Value* person = fields.if_contains("acting_for")) {
-    claims.mandate = std::make_shared<const Mandate>(
-        identity_in(person->as_object()), std::string(person->at("name").as_string()),
-        TenantId::parse(person->at("in").as_string()).value(), person->as_object().contains("preview"));
+    Mandate mandate{identity_in(person->as_object()), std::string(person->at("name").as_string()),
+                    TenantId::parse(person->at("in").as_string()).value(), person->as_object().contains("preview")};
+    if (const json::Value* sources = person->as_object().if_contains("source_sessions")) {
+      for (const json::Value& id : sources->as_array()) mandate.source_sessions.push_back(id_in(id));
+    }
+    claims.mandate = std::make_shared<const Mandate>(std::move(mandate));
   }
   return claims;
 }
@@ -49,13 +67,22 @@ Claims claims_in(const json::Object& fields) {
 json::Object to_json(const Claims& claims) {
   json::Object fields = to_json(claims.who);
   fields["exp"] = claims.expires_ms / 1000;
+  if (const Session& session = claims.session; !session.id.is_nil()) {
+    fields.insert({{"sid", session.id.hex()}, {"token_seconds", session.token_seconds}});
+  }
   if (claims.mandate) {
     json::Object person = to_json(claims.mandate->person);
     person.insert({{"name", claims.mandate->name}, {"in", claims.mandate->tenant.hex()}});
     if (claims.mandate->is_preview) person["preview"] = true;
+    json::Array& sources = person["source_sessions"].emplace_array();
+    for (const Uuid id : claims.mandate->source_sessions) sources.emplace_back(id.hex());
     fields["acting_for"] = std::move(person);
   }
   return fields;
+}
+
+Uuid session_id_of(std::string_view text) {
+  return Uuid::parse(to_hex(crypto::sha256(text).substr(0, sizeof(Uuid)))).value();
 }
 
 Result<std::string> Tokens::sign(const Claims& claims, const SealedKeyring& keyring) {

@@ -16,6 +16,9 @@ json::Object to_json(const Claims& claims);
 /// Only for what to_json() wrote.
 Claims claims_in(const json::Object& fields);
 
+/// The id of the session that starts with a token whose content is `text`. It gives nothing of the token away.
+Uuid session_id_of(std::string_view text);
+
 /// Signs and reads Carbon's own bearer tokens, which are JWTs. They carry no rights. Safe to share between threads.
 class Tokens {
  public:

@@ -94,6 +94,10 @@ Statement append(TenantId tenant, const Entry& entry, Uuid token, const std::set
        entry.object_id, entry.snapshot_id, json::serialize(entry.detail), entry.fingerprint, token, std::move(lines)}};
 }
 
+Statement erase_before(TenantId tenant, std::int64_t time_ms) {
+  return {"DELETE FROM ledger WHERE tenant_id = $1 AND time_ms < $2", {tenant, time_ms}};
+}
+
 Result<std::optional<Trail>> read_trail(database::Transaction& transaction, TenantId tenant, Revision from,
                                         std::size_t limit) {
   const Statement select{

@@ -52,6 +52,9 @@ json::Object to_json(const Entry& entry);
 /// `token` is that of the revision that the entry makes, and `touched` names the rows that change with it.
 database::Statement append(TenantId tenant, const Entry& entry, Uuid token, const std::set<std::string>& touched);
 
+/// Only for a ledger that is nobody's audit.
+database::Statement erase_before(TenantId tenant, std::int64_t time_ms);
+
 /// What has changed since a revision.
 struct Trail {
   Revision end;

@@ -2,9 +2,9 @@
 
 import re
 
-from harness.api import ok
+from harness.api import UNAUTHENTICATED, ok, refusal
 from harness.keycloak import PASSWORD, Realm
-from harness.tenant import id_of
+from harness.tenant import Bearer, id_of
 from playwright.sync_api import expect
 
 
@@ -22,6 +22,54 @@ def test_a_wrong_secret_is_refused_and_the_right_one_leads_to_the_view_that_was_
     console.button("Sign out").click()
     expect(console.heading).to_have_text("Sign in to Carbon")
     assert "eyJ" not in console.page.evaluate("JSON.stringify(localStorage)")
+
+
+def token_in(console):
+    return console.page.evaluate("JSON.parse(localStorage['carbon.session']).token")
+
+
+def write_in_a_tab(console, principal):
+    console.sign_in(principal, f"t/{principal.tenant.name}/sql")
+    console.editor.fill("SELECT 'my notes'")
+    console.page.wait_for_function("() => JSON.stringify(localStorage).includes('my notes')")
+
+
+def test_signing_out_ends_a_copy_of_the_token_and_leaves_no_tab(console, tenant, owner):
+    write_in_a_tab(console, owner)
+    copy = Bearer(tenant, token_in(console))
+    ok(copy.api("GET"))
+    console.button("Sign out").click()
+    expect(console.heading).to_have_text("Sign in to Carbon")
+    assert refusal(copy.api("GET")) == UNAUTHENTICATED
+    ok(owner.api("GET"))
+    assert "my notes" not in console.page.evaluate("JSON.stringify(localStorage)")
+
+    console.type_secret(owner.client_id, owner.secret)
+    console.link("SQL").click()
+    expect(console.editor).to_be_visible()
+    expect(console.editor).not_to_contain_text("my notes")
+
+    copy = Bearer(tenant, token_in(console))
+    console.page.route("**/oauth/revoke", lambda route: route.abort(), times=1)
+    console.button("Sign out").click()
+    expect(console.page.get_by_role("alert")).to_contain_text("a copy of its token would still work")
+    console.button("Try again").click()
+    expect(console.page.get_by_role("alert")).to_have_count(0)
+    expect(console.heading).to_have_text("Sign in to Carbon")
+    assert refusal(copy.api("GET")) == UNAUTHENTICATED
+
+
+def test_tabs_wait_for_one_whose_session_has_expired_and_not_for_their_namesake(console, tenant, owner):
+    ada = tenant.principal("ada", roles=["reader"])
+    write_in_a_tab(console, ada)
+    ada.secret = ok(owner.api("POST", "/principals/ada/rotate"))["client_secret"]
+    console.sign_in(ada, f"t/{tenant.name}/sql")
+    expect(console.editor).to_contain_text("my notes")
+
+    ok(owner.api("DELETE", "/principals/ada"))
+    console.sign_in(tenant.principal("ada", roles=["reader"]), f"t/{tenant.name}/sql")
+    expect(console.editor).to_be_visible()
+    assert "my notes" not in console.page.evaluate("JSON.stringify(localStorage)")
 
 
 def test_a_session_is_renewed_until_its_principal_is_disabled(console, tenant, owner):

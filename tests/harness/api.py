@@ -9,6 +9,7 @@ from harness import spec_check
 from harness.openapi import description
 
 TOKENS = "/api/iceberg/v1/oauth/tokens"
+REVOKE = "/api/iceberg/v1/oauth/revoke"
 VEND = {"X-Iceberg-Access-Delegation": "vended-credentials"}
 
 
@@ -63,6 +64,10 @@ def token_request(url, client_id, secret):
 
 def exchange(url, **form):
     return requests.post(url + TOKENS, data={"grant_type": "urn:ietf:params:oauth:grant-type:token-exchange", **form})
+
+
+def revoke(url, token, **options):
+    return requests.post(url + REVOKE, data={"token": token}, **options)
 
 
 def oauth_refusal(response):

@@ -44,6 +44,9 @@ class Provider(ThreadingHTTPServer):
         claims = {name: value for name, value in claims.items() if value is not None}
         return jwt.encode(claims, key or self.keys[kid], algorithm, {"kid": kid})
 
+    def service_token(self, name, **claims):
+        return self.token(name, client_id=name, **claims)
+
 
 def public_jwk(kid, key):
     family = RSAAlgorithm if isinstance(key, rsa.RSAPrivateKey) else ECAlgorithm

@@ -7,7 +7,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.api import eventually, message, ok
+from harness.api import UNAUTHENTICATED, eventually, message, ok, refusal, revoke
 from harness.payloads import append, finish_staged, set_properties
 from harness.server import MASTER_KEY, Server, carbon
 from harness.tenant import identifier, ids_in
@@ -51,6 +51,8 @@ def test_a_live_catalog_is_carried_over_whole(own_server, restore, target, minio
         lists = ("/tables", "/tables?trash=true", "/grants", "/principals", "/roles", "/ledger")
         return [ok(tenant.owner.api("GET", path)) for path in lists], tenant.events(action="key.write")
 
+    signed_out = tenants[0].principal()
+    ok(revoke(server.url, signed_out.token))
     before, files = [everything(tenant) for tenant in tenants], server.files("s3://lakehouse")
     summary = back_up(server, tmp_path / "backup")
     assert (summary["holds_builtin_store"], summary["files"]) == (True, len(files))
@@ -58,6 +60,7 @@ def test_a_live_catalog_is_carried_over_whole(own_server, restore, target, minio
 
     restored = restore(target, tmp_path / "backup", server)
     assert restored.files("s3://lakehouse") == files
+    assert refusal(signed_out.api("GET")) == UNAUTHENTICATED
     assert [everything(tenant) for tenant in tenants] == before
     for tenant in tenants:
         assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == [1, 2]

@@ -47,7 +47,7 @@ def test_a_sign_up_hook_makes_a_tenant_with_its_outside_services_however_often_i
     assert ok(server.operator.request("PUT", TEMPLATE, shown)) == shown == server.cli_json("template", "show")
 
     server.cli_json("operator", "create", f"{provider.name}.service:hook", "--role", "provisioner")
-    hook, service = (Bearer(before, provider.token(client_id=name)) for name in ("hook", "ingest"))
+    hook, service = (Bearer(before, provider.service_token(name)) for name in ("hook", "ingest"))
     body = {"name": "acme", "id": str(uuid.uuid4())}
     with ThreadPoolExecutor(8) as pool:
         made = list(pool.map(lambda _: ok(hook.request("POST", TENANTS, body)), range(8)))
@@ -177,7 +177,7 @@ def test_an_operator_or_an_outside_service_that_acts_is_held_to_that_tenant(serv
     for each in (tenant, other):
         each.table()
         ok(each.owner.api("POST", "/principals", {"name": f"{provider.name}.service:web", "roles": ["admin"]}))
-    web, person = provider.token(client_id="web"), provider.token("ada", tenant=tenant.name)
+    web, person = provider.service_token("web"), provider.token("ada", tenant=tenant.name)
     assert oauth_refusal(exchange(server.url, subject_token=person, actor_token=web)) == (400, "invalid_request")
     for both in (
         acting(tenant, subject_token=person, actor_token=web, warehouse=tenant.name),

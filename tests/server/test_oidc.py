@@ -129,7 +129,7 @@ def test_an_outside_principal_holds_grants_in_several_tenants_and_is_never_a_loc
         impostor = Bearer(c, provider.token(sub))
         assert refusal(impostor.load("sales.orders")) == NO_TENANT
         assert refusal(impostor.request("POST", "/api/v1/tenants", {"name": "x"})) == FORBIDDEN
-    assert refusal(Bearer(a, provider.token(client_id="ada")).load("sales.orders")) == NO_TENANT
+    assert refusal(Bearer(a, provider.service_token("ada")).load("sales.orders")) == NO_TENANT
     assert token_request(server.url, f"{a.name}.{name}", "").status_code == 401
     assert refusal(a.owner.api("POST", f"/principals/{name}/rotate")) == BAD_REQUEST
     for unknown in ("carbon:system", "nowhere:ada", f"{provider.name}:"):
@@ -241,6 +241,9 @@ def test_carbon_renews_an_outside_token_until_its_session_or_its_issuer_ends(ser
         ({"algorithms": ["HS256"]}, 'Unknown algorithm "HS256"'),
         ({"default_role": "reader"}, "needs a tenant_claim"),
         ({"default_role": "raeder", "tenant_claim": "t"}, "not in the role template"),
+        ({"service_claim": "idtyp"}, "all services one name"),
+        ({"service_claim": "", "service_test": "kind"}, "needs a service_claim"),
+        ({"service_test": "kind="}, "CLAIM or CLAIM=VALUE"),
         ({"url": "http://idp.invalid"}, "not HTTPS"),
     ],
 )

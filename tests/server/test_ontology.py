@@ -373,7 +373,7 @@ def test_an_agent_is_refused_by_every_route_but_the_ontologys(tenant, owner, ser
             tenant, ok(exchange(server.url, actor_token=actor.token, subject_token=subject.token))["access_token"]
         )
 
-    outside = Bearer(tenant, provider.token(client_id="bot"))
+    outside = Bearer(tenant, provider.service_token("bot"))
     known = {"tenant": tenant.name, "prefix": tenant.prefix, "namespace": "sales", "table": "people", "type": "person"}
     known["id"] = id_of(ok(owner.load("sales.people")))
     public = "/healthz", "/readyz", "/.well-known/", "/api/oauth/", "/api/v1/sign-in", "/api/v1/openapi.json"

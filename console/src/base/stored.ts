@@ -2,6 +2,18 @@ import { useSyncExternalStore } from "react";
 
 /** A value that the browser keeps, and that all its tabs share. If it refuses to, the value lasts as long as the page. */
 export class Stored<T> {
+  static readonly #all: Stored<unknown>[] = [];
+
+  /** Removes each value whose key starts so, also those that this page has not read. */
+  static forget(prefix: string): void {
+    try {
+      for (const key of Object.keys(localStorage)) if (key.startsWith(prefix)) localStorage.removeItem(key);
+    } catch {
+      // Storage is turned off.
+    }
+    for (const stored of Stored.#all) if (stored.key.startsWith(prefix)) stored.#publish(stored.fallback);
+  }
+
   #value: T;
   readonly #listeners = new Set<() => void>();
 
@@ -10,6 +22,7 @@ export class Stored<T> {
     private readonly fallback: T,
   ) {
     this.#value = this.#read();
+    Stored.#all.push(this);
     addEventListener("storage", (event) => {
       if (event.key === key || event.key === null) this.#publish(this.#read());
     });

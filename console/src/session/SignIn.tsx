@@ -7,7 +7,7 @@ import logo from "../shell/logo.svg";
 import { Field, onSubmit } from "../ui/forms";
 import { Loading, Notice } from "../ui/states";
 import { leaveForProvider, returnFromProvider } from "./oidc";
-import { signInWithSecret } from "./session";
+import { finishSigningOut, isSigningOut, signInWithSecret } from "./session";
 
 function Gate({ children }: { children: ReactNode }): ReactNode {
   return (
@@ -28,8 +28,21 @@ export function SignIn({ hasExpired }: { hasExpired: boolean }): ReactNode {
   const providers = useQuery({ queryKey: ["providers"], queryFn: () => ok(publicApi.GET("/api/v1/sign-in")) });
   const attempt = useMutation({ mutationFn: (signIn: () => Promise<void>) => signIn() });
   const issuers = providers.data?.issuers ?? [];
+  const leaving = useQuery({ queryKey: ["sign-out"], queryFn: finishSigningOut, retry: false });
+  if (leaving.isPending && isSigningOut())
+    return (
+      <main className="gate">
+        <Loading what="Signing out" />
+      </main>
+    );
   return (
     <Gate>
+      {leaving.isError && (
+        <Notice tone="bad">
+          <p>This browser has signed out, but a copy of its token would still work. {leaving.error.message}</p>
+          <button onClick={() => void leaving.refetch()}>Try again</button>
+        </Notice>
+      )}
       {attempt.error ? (
         <Notice tone="bad">{attempt.error.message}</Notice>
       ) : (

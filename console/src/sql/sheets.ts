@@ -1,8 +1,9 @@
 import { randomText } from "../base/random";
 import { Stored } from "../base/stored";
+import { sheetsPrefix } from "../session/session";
 import type { InTenant } from "../shell/tenant";
 
-/** A tab of the editor. The browser keeps it, for one caller in one tenant. */
+/** A tab of the editor. The browser keeps it, for one caller in one tenant, until they sign out. */
 export interface Sheet {
   id: string;
   title: string;
@@ -19,7 +20,7 @@ export class Sheets extends Stored<Sheet[]> {
   static readonly #all = new Map<string, Sheets>();
 
   static of({ me, tenant }: InTenant): Sheets {
-    const key = `carbon.sheets.${tenant.id}.${me.client_id}`;
+    const key = `${sheetsPrefix}${tenant.id}.${me.client_id}`;
     const sheets = Sheets.#all.get(key) ?? new Sheets(key, []);
     Sheets.#all.set(key, sheets);
     return sheets;

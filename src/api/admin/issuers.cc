@@ -9,9 +9,10 @@ json::Object shown(const identity::IssuerPtr& issuer) { return to_json(*issuer);
 
 Result<json::Fields> issuer_fields(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"name", "url", "audiences", "algorithms", "jwks_uri", "principal_claim",
-                                "service_claim", "groups_claim", "tenant_claim", "role_claim", "default_role",
-                                "console_client_id", "console_scope", "keys_seconds", "session_seconds"}));
+  CARBON_TRY(
+      fields.allow_only({"name", "url", "audiences", "algorithms", "jwks_uri", "principal_claim", "service_claim",
+                         "service_test", "groups_claim", "tenant_claim", "role_claim", "default_role",
+                         "console_client_id", "console_scope", "keys_seconds", "session_seconds", "adopt"}));
   return fields;
 }
 
@@ -35,6 +36,7 @@ Answer update(Call& call) {
   CARBON_ASSIGN(const std::string name, call.parameter("name"));
   CARBON_ASSIGN(const json::Fields fields, issuer_fields(call));
   if (fields.find("name") != nullptr) return bad_request("An issuer's name cannot be changed");
+  if (fields.find("adopt") != nullptr) return bad_request("adopt is only for creating an issuer");
   return json_answer(catalog::update_issuer(call.context, name, fields).transform(shown));
 }
 

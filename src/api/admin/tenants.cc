@@ -3,6 +3,7 @@
 #include "api/admin/routes.h"
 #include "api/engine_configs.h"
 #include "base/text.h"
+#include "catalog/entrance.h"
 #include "catalog/seeding.h"
 #include "catalog/standing.h"
 #include "catalog/upstream_settings.h"
@@ -75,13 +76,17 @@ Answer list(Call& call) {
 }
 
 Answer me(Call& call) {
-  CARBON_ASSIGN(const auto page, catalog::list_tenants(call.context, {.limit = 2}));
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
   const identity::Caller& caller = call.context.caller();
+  const Result<catalog::TenantPtr> only =
+      catalog::only_tenant(call.context.catalog(), call.context.platform(), caller, call.context.blocking());
+  if (!failed_with(only, ErrorKind::bad_request)) CARBON_TRY(only);
   return http::json_response(
       json::Object{{"client_id", caller.name},
                    {"manages_tenants", catalog::manages_tenants(call.context.platform(), caller.claims.who)},
                    {"acting_for", json::nullable(caller.acting_for())},
-                   {"tenant", json::unless_empty(page.items.size() == 1 ? page.items[0]->name : "")}});
+                   {"tenant", json::unless_empty(only ? (*only)->name : "")}});
 }
 
 Answer get(Call& call) {

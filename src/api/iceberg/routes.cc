@@ -40,7 +40,7 @@ void add_routes(http::Router& router, const Service& service) {
   const Door entrance{router, service, version, Door::Into::tenant_in_query, door.channel, SIZE_MAX, true};
   entrance.add({"GET", "/config", "config.load", [endpoints](Call& call) { return config(call, endpoints); }},
                Route::Manner::quick);
-  add_token_route(router, service);
+  add_token_routes(router, service);
 }
 
 }  // namespace carbon::api::iceberg_rest

@@ -9,7 +9,7 @@ inline constexpr std::string_view base_path = "/api/iceberg";
 
 void add_routes(http::Router& router, const Service& service);
 
-void add_token_route(http::Router& router, const Service& service);
+void add_token_routes(http::Router& router, const Service& service);
 /// These take the door at `/v1/{prefix}`.
 void add_namespace_routes(const Door& door);
 /// The little of the API that the engine of a projection's build needs, at a path of its own.

@@ -1,7 +1,10 @@
 #include "api/iceberg/routes.h"
+#include "base/jwt.h"
 #include "base/text.h"
 #include "catalog/acting.h"
 #include "catalog/authentication.h"
+#include "catalog/logins.h"
+#include "catalog/sessions.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -10,7 +13,7 @@ using identity::Caller;
 
 constexpr std::string_view exchange_grant = "urn:ietf:params:oauth:grant-type:token-exchange";
 constexpr std::string_view access_token_type = "urn:ietf:params:oauth:token-type:access_token";
-/// Strangers reach this route, so it takes much less than the others.
+/// Strangers reach these routes, so they take much less than the others.
 constexpr std::size_t max_form_bytes = 64 * kib;
 
 /// OAuth's flat shape, not Iceberg's envelope.
@@ -37,9 +40,11 @@ class TokenRequest {
   http::Response answer() {
     const std::optional<std::string_view> grant = form_.get("grant_type");
     if (!grant) return oauth_error("invalid_request", "The body must be a form with a grant_type");
+    if (grant == "refresh_token") return refresh();
     const bool exchanges = grant == exchange_grant;
     if (!exchanges && grant != "client_credentials") {
-      return oauth_error("unsupported_grant_type", fmt::format("Use client_credentials or {}", exchange_grant));
+      return oauth_error("unsupported_grant_type",
+                         fmt::format("Use client_credentials, refresh_token or {}", exchange_grant));
     }
     const auto subject = form_.get("subject_token");
     const auto actor = form_.get("actor_token");
@@ -57,7 +62,7 @@ class TokenRequest {
                        "token.act-as");
     }
 
-    // With client credentials the subject token has no say, so it may have expired, as it has when Java sends them.
+    // With client credentials the subject token proves nothing, so it may have expired, as it has when Java sends them.
     Result<Caller> caller = Caller();
     if (const std::vector<Credential> readings = credentials(); !readings.empty()) {
       const std::string& id = readings.back().id;
@@ -71,6 +76,8 @@ class TokenRequest {
         catalog_.login_limit.count_failure(request_.peer, id, catalog_.clock.now_ms());
         return oauth_error("invalid_client", caller.error().message);
       }
+      if (caller && !exchanges && form_.get("access_type") == "offline") return log_in(*caller);
+      if (caller && exchanges && subject) caller = in_session_of(*subject, *caller);
     } else if (!exchanges) {
       return oauth_error("invalid_client", "Send client_id and client_secret, in the form or as Basic");
     } else if (!subject) {
@@ -83,6 +90,26 @@ class TokenRequest {
   }
 
  private:
+  http::Response log_in(Caller client) const {
+    const Result<std::string> refresh_token = catalog::create_login(catalog_, client);
+    if (!refresh_token) return http::error_response(refresh_token.error());
+    return token_for(client, "token.issue", *refresh_token);
+  }
+
+  http::Response refresh() const {
+    const auto token = form_.get("refresh_token");
+    if (!token) return oauth_error("invalid_request", "This grant needs a refresh_token");
+    return token_for(catalog::authenticate_login(catalog_, *token, request_.arrived), "token.issue");
+  }
+
+  /// An exchange of the client's own living token is a renewal, and must end with it.
+  Result<Caller> in_session_of(std::string_view token, const Caller& client) const {
+    if (!has_hs256_header(token)) return client;
+    Result<Caller> holder = from_token(token);
+    if (holder ? holder->id() != client.id() : failed_with(holder, ErrorKind::unauthenticated)) return client;
+    return holder;
+  }
+
   std::string_view warehouse() const { return form_.get("warehouse").value_or(""); }
 
   /// The ways in which the client credentials can be read; none if there are none.
@@ -129,15 +156,18 @@ class TokenRequest {
     return response;
   }
 
-  http::Response token_for(const Result<Caller>& caller, std::string_view action) const {
+  http::Response token_for(const Result<Caller>& caller, std::string_view action,
+                           std::string_view refresh_token = "") const {
     if (caller) request_.trace.principal = caller->name;
     const auto issued =
         caller.and_then([&](const Caller& known) { return catalog::issue_token(catalog_, known, action); });
     if (issued) {
-      return http::json_response(json::Object{{"access_token", issued->token},
-                                              {"token_type", "bearer"},
-                                              {"expires_in", issued->lifetime_s},
-                                              {"issued_token_type", access_token_type}});
+      json::Object body{{"access_token", issued->token},
+                        {"token_type", "bearer"},
+                        {"expires_in", issued->lifetime_s},
+                        {"issued_token_type", access_token_type}};
+      if (!refresh_token.empty()) body["refresh_token"] = refresh_token;
+      return http::json_response(body);
     }
     const auto& [kind, message] = issued.error();
     switch (kind) {
@@ -155,24 +185,48 @@ class TokenRequest {
   const http::Form& form_;
 };
 
-http::Response answer(catalog::Catalog& catalog, const http::Request& request) {
-  const Result<http::Form> form = http::Form::parse(trim(request.body));
-  return form ? TokenRequest(catalog, request, *form).answer() : oauth_error("invalid_request", form.error().message);
+http::Response issue(catalog::Catalog& catalog, const http::Request& request, const http::Form& form) {
+  return TokenRequest(catalog, request, form).answer();
+}
+
+/// RFC 7009. Whoever has a token may end it, so no other credentials are looked at. One that is not valid is no error.
+http::Response revoke(catalog::Catalog& catalog, const http::Request& request, const http::Form& form) {
+  const std::string_view token = trim(form.get("token").value_or(""));
+  if (token.empty()) return oauth_error("invalid_request", "The body must be a form with the token to revoke");
+  const Result<std::string> principal = catalog::revoke_token(catalog, token, request.arrived);
+  if (failed_with(principal, ErrorKind::too_large)) {
+    http::Response response = oauth_error("temporarily_unavailable", principal.error().message);
+    response.status = 429;
+    return response;
+  }
+  // The RFC's answer for "take it as not revoked, and try again".
+  if (failed_with(principal, ErrorKind::outcome_unknown)) {
+    return http::error_response({ErrorKind::unavailable, principal.error().message});
+  }
+  if (!principal) return http::error_response(principal.error());
+  request.trace.principal = *principal;
+  return http::json_response(json::Object());
 }
 
 }  // namespace
 
-void add_token_route(http::Router& router, const Service& service) {
-  router.add("POST", std::string(base_path) + "/v1/oauth/tokens",
-             [&service](const http::Request& request) -> http::Reply {
-               request.trace.action = "token";
-               const auto run = [&service, &request] {
-                 http::Response response = answer(service.catalog, request);
-                 response.add_header("Cache-Control", "no-store");
-                 return response;
-               };
-               return http::Work{.lane = "tokens", .run = run, .max_body_bytes = max_form_bytes};
-             });
+void add_token_routes(http::Router& router, const Service& service) {
+  const auto add = [&](std::string_view path, std::string_view action, auto* answer) {
+    router.add(
+        "POST", concat(base_path, path), [&service, action, answer](const http::Request& request) -> http::Reply {
+          request.trace.action = action;
+          const auto run = [&service, &request, answer] {
+            const Result<http::Form> form = http::Form::parse(trim(request.body));
+            http::Response response =
+                form ? answer(service.catalog, request, *form) : oauth_error("invalid_request", form.error().message);
+            response.add_header("Cache-Control", "no-store");
+            return response;
+          };
+          return http::Work{.lane = "tokens", .run = run, .max_body_bytes = max_form_bytes};
+        });
+  };
+  add("/v1/oauth/tokens", "token", issue);
+  add("/v1/oauth/revoke", "token.revoke", revoke);
 }
 
 }  // namespace carbon::api::iceberg_rest

@@ -34,22 +34,45 @@ Result<std::string> secret_for(const Arguments& arguments) {
 }
 
 Result<void> login(const Arguments& arguments) {
-  Credentials credentials{.client_id = arguments.get("CLIENT_ID")};
-  CARBON_ASSIGN(credentials.url, find_url(arguments));
-  CARBON_ASSIGN(credentials.secret, secret_for(arguments));
-  if (credentials.secret.empty()) {
+  const std::string client_id = arguments.get("CLIENT_ID");
+  CARBON_ASSIGN(const std::string url, find_url(arguments));
+  CARBON_ASSIGN(const std::string secret, secret_for(arguments));
+  if (secret.empty()) {
     return bad_request("No secret was given: use --secret-file, CARBON_CLIENT_SECRET or standard input");
   }
-  CARBON_TRY(Client::sign_in(credentials, arguments));
-  CARBON_TRY(save_login(credentials));
-  print_line(fmt::format("Logged in to {} as {}", credentials.url, credentials.client_id));
+  CARBON_TRY(log_in(url, client_id, secret));
+  print_line(fmt::format("Logged in to {} as {}", url, client_id));
   return {};
 }
 
-Result<void> logout(const Arguments&) {
-  CARBON_ASSIGN(const std::filesystem::path file, login_file());
-  print_line(std::filesystem::remove(file) ? "Logged out" : "There was no login");
+Result<void> end_token(const Arguments& arguments, std::string_view token) {
+  CARBON_ASSIGN(const std::string url, find_url(arguments));
+  CARBON_TRY(revoke_at(url, token));
+  print_line("The token in CARBON_TOKEN is revoked");
   return {};
+}
+
+/// The file goes whatever the server says, or a login to one that is gone could never be removed.
+Result<void> end_login() {
+  CARBON_ASSIGN(const std::filesystem::path file, login_file());
+  const std::optional<Credentials> saved = saved_login().value_or(std::nullopt);
+  const bool had_file = std::filesystem::remove(file);
+  if (saved && !saved->refresh_token.empty()) {
+    if (const Result<void> ended = revoke_at(saved->url, saved->refresh_token); !ended) {
+      return unavailable("The login is removed here, but a copy of it would work until the secret of {} is rotated. {}",
+                         saved->client_id, ended.error().message);
+    }
+  }
+  print_line(had_file ? "Logged out" : "There was no login");
+  return {};
+}
+
+Result<void> logout(const Arguments& arguments) {
+  // First, since the login may be what says where the server is.
+  const std::optional<std::string> token = environment("CARBON_TOKEN");
+  Result<void> token_ended = token ? end_token(arguments, *token) : Result<void>();
+  CARBON_TRY(end_login());
+  return token_ended;
 }
 
 Result<void> whoami(const Session& session) {
@@ -68,9 +91,13 @@ std::vector<Noun> login_nouns() {
       required("CLIENT_ID", "As in acme.analyst, or an operator's name"),
       {"--url", "The server (default: the one on this machine)"},
       {"--secret-file", "Read the secret from this file, not from CARBON_CLIENT_SECRET or standard input"}};
-  return {{"login", "Sign in, and save the credentials for later commands", {{.parameters = parameters, .run = login}}},
-          {"logout", "Forget the saved credentials", {{.run = logout}}},
-          {"whoami", "Show which server commands talk to, and as whom", {client_command("", "", {}, whoami)}}};
+  return {
+      {"login", "Sign in, and save the session for later commands", {{.parameters = parameters, .run = login}}},
+      {"logout",
+       "End the saved login, and the session of CARBON_TOKEN",
+       {{.parameters = {{"--url", "The server of CARBON_TOKEN (default: your login's, or the one on this machine)"}},
+         .run = logout}}},
+      {"whoami", "Show which server commands talk to, and as whom", {client_command("", "", {}, whoami)}}};
 }
 
 }  // namespace carbon::cli

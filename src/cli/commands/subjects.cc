@@ -90,7 +90,7 @@ Result<void> rotate(const Subjects& subjects, const Session& session) {
   if (text_at(answer, "client_id") != own.client_id) return {};
   own.secret = text_at(answer, "client_secret");
   if (own.secret_file) return write_private_file(*own.secret_file, own.secret + '\n');
-  return own.from_login ? save_login(own) : Result<void>();
+  return own.from_login ? log_in(own.url, own.client_id, own.secret) : Result<void>();
 }
 
 Result<void> set_members(const Subjects& subjects, bool add, const Session& session) {
