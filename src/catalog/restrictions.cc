@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "catalog/acting.h"
 #include "catalog/object_name.h"
 
 namespace carbon::catalog {
@@ -46,6 +47,7 @@ Result<access::Restriction> restriction_of(const State& state, const access::Act
 }
 
 Result<access::Restriction> restriction_of(const View& view, ObjectId table) {
+  CARBON_TRY(check_groups_are_known(view, table));
   const identity::Caller& caller = view.context().caller();
   return restrict_both(view.state(), view.actor(), caller.name, caller.acting_for().value_or(""), table);
 }
