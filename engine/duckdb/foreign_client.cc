@@ -84,7 +84,8 @@ outbound::Request ForeignClient::request(std::string_view route, const Name& coo
           .url = concat(setup_.foreign_url, route),
           .headers = {"Authorization: Bearer " + setup_.token, "Content-Type: application/json"},
           .body = json::serialize(body),
-          .timeout = std::chrono::minutes(5)};
+          .timeout = std::chrono::minutes(5),
+          .refuses = nullptr};
 }
 
 void ForeignClient::begin_statement() {

@@ -15,6 +15,8 @@ struct Download {
   std::string body;
   const Request& request;
   CURL* curl;
+  std::string refused_address;
+  bool has_socket = false;
 
   int status() const {
     long code = 0;
@@ -30,6 +32,16 @@ std::size_t receive(char* data, std::size_t, std::size_t size, void* target) {
   if (download.body.size() + size > request.max_response_bytes) return CURL_WRITEFUNC_ERROR;
   download.body.append(data, size);
   return size;
+}
+
+curl_socket_t open_socket(void* target, curlsocktype, curl_sockaddr* peer) {
+  auto& download = *static_cast<Download*>(target);
+  if (std::string address = text_of(peer->addr); download.request.refuses(address)) {
+    download.refused_address = std::move(address);
+    return CURL_SOCKET_BAD;
+  }
+  download.has_socket = true;
+  return ::socket(peer->family, peer->socktype | SOCK_CLOEXEC, peer->protocol);
 }
 
 int ask_if_abandoned(void* is_abandoned, curl_off_t, curl_off_t, curl_off_t, curl_off_t) {
@@ -67,6 +79,10 @@ Result<Response> send(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &receive);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
+  if (request.refuses != nullptr) {
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETFUNCTION, &open_socket);
+    curl_easy_setopt(curl, CURLOPT_OPENSOCKETDATA, &download);
+  }
   if (request.is_abandoned != nullptr) {
     curl_easy_setopt(curl, CURLOPT_NOPROGRESS, 0L);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, &ask_if_abandoned);
@@ -88,6 +104,7 @@ Result<Response> send(const Request& request) {
     *request.was_sent = sent_bytes > 0;
   }
   if (code != CURLE_OK) {
+    if (!download.has_socket && !download.refused_address.empty()) return refused_destination(download.refused_address);
     return unavailable("{}", reason[0] != '\0' ? reason.data() : curl_easy_strerror(code));
   }
   return Response{.status = download.status(), .body = std::move(download.body)};

@@ -9,6 +9,7 @@
 
 #include "base/limits.h"
 #include "base/result.h"
+#include "outbound/destinations.h"
 
 namespace carbon::outbound {
 
@@ -23,6 +24,8 @@ struct Request {
   bool* was_sent = nullptr;  ///< set to whether any of it left, so that it may have had an effect
   /// If set, the body of a 200 goes there piece by piece, for as long as it gives true, and has no limit.
   std::function<bool(std::string_view)> on_body;
+  /// Asked about each IP address just before connecting to it, a proxy's too. Null refuses none.
+  bool (*refuses)(const std::string& address) = is_link_local_or_metadata;
 };
 
 struct Response {
