@@ -25,10 +25,17 @@ Result<void> take_password(const catalog::Context& context, Settings& settings, 
 }
 
 Result<void> try_out(const catalog::View& view, const Foreign& connection) {
-  CARBON_ASSIGN(Origin::Login login, login_for(view.context().catalog(), *view.tenant(), connection));
+  CARBON_ASSIGN(Origin::Login login,
+                login_for(view.context().catalog(), *view.tenant(), connection, Audience::manager));
+  const bool verifies = login.settings.tls == Tls::verify_full;
   const auto schemas = Origin::open(std::move(login)).and_then([](const auto& origin) { return origin->schemas(); });
-  if (!schemas) return bad_request("{}", schemas.error().message);
-  return {};
+  if (schemas) return {};
+  const std::string& message = schemas.error().message;
+  if (!verifies || !(message.contains("SSL") || message.contains("certificate"))) return bad_request("{}", message);
+  return bad_request(
+      "{}. Use the host name in the server's certificate, and give its authority's certificate with --ca-file "
+      "(ca_certificate); or choose a mode that does not verify the server with --tls (tls)",
+      without_trailing(message, '.'));
 }
 
 Result<void> check_name_is_free(const catalog::View& view, const std::string& name) {
@@ -44,7 +51,8 @@ Result<void> check_name_is_free(const catalog::View& view, const std::string& na
 
 ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string type) {
   json::Object detail = Settings::of(connection).to_json();
-  detail.erase("ca_certificate");
+  // Auditors and webhooks read the ledger without CONNECTION_MANAGE.
+  for (const char* field : {"host", "port", "database", "user", "ca_certificate"}) detail.erase(field);
   detail["on"] = json::Object{{"connection", connection.name}};
   change.record({.type = std::move(type), .object_id = connection.id_text(), .detail = std::move(detail)});
   return change.draft().put(connection);
@@ -55,13 +63,12 @@ ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string
 Result<ForeignPtr> create_connection(const catalog::Context& context, const json::Fields& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(Privilege::connection_manage));
-  CARBON_TRY(request.allow_only(
-      {"name", "type", "host", "port", "database", "user", "password", "tls", "ca_certificate", "suspend_grants"}));
+  CARBON_TRY(request.allow_only({"name", "type", "host", "port", "database", "user", "password", "tls",
+                                 "ca_certificate", "suspend_grants", "allow_row_security", "numeric_as_string"}));
   CARBON_ASSIGN(const std::string name, request.required<std::string>("name"));
   CARBON_TRY(catalog::check_name("connection", name, context.limits(), "./"));
   CARBON_TRY(check_name_is_free(view, name));
-  CARBON_ASSIGN(Settings settings, parse_address(request));
-  CARBON_TRY(parse_options(settings, request));
+  CARBON_ASSIGN(Settings settings, new_settings(request));
   CARBON_ASSIGN(const std::string password, request.value_or<std::string>("password"));
   CARBON_TRY(take_password(context, settings, password));
   const Foreign connection{ObjectId::random(), {}, catalog::ForeignKind::connection, name, settings.stored()};
@@ -83,7 +90,8 @@ Result<ForeignPtr> update_connection(const catalog::Context& context, const std:
         "A connection's name, type, host, port and database cannot be changed, since its grants would then open other "
         "data; make a new one");
   }
-  CARBON_TRY(request.allow_only({"user", "password", "tls", "ca_certificate", "suspend_grants"}));
+  CARBON_TRY(request.allow_only(
+      {"user", "password", "tls", "ca_certificate", "suspend_grants", "allow_row_security", "numeric_as_string"}));
   Settings settings = Settings::of(*before);
   CARBON_TRY(parse_options(settings, request));
   CARBON_ASSIGN(const auto password, request.optional<std::string>("password"));
@@ -121,11 +129,13 @@ json::Object to_json(const catalog::View& view, const Foreign& connection) {
   return out;
 }
 
-Result<Origin::Login> login_for(catalog::Catalog& catalog, const catalog::Tenant& tenant, const Foreign& connection) {
-  Origin::Login login{connection.name, Settings::of(connection)};
-  const std::string& host = login.settings.host;
-  CARBON_TRY(catalog::check_may_call(
-      catalog, tenant, {host.contains(':') ? concat("[", host, "]") : host, std::to_string(login.settings.port)}));
+Result<Origin::Login> login_for(catalog::Catalog& catalog, const catalog::Tenant& tenant, const Foreign& connection,
+                                Audience audience) {
+  Origin::Login login{.name = connection.name, .settings = Settings::of(connection), .audience = audience};
+  if (const Result<void> allowed = catalog::check_may_call(catalog, tenant, login.settings.address()); !allowed) {
+    if (audience == Audience::manager) return Failure(allowed.error());
+    return forbidden("Carbon may not call the host of the connection {}: an operator has to allow it", connection.name);
+  }
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   CARBON_ASSIGN(const identity::KeyringPtr keyring,
                 catalog.keyrings.open(platform->setup().keyring, Blocking::allowed));

@@ -18,6 +18,6 @@ json::Object to_json(const catalog::View& view, const catalog::Foreign& connecti
 
 /// Fails with forbidden unless its host is allowed now. It authorizes no caller.
 Result<Origin::Login> login_for(catalog::Catalog& catalog, const catalog::Tenant& tenant,
-                                const catalog::Foreign& connection);
+                                const catalog::Foreign& connection, Audience audience = Audience::anyone);
 
 }  // namespace carbon::connections

@@ -11,6 +11,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "connections/mysql_tls.h"
 #include "connections/origin.h"
 
 namespace carbon::connections {
@@ -23,17 +24,6 @@ std::string plugin_folder() {
   const std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
   std::error_code unreadable;
   return std::filesystem::exists(folder / "plugin", unreadable) ? folder / "plugin" : folder;
-}
-
-/// The library's callback is given nothing by which to find it.
-MYSQL*& connecting_here() {
-  thread_local MYSQL* link = nullptr;
-  return link;
-}
-
-int accept_any_certificate(void*, unsigned) {
-  connecting_here()->net.tls_verify_status = MARIADB_TLS_VERIFY_OK;
-  return 0;
 }
 
 Type type_of(const std::string& base, const Column& column) {
@@ -52,6 +42,8 @@ Type type_of(const std::string& base, const Column& column) {
                                                       {"set", Type::string},
                                                       {"json", Type::string},
                                                       {"time", Type::string},
+                                                      {"inet4", Type::string},
+                                                      {"inet6", Type::string},
                                                       {"uuid", Type::string}};
   const bool is_unsigned = column.origin_type.contains("unsigned");
   if (base == "bit") return column.precision == 1 ? Type::boolean : Type::decimal;
@@ -60,6 +52,18 @@ Type type_of(const std::string& base, const Column& column) {
   if (base.ends_with("char") || base.ends_with("text")) return Type::string;
   if (base.ends_with("binary") || base.ends_with("blob")) return Type::binary;
   return types.contains(base) ? types.at(base) : Type::unsupported;
+}
+
+/// The column's text as UTF-8, or bytes that are not UTF-8 if Unicode lacks one of its characters.
+std::string utf8_sql(const std::string& name, std::string_view character_set) {
+  if (character_set == "binary") return concat("CAST(", name, " AS BINARY)");
+  std::string converted = concat("CONVERT(", name, " USING utf8mb4)");
+  if (character_set.empty() || character_set.starts_with("utf8") || character_set == "latin1") return converted;
+  // The conversion writes a question mark for such a character, and gives no error.
+  return fmt::format(
+      "IF({0} IS NULL OR char_length(replace({0}, '?', '')) = char_length(replace({1}, '?', '')),"
+      " CAST({1} AS BINARY), x'ff')",
+      name, converted);
 }
 
 /// `column.value` starts as its quoted name.
@@ -72,7 +76,7 @@ void choose_type(Column& column, const std::string& base, const std::string& cha
   if (base == "float" || base == "double") column.value = concat("(", name, " + 0e0)");
   if (column.type != Type::float32) column.equated = column.ordered = column.value;
   if (column.type != Type::string) return;
-  column.value = concat("CONVERT(", name, " USING utf8mb4)");
+  column.value = utf8_sql(name, character_set);
   column.ordered = concat("CAST(", column.value, " AS BINARY)");
   const bool is_plain = character_set == "utf8mb4" && (base.ends_with("char") || base.ends_with("text"));
   column.equated = is_plain ? name : column.ordered;
@@ -117,6 +121,15 @@ class MysqlOrigin final : public Origin {
     return shape;
   }
 
+  /// A transaction keeps the metadata lock of each table and view that it has opened.
+  Result<void> lock(const Listed& table) override {
+    CARBON_TRY(query("START TRANSACTION"));
+    CARBON_TRY(query(concat("SELECT 1 FROM ", quoted_name(table.name), " LIMIT 0")));
+    return {};
+  }
+
+  std::optional<std::string> still_named_sql(const Listed&) const override { return std::nullopt; }
+
   std::string quoted_name(std::string_view name) const override {
     return concat("`", boost::algorithm::replace_all_copy(std::string(name), "`", "``"), "`");
   }
@@ -137,7 +150,7 @@ class MysqlOrigin final : public Origin {
     // The server notices a closed connection only when it next has a row to send.
     if (is_interrupted_ && !outcome) {
       MysqlOrigin other({login().name, login().settings, login().password});
-      if (other.connect()) std::ignore = other.query(fmt::format("KILL QUERY {}", session));
+      if (other.connect({address_})) std::ignore = other.query(fmt::format("KILL QUERY {}", session));
     }
     return outcome;
   }
@@ -151,19 +164,25 @@ class MysqlOrigin final : public Origin {
   }
 
  protected:
-  Result<void> connect() override {
-    // Left to fall back by itself, the library would send the password as if it had TLS.
+  Result<void> connect(const std::vector<std::string>& addresses) override {
     const Tls tls = login().settings.tls;
-    Result<void> signed_in = sign_in(tls == Tls::prefer ? Tls::require : tls);
-    if (tls == Tls::prefer && link_ && mysql_errno(link_.get()) == CR_SSL_CONNECTION_ERROR)
-      signed_in = sign_in(Tls::disable);
+    const auto failed = [&](unsigned number) { return link_ && mysql_errno(link_.get()) == number; };
+    Result<void> signed_in;
+    for (const std::string& address : addresses) {
+      address_ = address;
+      // Left to fall back by itself, the library would send the password as if it had TLS.
+      signed_in = sign_in(tls == Tls::prefer ? Tls::require : tls);
+      if (tls == Tls::prefer && failed(CR_SSL_CONNECTION_ERROR)) signed_in = sign_in(Tls::disable);
+      if (!std::ranges::any_of(std::array{CR_CONNECTION_ERROR, CR_CONN_HOST_ERROR, CR_IPSOCK_ERROR}, failed)) break;
+    }
     CARBON_TRY(signed_in);
     // A copy, since the library closes its own when it fails.
     socket_ = Descriptor(::fcntl(mysql_get_socket(link_.get()), F_DUPFD_CLOEXEC, 0));
     CARBON_TRY(
         query("SET NAMES utf8mb4, SESSION sql_mode = '', time_zone = '+00:00', net_write_timeout = 3600,"
               " sql_select_limit = 18446744073709551615, autocommit = 1"));
-    CARBON_TRY(query("SET SESSION TRANSACTION READ ONLY"));
+    // Under SERIALIZABLE, a transaction would lock the rows that it reads.
+    CARBON_TRY(query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY"));
     return {};
   }
 
@@ -204,11 +223,9 @@ class MysqlOrigin final : public Origin {
     set(MYSQL_OPT_CONNECT_TIMEOUT, static_cast<unsigned>(connect_timeout.count()));
     if (login().use == Use::catalog) set(MYSQL_OPT_READ_TIMEOUT, static_cast<unsigned>(catalog_timeout.count()));
     set(MYSQL_OPT_SSL_ENFORCE, static_cast<my_bool>(tls != Tls::disable));
-    set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(tls != Tls::disable));
-    connecting_here() = link_.get();
     // Only if it verifies does the library refuse a server that has no TLS.
-    if (tls == Tls::require)
-      mysql_optionsv(link_.get(), MARIADB_OPT_TLS_VERIFICATION_CALLBACK, &accept_any_certificate);
+    set(MYSQL_OPT_SSL_VERIFY_SERVER_CERT, static_cast<my_bool>(tls != Tls::disable));
+    const CertificateCheck certificate(*link_, tls, settings.host);
     if (tls == Tls::verify_full) {
       CARBON_ASSIGN(const std::string trusted, trusted_file());
       mysql_options(link_.get(), MYSQL_OPT_SSL_CA, trusted.c_str());
@@ -217,9 +234,9 @@ class MysqlOrigin final : public Origin {
     mysql_options(link_.get(), MYSQL_PLUGIN_DIR, plugins.c_str());
     mysql_options(link_.get(), MARIADB_OPT_RESTRICTED_AUTH,
                   "mysql_native_password,caching_sha2_password,sha256_password,client_ed25519");
-    if (mysql_real_connect(link_.get(), settings.host.c_str(), settings.user.c_str(), login().password.c_str(),
+    if (mysql_real_connect(link_.get(), address_.c_str(), settings.user.c_str(), login().password.c_str(),
                            settings.database.c_str(), static_cast<unsigned>(settings.port), nullptr, 0) == nullptr) {
-      return unreachable(mysql_error(link_.get()));
+      return unreachable(certificate.fault().empty() ? mysql_error(link_.get()) : certificate.fault());
     }
     return {};
   }
@@ -227,7 +244,7 @@ class MysqlOrigin final : public Origin {
   Failure last_failure() const {
     const unsigned number = mysql_errno(link_.get());
     return number >= CR_MIN_ERROR && number <= CR_MAX_ERROR ? unreachable(mysql_error(link_.get()))
-                                                            : refusal(mysql_error(link_.get()));
+                                                            : refusal(mysql_error(link_.get()), std::to_string(number));
   }
 
   Result<void> receive(const std::string& sql, const Visit& visit) {
@@ -249,6 +266,7 @@ class MysqlOrigin final : public Origin {
   }
 
   std::unique_ptr<MYSQL, decltype(&mysql_close)> link_{nullptr, &mysql_close};
+  std::string address_;
   Descriptor socket_;
   std::atomic<bool> is_interrupted_ = false;
 };

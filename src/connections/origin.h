@@ -6,6 +6,7 @@
 #include "base/files.h"
 #include "connections/settings.h"
 #include "connections/wire.h"
+#include "outbound/destinations.h"
 
 namespace carbon::connections {
 
@@ -35,7 +36,8 @@ struct Column {
   std::string equated;  ///< is equal to a literal wherever an engine would find it so; empty if there is none
   std::string ordered;  ///< compares exactly as in an engine; empty if there is none
   bool is_hex = false;
-  bool is_uuid = false;  ///< the origin would refuse any other literal
+  bool is_uuid = false;           ///< the origin would refuse any other literal
+  bool has_no_precision = false;  ///< a decimal whose values may have any number of digits
 
   /// As in `decimal(9,2)`.
   std::string type_text() const;
@@ -57,12 +59,21 @@ struct Key {
   bool operator==(const Key&) const = default;
 };
 
+/// Who may come to read a failure to connect. Only one with CONNECTION_MANAGE is told the cause, which may name the
+/// host, the port, the user or the database. No later failure names those.
+enum class Audience : bool { anyone, manager };
+
+/// For anyone.
+Failure cannot_reach(std::string_view connection);
+
 /// A read-only session in a foreign database. Every call blocks. A failure is unavailable if the database did not
 /// answer, and unprocessable if it refused. One thread at a time may use it, but for interrupt().
 class Origin {
  public:
   using Cell = std::optional<std::string_view>;
   using Visit = std::function<Result<void>(std::span<const Cell>)>;
+  /// Whether the caller may use what a table's name turns out to mean.
+  using TableCheck = std::function<Result<void>(const Listed&)>;
 
   /// Only a scan may be silent for more than a minute.
   enum class Use : bool { catalog, scan };
@@ -72,6 +83,9 @@ class Origin {
     Settings settings;
     std::string password;
     Use use = Use::catalog;
+    Audience audience = Audience::anyone;
+    TableCheck check_table;  ///< may be empty
+    outbound::Resolver resolver = outbound::resolve;
   };
 
   static Result<std::unique_ptr<Origin>> open(Login login);
@@ -86,7 +100,14 @@ class Origin {
   virtual Result<Shape> shape_of(const Listed& table) = 0;
   Result<std::vector<Key>> keys_of(const Listed& table);
 
+  const TableCheck& table_check() const { return login_.check_table; }
+  /// Until the session ends, nobody can drop, rename or alter what has that name now.
+  virtual Result<void> lock(const Listed& table) = 0;
+  /// A condition that holds while the locked table's name leads to it; nothing if the lock is enough for that.
+  virtual std::optional<std::string> still_named_sql(const Listed& table) const = 0;
+
   virtual std::string quoted_name(std::string_view name) const = 0;
+  std::string full_name(const Listed& table) const { return quoted_name(table.schema) + '.' + quoted_name(table.name); }
   virtual std::string quoted_text(std::string_view text) const = 0;
   virtual std::string double_literal(std::string_view digits) const = 0;
 
@@ -104,7 +125,8 @@ class Origin {
 
   explicit Origin(Login login) : login_(std::move(login)) {}
 
-  virtual Result<void> connect() = 0;
+  /// To the first of these IP addresses that answers.
+  virtual Result<void> connect(const std::vector<std::string>& addresses) = 0;
   /// Gives the fields of Listed, in order. It may match names loosely.
   virtual std::string tables_sql(const std::optional<std::string>& schema,
                                  const std::optional<std::string>& name) const = 0;
@@ -116,10 +138,14 @@ class Origin {
   /// A file with the certificates to trust.
   Result<std::string> trusted_file();
   Failure unreachable(std::string_view reason) const;
-  Failure refusal(std::string_view reason) const;
+  /// `code` is the origin's own for the error.
+  Failure refusal(std::string_view reason, std::string_view code) const;
 
  private:
+  bool names_the_login(std::string_view text) const;
+
   const Login login_;
+  bool is_connected_ = false;
   Descriptor certificates_;
 };
 

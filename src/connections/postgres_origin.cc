@@ -19,17 +19,24 @@ constexpr std::int64_t open_scale = 18;
 constexpr std::string_view users_schemas = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
 
 /// `modifier` is PostgreSQL's packing of a precision and a scale, or -1.
-void read_as_numeric(Column& column, std::int64_t modifier) {
-  column.type = Type::decimal;
-  column.precision = modifier < 0 ? max_precision : (modifier - 4) / 65536;
-  column.scale = modifier < 0 ? open_scale : (modifier - 4) % 65536;
-  if (modifier < 0) column.value += fmt::format("::numeric({},{})", max_precision, open_scale);
-  // A scale below zero is packed as a large one.
-  if (column.precision > max_precision || column.scale > column.precision) column.type = Type::string;
+void read_as_numeric(Column& column, std::int64_t modifier, bool is_open_one_text) {
+  column.has_no_precision = modifier < 0;
+  if (column.has_no_precision) {
+    column.precision = max_precision;
+    column.scale = open_scale;
+    column.type = is_open_one_text ? Type::string : Type::decimal;
+    return;
+  }
+  // The scale is a signed number of eleven bits. It may be below zero, or above the precision.
+  const std::int64_t scale = ((modifier - 4 + 1024) % 2048) - 1024;
+  column.scale = std::max<std::int64_t>(scale, 0);
+  column.precision = std::max<std::int64_t>(((modifier - 4) / 65536) - scale, 0) + column.scale;
+  column.type = column.precision > max_precision ? Type::string : Type::decimal;
 }
 
 /// `column.value` starts as its quoted name. `base` names a built-in type, or is `enum` or `array`.
-void choose_type(Column& column, const std::string& base, std::int64_t modifier, bool is_utf8_there) {
+void choose_type(Column& column, const std::string& base, std::int64_t modifier, const Settings& settings,
+                 bool is_utf8_there) {
   static const std::map<std::string_view, Type> types{{"bool", Type::boolean},
                                                       {"int2", Type::int16},
                                                       {"int4", Type::int32},
@@ -46,7 +53,7 @@ void choose_type(Column& column, const std::string& base, std::int64_t modifier,
   const std::string name = column.value;
   if (const auto found = types.find(base); found != types.end()) column.type = found->second;
   if (std::ranges::contains(texts, base)) column.type = Type::string;
-  if (base == "numeric") read_as_numeric(column, modifier);
+  if (base == "numeric") read_as_numeric(column, modifier, settings.numeric_as_string);
   if (column.type == Type::string) {
     column.value = base == "array" ? concat("to_json(", name, ")::text") : name + "::text";
     // The cast would add a mask to a plain address.
@@ -101,10 +108,22 @@ class PostgresOrigin final : public Origin {
                                .is_nullable = row[2] != "t",
                                .comment = row[3],
                                .value = quoted_name(row[0])});
-      choose_type(shape.columns.back(), row[4], parse_integer(row[5]).value_or(-1),
+      choose_type(shape.columns.back(), row[4], parse_integer(row[5]).value_or(-1), login().settings,
                   encoding != nullptr && std::string_view(encoding) == "UTF8");
     }
     return shape;
+  }
+
+  /// LOCK TABLE would need rights on all columns, and does not take a materialized view.
+  Result<void> lock(const Listed& table) override {
+    CARBON_TRY(begin());
+    is_locking_ = true;
+    return command(concat("SELECT FROM ", full_name(table), " LIMIT 0"));
+  }
+
+  /// A schema can be renamed while its tables are locked.
+  std::optional<std::string> still_named_sql(const Listed& table) const override {
+    return concat(quoted_text(full_name(table)), "::regclass = ", oid_of(table), "::oid");
   }
 
   std::string quoted_name(std::string_view name) const override { return escaped(PQescapeIdentifier, name); }
@@ -112,30 +131,32 @@ class PostgresOrigin final : public Origin {
   std::string double_literal(std::string_view digits) const override { return quoted_text(digits); }
 
   Result<void> run(const std::string& sql, const Visit& visit) override {
-    // Each has a transaction, since behind a pooler a session's settings would pass to its other clients. It ends at
-    // once, since reading a view's text locks the tables below it.
-    CARBON_TRY(
-        command(concat("BEGIN READ ONLY; SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO, YMD';"
-                       " SET LOCAL IntervalStyle = 'iso_8601'; SET LOCAL extra_float_digits = 3",
-                       login().use == Use::catalog ? "; SET LOCAL lock_timeout = '10s'" : "")));
+    if (!is_locking_) CARBON_TRY(begin());
     if (PQsendQueryParams(link_.get(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) != 1) {
       return unreachable(PQerrorMessage(link_.get()));
     }
     PQsetChunkedRowsMode(link_.get(), rows_per_chunk);
     Result<void> outcome = receive(visit);
-    PQtransactionStatus(link_.get()) == PQTRANS_ACTIVE ? cancel() : void(command("ROLLBACK"));
+    if (PQtransactionStatus(link_.get()) == PQTRANS_ACTIVE) {
+      cancel();
+    } else if (!is_locking_) {
+      // At once, since reading a view's text locks the tables below it.
+      std::ignore = command("ROLLBACK");
+    }
     return outcome;
   }
 
   void interrupt() override { is_interrupted_ = true; }
 
  protected:
-  Result<void> connect() override {
+  Result<void> connect(const std::vector<std::string>& addresses) override {
     const Settings& settings = login().settings;
     CARBON_ASSIGN(const std::string trusted,
                   settings.tls == Tls::verify_full ? trusted_file() : std::string("/dev/null/none"));
+    // With an address for each mention of the host, libpq resolves nothing, and uses the name only for TLS.
     // The last lines keep libpq from lending the tenant an identity that it finds in the server's environment.
-    const Properties options{{"host", settings.host},
+    const Properties options{{"host", join(std::vector(addresses.size(), settings.host), ",")},
+                             {"hostaddr", join(addresses, ",")},
                              {"port", std::to_string(settings.port)},
                              {"dbname", settings.database},
                              {"user", settings.user},
@@ -159,7 +180,7 @@ class PostgresOrigin final : public Origin {
     keys.push_back(nullptr);
     link_.reset(PQconnectdbParams(keys.data(), values.data(), 0));
     if (PQstatus(link_.get()) != CONNECTION_OK) {
-      // Its first words are the address, which is not for all who may query.
+      // Its first words only repeat the address.
       const std::string_view message = PQerrorMessage(link_.get());
       constexpr std::string_view cause = " failed: ";
       return unreachable(message.contains(cause) ? message.substr(message.find(cause) + cause.size()) : message);
@@ -199,6 +220,34 @@ class PostgresOrigin final : public Origin {
     return std::to_string(parse_integer(split(table.identity, ' ').front()).value_or(0));
   }
 
+  /// Settings are the transaction's, since behind a pooler a session's would pass to its other clients. Each statement
+  /// sees the catalog as it is then, and not as it was before a lock was granted.
+  Result<void> begin() {
+    const bool is_scan = login().use == Use::scan;
+    return command(
+        concat("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL TimeZone = 'UTC';"
+               " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'iso_8601';"
+               " SET LOCAL extra_float_digits = 3",
+               is_scan ? "" : "; SET LOCAL lock_timeout = '10s'",
+               is_scan && !login().settings.allow_row_security ? "; SET LOCAL row_security = off" : ""));
+  }
+
+  Failure failure_in(const PGresult& answer) const {
+    const auto field = [&](int which) -> std::string_view {
+      const char* text = PQresultErrorField(&answer, which);
+      return text != nullptr ? text : "";
+    };
+    if (field(PG_DIAG_MESSAGE_PRIMARY).empty()) return unreachable(PQresultErrorMessage(&answer));
+    // Its code is that of any missing right, and its words are in the server's language.
+    if (field(PG_DIAG_SOURCE_FUNCTION) == "check_enable_rls") {
+      return unprocessable(
+          "Row-level security may hide rows of this table from the connection {0}. Give its user BYPASSRLS, or accept "
+          "the rows that it sees with `carbon connection update {0} --allow-row-security true`",
+          login().name);
+    }
+    return refusal(field(PG_DIAG_MESSAGE_PRIMARY), field(PG_DIAG_SQLSTATE));
+  }
+
   std::string escaped(decltype(PQescapeLiteral)* escape, std::string_view text) const {
     const std::unique_ptr<char, decltype(&PQfreemem)> made(escape(link_.get(), std::string(text).c_str(), text.size()),
                                                            &PQfreemem);
@@ -225,9 +274,8 @@ class PostgresOrigin final : public Origin {
       CARBON_ASSIGN(const Answer answer, next_answer());
       if (!answer) return outcome;
       if (PQresultStatus(answer.get()) == PGRES_FATAL_ERROR) {
-        const char* message = PQresultErrorField(answer.get(), PG_DIAG_MESSAGE_PRIMARY);
-        if (message == nullptr) return unreachable(PQresultErrorMessage(answer.get()));
-        outcome = refusal(message);
+        outcome = failure_in(*answer);
+        if (failed_with(outcome, ErrorKind::unavailable)) return outcome;
       }
       for (int row = 0; row < PQntuples(answer.get()); ++row) {
         cells.clear();
@@ -261,6 +309,7 @@ class PostgresOrigin final : public Origin {
   }
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> link_{nullptr, &PQfinish};
+  bool is_locking_ = false;  ///< so one transaction lasts for the rest of the session
   std::atomic<bool> is_interrupted_ = false;
 };
 

@@ -40,6 +40,18 @@ Result<std::vector<const Column*>> columns_for(const Shape& shape, const ScanReq
   return columns;
 }
 
+Failure unfit_value(const catalog::Path& coordinate, const Column& column, std::string_view value) {
+  constexpr std::size_t max_shown_bytes = 60;
+  const std::string shown =
+      concat("the value ", printable(value.substr(0, max_shown_bytes)), value.size() > max_shown_bytes ? "..." : "");
+  const std::string as_text = concat("; `carbon connection update ", coordinate.front(),
+                                     " --numeric-as-string true` gives every digit as text");
+  return unprocessable("The column {} of {} has {}, which no {} can hold; filter it out, or cast it in a view there{}",
+                       column.name, catalog::path_text(coordinate),
+                       column.type == Type::string ? "a character that is not in Unicode" : shown, column.type_text(),
+                       column.has_no_precision ? as_text : "");
+}
+
 }  // namespace
 
 std::optional<std::string> Scan::read() {
@@ -57,28 +69,36 @@ void Scan::abandon() {
 }
 
 Result<void> Scan::copy_rows(Origin& origin, const ScanRequest& request) {
-  CARBON_ASSIGN(const Shape shape, read_shape(origin, request.coordinate));
+  CARBON_ASSIGN(const Shape shape, lock_and_read_shape(origin, request.coordinate));
   CARBON_ASSIGN(const std::vector<const Column*> columns, columns_for(shape, request));
   const std::string table = catalog::path_text(request.coordinate);
+  const std::optional<std::string> guard = origin.table_check() ? origin.still_named_sql(shape.table) : std::nullopt;
+  bool has_rows = false;
   std::string frames;
-  CARBON_TRY(origin.run(
-      select_sql(origin, shape, columns, request.filter), [&](std::span<const Origin::Cell> cells) -> Result<void> {
-        if (cells.size() < columns.size()) return unprocessable("{} gave a row with too few columns", table);
-        frames += static_cast<char>(Frame::row);
-        for (const auto& [column, cell] : std::views::zip(columns, cells)) {
-          if (frames.size() + cell.value_or("").size() > max_row_bytes)
-            return unprocessable("A row of {} has more than {} bytes", table, max_row_bytes);
-          if (cell && !is_value_of(*column, *cell)) {
-            return unprocessable(
-                "The column {} of {} has the value {}, which no {} can hold; filter it out, or cast it in a view there",
-                column->name, table, printable(cell->substr(0, 40)), column->type_text());
-          }
-          cell && column->is_hex ? append_field(frames, from_hex(*cell).value_or("")) : append_field(frames, cell);
-        }
-        if (frames.size() >= batch_bytes && !pipe_.write(std::exchange(frames, {})))
-          return gone("The scan was abandoned");
-        return {};
-      }));
+  CARBON_TRY(origin.run(select_sql(origin, shape, columns, request.filter, guard),
+                        [&](std::span<const Origin::Cell> cells) -> Result<void> {
+                          has_rows = true;
+                          if (cells.size() < columns.size())
+                            return unprocessable("{} gave a row with too few columns", table);
+                          frames += static_cast<char>(Frame::row);
+                          for (const auto& [column, cell] : std::views::zip(columns, cells)) {
+                            if (frames.size() + cell.value_or("").size() > max_row_bytes)
+                              return unprocessable("A row of {} has more than {} bytes", table, max_row_bytes);
+                            if (cell && !is_value_of(*column, *cell))
+                              return unfit_value(request.coordinate, *column, *cell);
+                            cell && column->is_hex ? append_field(frames, from_hex(*cell).value_or(""))
+                                                   : append_field(frames, cell);
+                          }
+                          if (frames.size() >= batch_bytes && !pipe_.write(std::exchange(frames, {})))
+                            return gone("The scan was abandoned");
+                          return {};
+                        }));
+  // The guard may be why there was no row.
+  if (guard && !has_rows) {
+    CARBON_ASSIGN(const Shape now, read_shape(origin, request.coordinate));
+    if (now.table.identity != shape.table.identity)
+      return unprocessable("{} was replaced while the statement ran; send it again", table);
+  }
   pipe_.write(frames + static_cast<char>(Frame::end));
   return {};
 }

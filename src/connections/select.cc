@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/text.h"
 
@@ -17,10 +18,19 @@ bool is_digits(std::string_view text) {
   return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
 }
 
-bool is_decimal(std::string_view text) {
+bool is_decimal(std::string_view text, std::int64_t precision, std::int64_t scale) {
   if (text.starts_with('-')) text.remove_prefix(1);
-  const std::size_t point = text.find('.');
-  return is_digits(text.substr(0, point)) && (point == std::string_view::npos || is_digits(text.substr(point + 1)));
+  const std::string_view whole = text.substr(0, text.find('.'));
+  const std::string_view fraction = whole.size() == text.size() ? "0" : text.substr(whole.size() + 1);
+  if (!is_digits(whole) || !is_digits(fraction)) return false;
+  const std::string_view leading = whole.substr(std::min(whole.find_first_not_of('0'), whole.size()));
+  return std::ssize(leading) <= precision - scale && std::ssize(without_trailing(fraction, '0')) <= scale;
+}
+
+template <class Integer>
+bool is_integer(std::string_view text) {
+  const std::optional<std::int64_t> number = parse_integer(text);
+  return number && std::in_range<Integer>(*number);
 }
 
 bool is_day_or_time(std::string_view text, bool has_time) {
@@ -121,10 +131,10 @@ class Conditions {
 bool is_value_of(const Column& column, std::string_view text) {
   switch (column.type) {
     case Type::boolean: return text == "0" || text == "1";
-    case Type::int16:
-    case Type::int32:
-    case Type::int64:
-    case Type::decimal: return is_decimal(text);
+    case Type::int16: return is_integer<std::int16_t>(text);
+    case Type::int32: return is_integer<std::int32_t>(text);
+    case Type::int64: return is_integer<std::int64_t>(text);
+    case Type::decimal: return is_decimal(text, column.precision, column.scale);
     case Type::date: return is_day_or_time(text, false);
     case Type::timestamp:
     case Type::timestamp_ntz: return is_day_or_time(text, true);
@@ -134,12 +144,13 @@ bool is_value_of(const Column& column, std::string_view text) {
 }
 
 std::string select_sql(const Origin& origin, const Shape& shape, std::span<const Column* const> columns,
-                       const json::Value& filter) {
+                       const json::Value& filter, const std::optional<std::string>& guard) {
   std::vector<std::string> values;
   for (const Column* column : columns) values.push_back(column->value);
-  const Sql condition = Conditions(origin, shape).of(filter);
-  return concat("SELECT ", values.empty() ? "1" : join(values, ", "), " FROM ", origin.quoted_name(shape.table.schema),
-                ".", origin.quoted_name(shape.table.name), condition ? " WHERE " + *condition : "");
+  Sql condition = Conditions(origin, shape).of(filter);
+  if (guard) condition = condition ? concat(*condition, " AND ", *guard) : guard;
+  return concat("SELECT ", values.empty() ? "1" : join(values, ", "), " FROM ", origin.full_name(shape.table),
+                condition ? " WHERE " + *condition : "");
 }
 
 }  // namespace carbon::connections

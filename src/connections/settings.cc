@@ -1,12 +1,12 @@
 #include "connections/settings.h"
 
-#include <arpa/inet.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "outbound/destinations.h"
 
 namespace carbon::connections {
 namespace {
@@ -23,14 +23,11 @@ Result<void> check_text(std::string_view field, const std::string& text) {
 Result<std::string> host_in(std::string_view typed) {
   std::string host = to_lower(trim(typed));
   if (host.starts_with('[') && host.ends_with(']')) host = host.substr(1, host.size() - 2);
-  in6_addr address{};
   const auto is_plain = [](char c) { return is_ascii_alnum(c) || c == '.' || c == '-' || c == '_'; };
   CARBON_TRY(check_text("host", host));
-  if (std::ranges::all_of(host, is_plain) || ::inet_pton(AF_INET6, host.c_str(), &address) == 1) return host;
+  if (std::ranges::all_of(host, is_plain) || outbound::is_ip_address(host)) return host;
   return bad_request("The host is a name or an address alone, as in db.example.com, with no port, path or scheme");
 }
-
-}  // namespace
 
 Result<Settings> parse_address(const json::Fields& fields) {
   Settings settings;
@@ -46,6 +43,18 @@ Result<Settings> parse_address(const json::Fields& fields) {
   return settings;
 }
 
+}  // namespace
+
+Result<Settings> new_settings(const json::Fields& fields) {
+  CARBON_ASSIGN(Settings settings, parse_address(fields));
+  if (outbound::is_link_local_or_metadata(settings.host))
+    return bad_request("{}", outbound::refused_destination(settings.host).error().message);
+  settings.tls = outbound::is_loopback("http://" + settings.address().text()) ? Tls::prefer : Tls::verify_full;
+  settings.allow_row_security = false;
+  CARBON_TRY(parse_options(settings, fields));
+  return settings;
+}
+
 Result<void> parse_options(Settings& settings, const json::Fields& fields) {
   std::string tls(tls_names[settings.tls]);
   CARBON_TRY(fields.update({{"user", &settings.user}, {"tls", &tls}, {"ca_certificate", &settings.ca_certificate}}));
@@ -54,6 +63,8 @@ Result<void> parse_options(Settings& settings, const json::Fields& fields) {
   if (!mode) return bad_request("tls must be one of {}, not \"{}\"", fmt::join(tls_names.names, ", "), tls);
   settings.tls = *mode;
   CARBON_ASSIGN(settings.suspend_grants, fields.value_or("suspend_grants", settings.suspend_grants));
+  CARBON_ASSIGN(settings.allow_row_security, fields.value_or("allow_row_security", settings.allow_row_security));
+  CARBON_ASSIGN(settings.numeric_as_string, fields.value_or("numeric_as_string", settings.numeric_as_string));
   settings.ca_certificate = std::string(without_bom(settings.ca_certificate));
   const std::string& pem = settings.ca_certificate;
   if (pem.empty()) return {};
@@ -66,6 +77,10 @@ Result<void> parse_options(Settings& settings, const json::Fields& fields) {
   return {};
 }
 
+outbound::Address Settings::address() const {
+  return {host.contains(':') ? concat("[", host, "]") : host, std::to_string(port)};
+}
+
 json::Object Settings::to_json() const {
   return {{"type", product_names[product]},
           {"host", host},
@@ -74,7 +89,9 @@ json::Object Settings::to_json() const {
           {"user", user},
           {"tls", tls_names[tls]},
           {"ca_certificate", json::unless_empty(ca_certificate)},
-          {"suspend_grants", suspend_grants}};
+          {"suspend_grants", suspend_grants},
+          {"allow_row_security", allow_row_security},
+          {"numeric_as_string", numeric_as_string}};
 }
 
 std::string Settings::stored() const {

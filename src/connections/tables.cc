@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "catalog/authentication.h"
+#include "connections/replacement.h"
 
 namespace carbon::connections {
 namespace {
@@ -24,6 +25,12 @@ Result<Listed> find_listed(Origin& origin, const Path& coordinate) {
   CARBON_ASSIGN(const std::vector<Listed> found, origin.tables(coordinate.at(1), coordinate.at(2)));
   if (found.empty()) return absent(coordinate);
   return found.front();
+}
+
+Result<Listed> find_permitted(Origin& origin, const Path& coordinate) {
+  CARBON_ASSIGN(Listed table, find_listed(origin, coordinate));
+  if (origin.table_check()) CARBON_TRY(origin.table_check()(table));
+  return table;
 }
 
 /// An engine would read one such column for the other.
@@ -78,15 +85,25 @@ Result<Origin::Login> authorize(const catalog::View& view, const Path& coordinat
     return absent(coordinate);
   }
   CARBON_TRY(view.require(nearest->target(), needed));
-  return login_for(view.context().catalog(), *view.tenant(), *view.state().foreign_named({}, coordinate.front()));
+  CARBON_ASSIGN(Origin::Login login, login_for(view.context().catalog(), *view.tenant(),
+                                               *view.state().foreign_named({}, coordinate.front())));
+  if (login.settings.suspend_grants) login.check_table = check_for_replacement(view, nearest, needed);
+  return login;
 }
 
 Result<Shape> read_shape(Origin& origin, const Path& coordinate) {
-  CARBON_ASSIGN(const Listed table, find_listed(origin, coordinate));
+  CARBON_ASSIGN(const Listed table, find_permitted(origin, coordinate));
   CARBON_ASSIGN(Shape shape, origin.shape_of(table));
   if (shape.columns.empty())
     return unprocessable("{} has no column that its connection's user can see", catalog::path_text(coordinate));
   return shape;
+}
+
+Result<Shape> lock_and_read_shape(Origin& origin, const Path& coordinate) {
+  // Before the lock too, whose errors would tell of a table that is not the caller's.
+  CARBON_ASSIGN(const Listed table, find_permitted(origin, coordinate));
+  CARBON_TRY(origin.lock(table));
+  return read_shape(origin, coordinate);
 }
 
 Result<Shape> load_table(const catalog::Context& context, const Path& coordinate) {

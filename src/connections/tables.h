@@ -10,8 +10,11 @@ namespace carbon::connections {
 /// origin.
 Result<Origin::Login> authorize(const catalog::View& view, const catalog::Path& coordinate, access::Privilege needed);
 
-/// Fails with no_such_table if the origin has none of that name.
+/// Fails with no_such_table if the origin has none of that name. If the table has been replaced, it decides again on
+/// the caller of authorize(), without the table's own grants.
 Result<Shape> read_shape(Origin& origin, const catalog::Path& coordinate);
+/// The same, for a scan: the table stays as it is for the rest of the session.
+Result<Shape> lock_and_read_shape(Origin& origin, const catalog::Path& coordinate);
 
 /// For an engine's statement, which needs TABLE_READ_DATA. The table gets an id if it has none, for lineage and the
 /// audit.

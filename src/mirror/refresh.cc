@@ -31,9 +31,14 @@ class Refresh {
     CARBON_ASSIGN(const catalog::StatePtr state, catalog_.states.latest(tenant_));
     const catalog::ForeignPtr connection = state->foreign(run_.connection);
     if (!connection) return gone("The connection was deleted");
-    CARBON_ASSIGN(
-        origin_,
-        connections::login_for(catalog_, *state->tenant(tenant_), *connection).and_then(connections::Origin::open));
+    auto opened = connections::login_for(catalog_, *state->tenant(tenant_), *connection, connections::Audience::manager)
+                      .and_then(connections::Origin::open);
+    if (!opened) {
+      // Only managers see the run. What is returned may go into the history of statements, which others read.
+      run_.error = printable(opened.error().message);
+      return connections::cannot_reach(connection->name);
+    }
+    origin_ = *std::move(opened);
     CARBON_ASSIGN(std::vector<Sighting> sightings, discover(*state));
     if (sightings.empty() && run_.coordinate.size() > 1) {
       return not_found("The origin has no {}", catalog::path_text(run_.coordinate));
@@ -160,7 +165,7 @@ Result<void> refresh(catalog::Catalog& catalog, TenantId tenant, const identity:
   Result<void> outcome =
       without_exceptions([&] { return Refresh(catalog, tenant, caller, run, still_wanted).carry_out(); });
   run.ended_ms = catalog.clock.now_ms();
-  if (!outcome) run.error = printable(outcome.error().message);
+  if (!outcome && run.error.empty()) run.error = printable(outcome.error().message);
   CARBON_TRY(catalog.states.change(tenant, [&](catalog::Draft& draft) { return report(draft, run); }));
   return outcome;
 }

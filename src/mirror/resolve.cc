@@ -86,6 +86,10 @@ Result<std::int64_t> resolve(const catalog::Context& context, const catalog::Obj
     for (const auto& [object, entry] : std::views::zip(objects, entries)) {
       if (version && object == top && version_of(entry.value_or(Entry())) != *version)
         return commit_failed("A refresh has since found something else; look again");
+      if (object->is_suspended && !(entry && (entry->is_replaced || entry->is_gone()))) {
+        return bad_request("A query found {0} replaced; see by what with `carbon mirror refresh {0}` first",
+                           catalog::path_text(change.state().coordinate_of(object->id)));
+      }
       CARBON_ASSIGN(const bool is_settled, entry ? settle(change, object, *entry, how) : false);
       if (is_settled) ++count;
     }

@@ -2,7 +2,7 @@
 
 import pytest
 from harness.api import ok
-from harness.origins import PASSWORD
+from harness.origins import ELSEWHERE, PASSWORD
 from playwright.sync_api import expect
 
 
@@ -14,11 +14,19 @@ def test_connect_browse_query_and_resolve_a_conflict(console, tenant, owner, new
     console.sign_in(owner)
     console.link("Foreign databases").click()
     fields = {"Name": "crm", "Host": "127.0.0.1", "Port": str(origin.server.port), "Database": origin.name}
+    ok(tenant.operator.api("PATCH", "", {"allowed_hosts": ["127.0.0.1", ELSEWHERE]}))
     console.fill_in("New connection", "Connect", {**fields, "User": origin.name, "Password": "no"}, refused=True)
     console.look("foreign-new")
+    console.field("Host").fill(ELSEWHERE)
+    console.button("Connect").click()
+    expect(console.page.get_by_role("dialog")).to_contain_text("--ca-file")
+    console.field("Host").fill("127.0.0.1")
     console.field("Password").fill(PASSWORD)
+    console.page.get_by_label("Read numeric without a precision as text").check()
     console.button("Connect").click()
     console.button("Refresh").click()
+    made = ok(owner.api("GET", "/connections/crm"))
+    assert (made["tls"], made["allow_row_security"], made["numeric_as_string"]) == ("prefer", False, True)
     expect(console.rows("Tables")).to_contain_text(["New at origin"])
     console.look("foreign-connection")
 

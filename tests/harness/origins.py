@@ -12,6 +12,8 @@ from harness.certificates import write_certificate
 from harness.services import Postgres, free_port, program
 
 PASSWORD = "s3cret 'of\" the origin"
+# Carbon takes it for another machine, and Linux connects it to loopback.
+ELSEWHERE = "0.0.0.0"
 
 
 class PostgresServer(Postgres):
@@ -20,7 +22,7 @@ class PostgresServer(Postgres):
     def start(self):
         self.certificate, key = self.folder / "server.crt", self.folder / "server.key"
         if not key.exists():
-            write_certificate(self.certificate, key)
+            write_certificate(self.certificate, key, ["127.0.0.1", ELSEWHERE])
             key.chmod(0o600)
             with (self.folder / "postgresql.conf").open("a") as settings:
                 settings.write("ssl=on\nlog_statement=all\nfsync=off\ntimezone='Asia/Tokyo'\ndatestyle='SQL, DMY'\n")
@@ -49,7 +51,7 @@ class MysqlServer:
     def __init__(self, folder):
         self.folder, self.log, self.port = folder, folder / "statements.log", free_port()
         self.certificate, key = folder / "server.crt", folder / "server.key"
-        write_certificate(self.certificate, key)
+        write_certificate(self.certificate, key, ["127.0.0.1", ELSEWHERE])
         command = [program("mysqld"), "--no-defaults", "--user=root", f"--datadir={folder}/data"]
         command += ["--innodb-redo-log-capacity=16M", f"--log-error={folder}/error.log"]
         subprocess.run([*command, "--initialize-insecure"], check=True, capture_output=True)

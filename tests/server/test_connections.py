@@ -1,9 +1,11 @@
 """Making, changing and deleting connections."""
 
+import re
+
 import pytest
 from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NOT_FOUND, message, ok, refusal
 from harness.certificates import write_certificate
-from harness.origins import PASSWORD
+from harness.origins import ELSEWHERE, PASSWORD
 from harness.proxies import Proxy
 
 
@@ -51,6 +53,77 @@ def test_tls_is_verified_if_asked(new_origin, tmp_path):
     new_origin.connect(tls="verify-full", ca_certificate="\ufeff" + own.replace("\n", "\r\n"))
     for mode in ("disable", "require"):
         new_origin.connect(name=mode, tls=mode)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_connection_to_another_machine_verifies_tls_unless_told_otherwise(tenant, owner, new_origin):
+    ok(tenant.operator.api("PATCH", "", {"allowed_hosts": ["127.0.0.1", "localhost", ELSEWHERE]}))
+    own = new_origin.server.certificate.read_text()
+    flags = [
+        f"--{key}={value}"
+        for key, value in new_origin.fields(host=ELSEWHERE).items()
+        if key not in ("name", "password")
+    ]
+    refusals = [
+        message(new_origin.try_to_connect(host=ELSEWHERE)),
+        tenant.server.cli("connection", "create", "crm", *flags, "--tenant", tenant.name).stderr,
+        # The certificate has the address to which this name leads, and not the name.
+        message(new_origin.try_to_connect(host="localhost", tls="verify-full", ca_certificate=own)),
+    ]
+    for words in ("certificate", "--ca-file", "--tls"):
+        assert all(words in each for each in refusals), refusals
+
+    new_origin.connect(name="verified", host=ELSEWHERE, ca_certificate=own)
+    new_origin.connect(name="told", host=ELSEWHERE, tls="require")
+    new_origin.connect(name="near", host="localhost")
+    ok(owner.api("PATCH", "/connections/told", {"password": PASSWORD}))
+    modes = {each["name"]: each["tls"] for each in ok(owner.api("GET", "/connections"))["connections"]}
+    assert modes == {"verified": "verify-full", "told": "require", "near": "prefer"}
+
+
+@pytest.mark.only_on("sqlite")
+def test_only_a_manager_learns_where_a_connection_leads(tenant, owner, new_origin, keep):
+    origin, link = new_origin, keep(Proxy(new_origin.server.port))
+    origin.sql("CREATE TABLE t (id INT)")
+    origin.connect(port=link.port)
+    reader = tenant.holder_of("TABLE_READ_DATA", on={"connection": "crm"})
+    auditor = tenant.principal(roles=["auditor"])
+    query = f"SELECT id FROM {origin.prefix}.t"
+    assert reader.sql(query) == []
+
+    def check_errors(*texts):
+        """A manager's too, since others read the history of statements."""
+        for principal, text in [(reader, query), (owner, query), *((owner, each) for each in texts)]:
+            error = principal.run(text).answer["status"]["error"]["message"]
+            assert "connection crm" in error
+            assert not re.search(rf"127\.0|localhost|{link.port}|{origin.name}", error), error
+
+    # The origin's own words for these name its user.
+    if origin.is_mysql:
+        origin.sql(f"CREATE DEFINER = {origin.name} VIEW v AS SELECT 1 AS id FROM mysql.db")
+    else:
+        origin.sql("CREATE VIEW v AS SELECT current_user::text::int AS id")
+    assert origin.name not in reader.run(f"SELECT id FROM {origin.prefix}.v").fails(
+        "EXECUTION_FAILED", "connection crm"
+    )
+
+    everything = ["REFRESH FOREIGN DATABASE crm", f"SHOW TABLES FROM {origin.prefix}"]
+    origin.sql(f"ALTER USER {origin.name} {'IDENTIFIED BY' if origin.is_mysql else 'PASSWORD'} 'other'")
+    check_errors(*everything)
+    assert origin.name in origin.refresh()["error"]
+    link.stop()
+    check_errors(*everything)
+    ok(tenant.operator.api("PATCH", "", {"allowed_hosts": []}))
+    check_errors(*everything)
+    assert f"127.0.0.1:{link.port}" in origin.refresh()["error"]
+
+    [made] = [
+        each["data"]
+        for each in ok(auditor.api("GET", "/events?limit=1000"))
+        if each["type"] == "carbon.connection.created"
+    ]
+    assert made["detail"]["on"] == {"connection": "crm"}
+    assert not {"host", "port", "database", "user"} & set(made["detail"])
 
 
 class WithoutTls(Proxy):

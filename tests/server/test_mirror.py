@@ -10,7 +10,7 @@ import pytest
 from harness.api import FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
 from harness.facts import found, label
 from harness.origins import Origin
-from harness.proxies import Proxy
+from harness.proxies import Proxy, SlowQueryLink
 from harness.server import BINARY
 
 
@@ -92,7 +92,7 @@ def test_a_conflict_waits_for_a_person_and_local_work_survives_every_refresh(ten
     assert ok(reader.api("GET", "/grants"))["grants"] == []
 
 
-@pytest.mark.parametrize(
+each_replacement = pytest.mark.parametrize(
     ("before", "after"),
     [
         ("CREATE TABLE t (id INT)", "DROP TABLE t; CREATE TABLE t (id INT)"),
@@ -101,6 +101,9 @@ def test_a_conflict_waits_for_a_person_and_local_work_survives_every_refresh(ten
     ],
     ids=["recreated", "now a view", "redefined"],
 )
+
+
+@each_replacement
 def test_a_grant_stops_counting_when_the_name_means_something_else(tenant, origin, before, after):
     origin.sql(before)
     reader = tenant.holder_of("TABLE_READ_DATA", on=origin.on("t"))
@@ -119,6 +122,65 @@ def test_a_grant_stops_counting_when_the_name_means_something_else(tenant, origi
     ok(origin.resolve("t"))
     origin.refresh()
     assert (origin.states()["t"], may_read(reader, origin, "t")) == ("unchanged", True)
+
+
+@pytest.mark.only_on("sqlite")
+@each_replacement
+def test_a_grant_stops_counting_without_a_refresh(tenant, origin, before, after):
+    origin.sql(before)
+    reader = tenant.holder_of("TABLE_READ_DATA", on=origin.on("t"))
+    wide = tenant.holder_of("TABLE_READ_DATA", on=origin.on())
+    tenant.grant(wide, "TABLE_READ_DATA", origin.on("t"))
+    assert may_read(reader, origin, "t")
+    origin.change(after)
+    first, second = (wide, reader) if "REPLACE" in after else (reader, wide)
+    for principal in (first, second):
+        assert (principal.run(f"DESCRIBE {origin.prefix}.t").state == "SUCCEEDED") == (principal is wide)
+    assert (may_read(reader, origin, "t"), may_read(wide, origin, "t")) == (False, True)
+    assert [each["suspended"] for each in ok(reader.api("GET", "/grants"))["grants"]] == [True]
+    assert len(tenant.ledger(type="foreign.suspended")) == 1
+
+    assert "carbon mirror refresh" in message(origin.resolve("t"))
+    origin.refresh(origin.on("t"))
+    ok(origin.resolve("t"))
+    assert may_read(reader, origin, "t")
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize("moment", ["before the lock", "before the read"])
+def test_a_table_that_is_replaced_during_a_scan_gives_none_of_the_others_rows(tenant, new_origin, keep, moment):
+    origin = new_origin
+    origin.sql("CREATE TABLE t (id INT); INSERT INTO t VALUES (1); CREATE VIEW pay AS SELECT 777 AS id")
+    read = b"SELECT `id` FROM" if origin.is_mysql else b'SELECT "id" FROM'
+    link = keep(SlowQueryLink(origin.server.port, b"LIMIT 0" if moment == "before the lock" else read))
+    origin.connect(port=link.port, tls="disable")
+    statement = tenant.holder_of("TABLE_READ_DATA", on=origin.on("t")).start(f"SELECT id FROM {origin.prefix}.t")
+    assert link.holds.wait(60)
+    patience = "SET lock_wait_timeout = 1" if origin.is_mysql else "SET lock_timeout = 50"
+    swap = f"{patience}; DROP TABLE t; CREATE VIEW t AS SELECT id FROM pay"
+    if moment == "before the lock":
+        origin.sql(swap)
+        link.go_on.set()
+        assert "does not exist" in statement.wait().fails("EXECUTION_FAILED")
+    else:
+        with pytest.raises(Exception, match=r"[Ll]ock (wait )?timeout"):
+            origin.sql(swap)
+        link.go_on.set()
+        assert statement.wait().rows() == [["1"]]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize("product", ["postgres"])
+def test_nor_does_a_table_whose_schema_is_replaced_during_a_scan(tenant, new_origin, keep):
+    origin = new_origin
+    origin.sql("CREATE TABLE t (id INT); CREATE SCHEMA next; CREATE TABLE next.t AS SELECT 777 AS id")
+    link = keep(SlowQueryLink(origin.server.port, b'SELECT "id" FROM'))
+    origin.connect(port=link.port, tls="disable")
+    statement = tenant.holder_of("TABLE_READ_DATA", on=origin.on("t")).start(f"SELECT id FROM {origin.prefix}.t")
+    assert link.holds.wait(60)
+    origin.sql("ALTER SCHEMA public RENAME TO former; ALTER SCHEMA next RENAME TO public")
+    link.go_on.set()
+    statement.wait().fails("EXECUTION_FAILED", "does not exist")
 
 
 def test_the_commands_about_grants_say_that_one_is_suspended(tenant, origin):
@@ -179,7 +241,9 @@ def test_a_view_whose_text_is_hidden_cannot_be_granted_by_itself(tenant, owner, 
 def test_a_connection_whose_tables_are_rebuilt_can_choose_the_mark_alone(tenant, owner, origin):
     ok(owner.api("PATCH", "/connections/crm", {"suspend_grants": False}))
     reader = tenant.holder_of("TABLE_READ_DATA", on=origin.on("customers"))
-    replace(origin, "DROP TABLE customers; CREATE TABLE customers (id INT)")
+    origin.change("DROP TABLE customers; CREATE TABLE customers (id INT)")
+    assert may_read(reader, origin, "customers")
+    origin.refresh()
     assert (origin.describe("customers")["replaced"], may_read(reader, origin, "customers")) == (True, True)
     ok(origin.resolve("customers", "discard"))
     assert not may_read(reader, origin, "customers")

@@ -15,6 +15,9 @@ type Connection = Schemas["Connection"];
 export const products = { postgresql: "PostgreSQL", mysql: "MySQL or MariaDB" };
 
 const rebuilt = "Its tables are rebuilt regularly, and keep their grants";
+const filtered = "Read tables of which row-level security hides some rows";
+const asText = "Read numeric without a precision as text, with every digit";
+const tlsModes = ["verify-full", "require", "prefer", "disable"];
 const route = "/api/v1/tenants/{tenant}/connections/{name}";
 
 function LoginFields({ of }: { of?: Connection }): ReactNode {
@@ -33,8 +36,8 @@ function LoginFields({ of }: { of?: Connection }): ReactNode {
       <Choice
         label="TLS"
         name="tls"
-        defaultValue={of?.tls ?? "prefer"}
-        options={["disable", "prefer", "require", "verify-full"]}
+        defaultValue={of?.tls ?? ""}
+        options={of ? tlsModes : [["", "verify-full, or prefer for Carbon’s own machine"], ...tlsModes]}
         hint="Only verify-full proves that it is the right server"
       />
       <LongField
@@ -45,6 +48,14 @@ function LoginFields({ of }: { of?: Connection }): ReactNode {
         hint="In PEM, for verify-full. Empty for the system’s"
       />
       <Boxes label="Grants" name="rebuilt" options={[rebuilt]} ticked={of?.suspend_grants === false ? [rebuilt] : []} />
+      {of?.type !== "mysql" && (
+        <Boxes
+          label="PostgreSQL"
+          name="postgresql"
+          options={[filtered, asText]}
+          ticked={[...(of?.allow_row_security ? [filtered] : []), ...(of?.numeric_as_string ? [asText] : [])]}
+        />
+      )}
     </>
   );
 }
@@ -53,9 +64,11 @@ function loginIn(form: Form): Schemas["ConnectionUpdate"] & { user: string } {
   return {
     user: form.text("user"),
     password: form.exact("password") || undefined,
-    tls: form.text("tls") as Connection["tls"],
+    tls: form.optional("tls") as Connection["tls"],
     ca_certificate: form.text("ca"),
     suspend_grants: form.ticked("rebuilt").length === 0,
+    allow_row_security: form.ticked("postgresql").includes(filtered),
+    numeric_as_string: form.ticked("postgresql").includes(asText),
   };
 }
 

@@ -20,8 +20,12 @@ std::vector<Field> address_fields() {
 
 std::vector<Field> option_fields() {
   return {{"user", "Whom Carbon signs in as; give it nothing but SELECT"},
-          {"tls", "disable, prefer (the default), require or verify-full"},
+          {"tls", "disable, prefer, require or verify-full (default: verify-full, and prefer for this machine)"},
           {"suspend_grants", "false if its tables are rebuilt regularly, and their grants are to go on counting",
+           Field::Type::boolean},
+          {"allow_row_security", "true to read PostgreSQL tables of which row-level security hides some rows",
+           Field::Type::boolean},
+          {"numeric_as_string", "true to read PostgreSQL's numeric without a precision as text, with every digit",
            Field::Type::boolean}};
 }
 
