@@ -36,7 +36,8 @@ Result<std::string> token_for(const Credentials& credentials) {
       .method = "POST",
       .url = credentials.url + "/api/iceberg/v1/oauth/tokens",
       .body = fmt::format("grant_type=client_credentials&client_id={}&client_secret={}",
-                          percent_encode(credentials.client_id), percent_encode(credentials.secret))};
+                          percent_encode(credentials.client_id), percent_encode(credentials.secret)),
+      .refuses = nullptr};
   const Result<json::Value> answer = answer_in(credentials.url, outbound::send(request));
   if (failed_with(answer, ErrorKind::bad_request)) {
     return unauthenticated("Cannot sign in to {} as {}. {}", credentials.url, credentials.client_id,
@@ -101,7 +102,8 @@ Result<outbound::Response> Client::send(std::string_view method, const std::stri
                             .url = credentials_.url + path,
                             .headers = headers_,
                             .body = std::move(body),
-                            .timeout = std::chrono::minutes(10)};
+                            .timeout = std::chrono::minutes(10),
+                            .refuses = nullptr};
   request.headers.append_range(headers);
   request.headers.push_back("Authorization: Bearer " + token_);
   Result<outbound::Response> response = outbound::send(request);

@@ -121,10 +121,12 @@ class MysqlOrigin final : public Origin {
     return shape;
   }
 
-  /// A transaction keeps the metadata lock of each table and view that it has opened.
+  /// A transaction keeps the metadata lock of each table and view that it has opened. The subquery is opened and never
+  /// planned, whereas planning alone would compute a view of one row.
   Result<void> lock(const Listed& table) override {
     CARBON_TRY(query("START TRANSACTION"));
-    CARBON_TRY(query(concat("SELECT 1 FROM ", quoted_name(table.name), " LIMIT 0")));
+    CARBON_TRY(query(
+        concat("SELECT 1 FROM DUAL WHERE FALSE AND EXISTS (SELECT 1 FROM ", quoted_name(table.name), " LIMIT 0)")));
     return {};
   }
 

@@ -36,9 +36,7 @@ std::string Column::type_text() const {
 
 Failure cannot_reach(std::string_view connection) {
   return unavailable(
-      "Cannot reach the database of the connection {0}; `carbon mirror refresh {0} --names-only` tells its managers "
-      "why",
-      connection);
+      "Cannot reach the database of the connection {0}; `carbon mirror refresh {0} --names-only` says why", connection);
 }
 
 Result<std::unique_ptr<Origin>> Origin::open(Login login) {

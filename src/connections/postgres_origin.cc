@@ -71,6 +71,17 @@ void choose_type(Column& column, const std::string& base, std::int64_t modifier,
   if (column.is_hex) column.value = concat("encode(", name, ", 'hex')");
 }
 
+/// libpq writes a line for each attempt, which starts with its address. The last address is the one that answered, if
+/// any did.
+std::string_view cause_in(std::string_view message, const std::vector<std::string>& addresses) {
+  for (const std::string& address : addresses) {
+    const std::size_t attempt = message.find(concat("server at \"", address, "\""));
+    if (attempt != std::string_view::npos) message.remove_prefix(attempt);
+  }
+  constexpr std::string_view cause = " failed: ";
+  return message.contains(cause) ? message.substr(message.find(cause) + cause.size()) : message;
+}
+
 class PostgresOrigin final : public Origin {
  public:
   explicit PostgresOrigin(Login given) : Origin(std::move(given)) {}
@@ -179,12 +190,7 @@ class PostgresOrigin final : public Origin {
     }
     keys.push_back(nullptr);
     link_.reset(PQconnectdbParams(keys.data(), values.data(), 0));
-    if (PQstatus(link_.get()) != CONNECTION_OK) {
-      // Its first words only repeat the address.
-      const std::string_view message = PQerrorMessage(link_.get());
-      constexpr std::string_view cause = " failed: ";
-      return unreachable(message.contains(cause) ? message.substr(message.find(cause) + cause.size()) : message);
-    }
+    if (PQstatus(link_.get()) != CONNECTION_OK) return unreachable(cause_in(PQerrorMessage(link_.get()), addresses));
     PQsetNoticeProcessor(link_.get(), [](void*, const char*) {}, nullptr);
     return {};
   }

@@ -75,25 +75,21 @@ Result<void> Scan::copy_rows(Origin& origin, const ScanRequest& request) {
   const std::optional<std::string> guard = origin.table_check() ? origin.still_named_sql(shape.table) : std::nullopt;
   bool has_rows = false;
   std::string frames;
-  CARBON_TRY(origin.run(select_sql(origin, shape, columns, request.filter, guard),
-                        [&](std::span<const Origin::Cell> cells) -> Result<void> {
-                          has_rows = true;
-                          if (cells.size() < columns.size())
-                            return unprocessable("{} gave a row with too few columns", table);
-                          frames += static_cast<char>(Frame::row);
-                          for (const auto& [column, cell] : std::views::zip(columns, cells)) {
-                            if (frames.size() + cell.value_or("").size() > max_row_bytes)
-                              return unprocessable("A row of {} has more than {} bytes", table, max_row_bytes);
-                            if (cell && !is_value_of(*column, *cell))
-                              return unfit_value(request.coordinate, *column, *cell);
-                            cell && column->is_hex ? append_field(frames, from_hex(*cell).value_or(""))
-                                                   : append_field(frames, cell);
-                          }
-                          if (frames.size() >= batch_bytes && !pipe_.write(std::exchange(frames, {})))
-                            return gone("The scan was abandoned");
-                          return {};
-                        }));
-  // The guard may be why there was no row.
+  const auto copy_row = [&](std::span<const Origin::Cell> cells) -> Result<void> {
+    has_rows = true;
+    if (cells.size() < columns.size()) return unprocessable("{} gave a row with too few columns", table);
+    frames += static_cast<char>(Frame::row);
+    for (const auto& [column, cell] : std::views::zip(columns, cells)) {
+      if (frames.size() + cell.value_or("").size() > max_row_bytes)
+        return unprocessable("A row of {} has more than {} bytes", table, max_row_bytes);
+      if (cell && !is_value_of(*column, *cell)) return unfit_value(request.coordinate, *column, *cell);
+      cell && column->is_hex ? append_field(frames, from_hex(*cell).value_or("")) : append_field(frames, cell);
+    }
+    if (frames.size() >= batch_bytes && !pipe_.write(std::exchange(frames, {}))) return gone("The scan was abandoned");
+    return {};
+  };
+  CARBON_TRY(origin.run(select_sql(origin, shape, columns, request.filter, guard), copy_row));
+  // If the name has come to lead elsewhere, the guard has admitted no row.
   if (guard && !has_rows) {
     CARBON_ASSIGN(const Shape now, read_shape(origin, request.coordinate));
     if (now.table.identity != shape.table.identity)
