@@ -24,7 +24,8 @@ const json::Value& item_with(const json::Value& array, std::string_view key, con
 Result<json::Value> CatalogClient::get(const std::string& path) const {
   CARBON_ASSIGN(const outbound::Response response,
                 outbound::send({.url = concat(setup_.catalog_url, "/v1/", setup_.warehouse, path),
-                                .headers = {"Authorization: Bearer " + setup_.token}}));
+                                .headers = {"Authorization: Bearer " + setup_.token},
+                                .refuses = nullptr}));
   CARBON_ASSIGN(json::Value body, json::parse_stored(response.body));
   if (response.status == 200) return body;
   const std::string_view message = body.at_pointer("/error/message").as_string();

@@ -100,8 +100,8 @@ void Draft::erase(const identity::Subject& subject) {
   write({"DELETE FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2", {tenant_, subject.id}});
   write({"DELETE FROM logins WHERE tenant_id = $1 AND principal_id = $2", {tenant_, subject.id}});
   if (identity::is_external(subject.name) && !tenant_.is_nil()) {
-    write(
-        {"INSERT INTO former_names (name, tenant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING", {subject.name, tenant_}});
+    write({"INSERT INTO deleted_outside_names (name, tenant_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
+           {subject.name, tenant_}});
   }
   touch(RowKind::subject, subject.id);
   state_.erase(subject);

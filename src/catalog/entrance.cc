@@ -64,7 +64,7 @@ Result<std::map<std::string, TenantPtr>> tenants_knowing(Catalog& catalog, const
 
 /// Whether a tenant other than this one has deleted the person or one of their groups.
 Result<bool> was_elsewhere(Catalog& catalog, const identity::External& person, const Tenant& tenant) {
-  constexpr const char* sql = "SELECT 1 FROM former_names WHERE name = $1 AND tenant_id <> $2 LIMIT 1";
+  constexpr const char* sql = "SELECT 1 FROM deleted_outside_names WHERE name = $1 AND tenant_id <> $2 LIMIT 1";
   std::vector<database::Statement> selects{{sql, {person.name, tenant.id}}};
   for (const std::string& group : person.groups) selects.push_back({sql, {group, tenant.id}});
   CARBON_ASSIGN(const auto transaction, catalog.database.begin(database::Mode::read));

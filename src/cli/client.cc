@@ -32,8 +32,10 @@ Result<json::Value> answer_in(const std::string& server, const Result<outbound::
 }
 
 Result<json::Value> post_to_oauth(const std::string& server, std::string_view route, std::string form) {
-  const outbound::Request request{
-      .method = "POST", .url = fmt::format("{}/api/iceberg/v1/oauth/{}", server, route), .body = std::move(form)};
+  const outbound::Request request{.method = "POST",
+                                  .url = fmt::format("{}/api/iceberg/v1/oauth/{}", server, route),
+                                  .body = std::move(form),
+                                  .refuses = nullptr};
   return answer_in(server, outbound::send(request));
 }
 
@@ -130,7 +132,8 @@ Result<outbound::Response> Client::send(std::string_view method, const std::stri
                             .url = credentials_.url + path,
                             .headers = headers_,
                             .body = std::move(body),
-                            .timeout = std::chrono::minutes(10)};
+                            .timeout = std::chrono::minutes(10),
+                            .refuses = nullptr};
   request.headers.append_range(headers);
   request.headers.push_back("Authorization: Bearer " + token_);
   Result<outbound::Response> response = outbound::send(request);

@@ -16,6 +16,9 @@ export const products = { postgresql: "PostgreSQL", mysql: "MySQL or MariaDB" };
 
 const rebuilt = "Its tables are rebuilt regularly, and keep their grants";
 const inherits = "Grants on the tenant reach it, so every reader reads all of it";
+const filtered = "Read tables of which row-level security hides some rows";
+const asText = "Read numeric without a precision as text, with every digit";
+const tlsModes = ["verify-full", "require", "prefer", "disable"];
 const route = "/api/v1/tenants/{tenant}/connections/{name}";
 
 function LoginFields({ of }: { of?: Connection }): ReactNode {
@@ -34,8 +37,8 @@ function LoginFields({ of }: { of?: Connection }): ReactNode {
       <Choice
         label="TLS"
         name="tls"
-        defaultValue={of?.tls ?? "prefer"}
-        options={["disable", "prefer", "require", "verify-full"]}
+        defaultValue={of?.tls ?? ""}
+        options={of ? tlsModes : [["", "verify-full, or prefer for Carbon’s own machine"], ...tlsModes]}
         hint="Only verify-full proves that it is the right server"
       />
       <LongField
@@ -47,6 +50,14 @@ function LoginFields({ of }: { of?: Connection }): ReactNode {
       />
       <Boxes label="Grants" name="rebuilt" options={[rebuilt]} ticked={of?.suspend_grants === false ? [rebuilt] : []} />
       <Boxes label="Access" name="inherits" options={[inherits]} ticked={of?.inherit_grants ? [inherits] : []} />
+      {of?.type !== "mysql" && (
+        <Boxes
+          label="PostgreSQL"
+          name="postgresql"
+          options={[filtered, asText]}
+          ticked={[...(of?.allow_row_security ? [filtered] : []), ...(of?.numeric_as_string ? [asText] : [])]}
+        />
+      )}
     </>
   );
 }
@@ -56,11 +67,13 @@ function loginIn(form: Form, before?: Connection): Schemas["ConnectionUpdate"] &
   return {
     user: form.text("user"),
     password: form.exact("password") || undefined,
-    tls: form.text("tls") as Connection["tls"],
+    tls: form.optional("tls") as Connection["tls"],
     ca_certificate: form.text("ca"),
     suspend_grants: form.ticked("rebuilt").length === 0,
     // Only if it was edited, or an old page would open what someone has closed since.
     inherit_grants: isOpen === before?.inherit_grants ? undefined : isOpen,
+    allow_row_security: form.ticked("postgresql").includes(filtered),
+    numeric_as_string: form.ticked("postgresql").includes(asText),
   };
 }
 

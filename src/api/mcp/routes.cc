@@ -46,6 +46,7 @@ Result<json::Object> describe_tokens(const Service& service, const http::Request
       {"issuer", base},
       {"authorization_endpoint", concat(base, authorization_path)},
       {"token_endpoint", concat(base, iceberg_rest::base_path, "/v1/oauth/tokens")},
+      {"revocation_endpoint", concat(base, iceberg_rest::base_path, "/v1/oauth/revoke")},
       {"response_types_supported", json::Array()},
       {"grant_types_supported", json::Array{"client_credentials", "urn:ietf:params:oauth:grant-type:token-exchange"}},
       {"token_endpoint_auth_methods_supported", json::Array{"client_secret_basic", "client_secret_post"}}};

@@ -19,7 +19,7 @@ CREATE TABLE logins (
 CREATE INDEX logins_by_principal ON logins (tenant_id, principal_id, used_ms);
 
 -- The outside principals and groups that each tenant has deleted.
-CREATE TABLE former_names (
+CREATE TABLE deleted_outside_names (
   name TEXT NOT NULL,
   tenant_id TEXT NOT NULL,
   PRIMARY KEY (name, tenant_id)
