@@ -3,14 +3,19 @@
 import itertools
 import json
 import shutil
+import subprocess
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 
+import psycopg
 import pytest
 from harness.api import eventually, message, ok
 from harness.payloads import append, finish_staged, set_properties
-from harness.server import MASTER_KEY, Server, carbon
-from harness.tenant import identifier, ids_in
+from harness.plans import maintain
+from harness.server import BASE_ENV, BINARY, MASTER_KEY, Server, carbon
+from harness.tables import data_files, manifests, rows_by_snapshot, with_history
+from harness.tenant import id_of, identifier, ids_in, rows
 
 
 def back_up(server, file, *flags):
@@ -89,6 +94,100 @@ def test_a_backup_taken_during_transactions_is_of_one_moment(own_server, restore
     assert restored.sql("SELECT count(*) FROM tables t JOIN table_metadata m ON t.version = m.version") == [(70,)]
 
 
+@contextmanager
+def backup_after_its_snapshot(server, file):
+    """Gives a backup's process, which waits with its snapshot taken and no file copied."""
+    with psycopg.connect(server.postgres.url(server.database)) as blocker:
+        blocker.execute("LOCK TABLE saved_queries")
+        command = [BINARY, "backup", file, "--data-dir", server.data_dir]
+        process = subprocess.Popen(command, env={"HOME": str(server.home), **BASE_ENV, **server.env})
+        eventually(lambda: list(file.parent.glob(f"{file.name}.part-*")))
+        yield process
+    process.wait(60)
+
+
+@pytest.mark.only_on("postgresql")
+def test_a_backup_is_whole_whatever_is_deleted_while_it_runs(own_server, restore, tmp_path):
+    server = own_server(CARBON_ADMIN_SECRET="the operator's secret")
+    tenant, retained = server.tenant(), server.data_dir / "store/retained"
+    owner, orders, cleaned = tenant.owner, with_history(tenant), tenant.table_with_rows("sales.cleaned")
+    doomed, doomed_id = tenant.table_with_rows("sales.doomed"), id_of(ok(owner.load("sales.doomed")))
+    ok(owner.drop("sales.doomed"))
+    ok(owner.commit("sales.orders", set_properties({"history.expire.max-snapshot-age-ms": "1"})))
+    before = server.files("s3://lakehouse")
+
+    with backup_after_its_snapshot(server, tmp_path / "backup") as backup:
+        maintain(owner)
+        assert rows_by_snapshot(orders) == [[2]]
+        cleaned.io.delete(data_files(cleaned)[0])
+        ok(owner.api("POST", f"/tables/{doomed_id}/purge"))
+        eventually(lambda: not server.files(doomed.location()))
+    assert (backup.returncode, retained.exists()) == (0, False)
+
+    with backup_after_its_snapshot(server, tmp_path / "killed") as backup:
+        backup.kill()
+    orders.io.delete(data_files(orders)[0])
+    assert ((tmp_path / "killed").exists(), retained.exists()) == (False, False)
+
+    restored = restore("sqlite", tmp_path / "backup", server)
+    assert before.items() <= restored.files("s3://lakehouse").items()
+    ok(owner.api("POST", f"/tables/{doomed_id}/undrop"))
+    found = [rows_by_snapshot(owner.catalog().load_table(f"sales.{name}")) for name in ("orders", "cleaned", "doomed")]
+    assert found == [[[0], [1], [2]], [[1, 2]], [[1, 2]]]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_backup_that_would_lack_files_fails_and_names_them_and_the_way_out(own_server, restore, tmp_path):
+    server, file = own_server(CARBON_MASTER_KEY=MASTER_KEY), tmp_path / "backup"
+    tenant = server.tenant()
+    owner, lost = tenant.owner, {}
+    tenant.table_with_rows("sales.sound").append(rows(3))
+    for name, choose in {
+        "metadata": lambda table: table.metadata_location,
+        "list": lambda table: table.current_snapshot().manifest_list,
+        "manifest": lambda table: manifests(table)[0],
+        "data": lambda table: data_files(table)[0],
+        "trashed": lambda table: data_files(table)[0],
+        "garbled": lambda table: manifests(table)[0],
+        "statistics": lambda table: table.location() + "/metadata/ndv.stats",
+    }.items():
+        lost[name] = choose(tenant.table_with_rows(f"sales.{name}"))
+        server.path_of(lost[name]).unlink(missing_ok=True)
+    server.path_of(lost["garbled"]).write_text("no Avro")
+    sizes = {"file-size-in-bytes": 9, "file-footer-size-in-bytes": 4, "blob-metadata": []}
+    current = {"snapshot-id": owner.metadata("sales.statistics")["current-snapshot-id"]}
+    update = {"action": "set-statistics", "statistics": {**current, "statistics-path": lost["statistics"], **sizes}}
+    ok(owner.commit("sales.statistics", {"requirements": [], "updates": [update]}))
+    lost["view"] = ok(owner.create_view("sales.view"))["metadata-location"]
+    server.path_of(lost["view"]).unlink()
+    ok(owner.drop("sales.trashed"))
+
+    run = server.cli("backup", file, "--data-dir", server.data_dir)
+    assert (run.returncode, list(tmp_path.iterdir())) == (1, [])
+    assert [name for name, path in lost.items() if f"sales.{name} " not in run.stderr or path not in run.stderr] == []
+    assert "sales.sound" not in run.stderr
+
+    flags = run.stderr.rpartition(", add ")[2].split()
+    assert server.cli("backup", file, "--data-dir", server.data_dir, *flags[2:]).returncode == 1
+    assert len(back_up(server, file, *flags)["damaged"]) == len(lost)
+    restore("sqlite", file, server)
+    assert ids_in(owner.catalog().load_table("sales.sound")) == [1, 2, 3]
+
+
+@pytest.mark.only_on("sqlite")
+def test_files_that_nothing_needs_do_not_stop_a_backup(own_server, tmp_path):
+    server = own_server()
+    tenant = server.tenant()
+    server.path_of(tenant.table_with_rows().metadata.metadata_log[0].metadata_file).unlink()
+    ok(tenant.owner.create("sales.staged", staged=True))
+    purged_by_its_engine = tenant.table_with_rows("sales.purged")
+    ok(tenant.owner.drop("sales.purged"))
+    shutil.rmtree(server.path_of(purged_by_its_engine.location()))
+    summary = back_up(server, tmp_path / "backup")
+    assert summary["files"] == len(server.files("s3://lakehouse"))
+    assert [each["table"] for each in summary["damaged"]] == [f"sales.purged in the trash of {tenant.name}"]
+
+
 @pytest.mark.only_on("minio")
 def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, restore, tmp_path):
     server = own_server()
@@ -136,6 +235,9 @@ def test_a_backup_says_when_it_lacks_the_built_in_store_which_can_be_copied_in_l
     tenant.table_with_rows()
     run = server.cli("backup", tmp_path / "backup", "--data-dir", server.data_dir, "--without-store", env=server.env)
     assert "does NOT hold the built-in store" in run.stdout
+    if server.postgres:
+        elsewhere = server.cli("backup", tmp_path / "other", "--data-dir", tmp_path / "elsewhere", env=server.env)
+        assert ("add --without-store" in elsewhere.stderr, (tmp_path / "other").exists()) == (True, False)
     restored = restore("postgresql", tmp_path / "backup", server)
     assert "without the built-in store" in restored.said
     assert "not in this replica's data folder" in message(tenant.owner.load("sales.orders"))

@@ -65,6 +65,7 @@ Result<void> ArchiveWriter::begin() {
 
 Result<void> ArchiveWriter::write(std::string_view bytes) {
   digest_.update(bytes);
+  position_ += bytes.size();
   return write_all(draft_, bytes, file_);
 }
 
@@ -79,6 +80,14 @@ Result<void> ArchiveWriter::finish() {
     return file_failure("write", file_);
   draft_ = Descriptor();
   return sync_folder(file_.parent_path());
+}
+
+Result<ArchiveReader> ArchiveWriter::read_back(std::uint64_t from, std::uint64_t to) const {
+  ArchiveReader reader;
+  reader.in_.open(draft_name_, std::ios::binary);
+  if (!reader.in_.seekg(static_cast<std::streamoff>(from))) return file_failure("read", draft_name_);
+  reader.left_ = to - from;
+  return reader;
 }
 
 Result<std::string> ArchiveReader::read(std::uint64_t count) {

@@ -29,6 +29,8 @@ std::string rows_text(std::string_view table, const database::Rows& rows);
 /// Throws if rows_text() did not write it.
 std::pair<std::string, database::Rows> parse_rows(std::string_view text);
 
+class ArchiveReader;
+
 /// The file gets its name, and only its owner can read it, once it is whole and durable.
 class ArchiveWriter {
  public:
@@ -40,12 +42,18 @@ class ArchiveWriter {
   Result<void> add(Record::Type type, std::string_view content);
   Result<void> finish();
 
+  /// Where the next record will start.
+  std::uint64_t position() const { return position_; }
+  /// Reads the records between two positions again, before finish().
+  Result<ArchiveReader> read_back(std::uint64_t from, std::uint64_t to) const;
+
  private:
   Result<void> write(std::string_view bytes);
 
   std::filesystem::path file_;
   std::string draft_name_;
   Descriptor draft_;
+  std::uint64_t position_ = 0;
   crypto::Hasher digest_{crypto::Hasher::Algorithm::sha256};
 };
 
@@ -58,6 +66,8 @@ class ArchiveReader {
   Result<std::optional<Record>> next();
 
  private:
+  friend class ArchiveWriter;
+
   Result<std::string> read(std::uint64_t count);
 
   std::ifstream in_;

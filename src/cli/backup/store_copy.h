@@ -1,0 +1,30 @@
+#pragma once
+
+#include <array>
+#include <set>
+
+#include "cli/backup/archive.h"
+#include "storage/object_tree.h"
+
+namespace carbon::cli {
+
+/// Copies files of the built-in store into a backup, each once. It remembers a digest of each key, and no content.
+class StoreCopy {
+ public:
+  StoreCopy(ArchiveWriter& archive, const storage::ObjectTree& objects) : archive_(archive), objects_(objects) {}
+
+  /// These two also find a file that has been deleted since the backup began. They fail with not_found.
+  Result<storage::StoredFile> open(std::string_view key) const;
+  Result<void> add(std::string_view key);
+
+  /// All else that the store has now.
+  Result<void> add_the_rest();
+  std::size_t count() const { return added_.size(); }
+
+ private:
+  ArchiveWriter& archive_;
+  const storage::ObjectTree& objects_;
+  std::set<std::array<char, 16>> added_;
+};
+
+}  // namespace carbon::cli
