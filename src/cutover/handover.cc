@@ -1,9 +1,7 @@
 #include "cutover/handover.h"
 
 #include "cutover/follow.h"
-#include "cutover/hold.h"
 #include "cutover/intents.h"
-#include "cutover/remains.h"
 
 namespace carbon::cutover {
 namespace {
@@ -24,11 +22,10 @@ std::string_view difference(const catalog::AnyMetadata& a, const catalog::AnyMet
 }
 
 /// From now on nobody asks the upstream, so the file must say what it has said.
-Result<void> verify_file(const Site& site, const Table& table) {
+Result<void> verify_file(const Site& site, const Table& table, const catalog::AnyMetadata& reported) {
   CARBON_ASSIGN(const json::Value value,
                 catalog::read_metadata_file(site.context, table.metadata_file, "Cannot read " + table.metadata_file));
   CARBON_ASSIGN(const catalog::AnyMetadata stored, catalog::parse_metadata(table.kind, value));
-  CARBON_ASSIGN(const catalog::AnyMetadata reported, site.metadata_of(table));
   const std::string_view what = difference(stored, reported);
   if (what.empty()) return {};
   return commit_failed("{} and the {} differ in the {}", table.metadata_file, site.upstream->name(), what);
@@ -68,48 +65,16 @@ TableName home_of(const View& view, const Table& table, const std::optional<Remn
   return remnant ? remnant->source : opaque_name(*view.tenant(), table.id);
 }
 
-/// Fails unless it is as Carbon has left it, or someone has said which side counts.
-Result<void> check_choice(const Site& site, const Remnant& remnant, const Found& found, std::optional<Keep> keep) {
-  if (found.entry && found.state == State::moved && !keep) {
-    return commit_failed(
-        "{} has moved at the {} since the cutover, to {}. Choose with --keep carbon or --keep upstream",
-        remnant.source.text(), site.upstream->name(), found.entry->file);
-  }
-  if (found.state != State::broken || keep == Keep::carbon) return {};
-  // If its files have been purged here, it is no wonder.
-  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
-  CARBON_ASSIGN(const bool has_file, store->exists(remnant.file));
-  if (!has_file) return {};
-  return commit_failed("{}. To replace its {} unseen, add --keep carbon", found.fault, remnant.source.text());
-}
-
-Failure has_left(const Site& site, const Remnant& remnant) {
-  return commit_failed(
-      "{} has been dropped or renamed at the {} since the cutover. Make sure that it does not go on there under "
-      "another "
-      "name, and roll back with --keep carbon",
-      remnant.source.text(), site.upstream->name());
-}
-
-bool is_missing(const Remnant& remnant, const Found& found) {
-  return (found.state == State::absent && remnant.dropped_by_ms == 0) || found.state == State::another;
-}
-
-Result<void> withdraw(const Site& site, const Remnant& remnant, std::optional<Keep> keep) {
+Result<void> withdraw(const Site& site, const Remnant& remnant, std::optional<Keep> keep, Hold* hold = nullptr) {
   CARBON_ASSIGN(const Found found, find(site, remnant));
-  CARBON_TRY(check_choice(site, remnant, found, keep));
-  const bool is_kept = found.state == State::moved && keep == Keep::upstream;
-  if (!is_kept && found.state != State::absent && found.state != State::another) CARBON_TRY(drop_there(site, remnant));
+  CARBON_ASSIGN(const std::optional<Entry> kept, remove_entry(site, remnant, found, keep, hold));
   return site.change([&](Change& change) -> Result<void> {
     erase_remnant(change.draft(), remnant.table);
-    if (const TablePtr table = change.state().table(remnant.table); is_kept && table && table->purge) {
+    if (const TablePtr table = change.state().table(remnant.table); kept && table && table->purge) {
       Table spared = *table;
       spared.purge = false;
-      change.draft().put(spared);
+      change.record(*change.draft().put(spared), event_of(spared, "purge-withheld"), {});
     }
-    change.record({.type = fmt::format("{}.withdrawn", catalog::kind_names[remnant.kind]),
-                   .object_id = tenancy::table_id_text(remnant.table),
-                   .detail = {{"source", remnant.source.to_json()}}});
     return {};
   });
 }
@@ -123,22 +88,19 @@ Failure is_taken(const Site& site, const TableName& name) {
   return commit_failed("The {} has something else named {}", site.upstream->name(), name.text());
 }
 
-/// Drops the table's old entry, unless that is the one to go on from. Then it gives it.
-Result<std::optional<Entry>> clear_place(const Site& site, const Table& table, const Remnant& remnant,
+/// Removes the table's old entry, unless that is the one to go on from. Then it gives it.
+Result<std::optional<Entry>> clear_place(const Site& site, Hold& hold, const Remnant& remnant,
                                          std::optional<Keep> keep) {
   CARBON_ASSIGN(Found found, find(site, remnant));
   if (found.state == State::another) return is_taken(site, remnant.source);
-  if (is_missing(remnant, found) && keep != Keep::carbon) return has_left(site, remnant);
-  CARBON_TRY(check_choice(site, remnant, found, keep));
-  const bool stays = found.state == State::moved ? keep == Keep::upstream
-                                                 : found.state == State::same && remnant.file == table.metadata_file;
-  if (stays && remnant.dropped_by_ms <= site.now_ms()) return std::move(found.entry);
-  if (found.state != State::absent) CARBON_TRY(drop_there(site, remnant));
-  return std::nullopt;
+  if (keep != Keep::carbon) CARBON_TRY(check_not_missing(site, remnant, found));
+  const bool is_current = found.state == State::same && remnant.file == hold.table()->metadata_file;
+  if (is_current && remnant.dropped_by_ms <= site.now_ms()) return std::move(found.entry);
+  return remove_entry(site, remnant, found, keep, &hold);
 }
 
 /// As clear_place(), for a name at which no entry of the table is known.
-Result<std::optional<Entry>> clear_new_place(const Site& site, const Hold& hold, const TableName& home,
+Result<std::optional<Entry>> clear_new_place(const Site& site, Hold& hold, const TableName& home,
                                              std::optional<Keep> keep) {
   const Table& table = *hold.table();
   CARBON_TRY(free_name(site, home));
@@ -151,7 +113,7 @@ Result<std::optional<Entry>> clear_new_place(const Site& site, const Hold& hold,
     CARBON_ASSIGN(remnant, recall(change.draft(), table, home));
     return {};
   }));
-  return clear_place(site, table, remnant, keep);
+  return clear_place(site, hold, remnant, keep);
 }
 
 /// Gives the upstream the held table's version, and gives what it then has.
@@ -169,41 +131,97 @@ Result<Entry> offer(const Site& site, Hold& hold, const TableName& home) {
   }));
   hold.renew(noted);
   CARBON_ASSIGN(const catalog::MetadataPtr copy, site.copy_of(*table));
-  CARBON_TRY(site.upstream->add(table->kind, home, *copy));
-  CARBON_ASSIGN(std::optional<Entry> entry, site.upstream->load(table->kind, home));
-  if (!entry) return commit_failed("The {} has taken it, and does not show it", site.upstream->name());
+  CARBON_ASSIGN(Entry entry, site.upstream->add_and_load(table->kind, home, *copy));
   CARBON_ASSIGN(const catalog::AnyMetadata own, site.metadata_of(*table));
-  if (const std::string_view what = difference(entry->metadata, own); table->kind == Kind::table && !what.empty()) {
+  if (const std::string_view what = difference(entry.metadata, own); table->kind == Kind::table && !what.empty()) {
     return commit_failed("What the {} has made of it differs in the {}", site.upstream->name(), what);
   }
-  return *std::move(entry);
+  return entry;
+}
+
+/// Gives the held table's pointer to the upstream, which has `entry` under the name `home`.
+Result<void> front_again(const Site& site, const Hold& hold, const TableName& home, const Entry& entry) {
+  CARBON_ASSIGN(const View view, site.latest());
+  const TablePtr& table = hold.table();
+  catalog::NextVersion next(view.name_of(*table), {table}, {});
+  const bool differs = entry.file != table->metadata_file;
+  if (differs) CARBON_TRY(adopt_entry(site, view, next, entry));
+  return site.change([&](Change& change) -> Result<void> {
+    CARBON_TRY(hold.confirm(change));
+    erase_remnant(change.draft(), table->id);
+    const TablePtr row = Hold::hand(change, table->id, {.space = home.space, .name = home.leaf});
+    next.entry.detail = {{"source", home.to_json()}, {"metadata_location", entry.file}};
+    if (!differs) {
+      change.record(*row, event_of(*row, "rolled-back"), next.entry.detail);
+      return {};
+    }
+    catalog::vouch_for_history(next, entry.metadata);
+    next.event = "rolled-back";
+    next.row.custody = row->custody;
+    next.row.is_protected = row->is_protected;
+    return keep(change, next, next.row).transform([](const TablePtr&) {});
+  });
+}
+
+/// Leaves the upstream no entry for a table that is Carbon's. `hold` is begun if there is work, unless it has been.
+Result<void> finish_cutover(const Site& site, const Table& table, Hold& hold, std::optional<Keep> keep) {
+  CARBON_ASSIGN(const std::optional<Remnant> remnant, remnant_of(site, table.id));
+  if (!remnant) return {};
+  CARBON_ASSIGN(const Found found, find(site, *remnant));
+  if (keep != Keep::carbon) CARBON_TRY(check_not_missing(site, *remnant, found));
+  if (!hold.table() && (found.stands() || !remnant->is_gone())) CARBON_TRY(hold.begin(table));
+  CARBON_TRY(remove_entry(site, *remnant, found, keep, &hold));
+  return check_location_unshared(site, *remnant, found);
+}
+
+/// After a cutover that could not be finished: gives the pointer back, if the entry is untouched and Carbon has had no
+/// commit. `before` is the row as it was while fronted.
+Result<void> undo_cutover(const Site& site, const Hold& hold, const Table& before, const Entry& entry) {
+  CARBON_ASSIGN(const std::optional<Remnant> remnant, remnant_of(site, before.id));
+  if (!remnant || remnant->dropped_by_ms != 0) return commit_failed("Its entry may have been dropped");
+  return front_again(site, hold, source_of(before), entry);
 }
 
 }  // namespace
 
-Result<void> take(const Site& site, ObjectId id) {
+Result<void> take(const Site& site, ObjectId id, std::optional<Keep> choice) {
+  if (choice == Keep::upstream) return bad_request("To keep the upstream's version, roll the table back");
   CARBON_ASSIGN(const TablePtr found, await_release(site, {{}, tenancy::table_id_text(id)}));
   if (!found) return catalog::no_such(Kind::table, tenancy::table_id_text(id));
   CARBON_ASSIGN(const TablePtr before, follow(site, found, {.settles = true}));
   if (before->stage != catalog::Stage::live) return commit_failed("The {} no longer has it", site.upstream->name());
-  if (!before->is_fronted()) return {};
+  Hold hold(site);
+  if (!before->is_fronted()) return finish_cutover(site, *before, hold, choice);
   CARBON_TRY(check_at_rest(site, *before));
   CARBON_TRY(check_settled(site, intents_of(site, id), false));
 
-  Hold hold(site);
   CARBON_TRY(hold.begin(*before));
   CARBON_TRY(hold.drain());
-  const Table& table = *hold.table();
+  const Table table = *hold.table();
   CARBON_TRY(check_at_rest(site, table));
-  CARBON_TRY(verify_file(site, table));
-  return site.change([&](Change& change) -> Result<void> {
+  CARBON_ASSIGN(const catalog::AnyMetadata metadata, site.metadata_of(table));
+  CARBON_TRY(verify_file(site, table, metadata));
+  TablePtr taken;
+  CARBON_TRY(site.change([&](Change& change) -> Result<void> {
     CARBON_TRY(hold.confirm(change));
     CARBON_TRY(check_settled(site, intents_of(change.draft(), id), true));
     store(change.draft(), Remnant{id, table.kind, source_of(table), table.uuid, table.metadata_file});
-    change.record(*Hold::hand(change, id, {.left_file = table.metadata_file}), event_of(table, "cut-over"),
+    // It stays held, so that the cutover can be undone until the entry is gone.
+    taken = Hold::hand(change, id, {.left_file = table.metadata_file, .held_until_ms = table.custody->held_until_ms});
+    change.record(*taken, event_of(table, "cut-over"),
                   {{"source", source_of(table).to_json()}, {"metadata_location", table.metadata_file}});
     return {};
-  });
+  }));
+  hold.renew(taken);
+
+  Result<void> finished = finish_cutover(site, *taken, hold, choice);
+  if (finished || choice || !undo_cutover(site, hold, table, {table.metadata_file, metadata})) return finished;
+  if (failed_with(finished, ErrorKind::unavailable)) return finished;
+  // If a commit there was the cause, it is now an ordinary bypass.
+  CARBON_ASSIGN(const TablePtr fronted, site.latest(id));
+  CARBON_ASSIGN(const TablePtr followed, follow(site, fronted));
+  CARBON_TRY(check_at_rest(site, *followed));
+  return commit_failed("It has not been cut over. {}", finished.error().message);
 }
 
 Result<void> give_back(const Site& site, ObjectId id, std::optional<Keep> choice) {
@@ -215,42 +233,15 @@ Result<void> give_back(const Site& site, ObjectId id, std::optional<Keep> choice
   CARBON_ASSIGN(const View view, site.latest());
   CARBON_ASSIGN(const std::optional<Remnant> remnant, remnant_of(site, id));
   const TableName home = home_of(view, *hold.table(), remnant);
-  if (remnant && remnant->source != home) CARBON_TRY(withdraw(site, *remnant, choice));
+  if (remnant && remnant->source != home) CARBON_TRY(withdraw(site, *remnant, choice, &hold));
 
   const bool is_ours = remnant && remnant->source == home;
-  CARBON_ASSIGN(std::optional<Entry> entry, is_ours ? clear_place(site, *hold.table(), *remnant, choice)
-                                                    : clear_new_place(site, hold, home, choice));
+  CARBON_ASSIGN(std::optional<Entry> entry,
+                is_ours ? clear_place(site, hold, *remnant, choice) : clear_new_place(site, hold, home, choice));
   if (!entry) {
     CARBON_ASSIGN(entry, offer(site, hold, home));
   }
-
-  catalog::NextVersion next(view.name_of(*found), {hold.table()}, {});
-  const bool differs = entry->file != hold.table()->metadata_file;
-  if (differs) CARBON_TRY(adopt_entry(site, view, next, *entry));
-  return site.change([&](Change& change) -> Result<void> {
-    CARBON_TRY(hold.confirm(change));
-    erase_remnant(change.draft(), id);
-    const TablePtr row = Hold::hand(change, id, {.space = home.space, .name = home.leaf});
-    next.entry.detail = {{"source", home.to_json()}, {"metadata_location", entry->file}};
-    if (!differs) {
-      change.record(*row, event_of(*row, "rolled-back"), next.entry.detail);
-      return {};
-    }
-    catalog::vouch_for_history(next, entry->metadata);
-    next.event = "rolled-back";
-    next.row.custody = row->custody;
-    next.row.is_protected = row->is_protected;
-    return keep(change, next, next.row).transform([](const TablePtr&) {});
-  });
-}
-
-Result<std::optional<std::string>> moved_since_cutover(const Site& site, ObjectId table) {
-  CARBON_ASSIGN(const std::optional<Remnant> remnant, remnant_of(site, table));
-  if (!remnant) return std::nullopt;
-  CARBON_ASSIGN(const Found found, find(site, *remnant));
-  if (found.state == State::broken) return commit_failed("{}", found.fault);
-  if (is_missing(*remnant, found)) return has_left(site, *remnant);
-  return found.entry && found.state == State::moved ? std::optional(found.entry->file) : std::nullopt;
+  return front_again(site, hold, home, *entry);
 }
 
 Result<void> free_name(const Site& site, const TableName& source) {
@@ -267,7 +258,7 @@ Result<std::vector<std::string>> withdraw_remains(const Site& site, std::optiona
   CARBON_ASSIGN(const View view, site.latest());
   std::vector<std::string> left;
   for (const Remnant& remnant : remains) {
-    if (is_needed(view, remnant)) continue;
+    if (remnant.is_gone() || is_needed(view, remnant)) continue;
     const Result<void> gone_there = withdraw(site, remnant, keep);
     if (failed_with(gone_there, ErrorKind::unavailable)) return Failure(gone_there.error());
     if (!gone_there) left.push_back(gone_there.error().message);

@@ -1,20 +1,16 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/removal.h"
 
 /// Moves one table's pointer between the upstream and Carbon. Each step is harmless to repeat, and at every moment
 /// exactly one of the two takes the commits that pass through Carbon. A refusal is commit_failed.
 namespace carbon::cutover {
 
-Result<void> take(const Site& site, ObjectId id);
+/// Takes the pointer, and removes the upstream's entry. If the upstream refuses that or has moved, it keeps the table,
+/// unless `choice` is for Carbon. For a table that is Carbon's already, this finishes the removal.
+Result<void> take(const Site& site, ObjectId id, std::optional<Keep> choice);
 
-/// Whose version counts if the upstream's has moved since the cutover.
-enum class Keep : std::uint8_t { carbon, upstream };
-inline constexpr EnumNames<Keep, 2> keep_names{"carbon", "upstream"};
 Result<void> give_back(const Site& site, ObjectId id, std::optional<Keep> choice);
-
-/// The upstream's metadata file, if that has been committed there since the table was cut over.
-Result<std::optional<std::string>> moved_since_cutover(const Site& site, ObjectId table);
 
 /// Drops what the upstream still has under that name of a table that has since been dropped or renamed here.
 Result<void> free_name(const Site& site, const TableName& source);

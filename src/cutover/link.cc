@@ -133,7 +133,7 @@ Result<TablePtr> settle_create(const Site& site, const Intent& intent) {
     const bool is_refused = failed_with(linked, ErrorKind::already_exists) || failed_with(linked, ErrorKind::forbidden);
     if (!is_refused) return linked;
     // Its name or its place has gone to another meanwhile.
-    CARBON_TRY(site.upstream->drop(intent.kind, intent.source));
+    CARBON_TRY(site.upstream->withdraw(intent.kind, intent.source));
   }
   CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {
     CARBON_ASSIGN(const std::vector<Intent> left, intents_of(change.draft(), intent.table));

@@ -34,7 +34,7 @@ Result<Rehearsal> probe_in(const Site& site, const Path& space, std::vector<std:
   files.push_back(file);
   Rehearsal found;
   const Result<void> again =
-      site.upstream->drop(Kind::table, own).and_then([&] { return register_probe(site, own, file, probe); });
+      site.upstream->withdraw(Kind::table, own).and_then([&] { return register_probe(site, own, file, probe); });
   CARBON_ASSIGN(found.names, verdict("A probe table could not be dropped and registered again under its name", again));
 
   probe.uuid = Uuid::random().text();
@@ -57,7 +57,7 @@ Result<Rehearsal> rehearse(const Site& site) {
   Result<Rehearsal> found = probe_in(site, space, files);
 
   const bool is_clear =
-      site.upstream->drop(Kind::table, {space, "own"}) && site.upstream->drop(Kind::table, {space, "outside"});
+      site.upstream->withdraw(Kind::table, {space, "own"}) && site.upstream->withdraw(Kind::table, {space, "outside"});
   std::ignore = site.upstream->drop_namespace(space);
   CARBON_ASSIGN(const View view, site.latest());
   CARBON_ASSIGN(const storage::StorePtr store, site.context.store());

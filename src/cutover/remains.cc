@@ -51,6 +51,22 @@ void erase_remnant(catalog::Draft& draft, ObjectId table) {
   draft.write({"DELETE FROM remains WHERE tenant_id = $1 AND table_id = $2", {draft.tenant(), table}});
 }
 
+Result<void> note_drop(const Site& site, Remnant& remnant, std::int64_t dropped_by_ms, const Edit& also) {
+  Remnant after = remnant;
+  after.dropped_by_ms = dropped_by_ms;
+  CARBON_TRY(site.change([&](Change& change) -> Result<void> {
+    CARBON_ASSIGN(const auto stored,
+                  change.draft().transaction().run(select_remains(site.tenant(), remnant.table)).and_then(remains_in));
+    if (stored != std::vector{remnant})
+      return commit_failed("{} was changed meanwhile; try again", remnant.source.text());
+    if (also) CARBON_TRY(also(change));
+    store(change.draft(), after);
+    return {};
+  }));
+  remnant = after;
+  return {};
+}
+
 Result<std::optional<Remnant>> remnant_of(const Site& site, ObjectId table) {
   CARBON_ASSIGN(const auto remains, read_remains(site, select_remains(site.tenant(), table)));
   return remains.empty() ? std::nullopt : std::optional(remains.front());
@@ -64,10 +80,14 @@ Result<std::vector<Remnant>> all_remains(const Site& site) {
   return read_remains(site, {SELECT_REMAINS, {site.tenant()}});
 }
 
+Result<std::vector<Remnant>> all_remains(catalog::Draft& draft) {
+  return draft.transaction().run({SELECT_REMAINS, {draft.tenant()}}).and_then(remains_in);
+}
+
 bool is_of(const Remnant& remnant, const Entry& entry) {
   const std::string& uuid = catalog::uuid_of(entry.metadata);
   // A view that Carbon has had to create anew has another uuid.
-  return uuid.empty() || uuid == remnant.uuid || (remnant.kind == Kind::view && remnant.dropped_by_ms != 0);
+  return uuid.empty() || uuid == remnant.uuid || (remnant.kind == Kind::view && remnant.dropped_by_ms > 0);
 }
 
 Result<Found> find(const Site& site, const Remnant& remnant) {
@@ -76,34 +96,8 @@ Result<Found> find(const Site& site, const Remnant& remnant) {
   if (failed_with(entry, ErrorKind::unavailable)) return Failure(entry.error());
   if (!entry) return Found{.state = broken, .fault = entry.error().message};
   if (!*entry) return Found();
-  if (!is_of(remnant, **entry)) return Found{another};
+  if (!is_of(remnant, **entry)) return Found{another, *std::move(entry)};
   return Found{(*entry)->file == remnant.file ? same : moved, *std::move(entry)};
-}
-
-Result<void> drop_there(const Site& site, const Remnant& remnant) {
-  const auto note = [&](const Remnant& before, std::int64_t dropped_by_ms) -> Result<Remnant> {
-    Remnant after = before;
-    after.dropped_by_ms = dropped_by_ms;
-    CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {
-      CARBON_ASSIGN(const auto stored,
-                    change.draft().transaction().run(select_remains(site.tenant(), before.table)).and_then(remains_in));
-      if (stored != std::vector{before})
-        return commit_failed("{} was changed meanwhile; try again", before.source.text());
-      store(change.draft(), after);
-      return {};
-    }));
-    return after;
-  };
-  // Such a drop would remove whatever has been registered under the name by then.
-  if (remnant.dropped_by_ms > site.now_ms()) {
-    return commit_failed("The {} has not answered a drop of {}, which may land yet. Try again after {}",
-                         site.upstream->name(), remnant.source.text(), iso_time(remnant.dropped_by_ms));
-  }
-  CARBON_ASSIGN(const Remnant noted, note(remnant, site.now_ms() + site.longest_call_ms()));
-  Result<void> dropped = site.upstream->drop(remnant.kind, remnant.source);
-  if (!failed_with(dropped, ErrorKind::outcome_unknown))
-    CARBON_TRY(note(noted, dropped ? site.now_ms() : remnant.dropped_by_ms));
-  return dropped;
 }
 
 }  // namespace carbon::cutover

@@ -4,8 +4,11 @@
 
 namespace carbon::cutover {
 
-/// The entry that the upstream still has for a table that has been cut over.
+/// The upstream's entry for a table that has been cut over. It is remembered after its removal, for a rollback.
 struct Remnant {
+  /// As `dropped_by_ms`: the entry has been removed, and no commit that it had is unaccounted for.
+  static constexpr std::int64_t gone = -1;
+
   ObjectId table;
   Kind kind = Kind::table;
   TableName source;
@@ -13,18 +16,22 @@ struct Remnant {
   std::string file;
   std::int64_t dropped_by_ms = 0;  ///< once Carbon has begun to drop it, the time after which that cannot land
 
+  bool is_gone() const { return dropped_by_ms == gone; }
   bool operator==(const Remnant&) const = default;
 };
 
 void store(catalog::Draft& draft, const Remnant& remnant);
-/// Finds the way back again that a detach has forgotten, where the upstream still has Carbon's `table` as `source`.
+/// Restores the link to the upstream's entry after a detach, where the upstream still has Carbon's `table` as `source`.
 /// Gives the table's remnant, which stays if it has one.
 Result<Remnant> recall(catalog::Draft& draft, const Table& table, const TableName& source);
 void erase_remnant(catalog::Draft& draft, ObjectId table);
+/// Sets its `dropped_by_ms`, in one change with `also`. Fails with commit_failed if another request has changed it.
+Result<void> note_drop(const Site& site, Remnant& remnant, std::int64_t dropped_by_ms, const Edit& also = {});
 
 Result<std::optional<Remnant>> remnant_of(const Site& site, ObjectId table);
 Result<std::vector<Remnant>> remains_at(const Site& site, const TableName& source);
 Result<std::vector<Remnant>> all_remains(const Site& site);
+Result<std::vector<Remnant>> all_remains(catalog::Draft& draft);
 
 /// What the upstream has under a remnant's name.
 struct Found {
@@ -33,12 +40,12 @@ struct Found {
   State state = State::absent;
   std::optional<Entry> entry;
   std::string fault;  ///< why it cannot load a broken one
+
+  /// Whether the remnant's entry is there, or may be.
+  bool stands() const { return state != State::absent && state != State::another; }
 };
 Result<Found> find(const Site& site, const Remnant& remnant);
 /// Whether the entry is the remnant's table, at any version.
 bool is_of(const Remnant& remnant, const Entry& entry);
-
-/// Drops it without a purge. Fails with commit_failed if another request has dealt with it, or may yet.
-Result<void> drop_there(const Site& site, const Remnant& remnant);
 
 }  // namespace carbon::cutover

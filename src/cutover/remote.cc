@@ -187,6 +187,13 @@ Result<void> Remote::drop(Kind kind, const TableName& table) {
   return says_absent(answer) ? Result<void>() : done(answer);
 }
 
+Result<void> Remote::withdraw(Kind kind, const TableName& table) {
+  // `force` is Lakekeeper's way past its soft deletion. Other catalogs ignore it.
+  const Result<json::Value> answer =
+      call("DELETE", table.space, leaf_of(kind, table) + "?purgeRequested=false&force=true");
+  return says_absent(answer) ? Result<void>() : done(answer);
+}
+
 Result<void> Remote::rename(Kind kind, const TableName& from, const TableName& to) {
   return done(wire_.call("POST", concat(folder_of(kind), "/rename"),
                          {{"source", from.to_json()}, {"destination", to.to_json()}}));
@@ -210,6 +217,13 @@ Result<void> Remote::add(Kind kind, const TableName& table, const catalog::Metad
   }
   return done(call("POST", table.space, kind == Kind::table ? "/register" : "/register-view",
                    {{"name", table.leaf}, {"metadata-location", metadata.file}}));
+}
+
+Result<Entry> Remote::add_and_load(Kind kind, const TableName& table, const catalog::Metadata& metadata) {
+  CARBON_TRY(add(kind, table, metadata));
+  CARBON_ASSIGN(std::optional<Entry> entry, load(kind, table));
+  if (!entry) return commit_failed("The {} has taken it, and does not show it", name());
+  return *std::move(entry);
 }
 
 Result<std::optional<Entry>> Remote::commit(Kind kind, const TableName& table, const json::Object& request) {

@@ -37,9 +37,11 @@ class Remote {
   /// With the missing levels above it.
   Result<void> create_namespace(const Path& path, const Properties& properties);
   Result<void> update_namespace(const Path& path, const Properties& from, const Properties& to);
-  /// These two succeed if it is gone already.
+  /// These three succeed if it is gone already.
   Result<void> drop_namespace(const Path& path);
   Result<void> drop(Kind kind, const TableName& table);
+  /// A drop after which the upstream cannot bring the entry back, and purge it then.
+  Result<void> withdraw(Kind kind, const TableName& table);
   Result<void> rename(Kind kind, const TableName& from, const TableName& to);
 
   /// An empty table, wherever the upstream puts those.
@@ -47,6 +49,8 @@ class Remote {
   /// Registers the file, making the namespace if need be. Where views cannot be registered, one is created that has
   /// the current version alone, and another uuid.
   Result<void> add(Kind kind, const TableName& table, const catalog::Metadata& metadata);
+  /// The same, and gives what the upstream then has.
+  Result<Entry> add_and_load(Kind kind, const TableName& table, const catalog::Metadata& metadata);
   /// Gives the new version, if the answer has it.
   Result<std::optional<Entry>> commit(Kind kind, const TableName& table, const json::Object& request);
   Result<void> commit_all(const json::Array& changes);

@@ -4,6 +4,7 @@
 #include "catalog/upstream_settings.h"
 #include "cutover/discovery.h"
 #include "cutover/intents.h"
+#include "cutover/remains.h"
 #include "tenancy/locations.h"
 
 namespace carbon::cutover {
@@ -19,7 +20,7 @@ void save(Change& platform, Draft& inside, const Tenant& tenant, const std::stri
   }
 }
 
-Result<void> leave_upstream(Draft& inside) {
+Result<void> leave_upstream(Draft& inside, Entries entries = Entries::must_be_gone) {
   TablePtr fronted;
   inside.state().scan_all_tables({}, [&](const TablePtr& table) {
     if (table->is_fronted() || table->is_held(inside.now_ms())) fronted = table;
@@ -31,6 +32,14 @@ Result<void> leave_upstream(Draft& inside) {
         catalog::TableName{inside.state().path_of(fronted->parent), fronted->name}.text());
   CARBON_ASSIGN(const bool in_doubt, has_intent(inside, ""));
   if (in_doubt) return not_empty("The upstream has not answered a commit; see `carbon cutover shadow`");
+  CARBON_ASSIGN(const std::vector<Remnant> remains, all_remains(inside));
+  const auto standing = std::ranges::find_if_not(remains, &Remnant::is_gone);
+  if (standing != remains.end() && entries == Entries::must_be_gone) {
+    return not_empty(
+        "The upstream may still have entries, such as {}, whose drop there can delete Carbon's files; first run "
+        "`carbon cutover apply`. If the upstream is gone for good, run `carbon cutover detach --abandon-entries`",
+        standing->source.text());
+  }
   inside.write({"DELETE FROM remains WHERE tenant_id = $1", {inside.tenant()}});
   return {};
 }
@@ -110,11 +119,11 @@ Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context, co
   });
 }
 
-Result<void> remove_upstream(const Context& context) {
+Result<void> remove_upstream(const Context& context, Entries entries) {
   CARBON_TRY(catalog::manage_tenant(context, [&](Change& change, Draft& inside, Tenant tenant) -> Result<void> {
     if (!std::exchange(tenant.upstream, std::nullopt)) return {};
-    CARBON_TRY(leave_upstream(inside));
-    save(change, inside, tenant, "tenant.upstream-removed", {});
+    CARBON_TRY(leave_upstream(inside, entries));
+    save(change, inside, tenant, "tenant.upstream-removed", {{"abandon_entries", entries == Entries::abandoned}});
     return {};
   }));
   return {};

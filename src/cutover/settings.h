@@ -7,8 +7,10 @@ namespace carbon::cutover {
 
 /// Sets the fields that are given, once the upstream has answered under them.
 Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context, const json::Fields& fields);
+/// What becomes of the entries that the upstream may still have for tables that are Carbon's.
+enum class Entries : bool { must_be_gone, abandoned };
 /// Fails while the upstream has a table's pointer, or a commit that it has not answered.
-Result<void> remove_upstream(const Context& context);
+Result<void> remove_upstream(const Context& context, Entries entries);
 
 /// Authorizes each place for one table. It may lie in another tenant's paths, which then loses it, but may hold none.
 Result<void> authorize_locations(const Context& context, const std::vector<std::string>& places);

@@ -21,13 +21,47 @@ json::Object to_json(const View& view, const Table& table) {
 
 Failure bad_cursor() { return bad_request("The cursor is not one that this listing gave"); }
 
+/// The upstream has been seen to have Carbon's table as `source`, so that is the entry to remove.
 Result<void> note_source(const Site& site, ObjectId id, const TableName& source) {
+  CARBON_ASSIGN(const std::optional<Remnant> known, remnant_of(site, id));
+  const bool is_renamed = known && known->source != source;
+  if (is_renamed) {
+    CARBON_ASSIGN(const Found found, find(site, *known));
+    if (found.stands()) {
+      return commit_failed("The {} also has it as {}. Each run of `carbon cutover apply` removes one entry",
+                           site.upstream->name(), known->source.text());
+    }
+  }
   return site.change_as_system([&](Change& change) -> Result<void> {
     const TablePtr table = change.state().table(id);
-    if (table && !table->is_fronted() && !table->is_held(change.draft().now_ms()))
-      CARBON_TRY(recall(change.draft(), *table, source));
+    if (!table || table->is_fronted() || table->is_held(change.draft().now_ms())) return {};
+    CARBON_ASSIGN(const Remnant remnant, recall(change.draft(), *table, source));
+    if (is_renamed && remnant == known)
+      store(change.draft(), Remnant{id, remnant.kind, source, remnant.uuid, remnant.file});
     return {};
   });
+}
+
+/// Null if it has been cut over and dropped.
+Result<TablePtr> link_source(const Site& site, const Linking& wanted) {
+  CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(wanted.kind, wanted.source));
+  if (entry) {
+    if (wanted.name.space == wanted.source.space) CARBON_TRY(bring_namespace(site, wanted.name.space));
+    CARBON_ASSIGN(TablePtr table, link(site, wanted, *entry));
+    if (table && !table->is_fronted()) CARBON_TRY(note_source(site, table->id, wanted.source));
+    return table;
+  }
+  // A mapping goes on naming the tables that have been cut over.
+  CARBON_ASSIGN(const std::vector<Remnant> remains, remains_at(site, wanted.source));
+  if (remains.empty()) {
+    return not_found("The {} has no {} {}", site.upstream->name(), catalog::kind_names[wanted.kind],
+                     wanted.source.text());
+  }
+  CARBON_ASSIGN(const View view, site.latest());
+  for (const Remnant& remnant : remains) {
+    if (TablePtr table = view.state().table(remnant.table); table && table->stage == catalog::Stage::live) return table;
+  }
+  return nullptr;
 }
 
 }  // namespace
@@ -59,16 +93,10 @@ Result<ObjectId> map_table(const Site& site, const Linking& wanted, const Grants
     if (!access::grantable_on(access::Level::table).has(privilege))
       return bad_request("{} cannot be granted on a table", access::privilege_names[privilege]);
   }
-  CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(wanted.kind, wanted.source));
-  if (!entry)
-    return not_found("The {} has no {} {}", site.upstream->name(), catalog::kind_names[wanted.kind],
-                     wanted.source.text());
-  if (wanted.name.space == wanted.source.space) CARBON_TRY(bring_namespace(site, wanted.name.space));
-  CARBON_ASSIGN(const TablePtr table, link(site, wanted, *entry));
+  CARBON_ASSIGN(const TablePtr table, link_source(site, wanted));
   if (!table) return gone("{} has been cut over, and dropped since", wanted.source.text());
   if (wanted.id.value_or(table->id) != table->id)
     return already_exists("It is known already, under the id {}", table->id_text());
-  if (!table->is_fronted()) CARBON_TRY(note_source(site, table->id, wanted.source));
   if (grants.empty()) return table->id;
   CARBON_TRY(site.context.change([&](Change& change) -> Result<void> {
     for (const auto& [holder, privilege] : grants)

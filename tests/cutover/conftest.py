@@ -19,12 +19,13 @@ def reference(tmp_path_factory, postgres, minio):
 @pytest.fixture
 def upstream(reference):
     reference.clear()
+    reference.purge(WAREHOUSE)
     return reference
 
 
 @pytest.fixture
 def gateway(upstream, keep):
-    return keep(Gateway(upstream.url))
+    return keep(Gateway(upstream))
 
 
 @pytest.fixture

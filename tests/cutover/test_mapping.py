@@ -122,20 +122,16 @@ def test_new_tables_get_opaque_names_and_renames_stay_in_carbon(server, upstream
     assert shared.acme.ledger(type="table.cut-over") == []
 
 
-def test_a_detached_tenant_that_is_mapped_again_rolls_back_to_the_entries_that_it_had(server, upstream, shared, front):
-    bolt, cutover = shared.bolt, Cutover(server, shared.bolt)
-    made = id_of(bolt.table("sales.new"))
-    (home,) = upstream.namespaces(["dev"])
+def test_a_mapping_still_holds_for_tables_that_have_been_cut_over(server, upstream, shared, front):
+    cutover, late = Cutover(server, shared.acme), shared.acme.principal("late")
     cutover("apply")
-    cutover("detach", "--yes")
-    for name in ("sales.orders", "sales.new"):
-        ok(bolt.owner.commit(name, append(bolt.owner.metadata(name))))
-
-    Cutover(server)(*front(*shared.lines))
-    assert cutover("rollback")["rolled_back"] == 2
-    assert upstream.names_in(home) == [made]
-    assert len(upstream.metadata(shared.sources[2])["snapshots"]) == 2
-    assert len(upstream.metadata(".".join([*home, made]))["snapshots"]) == 1
+    assert refusal(upstream.load(shared.sources[0])) == NO_TABLE
+    ok(shared.acme.owner.drop("sales.invoices"))
+    shared.lines[0] += "; principal:late=TABLE_READ_DATA"
+    assert Cutover(server)(*front(*shared.lines))["mapped"] == 2
+    assert late.names_in("sales") == shared.acme.owner.names_in("sales") == ["orders"]
+    assert cutover("rollback")["rolled_back"] == 1
+    assert ids_in(upstream.catalog().load_table(shared.sources[0])) == [1]
 
 
 def test_a_mapping_can_be_run_again_and_says_which_rows_are_wrong(server, upstream, shared, front, tmp_path):

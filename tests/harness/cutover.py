@@ -3,6 +3,8 @@
 import json
 import subprocess
 
+from harness.api import ok
+from harness.payloads import append, snapshot_id
 from harness.server import BASE_ENV, BINARY
 from harness.upstream import CREDENTIAL
 
@@ -44,6 +46,11 @@ class Cutover:
 
 def snapshots_in(metadata):
     return {snapshot["snapshot-id"] for snapshot in metadata["snapshots"]}
+
+
+def add_snapshot(writer, name="sales.orders"):
+    ok(writer.commit(name, commit := append(writer.metadata(name))))
+    return snapshot_id(commit)
 
 
 def outlive_keys(server):

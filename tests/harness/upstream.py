@@ -5,7 +5,7 @@ import re
 import secrets
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import parse_qs
+from urllib.parse import parse_qs, unquote
 
 import requests
 from pyiceberg.catalog.rest import RestCatalog
@@ -54,6 +54,11 @@ class Direct(Principal):
         table.append(rows(*ids))
         return table
 
+    def purge(self, location):
+        prefix = location.removeprefix(f"s3://{self.minio.bucket}/")
+        for file in self.minio.files(location):
+            self.minio.client.delete_object(Bucket=self.minio.bucket, Key=f"{prefix}/{file}")
+
     def clear(self, parent=()):
         for namespace in self.namespaces(parent):
             self.clear(namespace)
@@ -68,15 +73,17 @@ def error(status, kind, text):
 
 
 class Gateway(ThreadingHTTPServer):
-    """Adds what catalogs in use have and the reference server lacks: sign-in, a prefix, short pages, vended keys."""
+    """Adds what catalogs in use have and the reference server lacks: sign-in, a prefix, short pages, vended keys, and
+    Lakekeeper's drops, which purge the whole location unless they are told not to."""
 
     request_queue_size = 128
 
-    def __init__(self, target):
+    def __init__(self, upstream):
         super().__init__(("127.0.0.1", 0), Handler)
-        self.target, self.host = target, f"127.0.0.1:{self.server_port}"
+        self.upstream, self.host = upstream, f"127.0.0.1:{self.server_port}"
         self.url, self.token = f"http://{self.host}/catalog", secrets.token_hex()
         self.seen, self.rules = [], []
+        self.deletes_softly, self.soft_deleted = False, []
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
     def stop(self):
@@ -101,6 +108,7 @@ class Gateway(ThreadingHTTPServer):
         return kept
 
     def reserve_dropped_names(self):
+        """Whatever the drop asks for."""
         dropped = set()
 
         def drop(request):
@@ -114,6 +122,17 @@ class Gateway(ThreadingHTTPServer):
 
         self.on("DELETE .*/tables/", drop)
         self.on("POST .*/register$", register)
+
+    def tidy_up(self, namespace="sales"):
+        """As an administrator might: brings back what was deleted softly, and drops everything with a plain DROP."""
+        self.deletes_softly = False
+        for name, kind, entry in self.soft_deleted:
+            route = "register" if kind == "tables" else "register-view"
+            ok(self.upstream.register(name, entry["metadata-location"], route))
+        for kind in ("tables", "views"):
+            for leaf in self.upstream.names_in(namespace, kind):
+                path = table_path([namespace, leaf], kind).replace("%1F", SEPARATOR)
+                assert Request(self, "DELETE", path, None).send()[0] == 204
 
     def changes(self):
         return [line for line in self.seen if not line.startswith("GET ")]
@@ -129,12 +148,34 @@ class Gateway(ThreadingHTTPServer):
 
 
 class Request:
-    def __init__(self, target, method, path, body):
-        self.target, self.method, self.path, self.body = target, method, path, body
+    def __init__(self, gateway, method, path, body):
+        self.gateway, self.method, self.path, self.body = gateway, method, path, body
 
     def send(self):
+        if self.method == "DELETE" and (entry := re.match(r"/namespaces/([^/]+)/(tables|views)/([^?]+)", self.path)):
+            return self.drop([*map(unquote, entry[1].split(SEPARATOR)), unquote(entry[3])], entry[2])
+        if self.path.endswith("/register") and self.is_soft_deleted(self.body["metadata-location"]):
+            return error(409, "AlreadyExistsException", "A soft-deleted table has that uuid")
+        return self.forward()
+
+    def is_soft_deleted(self, file):
+        return any(file.startswith(entry["metadata"]["location"] + "/") for _, _, entry in self.gateway.soft_deleted)
+
+    def drop(self, name, kind):
+        upstream, options = self.gateway.upstream, parse_qs(self.path.partition("?")[2])
+        is_soft = self.gateway.deletes_softly and options.get("force") != ["true"]
+        if not is_soft and options.get("purgeRequested") == ["false"]:
+            return self.forward()
+        entry, answer = upstream.rest("GET", table_path(name, kind)).json(), self.forward()
+        if answer[0] == 204 and is_soft:
+            self.gateway.soft_deleted.append((name, kind, entry))
+        elif answer[0] == 204:
+            upstream.purge(entry["metadata"]["location"])
+        return answer
+
+    def forward(self):
         path = re.sub(r"pageSize=\d+", "pageSize=7", self.path)
-        response = requests.request(self.method, f"{self.target}/v1{path}", json=self.body)
+        response = requests.request(self.method, f"{self.gateway.upstream.url}/v1{path}", json=self.body)
         answer = response.json() if response.content else None
         if path.startswith("/config"):
             answer["overrides"]["prefix"] = "house"
@@ -156,7 +197,7 @@ class Handler(BaseHTTPRequestHandler):
             return error(401, "NotAuthorizedException", "Who are you?")
         if not (route := re.match(r"/catalog/v1(?:/house(?=/)|(?=/config))(.*)", self.path)):
             return error(404, "NotFoundException", "No such route")
-        return gateway.answer(Request(gateway.target, self.command, route[1], json.loads(body) if body else None))
+        return gateway.answer(Request(gateway, self.command, route[1], json.loads(body) if body else None))
 
     def do_GET(self):
         if answer := self.decide(self.rfile.read(int(self.headers["Content-Length"] or 0))):

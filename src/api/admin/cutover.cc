@@ -20,7 +20,12 @@ Answer set_upstream(Call& call) {
   return http::json_response(catalog::to_json(tenant->upstream).as_object());
 }
 
-Answer remove_upstream(Call& call) { return no_content(cutover::remove_upstream(call.context)); }
+Answer remove_upstream(Call& call) {
+  using enum cutover::Entries;
+  CARBON_ASSIGN(const auto entries, call.query("entries"));
+  if (entries && entries != "abandon") return bad_request("The parameter entries can only be abandon");
+  return no_content(cutover::remove_upstream(call.context, entries ? abandoned : must_be_gone));
+}
 
 Answer browse(Call& call, const Site& site) {
   return json_answer(call.fields().and_then(std::bind_front(cutover::browse, std::ref(*site.upstream))));
@@ -124,7 +129,8 @@ Answer withdraw(Call& call, const Site& site) {
 
 Answer take(Call& call, const Site& site) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  CARBON_TRY(cutover::take(site, table));
+  CARBON_ASSIGN(const auto keep, keep_in(call));
+  CARBON_TRY(cutover::take(site, table, keep));
   return json_answer(cutover::describe(site, table));
 }
 

@@ -33,10 +33,18 @@ Noun cutover_noun() {
            with_upstream(
                {{"--mapping", "A CSV file that says which tables are whose, for all its tenants or for --tenant"}}),
            front),
-       client_command("shadow", "List commits that did not pass Carbon, and those without an answer", {}, shadow),
+       client_command("shadow",
+                      "List commits that did not pass Carbon or got no answer, and entries that are left over", {},
+                      shadow),
        client_command(
-           "apply", "Make Carbon the tables' catalog; with --upstream and no front, a plain import",
-           with_upstream({tables, toggle("--without-rollback", "Leave out the rehearsal, which writes a probe table")}),
+           "apply",
+           "Make Carbon the tables' catalog, and remove the upstream's entries; with --upstream and no front, a plain "
+           "import",
+           with_upstream({tables,
+                          toggle("--without-rollback", "Leave out the rehearsal, which writes a probe table"),
+                          {"--keep",
+                           "carbon: go on although the upstream's entry has moved, has vanished or cannot be dropped; "
+                           "its commits are lost"}}),
            apply_cutover),
        client_command(
            "rollback", "Give the tables back as they are now, and front them again",
@@ -48,7 +56,10 @@ Noun cutover_noun() {
                       {required("TABLE", "Its name or id"), yes}, abandon),
        client_command("forget", "Stop fronting tables, and leave them at the upstream",
                       {repeatable("TABLE", "A table or view"), toggle("--all", "Every fronted one"), yes}, forget),
-       client_command("detach", "Stop using the upstream, once it has none of the tenant's tables", {yes}, detach)}};
+       client_command("detach", "Stop using the upstream, once it has none of the tenant's tables",
+                      {yes, toggle("--abandon-entries",
+                                   "For an upstream that is gone for good: do not remove what entries it has left")},
+                      detach)}};
 }
 
 }  // namespace carbon::cli

@@ -7,13 +7,20 @@ namespace {
 
 using Items = std::map<catalog::TableName, Item>;
 
-/// The rows whose tables can be given to their tenant alone.
-std::vector<MappingRow> usable(std::span<const MappingRow> rows, const Items& items, Tally& tally) {
+/// The rows whose tables can be given to their tenant alone, or have been cut over.
+std::vector<MappingRow> usable(const Client& client, std::span<const MappingRow> rows, const Items& items,
+                               Tally& tally) {
   std::vector<MappingRow> good;
   for (const MappingRow& row : rows) {
     const auto found = items.find(row.source);
     if (found == items.end()) {
-      tally.problem(row.place, "The upstream has no table or view " + dotted(row.source));
+      json::Object question = row.request;
+      question.erase("grants");
+      if (failed_with(post_step(client, "/tables", question), ErrorKind::not_found)) {
+        tally.problem(row.place, "The upstream has no table or view " + dotted(row.source));
+      } else {
+        good.push_back(row);
+      }
     } else if (const Item& item = found->second; !item.problems.empty()) {
       tally.problem(row.place, join(item.problems, ". "));
     } else if (!item.overlaps.empty()) {
@@ -27,7 +34,10 @@ std::vector<MappingRow> usable(std::span<const MappingRow> rows, const Items& it
 
 Result<json::Value> authorize(const Client& client, std::span<const MappingRow> rows, const Items& items) {
   std::vector<std::string> locations;
-  for (const MappingRow& row : rows) locations.append_range(items.at(row.source).locations);
+  for (const MappingRow& row : rows) {
+    if (const auto found = items.find(row.source); found != items.end())
+      locations.append_range(found->second.locations);
+  }
   return post_step(client, "/locations", {{"locations", json::to_array(locations)}});
 }
 
@@ -87,7 +97,7 @@ Result<void> front_mapped(const Session& session, Tally& tally) {
       }
     }
     CARBON_TRY(withhold_others(client, own, items->second));
-    CARBON_TRY(link_rows(client, usable(own, items->second, tally), items->second, tally));
+    CARBON_TRY(link_rows(client, usable(client, own, items->second, tally), items->second, tally));
   }
   std::set<catalog::TableName> named;
   for (const MappingRow& row : rows) named.insert(row.source);
@@ -132,12 +142,6 @@ Result<void> forget(const Session& session) {
     return {};
   };
   return tally.finish(session.output, work());
-}
-
-Result<void> detach(const Session& session) {
-  if (!session.arguments.has("--yes")) return bad_request("After this there is no rollback; add --yes");
-  return session.output.done(session.client.call("DELETE", session.client.in_tenant("/upstream")),
-                             fmt::format("The tenant {} has no upstream any more", session.client.tenant()));
 }
 
 }  // namespace carbon::cli

@@ -35,7 +35,7 @@ Result<void> shadow(const Session& session) {
   CARBON_TRY(print_part("Commits that the upstream has not answered", open,
                         {"principal", "sent_at", "snapshot_id", "operation_id"}));
   for (const json::Value& each : unchecked)
-    print_line(concat("Not checked: ", text_at(each, "name"), ": ", text_at(each, "problem")));
+    print_line(concat("Problem: ", text_at(each, "name"), ": ", text_at(each, "problem")));
   return {};
 }
 
