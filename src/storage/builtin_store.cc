@@ -11,7 +11,6 @@ namespace carbon::storage {
 namespace {
 
 constexpr std::string_view drafts_folder = "drafts";
-constexpr std::string_view retained_folder = "retained";
 constexpr std::string_view uploads_folder = "uploads";
 
 /// The key of a file or a location.
@@ -59,7 +58,7 @@ BuiltinStore::BuiltinStore(Options options, const Clock& clock)
               .endpoint_host = "builtin.carbon.invalid",
               .bucket = std::string(bucket)},
       drafts_(options.folder / drafts_folder, options.reserved_disk_bytes, clock),
-      objects_(options.folder / bucket, options.folder / retained_folder),
+      objects_(options.folder / bucket),
       uploads_(options.folder / uploads_folder, drafts_, objects_, clock) {}
 
 Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
@@ -166,7 +165,6 @@ Uuid BuiltinStore::id() const {
 void BuiltinStore::expire_uploads() {
   uploads_.expire();
   drafts_.expire();
-  objects_.retained().clear();
 }
 
 std::optional<TemporaryKey> BuiltinStore::find_key(std::string_view session_token) const {

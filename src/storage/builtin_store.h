@@ -48,8 +48,7 @@ class BuiltinStore final : public ObjectStore {
   /// Tells this store from every other, and gives nothing of its secret away.
   Uuid id() const;
 
-  /// Removes abandoned multipart uploads and drafts, and what was retained for a backup that has ended. It logs what it
-  /// cannot remove. May block.
+  /// Removes abandoned multipart uploads and drafts, and logs what it cannot remove. May block.
   void expire_uploads();
 
   /// The key of a session token that this store minted, expired or not. Does not block.

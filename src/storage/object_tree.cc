@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <map>
 
+#include "storage/retained_files.h"
+
 namespace carbon::storage {
 namespace {
 
@@ -95,11 +97,13 @@ Result<void> ObjectTree::make_folder(const ObjectKey& marker, IfExists if_exists
 std::vector<Result<void>> ObjectTree::remove(std::span<const ObjectKey> keys) {
   std::vector<Result<void>> outcomes(keys.size());
   std::map<std::string, std::vector<std::size_t>> by_folder;
-  const bool retains = retained_.is_wanted();
+  const RetainedFiles retained(root_);
+  const bool retains = retained.is_wanted();
+  if (!retains) retained.clear();  // a backup that died has not
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const std::string place = keys[i].path();
     const std::filesystem::path path = root_ / place;
-    if (retains && !keys[i].is_marker()) retained_.add(keys[i], path);
+    if (retains && !keys[i].is_marker()) retained.add(keys[i], path);
     if (keys[i].is_marker() || ::unlink(path.c_str()) == 0 || errno == ENOENT) {
       // A file that is gone may have been unlinked just now by another caller, who has not synced yet.
       by_folder[std::string(folder_of(place))].push_back(i);

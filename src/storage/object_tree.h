@@ -14,7 +14,6 @@
 #include "storage/draft.h"
 #include "storage/listing.h"
 #include "storage/object_key.h"
-#include "storage/retained_files.h"
 #include "storage/stored_file.h"
 
 namespace carbon::storage {
@@ -26,14 +25,11 @@ enum class IfExists : std::uint8_t { replace, fail };
 /// may change the tree.
 class ObjectTree {
  public:
-  /// `retained` is the folder for what is removed during a backup.
-  ObjectTree(std::filesystem::path root, std::filesystem::path retained)
-      : root_(std::move(root)), retained_(root_, std::move(retained)) {}
+  explicit ObjectTree(std::filesystem::path root) : root_(std::move(root)) {}
 
   /// Fails with not_found.
   Result<StoredFile> open(const ObjectKey& key) const { return StoredFile::open(root_ / key.path(), key.text()); }
   Result<ListPage> list(const ListQuery& query) const { return list_files(root_, query); }
-  const RetainedFiles& retained() const { return retained_; }
 
   /// Moves a sealed draft into place. Fails with already_exists as `if_exists` says, and with unprocessable if one name
   /// would be both a file and a folder.
@@ -59,7 +55,6 @@ class ObjectTree {
   Result<void> sync_nearest(std::string_view folder) const;
 
   const std::filesystem::path root_;
-  const RetainedFiles retained_;
   /// Shared from making a folder until something is in it; exclusive to remove a folder. Never held during an fsync.
   std::shared_mutex shape_;
 

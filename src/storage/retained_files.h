@@ -14,8 +14,9 @@ namespace carbon::storage {
 /// share between threads.
 class RetainedFiles {
  public:
-  RetainedFiles(std::filesystem::path bucket, std::filesystem::path folder)
-      : bucket_(std::move(bucket)), folder_(std::move(folder)) {}
+  /// The links are in the folder `retained`, beside the bucket's.
+  explicit RetainedFiles(std::filesystem::path bucket)
+      : bucket_(std::move(bucket)), folder_(bucket_.parent_path() / "retained") {}
 
   /// Files are retained until the result is closed. Waits for another backup to end.
   Descriptor begin() const;

@@ -125,8 +125,10 @@ def test_a_backup_is_whole_whatever_is_deleted_while_it_runs(own_server, restore
     assert (backup.returncode, retained.exists()) == (0, False)
 
     with backup_after_its_snapshot(server, tmp_path / "killed") as backup:
+        orders.io.delete(data_files(orders)[0])
+        assert len(list(retained.iterdir())) == 1
         backup.kill()
-    orders.io.delete(data_files(orders)[0])
+    orders.io.delete(manifests(orders)[0])
     assert ((tmp_path / "killed").exists(), retained.exists()) == (False, False)
 
     restored = restore("sqlite", tmp_path / "backup", server)

@@ -52,7 +52,8 @@ struct Contents {
   std::vector<Damage> damaged;
 };
 
-Result<Contents> write_archive(const Arguments& arguments, const Settings& settings, const catalog::BuiltinPtr& store) {
+Result<Contents> write_archive(const Arguments& arguments, const Settings& settings, const catalog::BuiltinPtr& store,
+                               const storage::RetainedFiles& retained) {
   CARBON_ASSIGN(const auto database, open_database(settings));
   CARBON_ASSIGN(auto snapshot, database->begin(database::Mode::read));
   const Result<std::size_t> schema = database::read_schema_number(*snapshot);
@@ -89,7 +90,7 @@ Result<Contents> write_archive(const Arguments& arguments, const Settings& setti
   snapshot.reset();
   if (holds_store) {
     if (!metadata) return Failure(metadata.error());
-    StoreCopy copy(archive, store->objects());
+    StoreCopy copy(archive, store->objects(), retained);
     CARBON_ASSIGN(contents.damaged, copy_tables(tables, *metadata, copy, settings.catalog.limits));
     CARBON_TRY(check_allowed(contents.damaged, arguments.all("--allow-damaged")));
     CARBON_TRY(copy.add_the_rest());
@@ -136,12 +137,13 @@ Result<void> back_up(const Arguments& arguments) {
   }
   const bool wants_store = has_builtin_store(settings) && !arguments.has("--without-store");
   CARBON_ASSIGN(const catalog::BuiltinPtr store, wants_store ? open_builtin_store(settings) : nullptr);
+  const storage::RetainedFiles retained(settings.data_dir / "store" / storage::BuiltinStore::bucket);
   // From before the snapshot, so that no file of it can be deleted before it is copied.
-  Descriptor retention = store ? store->objects().retained().begin() : Descriptor();
-  const Result<Contents> contents = write_archive(arguments, settings, store);
+  Descriptor retention = store ? retained.begin() : Descriptor();
+  const Result<Contents> contents = write_archive(arguments, settings, store, retained);
   show_progress("");
   retention = Descriptor();
-  if (store) store->objects().retained().clear();
+  if (store) retained.clear();
   CARBON_TRY(contents);
   return report(arguments, *contents);
 }

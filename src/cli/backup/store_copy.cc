@@ -9,7 +9,7 @@ Result<storage::StoredFile> StoreCopy::open(std::string_view key) const {
   if (!parsed || parsed->is_marker()) return not_found("No file can have the key {}", key);
   // In this order, since a file is retained before it is removed.
   Result<storage::StoredFile> file = objects_.open(*parsed);
-  if (failed_with(file, ErrorKind::not_found)) return objects_.retained().open(*parsed);
+  if (failed_with(file, ErrorKind::not_found)) return retained_.open(*parsed);
   return file;
 }
 
