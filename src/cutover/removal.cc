@@ -7,8 +7,8 @@ namespace {
 
 Failure has_moved(const Site& site, const Remnant& remnant, const std::string& file) {
   return commit_failed(
-      "{} has moved at the {} since the cutover, to {}, and Carbon lacks that commit. Give it up with --keep carbon, "
-      "or go on from it with `carbon cutover rollback --keep upstream`",
+      "{} has moved at the {} since the cutover, to {}, and Carbon lacks that commit. To give it up, run `apply` or "
+      "`rollback` with --keep carbon; to go on from it, `rollback` with --keep upstream",
       remnant.source.text(), site.upstream->name(), file);
 }
 
@@ -25,7 +25,8 @@ Result<void> check_choice(const Site& site, const Remnant& remnant, const Found&
   CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
   CARBON_ASSIGN(const bool has_file, store->exists(remnant.file));
   if (!has_file) return {};
-  return commit_failed("{}. To drop its {} unseen, add --keep carbon", found.fault, remnant.source.text());
+  return commit_failed("{}. To drop its {} unseen, run `apply` or `rollback` with --keep carbon", found.fault,
+                       remnant.source.text());
 }
 
 /// Catalogs that are built on Iceberg's Java library delete a view's metadata file with the view, purge or not. So
@@ -121,7 +122,7 @@ Result<void> check_not_missing(const Site& site, const Remnant& remnant, const F
   if (found.stands() || remnant.dropped_by_ms != 0) return {};
   return commit_failed(
       "{} has been dropped or renamed at the {} since the cutover. Make sure that it does not go on there under "
-      "another name, and add --keep carbon",
+      "another name, and run `apply` or `rollback` with --keep carbon",
       remnant.source.text(), site.upstream->name());
 }
 

@@ -99,7 +99,7 @@ std::vector<Result<void>> ObjectTree::remove(std::span<const ObjectKey> keys) {
   std::map<std::string, std::vector<std::size_t>> by_folder;
   const RetainedFiles retained(root_);
   const bool retains = retained.is_wanted();
-  if (!retains) retained.clear();  // a backup that died has not
+  if (!retains) retained.clear();  // in case a backup has died
   for (std::size_t i = 0; i < keys.size(); ++i) {
     const std::string place = keys[i].path();
     const std::filesystem::path path = root_ / place;
