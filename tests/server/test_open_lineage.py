@@ -5,7 +5,7 @@ import json
 import uuid
 
 import pytest
-from harness.api import BAD_REQUEST, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
+from harness.api import BAD_REQUEST, FORBIDDEN, NO_TABLE, TOO_LARGE, eventually, message, ok, refusal
 from harness.facts import describe, edges
 from harness.tenant import id_of, on_table
 
@@ -142,12 +142,13 @@ def test_a_batch_may_be_gzipped_and_each_bad_event_is_named(tenant, owner, made)
     ]
 
 
-def test_replaced_edges_expire_and_the_latest_goes_only_with_its_table(own_server):
+def test_replaced_edges_and_those_to_outside_expire_and_the_latest_goes_only_with_its_table(own_server):
     server = own_server("--lineage-seconds", "1", "--key-seconds", "5")
     tenant = server.tenant()
     source, _ = tenant.table("sales.a"), tenant.table("sales.b")
     for run in "123":
         ok(report(tenant.owner, ["sales.a"], ["sales.b"], run=run))
+    ok(report(tenant.owner, [*topics(1, "in"), "sales.b"], [*topics(1, "out"), "sales.b"]))
     ok(tenant.owner.drop("sales.a"))
     eventually(lambda: server.sql("SELECT run FROM lineage") == [("3",)])
     assert [node["dropped"] for node in ok(describe(tenant.owner, "sales.b", "/lineage"))["nodes"]] == [False, True]
@@ -161,3 +162,73 @@ def test_events_without_a_run_stay_apart_in_a_batch(owner, made):
         del each["run"], each["eventType"]
     ok(owner.request("POST", "/api/v1/lineage/batch", batch))
     assert [*edges(owner, "sales.b"), *edges(owner, "sales.d")] == [("sales.a", "sales.b"), ("sales.c", "sales.d")]
+
+
+def topics(count, prefix="t"):
+    return [dataset(f"{prefix}{number}", "kafka://broker") for number in range(count)]
+
+
+def stored(tenant, table):
+    """How many rows the tenant has there."""
+    hex_id = uuid.UUID(tenant.record["id"]).hex
+    return tenant.server.sql(f"SELECT count(*) FROM {table} WHERE tenant_id = '{hex_id}'")[0][0]
+
+
+def assert_past_limit(answer, words):
+    assert (refusal(answer), words in message(answer)) == (TOO_LARGE, True), answer.text
+
+
+def test_a_reader_can_report_only_so_many_outputs_outside_and_adds_nothing_to_the_ledger(tenant, made):
+    reader, other = (tenant.principal(roles=["reader"]) for _ in range(2))
+    entries = stored(tenant, "ledger")
+    for prefix in "abc":
+        assert_past_limit(report(reader, ["sales.a"], topics(4900, prefix)), "1000 outputs")
+    assert stored(tenant, "lineage") == 0
+    for prefix in "aba":
+        ok(report(reader, ["sales.a"], topics(1000, prefix)))
+    assert_past_limit(report(reader, ["sales.a"], topics(1, "c")), "at most 2000 edges")
+    ok(report(other, ["sales.a"], topics(1, "c")))
+    assert (stored(tenant, "lineage"), stored(tenant, "ledger")) == (2001, entries)
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_run_is_bounded_however_its_events_divide_it(tenant, owner, made):
+    ok(report(owner, topics(1000), kind="START", run="r"))
+    assert_past_limit(report(owner, topics(1, "more"), kind="OTHER", run="r"), "1000 inputs")
+    assert_past_limit(report(owner, outputs=topics(11, "out"), run="r"), "10000 pairs")
+    ok(report(owner, outputs=["sales.a"], run="r"))
+    assert stored(tenant, "lineage") == 1000
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_principals_pending_runs_and_edges_are_bounded_for_a_day_and_leave_others_their_room(own_server):
+    server = own_server()
+    tenant = server.tenant()
+    tenant.table("sales.a")
+    hoarder, chatter = (tenant.principal(roles=["reader"]) for _ in range(2))
+    long_names = topics(1000, "x" * 900)
+    answers = [report(hoarder, long_names, kind="START") for _ in range(36)]
+    assert [answer.ok for answer in answers] == [True] * 35 + [False]
+    assert_past_limit(answers[-1], "bytes of runs in a day")
+    for _ in range(20):
+        ok(report(chatter, ["sales.a"], topics(1000)))
+    assert_past_limit(report(chatter, ["sales.a"], topics(1)), "A principal can report lineage of at most 20000 edges")
+    ok(report(tenant.owner, topics(1), ["sales.a"]))
+
+    totals = (
+        "UPDATE lineage_runs SET json = json_set(json, '$.events', ?) WHERE reporter_id = 'quota' AND run = 'tenant'"
+    )
+    server.sql(totals, 199_999)
+    ok(report(tenant.owner, topics(1), kind="START"))
+    assert_past_limit(report(tenant.owner, topics(1), kind="START"), "A tenant can report lineage of at most 200000")
+    server.sql("UPDATE lineage_runs SET time_ms = time_ms - 24 * 3600 * 1000")
+    ok(report(chatter, ["sales.a"], topics(1)))
+    assert stored(tenant, "lineage") == 1001
+
+
+def test_an_output_outside_keeps_the_edges_of_each_reporters_last_snapshots(tenant, owner, made):
+    for reporter, versions in ((owner, [0]), (tenant.principal(roles=["reader"]), [*range(1, 151), 150, 150])):
+        batch = [event([dataset("sales.a", version={"datasetVersion": str(each)})], topics(1)) for each in versions]
+        assert ok(reporter.request("POST", "/api/v1/lineage/batch", batch))["status"] == "success"
+    kept = [len(edges(owner, "sales.a", "downstream", snapshot_id=each)) for each in (0, 1, 100, 150)]
+    assert (kept, stored(tenant, "lineage") <= 101) == ([1, 0, 1, 1], True)

@@ -1,14 +1,30 @@
 #include "facts/lineage/edges.h"
 
+#include <algorithm>
+
 namespace carbon::facts {
 namespace {
 
 constexpr std::int64_t run_memory_ms = 7LL * 24 * 3600 * 1000;
+constexpr std::int64_t outside_memory_ms = 90LL * 24 * 3600 * 1000;
+constexpr std::int64_t max_outside_history = 100;
+
+/// Anyone who may read a table can report such edges, so their number must not grow with the reports. No walk reaches a
+/// replaced one that has no snapshot.
+void make_room_for_outside_target(catalog::Draft& draft, const identity::Caller& caller, const End& source,
+                                  const End& target) {
+  draft.write(
+      {"DELETE FROM lineage WHERE tenant_id = $1 AND target = $2 AND source = $3 AND principal = $4"
+       " AND (source_snapshot_id IS NULL OR source_snapshot_id = $5 OR run NOT IN (SELECT run FROM lineage"
+       " WHERE tenant_id = $1 AND target = $2 AND source = $3 AND principal = $4 ORDER BY time_ms DESC LIMIT $6))",
+       {draft.tenant(), target.node, source.node, caller.name, source.snapshot_id, max_outside_history - 1}});
+}
 
 }  // namespace
 
 void store_flow(catalog::Draft& draft, const identity::Caller& caller, const Flow& flow) {
   for (const End& source : flow.sources) {
+    if (!flow.target.table()) make_room_for_outside_target(draft, caller, source, flow.target);
     draft.write(
         {"UPDATE lineage SET is_latest = 0"
          " WHERE tenant_id = $1 AND target = $2 AND source = $3 AND known_by = $4 AND is_latest = 1",
@@ -24,17 +40,21 @@ void store_flow(catalog::Draft& draft, const identity::Caller& caller, const Flo
 }
 
 Result<void> sweep_lineage(database::Database& database, std::int64_t edges_before_ms, std::int64_t now_ms) {
+  const std::int64_t outside_before_ms = std::max(edges_before_ms, now_ms - outside_memory_ms);
   const database::Statement any_old{
-      "SELECT 1 FROM lineage WHERE is_latest = 0 AND time_ms < $1 UNION ALL SELECT 1 FROM lineage_runs WHERE time_ms < "
-      "$2"
-      " LIMIT 1",
-      {edges_before_ms, now_ms - run_memory_ms}};
+      "SELECT 1 FROM lineage WHERE is_latest = 0 AND time_ms < $1"
+      " UNION ALL SELECT 1 FROM lineage_runs WHERE time_ms < $2"
+      " UNION ALL SELECT 1 FROM lineage WHERE time_ms < $3 AND " CARBON_LATEST_OUTSIDE_EDGE " LIMIT 1",
+      {edges_before_ms, now_ms - run_memory_ms, outside_before_ms}};
   CARBON_ASSIGN(const database::Rows old, database.read(any_old));
   if (old.empty()) return {};
   return database.write(
       {{"DELETE FROM lineage WHERE (tenant_id, target, source, known_by, run) IN (SELECT tenant_id, target, source,"
         " known_by, run FROM lineage WHERE is_latest = 0 AND time_ms < $1 LIMIT 5000)",
         {edges_before_ms}},
+       {"DELETE FROM lineage WHERE (tenant_id, target, source, known_by, run) IN (SELECT tenant_id, target, source,"
+        " known_by, run FROM lineage WHERE time_ms < $1 AND " CARBON_LATEST_OUTSIDE_EDGE " LIMIT 5000)",
+        {outside_before_ms}},
        {"DELETE FROM lineage_runs WHERE time_ms < $1", {now_ms - run_memory_ms}}});
 }
 

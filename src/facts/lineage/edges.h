@@ -2,6 +2,9 @@
 
 #include "catalog/draft.h"
 
+/// A condition on a row of `lineage`: it is the latest of its edges, and one of its ends is outside the catalog.
+#define CARBON_LATEST_OUTSIDE_EDGE "is_latest = 1 AND (substr(target, 1, 1) = '[' OR substr(source, 1, 1) = '[')"
+
 namespace carbon::facts {
 
 /// One end of an edge.
@@ -26,10 +29,12 @@ struct Flow {
   std::optional<std::string> job;
 };
 
-/// An edge from each source. Storing a run's again changes only the snapshots and the time.
+/// An edge from each source. Storing a run's again changes only the snapshots and the time. Of a caller's edges from
+/// one source to a target outside, only those of the last 100 snapshots are kept.
 void store_flow(catalog::Draft& draft, const identity::Caller& caller, const Flow& flow);
 
-/// Deletes some edges from before `edges_before_ms` that a later one has replaced, and runs that have long been silent.
+/// Deletes some edges from before `edges_before_ms` that a later one has replaced, edges with an end outside that have
+/// not been reported since then or for 90 days, and runs that have long been silent.
 Result<void> sweep_lineage(database::Database& database, std::int64_t edges_before_ms, std::int64_t now_ms);
 
 }  // namespace carbon::facts

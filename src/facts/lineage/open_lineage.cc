@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "facts/lineage/datasets.h"
+#include "facts/lineage/quota.h"
 
 namespace carbon::facts {
 namespace {
@@ -14,6 +15,7 @@ namespace {
 using access::Privilege;
 using Ends = std::map<std::string, std::optional<std::int64_t>>;
 
+constexpr std::size_t max_datasets = 1000;
 constexpr std::size_t max_pairs = 10'000;
 constexpr std::size_t max_name_bytes = 1024;
 constexpr std::size_t max_run_id_bytes = 128;
@@ -60,11 +62,25 @@ Run run_in(const json::Value& stored) {
   return {ends_in("inputs"), ends_in("outputs"), stored.at("has_written").as_bool()};
 }
 
+Failure run_too_large() {
+  return too_large(
+      "An event or a run can have at most {0} inputs, {0} outputs, and {1} pairs of an input and an output; report it "
+      "as "
+      "several runs",
+      max_datasets, max_pairs);
+}
+
+bool is_too_large(const Run& run) {
+  return std::max(run.inputs.size(), run.outputs.size()) > max_datasets ||
+         run.inputs.size() * run.outputs.size() > max_pairs;
+}
+
 Result<Ends> resolve_all(const catalog::View& view, const json::Fields& event, std::string_view key,
                          json::Array& ignored) {
   CARBON_ASSIGN(const json::Array* const datasets, event.value_or<const json::Array*>(key));
   Ends ends;
   if (datasets == nullptr) return ends;
+  if (datasets->size() > max_datasets) return run_too_large();
   for (const json::Value& dataset : *datasets) {
     CARBON_ASSIGN(const std::optional<End> end, resolve_dataset(view, dataset));
     if (end) {
@@ -82,13 +98,29 @@ catalog::TablePtr table_of(const catalog::View& view, const End& end) {
   return table && view.decide(table->target()).visible ? table : nullptr;
 }
 
-Result<void> store_edges(catalog::Change& change, const Run& run, const std::string& id, const std::string& job) {
+/// One event, with its datasets resolved.
+struct Report {
+  Run news;
+  std::string run_id;
+  std::string job;
+  bool has_run = false;  ///< without one, no later event can add to it
+};
+
+/// The run's edges, but for those that were stored when it was as `before`.
+Result<std::vector<Flow>> new_flows(catalog::Change& change, const Run& before, const Run& run, const Report& report) {
+  const auto was_stored = [&](const Ends& ends, const End& end) {
+    const auto found = ends.find(end.node);
+    return before.has_written && found != ends.end() && found->second == end.snapshot_id;
+  };
+  std::vector<Flow> flows;
+  if (!run.has_written) return flows;
   for (const auto& [node, snapshot_id] : run.outputs) {
-    Flow flow{.target = {node, snapshot_id}, .known_by = "openlineage", .run = id, .job = job};
+    Flow flow{.target = {node, snapshot_id}, .known_by = "openlineage", .run = report.run_id, .job = report.job};
     const catalog::TablePtr target = table_of(change, flow.target);
     if (!target && flow.target.table()) continue;
     for (const auto& [input, input_snapshot_id] : run.inputs) {
       const End source{input, input_snapshot_id};
+      if (was_stored(before.outputs, flow.target) && was_stored(before.inputs, source)) continue;
       const catalog::TablePtr table = table_of(change, source);
       if (input == node || (!table && (source.table() || !target))) continue;
       if (!target) CARBON_TRY(change.require(table->target(), Privilege::table_read_data));
@@ -96,34 +128,46 @@ Result<void> store_edges(catalog::Change& change, const Run& run, const std::str
     }
     if (flow.sources.empty()) continue;
     if (target) CARBON_TRY(change.require(target->target(), Privilege::table_write_properties));
-    store_flow(change.draft(), change.context().caller(), flow);
-    change.record({.type = "lineage.reported",
-                   .object_id = target ? std::optional(node) : std::nullopt,
-                   .detail = {{"job", job}, {"run", id}, {"inputs", flow.sources.size()}},
-                   .snapshot_id = snapshot_id});
+    flows.push_back(std::move(flow));
   }
-  return {};
+  return flows;
 }
 
-Result<void> add_to_run(catalog::Change& change, const Run& news, const std::string& id, const std::string& job) {
+Result<void> add_to_run(catalog::Change& change, const Report& report) {
   CARBON_TRY(change.require_on_tenant(std::nullopt));
-  database::Transaction& transaction = change.draft().transaction();
-  const database::Row key{change.draft().tenant(), change.context().caller().id(), id};
-  CARBON_ASSIGN(
-      const database::Rows rows,
-      transaction.run({"SELECT json FROM lineage_runs WHERE tenant_id = $1 AND reporter_id = $2 AND run = $3", key}));
+  catalog::Draft& draft = change.draft();
+  const identity::Caller& caller = change.context().caller();
+  const database::Row key{draft.tenant(), caller.id(), report.run_id};
+  CARBON_ASSIGN(const database::Rows rows,
+                draft.transaction().run(
+                    {"SELECT json FROM lineage_runs WHERE tenant_id = $1 AND reporter_id = $2 AND run = $3", key}));
   const Run before = rows.empty() ? Run() : run_in(json::parse_stored(rows[0][0].text()).value());
   Run run = before;
-  run.add(news);
+  run.add(report.news);
   if (run == before) return {};
-  if ((run.inputs.size() + 1) * (run.outputs.size() + 1) > max_pairs) {
-    return too_large("A run can have at most {} pairs of an input and an output", max_pairs);
+  if (is_too_large(run)) return run_too_large();
+  CARBON_ASSIGN(const std::vector<Flow> flows, new_flows(change, before, run, report));
+
+  const std::string text = report.has_run ? text_of(run) : "";
+  Written written{.events = 1, .run_bytes = std::ssize(text)};
+  for (const Flow& flow : flows) written.edges += std::ssize(flow.sources);
+  CARBON_TRY(charge_day(draft, caller, written));
+  CARBON_TRY(require_outside_room(draft, caller, flows));
+
+  for (const Flow& flow : flows) {
+    store_flow(draft, caller, flow);
+    // The ledger is kept for good, so only someone who may change a table adds to it.
+    if (!flow.target.table()) continue;
+    change.record({.type = "lineage.reported",
+                   .object_id = flow.target.node,
+                   .detail = {{"job", report.job}, {"run", report.run_id}, {"inputs", flow.sources.size()}},
+                   .snapshot_id = flow.target.snapshot_id});
   }
-  if (run.has_written) CARBON_TRY(store_edges(change, run, id, job));
-  change.draft().write(
+  if (!report.has_run) return {};
+  draft.write(
       {"INSERT INTO lineage_runs (tenant_id, reporter_id, run, json, time_ms) VALUES ($1, $2, $3, $4, $5)"
        " ON CONFLICT (tenant_id, reporter_id, run) DO UPDATE SET json = $4, time_ms = $5",
-       {key[0], key[1], id, text_of(run), change.draft().now_ms()}});
+       {key[0], key[1], key[2], text, draft.now_ms()}});
   return {};
 }
 
@@ -144,9 +188,10 @@ Result<json::Array> report_lineage(const catalog::Context& context, const json::
   }
 
   // An event without a run says what a job always does.
-  Run news{.has_written = fields.find("run") == nullptr || type == "RUNNING" || type == "COMPLETE"};
+  const bool has_run = fields.find("run") != nullptr;
+  Run news{.has_written = !has_run || type == "RUNNING" || type == "COMPLETE"};
   std::string id = Uuid::random().text();
-  if (fields.find("run") != nullptr) {
+  if (has_run) {
     CARBON_ASSIGN(const json::Fields run, fields.object("run"));
     CARBON_ASSIGN(id, run.required<std::string>("runId").transform(printable));
   }
@@ -156,7 +201,8 @@ Result<json::Array> report_lineage(const catalog::Context& context, const json::
   CARBON_ASSIGN(news.inputs, resolve_all(view, fields, "inputs", ignored));
   CARBON_ASSIGN(news.outputs, resolve_all(view, fields, "outputs", ignored));
   if (type == "FAIL" || type == "ABORT") return ignored;
-  CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, news, id, job); }));
+  const Report report{std::move(news), std::move(id), job, has_run};
+  CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, report); }));
   return ignored;
 }
 
