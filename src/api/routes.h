@@ -6,6 +6,7 @@
 #include "catalog/catalog.h"
 #include "http/router.h"
 #include "ontology/options.h"
+#include "ontology/proofs.h"
 
 namespace carbon::connections {
 class Scans;
@@ -51,6 +52,7 @@ struct Service {
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;
   ontology::Options ontology;
+  std::shared_ptr<ontology::Proofs> proofs = std::make_shared<ontology::Proofs>();
 };
 
 /// The Iceberg REST API, Carbon's own, the health checks and the metrics.

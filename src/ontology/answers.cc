@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/restrictions.h"
 #include "facts/quality/tiers.h"
+#include "ontology/claims.h"
 #include "sql/results.h"
 
 namespace carbon::ontology {
@@ -86,8 +87,9 @@ Result<json::Object> source_json(const catalog::View& before, const catalog::Vie
   return out;
 }
 
-Failure failure_of(const catalog::Context& context, const sql::Statement& statement) {
+Failure failure_of(const catalog::Context& context, const sql::Statement& statement, const Question& question) {
   const Error& fault = *statement.fault;
+  if (const auto complaint = complaint_in(fault.message, question.complaints)) return unprocessable("{}", *complaint);
   CARBON_ASSIGN(const bool is_agent, context.is_agent());
   const std::string_view more = is_agent ? "A person who asks the same is told why" : std::string_view(fault.message);
   switch (fault.kind) {
@@ -101,19 +103,58 @@ Failure failure_of(const catalog::Context& context, const sql::Statement& statem
   }
 }
 
+/// Equal texts mean that the caller is shown the same rows of the table. Nothing where the tenant's state cannot tell.
+std::optional<std::string> rows_version(const catalog::View& view, ObjectId id) {
+  const catalog::TablePtr table = view.state().table(id);
+  if (!table || table->is_fronted()) return std::nullopt;
+  const std::string own = concat(view.context().tenant().id.hex(), id.hex(), table->version.hex());
+  if (catalog::restriction_key(view, id).empty()) return own;
+  const catalog::ProjectionPtr projection = catalog::own_projection(view, id);
+  if (!projection) return std::nullopt;
+  return concat(own, projection->id.hex(), projection->shown->version.hex());
+}
+
+/// The version of the table that the statement has read, if that is known. Versions never come back, but policies can.
+std::optional<std::string> version_read(const sql::Statement& statement, const catalog::View& before,
+                                        const catalog::View& now, ObjectId table) {
+  const auto reading = statement.readings.find(table);
+  if (reading == statement.readings.end() || reading->second != catalog::restriction_key(before, table))
+    return std::nullopt;
+  const std::optional<std::string> version = rows_version(before, table);
+  return version == rows_version(now, table) ? version : std::nullopt;
+}
+
+/// `proofs` may be null.
+Result<Asked> submit_question(const catalog::Context& context, const catalog::View& view, sql::Junction& junction,
+                              Question question, Proofs* proofs) {
+  Asked asked{.question = std::move(question), .before = std::make_shared<const catalog::State>(view.state())};
+  for (const Check& check : asked.question.checks) {
+    const std::optional<std::string> version = rows_version(view, check.table);
+    (proofs != nullptr && version && proofs->has(*version, check.claim) ? asked.skipped : asked.made).push_back(check);
+  }
+  CARBON_ASSIGN(asked.statement, junction.submit(context, asked.question.query(asked.made)));
+  return asked;
+}
+
 }  // namespace
 
-Result<Asked> ask(const catalog::Context& context, sql::Junction& junction, Compile compile,
+Result<Asked> ask(const catalog::Context& context, sql::Junction& junction, Proofs& proofs, Compile compile,
                   const json::Fields& request, const Options& options) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Lens lens, Lens::of(view));
   CARBON_ASSIGN(Question question, compile(lens, request, options));
-  CARBON_ASSIGN(sql::Statement statement, junction.submit(context, question.query));
-  return Asked{std::move(question), std::move(statement), std::make_shared<const catalog::State>(view.state())};
+  return submit_question(context, view, junction, std::move(question), &proofs);
 }
 
-Result<json::Object> first_page(const catalog::Context& context, sql::Junction& junction, const Asked& asked,
-                                const Options& options) {
+Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::Junction& junction, Question question) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  identity::Caller caller = context.caller();
+  caller.operation = OperationId::random();
+  return submit_question(context.on_behalf_of(std::move(caller)), view, junction, std::move(question), nullptr);
+}
+
+Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::Junction& junction, Proofs& proofs,
+                                               const Asked& asked, const Options& options) {
   CARBON_ASSIGN(const sql::Statement statement, sql::read_again(context.catalog().database, asked.statement));
   if (!statement.ended_ms) {
     CARBON_TRY(junction.cancel(context, statement.id.text()));
@@ -121,10 +162,18 @@ Result<json::Object> first_page(const catalog::Context& context, sql::Junction& 
         "The query was stopped after {} s, the limit ontology_seconds; narrow the set, or follow fewer links",
         options.ontology_seconds);
   }
-  if (statement.fault) return failure_of(context, statement);
-  CARBON_ASSIGN(json::Object page, page_of(context, statement, 0, asked.question.page_size));
+  if (statement.fault) return failure_of(context, statement, asked.question);
   CARBON_ASSIGN(const catalog::View now, context.view());
   const catalog::View before(context, asked.before, now.actor());
+  for (const Check& check : asked.made) {
+    const std::optional<std::string> version = version_read(statement, before, now, check.table);
+    if (version && check.is_whole) proofs.add(*version, check.claim);
+  }
+  const auto still_stands = [&](const Check& check) {
+    return version_read(statement, before, now, check.table).has_value();
+  };
+  if (!std::ranges::all_of(asked.skipped, still_stands)) return std::nullopt;
+  CARBON_ASSIGN(json::Object page, page_of(context, statement, 0, asked.question.page_size));
   page["type"] = asked.question.type;
   json::Array& sources = page["sources"].emplace_array();
   for (const Reading& reading : asked.question.readings) {

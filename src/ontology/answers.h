@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ontology/proofs.h"
 #include "ontology/questions.h"
 #include "sql/junction.h"
 
@@ -11,15 +12,20 @@ struct Asked {
   Question question;
   sql::Statement statement;
   catalog::StatePtr before;  ///< the tenant when it was asked
+  std::vector<Check> made;
+  std::vector<Check> skipped;  ///< since an earlier query had proved their claims of the same rows
 };
 
-Result<Asked> ask(const catalog::Context& context, sql::Junction& junction, Compile compile,
+Result<Asked> ask(const catalog::Context& context, sql::Junction& junction, Proofs& proofs, Compile compile,
                   const json::Fields& request, const Options& options);
+/// With every check, and as an operation of its own.
+Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::Junction& junction, Question question);
 
-/// The first page, with its sources. A statement that has not ended is cancelled. An agent is told nothing of what an
-/// engine has said.
-Result<json::Object> first_page(const catalog::Context& context, sql::Junction& junction, const Asked& asked,
-                                const Options& options);
+/// The first page, with its sources; or nothing, if a table whose check was skipped has changed meanwhile, so that the
+/// question must be asked with all checks. A statement that has not ended is cancelled. An agent is told nothing of
+/// what an engine has said.
+Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::Junction& junction, Proofs& proofs,
+                                               const Asked& asked, const Options& options);
 
 /// Fails with gone if the caller may no longer see all that it was made from.
 Result<json::Object> next_page(const catalog::Context& context, std::string_view cursor);

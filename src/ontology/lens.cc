@@ -33,7 +33,7 @@ Hop forwards(const Link& link, const Model& model) {
 Hop backwards(const Link& link, const Model& model) {
   const Hop hop = forwards(link, model);
   return {&link,   hop.reverse, hop.name,        reversed(hop.cardinality), model.type(link.from),
-          hop.far, hop.near,    hop.through_far, hop.through_near};
+          hop.far, hop.near,    hop.through_far, hop.through_near,          true};
 }
 
 }  // namespace
@@ -98,6 +98,11 @@ Result<const ObjectType*> Lens::find_whole_type(std::string_view name) const {
 std::optional<access::Mask> Lens::mask_on(const Source& source, const Column& column) const {
   const std::optional<Tables::Found> found = tables_.find(source, column);
   return projection::mask_over(found ? found->field : nullptr, readable_.at(source.id));
+}
+
+bool Lens::masks_key_of(const ObjectType& type) const {
+  return std::ranges::any_of(type.key_columns(),
+                             [&](const Column& column) { return mask_on(type.table, column).has_value(); });
 }
 
 bool Lens::can_join_by(const Source& source, std::span<const Column> columns) const {

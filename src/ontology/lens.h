@@ -17,6 +17,7 @@ struct Hop {
   std::vector<Column> far;
   std::vector<Column> through_near;
   std::vector<Column> through_far;
+  bool is_reverse = false;  ///< it leads from the link's `to` to its `from`
 
   bool is_to_one() const { return cardinality <= Cardinality::many_to_one; }
 };
@@ -41,6 +42,7 @@ class Lens {
   /// Those whose ends and link table the caller can read, with nothing broken and no joining column masked.
   std::vector<Hop> hops_from(const ObjectType& type) const;
   std::optional<access::Mask> mask_on(const Source& source, const Column& column) const;
+  bool masks_key_of(const ObjectType& type) const;
 
  private:
   Lens(const catalog::View& view, Model model, Tables tables)

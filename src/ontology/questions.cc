@@ -4,13 +4,12 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "ontology/aggregation.h"
+#include "ontology/claims.h"
 #include "ontology/sets.h"
 
 namespace carbon::ontology {
 namespace {
-
-using iceberg::TypeKind;
-using Output = Scope::Value;
 
 constexpr std::int64_t default_limit = 1000;
 constexpr std::int64_t default_page_size = 50;
@@ -46,115 +45,101 @@ Result<std::vector<Ordering>> orderings_in(const json::Fields& request) {
   return all;
 }
 
-std::string ordered(std::string_view expression, bool descending) {
-  return concat(expression, descending ? " DESC" : "", " NULLS LAST");
-}
-
-bool is_number(TypeKind kind) { return kind >= TypeKind::int32 && kind <= TypeKind::decimal; }
-
-Result<Output> group_in(Scope& scope, const json::Value& item) {
-  if (item.is_string()) return scope.value_at(item.get_string());
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "an item of group_by"));
-  CARBON_TRY(fields.allow_only({"property", "bucket"}));
-  CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
-  CARBON_ASSIGN(Output value, scope.value_at(path));
-  CARBON_ASSIGN(const std::string unit, fields.value_or<std::string>("bucket").transform(to_lower));
-  if (unit.empty()) return value;
-  const std::vector<std::string> units{"hour", "day", "week", "month", "quarter", "year"};
-  if (!std::ranges::contains(units, unit))
-    return bad_request("There is no bucket \"{}\"{}", unit, choices(unit, units));
-  if (iceberg::units_per_day(value.type.kind) == 0 && (value.type.kind != TypeKind::date || unit == "hour"))
-    return bad_request("{} is a {}, which has no {}; leave the bucket out", value.name, name_of(value.type), unit);
-  const std::string start = fmt::format("date_trunc('{}', {})", unit, value.sql);
-  const char* hour_type = scope.draft().sql.is_spark() ? "TIMESTAMP_NTZ" : "TIMESTAMP";
-  const bool has_zone = value.type.kind == TypeKind::timestamptz || value.type.kind == TypeKind::timestamptz_ns;
-  return Output{
-      concat(value.name, "_", unit),
-      unit == "hour" && has_zone ? start : concat("CAST(", start, " AS ", unit == "hour" ? hour_type : "DATE", ")")};
-}
-
-/// Each has the same type on both engines.
-Result<std::string> metric_sql(const std::string& function, const Output& value) {
-  const TypeKind kind = value.type.kind;
-  if (function == "count") return concat("count(", value.sql, ")");
-  if (function == "distinct") return concat("count(DISTINCT ", value.sql, ")");
-  if (function == "min" || function == "max") return concat(function, "(", value.sql, ")");
-  if (!is_number(kind))
-    return bad_request("{} needs a number, and {} is a {}", function, value.name, name_of(value.type));
-  if (function == "average") return concat("avg(CAST(", value.sql, " AS DOUBLE))");
-  return kind <= TypeKind::int64 ? concat("CAST(sum(", value.sql, ") AS BIGINT)") : concat("sum(", value.sql, ")");
-}
-
-Result<Output> metric_in(Scope& scope, const json::Value& item) {
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "a metric"));
-  CARBON_TRY(fields.allow_only({"function", "property", "name"}));
-  CARBON_ASSIGN(std::string function, fields.required<std::string>("function").transform(to_lower));
-  if (function == "avg") function = "average";
-  const std::vector<std::string> functions{"count", "sum", "average", "min", "max", "distinct"};
-  if (!std::ranges::contains(functions, function))
-    return bad_request("There is no function \"{}\"{}", function, choices(function, functions));
-  Output metric{"count", "count(*)"};
-  if (function != "count" || fields.find("property") != nullptr) {
-    CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
-    CARBON_ASSIGN(const Output value, scope.value_at(path));
-    CARBON_ASSIGN(metric.sql, metric_sql(function, value));
-    metric.name = concat(function, "_", value.name);
-  }
-  CARBON_ASSIGN(const auto name, fields.optional<std::string>("name"));
-  if (name && !is_plain_name(*name)) return bad_request("A metric's name is a letter, and then letters, digits and _");
-  metric.name = name.value_or(metric.name);
-  return metric;
-}
-
 /// The statement about one set, as it is put together.
 class Select {
  public:
   Select(const Lens& lens, const Options& options, const ObjectType& type)
       : draft{lens, options, sql::Composer(lens.view().context().tenant().engine)}, scope(draft, type) {}
 
-  Result<void> show(Result<Output> output) {
-    CARBON_TRY(output);
-    const auto is_same = [&](const Output& other) { return equal_ignoring_case(other.name, output->name); };
-    if (std::ranges::any_of(outputs, is_same))
-      return bad_request("The answer would have {} twice; leave one out, or give it a name", output->name);
-    outputs.push_back(*std::move(output));
+  /// Names the next column of the answer.
+  Result<void> show(Result<std::string> name) {
+    CARBON_TRY(name);
+    if (std::ranges::any_of(names, [&](const std::string& other) { return equal_ignoring_case(other, *name); }))
+      return bad_request("The answer would have {} twice; leave one out, or give it a name", *name);
+    names.push_back(*std::move(name));
     return {};
+  }
+
+  Result<void> show_property(std::string_view path) {
+    CARBON_ASSIGN(const Scope::Value value, scope.value_at(path));
+    properties_.push_back(value.sql);
+    return show(value.name);
   }
 
   Result<void> show_all() {
-    for (const Property& property : scope.type().properties) CARBON_TRY(show(scope.value_at(property.name)));
+    for (const Property& property : scope.type().properties) CARBON_TRY(show_property(property.name));
     return {};
   }
 
-  /// One more row than the limit is asked for, by which the engine tells that there were more.
-  Result<Question> finish(const std::string& condition, const json::Fields& request, std::string_view tail) {
+  void order_by_column(std::size_t place, bool descending) {
+    order_.push_back(fmt::format("answer.c{}{} NULLS LAST", place, descending ? " DESC" : ""));
+  }
+
+  /// Call it after all that are shown.
+  Result<void> order_by_property(const Ordering& ordering) {
+    CARBON_ASSIGN(const Scope::Value value, scope.value_at(ordering.name));
+    const auto place = static_cast<std::size_t>(std::ranges::find(properties_, value.sql) - properties_.begin());
+    if (place == properties_.size()) properties_.push_back(value.sql);
+    order_by_column(place, ordering.descending);
+    return {};
+  }
+
+  /// For an answer with a row for each object.
+  Result<Question> finish_objects(const std::string& condition, Scope::KeyCheck check, const json::Fields& request) {
+    CARBON_ASSIGN(const std::string from, scope.from(condition, check));
+    return finish(fmt::format("SELECT {} FROM {} WHERE {}", numbered(properties_, "c"), from, condition), request);
+  }
+
+  /// `rows` is a SELECT of `c0`, `c1` and so on. One more row than the limit is asked for, by which the engine tells
+  /// that there were more.
+  Result<Question> finish(const std::string& rows, const json::Fields& request) {
     const std::int64_t most = draft.options.max_ontology_rows;
     CARBON_ASSIGN(const std::int64_t limit, request.value_or("limit", std::min(default_limit, most)));
     CARBON_ASSIGN(const std::int64_t page_size, request.value_or("page_size", std::min(default_page_size, most)));
     if (std::min(limit, page_size) < 1 || std::max(limit, page_size) > most)
       return bad_request("limit and page_size are from 1 to {}; for more, aggregate, or narrow the set and ask again",
                          most);
+    check_foreign_types(draft);
     std::vector<std::string> columns;
-    columns.reserve(outputs.size());
-    for (const Output& output : outputs) columns.push_back(concat(output.sql, " AS ", draft.sql.quoted(output.name)));
-    sql::Query query = std::move(draft.sql).finish(fmt::format(
-        "SELECT {} FROM {} WHERE {}{} LIMIT {}", join(columns, ", "), scope.from(), condition, tail, limit + 1));
-    if (query.parameters.size() > max_values) return bad_request("A query can have at most {} values", max_values);
-    query.row_limit = limit;
-    return Question{std::move(query), scope.type().name, std::move(draft.readings), page_size};
+    columns.reserve(names.size());
+    for (const std::string& name : names)
+      columns.push_back(fmt::format("answer.c{} AS {}", columns.size(), draft.sql.quoted(name)));
+    Question question{
+        .type = scope.type().name,
+        .readings = std::move(draft.readings),
+        .checks = std::move(draft.checks),
+        .complaints = std::move(draft.complaints),
+        .page_size = page_size,
+        .opening = concat("SELECT ", join(columns, ", "), " FROM ("),
+        .nulls = numbered(std::vector<std::string>(std::max(names.size(), properties_.size()), "NULL"), "c"),
+        .rest = std::move(draft.sql).finish(fmt::format(
+            "{}) AS answer{}{} LIMIT {}", rows, order_.empty() ? "" : " ORDER BY ", join(order_, ", "), limit + 1))};
+    if (question.rest.parameters.size() > max_values)
+      return bad_request("A query can have at most {} values", max_values);
+    question.rest.row_limit = limit;
+    return question;
   }
 
   Draft draft;
   Scope scope;
-  std::vector<Output> outputs;
+  std::vector<std::string> names;
+
+ private:
+  std::vector<std::string> properties_;  ///< those that are shown, and then those that only order the answer
+  std::vector<std::string> order_;
 };
 
-bool has_masked_key(const Lens& lens, const ObjectType& type) {
-  return std::ranges::any_of(type.key_columns(),
-                             [&](const Column& column) { return lens.mask_on(type.table, column).has_value(); });
-}
-
 }  // namespace
+
+sql::Query Question::query(std::span<const Check> with) const {
+  // As branches of a union the checks are run even where the answer has no rows. They come first, since a repeated key
+  // can make a join very large.
+  std::string start = opening;
+  for (const Check& check : with) start += concat("SELECT ", nulls, " ", check.clauses, " UNION ALL ");
+  sql::Query whole = rest;
+  whole.text.insert(0, start);
+  return whole;
+}
 
 Result<Question> find_objects(const Lens& lens, const json::Fields& request, const Options& options) {
   CARBON_TRY(request.allow_only({"objects", "select", "order_by", "limit", "page_size", "cursor"}));
@@ -166,23 +151,19 @@ Result<Question> find_objects(const Lens& lens, const json::Fields& request, con
   if (wanted.empty()) CARBON_TRY(select.show_all());
   for (const json::Value& path : wanted) {
     if (!path.is_string()) return bad_request("\"select\" is a list of properties' names");
-    CARBON_TRY(select.show(select.scope.value_at(path.get_string())));
+    CARBON_TRY(select.show_property(path.get_string()));
   }
   CARBON_ASSIGN(std::vector<Ordering> orderings, orderings_in(request));
   for (const std::string& part : type->key) orderings.push_back({part});
-  std::vector<std::string> order;
-  for (const auto& [name, descending] : orderings) {
-    CARBON_ASSIGN(const Output value, select.scope.value_at(name));
-    order.push_back(ordered(value.sql, descending));
-  }
-  return select.finish(condition, request, " ORDER BY " + join(order, ", "));
+  for (const Ordering& each : orderings) CARBON_TRY(select.order_by_property(each));
+  return select.finish_objects(condition, Scope::KeyCheck::of_set, request);
 }
 
 Result<Question> get_object(const Lens& lens, const json::Fields& request, const Options& options) {
   CARBON_TRY(request.allow_only({"type", "key"}));
   CARBON_ASSIGN(const std::string name, request.required<std::string>("type"));
   CARBON_ASSIGN(const ObjectType* type, lens.find_whole_type(name));
-  if (has_masked_key(lens, *type))
+  if (lens.masks_key_of(*type))
     return forbidden("The key of {} is masked for you; find objects by their other properties", type->name);
   CARBON_ASSIGN(const auto key, items_in(request, "key"));
   if (key.size() != type->key.size())
@@ -193,7 +174,8 @@ Result<Question> get_object(const Lens& lens, const json::Fields& request, const
   Select select(lens, options, *type);
   CARBON_ASSIGN(const std::string condition, where_sql(select.scope, where));
   CARBON_TRY(select.show_all());
-  return select.finish(condition, request, "");
+  // A repeated key shows as a second row.
+  return select.finish_objects(condition, Scope::KeyCheck::none, request);
 }
 
 Result<Question> aggregate(const Lens& lens, const json::Fields& request, const Options& options) {
@@ -203,27 +185,23 @@ Result<Question> aggregate(const Lens& lens, const json::Fields& request, const 
   Select select(lens, options, *type);
   CARBON_ASSIGN(const std::string condition, set_sql(select.scope, *set));
   CARBON_ASSIGN(const auto groups, items_in(request, "group_by"));
-  std::vector<std::string> places;
-  for (const json::Value& group : groups) {
-    CARBON_TRY(select.show(group_in(select.scope, group)));
-    places.push_back(std::to_string(places.size() + 1));
-  }
+  Aggregation aggregation(select.scope);
+  for (const json::Value& group : groups) CARBON_TRY(select.show(aggregation.add_group(group)));
   CARBON_ASSIGN(const auto metrics, items_in(request, "metrics"));
-  if (metrics.empty()) CARBON_TRY(select.show(Output{"count", "count(*)"}));
-  for (const json::Value& metric : metrics) CARBON_TRY(select.show(metric_in(select.scope, metric)));
+  if (metrics.empty()) CARBON_TRY(select.show(aggregation.add_metric(json::Object{{"function", "count"}})));
+  for (const json::Value& metric : metrics) CARBON_TRY(select.show(aggregation.add_metric(metric)));
 
-  const auto names = std::views::transform(select.outputs, &Output::name) | std::ranges::to<std::vector>();
+  const std::vector<std::string>& names = select.names;
   CARBON_ASSIGN(const std::vector<Ordering> orderings, orderings_in(request));
-  std::vector<std::string> order;
   for (const Ordering& each : orderings) {
     const auto found = std::ranges::find(names, to_lower(each.name), to_lower);
     if (found == names.end())
       return bad_request("The answer has no \"{}\" to order by{}", each.name, choices(each.name, names));
-    order.push_back(ordered(std::to_string(found - names.begin() + 1), each.descending));
+    select.order_by_column(static_cast<std::size_t>(found - names.begin()), each.descending);
   }
-  for (const std::string& place : places) order.push_back(ordered(place, false));
-  return select.finish(condition, request,
-                       places.empty() ? "" : concat(" GROUP BY ", join(places, ", "), " ORDER BY ", join(order, ", ")));
+  for (std::size_t place = 0; place < groups.size(); ++place) select.order_by_column(place, false);
+  CARBON_ASSIGN(const std::string from, select.scope.from(condition, Scope::KeyCheck::of_set));
+  return select.finish(aggregation.sql(from, condition), request);
 }
 
 }  // namespace carbon::ontology

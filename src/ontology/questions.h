@@ -1,15 +1,23 @@
 #pragma once
 
-#include "ontology/scopes.h"
+#include "ontology/draft.h"
 
 /// From the API's requests to one statement each. All of this is pure.
 namespace carbon::ontology {
 
 struct Question {
-  sql::Query query;  ///< its columns have the names that the answer shows
+  /// The statement, with these of its checks. Its columns have the names that the answer shows.
+  sql::Query query(std::span<const Check> with) const;
+
   std::string type;
   std::vector<Reading> readings;
+  std::vector<Check> checks;
+  std::vector<std::string> complaints;  ///< what its checks can fail with
   std::int64_t page_size = 0;
+
+  std::string opening;  ///< the statement up to where checks go
+  std::string nulls;    ///< a check's select list
+  sql::Query rest;
 };
 
 using Compile = Result<Question> (*)(const Lens& lens, const json::Fields& request, const Options& options);

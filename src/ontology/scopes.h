@@ -1,27 +1,8 @@
 #pragma once
 
-#include "ontology/lens.h"
-#include "ontology/options.h"
-#include "sql/composer.h"
+#include "ontology/draft.h"
 
 namespace carbon::ontology {
-
-/// A table that a query reads, under the name of its type or link.
-struct Reading {
-  std::string name;
-  ObjectId table;
-};
-
-/// What the parts of one statement share.
-struct Draft {
-  const Lens& lens;
-  const Options& options;
-  sql::Composer sql;
-  std::vector<Reading> readings;
-  std::int64_t hops = 0;
-  int aliases = 0;
-  int parts = 0;
-};
 
 /// Whether a condition must hold for each row that its scope gives, or stands below an OR or a NOT.
 enum class Need : std::uint8_t { always, perhaps };
@@ -33,10 +14,16 @@ class Scope {
     std::string name;  ///< as in `customer.country`
     std::string sql;
     iceberg::Type type;
+    /// Behind a link, what tells apart the objects that have the value, since many rows can lead to one. Else empty.
+    std::vector<std::string> identity;
   };
 
   /// Where only membership is asked for, a row that is repeated does no harm.
   enum class Repeats : std::uint8_t { count, are_harmless };
+
+  /// Among which rows the type's key must be unique. `of_set` is all too, but for a table that is large or foreign:
+  /// there it is those that are selected, so that a narrow query stays cheap.
+  enum class KeyCheck : std::uint8_t { none, of_set, of_all };
 
   Scope(Draft& draft, const ObjectType& type, Repeats repeats = Repeats::count);
 
@@ -45,16 +32,19 @@ class Scope {
 
   /// A property, perhaps behind to-one links. Where a link leads to nothing that the caller sees, it is null.
   Result<Value> value_at(std::string_view path);
-  /// Call it last: it has the joins so far.
-  std::string from() const { return from_; }
+  /// The FROM clause for the rows that meet the condition. Call it once, and last: it has the joins so far.
+  Result<std::string> from(const std::string& condition, KeyCheck check);
+
+  /// Call it once the set's condition is written, and before any other value is asked for.
+  void end_condition() { is_condition_local_ = draft_.hops == hops_before_; }
 
   /// A condition on this scope: that the hop leads here from an object of `source` which meets `condition`.
-  Result<std::string> reached(const Hop& hop, const Scope& source, const std::string& condition, Need need);
+  Result<std::string> reached(const Hop& hop, Scope& source, const std::string& condition, Need need);
 
  private:
-  struct Side {
-    const Source* table;
-    std::string alias;
+  struct Joined {
+    Side side;
+    std::vector<std::string> identity;  ///< as in Value
   };
 
   /// The values that some columns have in the rows that meet a condition.
@@ -65,21 +55,22 @@ class Scope {
     std::string condition;
   };
 
-  Side side_for(const std::string& name, const Source& table) const;
-  std::string table_sql(const Side& side) const;
-  Result<std::vector<std::string>> columns_sql(const Side& side, std::span<const Column> columns) const;
   Result<std::string> equal(const Side& one, std::span<const Column> its, const Side& other,
                             std::span<const Column> theirs) const;
   Result<std::string> among(const Side& outer, std::span<const Column> its, const Keys& keys) const;
   Result<std::string> join_to(const Side& outer, std::span<const Column> its, const Keys& keys, bool distinct) const;
-  Result<Side> join(const Side& near, const Hop& hop);
+  Result<void> check_cardinality(const Hop& hop) const;
+  Result<void> check_way_back(const Hop& hop) const;
+  Result<Joined> join(const Side& near, const Hop& hop);
 
   Draft& draft_;
   const ObjectType& type_;
   Repeats repeats_;
   Side own_;
-  std::string from_;
-  std::map<std::string, Side> joined_;  ///< by path
+  std::int64_t hops_before_;
+  bool is_condition_local_ = false;  ///< it follows no link
+  std::string joins_;
+  std::map<std::string, Joined> joined_;  ///< by path
 };
 
 /// Fails with bad_request, and names the links that there are.

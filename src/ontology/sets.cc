@@ -44,11 +44,13 @@ Result<std::optional<Hop>> hop_in(const Lens& lens, const json::Value& set, cons
   return find_hop(lens, from, *name);
 }
 
+Result<std::string> members_sql(Scope& scope, const json::Value& set, Need need);
+
 Result<std::string> followed_sql(Scope& scope, const json::Value& set, Need need) {
   const Lens& lens = scope.draft().lens;
   CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, set.at("from")));
   CARBON_ASSIGN(const std::optional<Hop> hop, hop_in(lens, set, *type));
-  if (!hop) return set_sql(scope, set.at("from"), need);
+  if (!hop) return members_sql(scope, set.at("from"), need);
   Scope source(scope.draft(), *type, Scope::Repeats::are_harmless);
   CARBON_ASSIGN(const std::string condition, set_sql(source, set.at("from")));
   return scope.reached(*hop, source, condition, need);
@@ -62,7 +64,8 @@ Result<std::string> combined_sql(Scope& scope, std::string_view form, const json
       return bad_request("The sets of \"{}\" must be of one type, and these are of {} and {}", form, scope.type().name,
                          type->name);
     const bool is_taken_away = form == "subtract" && !parts.empty();
-    CARBON_ASSIGN(const std::string part, set_sql(scope, set, is_taken_away || form == "union" ? Need::perhaps : need));
+    CARBON_ASSIGN(const std::string part,
+                  members_sql(scope, set, is_taken_away || form == "union" ? Need::perhaps : need));
     parts.push_back(is_taken_away ? unless(part) : part);
   }
   return concat("(", join(parts, form == "union" ? " OR " : " AND "), ")");
@@ -141,19 +144,7 @@ Result<std::string> all_or_any(Scope& scope, const json::Value& conditions, bool
   return concat("(", join(parts, needs_all ? " AND " : " OR "), ")");
 }
 
-}  // namespace
-
-Result<const ObjectType*> type_of_set(const Lens& lens, const json::Value& set) {
-  if (set.is_string()) return lens.find_whole_type(set.get_string());
-  CARBON_ASSIGN(const std::string_view form, form_of(set));
-  const json::Value& given = set.at(form);
-  if (form == "type" && !given.is_string()) return bad_request("\"type\" takes a type's name");
-  CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, form == "type" || form == "from" ? given : given.at(0)));
-  CARBON_ASSIGN(const std::optional<Hop> hop, hop_in(lens, set, *type));
-  return hop ? hop->to : type;
-}
-
-Result<std::string> set_sql(Scope& scope, const json::Value& set, Need need) {
+Result<std::string> members_sql(Scope& scope, const json::Value& set, Need need) {
   CARBON_TRY(count_part(scope.draft()));
   if (set.is_string()) return "true";
   CARBON_ASSIGN(const std::string_view form, form_of(set));
@@ -166,6 +157,24 @@ Result<std::string> set_sql(Scope& scope, const json::Value& set, Need need) {
   if (where == nullptr) return members;
   CARBON_ASSIGN(const std::string narrowed, where_sql(scope, *where));
   return form == "type" ? narrowed : concat("(", members, " AND ", narrowed, ")");
+}
+
+}  // namespace
+
+Result<const ObjectType*> type_of_set(const Lens& lens, const json::Value& set) {
+  if (set.is_string()) return lens.find_whole_type(set.get_string());
+  CARBON_ASSIGN(const std::string_view form, form_of(set));
+  const json::Value& given = set.at(form);
+  if (form == "type" && !given.is_string()) return bad_request("\"type\" takes a type's name");
+  CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, form == "type" || form == "from" ? given : given.at(0)));
+  CARBON_ASSIGN(const std::optional<Hop> hop, hop_in(lens, set, *type));
+  return hop ? hop->to : type;
+}
+
+Result<std::string> set_sql(Scope& scope, const json::Value& set) {
+  CARBON_ASSIGN(std::string condition, members_sql(scope, set, Need::always));
+  scope.end_condition();
+  return condition;
 }
 
 Result<std::string> where_sql(Scope& scope, const json::Value& where) {

@@ -8,8 +8,9 @@ namespace carbon::ontology {
 
 Result<const ObjectType*> type_of_set(const Lens& lens, const json::Value& set);
 
-/// `scope` is of the set's type. An object is in the set where the condition is true.
-Result<std::string> set_sql(Scope& scope, const json::Value& set, Need need = Need::always);
+/// `scope` is of the set's type. An object is in the set where the condition is true. Call it once for a scope, and
+/// first.
+Result<std::string> set_sql(Scope& scope, const json::Value& set);
 Result<std::string> where_sql(Scope& scope, const json::Value& where);
 
 }  // namespace carbon::ontology

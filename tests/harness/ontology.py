@@ -9,7 +9,7 @@ import yaml
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from harness.api import ok
+from harness.api import message, ok
 
 PEOPLE = """\
 types:
@@ -108,3 +108,35 @@ async def call(client, tool, **arguments):
     assert not result.is_error, result.content[0].text
     assert json.loads(result.content[0].text) == result.structured_content
     return result.structured_content
+
+
+def metric(function, name):
+    return {"function": function, "property": name}
+
+
+def port(tenant):
+    """Two ships of one owner weigh 100 and 7. The first has three calls, and one call has no ship. Gives the ships."""
+    write(tenant, "sales.firms", id=[1], staff=[40])
+    ships = write(tenant, "sales.hulls", id=[1, 2], name=["Ant", "Bee"], tons=[100, 7], firm=[1, 1])
+    write(tenant, "sales.visits", id=[1, 2, 3, 4, 5], hull=[1, 1, 1, 2, None], quay=list("aabab"), fee=[1, 2, 3, 4, 5])
+    types = {
+        "owner": {"table": "sales.firms", "key": "id", "properties": ["id", "staff"]},
+        "ship": {"table": "sales.hulls", "key": "id", "properties": ["id", "name", "tons"]},
+        "call": {"table": "sales.visits", "key": "id", "properties": ["id", "quay", "fee"]},
+    }
+    links = [
+        {"from": "call", "to": "ship", "name": "ship", "reverse": "calls", "foreign_key": "hull"},
+        {"from": "ship", "to": "owner", "name": "owner", "reverse": "ships", "foreign_key": "firm"},
+    ]
+    ok(apply(tenant.owner, {"types": types, "links": links}))
+    return ships
+
+
+def add_ship(ships, key, name):
+    ships.append(pa.table({"id": [key], "name": [name], "tons": [1], "firm": [1]}, ships.schema().as_arrow()))
+
+
+def complaint(answer):
+    """The first sentence of a refusal for what the data holds."""
+    assert answer.status_code == 422, answer.text
+    return message(answer).split(". ")[0]

@@ -8,11 +8,25 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from harness.api import ok
-from harness.ontology import agent, aggregate, apply, call, find, keys, over_http, schema_of, where, with_client, write
+from harness.ontology import (
+    agent,
+    aggregate,
+    apply,
+    call,
+    find,
+    keys,
+    metric,
+    over_http,
+    schema_of,
+    where,
+    with_client,
+    write,
+)
 from harness.policies import set_policy
 from harness.tenant import Principal, on_table
 
 JOINED = "shop.orders o JOIN shop.customers c ON c.id = o.customer_id JOIN shop.products p ON p.id = o.product_id"
+COUNT = {"function": "count"}
 REVENUE = {"function": "sum", "property": "amount", "name": "revenue"}
 
 
@@ -387,14 +401,17 @@ def test_random_graphs_grants_policies_and_paths_match_a_model(tenant, engine):
             to_one = [link for link in usable if link["from"] == name and "foreign_key" in link]
             if link := to_one and rng.choice(to_one):
                 far = {near: graph.seen[link["to"]][far]["v"] for near, far in graph.pairs(link)}
-                counts = ok(aggregate(helper, objects, group_by=link["name"] + ".v"))["rows"]
-                assert dict(counts) == Counter(far.get(at) for at in places), (objects, link)
+                path = link["name"] + ".v"
+                counts = ok(aggregate(helper, objects, group_by=path, metrics=[COUNT, metric("count", path)]))["rows"]
+                assert {v: count for v, count, _ in counts} == Counter(far.get(at) for at in places), (objects, link)
+                reached = {end: far[at] for at, end in graph.pairs(link) if at in places and far[at] is not None}
+                assert {v: count for v, _, count in counts if count} == Counter(reached.values()), (objects, link)
     assert refusals
     assert len(sizes) > 4
 
 
-def test_a_key_that_is_repeated_or_has_two_parts_counts_nothing_twice(tenant, owner):
-    write(tenant, "sales.shelves", hall=[1, 1, 1, 2], no=[1, 1, 2, None])
+def test_a_key_of_two_parts_joins_by_both_and_one_with_a_null_is_like_no_other(tenant, owner):
+    write(tenant, "sales.shelves", hall=[1, 1, 2, 2], no=[1, 2, None, None])
     write(tenant, "sales.boxes", id=[1, 2, 3, 4], hall=[1, 1, 2, 2], shelf=[1, 1, 1, None])
     types = {"shelf": {"table": "sales.shelves", "key": ["hall", "no"], "properties": ["hall", "no"]}}
     types["box"] = {"table": "sales.boxes", "key": "id", "properties": ["id"]}
@@ -403,6 +420,7 @@ def test_a_key_that_is_repeated_or_has_two_parts_counts_nothing_twice(tenant, ow
     shelved = follow("shelf", "boxes")
     assert keys(owner, shelved) == keys(owner, follow(follow(shelved, "shelf"), "boxes")) == [1, 2]
     assert keys(owner, {"subtract": ["box", shelved]}) == [3, 4]
+    assert ok(aggregate(owner, "shelf"))["rows"] == [[4]]
 
 
 def test_binary_keys_come_back_as_they_are_asked_for_and_a_repeated_pair_links_once(tenant, owner):

@@ -1,0 +1,100 @@
+#include "ontology/aggregation.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace carbon::ontology {
+namespace {
+
+using iceberg::TypeKind;
+
+bool is_number(TypeKind kind) { return kind >= TypeKind::int32 && kind <= TypeKind::decimal; }
+
+Result<Scope::Value> group_in(Scope& scope, const json::Value& item) {
+  if (item.is_string()) return scope.value_at(item.get_string());
+  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "an item of group_by"));
+  CARBON_TRY(fields.allow_only({"property", "bucket"}));
+  CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
+  CARBON_ASSIGN(Scope::Value value, scope.value_at(path));
+  CARBON_ASSIGN(const std::string unit, fields.value_or<std::string>("bucket").transform(to_lower));
+  if (unit.empty()) return value;
+  const std::vector<std::string> units{"hour", "day", "week", "month", "quarter", "year"};
+  if (!std::ranges::contains(units, unit))
+    return bad_request("There is no bucket \"{}\"{}", unit, choices(unit, units));
+  if (iceberg::units_per_day(value.type.kind) == 0 && (value.type.kind != TypeKind::date || unit == "hour"))
+    return bad_request("{} is a {}, which has no {}; leave the bucket out", value.name, name_of(value.type), unit);
+  const std::string start = fmt::format("date_trunc('{}', {})", unit, value.sql);
+  const char* hour_type = scope.draft().sql.is_spark() ? "TIMESTAMP_NTZ" : "TIMESTAMP";
+  const bool has_zone = value.type.kind == TypeKind::timestamptz || value.type.kind == TypeKind::timestamptz_ns;
+  return Scope::Value{
+      concat(value.name, "_", unit),
+      unit == "hour" && has_zone ? start : concat("CAST(", start, " AS ", unit == "hour" ? hour_type : "DATE", ")")};
+}
+
+/// Each has the same type on both engines.
+Result<std::string> metric_sql(const std::string& function, const Scope::Value& value, const std::string& input) {
+  const TypeKind kind = value.type.kind;
+  if (function == "count") return concat("count(", input, ")");
+  if (function == "distinct") return concat("count(DISTINCT ", input, ")");
+  if (function == "min" || function == "max") return concat(function, "(", input, ")");
+  if (!is_number(kind))
+    return bad_request("{} needs a number, and {} is a {}", function, value.name, name_of(value.type));
+  if (function == "average") return concat("avg(CAST(", input, " AS DOUBLE))");
+  return kind <= TypeKind::int64 ? concat("CAST(sum(", input, ") AS BIGINT)") : concat("sum(", input, ")");
+}
+
+}  // namespace
+
+std::string Aggregation::input(const std::string& expression) {
+  const auto place = static_cast<std::size_t>(std::ranges::find(inputs_, expression) - inputs_.begin());
+  if (place == inputs_.size()) inputs_.push_back(expression);
+  return fmt::format("i{}", place);
+}
+
+std::string Aggregation::once(const Scope::Value& value) {
+  if (value.identity.empty()) return input(value.sql);
+  std::vector<std::string> partition = groups_;
+  partition.insert(partition.end(), value.identity.begin(), value.identity.end());
+  // Any row will do, but Spark asks for an order.
+  const std::string place =
+      input(fmt::format("row_number() OVER (PARTITION BY {} ORDER BY {})", join(partition, ", "), partition.back()));
+  return fmt::format("CASE WHEN {} = 1 THEN {} END", place, input(value.sql));
+}
+
+Result<std::string> Aggregation::add_group(const json::Value& item) {
+  CARBON_ASSIGN(const Scope::Value value, group_in(scope_, item));
+  groups_.push_back(value.sql);
+  outputs_.push_back(input(value.sql));
+  return value.name;
+}
+
+Result<std::string> Aggregation::add_metric(const json::Value& item) {
+  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "a metric"));
+  CARBON_TRY(fields.allow_only({"function", "property", "name"}));
+  CARBON_ASSIGN(std::string function, fields.required<std::string>("function").transform(to_lower));
+  if (function == "avg") function = "average";
+  const std::vector<std::string> functions{"count", "sum", "average", "min", "max", "distinct"};
+  if (!std::ranges::contains(functions, function))
+    return bad_request("There is no function \"{}\"{}", function, choices(function, functions));
+  CARBON_ASSIGN(const auto name, fields.optional<std::string>("name"));
+  if (name && !is_plain_name(*name)) return bad_request("A metric's name is a letter, and then letters, digits and _");
+  if (function == "count" && fields.find("property") == nullptr) {
+    outputs_.emplace_back("count(*)");
+    return name.value_or("count");
+  }
+  CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
+  CARBON_ASSIGN(const Scope::Value value, scope_.value_at(path));
+  const bool ignores_repeats = function == "min" || function == "max" || function == "distinct";
+  CARBON_ASSIGN(outputs_.emplace_back(), metric_sql(function, value, ignores_repeats ? input(value.sql) : once(value)));
+  return name.value_or(concat(function, "_", value.name));
+}
+
+std::string Aggregation::sql(std::string_view from, std::string_view condition) const {
+  const std::string grouped = join(std::span(outputs_).first(groups_.size()), ", ");
+  return fmt::format("SELECT {} FROM (SELECT {} FROM {} WHERE {}) AS inputs{}", numbered(outputs_, "c"),
+                     inputs_.empty() ? "1" : numbered(inputs_, "i"), from, condition,
+                     groups_.empty() ? "" : " GROUP BY " + grouped);
+}
+
+}  // namespace carbon::ontology

@@ -1,0 +1,53 @@
+#include "ontology/draft.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace carbon::ontology {
+
+Side Draft::side_for(const std::string& name, const Source& table) {
+  if (!std::ranges::contains(readings, name, &Reading::name)) readings.push_back({name, table.id});
+  return {name, &table, new_alias()};
+}
+
+std::string Draft::table_sql(const Side& side) const { return concat(table_sql(side.table->id), " AS ", side.alias); }
+
+std::string Draft::table_sql(ObjectId table) const {
+  std::vector<std::string> foreign = lens.view().state().coordinate_of(table);
+  for (std::string& level : foreign) level = sql.quoted(level);
+  return foreign.empty() ? sql.table(lens.view().context().tenant(), table) : join(foreign, ".");
+}
+
+Result<std::vector<std::string>> Draft::paths_sql(const Side& side, std::span<const Column> columns) const {
+  const Tables& tables = lens.tables();
+  std::vector<std::string> texts;
+  for (const Column& column : columns) {
+    const Tables::Found found = tables.find(*side.table, column).value();
+    const Result<std::string> path = found.field != nullptr
+                                         ? sql.path_of(tables.columns_of(*side.table)->outline.schema, *found.field)
+                                         : sql.quoted(found.name);
+    if (!path)
+      return unprocessable(
+          "Some of the data cannot be read, until a person gives it names that differ in more than letter case");
+    texts.push_back(concat(side.alias, ".", *path));
+  }
+  return texts;
+}
+
+Result<std::vector<std::string>> Draft::columns_sql(const Side& side, std::span<const Column> columns) {
+  if (is_foreign(*side.table)) {
+    for (const Column& column : columns)
+      foreign_columns[side.name].emplace(column.name, lens.tables().find(*side.table, column)->type);
+  }
+  return paths_sql(side, columns);
+}
+
+std::string numbered(std::span<const std::string> expressions, std::string_view prefix) {
+  std::vector<std::string> items;
+  items.reserve(expressions.size());
+  for (const std::string& each : expressions) items.push_back(fmt::format("{} AS {}{}", each, prefix, items.size()));
+  return join(items, ", ");
+}
+
+}  // namespace carbon::ontology

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "ontology/lens.h"
+#include "ontology/options.h"
+#include "sql/composer.h"
+
+namespace carbon::ontology {
+
+/// A table that a query reads, under the name of its type or link.
+struct Reading {
+  std::string name;
+  ObjectId table;
+};
+
+/// One mention of a table in a statement.
+struct Side {
+  std::string name;  ///< of its type or link
+  const Source* table;
+  std::string alias;
+};
+
+/// A part of a statement that gives no rows, and fails if the data contradicts the model.
+struct Check {
+  std::string clauses;  ///< from FROM on
+  ObjectId table;
+  std::string claim;      ///< tells it from other claims about the table; empty if its outcome cannot be remembered
+  bool is_whole = false;  ///< it reads all of the table, and so proves the claim for other queries too
+};
+
+/// What the parts of one statement share.
+struct Draft {
+  const Lens& lens;
+  const Options& options;
+  sql::Composer sql;
+  std::vector<Reading> readings;
+  std::vector<Check> checks;
+  std::vector<std::string> complaints;  ///< what its checks can fail with
+  /// The foreign columns whose values it uses, with their bound types, by the name of their type or link.
+  std::map<std::string, std::map<std::string, iceberg::Type>> foreign_columns;
+  std::int64_t hops = 0;
+  int aliases = 0;
+  int parts = 0;
+
+  std::string new_alias() { return fmt::format("t{}", aliases++); }
+  Side side_for(const std::string& name, const Source& table);
+  bool is_foreign(const Source& table) const { return lens.tables().columns_of(table) == nullptr; }
+
+  /// With its alias, for a FROM clause.
+  std::string table_sql(const Side& side) const;
+  std::string table_sql(ObjectId table) const;
+  /// Fails with unprocessable if an engine cannot tell one from another column.
+  Result<std::vector<std::string>> paths_sql(const Side& side, std::span<const Column> columns) const;
+  /// The same, for columns whose type matters to the answer.
+  Result<std::vector<std::string>> columns_sql(const Side& side, std::span<const Column> columns);
+};
+
+/// A select list whose columns are called `prefix` and their place, from 0.
+std::string numbered(std::span<const std::string> expressions, std::string_view prefix);
+
+}  // namespace carbon::ontology
