@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <thread>
 
 #include "base/log.h"
 #include "catalog/sweeps.h"
@@ -19,6 +20,9 @@ constexpr auto stop_grace = 10s;
 constexpr auto remote_wait = 200ms;
 /// A statement for which no replica has vouched this long is taken to have lost it. A mistake only fails it.
 constexpr std::int64_t orphan_ms = 15'000;
+/// How often, and for how long, the outcome of a statement is offered to a database that fails.
+constexpr auto settle_pause = 500ms;
+constexpr auto settle_patience = 1h;
 
 /// Gives those that have ended. It takes the tenant's lock, as all do that change an unfinished statement.
 Result<std::vector<OperationId>> vouch_for(catalog::Catalog& catalog, TenantId tenant,
@@ -40,6 +44,10 @@ Result<std::vector<OperationId>> vouch_for(catalog::Catalog& catalog, TenantId t
   return ended;
 }
 
+void log_unsettled(OperationId id, const Error& error) {
+  log::error(fmt::format("Cannot end the statement {}. {}", id.text(), error.message));
+}
+
 Result<void> forget_history(catalog::Catalog& catalog, std::int64_t before_ms) {
 #define OLD_STATEMENTS "SELECT tenant_id, id FROM statements WHERE ended_ms < $1 AND result_expires_ms IS NULL"
   CARBON_ASSIGN(const Rows old, catalog.database.read({OLD_STATEMENTS " LIMIT 1", {before_ms}}));
@@ -55,11 +63,10 @@ Junction::Junction(catalog::Catalog& catalog, Options options, Commands commands
     : catalog_(catalog),
       options_(std::move(options)),
       commands_(std::move(commands)),
-      // A cancelled statement stays in the queue until its turn, hence the spare room. The threads, and their
-      // engines, inherit the low priority of the workers that start them.
+      // The threads, and their engines, inherit the low priority of the workers that start them.
       pool_({.threads = options_.max_running_statements,
-             .threads_per_lane = options_.max_tenant_running_statements,
-             .waiting_per_lane = 4 * static_cast<std::size_t>(options_.max_tenant_statements)}) {}
+             .threads_per_lane = options_.max_running_statements,
+             .waiting_per_lane = SIZE_MAX}) {}
 
 Junction::~Junction() { stop(); }
 
@@ -83,8 +90,7 @@ void Junction::stop() {
   }
   bool database_answers = true;
   for (const JobPtr& job : jobs()) {
-    database_answers =
-        database_answers && conclude(*job, unavailable("The server was stopped; send the statement again"));
+    database_answers = database_answers && fail(*job, unavailable("The server was stopped; send the statement again"));
     release(job->id());
   }
   pool_.stop();
@@ -94,12 +100,23 @@ void Junction::stop() {
 Result<void> Junction::record(const catalog::Context& context, const Statement& statement) const {
   return context.change([&](catalog::Change& change) -> Result<void> {
     CARBON_TRY(change.require_on_tenant(std::nullopt));
-    const database::Statement count{"SELECT count(*) FROM statements WHERE tenant_id = $1 AND ended_ms IS NULL",
-                                    {statement.tenant}};
+    const database::Statement count{
+        "SELECT principal, acting_for, count(*) FROM statements WHERE tenant_id = $1 AND ended_ms IS NULL"
+        " GROUP BY principal, acting_for",
+        {statement.tenant}};
     CARBON_ASSIGN(const Rows unfinished, change.draft().transaction().run(count));
-    if (unfinished[0][0].integer() >= options_.max_tenant_statements) {
+    Holdings places;
+    for (const database::Row& row : unfinished) places[{row[0].text(), row[1].optional_text()}] = row[2].integer();
+    if (total_of(places) >= options_.max_tenant_statements) {
       return unavailable("The tenant has too many unfinished statements: the limit max_tenant_statements is {}",
                          options_.max_tenant_statements);
+    }
+    if (!is_within_share(places, {statement.principal, statement.acting_for}, options_.max_tenant_statements)) {
+      return unavailable(
+          "{}{} has too many unfinished statements: the limit max_tenant_statements is {}, and the rest of that is "
+          "kept for others. Wait for some, or cancel them",
+          statement.principal, statement.acting_for ? ", acting for " + *statement.acting_for + "," : "",
+          options_.max_tenant_statements);
     }
     change.draft().write(insert(statement));
     return {};
@@ -127,11 +144,27 @@ Result<Statement> Junction::submit(const catalog::Context& context, Query query,
   const auto job = std::make_shared<Job>(context, std::move(query), engine);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
-  const bool queued = is_open_ && pool_.submit(statement.tenant.hex(), [this, job] { run(*job); });
-  if (queued) jobs_[statement.id] = job;
-  lock.unlock();
-  if (!queued) conclude(*job, unavailable("The server is stopping, or its queue is full; send the statement again"));
+  if (is_open_) {
+    jobs_[statement.id] = job;
+    queue_.add(job->entry());
+    start_due();
+  } else {
+    lock.unlock();
+    fail(*job, unavailable("The server is stopping; send the statement again"));
+  }
   return statement;
+}
+
+void Junction::start_due() {
+  while (const std::optional<OperationId> id = queue_.start_next()) {
+    // The pool refuses only after stop() has ended every job.
+    std::ignore = pool_.submit("", [this, job = jobs_.at(*id)] {
+      run(*job);
+      const std::scoped_lock lock(mutex_);
+      queue_.finish(job->entry());
+      start_due();
+    });
+  }
 }
 
 void Junction::run(Job& job) {
@@ -158,21 +191,36 @@ void Junction::run(Job& job) {
   // After any other failure the engine may still be at work, and would commit under the session's next statement.
   const bool is_reusable = outcome || is_harmless(outcome.error().kind);
   if (session && !is_reusable) session->worker->dismiss();
-  if (!job.abandoned && conclude(job, outcome, readings) && session && is_reusable)
-    sessions_.give_back(*std::move(session));
+  if (conclude(job, std::move(outcome), readings) && session && is_reusable) sessions_.give_back(*std::move(session));
   release(job.id());
 }
 
-bool Junction::conclude(const Job& job, const Result<Finished>& outcome, const Readings& readings) {
-  const Result<void> settled = settle(catalog_, options_, job.tenant(), job.id(), outcome, readings);
+bool Junction::fail(const Job& job, const Failure& failure) {
+  const Result<void> settled = settle(catalog_, options_, job.tenant(), job.id(), failure);
   // With nobody vouching for it, it will be settled as an orphan.
-  if (!settled) log::error(fmt::format("Cannot end the statement {}. {}", job.id().text(), settled.error().message));
+  if (!settled) log_unsettled(job.id(), settled.error());
   return settled.has_value();
+}
+
+bool Junction::conclude(const Job& job, Result<Finished> outcome, const Readings& readings) {
+  const Instant end = this_instant() + settle_patience;
+  for (bool is_first = true; !job.abandoned; is_first = false) {
+    const Result<void> settled = settle(catalog_, options_, job.tenant(), job.id(), outcome, readings);
+    if (settled) return true;
+    if (is_first) log_unsettled(job.id(), settled.error());
+    // The outcome itself may be what the database does not take.
+    if (this_instant() > end) outcome = Failure(settled.error());
+    std::this_thread::sleep_for(settle_pause);
+  }
+  return false;
 }
 
 void Junction::release(OperationId id) {
   const std::scoped_lock lock(mutex_);
-  if (auto node = jobs_.extract(id)) node.mapped()->abandoned = true;
+  if (auto node = jobs_.extract(id)) {
+    node.mapped()->abandoned = true;
+    queue_.withdraw(node.mapped()->entry());
+  }
   waiters_.wake(id);
   released_.notify_all();
 }

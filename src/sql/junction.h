@@ -2,6 +2,7 @@
 
 #include "base/waiters.h"
 #include "sql/probes.h"
+#include "sql/queue.h"
 #include "sql/sessions.h"
 #include "sql/settle.h"
 
@@ -25,7 +26,7 @@ class Junction {
   void stop();
 
   /// Records the statement and queues it. Its id is the caller's operation. Fails with unavailable if the tenant has
-  /// too many.
+  /// too many, or the caller their share of those.
   Result<Statement> submit(const catalog::Context& context, Query query);
   /// The same on an engine that need not be the tenant's.
   Result<Statement> submit(const catalog::Context& context, Query query, const Engine& engine);
@@ -53,13 +54,19 @@ class Junction {
 
     TenantId tenant() const { return context.tenant().id; }
     OperationId id() const { return context.caller().operation; }
+    Queue::Entry entry() const { return {tenant(), {context.caller().name, context.caller().acting_for()}, id()}; }
   };
   using JobPtr = std::shared_ptr<Job>;
 
   Result<void> record(const catalog::Context& context, const Statement& statement) const;
+  /// Hands the pool each statement that may start. The mutex must be held.
+  void start_due();
   void run(Job& job);
-  /// Settles it, and gives whether that is known to be stored.
-  bool conclude(const Job& job, const Result<Finished>& outcome, const Readings& readings = {});
+  /// Settles it as failed, with one try, and gives whether that is known to be stored.
+  bool fail(const Job& job, const Failure& failure);
+  /// Settles it, trying again for as long as the database fails: it stays this process's, so its callers go on waiting
+  /// and get its true outcome. Gives false if it was ended in another way.
+  bool conclude(const Job& job, Result<Finished> outcome, const Readings& readings);
   /// It is no longer this process's to run, and those who wait for it look again.
   void release(OperationId id);
   std::vector<JobPtr> jobs();
@@ -76,6 +83,7 @@ class Junction {
   Addresses addresses_;  ///< set once, before any job
   bool is_open_ = false;
   std::map<OperationId, JobPtr> jobs_;
+  Queue queue_{options_};
   WorkerPool pool_;
 };
 

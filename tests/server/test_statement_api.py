@@ -101,12 +101,13 @@ def test_results_are_held_to_a_quota_and_expire(own_server):
 
 @pytest.mark.concurrent
 def test_a_tenants_statements_queue_up_to_a_limit_and_hold_up_no_other_tenant(own_server):
-    server = own_server("--max-tenant-running-statements", "1", "--max-tenant-statements", "3")
+    server = own_server("--max-tenant-running-statements", "1", "--max-tenant-statements", "5")
     tenant = server.tenant()
     analyst = tenant.principal()
     running, dropped, waiting = analyst.start(ENDLESS).running(), analyst.start("SELECT 1"), analyst.start("SELECT 2")
+    last = [tenant.principal().start("SELECT 3") for _ in range(2)]
     refused = tenant.owner.submit("SELECT 3")
-    assert (refusal(refused), "max_tenant_statements is 3" in message(refused)) == (UNAVAILABLE, True)
+    assert (refusal(refused), "max_tenant_statements is 5" in message(refused)) == (UNAVAILABLE, True)
     assert server.tenant().owner.sql("SELECT 4") == [["4"]]
     assert waiting.poll("1s").state == "PENDING"
     assert refusal(waiting.chunk(0)) == NOT_FOUND
@@ -117,6 +118,7 @@ def test_a_tenants_statements_queue_up_to_a_limit_and_hold_up_no_other_tenant(ow
     ok(tenant.owner.api("POST", running.path + "/cancel"))
     assert (running.poll().state, waiting.wait().rows()) == ("CANCELED", [["2"]])
     assert waiting.cancel().state == "SUCCEEDED"
+    assert [each.wait().rows() for each in last] == [[["3"]]] * 2
 
 
 @pytest.mark.concurrent
