@@ -1,4 +1,3 @@
-find_package(AdbcDriverManager CONFIG REQUIRED)
 find_package(Arrow CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
@@ -20,7 +19,7 @@ set(duckdb $ENV{CARBON_DUCKDB})
 target_include_directories(carbon-engine PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(carbon-engine SYSTEM PRIVATE ${generated} ${duckdb}/include)
 target_link_libraries(carbon-engine PRIVATE carbon_sql carbon_outbound
-  AdbcDriverManager::adbc_driver_manager_shared Arrow::arrow_shared gRPC::grpc++ protobuf::libprotobuf ${SECCOMP}
+  Arrow::arrow_shared gRPC::grpc++ protobuf::libprotobuf ${SECCOMP}
   ${duckdb}/lib/libduckdb.so ${CMAKE_DL_LIBS})
 target_precompile_headers(carbon-engine PRIVATE ${CARBON_COMMON_HEADERS} <arrow/record_batch.h> <arrow/type.h>)
 carbon_batch(carbon-engine)

@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t max_message_bytes = 16 * mib;
 
-/// The server's sockets are not all closed by exec.
+/// On a kernel before 5.9 the server cannot keep its sockets from a child, and exec does not close them all.
 void close_inherited_files() {
   std::vector<int> numbers;
   for (const auto& entry : std::filesystem::directory_iterator("/proc/self/fd")) {

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/user.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -64,6 +65,11 @@ bool could_name_something_else(std::string_view name) {
   return name.contains('.') || std::ranges::any_of(std::array{"duckdb_", "pg_", "pragma_", "sqlite_"}, starts);
 }
 
+/// Whether the node defines a column or sets its default, so that its `expression` is that.
+bool has_default(const json::Object& node) {
+  return node.contains("category") || text_at(node, "alter_table_type") == "SET_DEFAULT";
+}
+
 /// Visits every node, whatever its kind, so that no place for an expression is missed.
 class Inspector {
  public:
@@ -100,6 +106,12 @@ class Inspector {
 
   Result<void> visit_field(const json::Object& node, std::string_view key, const json::Value& child) {
     if (key == "cte_map" || !child.is_structured()) return {};
+    if (key == "expression" && has_default(node)) {
+      const bool outer = std::exchange(is_in_default_, true);
+      CARBON_TRY(visit(child));
+      is_in_default_ = outer;
+      return {};
+    }
     if (key == "function" && text_at(node, "type") == "TABLE_FUNCTION") table_function_ = child.if_object();
     if (key != "target" && (key != "right" || text_at(node, "type") != "RECURSIVE_CTE_NODE")) return visit(child);
     // What is written to is never a common table expression, and the second half of a recursive one sees itself.
@@ -116,19 +128,30 @@ class Inspector {
     const std::string kind = text_at(node, "class");
     if (!expression_classes().contains(kind)) return forbidden("An expression of the kind {} is not allowed", kind);
     if (kind == "COLUMN_REF") {
-      // Without brackets too, these are functions, and say nothing of the caller or the namespace.
-      static const Words of_duckdb = words_in("current_catalog current_role current_schema current_user session_user");
+      // Without brackets too, these are functions, and say nothing of the statement's namespace.
       const std::string first = to_lower(node.at("column_names").at(0).as_string());
-      if (of_duckdb.contains(first)) return forbidden("The function {} is not allowed in Carbon's SQL", first);
+      if (first == "current_catalog" || first == "current_schema")
+        return forbidden("The function {0} is not allowed in Carbon's SQL; for a column, write TABLE.{0}", first);
+      CARBON_TRY(check_user(first, node));
     }
     if (!node.contains("function_name")) return {};
     const std::string name = to_lower(text_at(node, "function_name"));
+    CARBON_TRY(check_user(name, node));
     const bool gives_a_table = &node == table_function_;
     if (gives_a_table && name == foreign_function && author_ == Author::translation) return {};
     if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
     const std::vector<std::string_view> known(functions().begin(), functions().end());
     return forbidden("The {}function {} is unknown, or not allowed in Carbon's SQL{}", gives_a_table ? "table " : "",
                      name, gives_a_table ? "" : did_you_mean(name, known));
+  }
+
+  Result<void> check_user(const std::string& word, const json::Object& node) const {
+    if (!std::ranges::contains(user_words, word)) return {};
+    // With a schema it could be DuckDB's own function.
+    if (!text_at(node, "schema").empty()) return bad_request("Write the function {} with no schema before it", word);
+    if (!is_in_default_) return {};
+    return bad_request("An Iceberg column's default is one fixed value, so it cannot be {}; write that in each INSERT",
+                       word);
   }
 
   Result<void> check_table(const json::Object& node) {
@@ -157,6 +180,7 @@ class Inspector {
   const Author author_;
   std::vector<std::string> ctes_;  ///< those in scope
   const json::Object* table_function_ = nullptr;
+  bool is_in_default_ = false;  ///< of a column that is being defined
 };
 
 }  // namespace

@@ -1,10 +1,7 @@
 #pragma once
 
-#include <arrow-adbc/adbc.h>
-#include <arrow/type_fwd.h>
-
-#include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 
@@ -12,28 +9,28 @@
 
 namespace duckdb {
 class Connection;
-}
+class QueryResult;
+}  // namespace duckdb
 
 namespace carbon::engine::duck {
 
-/// A database in memory and its one connection, through ADBC. A failure has DuckDB's message.
+/// A database in memory and its one connection. A failure has DuckDB's message.
 class Connection {
  public:
-  using Read = std::function<Result<void>(arrow::RecordBatchReader&)>;
+  using Read = std::function<Result<void>(duckdb::QueryResult&)>;
 
-  static Result<std::unique_ptr<Connection>> open(const std::filesystem::path& library, const Properties& settings);
+  static Result<std::unique_ptr<Connection>> open(const Properties& settings);
+  Connection();
   ~Connection();
 
-  /// `values` are bound as text, or as null.
+  /// `values` are bound as text, or as null. `read` gets the result as a stream, and may let DuckDB's exceptions pass.
   Result<void> run(const std::string& sql, std::span<const std::optional<std::string>> values = {},
                    const Read& read = nullptr);
 
-  /// For what ADBC has no call for.
-  duckdb::Connection& native() const;
+  duckdb::Connection& native() const { return *connection_; }
 
  private:
-  AdbcDatabase database_{};
-  AdbcConnection connection_{};
+  std::unique_ptr<duckdb::Connection> connection_;  ///< keeps its database alive
 };
 
 }  // namespace carbon::engine::duck

@@ -88,7 +88,8 @@ PlacedError read_error(const Error& error) {
   const ErrorKind kind = kind_of(type, message);
   // Its advice is about settings, and its suggestions include its own views.
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();
-  if (kind == ErrorKind::too_large) message += "; the limit is the setting duckdb_memory_bytes";
+  if (kind == ErrorKind::too_large && !message.contains("reserved_disk_bytes"))
+    message += "; the limit is the setting duckdb_memory_bytes";
   return {{kind, concat(type, " Error: ", message)},
           parse_integer(text_at_pointer(report, "/position")).transform([](auto at) {
             return static_cast<std::size_t>(at);

@@ -15,8 +15,11 @@
 #include "engine/duckdb/connection.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/rows.h"
 #include "engine/duckdb/spellings.h"
+#include "engine/duckdb/spill.h"
 #include "engine/duckdb/translation.h"
+#include "engine/duckdb/user.h"
 #include "engine/results/arrow_result.h"
 #include "outbound/http_client.h"
 
@@ -29,7 +32,7 @@ namespace fs = std::filesystem;
 /// Its extensions lie beside it.
 fs::path library_path() {
   Dl_info library{};
-  ::dladdr(::dlsym(RTLD_DEFAULT, "duckdb_adbc_init"), &library);
+  ::dladdr(::dlsym(RTLD_DEFAULT, "duckdb_library_version"), &library);
   return library.dli_fname;
 }
 
@@ -38,15 +41,6 @@ std::string_view authority_of(std::string_view url) { return split(url, '/').at(
 std::uint16_t port_of(std::string_view url) {
   const std::int64_t usual = url.starts_with("https:") ? 443 : 80;
   return static_cast<std::uint16_t>(parse_integer(split(authority_of(url), ':').back()).value_or(usual));
-}
-
-Result<void> copy_rows(arrow::RecordBatchReader& reader, ResultWriter& results) {
-  while (!results.is_truncated()) {
-    CARBON_ASSIGN(const auto batch, from_arrow(reader.Next()));
-    if (!batch) break;
-    CARBON_TRY(results.add(*batch));
-  }
-  return {};
 }
 
 class DuckDbSession final : public Session {
@@ -78,7 +72,8 @@ class DuckDbSession final : public Session {
                               {"max_temp_directory_size", fmt::format("{}B", 8 * setup_.memory_bytes)},
                               {"memory_limit", fmt::format("{}B", setup_.memory_bytes)},
                               {"temp_directory", setup_.spill_folder}};
-    CARBON_ASSIGN(auto connection, Connection::open(library, settings).transform_error(not_up));
+    CARBON_ASSIGN(auto connection, Connection::open(settings).transform_error(not_up));
+    bound_spill(*connection, setup_);
     for (const char* name : {"avro", "httpfs", "iceberg"}) {
       const fs::path file = library.parent_path() / concat(name, ".duckdb_extension");
       CARBON_TRY(connection->run("LOAD " + quoted_text(file.native())).transform_error(not_up));
@@ -89,6 +84,7 @@ class DuckDbSession final : public Session {
   Result<std::unique_ptr<Connection>> attach() {
     CARBON_ASSIGN(auto connection, start());
     add_foreign_function(*connection, foreign_);
+    CARBON_TRY(set_user(*connection, setup_.user).transform_error(not_up));
     const std::vector<std::string> script{
         "SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'",
         // For a suggestion it would list every schema, and remember their spellings.
@@ -137,19 +133,15 @@ class DuckDbSession final : public Session {
 
   Result<void> execute(const Translation& statement, ResultWriter& results) {
     CARBON_TRY(connect_for(statement.names));
-    const Result<void> ran =
-        connection_->run(statement.sql, statement.values, [&](arrow::RecordBatchReader& rows) -> Result<void> {
-          // A definition gives a column, and no row.
-          if (!statement.writes) CARBON_TRY(results.begin(rows.schema()));
-          return copy_rows(rows, results);
-        });
+    const Result<void> ran = connection_->run(statement.sql, statement.values, [&](duckdb::QueryResult& rows) {
+      // A definition gives a column, and no row.
+      return copy_rows(rows, !statement.writes, results);
+    });
     // DuckDB ends a query that was not read through only at the next one. Until then a foreign table stays locked.
     if (!ran || results.is_truncated()) std::ignore = connection_->run("SELECT 1");
     if (ran) return {};
     if (const std::optional<Error> failure = foreign_.failure()) return Failure(*failure);
     Error error = statement.explain(ran.error());
-    if (error.message.empty())
-      error.message = "DuckDB gave no reason, as it does for a VARIANT column; cast that to JSON";
     if (!statement.writes && error.kind == ErrorKind::unprocessable) error.kind = ErrorKind::bad_request;
     return Failure(error);
   }

@@ -197,9 +197,12 @@ void Translation::number_parameters(const std::vector<sql::Parameter>& parameter
 }
 
 Result<void> Translation::translate(const sql::Query& query, const CatalogClient* views) {
-  // DuckDB's own casts would round, and take more.
-  for (const sql::Parameter& parameter : query.parameters) CARBON_TRY(read_parameter(parameter));
-  number_parameters(query.parameters);
+  // DuckDB's own casts would round, and know other forms.
+  std::vector<sql::Parameter> parameters = query.parameters;
+  for (sql::Parameter& parameter : parameters) {
+    CARBON_ASSIGN(parameter.value, parameter_text(parameter));
+  }
+  number_parameters(parameters);
   Text& text = numbered_.emplace(typed_.edited());
   const Result<Parsed> parsed = parse(text.original());
   if (!parsed && unbound_marker_ && parsed.error().message.contains(R"(at or near \":)")) {

@@ -85,11 +85,8 @@ void append_time(std::string& out, std::int64_t ticks, std::int64_t ticks_per_se
   append_fraction(out, fraction, ticks_per_second);
 }
 
-/// DuckDB keeps its infinite dates and timestamps as the largest number and its negative.
-template <class Number>
-bool append_infinity(std::string& out, Number value) {
-  constexpr Number most = std::numeric_limits<Number>::max();
-  if (value != most && value != -most) return false;
+bool append_infinity(std::string& out, auto value) {
+  if (!is_infinity(value)) return false;
   out += value < 0 ? "-infinity" : "infinity";
   return true;
 }
@@ -103,18 +100,6 @@ void append_timestamp(std::string& out, const arrow::Array& column, std::int64_t
   out += 'T';
   append_time(out, ticks, per_second(type.unit()));
   if (!type.timezone().empty()) out += 'Z';
-}
-
-/// As ISO 8601's durations, with a sign on each part.
-void append_interval(std::string& out, std::int64_t months, std::int64_t days, std::int64_t ticks,
-                     std::int64_t ticks_per_second) {
-  out += 'P';
-  if (months != 0) out += std::to_string(months) + 'M';
-  if (days != 0) out += std::to_string(days) + 'D';
-  if (ticks == 0 && (months != 0 || days != 0)) return;
-  out.append(ticks < 0 ? "T-" : "T").append(std::to_string(std::abs(ticks / ticks_per_second)));
-  append_fraction(out, std::abs(ticks % ticks_per_second), ticks_per_second);
-  out += 'S';
 }
 
 void append_quoted_text(std::string& out, const arrow::Array& column, std::int64_t row) {
@@ -168,6 +153,17 @@ void append_struct(std::string& out, const arrow::StructArray& fields, std::int6
 
 }  // namespace
 
+void append_interval(std::string& out, std::int64_t months, std::int64_t days, std::int64_t ticks,
+                     std::int64_t ticks_per_second) {
+  out += 'P';
+  if (months != 0) out += std::to_string(months) + 'M';
+  if (days != 0) out += std::to_string(days) + 'D';
+  if (ticks == 0 && (months != 0 || days != 0)) return;
+  out.append(ticks < 0 ? "T-" : "T").append(std::to_string(std::abs(ticks / ticks_per_second)));
+  append_fraction(out, std::abs(ticks % ticks_per_second), ticks_per_second);
+  out += 'S';
+}
+
 void append_text(std::string& out, const arrow::Array& column, std::int64_t row) {
   switch (column.type_id()) {
     case Type::BOOL: out += as<arrow::BooleanArray>(column).Value(row) ? "true" : "false"; break;
@@ -182,12 +178,7 @@ void append_text(std::string& out, const arrow::Array& column, std::int64_t row)
     case Type::FLOAT: append_number<arrow::FloatArray>(out, column, row); break;
     case Type::DOUBLE: append_number<arrow::DoubleArray>(out, column, row); break;
     case Type::DECIMAL128: append_decimal(out, column, row); break;
-    case Type::STRING: {
-      // Spark's strings can hold any bytes.
-      const std::string_view text = as<arrow::StringArray>(column).GetView(row);
-      is_utf8(text) ? out += text : out += printable(text);
-      break;
-    }
+    case Type::STRING: out += as<arrow::StringArray>(column).GetView(row); break;
     case Type::BINARY: out += to_base64(as<arrow::BinaryArray>(column).GetView(row)); break;
     case Type::DATE32:
       if (const auto days = as<arrow::Date32Array>(column).Value(row); !append_infinity(out, days))

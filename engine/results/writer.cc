@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "engine/results/column_types.h"
 #include "engine/results/encoder.h"
+#include "engine/results/value_checks.h"
 
 namespace carbon::engine {
 namespace {
@@ -31,6 +32,9 @@ Result<void> ResultWriter::add(const arrow::RecordBatch& batch) {
   const std::int64_t wanted = std::min(batch.num_rows(), rows_left_);
   truncated_ = truncated_ || wanted < batch.num_rows();
   rows_left_ -= wanted;
+  const std::shared_ptr<arrow::RecordBatch> kept = batch.Slice(0, wanted);
+  CARBON_TRY(check_text(*kept));
+  if (format_ == sql::Format::arrow_stream) CARBON_TRY(check_ranges(*kept));
   for (std::int64_t done = 0; done < wanted;) {
     CARBON_ASSIGN(const std::int64_t taken, encoder_->add(*batch.Slice(done, wanted - done), chunk_bytes));
     done += taken;

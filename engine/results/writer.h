@@ -20,8 +20,12 @@ class ResultWriter {
   ResultWriter(const Channel& channel, sql::Format format, std::int64_t row_limit);
   ~ResultWriter();
 
-  /// Later calls do nothing. With none, the result has no columns.
+  sql::Format format() const { return format_; }
+
+  /// Later calls do nothing. With none, the result has no columns. For JSON and CSV, a batch may hold values of any of
+  /// these types as their text.
   Result<void> begin(const std::shared_ptr<arrow::Schema>& schema);
+  /// Fails with unprocessable for a value that the format cannot hold.
   Result<void> add(const arrow::RecordBatch& batch);
   /// Once rows have been dropped for the limit, no more are wanted.
   bool is_truncated() const { return truncated_; }

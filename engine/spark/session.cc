@@ -9,14 +9,16 @@
 #include "base/ids.h"
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
+#include "engine/results/value_checks.h"
 #include "engine/spark/client.h"
+#include "engine/spark/variant.h"
 
 namespace carbon::engine {
 namespace spark {
 namespace {
 
 /// The extension's parser takes this, and no other does. The number is that of their agreement.
-constexpr const char* handshake = "CARBON BOX 1";
+constexpr const char* handshake = "CARBON BOX 2";
 
 Properties settings_of(const sql::SessionSetup& setup) {
   const std::string catalog = concat("spark.sql.catalog.", catalog_name);
@@ -41,6 +43,7 @@ Properties settings_of(const sql::SessionSetup& setup) {
           {catalog + ".client.region", "us-east-1"},
           {catalog + ".carbon.foreign-url", setup.foreign_url},
           {"spark.carbon.maintains", setup.maintains ? "true" : "false"},
+          {"spark.carbon.user", setup.user},
           {"spark.sql.defaultCatalog", std::string(catalog_name)},
           {"spark.sql.runSQLOnFiles", "false"},
           {"spark.sql.variable.substitute", "false"},
@@ -89,10 +92,15 @@ Error explain(Error error) {
 Result<bool> copy_rows(std::string stream, ResultWriter& results) {
   const auto input = std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(stream)));
   CARBON_ASSIGN(const auto reader, from_arrow(arrow::ipc::RecordBatchStreamReader::Open(input)));
-  CARBON_TRY(results.begin(reader->schema()));
+  CARBON_ASSIGN(const auto no_rows, from_arrow(arrow::RecordBatch::MakeEmpty(reader->schema())));
+  CARBON_ASSIGN(const auto described, with_variants_as_json(*no_rows));
+  CARBON_TRY(results.begin(described->schema()));
   while (true) {
-    CARBON_ASSIGN(const auto batch, from_arrow(reader->Next()));
-    if (!batch) return true;
+    CARBON_ASSIGN(const auto sent, from_arrow(reader->Next()));
+    if (!sent) return true;
+    CARBON_ASSIGN(const auto batch, with_variants_as_json(*sent));
+    // In any format, since the numbers that are written as infinity are only far dates to Spark.
+    CARBON_TRY(check_ranges(*batch));
     CARBON_TRY(results.add(*batch));
   }
 }
@@ -135,8 +143,8 @@ class SparkSession final : public Session {
       return open();
     if (!failed_with(shaken, ErrorKind::unprocessable)) return shaken.transform_error(not_up);
     return unavailable(
-        "The Spark server lacks Carbon's extension, without which SQL could reach its files and secrets: "
-        "start it with spark.sql.extensions=carbon.spark.Extension");
+        "The Spark server lacks Carbon's extension, without which SQL could reach its files and secrets, or has that "
+        "of another release: start it with this release's jar, and spark.sql.extensions=carbon.spark.Extension");
   }
 
   Result<void> execute(const sql::Query& query, ResultWriter& results) {

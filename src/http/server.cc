@@ -3,6 +3,7 @@
 #include <boost/asio/executor_work_guard.hpp>
 #include <boost/asio/post.hpp>
 #include <boost/asio/steady_timer.hpp>
+#include <fcntl.h>
 
 #include <thread>
 
@@ -58,6 +59,7 @@ class AsioServer final : public Server {
     const tcp::endpoint endpoint =
         *resolver.resolve(options.host, std::to_string(options.port), tcp::resolver::passive).begin();
     acceptor_.open(endpoint.protocol());
+    ::fcntl(acceptor_.native_handle(), F_SETFD, FD_CLOEXEC);
     acceptor_.set_option(tcp::acceptor::reuse_address(true));
     acceptor_.bind(endpoint);
     acceptor_.listen();

@@ -8,7 +8,7 @@
 
 namespace carbon::sql {
 
-/// All but the last are settings, under these names.
+/// All but the last two are settings, under these names.
 struct Options {
   std::string engine_program;
   std::string spark_url;
@@ -24,7 +24,8 @@ struct Options {
   std::int64_t statement_seconds = 3600;
   std::int64_t result_seconds = 3600;
   std::int64_t history_seconds = 30LL * 24 * 3600;
-  std::filesystem::path spill_folder;  ///< this process's alone
+  std::filesystem::path spill_folder;     ///< this process's alone
+  std::uint64_t spill_reserve_bytes = 0;  ///< of its disk, which no engine takes
 };
 
 }  // namespace carbon::sql

@@ -7,6 +7,7 @@
 
 #include "base/enum_names.h"
 #include "base/json.h"
+#include "base/limits.h"
 
 /// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
 /// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
@@ -15,6 +16,9 @@
 /// When the channel is hung up, the engine abandons its work and exits.
 namespace carbon::sql {
 
+/// The most that an engine spills between two looks at the disk's free room.
+inline constexpr std::size_t spill_step_bytes = 256 * kib;
+
 struct SessionSetup {
   std::string engine;
   bool probe = false;  ///< only say whether the engine is up, as the answer to this message
@@ -22,11 +26,13 @@ struct SessionSetup {
   std::string foreign_url;
   std::string warehouse;
   std::string token;
+  std::string user;  ///< what `current_user` gives
   std::string bucket;
   std::string storage_url;
   std::string spark_url;
   std::string spark_session;  ///< a UUID; if empty, the engine chooses
   std::string spill_folder;
+  std::uint64_t spill_reserve_bytes = 0;
   std::int64_t memory_bytes = 0;
   bool confined = true;
   bool maintains = false;  ///< whether it may call the procedures that compact a table

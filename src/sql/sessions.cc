@@ -26,6 +26,14 @@ SessionSetup setup_for(const catalog::Context& context, const Engine& engine, co
           .storage_url = storage_url(context, carbon_url)};
 }
 
+/// As `current_user()` in a policy has it. Of a service and the person that it acts for, it is the person.
+std::string user_name(const catalog::View& view) {
+  const identity::Caller& caller = view.context().caller();
+  const catalog::SubjectPtr user = view.state().subject(view.actor().acting_for.value_or(view.actor().self).subject);
+  const bool is_principal = user && user->type == identity::SubjectType::principal;
+  return is_principal ? user->name : caller.acting_for().value_or(caller.name);
+}
+
 }  // namespace
 
 Sessions::~Sessions() {
@@ -35,6 +43,7 @@ Sessions::~Sessions() {
 Result<Session> Sessions::take(const catalog::Context& context, const Engine& engine, const Addresses& addresses) {
   SessionSetup setup = setup_for(context, engine, addresses, "/api/iceberg");
   CARBON_ASSIGN(const catalog::View view, context.view());
+  setup.user = user_name(view);
   setup.maintains = catalog::is_maintainer(view);
   const auto may_read = [&](ObjectId id) {
     const catalog::TablePtr table = view.state().table(id);
@@ -53,7 +62,8 @@ Result<Session> Sessions::take_for_build(const catalog::Context& context, const 
 
 Result<Session> Sessions::find_or_start(const catalog::Context& context, const Engine& engine, SessionSetup setup,
                                         std::string_view whose, const std::function<bool(const Session&)>& is_fit) {
-  std::string key = concat(setup.warehouse, whose, engine.name, setup.maintains ? "+" : "-", setup.storage_url);
+  std::string key =
+      concat(setup.warehouse, whose, setup.user, " ", engine.name, setup.maintains ? "+" : "-", setup.storage_url);
   while (true) {
     std::unique_lock lock(mutex_);
     const auto found = std::ranges::find(idle_, key, &Session::key);

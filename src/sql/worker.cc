@@ -27,6 +27,18 @@ constexpr std::size_t max_chunk_bytes = 64 * mib;
 /// For the program itself, and what DuckDB does not count against its limit.
 constexpr std::int64_t spare_memory_bytes = 512 * mib;
 
+/// Gives this thread a table of descriptors of its own, with only the standard three and `kept`. Before Linux 5.9 it
+/// does nothing, and the engine closes what it has inherited as it starts.
+void drop_descriptors_but(const Descriptor& kept) {
+  // Newer than the toolchain's kernel headers.
+  constexpr long close_range = 436;
+  constexpr unsigned unshare_first = 1U << 1U;
+  const auto number = static_cast<unsigned>(kept.get());
+  // The second call must never reach the table that the server's other threads use.
+  if (::syscall(close_range, std::max(number + 1, 3U), ~0U, unshare_first) == 0 && number > 3)
+    ::syscall(close_range, 3U, number - 1, 0U);
+}
+
 }  // namespace
 
 Result<std::unique_ptr<Worker>> Worker::start(const Options& options, SessionSetup setup) {
@@ -43,6 +55,7 @@ Result<std::unique_ptr<Worker>> Worker::start(const Options& options, SessionSet
   if (setup.engine == "spark") setup.spark_url = options.spark_url;
   if (setup.engine == "spark" && !setup.probe) worker->spark_session_ = setup.spark_session = Uuid::random().text();
   setup.spill_folder = worker->folder_;
+  setup.spill_reserve_bytes = options.spill_reserve_bytes;
   setup.memory_bytes = options.duckdb_memory_bytes;
   setup.confined = options.duckdb_confinement;
   CARBON_TRY(worker->send(to_json(setup)));
@@ -70,7 +83,13 @@ Result<void> Worker::spawn(const std::string& program, const Descriptor& input) 
   std::string certificates = "SSL_CERT_FILE=" + environment("SSL_CERT_FILE").value_or("");
   const std::array<char*, 2> arguments{name.data(), nullptr};
   const std::array<char*, 3> variables{allocator.data(), certificates.data(), nullptr};
-  const int error = ::posix_spawn(&process_, name.c_str(), &files, &attributes, arguments.data(), variables.data());
+  int error = 0;
+  // A child starts with copies of its parent's descriptors, even of those that exec closes. Were the server killed
+  // then, they would keep its port and its locks from the next server.
+  std::thread([&] {
+    drop_descriptors_but(input);
+    error = ::posix_spawn(&process_, name.c_str(), &files, &attributes, arguments.data(), variables.data());
+  }).join();
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error == 0) return {};

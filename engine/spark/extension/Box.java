@@ -13,7 +13,6 @@ import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedNamespace;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedGenerator;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
@@ -77,10 +76,6 @@ final class Box {
     Class<?> type = node.getClass();
     String kind = (type.isAnonymousClass() ? type.getSuperclass() : type).getSimpleName().replace("$", "");
     if (!NODES.contains(kind)) throw new Refusal(WORDS.getOrDefault(kind, "What Spark calls " + kind));
-    // Without brackets too, these are functions, and name the server's account.
-    if (node instanceof UnresolvedAttribute column && column.name().matches("(?i)(current|session)_user")) {
-      throw new Refusal("The function " + column.name());
-    }
     if (node instanceof UnresolvedFunction call) checkFunction(call.nameParts(), FUNCTIONS);
     if (node instanceof UnresolvedFunction call) Arguments.check(call);
     if (node instanceof UnresolvedGenerator call) checkFunction(call.name().nameParts(), TABLE_FUNCTIONS);

@@ -14,12 +14,13 @@ import scala.runtime.BoxedUnit;
 /** Iceberg's extensions, and round every parser a check of what it has parsed. That includes the text of views. */
 public final class Extension implements SparkSessionExtensionsProvider {
   /** No other parser takes this, so Carbon can tell that it is here. The number is that of their agreement. */
-  private static final String HANDSHAKE = "CARBON BOX 1";
+  private static final String HANDSHAKE = "CARBON BOX 2";
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     new IcebergSparkSessionExtensions().apply(extensions);
     extensions.injectParser(Extension::guarded);
+    extensions.injectCheckRule(session -> User::refuseIfOuterColumn);
     return BoxedUnit.UNIT;
   }
 
@@ -32,6 +33,7 @@ public final class Extension implements SparkSessionExtensionsProvider {
   private static Object parse(SparkSession session, ParserInterface parser, Method method, Object[] arguments)
       throws Throwable {
     if (arguments != null && HANDSHAKE.equals(arguments[0]) && isLast(session)) return parser.parsePlan("SELECT 1");
+    User.setOnThisThread(session);
     try {
       Object parsed = method.invoke(parser, arguments);
       if (parsed instanceof LogicalPlan) new Box(session).inspect(parsed);

@@ -122,6 +122,9 @@ Result<void> serve(const Arguments& arguments) {
   const SpillFolder spill(premises.folder);
   sql::Options sql_options = settings.sql;
   sql_options.spill_folder = spill.path();
+  // Each engine may have a step under way that the others cannot see yet.
+  const std::size_t most_engines = settings.sql.max_running_statements + settings.projection.max_running_builds;
+  sql_options.spill_reserve_bytes = settings.reserved_disk_bytes + (most_engines * sql::spill_step_bytes);
   connections::Scans scans;
   mirror::Refresher refresher(catalog);
   sql::Junction junction(catalog, std::move(sql_options), std::bind_front(&mirror::Refresher::command, &refresher));

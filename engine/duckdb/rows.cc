@@ -1,0 +1,183 @@
+#include "engine/duckdb/rows.h"
+
+#include "engine/duckdb/prelude.h"
+// After it:
+#include <arrow/c/bridge.h>
+#include <arrow/record_batch.h>
+#include <duckdb/common/arrow/arrow_converter.hpp>
+#include <duckdb/common/exception/conversion_exception.hpp>
+#include <duckdb/common/type_visitor.hpp>
+#include <duckdb/common/vector_operations/unary_executor.hpp>
+#include <duckdb/common/vector_operations/vector_operations.hpp>
+#include <duckdb/main/query_result.hpp>
+
+#include "base/text.h"
+#include "engine/results/arrow_result.h"
+#include "engine/results/value_text.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+using duckdb::idx_t;
+using duckdb::LogicalType;
+using duckdb::LogicalTypeId;
+using duckdb::Vector;
+
+/// Arrow has no type for these, and DuckDB would hand over its own bytes, a part of the value, or nothing.
+bool is_always_text(const LogicalType& type) {
+  constexpr std::array ids{LogicalTypeId::BIGNUM, LogicalTypeId::BIT,      LogicalTypeId::TIME_TZ,
+                           LogicalTypeId::TYPE,   LogicalTypeId::UHUGEINT, LogicalTypeId::VARIANT};
+  return std::ranges::contains(ids, type.id());
+}
+
+/// DuckDB writes some decimals as `.5`, and NaN and the infinities without quotes. JSON has neither form.
+std::string strict_json(std::string_view text) {
+  std::string out;
+  while (!text.empty()) {
+    std::size_t end = 1;
+    if (text.front() == '"') {
+      while (end < text.size() && text[end] != '"') end += text[end] == '\\' ? 2 : 1;
+      ++end;
+    } else {
+      end = std::max(end, text.find_first_of("\"[]{}:,"));
+    }
+    std::string token(text.substr(0, end));
+    text.remove_prefix(token.size());
+    if (token.starts_with('.') || token.starts_with("-.")) token.insert(token.find('.'), "0");
+    out += token == "NaN" || token == "Infinity" || token == "-Infinity" ? concat("\"", token, "\"") : token;
+  }
+  return out;
+}
+
+/// Brings vectors into types whose Arrow form is exact.
+class Converter {
+ public:
+  /// Arrow counts an interval's time in nanoseconds, and so holds a thousandth of DuckDB's range.
+  enum class Intervals : bool { as_arrow, as_text };
+
+  Converter(duckdb::ClientContext& context, Intervals intervals) : context_(context), intervals_(intervals) {}
+
+  LogicalType type_for(const LogicalType& type) const {
+    if (is_always_text(type)) return LogicalType::VARCHAR;
+    switch (type.id()) {
+      case LogicalTypeId::INTERVAL: return intervals_ == Intervals::as_text ? LogicalType::VARCHAR : type;
+      case LogicalTypeId::LIST: return LogicalType::LIST(type_for(duckdb::ListType::GetChildType(type)));
+      case LogicalTypeId::MAP: return LogicalType::MAP(type_for(duckdb::ListType::GetChildType(type)));
+      case LogicalTypeId::ARRAY:
+        return LogicalType::ARRAY(type_for(duckdb::ArrayType::GetChildType(type)), duckdb::ArrayType::GetSize(type));
+      case LogicalTypeId::STRUCT: {
+        duckdb::child_list_t<LogicalType> fields = duckdb::StructType::GetChildTypes(type);
+        for (auto& field : fields) field.second = type_for(field.second);
+        return LogicalType::STRUCT(std::move(fields));
+      }
+      default: return type;
+    }
+  }
+
+  /// `target` is of type_for() the source's type, and has room for `count` values.
+  void convert(Vector& source, Vector& target, idx_t count) const {
+    const auto is_special = [](const LogicalType& type) {
+      return is_always_text(type) || type.id() == LogicalTypeId::INTERVAL;
+    };
+    if (!duckdb::TypeVisitor::Contains(source.GetType(), is_special)) return target.Reference(source);
+    source.Flatten(count);
+    switch (source.GetType().id()) {
+      case LogicalTypeId::INTERVAL: return convert_intervals(source, target, count);
+      case LogicalTypeId::VARIANT: {
+        Vector as_json(LogicalType::JSON(), count);
+        duckdb::VectorOperations::Cast(context_, source, as_json, count);
+        duckdb::UnaryExecutor::Execute<duckdb::string_t, duckdb::string_t>(as_json, target, count, [&](auto each) {
+          return duckdb::StringVector::AddString(target, strict_json({each.GetData(), each.GetSize()}));
+        });
+        target.Flatten(count);
+        break;
+      }
+      case LogicalTypeId::LIST:
+      case LogicalTypeId::MAP: {
+        const idx_t items = duckdb::ListVector::GetListSize(source);
+        duckdb::ListVector::Reserve(target, items);
+        convert(duckdb::ListVector::GetEntry(source), duckdb::ListVector::GetEntry(target), items);
+        duckdb::ListVector::SetListSize(target, items);
+        std::copy_n(duckdb::ListVector::GetData(source), count, duckdb::ListVector::GetData(target));
+        break;
+      }
+      case LogicalTypeId::ARRAY:
+        convert(duckdb::ArrayVector::GetEntry(source), duckdb::ArrayVector::GetEntry(target),
+                count * duckdb::ArrayType::GetSize(source.GetType()));
+        break;
+      case LogicalTypeId::STRUCT:
+        for (const auto& [from, to] :
+             std::views::zip(duckdb::StructVector::GetEntries(source), duckdb::StructVector::GetEntries(target)))
+          convert(*from, *to, count);
+        break;
+      default: return duckdb::VectorOperations::Cast(context_, source, target, count);
+    }
+    duckdb::FlatVector::SetValidity(target, duckdb::FlatVector::Validity(source));
+  }
+
+ private:
+  void convert_intervals(Vector& source, Vector& target, idx_t count) const {
+    using duckdb::interval_t;
+    if (intervals_ == Intervals::as_text) {
+      return duckdb::UnaryExecutor::Execute<interval_t, duckdb::string_t>(source, target, count, [&](interval_t each) {
+        std::string text;
+        append_interval(text, each.months, each.days, each.micros, duckdb::Interval::MICROS_PER_SEC);
+        return duckdb::StringVector::AddString(target, text);
+      });
+    }
+    duckdb::UnaryExecutor::Execute<interval_t, interval_t>(source, target, count, [](interval_t each) {
+      constexpr std::int64_t most = INT64_MAX / duckdb::Interval::NANOS_PER_MICRO;
+      if (each.micros >= -most && each.micros <= most) return each;
+      throw duckdb::ConversionException(
+          "Arrow cannot hold an interval with more than 292 years in its hours; cast it to text, or ask for JSON or "
+          "CSV");
+    });
+  }
+
+  duckdb::ClientContext& context_;
+  const Intervals intervals_;
+};
+
+duckdb::vector<LogicalType> types_for(const duckdb::QueryResult& rows, const Converter& converter) {
+  duckdb::vector<LogicalType> types;
+  for (const LogicalType& type : rows.types) types.push_back(converter.type_for(type));
+  return types;
+}
+
+Result<std::shared_ptr<arrow::Schema>> schema_for(duckdb::QueryResult& rows, const Converter& converter) {
+  ArrowSchema schema{};
+  duckdb::ArrowConverter::ToArrowSchema(&schema, types_for(rows, converter), rows.names, rows.client_properties);
+  return from_arrow(arrow::ImportSchema(&schema));
+}
+
+}  // namespace
+
+Result<void> copy_rows(duckdb::QueryResult& rows, bool has_columns, ResultWriter& results) {
+  duckdb::ClientContext& context = *rows.client_properties.client_context;
+  const Converter for_arrow(context, Converter::Intervals::as_arrow);
+  const Converter for_text(context, Converter::Intervals::as_text);
+  const Converter& converter = results.format() == sql::Format::arrow_stream ? for_arrow : for_text;
+  CARBON_ASSIGN(const auto described, schema_for(rows, for_arrow));
+  if (has_columns) CARBON_TRY(results.begin(described));
+  CARBON_ASSIGN(const auto schema, schema_for(rows, converter));
+  const duckdb::vector<LogicalType> types = types_for(rows, converter);
+  while (!results.is_truncated()) {
+    const duckdb::unique_ptr<duckdb::DataChunk> chunk = rows.Fetch();
+    if (!chunk) break;
+    duckdb::DataChunk converted;
+    converted.InitializeEmpty(types);
+    converted.SetCardinality(*chunk);
+    for (const auto& [source, column] : std::views::zip(chunk->data, converted.data)) {
+      Vector target(column.GetType(), chunk->size());
+      converter.convert(source, target, chunk->size());
+      column.Reference(target);
+    }
+    ArrowArray array{};
+    duckdb::ArrowConverter::ToArrowArray(converted, &array, rows.client_properties, {});
+    CARBON_ASSIGN(const auto batch, from_arrow(arrow::ImportRecordBatch(&array, schema)));
+    CARBON_TRY(results.add(*batch));
+  }
+  return {};
+}
+
+}  // namespace carbon::engine::duck

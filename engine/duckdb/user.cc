@@ -1,0 +1,58 @@
+#include "engine/duckdb/user.h"
+
+#include "engine/duckdb/prelude.h"
+// After it:
+#include <duckdb/function/scalar_function.hpp>
+#include <duckdb/main/connection.hpp>
+#include <duckdb/main/database.hpp>
+#include <duckdb/main/extension/extension_loader.hpp>
+#include <duckdb/parser/expression/columnref_expression.hpp>
+#include <duckdb/planner/binder.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression_binder.hpp>
+
+#include "engine/duckdb/text.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+/// Takes the word that was written, and the name to give for it.
+constexpr const char* user_function = "carbon_user";
+
+/// DuckDB looks for a column of that name in the query itself, but tries the function before the queries around it.
+duckdb::unique_ptr<duckdb::FunctionData> refuse_if_outer_column(
+    duckdb::ScalarFunctionBindInput& input, duckdb::ScalarFunction&,
+    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
+  const std::string word = arguments.front()->Cast<duckdb::BoundConstantExpression>().value.ToString();
+  for (duckdb::ExpressionBinder& scope : input.binder.GetActiveBinders() | std::views::reverse | std::views::drop(1)) {
+    if (duckdb::ErrorData missing; scope.QualifyColumnName(duckdb::ColumnRefExpression(word), word, missing)) {
+      throw duckdb::BinderException(fmt::format(
+          "In a subquery, {0} could be the outer query's column or the caller's name; write TABLE.{0} for the column",
+          word));
+    }
+  }
+  return nullptr;
+}
+
+void give_name(duckdb::DataChunk& arguments, duckdb::ExpressionState&, duckdb::Vector& result) {
+  result.Reference(arguments.data[1]);
+}
+
+}  // namespace
+
+Result<void> set_user(Connection& connection, const std::string& name) {
+  using duckdb::LogicalType;
+  duckdb::ScalarFunction function(user_function, {LogicalType::VARCHAR, LogicalType::VARCHAR}, LogicalType::VARCHAR,
+                                  give_name);
+  function.SetBindExtendedCallback(refuse_if_outer_column);
+  duckdb::DatabaseInstance& database = duckdb::DatabaseInstance::GetDatabase(*connection.native().context);
+  duckdb::ExtensionLoader(database, "carbon").RegisterFunction(function);
+  // Temporary macros hide the built-in ones, and a column of such a name still comes first.
+  for (const std::string_view word : user_words) {
+    CARBON_TRY(connection.run(fmt::format("CREATE TEMP MACRO {}() AS {}({}, {})", quoted_name(word), user_function,
+                                          quoted_text(word), quoted_text(name))));
+  }
+  return {};
+}
+
+}  // namespace carbon::engine::duck
