@@ -88,7 +88,7 @@ def test_a_predicate_stays_in_the_box_and_within_its_owners_rights(tenant, order
         "id > 0",
         "1) UNION FROM sales.secret WHERE (true",
         "true); DELETE FROM sales.orders WHERE (true",
-        "current_user <> ''",
+        "current_catalog() <> ''",
     ):
         ok(add_check(editor, "sql", predicate=predicate))
     assert [state for state, *_ in findings(editor).values()] == ["passed"] + ["could_not_run"] * 3

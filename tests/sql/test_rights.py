@@ -4,6 +4,8 @@ import time
 
 import pytest
 from harness.api import eventually, exchange, ok
+from harness.facts import add_check, findings
+from harness.payloads import view_version
 from harness.tenant import Bearer, id_of, ids_in, on_table
 
 JOIN = "SELECT count(*) FROM sales.orders JOIN sales.salaries USING (id)"
@@ -117,3 +119,43 @@ def test_data_that_reads_like_a_refusal_is_not_taken_for_one(tenant, owner):
     failed = tenant.principal(roles=["reader"]).run("SELECT CAST(line AS INT) FROM sales.logs")
     assert failed.answer["status"]["error"]["error_code"] in ("BAD_REQUEST", "EXECUTION_FAILED")
     assert not tenant.events(outcome="denied")
+
+
+def test_user_is_the_caller_as_a_policy_names_them(tenant, owner, engine):
+    words = ["user", "current_user", "session_user", "USER()", "current_user()", "session_user()"]
+    words += ["current_role"] if engine == "duckdb" else []
+    ada, service = tenant.principal("ada"), tenant.principal("app")
+    tenant.grant(service, "ACT_AS")
+    acting = Bearer(
+        tenant, ok(exchange(service.url, actor_token=service.token, subject_token=ada.token))["access_token"]
+    )
+    for caller, name in [(ada, "ada"), (owner, "owner"), (acting, "ada"), (tenant.operator, "admin"), (ada, "ada")]:
+        assert caller.sql("SELECT " + ", ".join(words)) == [[name] * len(words)]
+
+
+def test_user_is_the_caller_in_writes_views_and_checks_unless_a_column_has_that_name(tenant, owner, engine):
+    ada = tenant.principal("ada", roles=["editor"])
+    owner.sql("CREATE TABLE sales.notes AS SELECT 1 AS id, user AS who")
+    ada.sql("INSERT INTO sales.notes VALUES (2, current_user)")
+    version = view_version(**{engine: "SELECT id FROM notes WHERE who = user"})
+    ok(owner.create_view("sales.mine", **{"view-version": version}))
+    assert [caller.sql("SELECT id FROM sales.mine") for caller in (owner, ada)] == [[["1"]], [["2"]]]
+    ok(add_check(ada, "sql", table="sales.notes", predicate="who = user"))
+    assert findings(owner, "sales.notes") == {"sql": ("failed", 1, engine)}
+
+    owner.sql("CREATE TABLE sales.staff AS SELECT 'bo' AS user, 'cook' AS current_role")
+    assert ada.sql("SELECT user, current_role, current_user FROM sales.staff WHERE user = 'bo'") == [
+        ["bo", "cook", "ada"]
+    ]
+    assert ada.sql("SELECT (SELECT s.user) FROM sales.staff s") == [["bo"]]
+    ada.run("SELECT (SELECT user) FROM sales.staff").fails("BAD_REQUEST", "TABLE.user")
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_user_is_refused_where_it_would_not_be_the_caller(owner):
+    create = "CREATE TABLE sales.notes (user VARCHAR DEFAULT {}) WITH ('format-version' = '3')"
+    owner.run(create.format("user")).fails("BAD_REQUEST", "one fixed value")
+    owner.sql(create.format("'nobody'"))
+    for change in ("ALTER user SET DEFAULT current_user()", "ADD who VARCHAR DEFAULT session_user"):
+        owner.run(f"ALTER TABLE sales.notes {change}").fails("BAD_REQUEST", "fixed")
+    owner.run("SELECT system.main.session_user()").fails("BAD_REQUEST", "no schema")

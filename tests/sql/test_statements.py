@@ -223,7 +223,7 @@ def test_everyday_sql_is_inside_the_box(owner, orders, engine):
         ("SELECT extract(year FROM DATE '2024-12-31' + INTERVAL 1 DAY), 'ab' LIKE 'a%'", ["2025", "true"]),
     ]:
         assert owner.sql(text, namespace="sales") == [wanted], text
-    owner.run("SELECT current_user").fails("PERMISSION_DENIED", "current_user")
+    owner.run("SELECT current_catalog()").fails("PERMISSION_DENIED", "current_catalog")
     assert owner.run("CREATE TABLE sales.keyed (id INT PRIMARY KEY)").state == "FAILED"
     owner.sql("CREATE TABLE sales.keyed (id INT NOT NULL)")
     if engine == "spark":

@@ -146,4 +146,4 @@ def test_nanoseconds_and_variants_of_format_3(owner):
     assert owner.sql("SELECT seen, v::JSON FROM sales.fine") == [
         ["1969-12-31T23:59:59.000000001", '{"a":9007199254740993}']
     ]
-    owner.run("SELECT v FROM sales.fine").fails("BAD_REQUEST", "VARIANT")
+    assert owner.sql("SELECT v FROM sales.fine") == [['{"a":9007199254740993}']]
