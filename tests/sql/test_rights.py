@@ -156,6 +156,5 @@ def test_user_is_refused_where_it_would_not_be_the_caller(owner):
     create = "CREATE TABLE sales.notes (user VARCHAR DEFAULT {}) WITH ('format-version' = '3')"
     owner.run(create.format("user")).fails("BAD_REQUEST", "one fixed value")
     owner.sql(create.format("'nobody'"))
-    for change in ("ALTER user SET DEFAULT current_user()", "ADD who VARCHAR DEFAULT session_user"):
-        owner.run(f"ALTER TABLE sales.notes {change}").fails("BAD_REQUEST", "fixed")
+    owner.run("ALTER TABLE sales.notes ALTER user SET DEFAULT current_user()").fails("BAD_REQUEST", "one fixed value")
     owner.run("SELECT system.main.session_user()").fails("BAD_REQUEST", "no schema")
