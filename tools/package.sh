@@ -25,7 +25,7 @@ stage() {
   "$CARBON_TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu-strip" --strip-debug "$1"/bin/*
   # These are not patched, since the extensions are signed.
   cp "$CARBON_DUCKDB"/lib/* "$libraries/"
-  cp -r "$root/LICENSE" "$root/README.md" "$root/docs" "$docs/"
+  cp -r "$root/LICENSE" "$root/README.md" "$root/CHANGELOG.md" "$root/docs" "$docs/"
   python "$root/tools/notices.py" "$CARBON_TOOLCHAIN" "${files[@]}" >"$docs/THIRD-PARTY.txt"
   printf '\n==== DuckDB and its extensions: MIT\n\n%s\n' "$(cat "$CARBON_DUCKDB/LICENSE")" >>"$docs/THIRD-PARTY.txt"
   cp -r "$root/build/release/share/carbon" "$1/share/"

@@ -20,3 +20,6 @@ ALTER TABLE tables ADD COLUMN registered BIGINT NOT NULL DEFAULT 1;
 UPDATE tables SET registered = 0 WHERE NOT EXISTS (
   SELECT 1 FROM ledger WHERE ledger.tenant_id = tables.tenant_id AND ledger.object_id = 'ds_' || tables.id
     AND ledger.type IN ('table.registered', 'table.linked', 'table.bypassed'));
+
+CREATE INDEX lineage_outside ON lineage (time_ms)
+  WHERE is_latest = 1 AND (substr(target, 1, 1) = '[' OR substr(source, 1, 1) = '[');
