@@ -121,6 +121,7 @@ def test_a_file_that_differs_from_the_upstreams_word_is_not_adopted(minio, upstr
     minio.client.put_object(Bucket=minio.bucket, Key=key, Body=true.replace(uuid, uuid[:-4] + b"0000"))
     assert "differ in the uuid" in cutover.problems("apply")[TABLE]
     minio.client.put_object(Bucket=minio.bucket, Key=key, Body=true)
+    gateway.rules.clear()
     assert cutover("apply")["cut_over"] == 1
 
 

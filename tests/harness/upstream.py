@@ -37,7 +37,7 @@ class Direct(Principal):
 
     def catalog(self):
         key = {"s3.access-key-id": self.minio.access_key_id, "s3.secret-access-key": self.minio.secret}
-        return RestCatalog("upstream", uri=self.url, **key, **{"s3.endpoint": self.minio.url})
+        return RestCatalog("upstream", uri=self.url, **key, **{"s3.endpoint": self.minio.url, "s3.region": "us-east-1"})
 
     def make_home(self, name):
         *namespace, _ = name.split(".") if isinstance(name, str) else name
