@@ -61,6 +61,8 @@ std::string stored_text(const Policy& policy) {
                                       {"masks", masks},
                                       {"except_roles", roles},
                                       {"max_staleness_seconds", policy.max_staleness_seconds},
+                                      {"edited_seq", policy.edited_seq},
+                                      {"copy_of", policy.copy_of.hex()},
                                       {"inherited_from", policy.inherited_from.hex()},
                                       {"missing_columns", column_names_to_json(policy.missing_columns)}});
 }
@@ -79,6 +81,8 @@ Policy policy_in(std::string_view text) {
     policy.except_roles.push_back(SubjectId::parse(role.as_string()).value());
   if (const json::Value* from = fields.as_object().if_contains("inherited_from")) {
     policy.inherited_from = ObjectId::parse(from->as_string()).value();
+    policy.edited_seq = fields.at("edited_seq").as_int64();
+    policy.copy_of = PolicyId::parse(fields.at("copy_of").as_string()).value();
     policy.missing_columns = column_names_in(fields.at("missing_columns"));
   }
   return policy;

@@ -31,11 +31,15 @@ struct Policy {
   std::map<std::int32_t, Mask> masks;  ///< by field id, which is 0 for a tag's columns
   std::vector<SubjectId> except_roles;
   std::int64_t max_staleness_seconds = 0;
-  ObjectId inherited_from;  ///< the table that had its table's name before, if it came from there
+  std::int64_t edited_seq = 0;  ///< the tenant's revision when it, or what it is a copy of, was last set
+  PolicyId copy_of;             ///< the first of the policies that it has been inherited from, or nil
+  ObjectId inherited_from;      ///< the table that had its table's name before, if it came from there
   /// The columns that it names and that its table lacked when it was inherited, under negative field ids.
   std::map<std::int32_t, std::string> missing_columns;
 
   std::string title() const { return name.empty() ? id.text() : name; }
+  /// The same for a policy and all its inherited copies.
+  PolicyId origin() const { return copy_of.is_nil() ? id : copy_of; }
   /// The field ids in its filter and its masks.
   std::set<std::int32_t> fields() const;
   /// The names of the groups that its filter asks about.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/words.h"
+
 namespace carbon::access {
 namespace {
 
@@ -21,6 +23,23 @@ Policy with_fields(Policy policy, const std::function<std::int32_t(std::int32_t)
 
 }  // namespace
 
+void Protection::keep_only(const Protection& earlier) {
+  for (Policy& policy : std::exchange(policies, {})) {
+    const auto then = std::ranges::find(earlier.policies, policy.origin(), &Policy::origin);
+    if (then == earlier.policies.end()) continue;
+    if (then->name.empty()) policy.name.clear();
+    policies.push_back(std::move(policy));
+  }
+  for (auto& [field, some] : tags) {
+    const auto then = earlier.tags.find(field);
+    std::erase_if(some, [&](const std::string& tag) {
+      return then == earlier.tags.end() || !std::ranges::contains(then->second, folded(tag), folded);
+    });
+  }
+  for (const auto& [field, name] : earlier.names) names[field] = name;
+  dropped = earlier.dropped;
+}
+
 Policy Protection::rebound(const Policy& policy, const FieldNamed& field_named) const {
   std::map<std::string, std::int32_t> missing;
   Policy bound = with_fields(policy, [&](std::int32_t id) {
@@ -39,8 +58,10 @@ std::string Protection::stored_text() const {
   json::Array stored_tags;
   for (const Policy& policy : policies) stored_policies.emplace_back(access::stored_text(policy));
   for (const auto& [field, some] : tags) stored_tags.emplace_back(json::Array{field, json::to_array(some)});
-  return json::serialize(
-      json::Object{{"policies", stored_policies}, {"tags", stored_tags}, {"names", column_names_to_json(names)}});
+  return json::serialize(json::Object{{"policies", stored_policies},
+                                      {"tags", stored_tags},
+                                      {"names", column_names_to_json(names)},
+                                      {"dropped", json::Array(dropped.begin(), dropped.end())}});
 }
 
 Protection Protection::in(std::string_view text) {
@@ -50,11 +71,14 @@ Protection Protection::in(std::string_view text) {
     protection.policies.push_back(policy_in(policy));
   for (const json::Value& column : fields.at("tags").as_array())
     protection.tags[column.at(0).to_number<std::int32_t>()] = json::strings_in(column.at(1));
+  for (const json::Value& field : fields.at("dropped").as_array())
+    protection.dropped.insert(field.to_number<std::int32_t>());
   return protection;
 }
 
 Policy for_column(const Policy& of_tag, std::int32_t field_id) {
   Policy policy = with_fields(of_tag, [&](std::int32_t) { return field_id; });
+  policy.id = PolicyId::random();
   policy.name.clear();
   policy.tag.clear();
   return policy;

@@ -11,7 +11,12 @@ struct Protection {
 
   std::vector<Policy> policies;
   std::map<std::int32_t, std::vector<std::string>> tags;  ///< by field id
-  std::map<std::int32_t, std::string> names;              ///< by field id; a dropped column has none
+  std::map<std::int32_t, std::string> names;              ///< by field id
+  std::set<std::int32_t> dropped;                         ///< the fields that its schema no longer has
+
+  bool empty() const { return policies.empty() && tags.empty(); }
+  /// Leaves out what the same table did not have at the `earlier` time, and calls the rest by the names of then.
+  void keep_only(const Protection& earlier);
 
   /// The policy with another table's field ids. The columns which that table lacks become its `missing_columns`.
   Policy rebound(const Policy& policy, const FieldNamed& field_named) const;

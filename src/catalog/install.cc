@@ -2,6 +2,7 @@
 
 #include "catalog/derived_facts.h"
 #include "catalog/former_names.h"
+#include "catalog/inheritance.h"
 #include "catalog/keys.h"
 #include "catalog/namespaces.h"
 #include "catalog/outline.h"
@@ -79,8 +80,8 @@ Result<TablePtr> install(Change& change, const NextVersion& next, Table row) {
   if (row.stage == Stage::live) note_history(change, next, row, entry);
   change.record(entry);
   TablePtr stored = change.draft().put(row);
-  if (next.is_new() && row.stage == Stage::live) CARBON_TRY(take_name(change, row, next.outline));
-  if (!next.is_new()) CARBON_TRY(follow_schema(change, *next.base, row, next.outline));
+  if (next.is_new() && row.stage == Stage::live) CARBON_TRY(take_name(change.draft(), row, next.outline));
+  if (!next.is_new()) CARBON_TRY(follow_schema(change.draft(), *next.base, row, next.outline));
   for (const CommitParticipant& join_in : change.context().catalog().participants) {
     if (row.stage == Stage::live)
       CARBON_TRY(join_in(change, next.base && next.base->stage != Stage::staged ? next.base : nullptr, row, entry));

@@ -34,7 +34,7 @@ Result<TablePtr> move_to(Change& change, const View::Found& found, const TableNa
     return already_exists("{}. {} already exists", deed, title(holder->kind));
   }
   const std::vector<access::Binding> policies = change.state().policies_on(table.id);
-  leave_name(change, table);
+  CARBON_TRY(leave_name(change.draft(), table));
   table.stage = Stage::live;
   table.parent = *home;
   table.name = to.leaf;
@@ -65,8 +65,8 @@ Result<void> change_name(const Context& context, const TableName& name, const Au
   return context.tenant().upstream ? context.catalog().authority->move(context, name, edit) : context.change(edit);
 }
 
-Table leaving(Change& change, Table table, Stage stage, std::int64_t now_ms, std::int64_t stay_ms) {
-  leave_name(change, table);
+Result<Table> leaving(Change& change, Table table, Stage stage, std::int64_t now_ms, std::int64_t stay_ms) {
+  CARBON_TRY(leave_name(change.draft(), table));
   table.stage = stage;
   table.drop = Drop{.time_ms = now_ms, .from = change.state().path_of(table.parent)};
   table.expires_ms = now_ms + stay_ms;
@@ -124,7 +124,7 @@ Result<void> rename_table(const Context& context, Kind kind, const TableName& fr
     CARBON_ASSIGN(const TablePtr moved,
                   move_to(change, found, to, fmt::format("Cannot rename {} to {}", from.text(), to.text())));
     record(change, *moved, "renamed", {{"from", old_name.to_json()}});
-    return take_name(change, *moved);
+    return take_name(change.draft(), *moved);
   });
 }
 
@@ -141,15 +141,17 @@ Result<void> drop_table(const Context& context, Kind kind, const TableName& name
 }
 
 Result<void> trash_vanished(Change& change, const TablePtr& table) {
-  const TablePtr left = change.draft().put(
-      leaving(change, *table, Stage::trashed, change.draft().now_ms(), change.state().settings.trash_seconds * 1000));
+  const std::int64_t stay_ms = change.state().settings.trash_seconds * 1000;
+  CARBON_ASSIGN(const Table row, leaving(change, *table, Stage::trashed, change.draft().now_ms(), stay_ms));
+  const TablePtr left = change.draft().put(row);
   record(change, *left, "vanished");
   return announce(change, table);
 }
 
 Result<void> release_fronted(Change& change, const TablePtr& table) {
   const std::int64_t stay_ms = change.context().catalog().options.key_horizon_ms();
-  const TablePtr left = change.draft().put(leaving(change, *table, Stage::released, change.draft().now_ms(), stay_ms));
+  CARBON_ASSIGN(const Table row, leaving(change, *table, Stage::released, change.draft().now_ms(), stay_ms));
+  const TablePtr left = change.draft().put(row);
   change.draft().erase_grants_on(table->id);
   record(change, *left, "unregistered", {{"metadata_location", left->metadata_file}});
   return announce(change, table);
@@ -181,7 +183,7 @@ Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::o
     const TableName to{space.value_or(found.table->drop->from), name.value_or(found.table->name)};
     CARBON_ASSIGN(TablePtr table, move_to(change, found, to, fmt::format("Cannot undrop to {}", to.text())));
     record(change, *table, "undropped", {{"missing_files", json::to_array(missing)}});
-    CARBON_TRY(take_name(change, *table));
+    CARBON_TRY(take_name(change.draft(), *table));
     CARBON_TRY(announce(change, found.table));
     return Undropped{{std::move(table), to}, std::move(missing)};
   });

@@ -80,6 +80,7 @@ Result<json::Object> store(const catalog::View& view, const PolicyPtr& before, P
       return already_exists("There already is a policy {}", policy.name);
     if (!before && state.policies_set_on(policy.object).size() >= max_policies_per_object)
       return bad_request("One object can have at most {} policies", max_policies_per_object);
+    policy.edited_seq = state.revision.seq + 1;
     change.draft().put(policy);
     record(change, before ? "policy.updated" : "policy.created", policy, shown);
     const bool shows_other =

@@ -73,7 +73,7 @@ class StorageLink(Proxy):
 
 
 class LostAnswers(Proxy):
-    """In front of Carbon. While `losing` is set, a commit with a snapshot lands, and its client is answered with 500."""
+    """In front of Carbon. While `losing` is set, a commit with a snapshot lands, and its client gets a 500."""
 
     losing = False
 

@@ -1,4 +1,4 @@
-"""Protection fails closed: when a table is made again, swapped or relabelled, and when what a policy names is deleted."""
+"""Protection fails closed when a table is made again, swapped or relabelled, or what a policy names is deleted."""
 
 import json
 
@@ -86,6 +86,41 @@ def test_swapping_names_leaves_both_tables_closed_and_adds_no_policy_twice(owner
     assert seen(reader) == MASKED
     assert ids_of(reader, "sales.next") == [1]
     assert len(policies(owner)) == 3
+    ok(owner.api("PATCH", "/policies/regions", {"row_filter": "id = 2"}))
+    assert ids_of(reader) == [2]
+    for source, target in ((NAME, "sales.parked"), ("sales.next", NAME), ("sales.parked", "sales.next")):
+        ok(owner.rename(source, target))
+    assert ids_of(reader) == [2]
+
+
+@pytest.mark.only_on("sqlite")
+def test_what_an_access_manager_changes_holds_through_the_rebuilds_that_follow(tenant, owner, reader):
+    def rebuild():
+        make(owner, "sales.tmp")
+        ok(owner.rename(NAME, "sales.backup"))
+        ok(owner.rename("sales.tmp", NAME))
+        ok(owner.drop("sales.backup"))
+
+    set_policy(tenant, "id < 3", name="few")
+    rebuild()
+    assert seen(reader) == MASKED[:1]
+    ok(owner.api("PATCH", "/policies/regions", {"row_filter": "region = 'US' OR id = 3"}))
+    ok(owner.api("DELETE", "/policies/few"))
+    ok(label(owner, NAME, column="email", remove_tags=["pii"]))
+    for _ in range(2):
+        rebuild()
+        assert seen(reader) == [(n, customer(n)[2]) for n in (2, 3)]
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_policy_gets_its_name_back_when_its_table_is_undropped(owner, reader):
+    first = id_of(ok(owner.load(NAME)))
+    ok(owner.drop(NAME))
+    make(owner)
+    ok(owner.drop(NAME))
+    ok(owner.api("POST", f"/tables/{first}/undrop", {}))
+    assert ok(owner.api("GET", "/policies/regions"))["object_id"] == first
+    assert ids_of(reader) == [1]
 
 
 @pytest.mark.only_on("sqlite")
@@ -143,9 +178,23 @@ def test_a_name_stays_protected_once_its_table_is_gone_for_good(own_server):
 
 
 @pytest.mark.only_on("sqlite")
-def test_a_column_that_takes_the_name_of_a_masked_one_is_masked(owner, reader):
+def test_the_tag_of_a_dropped_column_passes_to_a_table_that_has_it_and_shuts_no_other(owner, reader):
+    owner.catalog().load_table(NAME).update_schema().delete_column("email").commit()
+    ok(owner.drop(NAME))
+    make(owner)
+    assert seen(reader) == MASKED
+    owner.catalog().load_table(NAME).update_schema().delete_column("email").commit()
+    ok(owner.drop(NAME))
+    make(owner, email="note")
+    assert ids_of(reader) == [1, 3]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize("way", ["dropped", "renamed"])
+def test_a_column_that_takes_the_name_of_a_masked_one_is_masked(owner, reader, way):
     table = owner.catalog().load_table(NAME)
-    table.update_schema().delete_column("email").commit()
+    update = table.update_schema()
+    (update.delete_column("email") if way == "dropped" else update.rename_column("email", "old")).commit()
     table.update_schema().add_column("next", StringType()).add_column("note", StringType()).commit()
     table.update_schema().rename_column("next", "email").commit()
     table.overwrite(batch(1, 2, 3))

@@ -82,7 +82,8 @@ def test_a_foreign_tables_keys_links_and_types_are_checked_as_it_is_read(tenant,
         "CREATE TABLE hulls (id INT, tons INT, spot POINT, a SMALLINT, b BIGINT, c REAL, d FLOAT8, e NUMERIC(9, 2),"
         " f DATE, g TIMESTAMP, h TIMESTAMPTZ, i BYTEA, j BOOLEAN, k TEXT);"
         " INSERT INTO hulls VALUES (1, 100), (2, 7), (NULL, 1), (NULL, 1);"
-        " CREATE TABLE berths (visit INT, hull INT); INSERT INTO berths VALUES (1, 1), (1, 1), (2, 1), (3, 2), (3, NULL)"
+        " CREATE TABLE berths (visit INT, hull INT);"
+        " INSERT INTO berths VALUES (1, 1), (1, 1), (2, 1), (3, 2), (3, NULL)"
     )
     write(tenant, "sales.visits", id=[1, 2, 3])
     link = {"from": "call", "to": "ship", "name": "ship", "reverse": "calls", "cardinality": "many-to-one"}
