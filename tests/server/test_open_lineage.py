@@ -148,12 +148,14 @@ def test_replaced_edges_and_those_to_outside_expire_and_the_latest_goes_only_wit
     source, _ = tenant.table("sales.a"), tenant.table("sales.b")
     for run in "123":
         ok(report(tenant.owner, ["sales.a"], ["sales.b"], run=run))
-    ok(report(tenant.owner, [*topics(1, "in"), "sales.b"], [*topics(1, "out"), "sales.b"]))
+    ok(report(tenant.owner, [*topics(1, "in"), "sales.b"], [*topics(1, "out"), "sales.b"], run="4"))
     ok(tenant.owner.drop("sales.a"))
-    eventually(lambda: server.sql("SELECT run FROM lineage") == [("3",)])
-    assert [node["dropped"] for node in ok(describe(tenant.owner, "sales.b", "/lineage"))["nodes"]] == [False, True]
+    eventually(lambda: server.sql("SELECT run FROM lineage ORDER BY run") == [("3",), ("4",)])
+    nodes = ok(describe(tenant.owner, "sales.b", "/lineage"))["nodes"]
+    assert sorted(bool(node.get("dropped")) for node in nodes) == [False, False, True]
     ok(tenant.owner.api("POST", f"/tables/{id_of(source)}/purge"))
-    eventually(lambda: server.sql("SELECT run FROM lineage") == [])
+    eventually(lambda: server.sql("SELECT run FROM lineage") == [("4",)])
+    assert set(edges(tenant.owner, "sales.b")) == {("kafka://broker.in0", "sales.b")}
 
 
 def test_events_without_a_run_stay_apart_in_a_batch(owner, made):
@@ -186,9 +188,41 @@ def test_a_reader_can_report_only_so_many_outputs_outside_and_adds_nothing_to_th
     assert stored(tenant, "lineage") == 0
     for prefix in "aba":
         ok(report(reader, ["sales.a"], topics(1000, prefix)))
-    assert_past_limit(report(reader, ["sales.a"], topics(1, "c")), "at most 2000 edges")
-    ok(report(other, ["sales.a"], topics(1, "c")))
+    ok(report(reader, ["sales.a"], topics(1, "c")))
+    ok(report(other, ["sales.a"], topics(1, "d")))
     assert (stored(tenant, "lineage"), stored(tenant, "ledger")) == (2001, entries)
+
+
+def test_a_principal_at_its_limit_forgets_its_own_oldest_pairs_and_loses_no_other_edge(tenant, owner, made):
+    loader = tenant.principal(roles=["editor"])
+    ok(report(owner, topics(1, "shared"), ["sales.a"]))
+    for prefix in ("again", "shared", "old"):
+        ok(report(loader, topics(1, prefix), ["sales.a"]))
+    ok(report(loader, topics(1000), ["sales.b"]))
+    ok(report(loader, topics(997), ["sales.c"]))
+    assert ok(report(loader, [*topics(1, "again"), *topics(2, "new"), "sales.d"], ["sales.a"]))["ignored"] == []
+    assert {source.removeprefix("kafka://broker."): edge["principal"] for (source, _), edge in edges(owner, "sales.a").items()} == {
+        "shared0": owner.client_id,
+        **dict.fromkeys(["again0", "new0", "new1", "sales.d"], loader.client_id),
+    }
+    assert [len(edges(owner, name)) for name in ("sales.b", "sales.c")] == [1000, 997]
+    assert len(ok(report(loader, topics(667, "wide"), ["sales.b", "sales.c", "sales.d"]))["ignored"]) == 1
+
+
+@pytest.mark.only_on("sqlite")
+def test_a_full_tenant_ignores_new_datasets_outside_and_stores_the_rest(tenant, owner, made):
+    ok(report(owner, topics(1), ["sales.a"], run="seed"))
+    tenant.server.sql(
+        "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 19998)"
+        " INSERT INTO lineage (tenant_id, target, source, known_by, run, principal, time_ms, is_latest)"
+        " SELECT tenant_id, target, json_array('kafka://b', 'x' || i), known_by, 'fill', 'others', time_ms, 1"
+        " FROM lineage, n WHERE target = ?",
+        id_of(made["a"]),
+    )
+    for _ in range(2):
+        answer = ok(report(owner, [*topics(2), "sales.c"], ["sales.b"], run="r"))
+        assert answer["ignored"] == [{"namespace": "kafka://broker", "name": "t1"}]
+    assert set(edges(owner, "sales.b")) == {("kafka://broker.t0", "sales.b"), ("sales.c", "sales.b")}
 
 
 @pytest.mark.only_on("sqlite")

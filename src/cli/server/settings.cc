@@ -157,8 +157,8 @@ std::vector<Setting> facts_table_of(facts::Options& options) {
       number("check_retry_seconds", "When a check that could not run is tried again", options.check_retry_seconds, 1,
              day_s),
       number("max_running_checks", "Most tables that this server checks at once", options.max_running_checks, 1, 256),
-      number("lineage_seconds", "How long an edge is kept once a later one has replaced it", options.lineage_seconds, 1,
-             36'500 * day_s),
+      number("lineage_seconds", "How long an edge is kept that is replaced, or leads out of the catalog",
+             options.lineage_seconds, 1, 36'500 * day_s),
   };
 }
 

@@ -1,12 +1,9 @@
 #include "facts/lineage/edges.h"
 
-#include <algorithm>
-
 namespace carbon::facts {
 namespace {
 
 constexpr std::int64_t run_memory_ms = 7LL * 24 * 3600 * 1000;
-constexpr std::int64_t outside_memory_ms = 90LL * 24 * 3600 * 1000;
 constexpr std::int64_t max_outside_history = 100;
 
 /// Anyone who may read a table can report such edges, so their number must not grow with the reports. No walk reaches a
@@ -40,12 +37,14 @@ void store_flow(catalog::Draft& draft, const identity::Caller& caller, const Flo
 }
 
 Result<void> sweep_lineage(database::Database& database, std::int64_t edges_before_ms, std::int64_t now_ms) {
-  const std::int64_t outside_before_ms = std::max(edges_before_ms, now_ms - outside_memory_ms);
+  // An edge from outside stays, as it may be the only record of where a table came from. The wider condition is that
+  // of the partial index, which serves only a query that repeats it.
   const database::Statement any_old{
       "SELECT 1 FROM lineage WHERE is_latest = 0 AND time_ms < $1"
       " UNION ALL SELECT 1 FROM lineage_runs WHERE time_ms < $2"
-      " UNION ALL SELECT 1 FROM lineage WHERE time_ms < $3 AND " CARBON_LATEST_OUTSIDE_EDGE " LIMIT 1",
-      {edges_before_ms, now_ms - run_memory_ms, outside_before_ms}};
+      " UNION ALL SELECT 1 FROM lineage WHERE time_ms < $1 AND " CARBON_LATEST_OUTSIDE_EDGE
+      " AND substr(target, 1, 1) = '[' LIMIT 1",
+      {edges_before_ms, now_ms - run_memory_ms}};
   CARBON_ASSIGN(const database::Rows old, database.read(any_old));
   if (old.empty()) return {};
   return database.write(
@@ -53,8 +52,9 @@ Result<void> sweep_lineage(database::Database& database, std::int64_t edges_befo
         " known_by, run FROM lineage WHERE is_latest = 0 AND time_ms < $1 LIMIT 5000)",
         {edges_before_ms}},
        {"DELETE FROM lineage WHERE (tenant_id, target, source, known_by, run) IN (SELECT tenant_id, target, source,"
-        " known_by, run FROM lineage WHERE time_ms < $1 AND " CARBON_LATEST_OUTSIDE_EDGE " LIMIT 5000)",
-        {outside_before_ms}},
+        " known_by, run FROM lineage WHERE time_ms < $1 AND " CARBON_LATEST_OUTSIDE_EDGE
+        " AND substr(target, 1, 1) = '[' LIMIT 5000)",
+        {edges_before_ms}},
        {"DELETE FROM lineage_runs WHERE time_ms < $1", {now_ms - run_memory_ms}}});
 }
 

@@ -133,7 +133,9 @@ Result<std::vector<Flow>> new_flows(catalog::Change& change, const Run& before, 
   return flows;
 }
 
-Result<void> add_to_run(catalog::Change& change, const Report& report) {
+/// Sets `surplus` to the nodes outside for which there was no room.
+Result<void> add_to_run(catalog::Change& change, const Report& report, std::set<std::string>& surplus) {
+  surplus.clear();
   CARBON_TRY(change.require_on_tenant(std::nullopt));
   catalog::Draft& draft = change.draft();
   const identity::Caller& caller = change.context().caller();
@@ -146,13 +148,18 @@ Result<void> add_to_run(catalog::Change& change, const Report& report) {
   run.add(report.news);
   if (run == before) return {};
   if (is_too_large(run)) return run_too_large();
-  CARBON_ASSIGN(const std::vector<Flow> flows, new_flows(change, before, run, report));
+  CARBON_ASSIGN(std::vector<Flow> flows, new_flows(change, before, run, report));
+  CARBON_ASSIGN(surplus, make_outside_room(draft, caller, flows));
+  // The run must not take them for stored, so that a later event can name them again.
+  for (const std::string& node : surplus) {
+    run.inputs.erase(node);
+    run.outputs.erase(node);
+  }
 
   const std::string text = report.has_run ? text_of(run) : "";
   Written written{.events = 1, .run_bytes = std::ssize(text)};
   for (const Flow& flow : flows) written.edges += std::ssize(flow.sources);
   CARBON_TRY(charge_day(draft, caller, written));
-  CARBON_TRY(require_outside_room(draft, caller, flows));
 
   for (const Flow& flow : flows) {
     store_flow(draft, caller, flow);
@@ -202,7 +209,12 @@ Result<json::Array> report_lineage(const catalog::Context& context, const json::
   CARBON_ASSIGN(news.outputs, resolve_all(view, fields, "outputs", ignored));
   if (type == "FAIL" || type == "ABORT") return ignored;
   const Report report{std::move(news), std::move(id), job, has_run};
-  CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, report); }));
+  std::set<std::string> surplus;
+  CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, report, surplus); }));
+  for (const std::string& node : surplus) {
+    const json::Value parts = json::parse_stored(node).value();
+    ignored.push_back(json::Object{{"namespace", parts.at(0)}, {"name", parts.at(1)}});
+  }
   return ignored;
 }
 
