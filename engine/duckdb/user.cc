@@ -10,6 +10,8 @@
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression_binder.hpp>
+#include <duckdb/planner/expression_binder/having_binder.hpp>
+#include <duckdb/planner/expression_binder/qualify_binder.hpp>
 
 #include "engine/duckdb/text.h"
 
@@ -19,17 +21,32 @@ namespace {
 /// Takes the word that was written, and the name to give for it.
 constexpr const char* user_function = "carbon_user";
 
-/// DuckDB looks for a column of that name in the query itself, but tries the function before the queries around it.
-duckdb::unique_ptr<duckdb::FunctionData> refuse_if_outer_column(
+bool is_having_or_qualify(const duckdb::ExpressionBinder& scope) {
+  return dynamic_cast<const duckdb::HavingBinder*>(&scope) != nullptr ||
+         dynamic_cast<const duckdb::QualifyBinder*>(&scope) != nullptr;
+}
+
+/// DuckDB looks for a column of that name in the query itself, but tries the function before the columns and aliases of
+/// the queries around it, and in HAVING and QUALIFY before the query's own aliases.
+duckdb::unique_ptr<duckdb::FunctionData> refuse_if_ambiguous(
     duckdb::ScalarFunctionBindInput& input, duckdb::ScalarFunction&,
     duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
   const std::string word = arguments.front()->Cast<duckdb::BoundConstantExpression>().value.ToString();
-  for (duckdb::ExpressionBinder& scope : input.binder.GetActiveBinders() | std::views::reverse | std::views::drop(1)) {
-    if (duckdb::ErrorData missing; scope.QualifyColumnName(duckdb::ColumnRefExpression(word), word, missing)) {
+  const duckdb::ColumnRefExpression column(word);
+  bool is_outer = false;
+  for (duckdb::ExpressionBinder& scope : input.binder.GetActiveBinders() | std::views::reverse) {
+    if (duckdb::ErrorData missing; is_outer && scope.QualifyColumnName(column, word, missing)) {
       throw duckdb::BinderException(fmt::format(
           "In a subquery, {0} could be the outer query's column or the caller's name; write TABLE.{0} for the column",
           word));
     }
+    if ((is_outer || is_having_or_qualify(scope)) && scope.DoesColumnAliasExist(column)) {
+      throw duckdb::BinderException(
+          fmt::format("In HAVING, QUALIFY or a subquery, {} could be the select item of that name or the caller's "
+                      "name; give the item another alias",
+                      word));
+    }
+    is_outer = true;
   }
   return nullptr;
 }
@@ -44,7 +61,7 @@ Result<void> set_user(Connection& connection, const std::string& name) {
   using duckdb::LogicalType;
   duckdb::ScalarFunction function(user_function, {LogicalType::VARCHAR, LogicalType::VARCHAR}, LogicalType::VARCHAR,
                                   give_name);
-  function.SetBindExtendedCallback(refuse_if_outer_column);
+  function.SetBindExtendedCallback(refuse_if_ambiguous);
   duckdb::DatabaseInstance& database = duckdb::DatabaseInstance::GetDatabase(*connection.native().context);
   duckdb::ExtensionLoader(database, "carbon").RegisterFunction(function);
   // Temporary macros hide the built-in ones, and a column of such a name still comes first.

@@ -2,12 +2,14 @@
 
 #include <arrow/array/array_binary.h>
 #include <arrow/array/array_decimal.h>
+#include <arrow/array/array_nested.h>
 #include <arrow/array/array_primitive.h>
 #include <arrow/array/util.h>
 #include <arrow/record_batch.h>
 #include <arrow/util/decimal.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "engine/results/value_text.h"
 
@@ -17,17 +19,36 @@ namespace {
 /// Says what is wrong with a value of an array that has no children.
 using Inspection = std::optional<std::string_view> (*)(const arrow::Array&);
 
-std::optional<std::string_view> misfit_in(const std::shared_ptr<arrow::ArrayData>& data, Inspection inspect) {
-  if (data->child_data.empty()) return inspect(*arrow::MakeArray(data));
-  for (const auto& child : data->child_data) {
-    if (const auto misfit = misfit_in(child, inspect)) return misfit;
+template <class List>
+std::shared_ptr<arrow::Array> items_of(const arrow::Array& values) {
+  const auto& lists = static_cast<const List&>(values);
+  return lists.values()->Slice(lists.value_offset(0), lists.value_offset(lists.length()) - lists.value_offset(0));
+}
+
+/// A slice shares the children of the whole array, so each is cut to the slice's rows.
+arrow::ArrayVector children_of(const arrow::Array& values) {
+  switch (values.type_id()) {
+    case arrow::Type::LIST:
+    case arrow::Type::MAP: return {items_of<arrow::ListArray>(values)};
+    case arrow::Type::FIXED_SIZE_LIST: return {items_of<arrow::FixedSizeListArray>(values)};
+    case arrow::Type::STRUCT: return static_cast<const arrow::StructArray&>(values).fields();
+    default:
+      return values.data()->child_data | std::views::transform(arrow::MakeArray) | std::ranges::to<std::vector>();
+  }
+}
+
+std::optional<std::string_view> misfit_in(const arrow::Array& values, Inspection inspect) {
+  if (values.length() == 0) return std::nullopt;
+  if (values.num_fields() == 0) return inspect(values);
+  for (const auto& child : children_of(values)) {
+    if (const auto misfit = misfit_in(*child, inspect)) return misfit;
   }
   return std::nullopt;
 }
 
 Result<void> check_columns(const arrow::RecordBatch& batch, Inspection inspect) {
   for (int column = 0; column < batch.num_columns(); ++column) {
-    if (const auto misfit = misfit_in(batch.column_data(column), inspect))
+    if (const auto misfit = misfit_in(*batch.column(column), inspect))
       return unprocessable("The column {} has {}", batch.column_name(column), *misfit);
   }
   return {};

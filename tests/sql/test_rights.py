@@ -158,3 +158,18 @@ def test_user_is_refused_where_it_would_not_be_the_caller(owner):
     owner.sql(create.format("'nobody'"))
     owner.run("ALTER TABLE sales.notes ALTER user SET DEFAULT current_user()").fails("BAD_REQUEST", "one fixed value")
     owner.run("SELECT system.main.session_user()").fails("BAD_REQUEST", "no schema")
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_an_alias_named_user_is_never_taken_for_the_caller(owner):
+    query = "SELECT n AS {0} FROM (VALUES ('a'), ('b')) AS t(n) {1} ORDER BY {0}"
+    for clause, rows in [
+        ("GROUP BY n HAVING {} = 'a'", [["a"]]),
+        ("QUALIFY row_number() OVER (PARTITION BY {}) = 1", [["a"], ["b"]]),
+        ("WHERE (SELECT {}) = 'a'", [["a"]]),
+    ]:
+        owner.run(query.format("user", clause.format("user"))).fails("BAD_REQUEST", "another alias")
+        assert owner.sql(query.format("who", clause.format("who"))) == rows
+    assert owner.sql(query.format("user", "WHERE user = 'a' GROUP BY user HAVING current_user = 'owner'")) == [["a"]]
+    assert owner.sql("SELECT user() AS user") == [["owner"]]
+    assert owner.sql("SELECT user FROM (VALUES ('a'), ('b')) AS t(user) GROUP BY user HAVING user = 'a'") == [["a"]]

@@ -25,6 +25,8 @@ DUCKDB = [
         r'{"a":-0.50,"b":["-Infinity"],"c":"\",.5,NaN"}',
         SAME,
     ),
+    ("TIMESTAMP '2024-02-29 12:00:00'::VARIANT", "STRING", '"2024-02-29 12:00:00"', SAME),
+    ("unhex('00FF')::VARIANT", "STRING", r'"\\x00\\xFF"', SAME),
     ("'{\"a\": 1}'::JSON", "STRING", '{"a": 1}', SAME),
     ("'b'::ENUM('a', 'b')", "STRING", "b", SAME),
     (f"'{'f' * 32}'::UUID", "STRING", "ffffffff-ffff-ffff-ffff-ffffffffffff", SAME),
@@ -109,6 +111,15 @@ def test_every_type_has_its_value_in_arrow_or_is_refused(owner, engine):
     for expression, *_ in (each for each in VALUES[engine] if each[3] is REFUSED):
         for shape in ("{}", "[{{'s': {}}}]"):
             owner.run("SELECT " + shape.format(expression), format="ARROW_STREAM").fails("BAD_REQUEST", "cast it to")
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_a_value_in_a_row_past_the_row_limit_fails_nothing(owner):
+    for shape in ("[d]", "array_value(d, d)", "{'s': d}", "MAP {'k': d}", "[{'s': [d, d]}]"):
+        query = f"SELECT {shape} FROM (VALUES (DATE '2024-02-29'), ('infinity')) AS t(d) ORDER BY d"
+        [chunk] = owner.run(query, format="ARROW_STREAM", row_limit=1).chunks()
+        assert pa.ipc.open_stream(chunk).read_all().to_pylist() == in_arrow(owner, query + " LIMIT 1").to_pylist()
+        owner.run(query, format="ARROW_STREAM", row_limit=2).fails("BAD_REQUEST", "infinity")
 
 
 def test_dates_before_christ_and_after_9999_are_numbered_as_iso_8601_does(owner):
