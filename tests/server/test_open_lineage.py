@@ -201,7 +201,10 @@ def test_a_principal_at_its_limit_forgets_its_own_oldest_pairs_and_loses_no_othe
     ok(report(loader, topics(1000), ["sales.b"]))
     ok(report(loader, topics(997), ["sales.c"]))
     assert ok(report(loader, [*topics(1, "again"), *topics(2, "new"), "sales.d"], ["sales.a"]))["ignored"] == []
-    assert {source.removeprefix("kafka://broker."): edge["principal"] for (source, _), edge in edges(owner, "sales.a").items()} == {
+    assert {
+        source.removeprefix("kafka://broker."): edge["principal"]
+        for (source, _), edge in edges(owner, "sales.a").items()
+    } == {
         "shared0": owner.client_id,
         **dict.fromkeys(["again0", "new0", "new1", "sales.d"], loader.client_id),
     }
