@@ -33,8 +33,8 @@ struct Flow {
 /// one source to a target outside, only those of the last 100 snapshots are kept.
 void store_flow(catalog::Draft& draft, const identity::Caller& caller, const Flow& flow);
 
-/// Deletes some edges from before `edges_before_ms` that a later one has replaced, edges with an end outside that have
-/// not been reported since then or for 90 days, and runs that have long been silent.
+/// Deletes some edges from before `edges_before_ms` that a later one has replaced or whose target is outside, and runs
+/// that have long been silent.
 Result<void> sweep_lineage(database::Database& database, std::int64_t edges_before_ms, std::int64_t now_ms);
 
 }  // namespace carbon::facts
