@@ -2,6 +2,7 @@
 
 #include "cutover/follow.h"
 #include "cutover/intents.h"
+#include "cutover/safe_drop.h"
 
 namespace carbon::cutover {
 namespace {
@@ -194,6 +195,10 @@ Result<void> take(const Site& site, ObjectId id, std::optional<Keep> choice) {
   if (!before->is_fronted()) return finish_cutover(site, *before, hold, choice);
   CARBON_TRY(check_at_rest(site, *before));
   CARBON_TRY(check_settled(site, intents_of(site, id), false));
+  if (!choice) {
+    CARBON_TRY(check_drop_keeps_files(
+        site, "The table stays fronted. To cut over and leave its entry standing, run `apply` with --keep carbon"));
+  }
 
   CARBON_TRY(hold.begin(*before));
   CARBON_TRY(hold.drain());

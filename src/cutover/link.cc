@@ -4,6 +4,7 @@
 #include "catalog/namespaces.h"
 #include "cutover/follow.h"
 #include "cutover/remains.h"
+#include "cutover/safe_drop.h"
 
 namespace carbon::cutover {
 namespace {
@@ -133,6 +134,8 @@ Result<TablePtr> settle_create(const Site& site, const Intent& intent) {
     const bool is_refused = failed_with(linked, ErrorKind::already_exists) || failed_with(linked, ErrorKind::forbidden);
     if (!is_refused) return linked;
     // Its name or its place has gone to another meanwhile.
+    CARBON_TRY(check_drop_keeps_files(
+        site, fmt::format("It keeps {}, whose location may be another table's", intent.source.text())));
     CARBON_TRY(site.upstream->withdraw(intent.kind, intent.source));
   }
   CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {

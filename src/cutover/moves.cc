@@ -3,22 +3,31 @@
 #include "cutover/discovery.h"
 #include "cutover/handover.h"
 #include "cutover/hold.h"
+#include "cutover/safe_drop.h"
 
 namespace carbon::cutover {
 namespace {
+
+Result<void> drop_at_upstream(const Site& site, const Table& table) {
+  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
+  // Many catalogs delete a view's metadata file with the view.
+  const bool is_watched = table.kind == Kind::table && store->exists(table.metadata_file).value_or(false);
+  CARBON_TRY(site.upstream->drop(table.kind, source_of(table)));
+  return is_watched ? check_files_kept(site, table, source_of(table)) : Result<void>();
+}
 
 /// `to` is nothing for a drop.
 Result<void> move_at_upstream(const Site& site, const Table& table, const std::optional<TableName>& to,
                               const Edit& edit) {
   if (to) CARBON_TRY(free_name(site, *to));
+  if (!to) CARBON_TRY(check_drop_keeps_files(site, "Cut it over first, or drop it there if its files may go too"));
   Hold hold(site);
   CARBON_TRY(hold.begin(table));
   CARBON_TRY(hold.drain());  // while it is held, one that the upstream has lost is no failure
   // The name may stand for another table by now, which is not the caller's to drop.
   CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(table.kind, source_of(table)));
   if (entry && catalog::uuid_of(entry->metadata) == table.uuid) {
-    CARBON_TRY(to ? site.upstream->rename(table.kind, source_of(table), *to)
-                  : site.upstream->drop(table.kind, source_of(table)));
+    CARBON_TRY(to ? site.upstream->rename(table.kind, source_of(table), *to) : drop_at_upstream(site, *hold.table()));
   }
   const Result<void> moved = site.context.change([&](Change& change) -> Result<void> {
     CARBON_TRY(edit(change));

@@ -1,5 +1,6 @@
 #include "cutover/rehearsal.h"
 
+#include "cutover/safe_drop.h"
 #include "iceberg/table_metadata_json.h"
 
 namespace carbon::cutover {
@@ -48,9 +49,7 @@ Result<Rehearsal> probe_in(const Site& site, const Path& space, std::vector<std:
   return found;
 }
 
-}  // namespace
-
-Result<Rehearsal> rehearse(const Site& site) {
+Result<Rehearsal> rehearse_rollback(const Site& site) {
   const Path space{std::string(probe_prefix) + Uuid::random().hex()};
   CARBON_TRY(site.upstream->create_namespace(space, {}));
   std::vector<std::string> files;
@@ -65,6 +64,16 @@ Result<Rehearsal> rehearse(const Site& site) {
     if (is_clear && catalog::check_authorized(view, file) && !view.state().overlapping(file))
       std::ignore = store->remove(file);
   }
+  return found;
+}
+
+}  // namespace
+
+Result<Rehearsal> rehearse(const Site& site) {
+  CARBON_ASSIGN(std::string drops, probe_drop(site));
+  Result<Rehearsal> found = rehearse_rollback(site);
+  if (!found && !drops.empty()) found = Rehearsal{.names = drops};
+  if (found) found->drops = std::move(drops);
   return found;
 }
 

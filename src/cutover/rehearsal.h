@@ -8,6 +8,7 @@ namespace carbon::cutover {
 struct Rehearsal {
   std::string names;      ///< for any table that has had a commit since its cutover
   std::string locations;  ///< for one that Carbon has placed
+  std::string drops;      ///< why no entry may be dropped, which also stands in the way of a cutover
 };
 
 /// Does what a rollback does, to probe tables in a namespace of their own, and drops them again.

@@ -41,6 +41,16 @@ Result<json::Object> view_request(const TableName& name, const catalog::Metadata
 
 }  // namespace
 
+DropVerdict Remote::drop_verdict() const {
+  const std::scoped_lock lock(mutex_);
+  return drop_verdict_;
+}
+
+void Remote::remember(DropVerdict verdict) {
+  const std::scoped_lock lock(mutex_);
+  drop_verdict_ = std::move(verdict);
+}
+
 Result<std::string> Remote::encode(const Path& path) {
   CARBON_ASSIGN(const auto terms, wire_.terms());
   const std::string separator = percent_decode(terms->separator, Plus::literal).value_or(terms->separator);

@@ -18,7 +18,13 @@ struct Entry {
   catalog::AnyMetadata metadata;
 };
 
-/// An upstream's namespaces, tables and views. Failures are Wire's. Nothing here purges.
+/// What the last probe has shown of an upstream's drop. See safe_drop.h.
+struct DropVerdict {
+  std::string objection;  ///< empty if it keeps files
+  std::int64_t until_ms = 0;
+};
+
+/// An upstream's namespaces, tables and views. Failures are Wire's. Nothing here asks for a purge.
 class Remote {
  public:
   Remote(catalog::Upstream upstream, const Limits& limits, std::chrono::seconds timeout)
@@ -26,6 +32,8 @@ class Remote {
 
   std::string name() const { return wire_.name(); }
   const Limits& limits() const { return wire_.limits(); }
+  DropVerdict drop_verdict() const;
+  void remember(DropVerdict verdict);
 
   /// Nothing only if it says that there is no such thing.
   Result<std::optional<Properties>> load_namespace(const Path& path);
@@ -64,6 +72,8 @@ class Remote {
   Result<Entry> entry_in(Kind kind, const TableName& table, const json::Value& answer) const;
 
   Wire wire_;
+  mutable std::mutex mutex_;
+  DropVerdict drop_verdict_;
 };
 
 }  // namespace carbon::cutover

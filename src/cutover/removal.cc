@@ -1,5 +1,6 @@
 #include "cutover/removal.h"
 
+#include "cutover/safe_drop.h"
 #include "cutover/stranded.h"
 
 namespace carbon::cutover {
@@ -60,14 +61,34 @@ Result<void> check_no_drop_pending(const Site& site, const Remnant& remnant) {
                        site.upstream->name(), remnant.source.text(), iso_time(remnant.dropped_by_ms));
 }
 
+/// The table's row if its metadata file is there and must outlast the drop, or null.
+Result<TablePtr> row_to_watch(const Site& site, const Remnant& remnant) {
+  CARBON_ASSIGN(const View view, site.latest());
+  const TablePtr row = view.state().table(remnant.table);
+  if (!row || (row->stage != catalog::Stage::live && row->stage != catalog::Stage::trashed)) return nullptr;
+  if (remnant.kind == Kind::view && row->metadata_file == remnant.file) return nullptr;  // see copy_view_file()
+  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
+  CARBON_ASSIGN(const bool has_file, store->exists(row->metadata_file));
+  return has_file ? row : nullptr;
+}
+
 /// Succeeds once the upstream no longer has the entry.
 Result<void> drop_entry(const Site& site, Remnant& remnant, Hold* hold) {
   CARBON_TRY(check_no_drop_pending(site, remnant));
+  CARBON_TRY(check_drop_keeps_files(
+      site,
+      fmt::format("It still has {}: do not drop that yourself, as it can delete Carbon's files. Shut that catalog "
+                  "down or take away all rights to write and drop there, and run `carbon cutover detach --yes "
+                  "--abandon-entries`",
+                  remnant.source.text())));
   CARBON_TRY(copy_view_file(site, remnant, hold));
+  CARBON_ASSIGN(const TablePtr watched, row_to_watch(site, remnant));
   const std::int64_t before_ms = remnant.dropped_by_ms;
   CARBON_TRY(note_drop(site, remnant, site.now_ms() + site.longest_call_ms(),
                        [&](const Change& change) { return hold != nullptr ? hold->confirm(change) : Result<void>(); }));
   const Result<void> dropped = site.upstream->withdraw(remnant.kind, remnant.source);
+  // Also after a failure, which can have come halfway.
+  if (watched) CARBON_TRY(check_files_kept(site, *watched, remnant.source));
   if (!failed_with(dropped, ErrorKind::outcome_unknown)) {
     CARBON_TRY(note_drop(site, remnant, dropped ? site.now_ms() : before_ms));
     if (failed_with(dropped, ErrorKind::unavailable)) return dropped;
@@ -134,7 +155,7 @@ Result<void> check_location_unshared(const Site& site, const Remnant& remnant, c
   if (!owner || owner->id != remnant.table) return {};
   return commit_failed(
       "The {} has a new {} at {}, and a purge there would delete the files of Carbon's too. Stop whoever made it, and "
-      "drop it there with purgeRequested=false",
+      "drop it there with purgeRequested=false, but only if that catalog then keeps the files",
       site.upstream->name(), remnant.source.text(), location);
 }
 

@@ -123,6 +123,15 @@ class Gateway(ThreadingHTTPServer):
         self.on("DELETE .*/tables/", drop)
         self.on("POST .*/register$", register)
 
+    def delete_files_on_drop(self, namespace=""):
+        """As Iceberg's HadoopCatalog does, whatever the drop asks for."""
+
+        def drop(request):
+            request.path = request.path.partition("?")[0]
+            return request.send()
+
+        self.on(f"DELETE /namespaces/{namespace}[^/]*/(tables|views)/", drop)
+
     def tidy_up(self, namespace="sales"):
         """As an administrator might: brings back what was deleted softly, and drops everything with a plain DROP."""
         self.deletes_softly = False

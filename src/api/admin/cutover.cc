@@ -108,8 +108,9 @@ Answer unanswered(Call&, const Site& site) {
 
 Answer rehearse(Call&, const Site& site) {
   CARBON_ASSIGN(const cutover::Rehearsal found, cutover::rehearse(site));
-  return http::json_response(
-      json::Object{{"names", json::unless_empty(found.names)}, {"locations", json::unless_empty(found.locations)}});
+  return http::json_response(json::Object{{"names", json::unless_empty(found.names)},
+                                          {"locations", json::unless_empty(found.locations)},
+                                          {"drops", json::unless_empty(found.drops)}});
 }
 
 Result<std::optional<cutover::Keep>> keep_in(Call& call) {

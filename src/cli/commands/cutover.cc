@@ -41,7 +41,7 @@ Noun cutover_noun() {
            "Make Carbon the tables' catalog, and remove the upstream's entries; with --upstream and no front, a plain "
            "import",
            with_upstream({tables,
-                          toggle("--without-rollback", "Leave out the rehearsal, which writes a probe table"),
+                          toggle("--without-rollback", "Go on although the rehearsal shows that a rollback would fail"),
                           {"--keep",
                            "carbon: go on although the upstream's entry has moved, has vanished or cannot be dropped; "
                            "its commits are lost"}}),
@@ -58,7 +58,7 @@ Noun cutover_noun() {
                       {repeatable("TABLE", "A table or view"), toggle("--all", "Every fronted one"), yes}, forget),
        client_command("detach", "Stop using the upstream, once it has none of the tenant's tables",
                       {yes, toggle("--abandon-entries",
-                                   "For an upstream that is gone for good: do not remove what entries it has left")},
+                                   "Leave its entries standing: if it is gone for good, or its drop deletes files")},
                       detach)}};
 }
 

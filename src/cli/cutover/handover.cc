@@ -56,7 +56,9 @@ Result<json::Value> rehearse(const Client& client) {
   show_progress("Rehearsing a rollback on a probe table");
   Result<json::Value> found = post_step(client, "/rehearse");
   if (found || failed_with(found, ErrorKind::unavailable)) return found;
-  return json::Object{{"names", "The rehearsal could not be made. " + found.error().message}, {"locations", nullptr}};
+  return json::Object{{"names", "The rehearsal could not be made. " + found.error().message},
+                      {"locations", nullptr},
+                      {"drops", nullptr}};
 }
 
 Result<void> take_all(const Session& session, Tally& tally) {
@@ -65,8 +67,14 @@ Result<void> take_all(const Session& session, Tally& tally) {
   if (text_at(choice, "keep") == "upstream")
     return bad_request("For that, run `carbon cutover rollback --keep upstream`");
   CARBON_ASSIGN(const json::Value upstream, connect_upstream(client, session.arguments, {{"fronting", false}}));
+  CARBON_ASSIGN(const json::Value found, rehearse(client));
+  if (!found.at("drops").is_null() && choice.empty()) {
+    return unprocessable(
+        "{}. So Carbon drops nothing there, and no table was touched.\nTo cut over and leave the upstream's entries "
+        "standing, stop its writers and add --keep carbon. Do not drop those entries yourself",
+        text_at(found, "drops"));
+  }
   if (!session.arguments.has("--without-rollback")) {
-    CARBON_ASSIGN(const json::Value found, rehearse(client));
     for (const char* key : {"names", "locations"}) {
       if (found.at(key).is_null()) continue;
       return unprocessable(
