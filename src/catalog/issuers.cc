@@ -1,6 +1,5 @@
 #include "catalog/issuers.h"
 
-#include "base/text.h"
 #include "catalog/tenants.h"
 
 namespace carbon::catalog {
@@ -34,7 +33,7 @@ Result<bool> is_as_before(database::Database& database, const Issuer& issuer) {
 
 /// A deleted issuer's principals and groups keep their rights, which must not pass to another provider's people.
 Result<void> check_inherits_nothing(const Context& platform, const Issuer& issuer) {
-  if (!is_slug(issuer.name) || platform.platform().setup().issuers.contains(issuer.name)) return {};
+  if (platform.platform().setup().issuers.contains(issuer.name)) return {};
   database::Database& database = platform.catalog().database;
   CARBON_ASSIGN(const bool is_back, is_as_before(database, issuer));
   if (is_back) return {};
@@ -83,6 +82,7 @@ Result<IssuerPtr> create_issuer(const Context& platform, const json::Fields& fie
   CARBON_TRY(as_manager(platform));
   CARBON_ASSIGN(Issuer issuer, identity::parse_issuer(fields));
   CARBON_ASSIGN(const bool adopts, fields.value_or("adopt", false));
+  CARBON_TRY(check_issuer(issuer));
   if (!adopts) CARBON_TRY(check_inherits_nothing(platform, issuer));
   return save(platform, std::move(issuer));
 }
