@@ -162,6 +162,8 @@ struct Table {
   std::string metadata_file;           ///< empty while staged
   Uuid version;                        ///< random for each metadata
   bool is_protected = false;
+  /// It has been registered, or written through another catalog, so its locations may hold other tables' files.
+  bool is_registered = false;
   SubjectId created_by;
   std::int64_t created_ms = 0;
   std::optional<std::int64_t> expires_ms;  ///< when it moves on from a stage other than live
@@ -171,8 +173,6 @@ struct Table {
   std::optional<ScanPlanning> scan_planning;  ///< from its properties
   PlansSuit plans_suit = PlansSuit::all;
   std::shared_ptr<const Custody> custody;  ///< null if it has had nothing to do with an upstream
-  /// It has been registered, or written through another catalog, so its locations may hold other tables' files.
-  bool is_registered = false;
 
   /// Whether the upstream has its pointer. The rest of the row is then only what was last seen there.
   bool is_fronted() const { return custody && !custody->name.empty(); }
