@@ -304,16 +304,16 @@ def test_a_waiting_load_outlasts_a_change_to_another_policy(own_server):
 def test_a_projection_ages_while_its_tag_is_off(tenant, owner):
     table, reader = customers(tenant, 1, 2, 3), analyst(tenant, "EU")
 
-    def tag(*tags):
-        ok(owner.api("POST", "/labels", {"on": on_table(NAME), "column": "email", "tags": tags}))
+    def label(**edit):
+        ok(owner.api("POST", "/labels", {"on": on_table(NAME), "column": "email", **edit}))
 
-    tag("pii")
+    label(add_tags=["pii"])
     policy = {"tag": "pii", "masks": [{"action": "mask-alphanum"}], "except_roles": ["admin"]}
     ok(owner.api("POST", "/policies", {"on": {}, **policy, "max_staleness_seconds": 1}))
     assert ids_of(reader) == [1, 2, 3]
-    tag()
+    label(remove_tags=["pii"])
     table.delete("id = 3")
     sleep(1.2)
-    tag("pii")
+    label(add_tags=["pii"])
     table.append(batch(5))
     assert ids_of(reader) in ([1, 2], [1, 2, 5])
