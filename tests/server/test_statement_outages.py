@@ -3,7 +3,7 @@
 import os
 import sqlite3
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -43,8 +43,14 @@ def test_a_statement_that_ends_while_the_database_is_locked_is_waited_for_and_ke
 
 def test_a_server_that_is_killed_while_an_engine_starts_can_start_again_at_once(starting):
     server = starting.server
-    [process] = server.workers()
-    held = {os.readlink(link) for link in Path(f"/proc/{process}/fd").iterdir()}
+    [process] = eventually(server.workers)
+
+    def files_at_the_gate():
+        with suppress(FileNotFoundError):  # closed since it was listed
+            files = {os.readlink(link) for link in Path(f"/proc/{process}/fd").iterdir()}
+            return any(each.endswith("/gate") for each in files) and files
+
+    held = eventually(files_at_the_gate)
     assert len([each for each in held if each.startswith(("socket:", str(server.data_dir)))]) == 1
     server.crash_and_restart()
     assert Path(f"/proc/{process}/fd/0").exists()
