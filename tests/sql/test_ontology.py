@@ -243,6 +243,7 @@ def test_a_link_joins_a_foreign_table_with_an_iceberg_one(tenant, owner, origin)
     draft = tenant.carbon("ontology", "propose", "sales", "crm")
     ok(apply(owner, draft))
     helper = agent(tenant)
+    tenant.grant(helper, "TABLE_READ_DATA", {"connection": "crm"})
     assert schema_of(helper) == {"order": ["customer"], "customer": ["notes", "orders"], "note": ["customer"]}
     answer = ok(aggregate(helper, "order", group_by="customer.city", metrics={"function": "sum", "property": "total"}))
     assert (answer["rows"], [source["live"] for source in answer["sources"]]) == (

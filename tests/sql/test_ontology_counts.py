@@ -91,6 +91,7 @@ def test_a_foreign_tables_keys_links_and_types_are_checked_as_it_is_read(tenant,
     model = {"types": {"ship": kind("crm.public.hulls", "tons", *"abcdefghijk"), "call": kind("sales.visits")}}
     ok(apply(owner, model | {"links": [link]}))
     helper, heavy = agent(tenant), {"type": "ship", "where": where("tons", "gt", 50)}
+    tenant.grant(helper, "TABLE_READ_DATA", {"connection": "crm"})
 
     def tons():
         return aggregate(helper, "call", metrics=metric("sum", "ship.tons"))
