@@ -182,6 +182,8 @@ def test_ten_thousand_tables_by_keyboard(console_of, own_server):
     expect(console.tree.nth(1)).to_have_text("t0")
     for key in ("End", "ArrowUp", "Enter"):
         keys.press(key)
+    # The heading is there before the name has led to the table's page, which then moves the tree's cursor to it.
+    expect(console.rows("Columns")).to_contain_text(["id"])
     expect(console.heading).to_have_text("t9998")
     assert console.tree.count() < 100
 
