@@ -107,7 +107,7 @@ Failure failure_of(const catalog::Context& context, const sql::Statement& statem
 std::optional<std::string> rows_version(const catalog::View& view, ObjectId id) {
   const catalog::TablePtr table = view.state().table(id);
   if (!table || table->is_fronted()) return std::nullopt;
-  const std::string own = concat(view.context().tenant().id.hex(), id.hex(), table->version.hex());
+  std::string own = concat(view.context().tenant().id.hex(), id.hex(), table->version.hex());
   if (catalog::restriction_key(view, id).empty()) return own;
   const catalog::ProjectionPtr projection = catalog::own_projection(view, id);
   if (!projection) return std::nullopt;

@@ -97,7 +97,7 @@ std::optional<Claim> key_claim(const Lens& lens, const ObjectType& type) {
 
 std::optional<Claim> cardinality_claim(const Hop& hop) {
   const Link& link = *hop.link;
-  const bool ends_at_key = !link.through && !(hop.is_reverse && link.cardinality == Cardinality::one_to_one);
+  const bool ends_at_key = !link.through && (!hop.is_reverse || link.cardinality != Cardinality::one_to_one);
   if (!hop.is_to_one() || ends_at_key) return std::nullopt;
   return Claim{
       link.through ? hop.through_near : hop.far, hop.through_far,

@@ -5,9 +5,9 @@
 namespace carbon::sql {
 namespace {
 
-/// For one who holds `own` of the `used`.
-std::int64_t share_of(std::int64_t limit, std::int64_t used, std::int64_t own) {
-  const std::int64_t left_by_others = limit - (used - own);
+/// For one who holds `part` of the `used`.
+std::int64_t share_of(std::int64_t limit, std::int64_t used, std::int64_t part) {
+  const std::int64_t left_by_others = limit - (used - part);
   return std::min(left_by_others, std::max<std::int64_t>(1, left_by_others * 2 / 3));
 }
 

@@ -47,6 +47,7 @@ TEST(Origin, ItConnectsToTheAddressesThatWereJudgedAndDoesNotResolveTheNameAgain
     login.resolver = [](const std::string&) { return std::vector<std::string>{"127.0.0.2", "127.0.0.3"}; };
     const auto call = std::async(std::launch::async, [&] { return Origin::open(login); });
     EXPECT_TRUE(listener.is_called_within(30'000)) << product_names[product];
+    call.wait();
   }
 }
 

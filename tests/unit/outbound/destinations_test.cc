@@ -56,6 +56,7 @@ TEST(Destinations, TheHttpClientJudgesTheAddressThatItConnectsTo) {
 
   const auto call = std::async(std::launch::async, [&] { return send(request); });
   EXPECT_TRUE(listener.is_called_within(30'000));
+  call.wait();
 }
 
 }  // namespace
