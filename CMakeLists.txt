@@ -9,11 +9,13 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
 add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Werror -Wno-missing-field-initializers -pthread)
+# GCC takes each source of a batch for a header, where a member from an unnamed namespace would be a fault.
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
 add_link_options(-pthread)
 
-option(CARBON_SANITIZE "Build with Clang's AddressSanitizer, UBSan and fuzzing coverage" OFF)
+option(CARBON_SANITIZE "Build with Clang's AddressSanitizer and UBSan" OFF)
 if(CARBON_SANITIZE)
-  add_compile_options(-fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
   add_link_options(-fsanitize=address,undefined)
 endif()
 

@@ -11,19 +11,15 @@ set(CARBON_COMMON_HEADERS
   <string> <unordered_map> <variant> <vector> <boost/json/value.hpp> <fmt/format.h>)
 target_precompile_headers(carbon_common PRIVATE ${CARBON_COMMON_HEADERS})
 
-# Compiles neighbouring sources of `target` together, since most of a small file's time goes to the templates that all
-# use. So their private names must differ. Folders of handlers, which each have a `list` or a `create`, are left out.
+# Compiles the sources of `target` in a few batches of equal size, since most of a small file's time goes to the headers
+# and templates that all use. So the private names of a target's sources must differ.
 function(carbon_batch target)
-  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP UNITY_BUILD_RELOCATABLE ON)
+  set(largest 30)
   get_target_property(sources ${target} SOURCES)
-  list(FILTER sources EXCLUDE REGEX "/src/(api/admin|api/iceberg|cli/commands)/[^/]+$|\\.pb\\.cc$")
-  foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME folder)
-    math(EXPR batch "(${seen_in_${folder}} + 0) / 10")
-    math(EXPR seen_in_${folder} "${seen_in_${folder}} + 1")
-    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${folder}_${batch})
-  endforeach()
+  list(LENGTH sources count)
+  math(EXPR batches "(${count} + ${largest} - 1) / ${largest}")
+  math(EXPR size "(${count} + ${batches} - 1) / ${batches}")
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_BATCH_SIZE ${size} UNITY_BUILD_RELOCATABLE ON)
 endfunction()
 
 # Makes the current folder's sources the library carbon_<name>. The other arguments are the folders that it uses.

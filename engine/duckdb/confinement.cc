@@ -39,8 +39,8 @@ struct PortRule {
 };
 
 constexpr std::uint64_t execute = 1U << 0U;
-constexpr std::uint64_t read_file = 1U << 2U;
-constexpr std::uint64_t read_folder = 1U << 3U;
+constexpr std::uint64_t may_read_file = 1U << 2U;
+constexpr std::uint64_t may_read_folder = 1U << 3U;
 constexpr std::uint64_t connect_tcp = 1U << 1U;
 constexpr std::uint16_t dns_port = 53;
 
@@ -62,7 +62,7 @@ Failure refused(std::string_view what) {
 Result<void> allow(const Descriptor& ruleset, const fs::path& path, std::uint64_t rights) {
   const Descriptor place(::open(path.c_str(), O_PATH | O_CLOEXEC));
   if (!place) return {};
-  const PathRule rule{fs::is_directory(path) ? rights : rights & read_file, place.get()};
+  const PathRule rule{fs::is_directory(path) ? rights : rights & may_read_file, place.get()};
   if (::syscall(add_rule, ruleset.get(), path_rule, &rule, 0) != 0) return refused("Landlock's rule");
   return {};
 }
@@ -87,7 +87,7 @@ Result<void> limit_files_and_ports(const Reach& reach) {
                                  "/sys/fs/cgroup",
                                  "/sys/devices/system/cpu"};
   readable.append_range(reach.readable);
-  for (const fs::path& path : readable) CARBON_TRY(allow(ruleset, path, read_file | read_folder));
+  for (const fs::path& path : readable) CARBON_TRY(allow(ruleset, path, may_read_file | may_read_folder));
   CARBON_TRY(allow(ruleset, reach.writable, handled.files & ~execute));
 
   std::vector<std::uint16_t> ports = reach.ports;

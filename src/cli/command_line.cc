@@ -41,7 +41,7 @@ void declare(CLI::App& app, const Parameter& parameter) {
   if (parameter.takes == Parameter::Takes::many && option->get_positional()) option->allow_extra_args();
 }
 
-int run(const Command& command, const CLI::App& app) {
+int run_command(const Command& command, const CLI::App& app) {
   Arguments arguments;
   for (const Parameter& parameter : command.parameters) {
     arguments.set(parameter.name, app.get_option(parameter.name)->results());
@@ -94,7 +94,7 @@ int run_command_line(int argc, char** argv, const char* version) {
     return 2;
   }
   for (const auto& [command, leaf] : commands) {
-    if (leaf->parsed()) return run(*command, *leaf);
+    if (leaf->parsed()) return run_command(*command, *leaf);
   }
   return explain_choices(app.get_subcommands().empty() ? app : *app.get_subcommands().front());
 }

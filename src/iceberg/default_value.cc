@@ -32,8 +32,8 @@ bool is_date(std::string_view text) {
 }
 
 // Java would also read times without seconds, with surplus digits or ending in Z, but PyIceberg would not.
-constexpr std::string_view micros = "00:00:00.000000";
-constexpr std::string_view nanos = "00:00:00.000000000";
+constexpr std::string_view longest_micros = "00:00:00.000000";
+constexpr std::string_view longest_nanos = "00:00:00.000000000";
 
 bool is_time(std::string_view text, std::string_view longest) {
   if (text.size() != 8 && text.size() < 10) return false;
@@ -76,11 +76,11 @@ bool text_fits(const Type& type, std::string_view text) {
     case TypeKind::string: return true;
     case TypeKind::decimal: return is_decimal(text, type.scale);
     case TypeKind::date: return is_date(text);
-    case TypeKind::time: return is_time(text, micros);
-    case TypeKind::timestamp: return is_timestamp(text, micros);
-    case TypeKind::timestamptz: return is_utc_timestamp(text, micros);
-    case TypeKind::timestamp_ns: return is_timestamp(text, nanos) && fits_nanoseconds(text);
-    case TypeKind::timestamptz_ns: return is_utc_timestamp(text, nanos) && fits_nanoseconds(text);
+    case TypeKind::time: return is_time(text, longest_micros);
+    case TypeKind::timestamp: return is_timestamp(text, longest_micros);
+    case TypeKind::timestamptz: return is_utc_timestamp(text, longest_micros);
+    case TypeKind::timestamp_ns: return is_timestamp(text, longest_nanos) && fits_nanoseconds(text);
+    case TypeKind::timestamptz_ns: return is_utc_timestamp(text, longest_nanos) && fits_nanoseconds(text);
     case TypeKind::uuid: return is_uuid(text);
     case TypeKind::fixed: return is_hex(text) && std::cmp_equal(text.size() / 2, type.length);
     case TypeKind::binary: return is_hex(text);

@@ -7,7 +7,7 @@ foreach(folder IN LISTS CARBON_FOLDERS)
   target_link_libraries(carbon-unit-tests PRIVATE carbon_${folder})
 endforeach()
 target_link_libraries(carbon-unit-tests PRIVATE GTest::gmock_main rapidcheck)
-set_target_properties(carbon-unit-tests PROPERTIES UNITY_BUILD OFF)
+carbon_batch(carbon-unit-tests)
 target_include_directories(carbon-unit-tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 # Test bodies compile several times faster unoptimized, and the code under test is still the release build.
 target_compile_options(carbon-unit-tests PRIVATE -O0)

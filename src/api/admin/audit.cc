@@ -6,6 +6,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace audit_handlers {
 
 constexpr std::size_t filtered_batch = 2000;
 /// A filter that finds little gives a short page with a cursor, instead of holding a worker.
@@ -72,6 +73,7 @@ Answer read_access_events(Call& call) {
   return page_of(call, "events", fields, std::bind_front(catalog::read_access_events, std::cref(call.context)));
 }
 
+}  // namespace audit_handlers
 }  // namespace
 
 Result<std::vector<ledger::Entry>> entries_in_query(const Call& call) {
@@ -79,11 +81,12 @@ Result<std::vector<ledger::Entry>> entries_in_query(const Call& call) {
   CARBON_ASSIGN(query.limit, limit_in_query(call));
   CARBON_ASSIGN(query.after, call.query_number("after", 0, 0, INT64_MAX));
   CARBON_ASSIGN(query.object_id, call.query("object_id"));
-  CARBON_ASSIGN(const auto operation, operation_in_query(call));
+  CARBON_ASSIGN(const auto operation, audit_handlers::operation_in_query(call));
   return catalog::read_ledger(call.context, query, operation);
 }
 
 void add_audit_routes(const Door& door) {
+  using namespace audit_handlers;
   door.add({"GET", "/ledger", "ledger.read", read_ledger});
   door.add({"GET", "/access-events", "access-events.read", read_access_events});
 }

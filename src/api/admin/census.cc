@@ -5,6 +5,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace census_handlers {
 
 json::Object to_json(const catalog::Census& census) {
   json::Array findings;
@@ -23,9 +24,11 @@ Answer of_tenant(Call& call) {
   return json_answer(catalog::take_census(call.context, request).transform(to_json));
 }
 
+}  // namespace census_handlers
 }  // namespace
 
 void add_census_routes(const Door& platform, const Door& tenant) {
+  using namespace census_handlers;
   platform.add({"GET", "/census", "census.take", of_platform});
   tenant.add({"GET", "/census", "census.take", of_tenant});
 }

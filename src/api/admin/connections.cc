@@ -10,6 +10,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace connection_handlers {
 
 Result<json::Object> shown(const Call& call, const catalog::ForeignPtr& connection) {
   CARBON_ASSIGN(const catalog::View view, call.context.view());
@@ -114,9 +115,11 @@ Answer resolve(Call& call) {
   return http::json_response(json::Object{{"resolved", count}});
 }
 
+}  // namespace connection_handlers
 }  // namespace
 
 void add_connection_routes(const Door& tenant) {
+  using namespace connection_handlers;
   using enum Route::Manner;
   tenant.add({"POST", "/connections", "connection.create", create}, foreign);
   tenant.add({"GET", "/connections", "connection.list", list});

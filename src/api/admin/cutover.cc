@@ -10,6 +10,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace cutover_handlers {
 
 using cutover::Site;
 using Strings = std::vector<std::string>;
@@ -161,9 +162,11 @@ Answer abandon(Call& call, const Site& site) {
   return http::json_response(json::Object{{"abandoned", count}});
 }
 
+}  // namespace cutover_handlers
 }  // namespace
 
 void add_cutover_routes(const Door& tenant) {
+  using namespace cutover_handlers;
   using enum Route::Manner;
   tenant.add({"PATCH", "/upstream", "upstream.set", set_upstream}, foreign);
   tenant.add({"DELETE", "/upstream", "upstream.remove", remove_upstream});

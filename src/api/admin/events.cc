@@ -6,6 +6,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace event_handlers {
 
 http::Response batch_response(const Call& call, const std::vector<ledger::Entry>& entries) {
   json::Array events;
@@ -55,9 +56,11 @@ Answer remove(Call& call) {
   return no_content(facts::remove_webhook(call.context, name));
 }
 
+}  // namespace event_handlers
 }  // namespace
 
 void add_event_routes(const Door& tenant) {
+  using namespace event_handlers;
   tenant.add({"GET", "/events", "events.read", read_events});
   tenant.add({"POST", "/webhooks", "webhook.create", create});
   tenant.add({"GET", "/webhooks", "webhook.list", list});

@@ -9,6 +9,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace fact_handlers {
 
 Result<catalog::Path> namespace_in_query(const Call& call) {
   CARBON_ASSIGN(const auto space, call.query("namespace"));
@@ -63,9 +64,11 @@ Answer search(Call& call) {
   return json_answer(facts::search(call.context, call.service.indexes, request));
 }
 
+}  // namespace fact_handlers
 }  // namespace
 
 void add_fact_routes(const Door& tenant) {
+  using namespace fact_handlers;
   tenant.add({"GET", "/facts", "facts.read", totals});
   tenant.add({"POST", "/facts/rebuild", "facts.rebuild", rebuild});
   tenant.add({"GET", "/tables/{id}/columns", "table.columns", columns});

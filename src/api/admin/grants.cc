@@ -9,6 +9,8 @@ namespace {
 
 using identity::subject_types;
 
+namespace grant_handlers {
+
 json::Object to_json(const Call& call, const catalog::GrantInfo& info) {
   return {{"id", info.grant.id.text()},
           {subject_types[info.subject->type], catalog::shown_name(call.context.tenant(), *info.subject)},
@@ -112,6 +114,7 @@ Answer explain(Call& call) {
                                           {"privileges", privileges}});
 }
 
+}  // namespace grant_handlers
 }  // namespace
 
 Result<catalog::SubjectName> holder_in(const json::Fields& fields) {
@@ -125,6 +128,7 @@ Result<catalog::SubjectName> holder_in(const json::Fields& fields) {
 }
 
 void add_grant_routes(const Door& tenant) {
+  using namespace grant_handlers;
   tenant.add({"POST", "/grants", "grant.create", create});
   tenant.add({"GET", "/grants", "grant.list", list});
   tenant.add({"DELETE", "/grants/{id}", "grant.revoke", revoke});

@@ -4,6 +4,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace issuer_handlers {
 
 json::Object shown(const identity::IssuerPtr& issuer) { return to_json(*issuer); }
 
@@ -45,9 +46,11 @@ Answer erase(Call& call) {
   return no_content(catalog::delete_issuer(call.context, name));
 }
 
+}  // namespace issuer_handlers
 }  // namespace
 
 void add_issuer_routes(const Door& platform) {
+  using namespace issuer_handlers;
   platform.add({"POST", "/issuers", "issuer.create", create});
   platform.add({"GET", "/issuers", "issuer.list", list});
   platform.add({"GET", "/issuers/{name}", "issuer.get", get});

@@ -8,6 +8,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace lineage_handlers {
 
 constexpr std::size_t max_batch_events = 1000;
 
@@ -63,9 +64,11 @@ Answer report_batch(Call& call) {
       {"status", failed.empty() ? "success" : "partial_success"}, {"summary", summary}, {"failed_events", failed}});
 }
 
+}  // namespace lineage_handlers
 }  // namespace
 
 void add_lineage_routes(const Door& tenant, const Door& reports) {
+  using namespace lineage_handlers;
   tenant.add({"GET", "/tables/{id}/lineage", "lineage.read", graph});
   reports.add({"POST", "/lineage", "lineage.report", report});
   reports.add({"POST", "/lineage/batch", "lineage.report", report_batch});

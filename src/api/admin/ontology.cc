@@ -7,6 +7,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace ontology_handlers {
 
 facts::ForeignOutlines mirror_of(const Call& call) { return mirror::outlines_in(call.service.catalog.database); }
 
@@ -62,9 +63,11 @@ Answer object(Call& call) {
                          [](const Result<json::Object>& page) { return json_answer(page.and_then(only_object)); });
 }
 
+}  // namespace ontology_handlers
 }  // namespace
 
 void add_ontology_routes(const Door& tenant) {
+  using namespace ontology_handlers;
   tenant.add({"GET", "/ontology/model", "ontology.export", export_model});
   tenant.add({"PUT", "/ontology/model", "ontology.apply", apply}, Route::Manner::foreign);
   tenant.add({"POST", "/ontology/propose", "ontology.propose", propose}, Route::Manner::query);

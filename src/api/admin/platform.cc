@@ -5,6 +5,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace platform_handlers {
 
 Answer shown(const auto& result) {
   return json_answer(result.transform([](const auto& value) { return to_json(value); }));
@@ -34,9 +35,11 @@ Answer rotate_master_key(Call& call) {
   return no_content(catalog::rotate_master_key(call.context, catalog::EndTokens{end_tokens}));
 }
 
+}  // namespace platform_handlers
 }  // namespace
 
 void add_platform_routes(const Door& platform) {
+  using namespace platform_handlers;
   platform.add({"GET", "/settings", "settings.get", get_settings});
   platform.add({"PATCH", "/settings", "settings.update", update_settings});
   platform.add({"GET", "/role-template", "role-template.get", get_template});

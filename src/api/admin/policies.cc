@@ -7,6 +7,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace policy_handlers {
 
 constexpr std::int64_t max_preview_rows = 1000;
 constexpr auto preview_wait = std::chrono::seconds(50);
@@ -93,9 +94,11 @@ Answer drop_projections(Call& call) {
   return no_content(projection::drop_projections(call.context, table));
 }
 
+}  // namespace policy_handlers
 }  // namespace
 
 void add_policy_routes(const Door& tenant) {
+  using namespace policy_handlers;
   tenant.add({"POST", "/policies", "policy.create", create});
   tenant.add({"GET", "/policies", "policy.list", list});
   tenant.add({"POST", "/policies/preview", "policy.preview", preview}, Route::Manner::query);

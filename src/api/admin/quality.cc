@@ -4,6 +4,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace quality_handlers {
 
 Answer quality(Call& call) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
@@ -43,9 +44,11 @@ Answer set_tiers(Call& call) {
   return get_tiers(call);
 }
 
+}  // namespace quality_handlers
 }  // namespace
 
 void add_quality_routes(const Door& tenant) {
+  using namespace quality_handlers;
   tenant.add({"GET", "/tables/{id}/quality", "quality.read", quality});
   tenant.add({"POST", "/tables/{id}/quality/run", "quality.run", run});
   tenant.add({"POST", "/tables/{id}/checks", "check.add", add});

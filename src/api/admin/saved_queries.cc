@@ -5,6 +5,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace saved_query_handlers {
 
 json::Object to_json(const sql::SavedQuery& query) {
   return {{"id", query.id.text()},
@@ -51,9 +52,11 @@ Answer erase(Call& call) {
   return no_content(sql::delete_query(call.context, id));
 }
 
+}  // namespace saved_query_handlers
 }  // namespace
 
 void add_saved_query_routes(const Door& tenant) {
+  using namespace saved_query_handlers;
   tenant.add({"POST", "/sql/queries", "query.save", create});
   tenant.add({"GET", "/sql/queries", "query.list", list});
   tenant.add({"GET", "/sql/queries/{id}", "query.get", get});

@@ -6,8 +6,9 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace sign_in_handlers {
 
-constexpr std::size_t max_body_bytes = 64 * kib;
+constexpr std::size_t max_sign_in_bytes = 64 * kib;
 
 Result<catalog::StatePtr> platform_for(catalog::Catalog& catalog, const http::Request& request) {
   return catalog.states.current({}, request.arrived, Blocking::allowed);
@@ -59,9 +60,11 @@ Result<json::Object> finish(catalog::Catalog& catalog, const http::Request& requ
   return json::Object{{"access_token", issued.token}, {"expires_in", issued.lifetime_s}};
 }
 
+}  // namespace sign_in_handlers
 }  // namespace
 
 void add_sign_in_routes(http::Router& router, const Service& service) {
+  using namespace sign_in_handlers;
   // What waits for a provider has a lane of its own, so that a slow one holds up nothing else.
   const auto add = [&](std::string_view method, std::string_view path, const char* lane, auto* answer) {
     router.add(method, path, [&service, lane, answer](const http::Request& request) -> http::Reply {
@@ -72,7 +75,7 @@ void add_sign_in_routes(http::Router& router, const Service& service) {
         response.add_header("Cache-Control", "no-store");
         return response;
       };
-      return http::Work{.lane = lane, .run = run, .max_body_bytes = max_body_bytes};
+      return http::Work{.lane = lane, .run = run, .max_body_bytes = max_sign_in_bytes};
     });
   };
   add("GET", "/api/v1/sign-in", "tokens", list);

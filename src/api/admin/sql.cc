@@ -5,6 +5,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace sql_handlers {
 
 using sql::Format;
 using sql::Statement;
@@ -185,9 +186,11 @@ Answer engines(Call& call) {
   return http::busy_response();
 }
 
+}  // namespace sql_handlers
 }  // namespace
 
 void add_sql_routes(const Door& platform, const Door& tenant) {
+  using namespace sql_handlers;
   const std::string all = "/sql/statements";
   const std::string one = all + "/{id}";
   platform.add({"GET", "/engines", "engine.list", engines});

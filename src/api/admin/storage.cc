@@ -3,6 +3,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace storage_handlers {
 
 json::Object shown(const catalog::ProfilePtr& profile) { return to_json(*profile); }
 
@@ -43,9 +44,11 @@ Answer erase(Call& call) {
   return no_content(catalog::delete_profile(call.context, name));
 }
 
+}  // namespace storage_handlers
 }  // namespace
 
 void add_storage_routes(const Door& platform) {
+  using namespace storage_handlers;
   platform.add({"POST", "/storage", "storage.create", create});
   platform.add({"GET", "/storage", "storage.list", list});
   platform.add({"GET", "/storage/{name}", "storage.get", get});

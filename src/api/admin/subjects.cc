@@ -4,6 +4,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace subject_handlers {
 
 using catalog::SubjectInfo;
 using identity::SubjectType;
@@ -133,9 +134,11 @@ void add_collection(const Door& door, std::string_view collection, SubjectType t
   }
 }
 
+}  // namespace subject_handlers
 }  // namespace
 
 void add_subject_routes(const Door& platform, const Door& tenant) {
+  using namespace subject_handlers;
   add_collection(platform, "operators", SubjectType::principal);
   for (const SubjectType type : {SubjectType::principal, SubjectType::group, SubjectType::role}) {
     add_collection(tenant, words_of(type).plural, type);

@@ -9,6 +9,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace table_handlers {
 
 Result<json::Object> to_json(const catalog::View& view, const catalog::TableInfo& info) {
   const catalog::Table& table = *info.table;
@@ -103,9 +104,11 @@ Answer purge(Call& call) {
   return no_content(catalog::purge_from_trash(call.context, id));
 }
 
+}  // namespace table_handlers
 }  // namespace
 
 void add_table_routes(const Door& tenant) {
+  using namespace table_handlers;
   tenant.add({"GET", "/tables", "table.list", list});
   tenant.add({"GET", "/tables/{id}", "table.describe", get});
   tenant.add({"PATCH", "/tables/{id}", "table.protect", update});

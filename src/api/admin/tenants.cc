@@ -10,6 +10,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace tenant_handlers {
 
 using Strings = std::vector<std::string>;
 
@@ -148,9 +149,11 @@ Answer update_settings(Call& call) {
   return catalog::update_settings(call.context, update).transform(settings_response);
 }
 
+}  // namespace tenant_handlers
 }  // namespace
 
 void add_tenant_routes(const Door& platform, const Door& tenant) {
+  using namespace tenant_handlers;
   platform.add({"POST", "/tenants", "tenant.create", create});
   platform.add({"GET", "/tenants", "tenant.list", list});
   Door open = platform;

@@ -6,6 +6,7 @@
 
 namespace carbon::api::admin {
 namespace {
+namespace upkeep_handlers {
 
 using upkeep::Keeper;
 using upkeep::Run;
@@ -146,9 +147,11 @@ Answer list_runs(Call& call) {
   return page_answer("runs", page, [&](const Run& run) { return run_json(view, run); });
 }
 
+}  // namespace upkeep_handlers
 }  // namespace
 
 void add_upkeep_routes(const Door& tenant) {
+  using namespace upkeep_handlers;
   tenant.add({"GET", "/tables/{id}/health", "table.health", health});
   tenant.add({"GET", "/tables/{id}/sizes", "table.sizes", sizes});
   tenant.add({"POST", "/tables/{id}/maintain", "table.maintain", maintain}, Route::Manner::query);

@@ -7,6 +7,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace build_handlers {
 
 Answer config(Call& call) {
   return http::json_response(
@@ -47,9 +48,11 @@ Answer commit_transaction(Call& call) {
   return http::empty_response();
 }
 
+}  // namespace build_handlers
 }  // namespace
 
 void add_build_routes(http::Router& router, const Service& service) {
+  using namespace build_handlers;
   Door door{.router = router,
             .service = service,
             .path = std::string(sql::builds_path) + "/v1",

@@ -6,6 +6,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace namespace_handlers {
 
 using catalog::Path;
 
@@ -52,9 +53,11 @@ Answer update(Call& call) {
 /// For the routes whose whole answer is the change's outcome.
 Answer outcome_again(Call&, const json::Object& outcome) { return http::json_response(outcome); }
 
+}  // namespace namespace_handlers
 }  // namespace
 
 void add_namespace_routes(const Door& door) {
+  using namespace namespace_handlers;
   const std::string one = "/namespaces/{namespace}";
   door.add({"GET", "/namespaces", "namespace.list", list});
   door.add({"POST", "/namespaces", "namespace.create", create, outcome_again});

@@ -6,6 +6,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace plan_handlers {
 
 using planning::Plan;
 using planning::State;
@@ -106,9 +107,11 @@ Answer cancel(Call& call) {
   return no_content(call.service.planner.cancel(call.context, name, id));
 }
 
+}  // namespace plan_handlers
 }  // namespace
 
 void add_plan_routes(const Door& door) {
+  using namespace plan_handlers;
   const std::string table = "/namespaces/{namespace}/tables/{table}";
   door.add({"POST", table + "/plan", "table.plan", submit}, Route::Manner::query);
   door.add({"GET", table + "/plan/{plan-id}", "plan.poll", poll});

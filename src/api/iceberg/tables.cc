@@ -9,6 +9,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace table_handlers {
 
 using catalog::TableName;
 
@@ -73,9 +74,11 @@ Answer report(Call& call) {
                                           type == "scan-report" ? catalog::Report::scan : catalog::Report::commit));
 }
 
+}  // namespace table_handlers
 }  // namespace
 
 void add_table_routes(const Door& door) {
+  using namespace table_handlers;
   const std::string space = "/namespaces/{namespace}";
   const std::string one = space + "/tables/{table}";
   door.add({"GET", one, "table.load", load_of(kind)}, Route::Manner::quick);

@@ -8,6 +8,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace token_handlers {
 
 using identity::Caller;
 
@@ -208,9 +209,11 @@ http::Response revoke(catalog::Catalog& catalog, const http::Request& request, c
   return http::json_response(json::Object());
 }
 
+}  // namespace token_handlers
 }  // namespace
 
 void add_token_routes(http::Router& router, const Service& service) {
+  using namespace token_handlers;
   const auto add = [&](std::string_view path, std::string_view action, auto* answer) {
     router.add(
         "POST", concat(base_path, path), [&service, action, answer](const http::Request& request) -> http::Reply {

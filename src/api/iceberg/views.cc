@@ -7,6 +7,7 @@
 
 namespace carbon::api::iceberg_rest {
 namespace {
+namespace view_handlers {
 
 constexpr catalog::Kind kind = catalog::Kind::view;
 
@@ -23,9 +24,11 @@ Answer replace(Call& call) {
   return metadata_answer(call, catalog::commit_view(call.context, name, *body), Form::full);
 }
 
+}  // namespace view_handlers
 }  // namespace
 
 void add_view_routes(const Door& door) {
+  using namespace view_handlers;
   const std::string space = "/namespaces/{namespace}";
   const std::string one = space + "/views/{view}";
   door.add({"GET", one, "view.load", load_of(kind)}, Route::Manner::quick);

@@ -4,6 +4,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace access_commands {
 
 constexpr auto holder_types = std::to_array<const char*>({"principal", "group", "role"});
 
@@ -98,9 +99,11 @@ Result<void> explain(const Session& session) {
   return {};
 }
 
+}  // namespace access_commands
 }  // namespace
 
 std::vector<Noun> access_nouns() {
+  using namespace access_commands;
   const Parameter object = required("OBJECT", object_help);
   std::vector<Parameter> holders;
   holders.reserve(holder_types.size());

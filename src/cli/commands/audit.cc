@@ -3,6 +3,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace audit_commands {
 
 /// All of the log at `route` that the flags ask for.
 Result<json::Array> read(const Session& session, const std::string& route, std::string_view key) {
@@ -63,9 +64,11 @@ Result<void> access(const Session& session) {
                               {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege"});
 }
 
+}  // namespace audit_commands
 }  // namespace
 
 Noun audit_noun() {
+  using namespace audit_commands;
   const std::vector<Parameter> filters{{"--after", "Only those with a higher SEQ"},
                                        {"--last", "Only this many of the newest"},
                                        {"--table", "Only about this table, by name or id"},

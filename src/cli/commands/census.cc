@@ -3,6 +3,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace census_commands {
 
 struct Tally {
   json::Array findings;
@@ -50,9 +51,11 @@ Result<void> census(const Session& session) {
   return {};
 }
 
+}  // namespace census_commands
 }  // namespace
 
 Noun census_noun() {
+  using namespace census_commands;
   return {"census",
           "Hold every tenant against its storage, ledger and roles; it only reads",
           {client_command("", "", {{"--tenant", "Only this tenant (default: all)"}}, census)}};

@@ -4,6 +4,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace connect_commands {
 
 struct Engine {
   const char* name;
@@ -40,9 +41,11 @@ Result<void> connect(const Engine& engine, const Session& session) {
   return {};
 }
 
+}  // namespace connect_commands
 }  // namespace
 
 Noun connect_noun() {
+  using namespace connect_commands;
   Noun noun{"connect", "Print the configuration with which an engine reaches a tenant"};
   for (const Engine& engine : {Engine{"pyiceberg", "Python that loads the catalog", api::pyiceberg_config, true},
                                Engine{"spark", "A command that starts spark-sql", api::spark_config, true},

@@ -10,6 +10,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace connection_commands {
 
 std::vector<Field> address_fields() {
   return {{"type", "postgresql, or mysql for MySQL and MariaDB; needed"},
@@ -193,9 +194,11 @@ Result<void> resolve(const std::string& action, const Session& session) {
   return session.output.done(answer, "Objects settled: " + text_at(answer, "resolved"));
 }
 
+}  // namespace connection_commands
 }  // namespace
 
 std::vector<Noun> connection_nouns() {
+  using namespace connection_commands;
   const Parameter name = required("NAME", "The connection's name, which starts the names of its tables");
   const Parameter object = required("OBJECT", "CONNECTION, CONNECTION.SCHEMA or CONNECTION.SCHEMA.TABLE");
   const Parameter yes = toggle("--yes", "Really do it");

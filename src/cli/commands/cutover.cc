@@ -2,6 +2,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace cutover_commands {
 
 std::vector<Parameter> with_upstream(const std::vector<Parameter>& more) {
   std::vector<Parameter> parameters = upstream_flags();
@@ -19,9 +20,11 @@ Command plan_command() {
   return command;
 }
 
+}  // namespace cutover_commands
 }  // namespace
 
 Noun cutover_noun() {
+  using namespace cutover_commands;
   const Parameter tables = repeatable("TABLE", "Only this table or view");
   const Parameter yes = toggle("--yes", "Really do it");
   return {

@@ -3,6 +3,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace demo_commands {
 
 /// In what the engines' dialects share, and the same rows on each.
 constexpr auto shop = std::to_array<std::pair<std::string_view, std::string_view>>({
@@ -94,9 +95,11 @@ demo-agent sees only the ontology. Give an MCP client the command `carbon mcp`, 
   return {};
 }
 
+}  // namespace demo_commands
 }  // namespace
 
 Noun demo_noun() {
+  using namespace demo_commands;
   return {"demo",
           "Fill a tenant with a small shop, its ontology, a principal of each role, and an agent",
           {client_command("", "", {}, demo)}};

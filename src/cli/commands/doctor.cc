@@ -8,6 +8,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace doctor_commands {
 
 using storage::Check;
 
@@ -138,9 +139,11 @@ Result<void> doctor(const Session& session) {
   return {};
 }
 
+}  // namespace doctor_commands
 }  // namespace
 
 Noun doctor_noun() {
+  using namespace doctor_commands;
   return {"doctor",
           "Prove a deployment by using it: write and read a probe table, and try its keys",
           {client_command("", "", {}, doctor)}};

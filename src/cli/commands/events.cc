@@ -5,6 +5,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace event_commands {
 
 void print_event(const Output& output, const json::Value& event) {
   if (output.as_json) return fmt::print("{}\n", json::serialize(event));
@@ -105,9 +106,11 @@ Noun webhook_noun() {
            client_command("delete", "Delete one", {name}, erase)}};
 }
 
+}  // namespace event_commands
 }  // namespace
 
 std::vector<Noun> event_nouns() {
+  using namespace event_commands;
   const std::string help = "Print the ledger as events; with --json, a CloudEvent on each line";
   return {
       {"events",

@@ -5,6 +5,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace fact_commands {
 
 /// `namespace=...`, for the flag or the parameter of that name.
 Result<std::string> namespace_query(const Session& session, const std::string& parameter) {
@@ -146,9 +147,11 @@ Result<void> search(const Session& session) {
   return {};
 }
 
+}  // namespace fact_commands
 }  // namespace
 
 std::vector<Noun> fact_nouns() {
+  using namespace fact_commands;
   const Parameter table = table_parameter();
   std::vector<Parameter> to_label{
       required("OBJECT", "A namespace, table or view, as in sales.orders, or a table's id")};

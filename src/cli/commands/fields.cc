@@ -49,11 +49,11 @@ Result<void> save(const Collection& collection, bool is_new, const Session& sess
                                       : session.client.call("PATCH", path_of(collection, session), body));
 }
 
-Result<void> list(const Collection& collection, const Session& session) {
+Result<void> list_in(const Collection& collection, const Session& session) {
   return session.output.table(session.client.list(collection.path, collection.key), collection.columns);
 }
 
-Result<void> show(const Collection& collection, const Session& session) {
+Result<void> show_in(const Collection& collection, const Session& session) {
   return session.output.record(session.client.call("GET", path_of(collection, session)));
 }
 
@@ -92,8 +92,8 @@ Noun noun_of(const Collection& collection) {
   return {collection.noun,
           collection.help,
           {client_command("create", "Try one, and add it if it works", all, std::bind_front(save, collection, true)),
-           client_command("list", "List them", {}, std::bind_front(list, collection)),
-           client_command("show", "Show one", {name}, std::bind_front(show, collection)),
+           client_command("list", "List them", {}, std::bind_front(list_in, collection)),
+           client_command("show", "Show one", {name}, std::bind_front(show_in, collection)),
            client_command("update", "Change one; an empty value clears a field", changeable,
                           std::bind_front(save, collection, false)),
            client_command("delete", "Delete one", {name}, std::bind_front(erase, collection))}};

@@ -4,13 +4,14 @@
 
 namespace carbon::cli {
 namespace {
+namespace lineage_commands {
 
 std::string name_of(const json::Value& node) {
   if (node.at("kind") == "outside") return concat(text_at(node, "namespace"), " ", text_at(node, "name"));
   return dotted(node) + (node.at("dropped").as_bool() ? " (dropped)" : "");
 }
 
-Result<void> walk(std::string_view direction, const Session& session) {
+Result<void> trace(std::string_view direction, const Session& session) {
   CARBON_ASSIGN(const std::string id, find_id(session.client, session.arguments.get("TABLE")));
   std::string path = session.client.in_tenant(concat("/tables/", id, "/lineage?direction=", direction));
   if (const auto depth = session.arguments.find("--depth")) path += "&depth=" + percent_encode(*depth);
@@ -29,16 +30,18 @@ Result<void> walk(std::string_view direction, const Session& session) {
   return {};
 }
 
+}  // namespace lineage_commands
 }  // namespace
 
 Noun lineage_noun() {
+  using namespace lineage_commands;
   const std::vector<Parameter> parameters{table_parameter(),
                                           {"--depth", "How many steps (default 3)"},
                                           {"--snapshot", "Follow only this snapshot's edges"}};
   return {"lineage",
           "Where tables come from, and what is made of them",
-          {client_command("upstream", "What it was made from", parameters, std::bind_front(walk, "upstream")),
-           client_command("downstream", "What was made from it", parameters, std::bind_front(walk, "downstream"))}};
+          {client_command("upstream", "What it was made from", parameters, std::bind_front(trace, "upstream")),
+           client_command("downstream", "What was made from it", parameters, std::bind_front(trace, "downstream"))}};
 }
 
 }  // namespace carbon::cli

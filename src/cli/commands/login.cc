@@ -10,6 +10,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace login_commands {
 
 /// From standard input; on a terminal, after a prompt and without echo.
 std::string ask_secret(const std::string& client_id) {
@@ -84,9 +85,11 @@ Result<void> whoami(const Session& session) {
   return session.output.record(shown);
 }
 
+}  // namespace login_commands
 }  // namespace
 
 std::vector<Noun> login_nouns() {
+  using namespace login_commands;
   const std::vector<Parameter> parameters{
       required("CLIENT_ID", "As in acme.analyst, or an operator's name"),
       {"--url", "The server (default: the one on this machine)"},

@@ -7,6 +7,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace mcp_commands {
 
 std::string text_in(const json::Value& message, std::string_view pointer) {
   const auto found = message.try_at_pointer(pointer);
@@ -52,9 +53,11 @@ Result<void> serve(const Session& session) {
   return {};
 }
 
+}  // namespace mcp_commands
 }  // namespace
 
 Noun mcp_noun() {
+  using namespace mcp_commands;
   return {"mcp",
           "Serve the tenant's ontology to an agent, by the Model Context Protocol on standard input and output",
           {client_command("", "", {}, serve)}};

@@ -3,6 +3,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace namespace_commands {
 
 Result<void> create(const Session& session) {
   CARBON_ASSIGN(const Levels levels, parse_dotted(session.arguments.get("NAME")));
@@ -36,9 +37,11 @@ Result<void> drop(const Session& session) {
       "Dropped the namespace " + dotted(levels));
 }
 
+}  // namespace namespace_commands
 }  // namespace
 
 Noun namespace_noun() {
+  using namespace namespace_commands;
   const Parameter name = required("NAME", "As in sales.europe");
   return {"namespace",
           "Namespaces",

@@ -10,6 +10,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace ontology_commands {
 
 Result<void> print_yaml(const Session& session, const Result<json::Value>& answer) {
   if (!answer || session.output.as_json) return session.output.record(answer);
@@ -114,9 +115,11 @@ Result<void> query(const Session& session) {
   return {};
 }
 
+}  // namespace ontology_commands
 }  // namespace
 
 Noun ontology_noun() {
+  using namespace ontology_commands;
   return {
       "ontology",
       "Types of object and their links, as agents use them",

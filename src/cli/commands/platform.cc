@@ -3,6 +3,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace platform_commands {
 
 constexpr const char* settings_path = "/api/v1/settings";
 constexpr const char* template_path = "/api/v1/role-template";
@@ -48,9 +49,11 @@ Result<void> rotate_master_key(const Session& session) {
                              "Rotated the master key. Backups from before now need the old one");
 }
 
+}  // namespace platform_commands
 }  // namespace
 
 std::vector<Noun> platform_nouns() {
+  using namespace platform_commands;
   return {{"settings",
            "What holds for the whole catalog, on every replica",
            {client_command("show", "Show them", {}, std::bind_front(show, settings_path)),

@@ -7,6 +7,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace policy_commands {
 
 const std::vector<Field>& policy_fields() {
   static const std::vector<Field> fields{
@@ -169,9 +170,11 @@ Result<void> projections(const Session& session) {
       {{"TABLE", table}, filter_column(), {"MASKS", masks_text}, "state", "rows", "bytes", "used_at", "error"});
 }
 
+}  // namespace policy_commands
 }  // namespace
 
 Noun policy_noun() {
+  using namespace policy_commands;
   std::vector<Parameter> rules{
       {"--filter",
        "The rows that readers get, as SQL: \"region = attribute('region')\"; or an Iceberg expression; or none"},

@@ -8,6 +8,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace quality_commands {
 
 using namespace std::chrono_literals;
 
@@ -123,9 +124,11 @@ Result<void> require(const Session& session) {
   return session.output.record(session.client.call("PATCH", session.client.in_tenant("/tiers"), body));
 }
 
+}  // namespace quality_commands
 }  // namespace
 
 std::vector<Noun> quality_nouns() {
+  using namespace quality_commands;
   const Parameter table = table_parameter();
   const std::string kinds = "not_null, unique, range, accepted_values, references, row_count, freshness or sql";
   std::vector<Parameter> to_add{table, required("KIND", kinds)};

@@ -11,6 +11,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace sql_commands {
 
 constexpr std::int64_t rows_on_a_terminal = 1000;
 
@@ -154,9 +155,11 @@ Result<void> list_engines(const Session& session) {
                               {"name", "capabilities/embedded", "status/up", "status/missing"});
 }
 
+}  // namespace sql_commands
 }  // namespace
 
 std::vector<Noun> sql_nouns() {
+  using namespace sql_commands;
   const Parameter id = required("ID", "The statement's id");
   return {{"sql",
            "Run SQL: a statement, a file, or a prompt",

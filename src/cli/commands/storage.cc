@@ -4,6 +4,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace storage_commands {
 
 Result<void> add_secret(const Arguments& arguments, json::Object& body) {
   if (const auto file = arguments.find("--secret-file")) {
@@ -16,9 +17,11 @@ Result<void> add_secret(const Arguments& arguments, json::Object& body) {
   return {};
 }
 
+}  // namespace storage_commands
 }  // namespace
 
 Noun storage_noun() {
+  using namespace storage_commands;
   using enum Field::Type;
   return noun_of(
       {.noun = "storage",

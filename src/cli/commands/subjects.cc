@@ -4,6 +4,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace subject_commands {
 
 /// The commands on operators, principals, groups or roles; `noun` is which.
 struct Subjects {
@@ -144,9 +145,11 @@ Noun with_members(Noun noun, std::vector<Parameter> members) {
   return noun;
 }
 
+}  // namespace subject_commands
 }  // namespace
 
 std::vector<Noun> subject_nouns() {
+  using namespace subject_commands;
   const Parameter role = repeatable("--role", "A role to give it");
   const Parameter principal = repeatable("--principal", "A principal");
   return {

@@ -2,6 +2,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace table_commands {
 
 Result<json::Value> chosen(const Session& session, InTrash in_trash = InTrash::no) {
   return find_table(session.client, session.arguments.get("TABLE"), in_trash);
@@ -97,9 +98,11 @@ Result<void> protect(bool is_protected, const Session& session) {
       fmt::format("{} {} be dropped", dotted(table), is_protected ? "cannot" : "can"));
 }
 
+}  // namespace table_commands
 }  // namespace
 
 Noun table_noun() {
+  using namespace table_commands;
   const Parameter table = required("TABLE", "A table or view, as in sales.orders, or its id");
   Noun noun{
       "table",

@@ -4,6 +4,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace tenant_commands {
 
 std::string path_of(const Session& session) {
   return "/api/v1/tenants/" + percent_encode(session.arguments.find("NAME").value_or(session.client.tenant()));
@@ -90,9 +91,11 @@ Result<void> reseed(const Session& session) {
   return session.output.table(rows, {"tenant", "difference", "mended"});
 }
 
+}  // namespace tenant_commands
 }  // namespace
 
 Noun tenant_noun() {
+  using namespace tenant_commands;
   const Parameter name{"NAME", "The tenant (default: as --tenant)"};
   std::vector<Parameter> changes{name,
                                  repeatable("--add-path", "Authorize a path"),

@@ -8,6 +8,7 @@
 
 namespace carbon::cli {
 namespace {
+namespace upkeep_commands {
 
 using namespace std::chrono_literals;
 
@@ -194,9 +195,11 @@ Result<void> cancel(const Session& session) {
   return show(session);
 }
 
+}  // namespace upkeep_commands
 }  // namespace
 
 std::vector<Command> table_upkeep_commands() {
+  using namespace upkeep_commands;
   const Parameter table = table_parameter();
   return {client_command("health", "Show its small files, delete files, snapshots and reclaimable bytes, with advice",
                          {table}, health),
@@ -205,6 +208,7 @@ std::vector<Command> table_upkeep_commands() {
 }
 
 Noun upkeep_noun() {
+  using namespace upkeep_commands;
   const Parameter object = required("OBJECT", object_help);
   const Parameter run = required("RUN", "A run's id");
   std::vector<Parameter> changes{object};

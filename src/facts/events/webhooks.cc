@@ -49,7 +49,7 @@ Result<Rows> all_for_change(catalog::Change& change) {
   return change.draft().transaction().run(select_all(change.draft().tenant()));
 }
 
-json::Object to_json(const Webhook& hook, const catalog::State& state) {
+json::Object webhook_json(const Webhook& hook, const catalog::State& state) {
   const bool is_failing = hook.failures > 0 && !hook.paused;
   return {{"name", hook.name},
           {"url", hook.url},
@@ -110,7 +110,7 @@ Result<json::Object> store(catalog::Change& change, Webhook hook, std::string ev
        .object_id = hook.name,
        .detail = {
            {"host", outbound::address_of(hook.url).value().text()}, {"paused", hook.paused}, {"after", hook.after}}});
-  return to_json(hook, change.state());
+  return webhook_json(hook, change.state());
 }
 
 struct Secret {
@@ -179,7 +179,7 @@ Result<json::Array> list_webhooks(const catalog::Context& context) {
   for (const database::Row& row : rows) {
     Webhook hook = Webhook::in(row);
     if (!is_in_charge(view, hook)) hook.url = outbound::address_of(hook.url).value().text();
-    hooks.push_back(to_json(hook, view.state()));
+    hooks.push_back(webhook_json(hook, view.state()));
   }
   return hooks;
 }

@@ -35,7 +35,7 @@ bool may_see_cause(const catalog::View& view, const Check& check) {
          may_read(check.rule.parent.value_or(check.table));
 }
 
-json::Object to_json(const Verdict& verdict, bool with_cause) {
+json::Object verdict_json(const Verdict& verdict, bool with_cause) {
   return {{"check", verdict.check},
           {"snapshot_id", json::exact(verdict.snapshot_id)},
           {"outcome", outcome_names[verdict.outcome]},
@@ -56,29 +56,29 @@ Result<json::Value> parent_json(const catalog::View& view, const Rule& rule) {
   return out;
 }
 
-Result<json::Object> to_json(const catalog::View& view, const Columns& columns, const Check& check) {
+Result<json::Object> check_json(const catalog::View& view, const Columns& columns, const Check& check) {
   // Its bounds and values say what the table holds.
   const Rule rule =
       !view.is_restricted(check.table) ? check.rule : Rule{.kind = check.rule.kind, .fields = check.rule.fields};
   const Verdict* current = check.current(view.state(), view.context().catalog().clock.now_ms());
   const auto fields = rule.kind == CheckKind::sql ? std::span<const std::int32_t>() : rule.fields;
   CARBON_ASSIGN(const json::Value parent, parent_json(view, rule));
-  return json::Object{
-      {"name", check.name},
-      {"kind", check_kinds[rule.kind]},
-      {"columns", names_of(columns, fields)},
-      {"field_ids", json::Array(fields.begin(), fields.end())},
-      {"min", json::nullable(rule.min)},
-      {"max", json::nullable(rule.max)},
-      {"values", json::to_array(rule.values)},
-      {"references", parent},
-      {"max_age_seconds", json::nullable(rule.max_age_seconds)},
-      {"predicate", json::unless_empty(rule.predicate)},
-      {"tier", tier_or_null(check.tier)},
-      {"owner", check.owner},
-      {"state", current != nullptr ? outcome_names[current->outcome] : "pending"},
-      {"verdict", check.latest ? to_json(shown_to(view, check.table, &check, *check.latest), may_see_cause(view, check))
-                               : json::Value()}};
+  return json::Object{{"name", check.name},
+                      {"kind", check_kinds[rule.kind]},
+                      {"columns", names_of(columns, fields)},
+                      {"field_ids", json::Array(fields.begin(), fields.end())},
+                      {"min", json::nullable(rule.min)},
+                      {"max", json::nullable(rule.max)},
+                      {"values", json::to_array(rule.values)},
+                      {"references", parent},
+                      {"max_age_seconds", json::nullable(rule.max_age_seconds)},
+                      {"predicate", json::unless_empty(rule.predicate)},
+                      {"tier", tier_or_null(check.tier)},
+                      {"owner", check.owner},
+                      {"state", current != nullptr ? outcome_names[current->outcome] : "pending"},
+                      {"verdict", check.latest ? verdict_json(shown_to(view, check.table, &check, *check.latest),
+                                                              may_see_cause(view, check))
+                                               : json::Value()}};
 }
 
 /// As in `not_null_email`, and with a number if that is taken.
@@ -135,7 +135,7 @@ Result<json::Object> add_check(const catalog::Context& context, ObjectId table, 
     queue_now(change.draft(), table, Again::no);
     return {};
   }));
-  return to_json(view, columns, check);
+  return check_json(view, columns, check);
 }
 
 Result<void> remove_check(const catalog::Context& context, ObjectId table, const std::string& name) {
@@ -170,7 +170,7 @@ Result<json::Object> quality_of(const catalog::Context& context, ObjectId table)
   CARBON_ASSIGN(const std::vector<Check> checks, read_checks(context.catalog().database, context.tenant().id, table));
   json::Array shown;
   for (const Check& check : checks) {
-    CARBON_ASSIGN(shown.emplace_back(nullptr), to_json(view, columns, check));
+    CARBON_ASSIGN(shown.emplace_back(nullptr), check_json(view, columns, check));
   }
   CARBON_ASSIGN(const json::Value tier, standing_of(view, *found, checks));
   return json::Object{{"snapshot_id", json::exact(found->facts.snapshot_id)},
@@ -192,7 +192,7 @@ Result<catalog::Page<json::Object>> list_verdicts(const catalog::Context& contex
   for (const Verdict& verdict : verdicts) {
     const auto check = std::ranges::find(checks, verdict.check, &Check::name);
     const Verdict shown = shown_to(view, table, check != checks.end() ? &*check : nullptr, verdict);
-    page.add(to_json(shown, check != checks.end() && may_see_cause(view, *check)), std::to_string(verdict.seq));
+    page.add(verdict_json(shown, check != checks.end() && may_see_cause(view, *check)), std::to_string(verdict.seq));
   }
   return page;
 }

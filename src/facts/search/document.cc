@@ -11,7 +11,7 @@ namespace carbon::facts {
 namespace {
 
 /// A comment is the client's, and could be as long as a request.
-constexpr std::size_t max_text_bytes = 16 * kib;
+constexpr std::size_t max_indexed_bytes = 16 * kib;
 
 class Words {
  public:
@@ -21,7 +21,7 @@ class Words {
   }
 
   void add_text(std::string_view text, Place place) {
-    text = text.substr(0, max_text_bytes);
+    text = text.substr(0, max_indexed_bytes);
     for (std::string& word : words_in(text)) add(std::move(word), place);
     if (const std::string spaced = with_humps_apart(text); spaced.size() > text.size()) {
       for (std::string& word : words_in(spaced)) add(std::move(word), place);

@@ -50,7 +50,7 @@ bool is_shown(const catalog::View& view, ObjectId within, ObjectId id) {
   return above == within && view.decide(state.target(id)).visible;
 }
 
-Result<json::Object> to_json(const catalog::View& view, const Index::Hit& hit, std::size_t word_count) {
+Result<json::Object> hit_json(const catalog::View& view, const Index::Hit& hit, std::size_t word_count) {
   const catalog::State& state = view.state();
   const catalog::TablePtr table = state.table(hit.id);
   json::Array places;
@@ -94,7 +94,7 @@ Result<json::Object> search_for(const std::string& text, const catalog::Context&
   CARBON_ASSIGN(const auto hits, indexes.search(context.tenant().id, view.state().revision, query));
   json::Array results;
   for (const Index::Hit& hit : hits | std::views::take(request.limit)) {
-    CARBON_ASSIGN(results.emplace_back(nullptr), to_json(view, hit, word_count));
+    CARBON_ASSIGN(results.emplace_back(nullptr), hit_json(view, hit, word_count));
   }
   return json::Object{{"results", results}, {"has_more", hits.size() > request.limit}};
 }

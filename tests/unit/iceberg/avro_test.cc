@@ -3,8 +3,8 @@
 #include "base/compression.h"
 #include "base/limits.h"
 #include "base/text.h"
-#include "fixtures.h"
 #include "iceberg/avro/file.h"
+#include "iceberg/fixtures.h"
 #include "iceberg/scan/manifest.h"
 
 namespace carbon::iceberg {

@@ -1,6 +1,6 @@
 #include "iceberg/retention.h"
 
-#include "fixtures.h"
+#include "iceberg/fixtures.h"
 
 namespace carbon::iceberg {
 namespace {

@@ -1,4 +1,4 @@
-#include "fixtures.h"
+#include "iceberg/fixtures.h"
 #include "iceberg/scan/transform_value.h"
 #include "iceberg/scan/value_json.h"
 
