@@ -1,6 +1,7 @@
-"""The architecture check fails on planted violations."""
+"""The architecture check, the build and clang-tidy fail on planted violations."""
 
 import json
+import re
 import shlex
 import shutil
 import subprocess
@@ -60,3 +61,27 @@ def test_the_build_keeps_the_mirror_off_the_path_of_queries(tmp_path, source, co
     compiler, *flags = shlex.split(entry["command"].split(" -o ")[0])
     run = subprocess.run([compiler, *flags, "-E", planted, "-o", tmp_path / "out"], capture_output=True, text=True)
     assert (run.returncode == 0, "may not include the mirror" in run.stderr) == (compiles, not compiles), run.stderr
+
+
+@pytest.mark.parametrize(
+    ("body", "check"),
+    [
+        ("int second() { return 2; }", None),
+        ("int Second() { return 2; }", "readability-identifier-naming"),
+        # These two look only at the file that they are given, not at what it includes.
+        ("int second() { const int* none = nullptr; return *none; }", "clang-analyzer-core.NullDereference"),
+        ("namespace other { struct Unused; } using other::Unused;", "misc-unused-using-decls"),
+    ],
+)
+def test_clang_tidy_finds_a_fault_in_a_batch_and_names_its_source(tmp_path, body, check):
+    (tmp_path / "a.cc").write_text("namespace {\nint first() { return 1; }\n}  // namespace\n")
+    (tmp_path / "b.cc").write_text(f"namespace {{\n{body}\n}}  // namespace\n")
+    (batch := tmp_path / "Unity/batch.cxx").parent.mkdir()
+    batch.write_text('#include "../a.cc"\n#include "../b.cc"\n')
+    entry = {"file": str(batch), "command": f"clang++ -std=c++23 -fno-color-diagnostics -o batch.o -c {batch}"}
+    (tmp_path / "compile_commands.json").write_text(json.dumps([entry]))
+    command = [sys.executable, ROOT / "tools/cached_tidy.py", tmp_path, tmp_path / "cache", tmp_path]
+    for _ in range(2):  # only a pass is remembered
+        run = subprocess.run(command, capture_output=True, text=True)
+        found = re.findall(r"(\w+\.cc:\d+):\d+: error: .*\[([\w.-]+)", run.stdout)
+        assert (run.returncode, found) == ((1, [("b.cc:2", check)]) if check else (0, [])), run.stdout + run.stderr
