@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.server import BINARY, MASTER_KEY
-from harness.services import free_port
+from harness.ports import free_port
 
 from bench import tables, wire
 from bench.catalogs import Catalog, Process

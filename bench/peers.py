@@ -6,7 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from harness.services import free_port
+from harness.ports import free_port
 
 from bench.catalogs import Catalog, Process
 

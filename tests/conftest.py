@@ -1,7 +1,4 @@
-import atexit
 import os
-import shutil
-import signal
 from contextlib import ExitStack
 from functools import cache
 from types import SimpleNamespace
@@ -9,13 +6,18 @@ from types import SimpleNamespace
 import pytest
 
 pytest.register_assert_rewrite("harness")
+pytest_plugins = ["harness.schedule", "harness.spec_check"]
 
-from harness import spec_check  # noqa: E402
 from harness.api import ok  # noqa: E402
+from harness.cutover import WAREHOUSE  # noqa: E402
 from harness.keycloak import running_keycloak  # noqa: E402
 from harness.origins import MysqlServer, Origin, PostgresServer  # noqa: E402
+from harness.schedule import started_once  # noqa: E402
 from harness.server import Server  # noqa: E402
 from harness.services import Minio, Postgres  # noqa: E402
+from harness.upstream import Direct, Gateway  # noqa: E402
+
+from bench.peers import Reference  # noqa: E402
 
 # No AWS client may look for credentials or a region anywhere but in what Carbon vends.
 os.environ.update(
@@ -24,15 +26,8 @@ os.environ.update(
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
-
-
-@pytest.fixture(scope="session", autouse=True)
-def answers_fit_the_iceberg_specification():
-    yield
-    if spec_check.SPEC:
-        print(f"\n{spec_check.checked.total()} answers of {len(spec_check.checked)} operations checked")
-        assert spec_check.checked
-        assert not spec_check.faults, "\n".join(f"{count} x {fault}" for fault, count in spec_check.faults.items())
+# No JVM lives long enough here to gain from its optimizing compiler, which would take half of its time.
+os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
 
 
 def pytest_generate_tests(metafunc):
@@ -47,18 +42,15 @@ def pytest_generate_tests(metafunc):
 
 
 @pytest.fixture(scope="session")
-def postgres(tmp_path_factory):
-    postgres = Postgres(tmp_path_factory.mktemp("postgres"))
-    yield postgres
-    postgres.stop(signal.SIGQUIT)  # a clean stop would first write out hundreds of databases
-    atexit.register(shutil.rmtree, postgres.folder)  # it can take longer than a test may
+def postgres():
+    """For all tests, so one that stops or breaks PostgreSQL starts its own."""
+    settings = "max_connections=800", "fsync=off", "full_page_writes=off", "autovacuum=off"
+    return started_once("postgres", lambda folder: Postgres(folder, *settings))
 
 
 @pytest.fixture(scope="session")
-def minio(tmp_path_factory):
-    minio = Minio(tmp_path_factory.mktemp("minio"))
-    yield minio
-    minio.stop()
+def minio():
+    return started_once("minio", Minio)
 
 
 @pytest.fixture(scope="session")
@@ -87,19 +79,18 @@ def deploy(request, tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def shared_server(deploy):
-    """Gives a deployment's server for all tests, which keep apart by having tenants of their own."""
+    """Gives a deployment's server for all tests of a worker, which keep apart by having tenants of their own."""
     servers = {}
 
-    def of(deployment):
-        if deployment not in servers:
-            servers[deployment] = deploy(deployment)
-        return servers[deployment]
+    def of(deployment, **env):
+        key = deployment, *env.items()
+        if key not in servers:
+            servers[key] = deploy(deployment, **env)
+        return servers[key]
 
     yield of
     for server in servers.values():
-        # PostgreSQL may have been stopped first, and then the last events cannot be stored.
-        assert server.process.poll() is None, server.log.read_text()[-20000:]
-        server.stop(signal.SIGKILL if server.postgres else signal.SIGTERM)
+        server.stop()
 
 
 @pytest.fixture
@@ -197,3 +188,25 @@ def origin(new_origin):
         "INSERT INTO customers VALUES (1, 'Ada', 'Oslo'), (2, 'Bo', 'Lima'), (3, 'Cy', 'oslo'), (4, 'Di', NULL)"
     )
     return new_origin.connect()
+
+
+@pytest.fixture(scope="session")
+def reference(tmp_path_factory, postgres, minio):
+    """Apache Iceberg's reference REST server."""
+    server = Reference(tmp_path_factory.mktemp("reference"), postgres, minio)
+    direct = Direct("http://{}:{}".format(*server.addresses[0]), minio)
+    direct.table("warm.up")  # its first write is slow
+    yield direct
+    server.stop()
+
+
+@pytest.fixture
+def upstream(reference):
+    reference.clear()
+    reference.purge(WAREHOUSE)
+    return reference
+
+
+@pytest.fixture
+def gateway(upstream, keep):
+    return keep(Gateway(upstream))

@@ -44,7 +44,7 @@ build_console() {
 # Chromium is the system's, since conda-forge has none.
 use_browser() {
   use_node
-  use_python "$root/tests/console/requirements.txt"
+  use_packages "$root/tests/console/requirements.txt"
   export CARBON_CHROMIUM
   CARBON_CHROMIUM=${CARBON_CHROMIUM:-$(command -v chromium || command -v google-chrome || command -v chromium-browser || true)}
   [[ -n $CARBON_CHROMIUM ]] || fail "the console's tests need Chromium: install it, or name it in CARBON_CHROMIUM"

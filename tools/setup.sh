@@ -68,13 +68,27 @@ create_venv() {
   "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
 }
 
-# use_python [REQUIREMENTS]
 use_python() {
   use_toolchain
-  local requirements=${1:-$root/tests/requirements.txt} venv
-  venv=$cache/python-$(digest "$root/environment.yml" "$root/tests/requirements.txt" "$requirements")
+  local requirements=$root/tests/requirements.txt venv
+  venv=$cache/python-$(digest "$root/environment.yml" "$requirements")
   install_once "$venv" create_venv "$venv" "$requirements"
   export PATH=$venv/bin:$PATH AWS_EC2_METADATA_DISABLED=true
+}
+
+# install_packages FOLDER REQUIREMENTS
+install_packages() {
+  echo "Installing ${2#"$root"/} into $1"
+  "$CARBON_TOOLCHAIN/bin/python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
+    --no-deps --target "$1" --requirement "$2"
+}
+
+# use_packages REQUIREMENTS: adds large packages, which few tests need, to that Python. Sets $packages to their folder.
+use_packages() {
+  use_python
+  packages=$cache/packages-$(digest "$root/environment.yml" "$1")
+  install_once "$packages" install_packages "$packages" "$1"
+  export PATH=$packages/bin:$PATH PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}
 }
 
 # fetch_jars FOLDER POM
@@ -134,8 +148,8 @@ use_spark() {
   export CARBON_SPARK_JARS SPARK_HOME
   CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")
   install_once "$CARBON_SPARK_JARS" fetch_jars "$CARBON_SPARK_JARS" "$tests/spark/pom.xml"
-  use_python "$tests/requirements.txt"
-  SPARK_HOME=$(python -c 'import sysconfig; print(sysconfig.get_path("purelib"))')/pyspark
+  use_packages "$tests/requirements.txt"
+  SPARK_HOME=$packages/pyspark
 }
 
 use_engines() {

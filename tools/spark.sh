@@ -9,14 +9,18 @@ build_spark_jar() {
   local sources=$root/engine/spark/extension classes=$root/build/spark/classes inputs
   spark_jar=$root/build/spark/carbon-spark.jar
   inputs="$SPARK_HOME $CARBON_SPARK_JARS $(digest "$sources"/*)"
-  [[ -f $spark_jar && $(cat "$root/build/spark/built-with" 2>/dev/null) == "$inputs" ]] && return
-  rm -rf "$root/build/spark"
-  mkdir -p "$classes"
-  javac --release 17 -proc:none -Xlint:all,-path,-classfile -Werror -classpath "$SPARK_HOME/jars/*:$CARBON_SPARK_JARS/*" \
-    -d "$classes" "$sources"/*.java
-  cp "$sources"/*.txt "$classes/carbon/spark/"
-  jar --create --file "$spark_jar" -C "$classes" .
-  echo "$inputs" >"$root/build/spark/built-with"
+  mkdir -p "$root/build"
+  (
+    flock 9
+    [[ -f $spark_jar && $(cat "$root/build/spark/built-with" 2>/dev/null) == "$inputs" ]] && exit
+    rm -rf "$root/build/spark"
+    mkdir -p "$classes"
+    javac --release 17 -proc:none -Xlint:all,-path,-classfile -Werror -classpath "$SPARK_HOME/jars/*:$CARBON_SPARK_JARS/*" \
+      -d "$classes" "$sources"/*.java
+    cp "$sources"/*.txt "$classes/carbon/spark/"
+    jar --create --file "$spark_jar" -C "$classes" .
+    echo "$inputs" >"$root/build/spark/built-with"
+  ) 9>"$root/build/spark.lock"
 }
 
 # serve_spark [PORT] [FLAG...]

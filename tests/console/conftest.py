@@ -5,8 +5,9 @@ from harness.browser import Console
 from playwright.sync_api import sync_playwright
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not for the session: while Playwright runs, no other test of the worker could start an event loop."""
     with sync_playwright() as playwright:
         # No name resolves, so neither a page nor Chromium itself can leave the machine.
         flags = ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--no-proxy-server"]

@@ -2,30 +2,6 @@
 
 import pytest
 from harness.cutover import WAREHOUSE, Cutover
-from harness.upstream import Direct, Gateway
-
-from bench.peers import Reference
-
-
-@pytest.fixture(scope="session")
-def reference(tmp_path_factory, postgres, minio):
-    server = Reference(tmp_path_factory.mktemp("reference"), postgres, minio)
-    direct = Direct("http://{}:{}".format(*server.addresses[0]), minio)
-    direct.table("warm.up")  # its first write is slow
-    yield direct
-    server.stop()
-
-
-@pytest.fixture
-def upstream(reference):
-    reference.clear()
-    reference.purge(WAREHOUSE)
-    return reference
-
-
-@pytest.fixture
-def gateway(upstream, keep):
-    return keep(Gateway(upstream))
 
 
 @pytest.fixture

@@ -10,7 +10,7 @@ from pathlib import Path
 import requests
 
 from harness.api import eventually, ok
-from harness.services import free_port
+from harness.ports import free_port
 
 PASSWORD = "a password of the tests"
 

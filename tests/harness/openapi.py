@@ -4,10 +4,9 @@ import json
 import re
 from functools import cache
 from pathlib import Path
+from urllib.parse import quote
 
-from jsonschema import Draft202012Validator
-from referencing import Registry
-from referencing.jsonschema import DRAFT202012
+from jsonschema_rs import Draft202012Validator, Registry
 
 CARBON_API = Path(__file__).resolve().parents[2] / "src/api/admin/openapi.json"
 
@@ -15,7 +14,8 @@ CARBON_API = Path(__file__).resolve().parents[2] / "src/api/admin/openapi.json"
 class Description:
     def __init__(self, document):
         self.document = document
-        self.registry = Registry().with_resource("api", DRAFT202012.create_resource(document))
+        self.registry = Registry([("urn:api", document)])
+        self.validator = cache(lambda at: Draft202012Validator({"$ref": f"urn:api#/{at}"}, registry=self.registry))
         self.patterns = {re.compile(re.sub(r"\{[^}]+\}", "[^/]+", path)): path for path in document["paths"]}
 
     def operation(self, method, path):
@@ -45,8 +45,8 @@ class Description:
             return [] if body is None else ["it has a body, and should have none"]
         media_type = next(each for each in self.at(pointer)["content"] if each.endswith("json"))
         steps = [step.replace("/", "~1") for step in [*pointer, "content", media_type, "schema"]]
-        validator = Draft202012Validator({"$ref": "api#/" + "/".join(steps)}, registry=self.registry)
-        return [f"{error.json_path}: {error.message[:300]}" for error in validator.iter_errors(body)]
+        errors = self.validator(quote("/".join(steps))).iter_errors(body)
+        return [f"{error.instance_path}: {error.message[:300]}" for error in errors]
 
 
 @cache

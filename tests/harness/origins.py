@@ -9,7 +9,8 @@ import pymysql
 
 from harness.api import eventually, ok
 from harness.certificates import write_certificate
-from harness.services import Postgres, free_port, program
+from harness.ports import free_port
+from harness.services import Postgres, program
 
 PASSWORD = "s3cret 'of\" the origin"
 # Carbon takes it for another machine, and Linux connects it to loopback.

@@ -13,6 +13,7 @@ from pathlib import Path
 
 from harness import spec_check
 from harness.api import Caller, ok
+from harness.ports import free_port
 from harness.tenant import Tenant
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -36,7 +37,7 @@ def carbon(home, *arguments, env=None, stdin=""):
 class Server:
     """On SQLite, or on `database` of `postgres`. Its tenants use the built-in store, until it is given MinIO."""
 
-    def __init__(self, home, *flags, env=None, postgres=None, database=None, binary=BINARY, port=0, wait=True):
+    def __init__(self, home, *flags, env=None, postgres=None, database=None, binary=BINARY, port=None, wait=True):
         self.home, self.flags, self.env, self.binary = home, flags, env or {}, binary
         self.postgres, self.database, self.minio = postgres, database, None
         if postgres:
@@ -45,7 +46,7 @@ class Server:
             self.env = {"CARBON_ENGINE_PROGRAM": str(ROOT / "build/release/bin/carbon-engine"), **self.env}
         self.data_dir = home / "data"
         self.log = home / "server.log"
-        self.port = port
+        self.port = free_port() if port is None else port
         self.start(wait)
 
     def start(self, wait=True):

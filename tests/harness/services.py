@@ -7,7 +7,9 @@ import socket
 import subprocess
 import uuid
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
+from types import SimpleNamespace
 
 import boto3
 import psycopg
@@ -15,23 +17,34 @@ import requests
 from botocore.config import Config
 
 from harness.api import eventually
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+from harness.ports import free_port
 
 
 def program(name):
     return str(Path(os.environ["CARBON_SERVICES"], "bin", name))
 
 
-class Postgres:
+class Service:
+    """Another process of the tests can be given a copy, with which to use it or kill it."""
+
+    KILL = signal.SIGKILL
+
+    def __getstate__(self):
+        state = {name: value for name, value in vars(self).items() if name != "client"}
+        return {**state, "process": SimpleNamespace(pid=self.process.pid)}
+
+    def kill(self):
+        os.kill(self.process.pid, self.KILL)
+
+
+class Postgres(Service):
+    KILL = signal.SIGQUIT  # it ends its children too
     # PostgreSQL refuses to run as root, so there it gets a user namespace in which it is someone else.
     AS_USER = ("unshare", "--user", "--map-user=1000") if os.geteuid() == 0 else ()
 
-    def __init__(self, folder):
+    def __init__(self, folder, *settings):
         self.folder, self.log, self.port = folder / "postgres", folder / "postgres.log", free_port()
+        self.settings = settings
         # A locale in which text does not sort by its bytes: Danish puts "aa" last.
         options = ["--auth=trust", "--username=carbon", "--no-sync", "--encoding=UTF8", "--locale=C"]
         options += ["--locale-provider=icu", "--icu-locale=da"]
@@ -39,7 +52,7 @@ class Postgres:
         self.start()
 
     def start(self):
-        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200"]
+        settings = ["listen_addresses=127.0.0.1", "unix_socket_directories=", "max_connections=200", *self.settings]
         command = [*self.AS_USER, program("postgres"), "-D", self.folder, "-p", str(self.port)]
         with self.log.open("a") as log:
             self.process = subprocess.Popen([*command, *(f"-c{each}" for each in settings)], stderr=log)
@@ -86,7 +99,7 @@ class Postgres:
         return name
 
 
-class Minio:
+class Minio(Service):
     """Its root key is the parent key, so nothing but Carbon's policy confines a vended one."""
 
     bucket = "lakehouse"
@@ -105,11 +118,15 @@ class Minio:
         with (self.folder / "minio.log").open("a") as log:
             self.process = subprocess.Popen(command, env=env, stdout=log, stderr=log)
         eventually(self.answers, 60)
-        self.client = boto3.client(
+        vars(self).pop("client", None)
+
+    @cached_property
+    def client(self):
+        return boto3.client(
             "s3",
             endpoint_url=self.url,
-            aws_access_key_id=access_key_id,
-            aws_secret_access_key=secret,
+            aws_access_key_id=self.access_key_id,
+            aws_secret_access_key=self.secret,
             config=Config(s3={"addressing_style": "path"}),
         )
 

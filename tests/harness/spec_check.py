@@ -1,5 +1,5 @@
-"""With CARBON_ICEBERG_SPEC set to Apache's rest-catalog-open-api.yaml, clients reach Carbon through a proxy that holds
-each answer against that file."""
+"""A plugin of pytest. With CARBON_ICEBERG_SPEC set to Apache's rest-catalog-open-api.yaml, clients reach Carbon through
+a proxy that holds each answer against that file, and a test fails if one of its answers does not fit."""
 
 import gzip
 import http.client
@@ -11,6 +11,7 @@ from functools import cache
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import pytest
 import yaml
 
 from harness.openapi import Description
@@ -79,3 +80,30 @@ def start_proxy(port):
     proxy = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     threading.Thread(target=proxy.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{proxy.server_port}"
+
+
+@pytest.fixture(autouse=True)
+def answers_fit_the_iceberg_specification():
+    yield
+    found = [f"{count} x {fault}" for fault, count in faults.items()]
+    faults.clear()
+    assert found == []
+
+
+def pytest_sessionstart():
+    if SPEC:
+        specification()  # a file that is missing or is something else ends the run at once
+
+
+def pytest_sessionfinish(session):
+    getattr(session.config, "workeroutput", {})["checked"] = dict(checked)
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    checked.update(getattr(node, "workeroutput", {}).get("checked", {}))
+
+
+def pytest_terminal_summary(terminalreporter):
+    held = f"{checked.total()} answers of {len(checked)} operations were held against it"
+    terminalreporter.line(f"Iceberg's specification: {held if SPEC else 'not checked; set CARBON_ICEBERG_SPEC'}")

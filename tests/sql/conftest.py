@@ -1,7 +1,15 @@
-"""Each test that has a tenant runs once on each engine."""
+"""A test that has a tenant runs on DuckDB, and with --long or the mark `also_on_spark` on Spark too."""
 
 import pytest
+from harness.schedule import fixtures_of
 from harness.services import Spark
+
+
+def pytest_generate_tests(metafunc):
+    test = metafunc.definition
+    if "engine" in metafunc.fixturenames and all("engine" not in mark.args[0] for mark in test.iter_markers("parametrize")):
+        marks = () if test.get_closest_marker("also_on_spark") else pytest.mark.long
+        metafunc.parametrize("engine", ["duckdb", pytest.param("spark", marks=marks)])
 
 
 @pytest.fixture(scope="session")
@@ -11,14 +19,20 @@ def spark(tmp_path_factory):
     spark.stop()
 
 
-@pytest.fixture(scope="session")
-def deploy(deploy, spark):
-    return lambda deployment, *flags, **env: deploy(deployment, *flags, **{"CARBON_SPARK_URL": spark.url, **env})
+@pytest.fixture
+def spark_url(request):
+    """The server's variable, for a test whose engine is Spark or that uses the fixture `spark`."""
+    return {"CARBON_SPARK_URL": request.getfixturevalue("spark").url} if "spark" in fixtures_of(request.node) else {}
 
 
-@pytest.fixture(params=["duckdb", "spark"])
-def engine(request):
-    return request.param
+@pytest.fixture
+def server(shared_server, deployment, spark_url):
+    return shared_server(deployment, **spark_url)
+
+
+@pytest.fixture
+def own_server(own_server, spark_url):
+    return lambda *flags, **env: own_server(*flags, **{**spark_url, **env})
 
 
 @pytest.fixture
