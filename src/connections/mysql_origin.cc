@@ -8,9 +8,9 @@
 
 #include <algorithm>
 #include <atomic>
-#include <map>
 
 #include "base/text.h"
+#include "connections/column_types.h"
 #include "connections/mysql_tls.h"
 #include "connections/origin.h"
 
@@ -24,62 +24,6 @@ std::string plugin_folder() {
   const std::filesystem::path folder = std::filesystem::path(library.dli_fname).parent_path();
   std::error_code unreadable;
   return std::filesystem::exists(folder / "plugin", unreadable) ? folder / "plugin" : folder;
-}
-
-Type type_of(const std::string& base, const Column& column) {
-  static const std::map<std::string_view, Type> types{{"tinyint", Type::int16},
-                                                      {"year", Type::int16},
-                                                      {"smallint", Type::int32},
-                                                      {"mediumint", Type::int32},
-                                                      {"int", Type::int32},
-                                                      {"bigint", Type::int64},
-                                                      {"float", Type::float32},
-                                                      {"double", Type::float64},
-                                                      {"date", Type::date},
-                                                      {"timestamp", Type::timestamp},
-                                                      {"datetime", Type::timestamp_ntz},
-                                                      {"enum", Type::string},
-                                                      {"set", Type::string},
-                                                      {"json", Type::string},
-                                                      {"time", Type::string},
-                                                      {"inet4", Type::string},
-                                                      {"inet6", Type::string},
-                                                      {"uuid", Type::string}};
-  const bool is_unsigned = column.origin_type.contains("unsigned");
-  if (base == "bit") return column.precision == 1 ? Type::boolean : Type::decimal;
-  if (base == "decimal") return column.precision <= max_precision ? Type::decimal : Type::string;
-  if (is_unsigned && (base == "int" || base == "bigint")) return base == "int" ? Type::int64 : Type::decimal;
-  if (base.ends_with("char") || base.ends_with("text")) return Type::string;
-  if (base.ends_with("binary") || base.ends_with("blob")) return Type::binary;
-  return types.contains(base) ? types.at(base) : Type::unsupported;
-}
-
-/// The column's text as UTF-8, or bytes that are not UTF-8 if Unicode lacks one of its characters.
-std::string utf8_sql(const std::string& name, std::string_view character_set) {
-  if (character_set == "binary") return concat("CAST(", name, " AS BINARY)");
-  std::string converted = concat("CONVERT(", name, " USING utf8mb4)");
-  if (character_set.empty() || character_set.starts_with("utf8") || character_set == "latin1") return converted;
-  // The conversion writes a question mark for such a character, and gives no error.
-  return fmt::format(
-      "IF({0} IS NULL OR char_length(replace({0}, '?', '')) = char_length(replace({1}, '?', '')),"
-      " CAST({1} AS BINARY), x'ff')",
-      name, converted);
-}
-
-/// `column.value` starts as its quoted name.
-void choose_type(Column& column, const std::string& base, const std::string& character_set) {
-  const std::string name = column.value;
-  column.type = type_of(base, column);
-  if (base == "bit" || base == "bigint") column.precision = 20;
-  if (base == "bit" || base == "year") column.value = concat("CAST(", name, " AS UNSIGNED)");
-  // By itself, a float is sent with six digits.
-  if (base == "float" || base == "double") column.value = concat("(", name, " + 0e0)");
-  if (column.type != Type::float32) column.equated = column.ordered = column.value;
-  if (column.type != Type::string) return;
-  column.value = utf8_sql(name, character_set);
-  column.ordered = concat("CAST(", column.value, " AS BINARY)");
-  const bool is_plain = character_set == "utf8mb4" && (base.ends_with("char") || base.ends_with("text"));
-  column.equated = is_plain ? name : column.ordered;
 }
 
 class MysqlOrigin final : public Origin {
@@ -116,7 +60,7 @@ class MysqlOrigin final : public Origin {
                                .precision = parse_integer(row[5]).value_or(0),
                                .scale = parse_integer(row[6]).value_or(0),
                                .value = quoted_name(row[0])});
-      choose_type(shape.columns.back(), row[4], row[7]);
+      choose_mysql_type(shape.columns.back(), row[4], row[7]);
     }
     return shape;
   }

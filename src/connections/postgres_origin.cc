@@ -1,12 +1,11 @@
 #include <libpq-fe.h>
 #include <poll.h>
 
-#include <algorithm>
 #include <atomic>
-#include <map>
 
 #include "base/clock.h"
 #include "base/text.h"
+#include "connections/column_types.h"
 #include "connections/origin.h"
 
 namespace carbon::connections {
@@ -15,61 +14,7 @@ namespace {
 using Answer = std::unique_ptr<PGresult, decltype(&PQclear)>;
 
 constexpr int rows_per_chunk = 100;
-constexpr std::int64_t open_scale = 18;
 constexpr std::string_view users_schemas = "n.nspname !~ '^pg_' AND n.nspname <> 'information_schema'";
-
-/// `modifier` is PostgreSQL's packing of a precision and a scale, or -1.
-void read_as_numeric(Column& column, std::int64_t modifier, bool is_open_one_text) {
-  column.has_no_precision = modifier < 0;
-  if (column.has_no_precision) {
-    column.precision = max_precision;
-    column.scale = open_scale;
-    column.type = is_open_one_text ? Type::string : Type::decimal;
-    return;
-  }
-  // The scale is a signed number of eleven bits. It may be below zero, or above the precision.
-  const std::int64_t scale = ((modifier - 4 + 1024) % 2048) - 1024;
-  column.scale = std::max<std::int64_t>(scale, 0);
-  column.precision = std::max<std::int64_t>(((modifier - 4) / 65536) - scale, 0) + column.scale;
-  column.type = column.precision > max_precision ? Type::string : Type::decimal;
-}
-
-/// `column.value` starts as its quoted name. `base` names a built-in type, or is `enum` or `array`.
-void choose_type(Column& column, const std::string& base, std::int64_t modifier, const Settings& settings,
-                 bool is_utf8_there) {
-  static const std::map<std::string_view, Type> types{{"bool", Type::boolean},
-                                                      {"int2", Type::int16},
-                                                      {"int4", Type::int32},
-                                                      {"int8", Type::int64},
-                                                      {"float4", Type::float32},
-                                                      {"float8", Type::float64},
-                                                      {"date", Type::date},
-                                                      {"timestamptz", Type::timestamp},
-                                                      {"timestamp", Type::timestamp_ntz},
-                                                      {"bytea", Type::binary}};
-  constexpr auto texts =
-      std::to_array<std::string_view>({"array", "bpchar", "cidr", "citext", "enum", "inet", "interval", "json", "jsonb",
-                                       "macaddr", "name", "text", "time", "timetz", "uuid", "varchar", "xml"});
-  const std::string name = column.value;
-  if (const auto found = types.find(base); found != types.end()) column.type = found->second;
-  if (std::ranges::contains(texts, base)) column.type = Type::string;
-  if (base == "numeric") read_as_numeric(column, modifier, settings.numeric_as_string);
-  if (column.type == Type::string) {
-    column.value = base == "array" ? concat("to_json(", name, ")::text") : name + "::text";
-    // The cast would add a mask to a plain address.
-    if (base == "inet") column.value = concat("abbrev(", name, ")");
-    if (!is_utf8_there) return;
-    column.is_uuid = base == "uuid";
-    column.ordered = column.value + " COLLATE \"C\"";
-    column.equated = base == "text" || base == "varchar" || column.is_uuid ? name : column.value;
-    return;
-  }
-  if (column.type != Type::float32) column.equated = column.ordered = column.value;
-  if (column.type == Type::boolean) column.value += "::int";
-  if (column.type == Type::timestamp) column.value += " AT TIME ZONE 'UTC'";
-  column.is_hex = column.type == Type::binary;
-  if (column.is_hex) column.value = concat("encode(", name, ", 'hex')");
-}
 
 /// libpq writes a line for each attempt, which starts with its address. The last address is the one that answered, if
 /// any did.
@@ -119,8 +64,8 @@ class PostgresOrigin final : public Origin {
                                .is_nullable = row[2] != "t",
                                .comment = row[3],
                                .value = quoted_name(row[0])});
-      choose_type(shape.columns.back(), row[4], parse_integer(row[5]).value_or(-1), login().settings,
-                  encoding != nullptr && std::string_view(encoding) == "UTF8");
+      choose_postgres_type(shape.columns.back(), row[4], parse_integer(row[5]).value_or(-1), login().settings,
+                           encoding != nullptr && std::string_view(encoding) == "UTF8");
     }
     return shape;
   }

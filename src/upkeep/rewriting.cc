@@ -6,6 +6,7 @@
 #include "catalog/maintenance.h"
 #include "iceberg/schema_index.h"
 #include "sql/one_row.h"
+#include "upkeep/procedures.h"
 #include "upkeep/shape.h"
 
 namespace carbon::upkeep {
@@ -14,11 +15,7 @@ namespace {
 /// A procedure's one row, by column.
 using Counts = std::map<std::string, std::int64_t>;
 
-Result<Counts> call(const Site& site, sql::Junction& junction, std::string_view procedure, std::string_view options) {
-  const catalog::TableName name = site.name();
-  // As one level, since Spark would take the first of two for a catalog if it had one of that name.
-  const std::string text = fmt::format("CALL system.{}(table => '`{}`.{}'{})", procedure,
-                                       catalog::path_text(name.space), name.leaf, options);
+Result<Counts> call(const Site& site, sql::Junction& junction, const std::string& text) {
   CARBON_ASSIGN(const catalog::Context context,
                 catalog::as_maintenance(site.context.catalog(), site.context.tenant().id, OperationId::random()));
   CARBON_ASSIGN(const sql::Engine* spark, sql::engine_named("spark"));
@@ -57,12 +54,8 @@ Result<void> compact(const Site& site, sql::Junction& junction, bool apply, Step
   }
   CARBON_ASSIGN(const bool due, is_due(site, junction, apply, shape.to_compact, step));
   if (!due) return {};
-  // With partial progress, what is done stays done if the statement runs out of time.
-  const std::string options = fmt::format(
-      ", options => map('min-input-files', '{0}', 'delete-file-threshold', '{0}', 'partial-progress.enabled', 'true',"
-      " 'remove-dangling-deletes', 'true', 'min-file-size-bytes', '{1}')",
-      site.policy.min_input_files, shape.small_below_bytes);
-  CARBON_ASSIGN(Counts counts, call(site, junction, "rewrite_data_files", options));
+  const std::string text = compaction_sql(site.name(), site.policy.min_input_files, shape.small_below_bytes);
+  CARBON_ASSIGN(Counts counts, call(site, junction, text));
   step.removed = {counts["rewritten_data_files_count"] + counts["removed_delete_files_count"],
                   counts["rewritten_bytes_count"]};
   step.files_added = counts["added_data_files_count"];
@@ -77,7 +70,7 @@ Result<void> rewrite_manifests(const Site& site, sql::Junction& junction, bool a
   CARBON_ASSIGN(const Shape shape, shape_of(site));
   CARBON_ASSIGN(const bool due, is_due(site, junction, apply, shape.manifests_to_rewrite, step));
   if (!due) return {};
-  Result<Counts> called = call(site, junction, "rewrite_manifests", "");
+  Result<Counts> called = call(site, junction, manifest_rewrite_sql(site.name()));
   if (failed_with(called, ErrorKind::unprocessable) && called.error().message.contains("in the latest snapshot")) {
     return commit_failed("A writer has replaced one of the manifests meanwhile");
   }

@@ -88,7 +88,7 @@ Result<Verdict> try_to_run(const Judge& judge, const Check& check) {
   CARBON_ASSIGN(const std::optional<std::int64_t> count, count_by_statistics(rule, subject, manifests));
   if (count) return by_count(rule, *count, "statistics");
 
-  CARBON_ASSIGN(sql::Query query, query_for(rule, view, subject, parent));
+  CARBON_ASSIGN(sql::Query query, query_for(rule, context.tenant(), subject, parent));
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context.tenant()));
   const auto row = run_for_numbers(judge.junction, context, std::move(query), *engine, judge.still_wanted);
   if (!row || !is_pinned(subject) || (parent != nullptr && !is_pinned(*parent))) {

@@ -19,8 +19,7 @@ std::string for_each_column(std::size_t count, std::string_view pattern, std::st
 
 class Writer {
  public:
-  Writer(const Rule& rule, const catalog::View& view)
-      : rule_(rule), view_(view), sql_(view.context().tenant().engine) {}
+  Writer(const Rule& rule, const catalog::Tenant& tenant) : rule_(rule), tenant_(tenant), sql_(tenant.engine) {}
 
   Result<sql::Query> write(const Subject& subject, const Subject* parent) && {
     CARBON_ASSIGN(const std::string rows, rows_of(subject, rule_.fields, rule_.names));
@@ -76,7 +75,7 @@ class Writer {
       selected.push_back(concat(path, " AS ", names.empty() ? fmt::format("c{}", at) : sql_.quoted(names[at])));
     }
     if (rule_.kind == CheckKind::sql) selected.append_range(unbound_columns(subject));
-    std::string table = sql_.table(view_.context().tenant(), subject.table->id);
+    std::string table = sql_.table(tenant_, subject.table->id);
     if (is_pinned(subject)) {
       const std::int64_t id = subject.table->facts.snapshot_id.value();
       table += sql_.is_spark() ? fmt::format(" VERSION AS OF {}", id) : fmt::format(" AT (VERSION => {})", id);
@@ -105,7 +104,7 @@ class Writer {
   }
 
   const Rule& rule_;
-  const catalog::View& view_;
+  const catalog::Tenant& tenant_;
   sql::Composer sql_;
 };
 
@@ -116,9 +115,9 @@ bool is_pinned(const Subject& subject) {
   return snapshot != nullptr && snapshot->id > 0 && snapshot->schema_id == subject.metadata->current_schema_id;
 }
 
-Result<sql::Query> query_for(const Rule& rule, const catalog::View& view, const Subject& subject,
+Result<sql::Query> query_for(const Rule& rule, const catalog::Tenant& tenant, const Subject& subject,
                              const Subject* parent) {
-  return Writer(rule, view).write(subject, parent);
+  return Writer(rule, tenant).write(subject, parent);
 }
 
 }  // namespace carbon::facts

@@ -11,7 +11,7 @@ namespace carbon::facts {
 bool is_pinned(const Subject& subject);
 
 /// A statement that gives the check's count, as the column `n`. `parent` is null unless the rule references a table.
-Result<sql::Query> query_for(const Rule& rule, const catalog::View& view, const Subject& subject,
+Result<sql::Query> query_for(const Rule& rule, const catalog::Tenant& tenant, const Subject& subject,
                              const Subject* parent);
 
 }  // namespace carbon::facts

@@ -1,0 +1,26 @@
+#include "upkeep/procedures.h"
+
+namespace carbon::upkeep {
+namespace {
+
+std::string call_sql(std::string_view procedure, const catalog::TableName& table, std::string_view options) {
+  // As one level, since Spark would take the first of two for a catalog if it had one of that name.
+  return fmt::format("CALL system.{}(table => '`{}`.{}'{})", procedure, catalog::path_text(table.space), table.leaf,
+                     options);
+}
+
+}  // namespace
+
+std::string compaction_sql(const catalog::TableName& table, std::int64_t min_input_files,
+                           std::int64_t small_below_bytes) {
+  // With partial progress, what is done stays done if the statement runs out of time.
+  const std::string options = fmt::format(
+      ", options => map('min-input-files', '{0}', 'delete-file-threshold', '{0}', 'partial-progress.enabled', 'true',"
+      " 'remove-dangling-deletes', 'true', 'min-file-size-bytes', '{1}')",
+      min_input_files, small_below_bytes);
+  return call_sql("rewrite_data_files", table, options);
+}
+
+std::string manifest_rewrite_sql(const catalog::TableName& table) { return call_sql("rewrite_manifests", table, ""); }
+
+}  // namespace carbon::upkeep

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "catalog/names.h"
+
+/// The calls of Iceberg's procedures in Spark's SQL. They quote nothing, so `table` must be a name that is made of ids,
+/// as Site::name() gives it.
+namespace carbon::upkeep {
+
+std::string compaction_sql(const catalog::TableName& table, std::int64_t min_input_files,
+                           std::int64_t small_below_bytes);
+std::string manifest_rewrite_sql(const catalog::TableName& table);
+
+}  // namespace carbon::upkeep
