@@ -3,6 +3,7 @@
 #include <boost/algorithm/string/replace.hpp>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "catalog/names.h"
@@ -57,6 +58,8 @@ std::string Composer::parameter(const iceberg::Type& type, const iceberg::Value&
   write_value(out, type, value);
   std::string written = std::move(out).take();
   if (written.starts_with('"')) written = json::parse_stored(written).value().as_string();
+  // In JSON it is a number out of range, which no parameter may be.
+  if (is_floating(type.kind) && std::isinf(value.real())) written = value.real() < 0 ? "-Infinity" : "Infinity";
   const std::string name = fmt::format("v{}", parameters_.size());
   parameters_.push_back({name, std::move(written), parameter_type(type)});
   return ':' + name;
