@@ -1,0 +1,447 @@
+"""Every example of the manual runs. A page's test sets up what the page assumes, and checks what it promises."""
+
+import json
+import re
+import uuid
+from collections import Counter
+from decimal import Decimal
+from functools import partial
+from shlex import quote
+from types import SimpleNamespace
+
+import anyio
+import pytest
+import requests
+import yaml
+from harness.api import FORBIDDEN, NO_TABLE, NO_TENANT, UNAUTHENTICATED, eventually, ok, refusal
+from harness.cutover import WAREHOUSE
+from harness.origins import PASSWORD
+from harness.payloads import set_properties
+from harness.provider import Provider
+from harness.r2 import R2
+from harness.receiver import Receiver
+from harness.server import BINARY
+from harness.tenant import Bearer, Principal, ids_in, table_path
+from harness.upstream import CREDENTIAL, Gateway
+from manual.examples import PAGES, examples_in, name_of_test
+from mcp import Client, StdioServerParameters, stdio_client
+from standardwebhooks import Webhook
+
+# So that no test here can pass without following its page.
+pytestmark = pytest.mark.usefixtures("newcomer")
+
+
+def cells(table):
+    """The rows of a printed table, without its heading."""
+    return [re.split(r"\s{2,}", line.strip()) for line in table.splitlines()[1:]]
+
+
+def secret_in(output):
+    return re.search(r"(?m)^\w*secret\s+(\S+)$", output)[1]
+
+
+def tenant_of(server, name="default"):
+    record = ok(server.operator.request("GET", f"/api/v1/tenants/{name}"))
+    return SimpleNamespace(server=server, name=name, prefix=record["prefix"])
+
+
+def admin_of(server, tenant="default"):
+    return Principal(tenant_of(server, tenant), "admin", server.admin_secret)
+
+
+def rows_in(caller, table):
+    """As PyIceberg reads them, which shares nothing with the SQL door."""
+    return caller.catalog().load_table(table).scan().to_arrow().to_pylist()
+
+
+def amounts_by(key, orders):
+    sums = Counter()
+    for order in orders:
+        sums[key(order)] += order["amount"]
+    return dict(sums)
+
+
+def amounts_in(table):
+    return {name: Decimal(amount) for name, amount in cells(table)}
+
+
+def test_readme(newcomer):
+    reader = newcomer
+    reader.leave_out("./run test", because="it tests Carbon itself")
+    # A clone that has been built.
+    reader.write(
+        "run", "case ${1:-serve} in serve) exec build/release/bin/carbon serve;; python) exec python;; esac; exit 2"
+    )
+    reader.sh(f"chmod +x run; mkdir -p build/release; ln -s {quote(str(BINARY.parent))} build/release/bin")
+    reader.export(PATH=reader.tools)
+
+    greeting = reader.run("./run")
+    reader.sh("unset CARBON_URL")  # the command must find the server by itself
+    reader.write("snippet.py", greeting[greeting.index("import pyarrow") :])
+    assert reader.sh("./run python <snippet.py") == "[{'id': 1, 'city': 'Oslo'}, {'id': 2, 'city': 'Lima'}]\n"
+    assert re.search(r"Admin secret: +(.*)", greeting)[1] == str(reader.home / ".local/share/carbon/admin-secret")
+
+    secret = secret_in(reader.run("principal create ada"))
+    assert re.search(r"TABLE_READ_DATA +yes", reader.run("access explain"))
+    reader.write("ada.py", reader.run("connect pyiceberg") + "print(catalog.load_table('demo.cities').scan().count())")
+    assert reader.sh(f"CARBON_CLIENT_SECRET={secret} ./run python <ada.py") == "2\n"
+    assert re.search(r"admin +grant.created", reader.run("audit ledger"))
+
+    assert amounts_in(reader.run("carbon sql")).keys() == {"delivered", "open", "returned"}
+    assert sum(int(count) for _, count in cells(reader.run("ontology query"))) == 5000
+    seen = reader.json(f"CARBON_CLIENT_ID=default.ada CARBON_CLIENT_SECRET={secret} carbon table list")
+    assert [table["name"] for table in seen] == ["cities"]
+
+
+def test_access(reader):
+    ok((admin := admin_of(reader.server)).create_namespace("sales"))
+    ok(admin.create("sales.orders"))
+    reader.sh("carbon principal create ada; carbon group create analysts --role reader")
+    reader.sh("carbon group add analysts --principal ada")
+
+    reader.run("TOKEN=$(curl")
+    holder = Bearer(admin.tenant, reader.sh('echo -n "$TOKEN"'))
+    ok(holder.load("sales.orders"))
+    reader.run("oauth/revoke")
+    assert refusal(holder.load("sales.orders")) == UNAUTHENTICATED
+    ok(admin.load("sales.orders"))
+
+
+def test_console(reader, keep):
+    keep(Provider()).add_to(reader.server, name="corp")
+    offered = f"{reader.server.url}/api/v1/sign-in"
+    assert "corp" not in requests.get(offered).text
+    reader.run("issuer update")
+    assert "corp" in requests.get(offered).text
+
+
+def test_events(reader, keep):
+    receiver, admin = keep(Receiver()), admin_of(reader.server)
+    reader.replace("https://hooks.example.com", f"http://{receiver.host}")
+    reader.replace("hooks.example.com", receiver.host)
+    feed = reader.start("events --follow")
+    secret = secret_in(reader.run("webhook create"))
+
+    reader.sh(
+        "carbon sql 'CREATE SCHEMA shop; CREATE TABLE shop.orders (id INT); INSERT INTO shop.orders VALUES (NULL)'"
+    )
+    reader.sh("carbon check add shop.orders not_null --column id")
+    reader.sh("carbon check run shop.orders", status=1)
+    headers, body = eventually(lambda: receiver.taken)[0]
+    assert Webhook(secret).verify(body, headers)["type"] == "carbon.check.failed"
+
+    eventually(lambda: "carbon.check.failed" in feed.stdout)
+    shown = json.loads(reader.block("specversion"))
+    event = json.loads(next(line for line in feed.stdout.splitlines() if shown["type"] in line))
+    assert (event.keys(), len(event["sequence"])) == (shown.keys(), len(shown["sequence"]))
+    assert event["data"].keys() >= shown["data"].keys()
+    assert event in ok(admin.api("GET", "/events"))
+
+
+def test_foreign(shop, origin_server):
+    origin, name = origin_server("postgres"), f"o{uuid.uuid4().hex[:12]}"
+    origin.new_database(name)
+    origin.sql(name, "CREATE TABLE customers (id INT, name TEXT); INSERT INTO customers VALUES (2, 'Bo')")
+    shop.replace("db.example.com:5432", f"127.0.0.1:{origin.port}")
+    shop.replace("--host db.example.com --database crm", f"--host 127.0.0.1 --port {origin.port} --database {name}")
+    shop.replace("--user carbon", f"--user {name}")
+    shop.write("password.txt", PASSWORD + "\n")
+    admin = admin_of(shop.server)
+    ada = Principal(admin.tenant, "default.ada", secret_in(shop.sh("carbon principal create ada")))
+
+    spent = amounts_by(lambda order: order["customer_id"], rows_in(admin, "shop.orders"))
+    assert amounts_in(shop.run("carbon sql")) == {"Bo": spent[2]}
+    shop.run("mirror refresh")
+    assert ada.sql("SELECT name FROM crm.public.customers") == [["Bo"]]
+    origin.sql(name, "CREATE TABLE leads (id INT)")
+    assert "leads" not in shop.sh("carbon mirror list crm")
+    shop.run("REFRESH FOREIGN")
+    assert "leads" in shop.sh("carbon mirror list crm")
+
+
+def test_identity(reader, keep):
+    provider, acme = keep(Provider()), reader.server.tenant(name="acme")
+    acme.table_with_rows()
+    reader.replace("https://id.example.com/realms/corp", provider.url)
+    holder = partial(Bearer, acme)
+
+    reader.run("group create")
+    ok(holder(provider.token(preferred_username="ada")).load("sales.orders"))
+    ok(holder(provider.service_token("ingest")).create("sales.new"))
+    ok(holder(provider.token(preferred_username="bo", groups=["analysts"])).load("sales.orders"))
+    assert refusal(holder(provider.token(preferred_username="bo")).load("sales.orders")) == NO_TENANT
+
+    reader.write("template.json", reader.block('"roles"'))
+    reader.sh("carbon template set template.json; carbon tenant reseed acme")
+    ok(holder(provider.token(preferred_username="cy", groups=["support"])).api("GET", "/ledger"))
+
+    reader.export(SERVICE_TOKEN=provider.service_token("app"))
+    for_ada = holder(json.loads(reader.run("token-exchange"))["access_token"])
+    ok(for_ada.load("sales.orders"))
+    change = set_properties({"a": "b"})
+    assert refusal(for_ada.commit("sales.orders", change)) == FORBIDDEN
+    ok(holder(provider.service_token("app")).commit("sales.orders", change))
+
+
+def test_lineage(shop):
+    shop.replace("8141…", admin_of(shop.server).metadata("shop.orders")["current-snapshot-id"])
+    made_from = {(source, target) for source, target, *_ in cells(shop.run("lineage upstream"))}
+    assert made_from == {("shop.orders", "shop.report"), ("shop.products", "shop.orders")}
+    assert [row[:3] for row in cells(shop.run("lineage downstream"))] == [["shop.orders", "shop.report", "sql"]]
+
+
+def test_migrating(newcomer, own_server, minio, upstream, gateway, keep):
+    """The page has three ways to go, which exclude each other, so each gets a Carbon of its own."""
+    reader = newcomer
+
+    def new_carbon(**fields):
+        server = own_server(**reader.offline)
+        server.use(minio)
+        reader.use(server)
+        return server.tenant(name="acme", **fields)
+
+    def ids(caller, table="sales.orders"):
+        return ids_in(caller.catalog().load_table(table))
+
+    upstream.table_with_rows("sales.orders", ids=[1])
+    reader.replace("CLIENT_ID:SECRET", quote(CREDENTIAL))
+    reader.replace("https://old.example.com/catalog", gateway.url)
+    reader.replace("old.example.com", gateway.host)
+    reader.replace("s3://lake/warehouse", WAREHOUSE)
+    assert "sales.orders" in reader.run("cutover plan")
+    assert gateway.changes() == []
+    whole = new_carbon()
+    reader.run("cutover front")
+    assert ids(whole.owner) == [1]
+
+    shared = new_carbon(allowed_hosts=[gateway.host])
+    ada = shared.principal("ada")
+    upstream.table_with_rows(source := f"prod.w_{1:032x}.ds_{2:032x}", ids=[2])
+    reader.replace("--upstream URI", f"--upstream {gateway.url}")
+    reader.replace("prod.w_91c0….ds_6a7d…", source)
+    reader.run("cutover plan")
+    draft, mapping = (reader.folder / "tables.csv").read_text(), reader.block("source,tenant")
+    assert draft.startswith(mapping.splitlines()[0])
+    assert source in draft
+    reader.write("tables.csv", mapping)
+    reader.run("cutover front")
+    assert ids(ada) == [2]
+
+    reader.use(whole.server)
+    upstream.table("sales.invoices")
+    reader.run("cutover apply")
+    assert upstream.names_in("sales") == ["invoices"]
+    reader.run("cutover apply")
+    assert (upstream.names_in("sales"), ids(whole.owner)) == ([], [1])
+
+    deleting = keep(Gateway(upstream))
+    deleting.delete_files_on_drop()
+    upstream.table_with_rows("kept.orders", ids=[3])
+    stuck = new_carbon(allowed_hosts=[deleting.host], authorized_paths=[WAREHOUSE])
+    reader.sh(f"carbon cutover front --tenant acme --upstream {deleting.url}")
+    assert "kept.orders" in reader.run("--keep carbon", status=1)
+    reader.run("cutover detach")
+    assert ids(upstream, "kept.orders") == [3]
+    deleting.stop()
+    assert ids(stuck.owner, "kept.orders") == [3]
+
+    reader.use(whole.server)
+    reader.run("cutover rollback")
+    assert upstream.names_in("sales") == ["orders"]
+    reader.run("cutover rollback")
+    assert (upstream.names_in("sales"), ids(upstream)) == (["invoices", "orders"], [1])
+
+
+def test_ontology(reader, keep):
+    agent_secret = re.search(r"default.demo-agent +(\w+)", reader.run("carbon demo"))[1]
+    admin = admin_of(reader.server)
+    orders, products = rows_in(admin, "shop.orders"), rows_in(admin, "shop.products")
+    country = {customer["id"]: customer["country"] for customer in rows_in(admin, "shop.customers")}
+    assert {row[0] for row in cells(reader.run("ontology types"))} == {"customer", "order", "product"}
+    assert amounts_in(reader.run("group_by")) == amounts_by(lambda order: country[order["customer_id"]], orders)
+
+    assert "bought" in reader.run("--dry-run")
+    assert "bought" in reader.sh("carbon ontology export")
+    reader.run("ontology apply", typed="y\n")
+    assert "bought" not in reader.run("ontology export")
+
+    reader.write("model.yaml", reader.block("types:"))
+    reader.sh("carbon ontology apply model.yaml --yes")
+    bought = {order["product_id"] for order in orders if country[order["customer_id"]] == "DE"}
+    names = sorted(product["name"] for product in products if product["id"] in bought)
+    assert [name for _, name in cells(reader.run('"follow": "bought"'))] == names
+
+    keep(Provider()).add_to(reader.server, name="corp")
+    reader.run("corp:bot")
+    assert [reader.json(f"carbon principal show {name}")["kind"] for name in ("helper", "corp:bot")] == ["agent"] * 2
+
+    async def get_customer(command):
+        async with Client(stdio_client(StdioServerParameters(**command))) as client:
+            return await client.call_tool("get_object", {"type": "customer", "key": 7})
+
+    reader.replace("…", agent_secret)
+    command = json.loads(reader.block("mcpServers"))["mcpServers"]["carbon"]
+    command["env"] |= {"PATH": str(BINARY.parent), "HOME": str(reader.home)}
+    assert "Customer 7" in anyio.run(get_customer, command).content[0].text
+
+    admin.sql("INSERT INTO shop.customers SELECT * FROM shop.customers WHERE id = 7")
+    refused = admin.api("POST", "/ontology/objects", {"objects": "customer"})
+    assert (refused.status_code, refused.json()["error"]["message"]) == (422, reader.block("not unique").strip())
+
+
+def test_planning(shop):
+    admin = admin_of(shop.server)
+
+    def mode():
+        return ok(admin.load("shop.orders"))["config"].get("scan-planning-mode")
+
+    assert mode() != "server"
+    shop.run("--scan-planning")
+    assert mode() == "server"
+    shop.sh("carbon tenant update default --scan-planning client")
+    statement = shop.leave_out("TBLPROPERTIES", because="only Spark has this statement; its property is set below")
+    ok(admin.commit("shop.orders", set_properties(dict(re.findall(r"'(.+?)' = '(.+?)'", statement)))))
+    assert mode() == "server"
+
+    shop.export(TOKEN=admin.token)
+    plan = json.loads(shop.run("/plan"))
+    while plan["status"] == "submitted":  # each request waits for it, and `plan_seconds` ends it
+        plan = {**plan, **ok(admin.rest("GET", f"{table_path('shop.orders')}/plan/{plan['plan-id']}"))}
+    [file] = admin.catalog().load_table("shop.orders").inspect.data_files()["file_path"].to_pylist()
+    assert [task["data-file"]["file-path"] for task in plan["file-scan-tasks"]] == [file]
+
+
+def test_policies(reader):
+    admin = admin_of(reader.server)
+    bea = Principal(admin.tenant, "default.bea", secret_in(reader.run("principal create bea")))
+    assert "xxxxxxx.xxx" in reader.run("policy preview")
+    germans = [row["id"] for row in rows_in(admin, "shop.customers") if row["country"] == "DE"]
+    hers = rows_in(bea, "shop.customers")
+    assert sorted(row["id"] for row in hers) == sorted(germans)
+    assert {row["joined_on"].strftime("%m-%d") for row in hers} == {"01-01"}
+    assert "shop.customers" in reader.run("policy projections")
+
+    reader.sh(
+        "carbon label shop.products --column name --tag pii; carbon label shop.products --column category --tag area"
+    )
+    reader.sh("""carbon principal update bea --attribute 'areas=["kitchen"]'""")
+    reader.run("--tag area")
+    assert {(row["category"], row["name"][0]) for row in rows_in(bea, "shop.products")} == {("kitchen", "x")}
+    assert len(rows_in(admin, "shop.products")) == 40
+
+
+def test_production(newcomer, postgres, minio):
+    reader, bucket = newcomer, f"b{uuid.uuid4().hex}"
+    minio.client.create_bucket(Bucket=bucket)
+    reader.export(AWS_ACCESS_KEY_ID=minio.access_key_id, AWS_SECRET_ACCESS_KEY=minio.secret)  # the machine's identity
+    reader.replace("--bucket acme-lake", f"--bucket {bucket} --endpoint {minio.url}")
+    reader.replace(
+        "postgresql://carbon:PASSWORD@db.example.com/carbon", quote(postgres.url(postgres.create_database()))
+    )
+    reader.replace("postgresql://...", quote(postgres.url(postgres.create_database())))
+    reader.run("carbon doctor")
+    reader.sh("carbon sql --tenant acme 'CREATE SCHEMA sales; CREATE TABLE sales.orders AS SELECT 7 AS id'")
+    assert minio.client.list_objects_v2(Bucket=bucket, Prefix="prod/")["KeyCount"] > 0
+
+    reader.write("secret", secret_in(reader.sh("carbon operator create prometheus --role monitor")))
+    reader.replace("replica-1.example.com:8181", reader.address)
+    reader.replace("https://carbon.example.com", f"http://{reader.address}")
+    [job] = yaml.safe_load(reader.block("job_name"))
+    sign_in = job["oauth2"]["client_id"], (reader.folder / "secret").read_text()
+    token = ok(requests.post(job["oauth2"]["token_url"], {"grant_type": "client_credentials"}, auth=sign_in))
+    [target] = job["static_configs"][0]["targets"]
+    metrics = requests.get(f"http://{target}/metrics", headers={"Authorization": f"Bearer {token['access_token']}"})
+    assert 'tenant="acme"' in metrics.text
+
+    reader.run("carbon backup")
+    reader.stop_serving()
+    findings = cells(reader.run("carbon census", status=1))[:-1]
+    assert [kind for _, kind, *_ in findings] == ["deletion_pending"] * 2  # the doctor's two tables
+    assert reader.json("carbon settings show")["paused"] is True
+    reader.run("carbon resume")
+    assert reader.json("carbon settings show")["paused"] is False
+    assert reader.json("carbon sql --tenant acme 'SELECT id FROM sales.orders'") == [{"id": "7"}]
+
+
+def test_quality(shop):
+    assert "Tier: gold" in shop.run("check list")
+    verdicts = shop.run("check run")
+    assert (verdicts.count("passed"), "Tier: gold, verified" in verdicts) == (3, True)
+
+
+def test_search(shop):
+    assert [row[0] for row in cells(shop.run("search cust ord"))] == ["shop.orders"]
+    assert [row[0] for row in cells(shop.run("search --tag pii"))] == ["shop.customers"]
+    assert re.search(r"owners +team-sales\ntags +finance", shop.sh("carbon table show shop.orders"))
+
+
+def test_sql(reader):
+    totals = amounts_in(reader.run("GROUP BY status"))
+    admin = admin_of(reader.server)
+    assert totals == amounts_by(lambda order: order["status"], rows_in(admin, "shop.orders"))
+    assert [line.split(",")[0] for line in reader.run("--param").splitlines()] == ["id", "7"]
+    reader.write("load.sql", "USE shop;\nCREATE TABLE notes AS SELECT 41 AS id;\nINSERT INTO notes VALUES (42);\n")
+    reader.run("--file")
+    assert cells(reader.run("a prompt", typed="SELECT sum(id) FROM shop.notes;\nexit\n")) == [["83"]]
+    reader.export(TOKEN=admin.token)
+    answer = json.loads(reader.run("sql/statements"))
+    path = f"/sql/statements/{answer['statement_id']}?wait_timeout=50s"
+    assert ok(admin.api("GET", path))["result"]["data_array"] == [["5000"]]
+
+
+def test_storage(reader, minio, keep):
+    r2, bucket = keep(R2()), f"b{uuid.uuid4().hex}"
+    r2.bucket, r2.parents = "edge", {"KEY": minio.secret}
+    minio.client.create_bucket(Bucket=bucket)
+    reader.write("secret.txt", minio.secret + "\n")
+    reader.replace("--bucket lake --endpoint https://minio.example.com", f"--bucket {bucket} --endpoint {minio.url}")
+    reader.replace("--access-key-id carbon", f"--access-key-id {minio.access_key_id}")
+    reader.replace("https://ACCOUNT.r2.cloudflarestorage.com", f"http://{r2.host}")
+    reader.run("--type r2")
+    assert reader.server.tenant(storage="lake").table()["metadata-location"].startswith(f"s3://{bucket}/")
+    file = reader.server.tenant(name="acme", storage="edge").table()["metadata-location"]
+    assert file.removeprefix("s3://edge/") in r2.objects
+
+
+def test_tables(reader):
+    admin = admin_of(reader.server)
+    ok(admin.create_namespace("demo"))
+    cities, old = (ok(admin.create(f"demo.{name}"))["metadata"] for name in ("cities", "old"))
+    ok(admin.drop("demo.old"))
+    reader.replace("TABLE", "demo.old")
+
+    assert "demo.cities" in reader.run("--trash")
+    assert refusal(admin.load("demo.cities")) == NO_TABLE
+    reader.run("table protect")
+    assert "protected" in admin.drop("demo.cities").text
+    assert admin.metadata("demo.cities") == cities
+    assert reader.server.files(old["location"])
+    reader.run("table purge")
+    eventually(lambda: not reader.server.files(old["location"]))
+
+
+def test_upkeep(shop):
+    admin = admin_of(shop.server)
+    admin.sql("DELETE FROM shop.orders WHERE id = 1")
+    ok(admin.commit("shop.orders", set_properties({"history.expire.max-snapshot-age-ms": "1"})))
+    assert re.search(r"past their retention +1", shop.run("table health"))
+    shop.run("a dry run")
+    assert len(admin.metadata("shop.orders")["snapshots"]) == 2
+    shop.run("--apply")
+    assert len(admin.metadata("shop.orders")["snapshots"]) == 1
+    assert re.search(r"shop.orders .* succeeded", shop.run("upkeep runs"))
+    [policy] = shop.json("carbon upkeep policies")
+    assert policy["policy"] == {"enabled": True, "max_snapshot_age_seconds": 7 * 86400}
+
+
+def follow_on_the_demo(shop):
+    """The test of a page that has none of its own. Like any other, it ends by running all that is left."""
+
+
+globals().update(
+    {
+        name_of_test(page): follow_on_the_demo
+        for page in PAGES
+        if name_of_test(page) not in globals() and any(examples_in(page))
+    }
+)
