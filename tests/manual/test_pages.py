@@ -279,7 +279,7 @@ def test_ontology(reader, keep):
         async with Client(stdio_client(StdioServerParameters(**command))) as client:
             return await client.call_tool("get_object", {"type": "customer", "key": 7})
 
-    reader.replace("…", agent_secret)
+    reader.replace('"…"', json.dumps(agent_secret))
     command = json.loads(reader.block("mcpServers"))["mcpServers"]["carbon"]
     command["env"] |= {"PATH": str(BINARY.parent), "HOME": str(reader.home)}
     assert "Customer 7" in anyio.run(get_customer, command).content[0].text
@@ -408,7 +408,7 @@ def test_tables(reader):
     ok(admin.create_namespace("demo"))
     cities, old = (ok(admin.create(f"demo.{name}"))["metadata"] for name in ("cities", "old"))
     ok(admin.drop("demo.old"))
-    reader.replace("TABLE", "demo.old")
+    reader.replace("purge TABLE", "purge demo.old")
 
     assert "demo.cities" in reader.run("--trash")
     assert refusal(admin.load("demo.cities")) == NO_TABLE
