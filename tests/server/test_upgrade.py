@@ -4,7 +4,8 @@ import json
 from pathlib import Path
 
 import pytest
-from harness.api import FORBIDDEN, GONE, NO_TABLE, eventually, oauth_refusal, ok, refusal, token_request
+import requests
+from harness.api import FORBIDDEN, GONE, NO_TABLE, TOKENS, eventually, oauth_refusal, ok, refusal, token_request
 from harness.facts import findings
 from harness.origins import Origin
 from harness.payloads import finish_staged, set_properties
@@ -121,6 +122,8 @@ def test_each_secret_that_the_release_stored_opens_what_it_did(acme, keep, origi
         assert ok(token_request(server.url, client_id, secret))["access_token"]
     for client_id, secret in keys["ended_secrets"].items():
         assert oauth_refusal(token_request(server.url, client_id, secret)) == (401, "invalid_client")
+    for token in keys.get("refresh_tokens", []):
+        assert ok(requests.post(server.url + TOKENS, {"grant_type": "refresh_token", "refresh_token": token}))
 
     r2 = keep(R2())
     r2.parents["parent"] = keys["r2_secret"]
@@ -153,5 +156,5 @@ def test_each_secret_that_the_release_stored_opens_what_it_did(acme, keep, origi
     address = {key: origin.fields()[key] for key in ("host", "port", "database", "user")}
     server.sql("UPDATE foreign_objects SET settings = ? WHERE name = 'crm'", json.dumps(json.loads(settings) | address))
     server.start()
-    assert acme.caller("acme.europe").sql("SELECT * FROM crm.public.notes") == [["7"]]
+    assert owner.sql("SELECT * FROM crm.public.notes") == [["7"]]
     acme.caller("acme.steward").run("SELECT * FROM crm.public.notes").fails("NOT_FOUND")

@@ -1,11 +1,12 @@
 """Uses every feature of a server, as its users would. A release that stores something new adds to this."""
 
+import json
 import uuid
 from datetime import date
 from decimal import Decimal
 
 import pyarrow as pa
-from harness.api import eventually, ok
+from harness.api import eventually, ok, revoke
 from harness.cutover import Cutover
 from harness.facts import add_check, label, settled
 from harness.ontology import apply
@@ -82,6 +83,17 @@ class Features:
         self.keys["secrets"]["acme.rotated"] = self.manage("POST", "/principals/rotated/rotate")["client_secret"]
         self.manage("PATCH", "/principals/disabled", {"disabled": True})
         self.manage("DELETE", "/principals/deleted")
+
+    def sessions(self):
+        """Since schema 10."""
+        ok(revoke(self.server.url, self.tenant.principal("signed-out").token))
+        run = self.server.cli("login", self.guest.client_id, "--url", self.server.url, stdin=self.guest.secret)
+        assert run.returncode == 0, run.stderr
+        file = self.server.home / ".config/carbon/login.json"
+        self.keys["refresh_tokens"] = [json.loads(file.read_text())["refresh_token"]]
+        file.unlink()  # later commands are the operator's
+        self.manage("POST", "/principals", {"name": "corp:left"})
+        self.manage("DELETE", "/principals/corp:left")
 
     def tables(self):
         owner, catalog = self.owner, self.owner.catalog()

@@ -1,4 +1,4 @@
-"""What a release is asked about the catalog that `features` made. The answers must not depend on when they are asked."""
+"""What a release is asked about the catalog that `features` made. No answer may depend on when it is asked."""
 
 from harness.api import ok
 from harness.tenant import on_table, space_path, table_path

@@ -51,6 +51,8 @@ def use_every_feature(home):
         features = Features(server)
         features.platform(provider, r2)
         features.people()
+        if "logins" in tables_of(server):
+            features.sessions()
         features.tables()
         features.grants()
         features.policies()

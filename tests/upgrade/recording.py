@@ -11,8 +11,8 @@ from harness.tenant import Principal, table_path
 
 # What a recording has for the host of each server that its release had talked to. The name is reserved.
 NOWHERE = "recorded.invalid"
-# The longest that these can be. The statement history lasts ten years, and the recorder has put off all else.
-KEEP_LONG = ("--history-seconds", str(3650 * 86400), "--lineage-seconds", str(36500 * 86400))
+# History and lineage are kept as long as they can be: ten years and a century. The recorder has put off all else.
+SETTINGS = ("--history-seconds", str(3650 * 86400), "--lineage-seconds", str(36500 * 86400), "--check-delay-ms", "0")
 
 
 class Recording:
@@ -30,7 +30,7 @@ class Recording:
     def open_folder(self, home):
         with tarfile.open(self.folder / "data.tar.xz") as archive:
             archive.extractall(home / "data", filter="data")
-        return Server(home, *KEEP_LONG)
+        return Server(home, *SETTINGS)
 
     def restore(self, home, postgres=None):
         """The catalog is paused, as after every restore."""
@@ -40,7 +40,7 @@ class Recording:
         run = carbon(home, "restore", home / "backup", "--data-dir", home / "data", *flags)
         assert run.returncode == 0, run.stderr
         env = {"CARBON_MASTER_KEY": self.keys["master_key"]}
-        return Server(home, *KEEP_LONG, env=env, postgres=postgres, database=database)
+        return Server(home, *SETTINGS, env=env, postgres=postgres, database=database)
 
 
 class Opened:
