@@ -236,6 +236,7 @@ std::vector<Setting> table_of(Settings& settings) {
       number("trusted_proxies", "Proxies in front that add to X-Forwarded-For", settings.server.trusted_proxies, 0, 16),
       number("drain_seconds", "How long it serves on, as not ready, when told to stop", settings.drain_seconds, 0,
              3600),
+      number("max_poll_ms", "The longest pause between two looks for background work", settings.max_poll_ms, 10, 60'000),
       number("database_connections", "Most connections to PostgreSQL", settings.postgres.connections, 4, 1000),
       number("database_timeout_seconds", "How long PostgreSQL is waited for", settings.postgres.timeout_s, 2, 3600),
       number("storage_timeout_seconds", "How long a silent S3 or R2 is waited for", options.storage_timeout_seconds, 3,

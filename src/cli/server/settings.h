@@ -26,6 +26,7 @@ struct Settings {
   std::string console_dir;
   std::uint64_t reserved_disk_bytes = 256 * mib;
   std::int64_t drain_seconds = 0;
+  std::int64_t max_poll_ms = 60'000;
   std::optional<log::Format> log_format;
   api::Logged logged = api::Logged::changes;
   http::ServerOptions server{.port = 8181};
