@@ -128,7 +128,9 @@ def test_enter_starts_a_line_and_tab_takes_a_name_however_deep(console, tenant, 
     for typed, offered, key in (("SELECT id AS n", "NOT", "Enter"), ("FROM a.b.c.d", "deep", "Tab")):
         console.page.keyboard.type(typed)
         expect(console.page.get_by_role("option", name=offered).first).to_be_visible()
-        console.page.wait_for_timeout(200)  # the list takes no key at first
+        # The list takes no key while it is out of date, nor until it has been open for a moment.
+        expect(console.page.locator(".cm-tooltip-autocomplete-disabled")).to_have_count(0)
+        console.page.clock.set_system_time(console.page.evaluate("Date.now()") / 1000 + 1)
         console.page.keyboard.press(key)
     assert console.editor.inner_text() == 'SELECT id AS n\nFROM "a.b.c".deep'
     console.page.keyboard.press("Control+Enter")

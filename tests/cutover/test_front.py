@@ -1,11 +1,22 @@
 """One tenant in front of a whole upstream."""
 
 import threading
-import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.api import CONFLICT, FORBIDDEN, NO_TABLE, UNAVAILABLE, eventually, message, ok, refusal
+from harness.api import (
+    CONFLICT,
+    FORBIDDEN,
+    NO_TABLE,
+    UNAVAILABLE,
+    at_least,
+    eventually,
+    message,
+    ok,
+    refusal,
+    succeeded,
+)
+from harness.background import await_next_second, restart
 from harness.cutover import WAREHOUSE, Cutover, outlive_keys, snapshots_in
 from harness.payloads import append, finish_staged, set_location, set_properties, snapshot_id
 from harness.storage import ALLOWED, DENIED
@@ -127,7 +138,7 @@ def test_a_table_that_is_replaced_at_the_upstream_opens_to_no_old_grant_or_key(s
     assert refusal(reader.load("sales.orders")) == NO_TABLE
     assert "storage key has expired" in message(fronted.owner.load("sales.orders"))
     outlive_keys(server)
-    eventually(lambda: fronted.owner.load("sales.orders").ok)
+    eventually(lambda: fronted.owner.load("sales.orders"), until=succeeded)
     assert refusal(reader.load("sales.orders")) == NO_TABLE
     assert fronted.owner.metadata("sales.orders")["table-uuid"] == new["table-uuid"]
 
@@ -152,17 +163,24 @@ def test_a_purge_spares_a_table_that_the_upstream_has_since_put_there(server, up
     ids = [id_of(ok(fronted.owner.load(name))) for name in ("sales.orders", "sales.doomed")]
     for name in ("sales.orders", "sales.doomed"):
         ok(fronted.owner.drop(name, purge=True))
-    time.sleep(1)  # some stores keep whole seconds
+    await_next_second()
     new = upstream.table_with_rows("sales.orders")
     for each in ids:
         ok(fronted.owner.api("POST", f"/tables/{each}/purge"))
-    eventually(lambda: fronted.ledger(type="table.purge-withheld") and fronted.ledger(type="table.purged"))
+    eventually(
+        lambda: {each["type"] for each in fronted.ledger()}, until={"table.purge-withheld", "table.purged"}.issubset
+    )
     assert (ids_in(new), server.files(f"{WAREHOUSE}/sales/doomed")) == ([1, 2], {})
 
 
-def test_a_token_that_has_run_out_is_renewed(gateway, fronted):
+def test_a_token_that_has_run_out_is_renewed(upstream, gateway, fronted):
+    before = list(gateway.tokens_given)
+    ok(fronted.owner.commit("sales.orders", set_properties({"a": "1"})))
+    assert gateway.tokens_given == before
     gateway.token = "another"
-    ok(fronted.owner.commit("sales.orders", set_properties({"a": "b"})))
+    ok(fronted.owner.commit("sales.orders", set_properties({"a": "2"})))
+    assert gateway.tokens_given == [*before, "another"]
+    assert upstream.metadata("sales.orders")["properties"]["a"] == "2"
 
 
 def test_only_an_operator_names_an_upstream_and_only_at_an_allowed_host(server, gateway, tenant):
@@ -193,7 +211,7 @@ def test_an_upstream_that_hangs_does_not_use_up_the_server(server, gateway, fron
     gateway.on("", lambda request: release.wait(60) and request.send())
     with ThreadPoolExecutor(100) as pool:
         loads = [pool.submit(fronted.owner.load, "sales.orders") for _ in range(100)]
-        eventually(lambda: len(gateway.seen) >= before + 10)
+        eventually(lambda: len(gateway.seen), until=at_least(before + 10))
         assert ids_in(other.table_with_rows()) == [1, 2]
         assert not all(load.done() for load in loads)
         release.set()
@@ -201,8 +219,9 @@ def test_an_upstream_that_hangs_does_not_use_up_the_server(server, gateway, fron
     ok(fronted.owner.load("sales.orders"))
 
 
-@pytest.mark.parametrize("flags", [("--upstream-timeout-seconds", "2")])
-def test_an_upstream_that_has_stopped_answering_is_tried_by_one_request_at_a_time(gateway, fronted):
+def test_an_upstream_that_has_stopped_answering_is_tried_by_one_request_at_a_time(server, gateway, fronted):
+    restart(server, "--upstream-timeout-seconds", "2")
+    eventually(lambda: fronted.owner.load("sales.orders"), until=succeeded)
     release = threading.Event()
     gateway.on("", lambda request: release.wait(60) and request.send())
     assert refusal(fronted.owner.load("sales.orders")) == UNAVAILABLE
@@ -210,7 +229,7 @@ def test_an_upstream_that_has_stopped_answering_is_tried_by_one_request_at_a_tim
         said = [message(each) for each in pool.map(fronted.owner.load, ["sales.orders"] * 8)]
     assert any("has stopped answering" in each for each in said)
     release.set()
-    ok(fronted.owner.load("sales.orders"))
+    eventually(lambda: fronted.owner.load("sales.orders"), until=succeeded)
 
 
 def test_a_front_can_be_taken_away_again(upstream, fronted, cutover):

@@ -155,7 +155,7 @@ def test_a_table_changes_tenant_once_it_is_forgotten_and_its_keys_have_expired(s
     assert refusal(shared.acme.owner.register("sales.back", shared.tables[1].metadata_location)) == BAD_REQUEST
     assert "storage key has expired" in next(iter(Cutover(server).problems(*moving).values()))
     outlive_keys(server)
-    eventually(lambda: Cutover(server).run(*moving).returncode == 0)
+    eventually(lambda: Cutover(server).run(*moving), until=lambda run: run.returncode == 0)
     assert ids_in(shared.bolt.owner.catalog().load_table("sales.invoices")) == [2]
     assert refusal(shared.acme.owner.load("sales.invoices")) == NO_TABLE
 

@@ -5,7 +5,7 @@ import signal
 
 import pytest
 from harness.api import CONFLICT, UNKNOWN_OUTCOME, eventually, ok, refusal
-from harness.cutover import snapshots_in
+from harness.cutover import await_kill, snapshots_in
 from harness.payloads import append, set_properties, snapshot_id
 from harness.upstream import COMMIT, error
 from requests import ConnectionError as NoAnswer
@@ -87,7 +87,7 @@ def test_a_commit_is_ratified_after_a_crash(server, gateway, fronted, commit):
     gateway.on(COMMIT, lambda request: request.send() and server.stop(signal.SIGKILL), once=True)
     with pytest.raises(NoAnswer):
         fronted.owner.commit(TABLE, commit)
-    eventually(lambda: server.process.stdout.closed)
+    await_kill(server)
     server.start()
     ok(fronted.owner.load(TABLE))
     assert [entry["principal"] for entry in committed(fronted)] == [fronted.owner.client_id]

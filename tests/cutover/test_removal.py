@@ -3,8 +3,8 @@
 import signal
 
 import pytest
-from harness.api import eventually, ok, refusal
-from harness.cutover import add_snapshot, snapshots_in
+from harness.api import ok, refusal
+from harness.cutover import add_snapshot, age_holds, await_kill, snapshots_in
 from harness.tenant import ids_in, rows, table_path
 from harness.upstream import error
 
@@ -98,15 +98,13 @@ def test_a_drop_is_judged_by_what_the_upstream_then_shows(upstream, gateway, fro
     assert (upstream.names_in("sales"), cutover("shadow")) == ([], NOTHING_TO_REPORT)
 
 
-@pytest.mark.parametrize("flags", [("--upstream-timeout-seconds", "2")])
 @pytest.mark.parametrize("fault", ["lost request", "crash"])
 def test_a_removal_that_is_cut_short_is_reported_and_finished_later(server, upstream, gateway, fronted, cutover, fault):
     gateway.on(DROP, lambda _: server.stop(signal.SIGKILL) if fault == "crash" else None, once=True)
     cutover.refused("apply")
     if fault == "crash":
-        eventually(lambda: server.process.stdout.closed)
-        # Rather than wait for the hold to lapse.
-        server.sql("UPDATE tables SET custody = json_set(custody, '$.held_until_ms', 0)")
+        await_kill(server)
+        age_holds(server, 10)
         server.start()
     else:
         assert "may land yet" in cutover.problems("detach", "--yes")[TABLE]
@@ -114,7 +112,9 @@ def test_a_removal_that_is_cut_short_is_reported_and_finished_later(server, upst
     assert snapshots_in(upstream.metadata(TABLE)) == set()
     assert "can delete its files" in cutover("shadow")["problems"][0]["problem"]
 
-    eventually(lambda: cutover.run("apply", "--without-rollback").returncode == 0)
+    assert "may land yet" in cutover.problems("apply", "--without-rollback")[TABLE]
+    server.sql("UPDATE remains SET dropped_by_ms = dropped_by_ms - 60000")  # three times upstream_timeout_seconds
+    cutover("apply", "--without-rollback")
     assert (upstream.names_in("sales"), cutover("shadow")) == ([], NOTHING_TO_REPORT)
     assert snapshots_in(fronted.owner.metadata(TABLE)) == {added}
 

@@ -6,8 +6,8 @@ import threading
 from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 
-from harness.api import eventually, ok
-from harness.cutover import WAREHOUSE, Cutover, snapshots_in
+from harness.api import at_least, eventually, ok
+from harness.cutover import WAREHOUSE, Cutover, age_holds, await_kill, snapshots_in
 from harness.payloads import append, snapshot_id
 from harness.tenant import ids_in, rows
 
@@ -47,6 +47,9 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
         tables = ok(tenant.operator.api("GET", "/cutover/tables", params={"limit": 1000}))["tables"]
         return sum(table["authority"] == authority for table in tables)
 
+    def commits():
+        return len(tenant.ledger(type="table.committed"))
+
     def kill_midway_and_finish(step, authority):
         process = cutover.start(step)
         while still_with(authority) > 90:
@@ -64,8 +67,7 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
         real = pool.submit(append_rows_until, stop, writer)
         try:
             for step, authority in [("apply", "upstream"), ("rollback", "carbon"), ("apply", "upstream")]:
-                before = len(tenant.ledger(type="table.committed"))
-                eventually(lambda: len(tenant.ledger(type="table.committed")) > before + 20)  # noqa: B023
+                eventually(commits, until=at_least(commits() + 20))
                 kill_midway_and_finish(step, authority)
         finally:
             stop.set()
@@ -87,7 +89,8 @@ def test_a_server_that_dies_between_drop_and_register_loses_nothing(server, upst
     ok(owner.commit(name, before := append(owner.metadata(name))))
     gateway.on("POST .*/sales/register", lambda _: server.stop(signal.SIGKILL), once=True)
     cutover.refused("rollback")
-    eventually(lambda: server.process.stdout.closed)
+    await_kill(server)
+    age_holds(server, 9)  # of 10
     server.start()
     assert upstream.names_in("sales") == []
 

@@ -1,7 +1,8 @@
 """Spark 4.1 with authentication and vended keys."""
 
 import pytest
-from harness.api import eventually, ok
+from harness.api import at_least, eventually, ok
+from harness.storage import ALLOWED
 from harness.tenant import ids_in, on_table
 
 
@@ -104,7 +105,7 @@ def test_undrop_tells_of_the_files_that_sparks_purge_deleted(tenant, spark):
 
 def test_a_session_outlives_its_tokens_and_keys_and_a_revocation_stops_it(own_server, spark_as):
     tenant = own_server("--token-seconds", "12", "--key-seconds", "20").tenant()
-    tenant.table_with_rows()
+    table = tenant.table_with_rows()
     reader = tenant.principal()
     grant = tenant.grant(reader, "TABLE_READ_DATA", on_table("sales.orders"))
     spark = spark_as(reader, **{"cache-enabled": "true"})
@@ -112,15 +113,17 @@ def test_a_session_outlives_its_tokens_and_keys_and_a_revocation_stops_it(own_se
     def count(action, outcome="allowed"):
         return tenant.count(principal=reader.client_id, action=action, outcome=outcome)
 
-    def query_and_look():
-        assert spark("SELECT sum(id) FROM sales.orders") == [(3,)]
-        # Spark signs in once for the catalog, and once more for refreshing keys. The first has had the most renewals.
-        return count("token.exchange") >= 3 * (count("token.issue") - others) and count("key.read") >= 5
-
     others = count("token.issue")
-    query_and_look()
-    loads = count("table.load")
-    eventually(query_and_look, seconds=180)
+    assert spark("SELECT sum(id) FROM sales.orders") == [(3,)]
+    sign_ins = count("token.issue") - others
+    first_key = reader.key("sales.orders")
+    loads, keys = count("table.load"), count("key.read")
+    # Spark signs in once for the catalog, and once more for refreshing keys. It renews each token after 10.8 s, so two
+    # renewals of each outlast the first tokens and the first key.
+    eventually(lambda: count("token.exchange"), 180, until=at_least(2 * sign_ins))
+    eventually(lambda: first_key.get(table.metadata_location), until=lambda answer: answer != ALLOWED)
+    assert spark("SELECT sum(id) FROM sales.orders") == [(3,)]
+    assert count("key.read") > keys
     # The cached table was never loaded again, so its later keys came from the refresh route.
     assert count("table.load") == loads
 

@@ -48,13 +48,34 @@ UNAVAILABLE = 503, "ServiceUnavailableException"
 UNKNOWN_OUTCOME = 500, "CommitStateUnknownException"
 
 
-def eventually(look, seconds=30):
-    """Waits for background work: gives the first true value of `look()`."""
-    deadline = time.monotonic() + seconds
-    while not (value := look()):
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.1)
-    return value
+def eventually(look, seconds=60, *, until=bool, equals=...):
+    """Gives the first value of `look()` that `equals` the one given, or that `until` accepts: by default, a true one.
+
+    A failure shows the last value, so let `look` give what it saw, and leave the comparison to `equals` or `until`.
+    """
+    __tracebackhide__ = True
+    start = time.monotonic()
+    while True:
+        seen = look()
+        if until(seen) if equals is ... else seen == equals:
+            return seen
+        waited = time.monotonic() - start
+        if waited >= seconds:
+            shown = f"{seen.status_code}: {seen.text}" if isinstance(seen, requests.Response) else repr(seen)
+            raise AssertionError(f"After {seconds} s it was still {shown[-20_000:]}")
+        time.sleep(min(max(waited / 4, 0.01), 0.5))
+
+
+def at_least(least):
+    return lambda number: number >= least
+
+
+def containing(part):
+    return lambda whole: part in whole
+
+
+def succeeded(response):
+    return response.ok
 
 
 def token_request(url, client_id, secret):

@@ -3,7 +3,8 @@
 import json
 import subprocess
 
-from harness.api import ok
+from harness.api import eventually, ok
+from harness.background import KEY_HORIZON_SECONDS, age_tables
 from harness.payloads import append, snapshot_id
 from harness.server import BASE_ENV, BINARY
 from harness.upstream import CREDENTIAL
@@ -55,6 +56,16 @@ def add_snapshot(writer, name="sales.orders"):
 
 def outlive_keys(server):
     """Rather than wait, since STS gives no key for less than 900 s."""
-    server.stop()
-    server.sql("UPDATE tables SET expires_ms = 1, dropped_ms = 1 WHERE stage = 'released'")
-    server.start()
+    age_tables(server, KEY_HORIZON_SECONDS)
+
+
+def age_holds(server, seconds):
+    """Brings nearer the moment when commits no longer wait for a handover. The server must be stopped."""
+    held_until = "json_extract(custody, '$.held_until_ms')"
+    earlier = f"json_set(custody, '$.held_until_ms', {held_until} - {seconds * 1000})"
+    assert server.sql(f"UPDATE tables SET custody = {earlier} WHERE {held_until} > 0 RETURNING 1")
+
+
+def await_kill(server):
+    """Until the thread that kills the server has seen it end."""
+    eventually(lambda: server.process.stdout, until=lambda output: output.closed)

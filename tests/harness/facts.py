@@ -34,7 +34,8 @@ def add_check(principal, kind, table="sales.orders", **fields):
 
 def settled(principal, name="sales.orders"):
     """Once no run is waiting, with its checks by name."""
-    quality = eventually(lambda: not (now := ok(describe(principal, name, "/quality")))["running"] and now, 120)
+    path = table_route(principal, name) + "/quality"
+    quality = eventually(lambda: ok(principal.api("GET", path)), 120, until=lambda now: not now["running"])
     return quality | {"checks": {check["name"]: check for check in quality["checks"]}}
 
 

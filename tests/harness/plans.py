@@ -1,8 +1,7 @@
 """Scan planning and upkeep, through their routes."""
 
-import re
-
 from harness.api import eventually, ok
+from harness.background import metric
 from harness.tenant import id_of, table_path
 
 
@@ -48,11 +47,8 @@ def plan_failure(principal, name):
     return answer["error"]["message"]
 
 
-def counter(tenant, metric="carbon_plans_total", **labels):
-    text = tenant.server.operator.request("GET", "/metrics").text
-    wanted = [f'{key}="{value}"' for key, value in {"tenant": tenant.name, **labels}.items()]
-    series = re.findall(rf"^{metric}{{(.*)}} (\S+)$", text, re.MULTILINE)
-    return sum(float(value) for found, value in series if all(label in found for label in wanted))
+def counter(tenant, name="carbon_plans_total", **labels):
+    return metric(tenant.server, name, tenant=tenant.name, **labels)
 
 
 def set_policy(principal, on=None, **fields):
@@ -71,7 +67,7 @@ def finished(principal, run, seconds=120):
     """With its steps by name."""
     if not run["ended_at"]:
         path = f"/upkeep/runs/{run['id']}"
-        run = eventually(lambda: (now := ok(principal.api("GET", path)))["ended_at"] and now, seconds)
+        run = eventually(lambda: ok(principal.api("GET", path)), seconds, until=lambda now: now["ended_at"])
     return run | {step["step"]: step for step in run["steps"]}
 
 

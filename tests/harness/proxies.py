@@ -133,7 +133,7 @@ class SlowQueryLink(Proxy):
         def pass_on(data):
             if self.text in data:
                 self.holds.set()
-                self.go_on.wait(30)
+                self.go_on.wait(120)
             server.sendall(data)
 
         return pass_on

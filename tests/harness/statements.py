@@ -19,11 +19,12 @@ class Statement:
         return self
 
     def wait(self):
-        eventually(lambda: self.answer["ended_at"] or self.poll("5s").answer["ended_at"], 120)
+        if not self.answer["ended_at"]:
+            eventually(lambda: self.poll("5s").answer, 120, until=lambda answer: answer["ended_at"])
         return self
 
     def running(self):
-        eventually(lambda: self.poll().state != "PENDING")
+        eventually(lambda: self.poll().state, until=lambda state: state != "PENDING")
         assert self.state == "RUNNING", self.answer["status"]
         return self
 

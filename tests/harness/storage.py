@@ -1,6 +1,7 @@
 """A vended key, used through a real S3 client."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import boto3
 from botocore.config import Config
@@ -31,11 +32,15 @@ class Key:
             config=Config(retries={"total_max_attempts": 1}, s3={"addressing_style": "path"}).merge(Config(**options)),
         )
 
+    @cached_property
+    def plain_client(self):
+        return self.client()
+
     def attempt(self, call, location, name="Key", **arguments):
         """The status and S3's error code, which is None on success."""
         bucket, _, key = location.removeprefix("s3://").partition("/")
         try:
-            answer = getattr(self.client(), call)(Bucket=bucket, **{name: key}, **arguments)
+            answer = getattr(self.plain_client, call)(Bucket=bucket, **{name: key}, **arguments)
         except ClientError as error:
             answer = error.response
         return answer["ResponseMetadata"]["HTTPStatusCode"], answer.get("Error", {}).get("Code")

@@ -82,7 +82,7 @@ class Gateway(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), Handler)
         self.upstream, self.host = upstream, f"127.0.0.1:{self.server_port}"
         self.url, self.token = f"http://{self.host}/catalog", secrets.token_hex()
-        self.seen, self.rules = [], []
+        self.seen, self.rules, self.tokens_given = [], [], []
         self.deletes_softly, self.soft_deleted = False, []
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -201,6 +201,7 @@ class Handler(BaseHTTPRequestHandler):
             form = parse_qs(body.decode())
             if ":".join(form["client_id"] + form["client_secret"]) != CREDENTIAL:
                 return 401, {"error": "invalid_client"}
+            gateway.tokens_given.append(gateway.token)
             return 200, {"access_token": gateway.token, "token_type": "bearer"}
         if self.headers["Authorization"] != f"Bearer {gateway.token}":
             return error(401, "NotAuthorizedException", "Who are you?")

@@ -56,5 +56,5 @@ def test_a_rotation_of_the_realms_keys_is_followed(tenant, realm):
     ok(new.api("GET"))
     ok(old.api("GET"))
     realm.manage("DELETE", f"{path}/{first['id']}")
-    eventually(lambda: old.api("GET").status_code == 401)
+    eventually(lambda: old.api("GET").status_code, equals=401)
     ok(new.api("GET"))

@@ -1,6 +1,6 @@
 """The ledger and the access events."""
 
-from harness.api import eventually, message, ok
+from harness.api import at_least, eventually, message, ok
 from harness.payloads import set_properties
 from harness.tenant import id_of
 
@@ -70,7 +70,8 @@ def test_events_reach_the_database_unasked_and_at_a_clean_stop(own_server):
 
     ok(server.operator.request("GET", "/api/v1/access-events"))
     before = stored()
-    eventually(lambda: stored() > before)
+    ok(tenant.owner.api("GET"))
+    eventually(stored, until=at_least(before + 1))
 
     tenant.owner.namespaces()
     server.stop()

@@ -10,7 +10,8 @@ from contextlib import contextmanager
 
 import psycopg
 import pytest
-from harness.api import UNAUTHENTICATED, eventually, message, ok, refusal, revoke
+from harness.api import UNAUTHENTICATED, containing, eventually, message, ok, refusal, revoke
+from harness.background import DAY_SECONDS, age_tables, await_poll
 from harness.payloads import append, finish_staged, set_properties
 from harness.plans import maintain
 from harness.server import BASE_ENV, BINARY, MASTER_KEY, Server, carbon
@@ -87,7 +88,7 @@ def test_a_backup_taken_during_transactions_is_of_one_moment(own_server, restore
 
     with ThreadPoolExecutor() as pool:
         writer = pool.submit(commit_on)
-        eventually(lambda: "n" in tenant.owner.metadata(names[0])["properties"])
+        eventually(lambda: tenant.owner.metadata(names[0])["properties"], until=containing("n"))
         back_up(server, tmp_path / "backup")
         stop.set()
         writer.result()
@@ -124,7 +125,7 @@ def test_a_backup_is_whole_whatever_is_deleted_while_it_runs(own_server, restore
         assert rows_by_snapshot(orders) == [[2]]
         cleaned.io.delete(data_files(cleaned)[0])
         ok(owner.api("POST", f"/tables/{doomed_id}/purge"))
-        eventually(lambda: not server.files(doomed.location()))
+        eventually(lambda: server.files(doomed.location()), equals={})
     assert (backup.returncode, retained.exists()) == (0, False)
 
     with backup_after_its_snapshot(server, tmp_path / "killed") as backup:
@@ -197,7 +198,6 @@ def test_files_that_nothing_needs_do_not_stop_a_backup(own_server, tmp_path):
 def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, restore, tmp_path):
     server = own_server()
     tenant = server.tenant()
-    tenant.configure(trash_seconds=3)
     doomed = tenant.table("sales.doomed")["metadata"]["location"]
     tidy = {"write.metadata.delete-after-commit.enabled": "true", "write.metadata.previous-versions-max": "1"}
     orders = tenant.table(properties=tidy)["metadata"]
@@ -220,17 +220,13 @@ def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, rest
     for value in "abc":
         ok(tenant.owner.commit("sales.orders", set_properties({"a": value})))
 
-    def expiry_runs():
-        text = restored.operator.request("GET", "/metrics").text
-        return sum(float(line.split()[-1]) for line in text.splitlines() if 'name="expiry"' in line)
-
-    eventually(lambda: expiry_runs() >= 5)
+    age_tables(restored, 7 * DAY_SECONDS)
+    await_poll(restored, "expiry")
     assert len(server.files(doomed)) == 1
     assert len(server.files(orders["location"])) == 5
-    restored.sql("UPDATE tables SET expires_ms = 1 WHERE stage = 'staged'")
-    restored.crash_and_restart()
     restored.cli_json("resume", env=restored.env)
-    eventually(lambda: not server.files(doomed) and not restored.sql("SELECT 1 FROM tables WHERE stage = 'staged'"))
+    eventually(lambda: server.files(doomed), equals={})
+    eventually(lambda: restored.sql("SELECT name FROM tables WHERE stage = 'staged'"), equals=[])
     assert len(server.files(staged["location"])) == 1
 
 

@@ -6,7 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 import requests
-from harness.api import BAD_REQUEST, NOT_FOUND, TOKENS, TOO_LARGE, eventually, message, ok, refusal
+from harness.api import BAD_REQUEST, NOT_FOUND, TOKENS, TOO_LARGE, eventually, message, ok, refusal, succeeded
 from harness.payloads import set_properties, updates
 from harness.tenant import table_path
 
@@ -222,4 +222,4 @@ def test_a_tenants_large_bodies_hold_up_only_its_own_large_bodies(server, tenant
         assert refusal(owner.rest("POST", "/namespaces", data=body)) == (503, "ServiceUnavailableException")
         ok(owner.create_namespace("small"))
         ok(other.owner.rest("POST", "/namespaces", data=body))
-    eventually(lambda: owner.rest("POST", "/namespaces", data=body).ok)
+    eventually(lambda: owner.rest("POST", "/namespaces", data=body), until=succeeded)

@@ -25,7 +25,7 @@ def test_the_doctor_passes_a_sound_deployment_and_leaves_nothing(server, tenant)
     assert sum("AccessDenied" in check["check"] for check in checks) == 6
     assert tenant.owner.namespaces() == [["sales"]]
     assert [found["name"] for found in ok(tenant.owner.api("GET", "/principals"))["principals"]] == ["owner"]
-    eventually(lambda: not server.files(tenant.root))
+    eventually(lambda: server.files(tenant.root), equals={})
 
 
 def test_the_doctor_fails_a_store_that_has_come_loose_or_refuses_for_another_reason(own_server, keep):

@@ -13,7 +13,7 @@ from types import SimpleNamespace
 
 import pytest
 import requests
-from harness.api import eventually, message, ok
+from harness.api import at_least, eventually, message, ok
 from harness.payloads import append, set_properties, updates
 from harness.plans import finished, health, maintain, set_policy, start_upkeep
 from harness.proxies import CommitGate
@@ -220,7 +220,7 @@ def held(own_server, minio, keep):
     def go_on():
         gate.open.set()
         path = f"/upkeep/runs/{run['id']}"
-        return finished(owner, eventually(lambda: len((now := ok(owner.api("GET", path)))["steps"]) > 0 and now))
+        return finished(owner, eventually(lambda: ok(owner.api("GET", path)), until=lambda now: now["steps"]))
 
     yield SimpleNamespace(**locals())
     gate.open.set()
@@ -293,16 +293,19 @@ def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_
                     tagged.add(oldest.snapshot_id)
         return written, tagged
 
+    def maintain_until_it_succeeds(name):
+        eventually(lambda: maintain(owner, name), until=lambda run: run["state"] == "succeeded")
+
     def kill_during_upkeep(name):
         """Says whether the kill met the run."""
-        eventually(lambda: ok(health(owner, name))["snapshots"]["expired"] > 2, 120)
+        eventually(lambda: ok(health(owner, name))["snapshots"]["expired"], 120, until=at_least(3))
         ok(start_upkeep(owner, name))
         time.sleep(chance.random() ** 2 * 0.15)
         server.stop(signal.SIGKILL)
         # Its lease is ended here, rather than waited for.
         met = server.sql("UPDATE upkeep_runs SET alive_ms = 0 WHERE state = 'running' RETURNING 1")
         server.start()
-        eventually(lambda: maintain(owner, name)["state"] == "succeeded")
+        maintain_until_it_succeeds(name)
         return bool(met)
 
     kills = int(os.environ.get("CARBON_KILLS", "6"))
@@ -316,7 +319,7 @@ def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_
 
     assert tenant.ledger(type="table.files-deleted")
     for name, table, (written, tagged) in zip(names, tables, writers, strict=True):
-        assert eventually(lambda name=name: maintain(owner, name)["state"] == "succeeded")
+        maintain_until_it_succeeds(name)
         retained = {snapshot.snapshot_id for snapshot in table.refresh().snapshots()}
         assert set() < tagged <= retained
         assert len(written) > len(retained)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import requests
-from harness.api import BAD_REQUEST, CONFLICT, FORBIDDEN, UNKNOWN_OUTCOME, eventually, message, ok, refusal
+from harness.api import BAD_REQUEST, CONFLICT, FORBIDDEN, UNKNOWN_OUTCOME, at_least, eventually, message, ok, refusal
 from harness.payloads import append, finish_staged, set_properties, snapshot_id, updates
 from harness.tenant import id_of, ids_in, rows
 from pyiceberg.exceptions import CommitFailedException
@@ -152,11 +152,11 @@ def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no
 
         def attempt():
             try:
-                return [request()]
-            except requests.RequestException:
-                return None
+                return request()
+            except requests.RequestException as error:
+                return error
 
-        return eventually(attempt)[0]
+        return eventually(attempt, until=lambda outcome: not isinstance(outcome, Exception))
 
     def write(_):
         for _ in range(2000):
@@ -170,7 +170,7 @@ def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no
     with ThreadPoolExecutor(16) as pool:
         writers = pool.map(write, range(16))
         for count in (15, 35, 55):
-            eventually(lambda count=count: len(landed) >= count, seconds=120)
+            eventually(lambda: len(landed), 120, until=at_least(count))
             server.crash_and_restart()
         list(writers)
 

@@ -20,6 +20,7 @@ from harness.api import (
     ok,
     refusal,
 )
+from harness.background import DAY_SECONDS, age_tables
 from harness.payloads import append, finish_staged
 from harness.provider import Provider
 from harness.storage import ALLOWED, DENIED
@@ -194,15 +195,15 @@ def test_an_operator_or_an_outside_service_that_acts_is_held_to_that_tenant(serv
 
 
 def test_only_an_empty_tenant_is_removed_and_then_nothing_of_it_answers(own_server):
-    server = own_server("--key-seconds", "1")
+    server = own_server()
     tenant = server.tenant()
-    tenant.configure(trash_seconds=2)
     tenant.table()
     assert refusal(tenant.operator.api("DELETE")) == NOT_EMPTY
     ok(tenant.owner.drop("sales.orders"))
     ok(tenant.owner.rest("DELETE", "/namespaces/sales"))
     assert "the trashed table" in message(tenant.operator.api("DELETE"))
-    eventually(lambda: not server.sql("SELECT 1 FROM tables"))
+    age_tables(server, 7 * DAY_SECONDS)
+    eventually(lambda: server.sql("SELECT stage FROM tables"), equals=[])
     assert refusal(tenant.owner.api("DELETE")) == FORBIDDEN
     server.cli_json("tenant", "delete", tenant.name)
 

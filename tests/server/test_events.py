@@ -12,7 +12,8 @@ import pytest
 import requests
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from cloudevents.core.formats.json import JSONFormat
-from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, GONE, NOT_FOUND, eventually, message, ok, refusal
+from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, GONE, NOT_FOUND, at_least, eventually, message, ok, refusal
+from harness.background import await_poll
 from harness.payloads import append, set_properties
 from harness.provider import Provider
 from harness.receiver import Receiver
@@ -34,7 +35,7 @@ def hook(principal, method="GET", **fields):
 
 
 def caught_up(principal):
-    return eventually(lambda: (now := ok(hook(principal)))["behind"] == 0 and now, 90)
+    return eventually(lambda: ok(hook(principal)), 90, until=lambda now: now["behind"] == 0)
 
 
 def test_the_feed_is_the_ledger_as_cloud_events_with_stable_ids(tenant, owner):
@@ -74,18 +75,21 @@ def test_a_long_poll_ends_with_the_next_event_of_any_replica_or_with_none(postgr
     tenant = a.tenant()
     elsewhere, last = tenant.owner.via(b.url), len(tenant.ledger())
     assert ok(feed(elsewhere, after=last, wait_timeout="1s")) == []
+
+    def polls_begun():
+        return tenant.count(action="events.read")
+
     with ThreadPoolExecutor(40) as pool:
         polls = [pool.submit(feed, elsewhere, after=last, wait_timeout="50s") for _ in range(40)]
-        time.sleep(0.5)
+        eventually(polls_begun, equals=41)
         ok(elsewhere.api("GET"))  # they hold no worker
         assert not any(poll.done() for poll in polls)
         ok(tenant.owner.create_namespace("hr"))
         assert {ok(poll.result(30))[0]["type"] for poll in polls} == {"carbon.namespace.created"}
         waiting = pool.submit(feed, elsewhere, after=last + 1, wait_timeout="50s")
-        time.sleep(0.3)
+        eventually(polls_begun, equals=42)
         b.stop()
-        with suppress(requests.ConnectionError):
-            assert ok(waiting.result(30)) == []
+        assert ok(waiting.result(30)) == []
 
 
 def test_a_webhook_is_signed_and_can_be_paused_replayed_and_rotated(tenant, owner, receiver):
@@ -101,6 +105,7 @@ def test_a_webhook_is_signed_and_can_be_paused_replayed_and_rotated(tenant, owne
     ok(hook(owner, "PATCH", paused=True))
     receiver.taken.clear()
     tenant.table("sales.invoices")
+    await_poll(tenant.server, "webhooks")
     rotated = ok(hook(owner, "PATCH", rotate_secret=True, batch_size=4))
     assert (rotated["behind"], receiver.taken) == (3, [])
     ok(hook(owner, "PATCH", paused=False, after=0))
@@ -159,7 +164,7 @@ def test_only_allowed_hosts_are_called(own_server, receiver, keep):
 def test_a_failure_or_a_redirect_is_shown_and_tried_again(tenant, owner, receiver):
     receiver.decide = lambda: (False, 307)
     receiver.add_to(tenant)
-    failing = eventually(lambda: (now := ok(hook(owner)))["failures"] >= 3 and now)
+    failing = eventually(lambda: ok(hook(owner)), until=lambda now: now["failures"] >= 3)
     assert (failing["error"], failing["behind"], failing["last_delivery_at"]) == ("The receiver answered 307", 1, None)
     assert receiver.tries <= ok(hook(owner))["failures"] + 1
     receiver.decide = lambda: (True, 200)
@@ -204,7 +209,9 @@ def test_a_paused_catalog_delivers_nothing(own_server, receiver):
     server.configure(paused=True)
     tenant = server.tenant()
     receiver.add_to(tenant)
-    assert (ok(feed(tenant.owner, after=len(tenant.ledger()), wait_timeout="1s")), receiver.tries) == ([], 0)
+    for _ in range(2):  # a poll only hands a delivery to another thread
+        await_poll(server, "webhooks")
+    assert (ok(hook(tenant.owner))["behind"], receiver.tries) == (1, 0)
     server.configure(paused=False)
     eventually(receiver.entries)
 
@@ -245,17 +252,19 @@ def test_through_kills_and_a_failing_receiver_a_consumer_has_exactly_the_ledger(
                 )
                 for server in servers if number % 3 == 2 else [servers[number % 2]]:
                     server.stop(signal.SIGKILL)
+                servers[0].sql("UPDATE webhooks SET due_ms = due_ms - 4000")  # the length of the lease
                 for server in servers:
                     if server.stopped:
                         server.start()
-            eventually(lambda: len(receiver.entries()) > 20, 120)
+            eventually(lambda: len(receiver.entries()), 120, until=at_least(21))
+            eventually(lambda: len(receiver.events()) - len(receiver.entries()), 120, until=at_least(1))
         finally:
             stopping.set()
     assert not any(each.result() for each in work)
 
     caught_up(tenant.owner)
     ledger = tenant.ledger()
-    eventually(lambda: poll() or len(polled) == len(ledger))
+    eventually(lambda: poll() or len(polled), equals=len(ledger))
     assert receiver.entries() == [event["data"] for event in polled] == ledger
     assert len(receiver.events()) > len(ledger) > 20
     assert {from_http_event(HTTPMessage(*taken)).get_id() for taken in receiver.taken} == {

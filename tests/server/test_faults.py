@@ -20,7 +20,7 @@ from pathlib import Path
 
 import pytest
 import requests
-from harness.api import eventually, ok
+from harness.api import eventually, ok, succeeded
 from harness.payloads import append, snapshot_id
 from harness.proxies import DatabaseLink, StorageLink
 from harness.server import Server
@@ -85,7 +85,7 @@ class Workload:
 
     def await_progress(self, writers):
         wanted = self.acknowledged + 3
-        eventually(lambda: self.acknowledged >= wanted or any(writer.done() for writer in writers), 60)
+        eventually(lambda: self.acknowledged, until=lambda count: count >= wanted or any(w.done() for w in writers))
 
     def run_through(self, faults):
         chance = random.Random(SEED)
@@ -112,7 +112,7 @@ class Workload:
 
     def await_health(self):
         for server in self.servers:
-            eventually(lambda url=server.url: requests.get(url + "/readyz").ok)
+            eventually(lambda url=server.url: requests.get(url + "/readyz"), until=succeeded)
 
     def check(self):
         ledger = self.tenant.ledger()

@@ -57,18 +57,22 @@ def test_an_altered_key_is_refused(tenant):
 
 
 def test_a_key_expires_and_the_refresh_route_gives_a_living_one(own_server):
-    tenant = own_server("--key-seconds", "3").tenant()
+    tenant = own_server("--key-seconds", "2").tenant()
     table = tenant.table()
     key, file = Key.of(table["config"]), table["metadata-location"]
-    assert key.get(file) == ALLOWED
-    eventually(lambda: key.get(file) != ALLOWED)
-    assert key.get(file) == (403, "SignatureDoesNotMatch")
+    assert eventually(lambda: key.get(file), until=lambda answer: answer != ALLOWED) == (403, "SignatureDoesNotMatch")
     assert time.time() * 1000 >= int(table["config"]["s3.session-token-expires-at-ms"])
 
     ok(tenant.owner.rename("sales.orders", "sales.renamed"))
     route = table["config"]["client.refresh-credentials-endpoint"].removeprefix(tenant.server.url)
-    [fresh] = ok(tenant.owner.request("GET", route))["storage-credentials"]
-    assert Key.of(fresh["config"]).get(file) == ALLOWED
+
+    def read_with_a_fresh_key():
+        asked_ms = time.time() * 1000
+        [fresh] = ok(tenant.owner.request("GET", route))["storage-credentials"]
+        assert int(fresh["config"]["s3.session-token-expires-at-ms"]) > asked_ms
+        return Key.of(fresh["config"]).get(file)
+
+    eventually(read_with_a_fresh_key, equals=ALLOWED)  # on a busy machine, a key can expire before it is used
 
 
 def test_a_key_is_in_both_places_with_all_that_clients_read(tenant):

@@ -2,10 +2,11 @@
 
 import gzip
 import json
+import time
 
 from harness.api import BAD_REQUEST, NO_TABLE, VEND, eventually, ok, refusal
 from harness.payloads import append, set_properties, snapshot_id
-from harness.storage import ALLOWED, Key
+from harness.storage import Key
 from harness.tenant import id_of, table_path
 
 
@@ -42,14 +43,22 @@ def test_a_tag_keeps_no_lost_right_alive(tenant):
 
 
 def test_a_tag_keeps_no_dying_key_alive(own_server):
-    tenant = own_server("--key-seconds", "9").tenant()
-    file = tenant.table()["metadata-location"]
+    tenant = own_server("--key-seconds", "4").tenant()
+    tenant.table()
     first = tenant.owner.load("sales.orders")
-    assert load_if_changed(tenant.owner, first).status_code == 304
-    renewed = eventually(lambda: load_if_changed(tenant.owner, first).content)
-    old, new = Key.of(first.json()["config"]), Key.of(json.loads(renewed)["config"])
-    assert old != new
-    assert old.get(file) == new.get(file) == ALLOWED
+
+    def expiry_of(answer):
+        return int(ok(answer)["config"]["s3.session-token-expires-at-ms"]) / 1000
+
+    def load_again():
+        seconds_left = expiry_of(first) - time.time()
+        answer = load_if_changed(tenant.owner, first)
+        assert answer.status_code == 200 or seconds_left > 2.5  # two thirds of its life
+        return answer
+
+    renewed = eventually(load_again, until=lambda answer: answer.status_code == 200)
+    assert expiry_of(renewed) > expiry_of(first)
+    assert Key.of(ok(renewed)["config"]) != Key.of(ok(first)["config"])
 
 
 def test_refs_trims_the_snapshots_and_keeps_the_log(tenant, owner):

@@ -7,7 +7,7 @@ import subprocess
 from contextlib import suppress
 
 import pytest
-from harness.api import FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
+from harness.api import FORBIDDEN, NO_TABLE, containing, eventually, message, ok, refusal
 from harness.facts import found, label
 from harness.origins import Origin
 from harness.proxies import Proxy, SlowQueryLink
@@ -299,7 +299,7 @@ def test_a_schedule_runs_on_one_replica_and_the_other_sees_its_outcome(
     ok(owner.api("PATCH", "/connections/crm/schedule", {"names_seconds": 1, "details_seconds": 3600}))
     eventually(lambda: origin.describe("a")["columns"])
     origin.sql("DROP TABLE a; CREATE TABLE a (other INT); CREATE TABLE b (id INT)")
-    eventually(lambda: "b" in origin.states(owner.via(second.url)))
+    eventually(lambda: origin.states(owner.via(second.url)), until=containing("b"))
     assert not may_read(reader, origin, "a")
     assert origin.describe("b")["columns"] == []
     assert len(origin.tenant.ledger(type="foreign.replaced")) == 1

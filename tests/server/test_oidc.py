@@ -93,7 +93,7 @@ def test_new_keys_are_followed_at_once_and_withdrawn_ones_stop(server, load, pro
     ok(load(provider.token(kid="second", algorithm="ES256")))
     ok(load(provider.token(algorithm="PS256")))
     del provider.keys["first"]
-    eventually(lambda: load(old).status_code == 401)
+    eventually(lambda: load(old).status_code, equals=401)
     ok(load(provider.token(kid="second", algorithm="ES256")))
 
 
@@ -213,19 +213,19 @@ def test_carbon_renews_an_outside_token_until_its_session_or_its_issuer_ends(ser
     path = f"{ISSUERS}/{provider.name}"
     token = ok(renewed(ok(renewed(provider.token("bo", groups=["analysts"])))["access_token"]))["access_token"]
     ok(load(token))
-    ok(server.operator.request("PATCH", path, {"session_seconds": 3}))
+    ok(server.operator.request("PATCH", path, {"session_seconds": 2}))
     assert refusal(load(token)) == UNAUTHENTICATED
 
     def renew_on():
         nonlocal token
         response = renewed(token)
         token = response.json().get("access_token", token)
-        return not response.ok and oauth_refusal(response)
+        return response
 
     token = provider.token()
-    assert not renew_on()
-    assert eventually(renew_on) == (400, "invalid_grant")
-    assert jwt.decode(token, options={"verify_signature": False})["exp"] <= time.time() + 3
+    ok(renew_on())
+    assert oauth_refusal(eventually(renew_on, until=lambda response: not response.ok)) == (400, "invalid_grant")
+    assert jwt.decode(token, options={"verify_signature": False})["exp"] <= time.time() + 2
     token = provider.token()
     ok(load(token))
     ok(server.operator.request("DELETE", path))

@@ -22,6 +22,7 @@ from harness.api import (
     ok,
     refusal,
 )
+from harness.background import restart
 from harness.ontology import PEOPLE, agent, aggregate, apply, find, keys, people, schema_of, where, write
 from harness.openapi import description
 from harness.policies import set_policy
@@ -234,7 +235,7 @@ def test_pages_come_from_the_same_snapshots_and_sources_say_how_fresh_and_verifi
     ok(owner.api("POST", "/labels", {"on": on_table("sales.people"), "tier": "gold"}))
     assert [(each["tier"], each["verified"]) for each in ok(find(helper, "person"))["sources"]] == [("gold", False)]
     ok(owner.api("POST", path + "/checks", {"kind": "not_null", "columns": ["id"]}))
-    eventually(lambda: ok(owner.api("GET", path))["tier"]["verified"])
+    eventually(lambda: ok(owner.api("GET", path))["tier"], until=lambda tier: tier["verified"])
     sources = {each.pop("name"): each for each in ok(find(helper, OF_BITS))["sources"]}
     written = ok(owner.api("GET", path))["facts"]["last_write_at"]
     assert sources["person"] == {
@@ -266,16 +267,19 @@ def test_a_large_answer_is_paged_across_its_chunks(tenant, owner):
 
 @pytest.mark.only_on("sqlite")
 def test_hops_rows_and_time_are_bounded(own_server):
-    server = own_server("--max-ontology-hops", "2", "--max-ontology-rows", "3", "--ontology-seconds", "3")
+    server = own_server("--max-ontology-hops", "2", "--max-ontology-rows", "3")
     tenant = server.tenant()
     people(tenant)
     helper = agent(tenant)
-    eventually(lambda: find(helper, OF_BITS, select=["boss.name"]).ok)
+    ok(find(helper, OF_BITS, select=["boss.name"]))
     assert "at most 2 links" in message(find(helper, OF_BITS, select=["boss.boss.name"]))
     assert (ok(find(helper, "person"))["total"], "from 1 to 3" in message(find(helper, "person", limit=4))) == (3, True)
-    for process in server.workers():
-        os.kill(process, signal.SIGSTOP)
-    assert refusal(find(helper, "person")) == TOO_LARGE
+
+    restart(server, "--ontology-seconds", "1")
+    tenant.owner.sql("SELECT 1")
+    [engine] = server.workers()
+    os.kill(engine, signal.SIGSTOP)
+    assert refusal(find(tenant.owner, "person")) == TOO_LARGE
     assert ok(tenant.owner.api("GET", "/sql/statements?all=true"))["statements"][0]["status"]["state"] == "CANCELED"
 
 

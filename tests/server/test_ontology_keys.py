@@ -5,7 +5,7 @@ import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
-from harness.api import eventually, ok
+from harness.api import at_least, eventually, ok
 from harness.ontology import add_ship, agent, aggregate, apply, complaint, find, keys, metric, port, where
 from harness.policies import set_policy
 
@@ -49,7 +49,7 @@ def test_a_key_is_checked_once_for_each_commit_and_again_if_one_lands_during_a_q
                 os.kill(process, signal.SIGSTOP)
             try:
                 answer = pool.submit(find, owner, "ship", select="id")
-                eventually(lambda: len(statements()) > count)
+                eventually(lambda: len(statements()), until=at_least(count + 1))
                 commit()
             finally:
                 for process in engines:

@@ -143,18 +143,18 @@ def test_a_batch_may_be_gzipped_and_each_bad_event_is_named(tenant, owner, made)
 
 
 def test_replaced_edges_and_those_to_outside_expire_and_the_latest_goes_only_with_its_table(own_server):
-    server = own_server("--lineage-seconds", "1", "--key-seconds", "5")
+    server = own_server("--lineage-seconds", "1", "--key-seconds", "1")
     tenant = server.tenant()
     source, _ = tenant.table("sales.a"), tenant.table("sales.b")
     for run in "123":
         ok(report(tenant.owner, ["sales.a"], ["sales.b"], run=run))
     ok(report(tenant.owner, [*topics(1, "in"), "sales.b"], [*topics(1, "out"), "sales.b"], run="4"))
     ok(tenant.owner.drop("sales.a"))
-    eventually(lambda: server.sql("SELECT run FROM lineage ORDER BY run") == [("3",), ("4",)])
+    eventually(lambda: server.sql("SELECT run FROM lineage ORDER BY run"), equals=[("3",), ("4",)])
     nodes = ok(describe(tenant.owner, "sales.b", "/lineage"))["nodes"]
     assert sorted(bool(node.get("dropped")) for node in nodes) == [False, False, True]
     ok(tenant.owner.api("POST", f"/tables/{id_of(source)}/purge"))
-    eventually(lambda: server.sql("SELECT run FROM lineage") == [("4",)])
+    eventually(lambda: server.sql("SELECT run FROM lineage"), equals=[("4",)])
     assert set(edges(tenant.owner, "sales.b")) == {("kafka://broker.in0", "sales.b")}
 
 

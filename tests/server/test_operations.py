@@ -16,10 +16,12 @@ from harness.api import (
     UNAVAILABLE,
     UNKNOWN_OUTCOME,
     Caller,
+    containing,
     eventually,
     message,
     ok,
     refusal,
+    succeeded,
     token_request,
 )
 from harness.certificates import write_certificate
@@ -67,10 +69,10 @@ def test_tls_serves_the_api_and_the_store_and_follows_a_new_certificate(tmp_path
 
     old = certificate.read_text()
     key.write_text("not a key")
-    eventually(lambda: "is not the key of" in server.log.read_text())
+    eventually(server.log.read_text, until=containing("is not the key of"))
     assert ssl.get_server_certificate(("127.0.0.1", server.port)) == old
     write_certificate(certificate, key)
-    eventually(lambda: ssl.get_server_certificate(("127.0.0.1", server.port)) == certificate.read_text())
+    eventually(lambda: ssl.get_server_certificate(("127.0.0.1", server.port)), equals=certificate.read_text())
     assert "set together" in carbon(tmp_path, "serve", "--tls-key", key).stderr
     assert "not a certificate" in carbon(tmp_path, "serve", "--tls-certificate", key, "--tls-key", key).stderr
 
@@ -163,17 +165,17 @@ def test_a_stopping_server_says_so_serves_on_and_finishes_what_it_has_begun(own_
         head = f"POST /api/iceberg/v1/{tenant.prefix}/namespaces HTTP/1.1\r\nHost: x\r\nContent-Length: {len(body)}\r\n"
         slow.sendall(f"{head}Authorization: Bearer {tenant.owner.token}\r\n\r\n".encode() + body[:5])
         server.process.send_signal(signal.SIGTERM)
-        eventually(lambda: requests.get(server.url + "/readyz").status_code == 503)
+        eventually(lambda: requests.get(server.url + "/readyz").status_code, equals=503)
         assert tenant.owner.namespaces() == [["sales"]]
         server.process.send_signal(signal.SIGTERM)
 
-        def is_closed():
+        def port_state():
             # A connection that was waiting to be accepted when the port closed is reset rather than refused.
             with suppress(ConnectionError), connect(server):
-                return False
-            return True
+                return "open"
+            return "closed"
 
-        eventually(is_closed)
+        eventually(port_state, equals="closed")
         slow.sendall(body[5:])
         answer = slow.recv(4096)
     assert answer.startswith(b"HTTP/1.1 200")
@@ -194,12 +196,14 @@ def test_a_client_that_is_silent_or_only_drips_is_dropped(own_server, start):
     with connect(server) as slow:
         slow.sendall(start)
 
-        def is_dropped():
-            if select.select([slow], [], [], 0)[0]:
-                return True
-            slow.sendall(b"x" if start else b"")
+        def drip():
+            with suppress(ConnectionError):
+                if not select.select([slow], [], [], 0)[0]:
+                    slow.sendall(b"x" if start else b"")
+                    return "connected"
+            return "dropped"
 
-        eventually(is_dropped)
+        eventually(drip, equals="dropped")
     ok(requests.get(server.url + "/healthz"))
 
 
@@ -215,7 +219,7 @@ def test_connections_beyond_the_limit_are_told_so(own_server):
         assert refusal(requests.post(server.url + "/api/iceberg/v1/default/transactions/commit")) == UNKNOWN_OUTCOME
         held.sendall(b"GET /healthz HTTP/1.1\r\n\r\n")
         assert held.recv(4096).startswith(b"HTTP/1.1 200")
-    eventually(lambda: requests.get(server.url + "/healthz").ok)
+    eventually(lambda: requests.get(server.url + "/healthz"), until=succeeded)
     assert sum(s.value for s in samples(server.operator) if s.name == "carbon_connections_refused_total") >= 1
 
 
@@ -251,7 +255,7 @@ def test_old_access_events_are_deleted_and_the_ledger_is_not(own_server):
     server.sql("UPDATE access_batches SET time_ms = time_ms - 7200000")
     tenant.principal(roles=["reader"]).key("sales.orders")
     assert server.cli_json("settings", "update", "--access-event-seconds", "3600")["access_event_seconds"] == 3600
-    eventually(lambda: not tenant.events(action="key.write"))
+    eventually(lambda: tenant.events(action="key.write"), equals=[])
     assert tenant.events(action="key.read")[0]["seq"] > old["seq"]
     assert tenant.ledger()[: len(ledger)] == ledger
     assert refusal(tenant.owner.request("PATCH", "/api/v1/settings", {"access_event_seconds": 1})) == FORBIDDEN

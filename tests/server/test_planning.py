@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.api import BAD_REQUEST, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
+from harness.background import await_poll
 from harness.payloads import append, set_properties, updates
 from harness.plans import counter, ended, fetch, plan, plan_failure, poll, submit, tasks_in
 from harness.proxies import Proxy
@@ -149,12 +150,15 @@ def test_a_long_plan_comes_in_pages_and_belongs_to_its_caller(own_server, wait_m
 
 
 def test_a_plan_expires_and_leaves_no_row(own_server):
-    server = own_server("--plan-wait-ms", "0", "--plan-seconds", "2")
+    server = own_server("--plan-wait-ms", "0", "--plan-seconds", "300")
     owner = server.tenant().owner
     by_id(owner.tenant, [1])
     first = ok(submit(owner, ORDERS))
     assert ended(owner, ORDERS, first)["status"] == "completed"
-    eventually(lambda: server.sql("SELECT 1 FROM plans UNION SELECT 1 FROM plan_pages") == [])
+    await_poll(server, "plans")
+    assert ok(poll(owner, ORDERS, first["plan-id"]))["status"] == "completed"
+    server.sql("UPDATE plans SET expires_ms = expires_ms - 300000")
+    eventually(lambda: server.sql("SELECT id FROM plans UNION SELECT plan_id FROM plan_pages"), equals=[])
     assert refusal(poll(owner, ORDERS, first["plan-id"])) == NO_PLAN
 
 

@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 from harness.api import BAD_REQUEST, FORBIDDEN, eventually, exchange, message, ok, refusal
+from harness.plans import finished
 from harness.policies import (
     BY_REGION,
     NAME,
@@ -259,8 +260,7 @@ def test_upkeep_goes_on_under_a_policy(tenant, owner):
     customers(tenant, 1, 2)
     regional_policy(tenant)
     run = ok(owner.api("POST", f"/tables/{id_of(ok(owner.load(NAME)))}/maintain", {"apply": True}))
-    ended = eventually(lambda: (now := ok(owner.api("GET", f"/upkeep/runs/{run['id']}")))["ended_at"] and now)
-    assert ended["state"] == "succeeded"
+    assert finished(owner, run)["state"] == "succeeded"
 
 
 def label(who, name=NAME, **fields):

@@ -7,12 +7,23 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import time
 from decimal import Decimal
-from time import sleep
 
 import pyarrow as pa
 import pytest
 import requests
-from harness.api import FORBIDDEN, NO_TABLE, UNAUTHENTICATED, UNAVAILABLE, eventually, message, ok, refusal
+from harness.api import (
+    FORBIDDEN,
+    NO_TABLE,
+    UNAUTHENTICATED,
+    UNAVAILABLE,
+    containing,
+    eventually,
+    message,
+    ok,
+    refusal,
+    succeeded,
+)
+from harness.background import DAY_SECONDS, await_poll
 from harness.policies import (
     BY_REGION,
     NAME,
@@ -57,12 +68,12 @@ def test_a_common_one_is_built_at_once_and_a_personal_one_on_first_use_and_both_
     customers(tenant, 1, 2, name="sales.common")
     regional_policy(tenant)
     set_policy(tenant, "id > 1", table="sales.common")
-    eventually(lambda: states(tenant) == ["ready"])
+    eventually(lambda: states(tenant), equals=["ready"])
     assert (projections(tenant)[0]["name"], projections(tenant)[0]["rows"]) == ("common", 1)
     places = [location_of(analyst(tenant, region)) for region in ("EU", "EU", "US")]
     assert places[0] == places[1] != places[2]
     table.append(batch(3, 5, 6))
-    eventually(lambda: sorted(each["rows"] for each in projections(tenant)) == [1, 2, 3])
+    eventually(lambda: sorted(each["rows"] for each in projections(tenant)), equals=[1, 2, 3])
     assert builds(tenant) == ["built"] * 3 + ["extended"] * 2
 
 
@@ -85,9 +96,10 @@ def test_a_load_waits_a_bounded_time_and_a_policy_may_allow_older_data(own_serve
     table = customers(tenant, 1, 2)
     regional_policy(tenant)
     reader = analyst(tenant, "EU")
-    eventually(lambda: reader.load(NAME).ok)
+    eventually(lambda: reader.load(NAME), until=succeeded)
     with engines_frozen(server):
         table.append(batch(3))
+        eventually(lambda: states(tenant), equals=["building"])
         for refused in (reader.load(NAME), reader.rest("GET", table_path(NAME) + "/credentials")):
             assert (refusal(refused), refused.headers["Retry-After"]) == (UNAVAILABLE, "2")
             assert "projection of sales.customers has been in the making for" in message(refused)
@@ -97,7 +109,7 @@ def test_a_load_waits_a_bounded_time_and_a_policy_may_allow_older_data(own_serve
         assert ids_of(reader) == [1]
         ok(tenant.owner.api("PATCH", "/policies/regions", {"max_staleness_seconds": 1}))
         assert refusal(reader.load(NAME)) == UNAVAILABLE
-    eventually(lambda: reader.load(NAME).ok)
+    eventually(lambda: reader.load(NAME), until=succeeded)
     assert ids_of(reader) == [1, 3]
 
 
@@ -116,7 +128,7 @@ def test_a_builds_token_reaches_its_source_and_target_and_only_while_it_runs(own
     tenant = server.tenant()
     table, other = customers(tenant, 1, 2), tenant.table_with_rows()
     set_policy(tenant, "id > 1")
-    eventually(lambda: states(tenant) == ["ready"])
+    eventually(lambda: states(tenant), equals=["ready"])
     token = f"engine.{tenant.prefix[2:]}.{'0' * 64}"
 
     def call(method, path, **options):
@@ -141,7 +153,7 @@ def test_a_builds_token_reaches_its_source_and_target_and_only_while_it_runs(own
         for path in (f"/api/iceberg/v1/{tenant.prefix}{table_path(NAME)}", f"/api/v1/tenants/{tenant.name}/tables"):
             assert refusal(call("GET", path)) == UNAUTHENTICATED
         assert refusal(tenant.owner.request("GET", tables + "source")) == UNAUTHENTICATED
-    eventually(lambda: call("GET", tables + "source").status_code == 401)
+    eventually(lambda: call("GET", tables + "source").status_code, equals=401)
 
 
 def test_a_manifest_cannot_bring_another_tables_rows_into_a_projection(tenant):
@@ -166,31 +178,40 @@ def test_an_engine_that_is_down_is_named_and_the_build_is_tried_again(own_server
     refused = reader.load(NAME)
     assert (refusal(refused), "The engine spark" in message(refused)) == (UNAVAILABLE, True)
     ok(tenant.operator.api("PATCH", "", {"engine": "duckdb"}))
-    eventually(lambda: reader.load(NAME).ok)
+    eventually(lambda: reader.load(NAME), until=succeeded)
     assert (ids_of(reader), projections(tenant)[0]["error"]) == ([1], None)
 
 
 def test_what_is_idle_replaced_or_dropped_is_deleted(own_server):
-    server = own_server("--projection-idle-seconds", "5")
+    server = own_server("--projection-idle-seconds", str(2 * DAY_SECONDS))
     tenant = server.tenant()
     table, root = customers(tenant, 1, 2, 3), tenant.root + ".projections"
     regional_policy(tenant)
     europe, america = analyst(tenant, "EU"), analyst(tenant, "US")
     idle, replaced = location_of(america), location_of(europe)
-    table.delete("id = 3")
 
-    def let_keys_expire():
+    def let_a_day_pass():
+        await_poll(server, "builds")  # it stores the latest uses
+        server.sql(f"UPDATE demands SET used_ms = used_ms - {DAY_SECONDS * 1000}")
+
+    def files_once_keys_have_expired(*places):
         server.sql("UPDATE projection_places SET expires_ms = 1 WHERE expires_ms IS NOT NULL")
-        return True
+        return [name for place in places for name in server.files(place)]
 
-    eventually(lambda: ids_of(europe) == [1] and len(projections(tenant)) == 1)
+    let_a_day_pass()
+    table.delete("id = 3")
+    assert ids_of(europe) == [1]
+    let_a_day_pass()
+    eventually(lambda: [each["row_filter_text"] for each in projections(tenant)], equals=["region = 'EU'"])
+    await_poll(server, "projections")
     assert all(map(server.files, (idle, replaced)))
-    eventually(lambda: let_keys_expire() and ids_of(europe) == [1] and not server.files(idle) | server.files(replaced))
+    eventually(lambda: files_once_keys_have_expired(idle, replaced), equals=[])
+    assert ids_of(europe) == [1]
     assert ids_of(america) == [2]
     assert ok(tenant.operator.request("GET", "/api/v1/census"))["findings"] == []
     identity = id_of(ok(europe.load(NAME)))
     ok(tenant.owner.drop(NAME))
-    eventually(lambda: let_keys_expire() and not server.files(root))
+    eventually(lambda: files_once_keys_have_expired(root), equals=[])
     ok(tenant.owner.api("POST", f"/tables/{identity}/undrop", {}))
     assert ids_of(europe) == [1]
 
@@ -207,12 +228,15 @@ def test_the_quota_gives_up_what_is_not_in_use_and_then_refuses(own_server):
     assert location_of(europe) == first
     table.delete("id = 3")
     assert ids_of(europe) == [1]
-    eventually(lambda: not server.files(first))
+    eventually(lambda: server.files(first), equals={})
     refused = america.load(NAME)
     assert (refusal(refused), "max_tenant_projection_bytes" in message(refused)) == (UNAVAILABLE, True)
-    eventually(
-        lambda: server.sql("UPDATE demands SET used_ms = used_ms - 2000000 RETURNING 1") and america.load(NAME).ok
-    )
+
+    def load_once_the_other_is_out_of_use():
+        server.sql("UPDATE demands SET used_ms = used_ms - 2000000")
+        return america.load(NAME)
+
+    eventually(load_once_the_other_is_out_of_use, until=succeeded)
     assert (ids_of(america), [each["row_filter_text"] for each in projections(tenant)]) == ([2, 4], ["region = 'US'"])
 
 
@@ -240,7 +264,7 @@ def test_readers_on_two_replicas_see_each_commit_and_a_lost_build_is_taken_over(
     assert rows_at(first) == "6"
     with engines_frozen(first) as frozen:
         table.append(batch(13))
-        eventually(lambda: states(tenant) == ["building"])
+        eventually(lambda: states(tenant), equals=["building"])
         second.start()
         first.stop(signal.SIGKILL)
         for process in frozen:
@@ -256,7 +280,7 @@ def test_a_build_over_the_quota_leaves_no_files(own_server):
     customers(tenant, 1, 2)
     set_policy(tenant, BY_REGION)
     assert "max_tenant_projection_bytes" in message(analyst(tenant, "EU").load(NAME))
-    eventually(lambda: not server.files(tenant.root + ".projections"))
+    eventually(lambda: server.files(tenant.root + ".projections"), equals={})
 
 
 @pytest.mark.only_on("sqlite")
@@ -296,12 +320,15 @@ def test_a_waiting_load_outlasts_a_change_to_another_policy(own_server):
         with engines_frozen(tenant.server):
             table.append(batch(3))
             waiting = pool.submit(ids_of, reader)
-            eventually(lambda: "building" in states(tenant))
+            eventually(lambda: states(tenant), until=containing("building"))
             ok(tenant.owner.api("DELETE", "/policies/" + other["id"]))
         assert (waiting.result(), location_of(reader)) == ([1, 3], first)
 
 
-def test_a_projection_ages_while_its_tag_is_off(tenant, owner):
+@pytest.mark.only_on("sqlite")
+def test_a_projection_ages_while_its_tag_is_off(own_server):
+    tenant = own_server("--projection-keep-up-seconds", "0").tenant()
+    server, owner = tenant.server, tenant.owner
     table, reader = customers(tenant, 1, 2, 3), analyst(tenant, "EU")
 
     def label(**edit):
@@ -309,11 +336,14 @@ def test_a_projection_ages_while_its_tag_is_off(tenant, owner):
 
     label(add_tags=["pii"])
     policy = {"tag": "pii", "masks": [{"action": "mask-alphanum"}], "except_roles": ["admin"]}
-    ok(owner.api("POST", "/policies", {"on": {}, **policy, "max_staleness_seconds": 1}))
+    ok(owner.api("POST", "/policies", {"on": {}, **policy, "max_staleness_seconds": 3600}))
     assert ids_of(reader) == [1, 2, 3]
     label(remove_tags=["pii"])
     table.delete("id = 3")
-    sleep(1.2)
+    server.stop()
+    an_hour_earlier = "json_set(json, '$.stale_ms', json_extract(json, '$.stale_ms') - 3600000)"
+    server.sql(f"UPDATE projections SET json = {an_hour_earlier}")
+    server.start()
     label(add_tags=["pii"])
     table.append(batch(5))
     assert ids_of(reader) in ([1, 2], [1, 2, 5])

@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 from harness.api import BAD_REQUEST, CONFLICT, FORBIDDEN, NO_TABLE, NOT_EMPTY, eventually, message, ok, refusal
+from harness.background import await_poll
 from harness.facts import describe, label
 from harness.policies import (
     BY_REGION,
@@ -167,7 +168,7 @@ def test_a_name_stays_protected_once_its_table_is_gone_for_good(own_server):
     ok(owner.api("POST", "/policies", PII))
     tenant.configure(trash_seconds=0)
     ok(owner.drop(NAME))
-    eventually(lambda: [each["name"] for each in policies(owner)] == ["pii"])
+    eventually(lambda: [each["name"] for each in policies(owner)], equals=["pii"])
     tenant.server.crash_and_restart()
     tenant.table(NAME, schema={"type": "struct", "fields": COLUMNS[::-1]})
     preview = ok(
@@ -311,13 +312,8 @@ def test_a_paused_catalog_builds_no_projection(own_server):
     server.configure(paused=True)
     set_policy(tenant, "id = 1")
     assert "until `carbon resume`" in message(reader.load(NAME))
-
-    def polls():
-        lines = server.operator.request("GET", "/metrics").text.splitlines()
-        return sum(float(line.split()[-1]) for line in lines if line.startswith('carbon_job_runs_total{name="builds"'))
-
-    first = polls()
-    eventually(lambda: polls() > first + 5)
+    for _ in range(2):  # a poll only hands a build to another thread
+        await_poll(server, "builds")
     assert (server.files("s3://lakehouse"), builds(tenant)) == (before, [])
     assert ok(tenant.owner.api("GET", "/projections"))["projections"][0]["state"] == "waiting"
     server.configure(paused=False)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
-from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_TABLE, NOT_FOUND, eventually, message, ok, refusal
+from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_TABLE, NOT_FOUND, at_least, eventually, message, ok, refusal
 from harness.facts import add_check, describe, findings, label, settled
 from harness.payloads import set_properties
 from harness.plans import table_route
@@ -137,19 +137,24 @@ def test_a_check_that_could_not_run_never_counts_as_passed(own_server, obstacle)
     assert cause not in str(tenant.ledger(type="check.could-not-run"))
     if mend:
         mend()
-        eventually(lambda: tier(owner)["verified"])
+        eventually(lambda: tier(owner), until=lambda now: now["verified"])
 
 
 def test_freshness_fails_by_time_alone_and_passes_with_the_next_write(tenant, owner):
     table = tenant.table_with_rows()
     ok(label(owner, tier="gold"))
-    ok(add_check(owner, "freshness", max_age_seconds=3))
+    ok(add_check(owner, "freshness", max_age_seconds=2))
     eventually(lambda: tenant.ledger(type="check.failed"))
     [(_, state, age)] = gaps(owner)
-    assert (state, age >= 3) == ("failed", True)
+    assert (state, age >= 2) == ("failed", True)
     passed = len(tenant.ledger(type="check.passed"))
-    table.append(rows(3))
-    eventually(lambda: len(tenant.ledger(type="check.passed")) > passed)
+
+    def passes_after_a_write():
+        table.append(rows(3))
+        settled(owner)
+        return len(tenant.ledger(type="check.passed"))
+
+    eventually(passes_after_a_write, until=at_least(passed + 1))  # on a busy machine, a write can be old when checked
 
 
 def test_a_commit_to_the_referenced_table_runs_the_check_again_and_that_table_stays_hidden(tenant, owner):

@@ -6,6 +6,7 @@ import uuid
 
 import pytest
 from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_TABLE, TOO_LARGE, eventually, message, ok, refusal
+from harness.background import KEY_HORIZON_SECONDS, age_tables
 from harness.payloads import set_location, set_properties
 from harness.storage import ALLOWED, Key
 from harness.tenant import id_of, ids_in, on_table, table_path
@@ -135,9 +136,10 @@ def test_a_view_registers_as_a_view_only(owner):
 
 
 def test_a_table_that_has_moved_is_registered_with_its_former_location(own_server):
-    tenant = own_server("--key-seconds", "4").tenant()
+    tenant = own_server().tenant()
     tenant.table_with_rows()
     ok(tenant.owner.commit("sales.orders", set_location(f"{tenant.root}/moved")))
     last = ok(tenant.owner.rest("POST", table_path("sales.orders") + "/unregister"))
-    eventually(lambda: not tenant.server.sql("SELECT 1 FROM tables"))
+    age_tables(tenant.server, KEY_HORIZON_SECONDS)
+    eventually(lambda: tenant.server.sql("SELECT stage FROM tables"), equals=[])
     assert ids_in(tenant.owner.catalog().register_table("sales.orders", last["metadata-location"])) == [1, 2]

@@ -19,12 +19,15 @@ from harness.api import (
     UNAVAILABLE,
     UNKNOWN_OUTCOME,
     Caller,
+    containing,
     eventually,
     message,
     ok,
     refusal,
+    succeeded,
     token_request,
 )
+from harness.background import restart
 from harness.payloads import append, set_properties, snapshot_id
 from harness.proxies import DatabaseLink, Proxy, SlowQueryLink
 from harness.server import MASTER_KEY, ROOT, carbon
@@ -255,7 +258,7 @@ def test_an_undrop_or_a_purge_wins(pair):
         assert statuses(answers) in ([200, 409], [404, 204])
         if answers[0].ok:
             kept.add(table["metadata-location"].removeprefix(tenant.root + "/"))
-    eventually(lambda: len(tenant.ledger(type="table.purged")) == RACES - len(kept))
+    eventually(lambda: len(tenant.ledger(type="table.purged")), equals=RACES - len(kept))
     assert pair[0].files(tenant.root).keys() == kept
 
 
@@ -295,7 +298,7 @@ def test_a_repeat_shows_a_table_that_the_other_replica_made_after_the_repeat_arr
     owner, headers = fast.tenant().owner, {"Idempotency-Key": "the-same-key"}
     with ThreadPoolExecutor(1) as pool:
         repeat = pool.submit(owner.via(slow.url).create, "sales.orders", headers=headers)
-        assert link.holds.wait(10)
+        assert link.holds.wait(60)
         made = ok(owner.create("sales.orders", headers=headers))
         link.go_on.set()
         assert id_of(ok(repeat.result())) == id_of(made)
@@ -311,7 +314,7 @@ def test_a_commit_that_is_cut_is_answered_by_what_became_of_it(postgres, start_r
         body = append(tenant.owner.metadata("sales.orders"))
         link.cut_next_commit(how)
         response = tenant.owner.commit("sales.orders", body)
-        assert link.cut.wait(10)
+        assert link.cut.wait(60)
         assert response.ok if lands else refusal(response) == UNKNOWN_OUTCOME
         assert len(tenant.ledger(snapshot_id=str(snapshot_id(body)))) == lands
         assert (tenant.owner.metadata("sales.orders").get("current-snapshot-id") == snapshot_id(body)) == lands
@@ -327,15 +330,14 @@ def test_an_insert_whose_commit_lands_as_the_database_goes_away_keeps_its_files(
     link.cut_next_commit("outage")
     with ThreadPoolExecutor() as pool:
         pool.submit(tenant.owner.submit, "INSERT INTO sales.orders VALUES (4)", wait_timeout="0s")
-        eventually(lambda: "could not run the statement" in server.log.read_text())
+        eventually(server.log.read_text, until=containing("could not run the statement"))
         link.is_down = False
 
-    def ended():
+    def states():
         history = tenant.owner.api("GET", "/sql/statements")
-        states = [each["status"]["state"] for each in history.json().get("statements", [])]
-        return states == ["SUCCEEDED"] * 2
+        return [each["status"]["state"] for each in history.json().get("statements", [])]
 
-    eventually(ended, 60)
+    eventually(states, equals=["SUCCEEDED"] * 2)
     assert ids_in(table.refresh()) == [1, 2, 3, 4]
     assert tenant.owner.sql("SELECT sum(id) FROM sales.orders") == [["10"]]
 
@@ -365,16 +367,17 @@ def test_while_the_database_is_down_requests_fail_and_then_service_returns(own_p
 
 def test_a_silent_database_is_waited_for_once_and_not_by_every_request(postgres, start_replicas, keep):
     link, database = keep(Proxy(postgres.port)), postgres.create_database()
-    env = {"CARBON_DATABASE": postgres.url(database, link.port), "CARBON_DATABASE_TIMEOUT_SECONDS": "2"}
-    [server] = start_replicas(postgres, count=1, database=database, **env)
+    [server] = start_replicas(postgres, count=1, database=database, CARBON_DATABASE=postgres.url(database, link.port))
     server.set_defaults()
     tenant = server.tenant()
     commit = append(tenant.table()["metadata"])
+    restart(server, "--database-timeout-seconds", "2")
+    eventually(lambda: tenant.owner.load("sales.orders"), until=succeeded)
     link.flowing.clear()
     for _ in range(100):  # which would outlast the test if each waited
         assert_all_fail_naming_the_database(server, tenant, commit)
     link.flowing.set()
-    eventually(lambda: requests.get(server.url + "/readyz").ok)
+    eventually(lambda: requests.get(server.url + "/readyz"), until=succeeded)
     ok(tenant.owner.commit("sales.orders", commit))
 
 

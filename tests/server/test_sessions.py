@@ -149,7 +149,7 @@ def test_a_webhook_outlasts_the_session_that_made_it(server, tenant, keep):
     ok(auditor.api("POST", "/webhooks", {"name": "hook", "url": receiver.url}))
     ok(revoke(server.url, auditor.token))
     tenant.table()
-    eventually(lambda: ok(tenant.owner.api("GET", "/webhooks/hook"))["behind"] == 0)
+    eventually(lambda: ok(tenant.owner.api("GET", "/webhooks/hook"))["behind"], equals=0)
     ok(tenant.owner.api("DELETE", "/webhooks/hook"))
 
 

@@ -109,7 +109,7 @@ def test_the_prompt_keeps_a_history_and_survives_an_error_and_a_cancel(env, keep
     assert "42" in terminal.answer("upper('é');\n", prompt)
     assert "carbon: " in terminal.answer("SELEC 1;\n", prompt)
     os.write(terminal.end, f"{ENDLESS};\n".encode())
-    eventually(lambda: ok(owner.api("GET", "/sql/statements"))["statements"][0]["status"]["state"] == "RUNNING")
+    eventually(lambda: ok(owner.api("GET", "/sql/statements"))["statements"][0]["status"]["state"], equals="RUNNING")
     terminal.process.send_signal(signal.SIGINT)
     assert "canceled the statement" in terminal.answer("", prompt)
     os.write(terminal.end, b"\x04")

@@ -4,6 +4,7 @@ import uuid
 
 import pytest
 from harness.api import BAD_REQUEST, CONFLICT, EXISTS, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
+from harness.background import DAY_SECONDS, age_tables, await_poll
 from harness.payloads import append, finish_staged
 from harness.storage import ALLOWED, Key
 from harness.tenant import id_of, table_path
@@ -45,16 +46,16 @@ def test_a_failed_attempt_at_a_location_does_not_block_the_next(tenant):
 
 
 def test_an_abandoned_reservation_expires_with_its_files_and_a_refreshed_one_lives(own_server):
-    tenant = own_server("--reservation-seconds", "3", "--key-seconds", "2").tenant()
+    tenant = own_server().tenant()
     kept, abandoned = (tenant.table(name, staged=True) for name in ("sales.kept", "sales.abandoned"))
     location = abandoned["metadata"]["location"]
     assert Key.of(abandoned["config"]).put(f"{location}/data/x") == ALLOWED
 
-    def refresh_and_look():
-        ok(tenant.owner.rest("GET", table_path("sales.kept") + "/credentials"))
-        return tenant.ledger(type="table.purged", object_id=id_of(abandoned))
-
-    eventually(refresh_and_look)
+    age_tables(tenant.server, DAY_SECONDS // 2)
+    ok(tenant.owner.rest("GET", table_path("sales.kept") + "/credentials"))
+    age_tables(tenant.server, DAY_SECONDS // 2)
+    eventually(lambda: tenant.ledger(type="table.purged", object_id=id_of(abandoned)))
+    await_poll(tenant.server, "expiry")
     assert tenant.server.files(location) == {}
     late = tenant.owner.commit("sales.abandoned", finish_staged(abandoned["metadata"]))
     assert refusal(late) == BAD_REQUEST
@@ -69,7 +70,7 @@ def test_a_commit_after_its_reservation_has_expired_is_refused_whatever_it_is_na
     name = ["sales", f"ds_{uuid.uuid4().hex}" if place == "adopted id" else "orders"]
     fields = {} if place == "adopted id" else {"location": f"{tenant.root}/chosen"}
     metadata = tenant.table(name, staged=True, **fields)["metadata"]
-    eventually(lambda: not tenant.server.sql("SELECT 1 FROM tables"))
+    eventually(lambda: tenant.server.sql("SELECT stage FROM tables"), equals=[])
     late = tenant.owner.commit(name, finish_staged(metadata, *append(metadata)["updates"]))
     assert refusal(late) == BAD_REQUEST
     assert "has expired" in message(late)

@@ -1,7 +1,6 @@
 """The statement API, whichever the engine. tests/sql has what the engines do."""
 
 import signal
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -15,11 +14,13 @@ from harness.api import (
     NOT_FOUND,
     UNAUTHENTICATED,
     UNAVAILABLE,
+    at_least,
     eventually,
     message,
     ok,
     refusal,
 )
+from harness.background import LEASE_MS, await_poll
 from harness.certificates import write_certificate
 from harness.server import Server
 from harness.services import free_port
@@ -84,18 +85,18 @@ def test_results_are_held_to_a_quota_and_expire(own_server):
     ok(owner.api("DELETE", first.path + "/result"))
     assert refusal(first.chunk(0)) == GONE
     assert len(owner.sql(LARGE)) == 50000
-    eventually(lambda: not server.files(f"{tenant.root}.results/{first.id.replace('-', '')}"))
+    eventually(lambda: list(server.files(f"{tenant.root}.results/{first.id.replace('-', '')}")), equals=[])
 
-    server = own_server("--result-seconds", "1", "--history-seconds", "6")
+    server = own_server("--result-seconds", "1", "--history-seconds", "1")
     tenant = server.tenant()
     server.configure(paused=True)
     small, large = tenant.owner.run("SELECT 1"), tenant.owner.run(LARGE)
-    eventually(lambda: large.chunk(0).status_code == 410)
+    eventually(lambda: large.chunk(0).status_code, equals=410)
     assert (refusal(small.chunk(0)), small.poll().state, "result" in small.answer) == (GONE, "SUCCEEDED", False)
-    time.sleep(3)  # longer than a sweep's pause
+    await_poll(server, "results")
     assert len(server.files(tenant.root + ".results")) == 3
     server.configure(paused=False)
-    eventually(lambda: not history(tenant.owner)["statements"])
+    eventually(lambda: history(tenant.owner)["statements"], equals=[])
     assert not server.files(tenant.root + ".results")
 
 
@@ -109,7 +110,7 @@ def test_a_tenants_statements_queue_up_to_a_limit_and_hold_up_no_other_tenant(ow
     refused = tenant.owner.submit("SELECT 3")
     assert (refusal(refused), "max_tenant_statements is 5" in message(refused)) == (UNAVAILABLE, True)
     assert server.tenant().owner.sql("SELECT 4") == [["4"]]
-    assert waiting.poll("1s").state == "PENDING"
+    assert waiting.poll().state == "PENDING"
     assert refusal(waiting.chunk(0)) == NOT_FOUND
     assert (dropped.cancel().state, dropped.answer["started_at"]) == ("CANCELED", None)
 
@@ -174,7 +175,7 @@ def test_duckdb_is_held_to_its_memory_and_spills_what_it_can(own_server):
     owner.run("SELECT list(i) FROM range(100000000) AS t(i)").fails("RESOURCE_EXHAUSTED", "duckdb_memory_bytes")
     owner.run("SELECT length(repeat('x', 2000000000 + i)) FROM range(2) AS t(i)").fails("RESOURCE_EXHAUSTED", "memory")
     assert owner.sql("SELECT count(DISTINCT i) FROM range(15000000) AS t(i)") == [["15000000"]]
-    eventually(lambda: not server.workers() and not list((server.data_dir / "spill").iterdir()))
+    eventually(lambda: [*server.workers(), *(server.data_dir / "spill").iterdir()], equals=[])
 
 
 @pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
@@ -186,7 +187,7 @@ def test_a_server_that_stops_takes_its_engines_along_and_its_statements_fail(own
     workers = [Path(f"/proc/{number}/cmdline") for number in server.workers()]
     assert all(map(is_alive, workers))
     server.stop(how)
-    eventually(lambda: not any(map(is_alive, workers)))
+    eventually(lambda: list(filter(is_alive, workers)), equals=[])
     server.start()
     running.fails("TEMPORARILY_UNAVAILABLE", "server")
     assert len(done.poll().rows()) == 50000
@@ -210,13 +211,18 @@ def test_any_replica_answers_for_a_statement_and_settles_one_whose_replica_is_lo
 
     assert len(seen_elsewhere(tenant.owner.start(LARGE)).wait().rows()) == 50000
     assert seen_elsewhere(tenant.owner.start(ENDLESS)).running().cancel().state == "CANCELED"
-    eventually(lambda: not a.workers())
+    eventually(a.workers, equals=set())
 
     lost = seen_elsewhere(tenant.owner.start(f"INSERT INTO sales.orders {ENDLESS}")).running()
     alive = elsewhere.start(ENDLESS).running()
     a.stop(signal.SIGKILL)
+    aged = dict(b.sql(f"UPDATE statements SET alive_ms = alive_ms - {LEASE_MS} RETURNING id, alive_ms"))
     lost.fails("TEMPORARILY_UNAVAILABLE", "was lost")
-    time.sleep(3)
+    key = alive.id.replace("-", "")
+    eventually(
+        lambda: dict(b.sql("SELECT id, alive_ms FROM statements"))[key], until=at_least(aged[key] + LEASE_MS + 1)
+    )
+    await_poll(b, "results")
     assert alive.poll().state == "RUNNING"
     alive.cancel()
     assert elsewhere.sql("SELECT count(*) FROM sales.orders") == [["2"]]

@@ -8,7 +8,7 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness.api import eventually
+from harness.api import containing, eventually
 from harness.server import BINARY, ROOT
 
 pytestmark = pytest.mark.only_on("sqlite")
@@ -34,7 +34,7 @@ def test_a_statement_that_ends_while_the_database_is_locked_is_waited_for_and_ke
     with closing(sqlite3.connect(server.data_dir / "carbon.db", isolation_level=None)) as database:
         database.execute("BEGIN IMMEDIATE")
         starting.go_on()
-        eventually(lambda: "Cannot end the statement" in server.log.read_text(), 120)
+        eventually(server.log.read_text, 120, until=containing("Cannot end the statement"))
         asked = time.monotonic()
         assert statement.poll("1s").state == "RUNNING"
         assert time.monotonic() - asked >= 1
@@ -45,12 +45,12 @@ def test_a_server_that_is_killed_while_an_engine_starts_can_start_again_at_once(
     server = starting.server
     [process] = eventually(server.workers)
 
-    def files_at_the_gate():
+    def open_files():
         with suppress(FileNotFoundError):  # closed since it was listed
-            files = {os.readlink(link) for link in Path(f"/proc/{process}/fd").iterdir()}
-            return any(each.endswith("/gate") for each in files) and files
+            return {os.readlink(link) for link in Path(f"/proc/{process}/fd").iterdir()}
+        return set()
 
-    held = eventually(files_at_the_gate)
+    held = eventually(open_files, until=lambda files: any(each.endswith("/gate") for each in files))
     assert len([each for each in held if each.startswith(("socket:", str(server.data_dir)))]) == 1
     server.crash_and_restart()
     assert Path(f"/proc/{process}/fd/0").exists()

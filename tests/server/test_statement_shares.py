@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import pytest
-from harness.api import UNAVAILABLE, eventually, exchange, message, ok, refusal
+from harness.api import UNAVAILABLE, containing, eventually, exchange, message, ok, refusal
 from harness.facts import add_check
 from harness.server import Server
 from harness.statements import ENDLESS
@@ -42,17 +42,17 @@ def flood(caller):
 
 
 def goes_on(caller):
-    return caller.start("SELECT 1").poll("30s").state == "SUCCEEDED"
+    return caller.start("SELECT 1").wait().state == "SUCCEEDED"
 
 
 @pytest.mark.concurrent
 def test_principals_that_flood_the_queue_leave_slots_and_places_for_the_others(tenant, owner):
     first, second = tenant.principal(), tenant.principal()
     assert flood(first) == 66
-    eventually(lambda: running(tenant) == [(first.client_id, None)] * 2)
+    eventually(lambda: running(tenant), equals=[(first.client_id, None)] * 2)
     assert goes_on(owner)
     assert flood(second) == 22
-    eventually(lambda: (second.client_id, None) in running(tenant))
+    eventually(lambda: running(tenant), until=containing((second.client_id, None)))
     assert goes_on(owner)
     assert len(running(tenant)) == 3
 
@@ -85,7 +85,7 @@ def test_checks_count_against_their_owner(tenant, owner):
                 editor, "sql", table=name, predicate="levenshtein(repeat('a', 999999 + id), repeat('b', 999999)) > 0"
             )
         )
-    eventually(lambda: len(running(tenant)) == 2)
+    eventually(lambda: len(running(tenant)), equals=2)
     waiting = [editor.start(ENDLESS) for _ in range(2)]
     assert goes_on(owner)
     assert [each.poll().state for each in waiting] == ["PENDING"] * 2
@@ -99,7 +99,7 @@ def test_a_freed_slot_goes_to_the_principal_whose_turn_it_is(own_server):
     patient = tenant.owner.start("SELECT 1")
     assert patient.state == "PENDING"
     first.cancel()
-    assert patient.poll("30s").state == "SUCCEEDED"
+    assert patient.wait().state == "SUCCEEDED"
     second.running().cancel()
 
 
@@ -126,5 +126,5 @@ def test_sorts_that_spill_on_a_nearly_full_disk_fail_alone_and_leave_its_reserve
         each.fails("RESOURCE_EXHAUSTED", "reserved_disk_bytes")
     assert reserved <= least_free < reserved + 350 * MIB
     assert ids_in(table) == written
-    eventually(lambda: not server.workers())
+    eventually(server.workers, equals=set())
     assert tenant.owner.sql(sort.format(6_000_000)) == [["6000000"]]

@@ -51,7 +51,7 @@ def test_pyiceberg_writes_and_reads_and_a_purge_takes_only_that_table(server, te
         server.minio.client.put_object(Bucket="lakehouse", Key=key)
     tenant.configure(trash_seconds=0)
     ok(tenant.owner.drop("sales.orders", purge=True))
-    eventually(lambda: not server.minio.keys(orders.location()))
+    eventually(lambda: server.minio.keys(orders.location()), equals={})
     assert ids_in(kept) == [3]
 
 
@@ -220,7 +220,7 @@ def test_the_machines_identity_is_used_only_where_a_profile_asks(own_server, min
 
 
 def test_a_failing_store_is_named_and_its_long_key_is_never_given_instead(own_server, minio, keep):
-    server, link = own_server("--storage-timeout-seconds", "3"), keep(StorageLink(minio.port))
+    server, link = own_server(), keep(StorageLink(minio.port))
     server.use(minio, endpoint=link.url)
     tenant = server.tenant()
     table, reader = tenant.table(), tenant.principal(roles=["reader"])

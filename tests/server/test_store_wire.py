@@ -163,7 +163,7 @@ def test_an_upload_that_is_held_back_until_its_key_has_expired_stores_nothing(ow
     with wire.begin_put("late", wire.sign("PUT", "late") | {"Content-Length": 2}) as connection:
         connection.sendall(b"a")
         assert wire.call("PUT", "timely", b"ab")[0] == 200
-        eventually(lambda: wire.call("GET", "timely")[0] == 403)
+        eventually(lambda: wire.call("GET", "timely")[0], equals=403)
         connection.sendall(b"b")
         assert connection.recv(4096).startswith(b"HTTP/1.1 403 ")
     assert tenant.server.files(location + "/data") == {"timely": b"ab"}

@@ -6,6 +6,7 @@ import jwt
 import pytest
 import requests
 from harness.api import BAD_REQUEST, TOKENS, UNAUTHENTICATED, eventually, message, ok, refusal, token_request
+from harness.background import restart
 
 EXCHANGE = "urn:ietf:params:oauth:grant-type:token-exchange"
 ACCESS_TOKEN = "urn:ietf:params:oauth:token-type:access_token"
@@ -62,13 +63,19 @@ def test_bad_token_requests_get_oauths_own_errors(server, form, expected):
 
 
 def test_renewal_works_as_java_does_it_before_and_after_expiry(own_server):
-    owner = own_server("--token-seconds", "2").tenant().owner
-    owner.sign_in()
-    renewed = ok(exchange(owner, owner.token, headers={"Authorization": f"Bearer {owner.token}"}))["access_token"]
+    owner = own_server().tenant().owner
+
+    def renew(token, **options):
+        return ok(exchange(owner, token, **options))["access_token"]
+
+    as_bearer = {"Authorization": f"Bearer {owner.token}"}
+    renewed = renew(owner.token, headers=as_bearer)
     assert renewed != owner.token
     ok(use(owner, renewed))
 
-    eventually(lambda: use(owner, renewed).status_code != 200)
+    restart(owner.tenant.server, "--token-seconds", "1")
+    renewed = renew(owner.token, headers=as_bearer)
+    eventually(lambda: use(owner, renewed), until=lambda response: not response.ok)
     assert refusal(use(owner, renewed)) == UNAUTHENTICATED
     assert "expired" in message(use(owner, renewed))
     assert oauth_error(exchange(owner, renewed, headers={"Authorization": f"Bearer {renewed}"})) == (
@@ -76,7 +83,8 @@ def test_renewal_works_as_java_does_it_before_and_after_expiry(own_server):
         "invalid_grant",
     )
     assert oauth_error(exchange(owner, renewed, auth=(owner.client_id, "wrong"))) == (401, "invalid_client")
-    ok(use(owner, ok(exchange(owner, renewed, auth=(owner.client_id, owner.secret)))["access_token"]))
+    restart(owner.tenant.server)
+    ok(use(owner, renew(renewed, auth=(owner.client_id, owner.secret))))
 
 
 def test_an_exchange_with_client_credentials_issues_for_that_client_only(tenant):

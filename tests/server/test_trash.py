@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 
 from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_NAMESPACE, NO_TABLE, eventually, message, ok, refusal
+from harness.background import KEY_HORIZON_SECONDS, age_tables, await_poll
 from harness.storage import ALLOWED
 from harness.tenant import id_of, ids_in, on_table, rows, table_path
 
@@ -83,9 +84,9 @@ def test_a_view_comes_back_too(owner):
 
 
 def test_after_the_window_a_purge_takes_that_tables_files_and_nothing_else(own_server):
-    tenant = own_server("--key-seconds", "5").tenant()
+    tenant = own_server().tenant()
     server, owner = tenant.server, tenant.owner
-    tenant.configure(trash_seconds=1)
+    tenant.configure(trash_seconds=KEY_HORIZON_SECONDS // 2)
     doomed, elsewhere = f"{tenant.root}/orders", f"{tenant.root}/orders-data"
     ids = [
         id_of(tenant.table(location=doomed, properties={"write.data.path": elsewhere})),
@@ -101,14 +102,19 @@ def test_after_the_window_a_purge_takes_that_tables_files_and_nothing_else(own_s
     server.cli_json("table", "undrop", "sales.undropped", "--tenant", tenant.name)
     for name, purge in (("sales.orders", True), ("sales.unasked", False), ("sales.shared", True)):
         ok(owner.drop(name, purge))
+    await_poll(server, "expiry")
+    assert tenant.ledger(type="table.purged") == []
+    age_tables(server, KEY_HORIZON_SECONDS // 2)
     eventually(lambda: tenant.ledger(type="table.purged"))
+    await_poll(server, "expiry")
     assert server.files(tenant.root) == kept
     assert refusal(undrop(owner, ids[0])) == NO_TABLE
 
     # The place is held, and swept again, for as long as a key from before the drop can write to it.
     assert key.put(f"{doomed}/late") == ALLOWED
     assert "last storage key" in message(owner.create("sales.next", location=doomed))
-    eventually(lambda: not server.sql("SELECT 1 FROM tables WHERE stage <> 'live'"))
+    age_tables(server, KEY_HORIZON_SECONDS // 2)
+    eventually(lambda: server.sql("SELECT name, stage FROM tables WHERE stage <> 'live'"), equals=[])
     assert server.files(tenant.root) == kept
     ok(owner.create("sales.next", location=doomed))
     assert refusal(owner.create("sales.over", location=doomed + "2")) == BAD_REQUEST
@@ -146,4 +152,4 @@ def test_an_access_manager_can_purge_from_the_trash_at_once(tenant, owner):
     for dropped in (table, view):
         tenant.server.cli_json("table", "purge", id_of(dropped), "--yes", "--tenant", tenant.name)
         assert refusal(undrop(owner, id_of(dropped))) == NO_TABLE
-    eventually(lambda: tenant.server.files(tenant.root) == {})
+    eventually(lambda: tenant.server.files(tenant.root), equals={})

@@ -13,6 +13,7 @@ from harness.api import (
     ok,
     refusal,
 )
+from harness.background import await_poll
 from harness.plans import finished, health, maintain, set_policy, start_upkeep
 from harness.tables import by_id, rows_by_snapshot, with_history
 from harness.tenant import on_table, rows
@@ -104,11 +105,7 @@ def test_nothing_runs_until_it_is_enabled_and_then_under_the_maintenance_identit
     orders, invoices = with_history(tenant), with_history(tenant, name="sales.invoices")
     ok(set_policy(owner, max_snapshot_age_seconds=0, interval_seconds=1))
     ok(set_policy(owner, ORDERS, enabled=True))
-
-    def twice():
-        return len([run for run in runs(owner) if run["state"] == "succeeded"]) >= 2
-
-    eventually(twice)
+    eventually(lambda: [run["state"] for run in runs(owner)], until=lambda states: states.count("succeeded") >= 2)
     ok(set_policy(owner, ORDERS, enabled=False))
     assert (rows_by_snapshot(orders), rows_by_snapshot(invoices)) == ([[2]], [[0], [1], [2]])
     first = finished(owner, runs(owner)[-1])
@@ -177,14 +174,15 @@ def test_a_paused_catalog_runs_no_upkeep(own_server):
     ok(set_policy(tenant.owner, enabled=True, max_snapshot_age_seconds=0))
     assert refusal(start_upkeep(tenant.owner)) == UNAVAILABLE
     assert maintain(tenant.owner, apply=False)["expire_snapshots"]["outcome"] == "would_do"
+    await_poll(server, "schedule")
     assert (runs(tenant.owner), len(rows_by_snapshot(table))) == ([], 3)
     server.configure(paused=False)
-    eventually(lambda: [run["state"] for run in runs(tenant.owner)] == ["succeeded"])
+    eventually(lambda: [run["state"] for run in runs(tenant.owner)], equals=["succeeded"])
     assert rows_by_snapshot(table) == [[2]]
 
 
 def test_runs_come_in_pages_and_go_with_their_table(own_server):
-    tenant = own_server("--key-seconds", "5").tenant()
+    tenant = own_server("--key-seconds", "1").tenant()
     owner = tenant.owner
     tenant.table()
     ok(set_policy(owner, ORDERS, compact=False))
@@ -194,7 +192,7 @@ def test_runs_come_in_pages_and_go_with_their_table(own_server):
 
     ok(owner.drop("sales.orders"))
     ok(owner.api("POST", f"/tables/{made[0]['table_id']}/purge"))
-    eventually(lambda: tenant.server.sql("SELECT 1 FROM upkeep_runs UNION SELECT 1 FROM upkeep_policies") == [])
+    eventually(lambda: tenant.server.sql("SELECT 1 FROM upkeep_runs UNION SELECT 1 FROM upkeep_policies"), equals=[])
     assert runs(owner) == []
 
 

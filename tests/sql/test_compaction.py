@@ -114,7 +114,7 @@ def test_a_writer_loses_no_row_to_compaction(tenant, owner):
     with ThreadPoolExecutor() as pool:
         writer = pool.submit(write)
         try:
-            eventually(lambda: maintain(owner)["compact"]["outcome"] == "done", 120)
+            eventually(lambda: maintain(owner)["compact"]["outcome"], 120, equals="done")
         finally:
             stopping.set()
     writer.result()

@@ -2,7 +2,6 @@
 
 import random
 import re
-import time
 
 import pytest
 from harness.api import FORBIDDEN, eventually, ok, refusal
@@ -268,6 +267,9 @@ def test_a_copy_has_the_foreign_table_in_its_lineage(tenant, owner, origin):
 
 
 def test_many_rows_stream_and_a_cancel_stops_the_origin(owner, origin):
+    def running():
+        return str(origin.server.running(origin.name))
+
     digits = " UNION ALL ".join(f"SELECT {n} AS d" for n in range(10))
     number = " + ".join(f"t{n}.d * {10**n}" for n in range(5))
     sleep = "sleep(600)" if origin.is_mysql else "length(pg_sleep(600)::text)"
@@ -281,19 +283,19 @@ def test_many_rows_stream_and_a_cancel_stops_the_origin(owner, origin):
     assert len(owner.sql(f"SELECT pad FROM {origin.prefix}.many LIMIT 3")) == 3
 
     assert len(owner.sql(f"SELECT n, repeat(pad, 2) FROM {origin.prefix}.more", row_limit=3)) == 3
-    eventually(lambda: not origin.server.running(origin.name), 30)
+    eventually(running, equals="[]")
 
     statement = owner.start(f"SELECT n FROM {origin.prefix}.slow")
-    eventually(lambda: re.search(r"FROM .\w+.\..slow", str(origin.server.running(origin.name))))
+    eventually(running, until=re.compile(r"FROM .\w+.\..slow").search)
     assert statement.cancel().state == "CANCELED"
-    eventually(lambda: not origin.server.running(origin.name), 30)
+    eventually(running, equals="[]")
 
     # An origin that waits to send, to a reader that is behind, learns nothing from a connection that is only closed.
     statement = owner.start(f"SELECT max(md5(repeat(concat(pad, n), 2000))) FROM {origin.prefix}.more")
-    eventually(lambda: re.search(r"FROM .\w+.\..more", str(origin.server.running(origin.name))))
-    time.sleep(3)
+    eventually(running, until=re.compile(r"FROM .\w+.\..more").search)
+    eventually(lambda: [origin.server.waiting_to_send(origin.name) for _ in range(5)], until=all)
     assert statement.cancel().state == "CANCELED"
-    eventually(lambda: not origin.server.running(origin.name), 30)
+    eventually(running, equals="[]")
 
 
 class Link(Proxy):

@@ -1,7 +1,5 @@
 """SQL reaches what its caller can reach."""
 
-import time
-
 import pytest
 from harness.api import eventually, exchange, ok
 from harness.facts import add_check, findings
@@ -83,7 +81,7 @@ def test_a_service_and_an_operator_write_under_their_own_names(tenant, orders):
 
 
 def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, engine):
-    server = own_server("--token-seconds", "2", f"--{engine}-sessions", "2")
+    server = own_server("--token-seconds", "6", f"--{engine}-sessions", "2")
     tenant = server.tenant(engine=engine)
     tenant.table_with_rows()
 
@@ -93,11 +91,12 @@ def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, e
 
     a, b, c = (tenant.principal(roles=["reader"]) for _ in range(3))
     [of_a] = workers_after(a)
+    last_used = Bearer(tenant, a.token)
     [of_b] = workers_after(b) - {of_a}
-    time.sleep(3)
+    eventually(lambda: last_used.api("GET").status_code, equals=401)
     assert workers_after(a) == {of_a, of_b}
     [of_c] = workers_after(c) - {of_a, of_b}
-    eventually(lambda: server.workers() == {of_a, of_c})
+    eventually(server.workers, equals={of_a, of_c})
 
 
 @pytest.mark.parametrize("engine", ["spark"])

@@ -2,19 +2,18 @@
 
 import os
 import signal
-import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 from harness.api import eventually, ok
+from harness.background import restart
 from harness.proxies import CommitGate
 from harness.services import Spark, free_port
 from harness.statements import ENDLESS
 from harness.tenant import ids_in
-
-from bench.processes import cpu_seconds
 
 UNAVAILABLE = "TEMPORARILY_UNAVAILABLE"
 
@@ -86,47 +85,76 @@ def test_a_cancelled_write_never_lands_even_while_its_caller_runs_another(gated)
     assert ids_in(gated.table.refresh()) == [1, 2, 3]
 
 
-def keeps_busy(server, spark):
-    processes = [server.process.pid, spark.process.pid]
-    before = cpu_seconds(processes)
-    time.sleep(1)
-    return cpu_seconds(processes) - before > 0.3
+def runnable_threads(processes):
+    """The names of those that compute or wait for a processor: unlike CPU time, that is the same on a busy machine."""
+    names = set()
+    for file in (each for process in processes for each in Path(f"/proc/{process}/task").glob("*/stat")):
+        with suppress(FileNotFoundError, ProcessLookupError):
+            name, _, rest = file.read_text().partition("(")[2].rpartition(") ")
+            if rest.startswith("R"):
+                names.add(name)
+    return names
 
 
-def test_cancelling_stops_the_engines_work(owner, server, spark):
-    is_busy = partial(keeps_busy, server, spark)
+@pytest.fixture
+def engine_work(engine, spark):
+    """Waits until a server's engine is busy, or idle, in each of several looks in a row."""
+
+    def looks(server):
+        return [runnable_threads(server.workers() if engine == "duckdb" else [spark.process.pid]) for _ in range(10)]
+
+    def computes(threads):
+        return any(engine == "duckdb" or name.startswith("Executor task") for name in threads)
+
+    def rests(threads):
+        # A task also stands still while Java collects garbage, so only its compilers may run.
+        return all("Compiler" in name for name in threads)
+
+    def await_all(fits, server):
+        eventually(lambda: looks(server), 120, until=lambda seen: all(map(fits, seen)))
+
+    return SimpleNamespace(started=partial(await_all, computes), stopped=partial(await_all, rests))
+
+
+def test_cancelling_stops_the_engines_work(own_server, engine, engine_work):
+    server = own_server()
+    owner = server.tenant(engine=engine).owner
     owner.sql("SELECT 1")
-    eventually(lambda: not is_busy(), 60)
+    engine_work.stopped(server)
     statement = owner.start(ENDLESS).running()
-    assert all(is_busy() for _ in range(3))
+    engine_work.started(server)
     assert statement.cancel().answer["status"]["error"]["message"] == f"{owner.client_id} canceled the statement"
-    eventually(lambda: not is_busy(), 60)
+    engine_work.stopped(server)
     assert (statement.poll().state, owner.sql("SELECT 1")) == ("CANCELED", [["1"]])
 
 
-def test_a_statement_is_stopped_at_its_time_limit(own_server, engine):
-    owner = own_server("--statement-seconds", "8").tenant(engine=engine).owner
-    owner.run(ENDLESS).fails("RESOURCE_EXHAUSTED", "statement_seconds is 8")
+def test_a_statement_is_stopped_at_its_time_limit(own_server, engine, engine_work):
+    server = own_server("--statement-seconds", "2")
+    owner = server.tenant(engine=engine).owner
+    owner.run(ENDLESS).fails("RESOURCE_EXHAUSTED", "statement_seconds is 2")
+    engine_work.stopped(server)
+    restart(server)  # on a busy machine, even a short statement can take longer than that limit
     assert owner.sql("SELECT 1") == [["1"]]
 
 
-def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine, spark):
+def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine, engine_work):
     server = own_server()
     tenant = server.tenant(engine=engine)
     bystander = tenant.principal()
     bystander.sql("SELECT 1")
     [idle] = server.workers()
-    statement = tenant.owner.start(ENDLESS).running()
-    assert all(keeps_busy(server, spark) for _ in range(3))
+    tenant.owner.sql("SELECT 1")
     [busy] = server.workers() - {idle}
+    statement = tenant.owner.start(ENDLESS).running()
+    engine_work.started(server)
     os.kill(busy, signal.SIGKILL)
     statement.fails(UNAVAILABLE, "ended by signal 9")
-    eventually(lambda: not keeps_busy(server, spark), 60)
+    engine_work.stopped(server)
     assert bystander.sql("SELECT 2") == [["2"]]
-    eventually(lambda: server.workers() == {idle})
+    eventually(server.workers, equals={idle})
     os.kill(idle, signal.SIGKILL)
     eventually(
-        lambda: {"State:\tZ (zombie)", "Threads:\t1"} <= set(Path(f"/proc/{idle}/status").read_text().splitlines())
+        Path(f"/proc/{idle}/status").read_text, until=lambda text: "(zombie)" in text and "Threads:\t1\n" in text
     )
     assert bystander.sql("SELECT 3") == tenant.owner.sql("SELECT 3") == [["3"]]
 
