@@ -17,6 +17,7 @@ from harness.api import at_least, eventually, message, ok
 from harness.payloads import append, set_properties, updates
 from harness.plans import finished, health, maintain, set_policy, start_upkeep
 from harness.proxies import CommitGate
+from harness.sizes import sizes
 from harness.tables import (
     data_files,
     files_reached,
@@ -129,15 +130,16 @@ def test_a_list_with_fewer_files_than_its_snapshot_counts_stops_all_deleting(ten
 
 
 @pytest.mark.only_on("minio")
-def test_orphans_go_from_a_remote_store_page_after_page(own_server):
+@sizes("orphans", 3, 1100)  # a page, and a batch of deletes, hold 1000
+def test_orphans_go_from_a_remote_store_page_after_page(own_server, orphans):
     tenant = own_server("--min-orphan-age-seconds", "0").tenant()
     table, client = with_history(tenant), tenant.owner.key(ORDERS).client()
     bucket, _, prefix = table.location().removeprefix("s3://").partition("/")
-    for number in range(1100):
+    for number in range(orphans):
         client.put_object(Bucket=bucket, Key=f"{prefix}/data/a <&> é+{number}", Body=b"x")
     assert maintain(tenant.owner)["remove_orphans"]["files_removed"] == 0
     ok(set_policy(tenant.owner, orphan_age_seconds=0))
-    assert maintain(tenant.owner)["remove_orphans"]["files_removed"] == 1100
+    assert maintain(tenant.owner)["remove_orphans"]["files_removed"] == orphans
     assert set(tenant.server.files(table.location())) == files_reached(table)
 
 
@@ -266,7 +268,8 @@ def test_a_run_whose_server_was_killed_is_shown_as_interrupted(held):
 
 @pytest.mark.concurrent
 @pytest.mark.timeout(600)
-def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_writers(own_server):
+@sizes("kills", 2, int(os.environ.get("CARBON_KILLS", "6")))
+def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_writers(own_server, kills):
     """Each writer has a table, replaces its rows again and again, and tags snapshots that are about to expire."""
     server, chance, stopping = own_server("--min-orphan-age-seconds", "0"), random.Random(4), threading.Event()
     tenant = server.tenant()
@@ -284,7 +287,7 @@ def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_
     def write(name, table):
         written, tagged = {table.current_snapshot().snapshot_id: [0]}, set()
         for row in range(1, 10_000):
-            if stopping.is_set():
+            if stopping.wait(0.05) and tagged:
                 break
             with suppress(*lost):
                 written[replace_rows(table.refresh(), row, -row)] = [-row, row]
@@ -308,11 +311,10 @@ def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_
         maintain_until_it_succeeds(name)
         return bool(met)
 
-    kills = int(os.environ.get("CARBON_KILLS", "6"))
     with ThreadPoolExecutor() as pool:
         writers = pool.map(write, names, tables)
         try:
-            met = (name for name in names * 20 * kills if kill_during_upkeep(name))
+            met = (name for name in names * 100 * kills if kill_during_upkeep(name))
             assert len(list(islice(met, kills))) == kills
         finally:
             stopping.set()

@@ -10,6 +10,7 @@ import pytest
 import requests
 from harness.api import BAD_REQUEST, CONFLICT, FORBIDDEN, UNKNOWN_OUTCOME, at_least, eventually, message, ok, refusal
 from harness.payloads import append, finish_staged, set_properties, snapshot_id, updates
+from harness.sizes import sizes
 from harness.tenant import id_of, ids_in, rows
 from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.table.metadata import TableMetadataUtil
@@ -122,12 +123,13 @@ def test_unknown_fields_are_kept_through_later_commits_and_a_restart(own_server,
     assert after.get("next-row-id") == (5 if version == 3 else None)
 
 
-def test_sixteen_pyiceberg_writers_lose_no_row(tenant):
+@sizes("writers", 4, 16)
+def test_concurrent_pyiceberg_writers_lose_no_row(tenant, writers):
     tenant.table(properties={"commit.retry.num-retries": "0"})
 
     def write(writer):
         catalog = tenant.owner.catalog()
-        for row in (writer, writer + 16):
+        for row in (writer, writer + writers):
             for _ in range(500):
                 try:
                     catalog.load_table("sales.orders").append(rows(row))
@@ -135,13 +137,14 @@ def test_sixteen_pyiceberg_writers_lose_no_row(tenant):
                 except CommitFailedException:
                     continue
 
-    with ThreadPoolExecutor(16) as pool:
-        list(pool.map(write, range(16)))
-    assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == list(range(32))
+    with ThreadPoolExecutor(writers) as pool:
+        list(pool.map(write, range(writers)))
+    assert ids_in(tenant.owner.catalog().load_table("sales.orders")) == list(range(2 * writers))
 
 
 @pytest.mark.concurrent
-def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no_refused_one(own_server):
+@sizes("writer_count", 6, 16)
+def test_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no_refused_one(own_server, writer_count):
     server = own_server()
     tenant = server.tenant()
     table_id = id_of(tenant.table())
@@ -160,16 +163,16 @@ def test_sixteen_writers_through_crashes_lose_no_acknowledged_commit_and_keep_no
 
     def write(_):
         for _ in range(2000):
-            if len(landed) >= 80:
+            if len(landed) >= 5 * writer_count:
                 return
             commit = append(answer_to(lambda: tenant.owner.metadata("sales.orders")))
             response = answer_to(lambda commit=commit: tenant.owner.commit("sales.orders", commit))
             assert response.status_code == 200 or refusal(response) == CONFLICT
             (landed if response.ok else refused).append(snapshot_id(commit))
 
-    with ThreadPoolExecutor(16) as pool:
-        writers = pool.map(write, range(16))
-        for count in (15, 35, 55):
+    with ThreadPoolExecutor(writer_count) as pool:
+        writers = pool.map(write, range(writer_count))
+        for count in (writer_count, 2 * writer_count, 3 * writer_count):
             eventually(lambda: len(landed), 120, until=at_least(count))
             server.crash_and_restart()
         list(writers)

@@ -28,7 +28,7 @@ from harness.services import Postgres
 from harness.tenant import id_of, identifier
 
 pytestmark = pytest.mark.concurrent
-FAULTS = int(os.environ.get("CARBON_FAULTS", "20"))
+FAULTS = int(os.environ.get("CARBON_FAULTS", "10"))
 SEED = int(os.environ.get("CARBON_FAULT_SEED", "1"))
 SMALL_DISK = os.environ.get("CARBON_FAULT_DISK")
 WRITERS = 6

@@ -12,6 +12,7 @@ from harness.facts import found, label
 from harness.origins import Origin
 from harness.proxies import Proxy, SlowQueryLink
 from harness.server import BINARY
+from harness.sizes import sizes
 
 
 def may_read(principal, origin, table):
@@ -319,16 +320,17 @@ def on_a_terminal(tenant, *arguments):
 
 
 @pytest.mark.only_on("sqlite")
-def test_discovering_5000_tables_takes_as_many_queries_as_one_and_shows_progress(tenant, origin):
+@sizes("count", 510, 5000)  # more than are stored, or listed, at a time
+def test_discovering_many_tables_takes_as_many_queries_as_one_and_shows_progress(tenant, origin, count):
     def statements(log):
         return len(re.findall(r"LOG:  (statement|execute)|\d Query\t", log))
 
     few = statements(origin.logged(lambda: origin.refresh(details=False)))
-    for start in range(1, 5000, 500):
-        origin.sql(";".join(f"CREATE TABLE t{number} (id INT)" for number in range(start, min(start + 500, 5000))))
+    for start in range(1, count, 500):
+        origin.sql(";".join(f"CREATE TABLE t{number} (id INT)" for number in range(start, min(start + 500, count))))
     shown = []
     log = origin.logged(lambda: shown.append(on_a_terminal(tenant, "mirror", "refresh", "crm", "--names-only")))
     assert 0 < statements(log) == few < 8
     assert "Reading names" in shown[0]
-    assert "Tables: 5000. New: 4999." in shown[0]
-    assert len(origin.states()) == 5000
+    assert f"Tables: {count}. New: {count - 1}." in shown[0]
+    assert len(origin.states()) == count

@@ -32,6 +32,7 @@ from harness.payloads import append, set_properties, snapshot_id
 from harness.proxies import DatabaseLink, Proxy, SlowQueryLink
 from harness.server import MASTER_KEY, ROOT, carbon
 from harness.services import Postgres
+from harness.sizes import sizes
 from harness.tenant import id_of, ids_in, on_table, rows
 
 pytestmark = pytest.mark.concurrent
@@ -99,7 +100,8 @@ def test_postgresql_needs_a_master_key_and_has_no_defaults(postgres, start_repli
     assert ok(server.operator.request("POST", TENANTS, body))["env"] == "prod"
 
 
-def test_a_change_on_one_replica_is_seen_by_the_other_at_once(pair):
+@sizes("changes", 150, 1000)
+def test_a_change_on_one_replica_is_seen_by_the_other_at_once(pair, changes):
     tenant = pair[0].tenant()
     tenant.table()
     tenant.table("sales.t0")
@@ -142,7 +144,7 @@ def test_a_change_on_one_replica_is_seen_by_the_other_at_once(pair):
         assert ok(operators[there].request("GET", f"/api/iceberg/v1/{made['prefix']}/namespaces")) == {"namespaces": []}
 
     chance = random.Random(4)
-    for number in range(1, 1001):
+    for number in range(1, changes + 1):
         here = chance.randrange(2)
         [commit, revoke, rename, disable, new_tenant][number % 5](here, 1 - here, number)
 

@@ -1,5 +1,6 @@
 """The statement API, whichever the engine. tests/sql has what the engines do."""
 
+import os
 import signal
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -186,6 +187,8 @@ def test_a_server_that_stops_takes_its_engines_along_and_its_statements_fail(own
     done, running = owner.run(LARGE), owner.start(ENDLESS).running()
     workers = [Path(f"/proc/{number}/cmdline") for number in server.workers()]
     assert all(map(is_alive, workers))
+    if how == signal.SIGTERM:  # the server gives statements 10 s to end, in which this one need not use a processor
+        os.kill(*server.workers(), signal.SIGSTOP)
     server.stop(how)
     eventually(lambda: list(filter(is_alive, workers)), equals=[])
     server.start()

@@ -9,6 +9,7 @@ from harness.facts import edges
 from harness.origins import PASSWORD
 from harness.payloads import view_version
 from harness.proxies import Proxy, hang_up
+from harness.sizes import sizes
 
 
 @pytest.fixture
@@ -42,7 +43,8 @@ def test_a_mixed_join_is_right_and_the_origin_gets_its_filter_and_columns(owner,
     assert "customers" in owner.sql(f"SHOW TABLES FROM {origin.prefix}")[0]
 
 
-def test_a_pushed_filter_gives_the_rows_that_it_gives_on_a_copy(owner, origin):
+@sizes("rounds", 1, 3)
+def test_a_pushed_filter_gives_the_rows_that_it_gives_on_a_copy(owner, origin, rounds):
     """The origins compare text in Danish, or blind to case and accents."""
     texts = ["a", "A", "a ", "aa", "b", "é", "e", "Z", "a%", "a_b", "a!", "😀", ""]
     values = {
@@ -76,7 +78,7 @@ def test_a_pushed_filter_gives_the_rows_that_it_gives_on_a_copy(owner, origin):
         tests += [f"IN ({a}, {b})", f"BETWEEN {a} AND {b}", "IS NULL", "IS NOT NULL"]
         return f"{column} {chance.choice(tests + ([f'LIKE {a[:-1]}%' + a[-1]] * 2 if column in ('t', 'old') else []))}"
 
-    for _ in range(3):
+    for _ in range(rounds):
         conditions = [condition(2) for _ in range(15)]
         found = [
             sorted(
