@@ -7,6 +7,7 @@ import pyarrow as pa
 from harness.api import ok
 from harness.facts import add_check, describe, label, settled
 from harness.payloads import append, snapshot_id
+from harness.sizes import sizes
 from harness.tenant import id_of
 from playwright.sync_api import expect
 
@@ -168,11 +169,12 @@ def test_a_snapshot_id_is_shown_to_its_last_digit(console, tenant, owner):
     expect(console.page.get_by_role("list", name="Snapshots")).to_contain_text(str(snapshot_id(commit)))
 
 
-def test_ten_thousand_tables_by_keyboard(console_of, own_server):
+@sizes("count", 1100, 10_000)  # more than a page of the listing
+def test_many_tables_by_keyboard(console_of, own_server, count):
     server = own_server()
     tenant, console = server.tenant(), console_of(server)
     with ThreadPoolExecutor(8) as pool:
-        list(pool.map(lambda number: tenant.table(f"sales.t{number}", headers=None), range(10_000)))
+        list(pool.map(lambda number: tenant.table(f"sales.t{number}", headers=None), range(count)))
     console.sign_in(tenant.owner)
     keys = console.page.keyboard
     expect(console.tree).to_have_text(["sales"])
@@ -184,23 +186,23 @@ def test_ten_thousand_tables_by_keyboard(console_of, own_server):
         keys.press(key)
     # The heading is there before the name has led to the table's page, which then moves the tree's cursor to it.
     expect(console.rows("Columns")).to_contain_text(["id"])
-    expect(console.heading).to_have_text("t9998")
+    expect(console.heading).to_have_text(f"t{count - 2}")
     assert console.tree.count() < 100
 
     for key in ("ArrowLeft", "Enter"):
         keys.press(key)
-    expect(console.main).to_contain_text("10,000 in all")
-    console.field("Filter tables").fill("t777")
+    expect(console.main).to_contain_text(f"{count:,} in all")
+    console.field("Filter tables").fill("t107")
     expect(console.rows("Tables")).to_have_count(11)
     console.look("many-tables")
 
     console.page.get_by_role("tree").focus()
     keys.press("/")
-    keys.type("t4321")
-    expect(console.rows("Results").first).to_contain_text("sales.t4321")
+    keys.type("t1043")
+    expect(console.rows("Results").first).to_contain_text("sales.t1043")
     keys.press("Enter")
     keys.press("Enter")
-    expect(console.page.get_by_role("treeitem", selected=True)).to_have_text("t4321")
+    expect(console.page.get_by_role("treeitem", selected=True)).to_have_text("t1043")
     expect(console.page.get_by_role("treeitem", selected=True)).to_be_in_viewport()
 
 

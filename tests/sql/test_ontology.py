@@ -378,10 +378,18 @@ class Graph:
         return objects, places
 
 
-def test_random_graphs_grants_policies_and_paths_match_a_model(tenant, engine):
+@pytest.mark.parametrize(
+    ("engine", "agents", "queries"),
+    [
+        ("duckdb", 3, 8),
+        pytest.param("duckdb", 8, 12, marks=pytest.mark.long),
+        pytest.param("spark", 3, 5, marks=pytest.mark.long),
+    ],
+)
+def test_random_graphs_grants_policies_and_paths_match_a_model(tenant, engine, agents, queries):
     rng = random.Random(13 if engine == "duckdb" else 14)
     graph, sizes, refusals = Graph(rng, tenant), Counter(), 0
-    for _ in range(8 if engine == "duckdb" else 3):
+    for _ in range(agents):
         helper = graph.restrict(tenant)
         usable = [link for link in graph.links if graph.pairs(link) is not None]
         sides = [(link[end], link[key]) for link in usable for end, key in (("from", "name"), ("to", "reverse"))]
@@ -391,7 +399,7 @@ def test_random_graphs_grants_policies_and_paths_match_a_model(tenant, engine):
             if link not in usable:
                 refusals += 1
                 assert find(helper, follow(link["from"], link["name"])).status_code in (400, 404)
-        for _ in range(12 if engine == "duckdb" else 5):
+        for _ in range(queries):
             name = rng.choice(visible)
             objects, places = graph.random_set(name, 3)
             found = ok(find(helper, objects))["rows"]

@@ -4,6 +4,7 @@ import pytest
 from harness.api import eventually, exchange, ok
 from harness.facts import add_check, findings
 from harness.payloads import view_version
+from harness.sizes import sizes
 from harness.tenant import Bearer, id_of, ids_in, on_table
 
 JOIN = "SELECT count(*) FROM sales.orders JOIN sales.salaries USING (id)"
@@ -100,14 +101,15 @@ def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, e
 
 
 @pytest.mark.parametrize("engine", ["spark"])
-def test_fifty_alternating_callers_each_keep_their_session(own_server, engine):
+@sizes("count", 10, 50)
+def test_alternating_callers_each_keep_their_session(own_server, engine, count):
     server = own_server()
     tenant = server.tenant(engine=engine)
-    callers, seen = [tenant.principal() for _ in range(50)], []
+    callers, seen = [tenant.principal() for _ in range(count)], []
     for _ in range(2):
         assert all(caller.sql("SELECT 1") == [["1"]] for caller in callers)
         seen.append(server.workers())
-    assert (len(seen[0]), seen[1]) == (50, seen[0])
+    assert (len(seen[0]), seen[1]) == (count, seen[0])
 
 
 def test_data_that_reads_like_a_refusal_is_not_taken_for_one(tenant, owner):

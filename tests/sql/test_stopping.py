@@ -4,6 +4,7 @@ import os
 import signal
 from contextlib import suppress
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -100,9 +101,6 @@ def runnable_threads(processes):
 def engine_work(engine, spark):
     """Waits until a server's engine is busy, or idle, in each of several looks in a row."""
 
-    def looks(server):
-        return [runnable_threads(server.workers() if engine == "duckdb" else [spark.process.pid]) for _ in range(10)]
-
     def computes(threads):
         return any(engine == "duckdb" or name.startswith("Executor task") for name in threads)
 
@@ -111,7 +109,11 @@ def engine_work(engine, spark):
         return all("Compiler" in name for name in threads)
 
     def await_all(fits, server):
-        eventually(lambda: looks(server), 120, until=lambda seen: all(map(fits, seen)))
+        def first_misfit():
+            processes = server.workers() if engine == "duckdb" else [spark.process.pid]
+            return next(filterfalse(fits, map(runnable_threads, [processes] * 10)), None)
+
+        eventually(first_misfit, 120, equals=None)
 
     return SimpleNamespace(started=partial(await_all, computes), stopped=partial(await_all, rests))
 
