@@ -1,4 +1,4 @@
-"""Writers go on through two replicas while a hundred tables change hands, and lose nothing."""
+"""Writers go on through two replicas while many tables change hands, and lose nothing."""
 
 import random
 import signal
@@ -9,17 +9,17 @@ from concurrent.futures import ThreadPoolExecutor
 from harness.api import at_least, eventually, ok
 from harness.cutover import WAREHOUSE, Cutover, age_holds, await_kill, snapshots_in
 from harness.payloads import append, snapshot_id
+from harness.sizes import sizes
 from harness.tenant import ids_in, rows
 
-NAMES = [f"lake.r{number % 5}.d{number % 4}.t{number}" for number in range(99)]
 REAL = "lake.real"
 
 
-def append_until(stop, writer, seed):
+def append_until(stop, writer, names, seed):
     """Gives the snapshots of each table by the status of their commit."""
     chance, sent = random.Random(seed), defaultdict(lambda: defaultdict(set))
-    while not stop.is_set():
-        commit = append(writer.metadata(name := chance.choice(NAMES)))
+    while not stop.wait(0.03):
+        commit = append(writer.metadata(name := chance.choice(names)))
         sent[writer.commit(name, commit).status_code][name].add(snapshot_id(commit))
     return sent
 
@@ -32,16 +32,18 @@ def append_rows_until(stop, writer):
     return count
 
 
-def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstream, gateway):
+@sizes("count", 30, 100)
+def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstream, gateway, count):
+    names = [f"lake.r{number % 5}.d{number % 4}.t{number}" for number in range(count - 1)]
     first, second = start_replicas(postgres)
     first.set_defaults()
     first.use(minio)
     tenant = first.tenant(allowed_hosts=[gateway.host], authorized_paths=[WAREHOUSE])
-    for name in NAMES:
+    for name in names:
         upstream.table(name)
     upstream.table_with_rows(REAL, (0,))
     cutover, writer, stop = Cutover(first, tenant), tenant.principal(roles=["editor"]), threading.Event()
-    assert cutover("front", "--upstream", gateway.url)["fronted"] == 100
+    assert cutover("front", "--upstream", gateway.url)["fronted"] == count
 
     def still_with(authority):
         tables = ok(tenant.operator.api("GET", "/cutover/tables", params={"limit": 1000}))["tables"]
@@ -52,7 +54,7 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
 
     def kill_midway_and_finish(step, authority):
         process = cutover.start(step)
-        while still_with(authority) > 90:
+        while still_with(authority) > 0.9 * count:
             assert process.poll() is None
         process.kill()
         assert process.wait() == -signal.SIGKILL
@@ -62,7 +64,8 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
 
     with ThreadPoolExecutor() as pool:
         writers = [
-            pool.submit(append_until, stop, writer.via(each.url), each.url == first.url) for each in (first, second)
+            pool.submit(append_until, stop, writer.via(each.url), names, each.url == first.url)
+            for each in (first, second)
         ]
         real = pool.submit(append_rows_until, stop, writer)
         try:
@@ -75,12 +78,12 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
     sent = [each.result() for each in writers]
     assert all(each.keys() <= {200, 409} for each in sent)
     assert ids_in(writer.catalog().load_table(REAL)) == list(range(real.result() + 1))
-    acknowledged = {name: sent[0][200][name] | sent[1][200][name] for name in NAMES}
-    assert {name: snapshots_in(writer.metadata(name)) for name in NAMES} == acknowledged
+    acknowledged = {name: sent[0][200][name] | sent[1][200][name] for name in names}
+    assert {name: snapshots_in(writer.metadata(name)) for name in names} == acknowledged
     assert len(tenant.ledger(type="table.committed")) == sum(map(len, acknowledged.values())) + real.result()
     assert cutover("shadow") == {"bypasses": [], "moved": [], "unanswered": [], "problems": []}
     cutover("rollback")
-    assert {name: snapshots_in(upstream.metadata(name)) for name in NAMES} == acknowledged
+    assert {name: snapshots_in(upstream.metadata(name)) for name in names} == acknowledged
 
 
 def test_a_server_that_dies_between_drop_and_register_loses_nothing(server, upstream, gateway, fronted, cutover):

@@ -24,6 +24,7 @@ from harness.api import (
     succeeded,
     token_request,
 )
+from harness.background import await_poll
 from harness.certificates import write_certificate
 from harness.payloads import set_properties
 from harness.r2 import R2
@@ -125,6 +126,11 @@ def test_by_default_changes_and_failures_are_logged_and_an_error_carries_its_req
         return {line["level"] for line in server.logged() if line.get("request_id") == response.headers["X-Request-Id"]}
 
     assert [levels(response) for response in (created, loaded, failed)] == [{"info"}, set(), {"info", "error"}]
+
+
+@on_sqlite
+def test_max_poll_ms_shortens_the_pauses_of_background_jobs(own_server):
+    await_poll(own_server("--max-poll-ms", "20"), "uploads")  # its own pause is a minute, so two would outlast the wait
 
 
 @on_sqlite

@@ -157,7 +157,8 @@ Result<void> serve(const Arguments& arguments) {
   if (store) api::s3::add_routes(router, *store, clock);
 
   const auto every = [&](std::chrono::milliseconds pause, const std::string& name, auto job) {
-    return Periodic("The job " + name, std::min(pause, std::chrono::milliseconds(settings.max_poll_ms)), [&monitor, name, job] { return monitor.job_ran(name, job()); });
+    return Periodic("The job " + name, std::min(pause, std::chrono::milliseconds(settings.max_poll_ms)),
+                    [&monitor, name, job] { return monitor.job_ran(name, job()); });
   };
   const auto flush = [&] { return catalog.access_log.flush().and_then([&] { return catalog.usage.flush(); }); };
   const Periodic audit = every(800ms, "audit", flush);
