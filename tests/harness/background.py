@@ -45,5 +45,5 @@ def age_tables(server, seconds):
 
 
 def await_next_second():
-    """For what is told apart only by a time in whole seconds, such as files in some stores and MySQL's tables."""
+    """For what is told apart only by a time in whole seconds, such as files in some stores."""
     eventually(time.time, until=at_least(int(time.time()) + 1.05))  # the kernel's clock for files lags by a tick

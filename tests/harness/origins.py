@@ -1,14 +1,13 @@
 """Real PostgreSQL and MySQL as foreign databases, with passwords, TLS and a log of every statement."""
 
 import subprocess
+import time
 import uuid
 from contextlib import suppress
-from operator import itemgetter
 
 import pymysql
 
 from harness.api import eventually, ok
-from harness.background import await_next_second
 from harness.certificates import write_certificate
 from harness.ports import free_port
 from harness.services import Postgres, program
@@ -45,11 +44,6 @@ class PostgresServer(Postgres):
 
     def running(self, name):
         return self.sql("postgres", "SELECT query FROM pg_stat_activity WHERE usename = ?", name)
-
-    def waiting_to_send(self, name):
-        return self.sql(
-            "postgres", "SELECT 1 FROM pg_stat_activity WHERE usename = ? AND wait_event = 'ClientWrite'", name
-        )
 
 
 class MysqlServer:
@@ -103,10 +97,6 @@ class MysqlServer:
     def running(self, name):
         return self.sql("mysql", f"SELECT info FROM information_schema.processlist WHERE user = '{name}'")
 
-    def waiting_to_send(self, name):
-        sending = f"user = '{name}' AND state = 'Sending to client'"
-        return self.sql("mysql", f"SELECT 1 FROM information_schema.processlist WHERE {sending}")
-
 
 class Origin:
     """A new database, whose user may read all of it. The tenant's connection to it is `crm`."""
@@ -124,7 +114,7 @@ class Origin:
     def change(self, script):
         """In a later second, by which MySQL's tables are told apart."""
         if self.is_mysql:
-            await_next_second()
+            time.sleep(1.1)
         self.sql(script)
 
     def fields(self, **changes):
@@ -150,9 +140,7 @@ class Origin:
     def refresh(self, on=None, **fields):
         owner = self.tenant.owner
         ok(owner.api("POST", "/mirror/refresh", {"on": on or {"connection": "crm"}, **fields}))
-        return eventually(
-            lambda: ok(owner.api("GET", "/connections/crm"))["refresh"], 200, until=itemgetter("ended_at")
-        )
+        return eventually(lambda: (run := ok(owner.api("GET", "/connections/crm"))["refresh"])["ended_at"] and run, 200)
 
     def states(self, principal=None):
         """Of each table; with an exclamation mark for a conflict."""

@@ -268,6 +268,14 @@ def test_a_copy_has_the_foreign_table_in_its_lineage(tenant, owner, origin):
     assert "sales.copy" in tenant.carbon("lineage", "downstream", f"{origin.prefix}.customers")
 
 
+def waiting_to_send(origin):
+    if origin.is_mysql:
+        sessions = f"information_schema.processlist WHERE user = '{origin.name}' AND state = 'Sending to client'"
+    else:
+        sessions = f"pg_stat_activity WHERE usename = '{origin.name}' AND wait_event = 'ClientWrite'"
+    return origin.sql(f"SELECT 1 FROM {sessions}")
+
+
 def test_many_rows_stream_and_a_cancel_stops_the_origin(owner, origin):
     def running():
         return str(origin.server.running(origin.name))
@@ -295,7 +303,7 @@ def test_many_rows_stream_and_a_cancel_stops_the_origin(owner, origin):
     # An origin that waits to send, to a reader that is behind, learns nothing from a connection that is only closed.
     statement = owner.start(f"SELECT max(md5(repeat(concat(pad, n), 2000))) FROM {origin.prefix}.more")
     eventually(running, until=re.compile(r"FROM .\w+.\..more").search)
-    eventually(lambda: [origin.server.waiting_to_send(origin.name) for _ in range(5)], until=all)
+    eventually(lambda: [waiting_to_send(origin) for _ in range(5)], until=all)
     assert statement.cancel().state == "CANCELED"
     eventually(running, equals="[]")
 
