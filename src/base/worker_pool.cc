@@ -3,10 +3,18 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <atomic>
 #include <tuple>
 #include <utility>
 
 namespace carbon {
+namespace {
+
+std::atomic<int> worker_niceness = WorkerPool::default_niceness;
+
+}  // namespace
+
+void WorkerPool::set_niceness(int niceness) { worker_niceness = niceness; }
 
 bool WorkerPool::submit(const std::string& lane, Task task) {
   const std::scoped_lock lock(mutex_);
@@ -43,7 +51,7 @@ WorkerPool::Lanes::iterator WorkerPool::next_lane() {
 }
 
 void WorkerPool::work() {
-  std::ignore = ::nice(size_.niceness);  // on Linux, for this thread alone
+  if (size_.gives_way) std::ignore = ::nice(worker_niceness);  // on Linux, for this thread alone
   std::condition_variable wake;
   std::unique_lock lock(mutex_);
   while (!stopping_) {

@@ -22,8 +22,12 @@ class WorkerPool {
     std::size_t threads;
     std::size_t threads_per_lane;
     std::size_t waiting_per_lane;
-    int niceness = 0;  ///< by how much its threads give way to the process's others
+    bool gives_way = false;  ///< whether its threads have a lower priority than the process's others
   };
+
+  static constexpr int default_niceness = 10;
+  /// By how much threads give way, in every pool of the process. It holds for the threads that start later.
+  static void set_niceness(int niceness);
 
   explicit WorkerPool(Size size) : size_(size) {}
   ~WorkerPool() { stop(); }

@@ -16,7 +16,7 @@ struct Shared {
   Observer& observer;
   std::unique_ptr<TlsIdentity> tls;  ///< null for plain HTTP
   /// Its threads give way to the I/O threads, so that a flood of commits does not hold up other tenants' loads.
-  WorkerPool catalog_pool{{.threads = 32, .threads_per_lane = 24, .waiting_per_lane = 1024, .niceness = 10}};
+  WorkerPool catalog_pool{{.threads = 32, .threads_per_lane = 24, .waiting_per_lane = 1024, .gives_way = true}};
   WorkerPool store_pool{{.threads = 16, .threads_per_lane = 12, .waiting_per_lane = 4096}};
   WorkerPool foreign_pool{{.threads = 64, .threads_per_lane = 24, .waiting_per_lane = 1024}};
   BodyBudget body_budget{2 * options.limits.max_body_bytes};

@@ -28,7 +28,7 @@ class Probes {
   std::atomic<bool> stopping_ = false;
   Instant looked_at_;  ///< like the next, only for the pool's one thread
   Findings findings_;
-  WorkerPool pool_{{.threads = 1, .threads_per_lane = 1, .waiting_per_lane = SIZE_MAX, .niceness = 10}};
+  WorkerPool pool_{{.threads = 1, .threads_per_lane = 1, .waiting_per_lane = SIZE_MAX, .gives_way = true}};
 };
 
 }  // namespace carbon::sql

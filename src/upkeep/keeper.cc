@@ -13,8 +13,6 @@ constexpr std::size_t max_measured_snapshots = 50;
 
 using access::Privilege;
 
-constexpr int niceness = 10;
-
 /// Answers a survey that is dropped before it has run.
 class Promise {
  public:
@@ -43,8 +41,7 @@ Keeper::Keeper(catalog::Catalog& catalog, sql::Junction& junction, const Options
     : catalog_(catalog),
       junction_(junction),
       options_(options),
-      runs_(
-          {.threads = options.max_running_upkeep, .threads_per_lane = 1, .waiting_per_lane = 1, .niceness = niceness}),
+      runs_({.threads = options.max_running_upkeep, .threads_per_lane = 1, .waiting_per_lane = 1, .gives_way = true}),
       surveys_({.threads = 4, .threads_per_lane = 2, .waiting_per_lane = 32}) {}
 
 void Keeper::stop() {

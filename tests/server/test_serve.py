@@ -1,5 +1,8 @@
 """Starting the server: settings, secrets and the data folder."""
 
+import os
+from pathlib import Path
+
 import pytest
 import requests
 from harness.api import ok, token_request
@@ -132,3 +135,13 @@ def test_a_bad_setting_is_refused_with_its_line_before_anything_is_made(tmp_path
     assert run.stderr.startswith(f"carbon: {config}{error}")
     assert "hunter2" not in run.stderr
     assert list(tmp_path.iterdir()) == [config]
+
+
+@pytest.mark.only_on("sqlite")
+@pytest.mark.parametrize("niceness", [0, 7])
+def test_workers_give_way_by_as_much_as_is_set(own_server, niceness):
+    server = own_server("--worker-niceness", str(niceness))
+    server.tenant()
+    threads = [int(each.name) for each in Path(f"/proc/{server.process.pid}/task").iterdir()]
+    own = os.nice(0)
+    assert {os.getpriority(os.PRIO_PROCESS, thread) for thread in threads} == {own, min(own + niceness, 19)}

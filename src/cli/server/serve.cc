@@ -104,6 +104,7 @@ Result<void> serve(const Arguments& arguments) {
   CARBON_ASSIGN(const Settings settings, read_settings(arguments));
   log::set_format(settings.log_format.value_or(isatty(STDERR_FILENO) == 1 ? log::Format::text : log::Format::json));
   for (const std::string& name : unknown_variables()) log::error(name + " is set, and is no setting of Carbon's");
+  WorkerPool::set_niceness(settings.worker_niceness);
   const sigset_t stop_signals = prepare_process();
   const Clock& clock = system_clock();
   CARBON_ASSIGN(const auto master_keys, find_master_keys(settings));

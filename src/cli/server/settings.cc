@@ -238,6 +238,8 @@ std::vector<Setting> table_of(Settings& settings) {
              3600),
       number("max_poll_ms", "The longest pause between two looks for background work", settings.max_poll_ms, 10,
              60'000),
+      number("worker_niceness", "By how much commits, statements and background work give way to loads",
+             settings.worker_niceness, 0, 19),
       number("database_connections", "Most connections to PostgreSQL", settings.postgres.connections, 4, 1000),
       number("database_timeout_seconds", "How long PostgreSQL is waited for", settings.postgres.timeout_s, 2, 3600),
       number("storage_timeout_seconds", "How long a silent S3 or R2 is waited for", options.storage_timeout_seconds, 3,

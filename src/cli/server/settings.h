@@ -4,6 +4,7 @@
 
 #include "api/monitor.h"
 #include "base/log.h"
+#include "base/worker_pool.h"
 #include "catalog/catalog.h"
 #include "cli/command.h"
 #include "database/postgres.h"
@@ -27,6 +28,7 @@ struct Settings {
   std::uint64_t reserved_disk_bytes = 256 * mib;
   std::int64_t drain_seconds = 0;
   std::int64_t max_poll_ms = 60'000;
+  int worker_niceness = WorkerPool::default_niceness;
   std::optional<log::Format> log_format;
   api::Logged logged = api::Logged::changes;
   http::ServerOptions server{.port = 8181};

@@ -39,7 +39,7 @@ Error as_owners(const Webhook& hook, const Error& error) {
 Courier::Courier(catalog::Catalog& catalog, const Options& options)
     : catalog_(catalog),
       options_(options),
-      pool_({.threads = 32, .threads_per_lane = 4, .waiting_per_lane = 128, .niceness = 10}) {}
+      pool_({.threads = 32, .threads_per_lane = 4, .waiting_per_lane = 128, .gives_way = true}) {}
 
 Courier::~Courier() {
   is_stopping_ = true;

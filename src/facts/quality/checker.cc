@@ -15,7 +15,7 @@ Checker::Checker(catalog::Catalog& catalog, sql::Junction& junction, planning::M
       pool_({.threads = options.max_running_checks,
              .threads_per_lane = (options.max_running_checks + 1) / 2,
              .waiting_per_lane = 64,
-             .niceness = 10}) {}
+             .gives_way = true}) {}
 
 void Checker::stop() {
   is_stopping_ = true;
