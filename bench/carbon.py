@@ -4,8 +4,8 @@ import json
 from pathlib import Path
 from typing import Any
 
-from harness.server import BINARY, MASTER_KEY
 from harness.ports import free_port
+from harness.server import BINARY, MASTER_KEY
 
 from bench import tables, wire
 from bench.catalogs import Catalog, Process

@@ -80,6 +80,13 @@ fuzz() {
   done
 }
 
+record_release() {
+  build_product
+  use_python
+  use_services
+  PYTHONPATH=$root/tests python -m upgrade.record "$@"
+}
+
 all_tests() {
   idle_stages() {
     timed lint

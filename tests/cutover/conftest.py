@@ -5,13 +5,8 @@ from harness.cutover import WAREHOUSE, Cutover
 
 
 @pytest.fixture
-def flags():
-    return ()
-
-
-@pytest.fixture
-def server(own_server, minio, flags):
-    server = own_server(*flags)
+def server(own_server, minio):
+    server = own_server()
     if not server.minio:
         server.use(minio)
     return server

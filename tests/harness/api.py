@@ -110,6 +110,7 @@ class Caller:
     def request(self, method, path, body=None, headers=None, **options):
         if not hasattr(self.local, "session"):
             self.local.session = requests.Session()
+            self.local.session.trust_env = False  # or each request would search the environment for a proxy
         if time.monotonic() > self.renew_at:
             self.sign_in()
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}

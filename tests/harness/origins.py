@@ -1,13 +1,13 @@
 """Real PostgreSQL and MySQL as foreign databases, with passwords, TLS and a log of every statement."""
 
 import subprocess
-import time
 import uuid
 from contextlib import suppress
 
 import pymysql
 
 from harness.api import eventually, ok
+from harness.background import await_next_second
 from harness.certificates import write_certificate
 from harness.ports import free_port
 from harness.services import Postgres, program
@@ -114,7 +114,7 @@ class Origin:
     def change(self, script):
         """In a later second, by which MySQL's tables are told apart."""
         if self.is_mysql:
-            time.sleep(1.1)
+            await_next_second()
         self.sql(script)
 
     def fields(self, **changes):
@@ -140,7 +140,9 @@ class Origin:
     def refresh(self, on=None, **fields):
         owner = self.tenant.owner
         ok(owner.api("POST", "/mirror/refresh", {"on": on or {"connection": "crm"}, **fields}))
-        return eventually(lambda: (run := ok(owner.api("GET", "/connections/crm"))["refresh"])["ended_at"] and run, 200)
+        return eventually(
+            lambda: ok(owner.api("GET", "/connections/crm"))["refresh"], 200, until=lambda run: run["ended_at"]
+        )
 
     def states(self, principal=None):
         """Of each table; with an exclamation mark for a conflict."""

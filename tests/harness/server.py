@@ -22,6 +22,9 @@ BINARY = Path(os.environ.get("CARBON_TEST_BINARY", ROOT / "build/release/bin/car
 MASTER_KEY = "5e" * 32
 BASE_ENV = {
     "AWS_EC2_METADATA_DISABLED": "true",
+    "CARBON_MAX_POLL_MS": "250",
+    # Otherwise its work would wait for that of the tests beside it.
+    "CARBON_WORKER_NICENESS": "0",
     # AWS's SDK joins one of its threads only when it is shut down.
     "TSAN_OPTIONS": "halt_on_error=1 report_thread_leaks=0",
 }

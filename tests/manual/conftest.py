@@ -1,7 +1,6 @@
 """`test_NAME` is the test of the page NAME.md. After it, the examples that it has not run are run too."""
 
 import pytest
-from cutover.conftest import gateway, reference, upstream  # noqa: F401
 from manual.examples import PAGES, name_of_test
 from manual.reader import Reader
 

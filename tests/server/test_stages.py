@@ -13,7 +13,9 @@ def test_every_stage_runs_and_is_timed_and_any_that_fails_fails_the_whole(tmp_pa
     (tmp_path / "run").chmod(0o755)
     script = """set -euo pipefail; root=$1; source "$2"; beside() { timed idle; }
         start_stages; timed first; in_idle_time beside; wait_for_idle_stages; timed last"""
-    run = subprocess.run(["bash", "-c", script, "-", tmp_path, ROOT / "tools/stages.sh"], capture_output=True, text=True)
+    run = subprocess.run(
+        ["bash", "-c", script, "-", tmp_path, ROOT / "tools/stages.sh"], capture_output=True, text=True
+    )
     assert "idle ran at 19" in run.stdout
     table = re.findall(r"\d+ +\d+  (\w+)  \./run (\w+)", run.stdout.partition("seconds")[2])
     assert table == [("FAILED" if name == failing else "passed", name) for name in ("first", "idle", "last")]

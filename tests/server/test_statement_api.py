@@ -23,8 +23,8 @@ from harness.api import (
 )
 from harness.background import LEASE_MS, await_poll
 from harness.certificates import write_certificate
+from harness.ports import free_port
 from harness.server import Server
-from harness.services import free_port
 from harness.statements import ENDLESS, Statement
 from harness.tenant import Bearer
 

@@ -23,9 +23,9 @@ from harness.api import (
     refusal,
 )
 from harness.payloads import set_location, set_properties
+from harness.ports import free_port
 from harness.proxies import StorageLink
 from harness.r2 import R2
-from harness.services import free_port
 from harness.sizes import sizes
 from harness.storage import ALLOWED, DENIED, Key
 from harness.tenant import id_of, ids_in, rows

@@ -5,11 +5,14 @@ from harness.schedule import fixtures_of
 from harness.services import Spark
 
 
-def pytest_generate_tests(metafunc):
-    test = metafunc.definition
-    if "engine" in metafunc.fixturenames and all("engine" not in mark.args[0] for mark in test.iter_markers("parametrize")):
-        marks = () if test.get_closest_marker("also_on_spark") else pytest.mark.long
-        metafunc.parametrize("engine", ["duckdb", pytest.param("spark", marks=marks)])
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for test in items:
+        case = test.callspec.params if test.path.parent.name == "sql" and hasattr(test, "callspec") else {}
+        # Spark reaches MySQL and MinIO as it does PostgreSQL and the built-in store.
+        is_repeat = case.get("product") == "mysql" or case.get("deployment") == "minio"
+        if case.get("engine") == "spark" and (is_repeat or not test.get_closest_marker("also_on_spark")):
+            test.add_marker(pytest.mark.long)
 
 
 @pytest.fixture(scope="session")
@@ -33,6 +36,11 @@ def server(shared_server, deployment, spark_url):
 @pytest.fixture
 def own_server(own_server, spark_url):
     return lambda *flags, **env: own_server(*flags, **{**spark_url, **env})
+
+
+@pytest.fixture(params=["duckdb", "spark"])
+def engine(request):
+    return request.param
 
 
 @pytest.fixture

@@ -127,6 +127,7 @@ def outside(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
 
 
+@pytest.mark.also_on_spark
 def test_each_way_out_is_refused_beside_a_statement_that_works(owner, orders, engine, outside):
     for way_out, allowed in DUCKDB if engine == "duckdb" else SPARK:
         owner.run(way_out.format(**outside)).fails("PERMISSION_DENIED", "not allowed")
@@ -134,6 +135,7 @@ def test_each_way_out_is_refused_beside_a_statement_that_works(owner, orders, en
     assert owner.sql("SELECT id FROM sales.orders ORDER BY id") == [["1"], ["2"]]
 
 
+@pytest.mark.also_on_spark
 def test_a_name_is_never_a_file_or_the_engines_own_table(owner, engine, outside):
     names = {
         "duckdb": [
@@ -151,6 +153,7 @@ def test_a_name_is_never_a_file_or_the_engines_own_table(owner, engine, outside)
     assert owner.sql("SELECT '${env:HOME} ${system:user.home}'") == [["${env:HOME} ${system:user.home}"]]
 
 
+@pytest.mark.also_on_spark
 def test_a_view_is_in_the_box_too(owner, engine, outside):
     way_out = {"duckdb": "SELECT 1 FROM read_csv('{file}')", "spark": "SELECT length(reflect('a', 'b'))"}[engine]
     for name, text in (("sales.out", way_out.format(**outside)), ("sales.inside", "SELECT length('ab')")):
@@ -160,6 +163,7 @@ def test_a_view_is_in_the_box_too(owner, engine, outside):
 
 
 @pytest.mark.parametrize("place", ["{file}", "file://{file}", "{url}/x.parquet", "{neighbour}"])
+@pytest.mark.also_on_spark
 def test_a_manifest_that_names_another_place_opens_nothing(tenant, outside, place):
     secret = tenant.table_with_rows("sales.secret", ids=[4242])
     [task] = secret.scan().plan_files()
@@ -178,6 +182,7 @@ def test_a_manifest_that_names_another_place_opens_nothing(tenant, outside, plac
     )
 
 
+@pytest.mark.also_on_spark
 def test_a_table_is_not_put_outside_the_tenants_paths(owner, engine, outside):
     how = {"duckdb": "WITH (location = '{}')", "spark": "LOCATION '{}'"}[engine]
     for place in (f"file://{outside['folder']}/out", "s3://lakehouse/elsewhere"):
@@ -189,6 +194,7 @@ def test_a_table_is_not_put_outside_the_tenants_paths(owner, engine, outside):
 
 
 @pytest.mark.parametrize("engine", ["spark"])
+@pytest.mark.also_on_spark
 def test_spark_leaves_alone_a_table_or_view_that_leads_out(owner, orders):
     ok(owner.create_view("sales.v", **{"view-version": {**view_version(spark="SELECT 1"), "default-catalog": "hive"}}))
     owner.run("SELECT * FROM sales.v").fails("PERMISSION_DENIED", "default catalog is hive")
@@ -199,6 +205,7 @@ def test_spark_leaves_alone_a_table_or_view_that_leads_out(owner, orders):
     )
 
 
+@pytest.mark.also_on_spark
 def test_a_worker_inherits_no_secret_and_duckdbs_is_confined(own_server, engine):
     server = own_server(CARBON_ADMIN_SECRET=SECRET, AWS_SECRET_ACCESS_KEY=SECRET)
     assert server.tenant(engine=engine).owner.sql("SELECT 1") == [["1"]]

@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
+import pytest
 from harness.api import ok
 from harness.facts import add_check, findings, settled
 from harness.tenant import on_table
@@ -81,6 +82,7 @@ def test_deleted_rows_are_not_counted(owner, engine):
     assert findings(owner) == {"not_null_id": ("passed", 0, engine), "row_count": ("passed", 9, engine)}
 
 
+@pytest.mark.also_on_spark
 def test_a_predicate_stays_in_the_box_and_within_its_owners_rights(tenant, orders):
     tenant.table_with_rows("sales.secret")
     editor = tenant.holder_of("TABLE_WRITE_DATA", on=on_table("sales.orders"))

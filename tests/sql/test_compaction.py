@@ -13,6 +13,8 @@ from harness.tenant import ids_in, rows
 from pyiceberg.exceptions import CommitFailedException
 from pyiceberg.types import TimeType
 
+pytestmark = pytest.mark.usefixtures("spark")
+
 
 @pytest.fixture
 def tenant(server):

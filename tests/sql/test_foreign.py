@@ -44,6 +44,7 @@ def test_a_mixed_join_is_right_and_the_origin_gets_its_filter_and_columns(owner,
 
 
 @sizes("rounds", 1, 3)
+@pytest.mark.also_on_spark
 def test_a_pushed_filter_gives_the_rows_that_it_gives_on_a_copy(owner, origin, rounds):
     """The origins compare text in Danish, or blind to case and accents."""
     texts = ["a", "A", "a ", "aa", "b", "é", "e", "Z", "a%", "a_b", "a!", "😀", ""]
@@ -129,6 +130,7 @@ MYSQL_TYPES = [
 ]
 
 
+@pytest.mark.also_on_spark
 def test_each_type_arrives_whole_and_what_cannot_is_named(owner, origin):
     types, literals, expected = zip(*(MYSQL_TYPES if origin.is_mysql else POSTGRES_TYPES), strict=True)
     origin.sql(
@@ -180,6 +182,7 @@ def test_queries_give_the_origins_truth_with_an_empty_mirror_and_with_a_stale_on
     assert origin.describe("customers")["columns"][0]["type"] == "decimal(5,1)"
 
 
+@pytest.mark.also_on_spark
 def test_a_grant_on_one_table_opens_no_other_by_any_sql(tenant, owner, origin, engine, quote):
     origin.sql('CREATE TABLE "Customers" (pay INT); INSERT INTO "Customers" VALUES (777); CREATE TABLE pay (pay INT)')
     reader = tenant.holder_of("TABLE_READ_DATA", on=origin.on("customers"))
@@ -226,6 +229,7 @@ def test_a_grant_on_one_table_opens_no_other_by_any_sql(tenant, owner, origin, e
     assert tenant.count(action="foreign-table.scan", principal=reader.client_id, outcome="allowed") > 0
 
 
+@pytest.mark.also_on_spark
 def test_it_is_read_only(owner, origin):
     table = f"{origin.prefix}.customers"
     for text in (
@@ -240,6 +244,7 @@ def test_it_is_read_only(owner, origin):
     assert origin.sql("SELECT sum(id) FROM customers")[0][0] == 10
 
 
+@pytest.mark.also_on_spark
 def test_quoted_and_mixed_case_names(owner, origin, quote):
     table, column = "Or'd.e\"r`s é", 'Total `".x'
     names = ['"' + name.replace('"', '""') + '"' for name in (table, column)]
@@ -276,6 +281,7 @@ def waiting_to_send(origin):
     return origin.sql(f"SELECT 1 FROM {sessions}")
 
 
+@pytest.mark.also_on_spark
 def test_many_rows_stream_and_a_cancel_stops_the_origin(owner, origin):
     def running():
         return str(origin.server.running(origin.name))
@@ -323,6 +329,7 @@ class Link(Proxy):
         super().pump(source, target, counted)
 
 
+@pytest.mark.also_on_spark
 def test_an_origin_that_is_down_or_breaks_off_gives_an_error_and_no_part_of_the_rows(tenant, owner, new_origin, keep):
     new_origin.sql("CREATE TABLE wide (pad TEXT); INSERT INTO wide VALUES " + ", ".join(["(repeat('x', 9000))"] * 100))
     link = keep(Link(new_origin.server.port))

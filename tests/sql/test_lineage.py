@@ -3,6 +3,7 @@
 import uuid
 from datetime import UTC, datetime
 
+import pytest
 from harness.api import ok
 from harness.facts import describe, edges
 from harness.payloads import view_version
@@ -83,6 +84,7 @@ def test_each_write_has_its_own_inputs_and_one_that_fails_has_none(tenant, owner
     }
 
 
+@pytest.mark.also_on_spark
 def test_a_view_is_an_input_beside_its_tables_and_time_travel_names_no_snapshot(tenant, owner, orders, engine):
     first = orders.current_snapshot().snapshot_id
     orders.append(rows(3))

@@ -184,6 +184,7 @@ def test_the_official_client_answers_ten_questions_as_sql_does(tenant, owner, se
     assert with_client(over_http(helper), ask)["object"]["email"] == "customer7@example.com"
 
 
+@pytest.mark.also_on_spark
 def test_values_keep_their_meaning_and_stay_values(tenant, owner):
     moments = [datetime(2024, 12, 31, 23, 30), datetime(2025, 1, 5, 23, 59), datetime(2025, 1, 6), None]
     texts = ["x'); DROP TABLE t; --", ":v0 $1 ? \\", "100%_É", None]
@@ -419,6 +420,7 @@ def test_random_graphs_grants_policies_and_paths_match_a_model(tenant, engine, a
     assert len(sizes) > 4
 
 
+@pytest.mark.also_on_spark
 def test_a_key_of_two_parts_joins_by_both_and_one_with_a_null_is_like_no_other(tenant, owner):
     write(tenant, "sales.shelves", hall=[1, 1, 2, 2], no=[1, 2, None, None])
     write(tenant, "sales.boxes", id=[1, 2, 3, 4], hall=[1, 1, 2, 2], shelf=[1, 1, 1, None])

@@ -77,6 +77,7 @@ def test_a_links_one_side_that_the_data_contradicts_is_an_error_that_names_the_l
 
 
 @pytest.mark.parametrize("product", ["postgres"])
+@pytest.mark.also_on_spark
 def test_a_foreign_tables_keys_links_and_types_are_checked_as_it_is_read(tenant, owner, origin):
     origin.sql(
         "CREATE TABLE hulls (id INT, tons INT, spot POINT, a SMALLINT, b BIGINT, c REAL, d FLOAT8, e NUMERIC(9, 2),"

@@ -70,6 +70,7 @@ def test_each_reader_gets_its_own_rows_through_the_door_whatever_happens_to_the_
     assert europe.sql(f"SELECT * FROM {NAME} ORDER BY id") == as_text(map(customer, (5, 7)))
 
 
+@pytest.mark.also_on_spark
 def test_a_restricted_reader_cannot_write_or_travel_and_can_copy_what_it_sees(tenant, owner):
     table = customers(tenant, 1, 2)
     regional_policy(tenant)
@@ -111,6 +112,7 @@ def hashed(number, size):
     return int.from_bytes(digest[:size], "little", signed=True) if digest else None
 
 
+@pytest.mark.also_on_spark
 def test_each_mask_gives_what_the_specification_says_and_keeps_the_type(tenant):
     texts, zoned = pa.array(TEXTS), [moment and moment.replace(tzinfo=UTC) for moment in MOMENTS]
     cases = [(texts, action) for action in ("mask-alphanum", "show-first-4", "show-last-4", "sha-256-global")]
@@ -145,6 +147,7 @@ def test_each_mask_gives_what_the_specification_says_and_keeps_the_type(tenant):
     assert found["person"].to_pylist() == [p and p | {"mail": masked(p["mail"], "mask-alphanum")} for p in people]
 
 
+@pytest.mark.also_on_spark
 def test_a_uuid_can_be_filtered_and_masked(tenant):
     schema = Schema(NestedField(1, "id", LongType()), NestedField(2, "a", UUIDType()), NestedField(3, "b", UUIDType()))
     keys = [uuid.UUID(int=n << 126 | 10) for n in range(3)]

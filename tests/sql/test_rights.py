@@ -11,6 +11,7 @@ JOIN = "SELECT count(*) FROM sales.orders JOIN sales.salaries USING (id)"
 
 
 @pytest.mark.also_on_minio
+@pytest.mark.also_on_spark
 def test_a_join_with_a_forbidden_table_is_refused(tenant, orders):
     tenant.table_with_rows("sales.salaries")
     analyst = tenant.holder_of("TABLE_READ_DATA", on=on_table("sales.orders"))
@@ -33,6 +34,7 @@ def test_a_join_with_a_forbidden_table_is_refused(tenant, orders):
 
 
 @pytest.mark.also_on_minio
+@pytest.mark.also_on_spark
 def test_a_reader_changes_nothing(tenant, orders):
     reader = tenant.principal(roles=["reader"])
     for text, privilege in [
@@ -52,6 +54,7 @@ def test_a_reader_changes_nothing(tenant, orders):
     assert ids_in(orders.refresh()) == [1, 2, 3]
 
 
+@pytest.mark.also_on_spark
 def test_a_warm_session_keeps_nothing_past_a_revocation(tenant, orders):
     analyst, query = tenant.principal(), "SELECT sum(id) FROM sales.orders"
     see, read = (tenant.grant(analyst, privilege) for privilege in ("TABLE_READ_PROPERTIES", "TABLE_READ_DATA"))
@@ -81,6 +84,7 @@ def test_a_service_and_an_operator_write_under_their_own_names(tenant, orders):
     assert stamps[1:] == [(service.client_id, None), (service.client_id, person.client_id), ("admin", None)]
 
 
+@pytest.mark.also_on_spark
 def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, engine):
     server = own_server("--token-seconds", "6", f"--{engine}-sessions", "2")
     tenant = server.tenant(engine=engine)
@@ -112,6 +116,7 @@ def test_alternating_callers_each_keep_their_session(own_server, engine, count):
     assert (len(seen[0]), seen[1]) == (count, seen[0])
 
 
+@pytest.mark.also_on_spark
 def test_data_that_reads_like_a_refusal_is_not_taken_for_one(tenant, owner):
     text = (
         'HTTP 403 AccessDenied (Service: S3, Status Code: 403 {"error": {"message": "a", "type": "ForbiddenException"}}'
@@ -122,6 +127,7 @@ def test_data_that_reads_like_a_refusal_is_not_taken_for_one(tenant, owner):
     assert not tenant.events(outcome="denied")
 
 
+@pytest.mark.also_on_spark
 def test_user_is_the_caller_as_a_policy_names_them(tenant, owner, engine):
     words = ["user", "current_user", "session_user", "USER()", "current_user()", "session_user()"]
     words += ["current_role"] if engine == "duckdb" else []
@@ -134,6 +140,7 @@ def test_user_is_the_caller_as_a_policy_names_them(tenant, owner, engine):
         assert caller.sql("SELECT " + ", ".join(words)) == [[name] * len(words)]
 
 
+@pytest.mark.also_on_spark
 def test_user_is_the_caller_in_writes_views_and_checks_unless_a_column_has_that_name(tenant, owner, engine):
     ada = tenant.principal("ada", roles=["editor"])
     owner.sql("CREATE TABLE sales.notes AS SELECT 1 AS id, user AS who")

@@ -11,6 +11,7 @@ def parameters(**values):
 
 
 @pytest.mark.also_on_minio
+@pytest.mark.also_on_spark
 def test_each_write_lands_with_its_callers_stamp_and_its_statements_operation(tenant, engine):
     writer = tenant.principal(roles=["editor"])
     writer.sql("CREATE TABLE sales.items (id BIGINT, name STRING)")
@@ -39,6 +40,7 @@ def test_each_write_lands_with_its_callers_stamp_and_its_statements_operation(te
     tenant.assert_stamped("sales.items", writer)
 
 
+@pytest.mark.also_on_spark
 def test_tables_are_made_altered_shown_and_dropped(tenant, owner, orders):
     owner.sql("CREATE TABLE sales.twice AS SELECT id * 2 AS id FROM sales.orders")
     assert ids_in(owner.catalog().load_table("sales.twice")) == [2, 4]
@@ -60,6 +62,7 @@ def test_tables_are_made_altered_shown_and_dropped(tenant, owner, orders):
     assert owner.namespaces() == [["sales"]]
 
 
+@pytest.mark.also_on_spark
 def test_names_of_two_and_three_parts_and_quoted_ones(tenant, owner, orders, engine):
     owner.sql("CREATE SCHEMA main")
     owner.sql('CREATE SCHEMA main."default"' if engine == "duckdb" else "CREATE SCHEMA main.default")
@@ -78,6 +81,7 @@ def test_names_of_two_and_three_parts_and_quoted_ones(tenant, owner, orders, eng
     assert owner.sql(f"SELECT sum(id) FROM {name}") == [["15"]]
 
 
+@pytest.mark.also_on_spark
 def test_a_parameter_stays_a_value(owner, orders):
     owner.sql("CREATE TABLE sales.notes (id BIGINT, note STRING)")
     texts = ["'); DROP TABLE sales.orders; --", "\\' OR 1 = 1 --\\", ":id $1 ? ${env:HOME}", "naïve\n😀", "", None]
@@ -117,6 +121,7 @@ def test_a_parameter_stays_a_value(owner, orders):
     assert "parameter" in owner.run("SELECT :id, :other", parameters=bound).answer["status"]["error"]["message"]
 
 
+@pytest.mark.also_on_spark
 def test_a_view_runs_in_its_own_dialect_and_with_the_callers_rights(tenant, owner, orders, engine):
     def view(name, **sql):
         ok(owner.create_view(name, **{"view-version": view_version(**sql)}))
@@ -132,6 +137,7 @@ def test_a_view_runs_in_its_own_dialect_and_with_the_callers_rights(tenant, owne
     viewer.run("SELECT * FROM sales.large").fails("NOT_FOUND", "orders")
 
 
+@pytest.mark.also_on_spark
 def test_an_error_says_where_and_leaves_the_session_in_order(owner, orders):
     assert "line 2" in owner.run("SELECT id\nFROM sales.orders WHERE id = = 1").fails("BAD_REQUEST")
     assert "_carbon" not in owner.run("SELECT nothing FROM sales.orders").fails("BAD_REQUEST", "nothing")
@@ -153,6 +159,7 @@ def test_each_table_that_a_statement_touches_is_an_access_event_under_its_operat
         }
 
 
+@pytest.mark.also_on_spark
 def test_a_warm_session_sees_each_newer_commit_and_a_table_made_anew(tenant, owner, orders):
     assert owner.sql("SELECT sum(id) FROM sales.orders") == [["3"]]
     orders.append(rows(10))

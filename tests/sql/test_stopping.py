@@ -11,8 +11,9 @@ from types import SimpleNamespace
 import pytest
 from harness.api import eventually, ok
 from harness.background import restart
+from harness.ports import free_port
 from harness.proxies import CommitGate
-from harness.services import Spark, free_port
+from harness.services import Spark
 from harness.statements import ENDLESS
 from harness.tenant import ids_in
 
@@ -69,6 +70,7 @@ def test_a_write_that_landed_has_succeeded_though_its_engine_died_before_saying_
     assert ids_in(gated.table) == [1, 2, 3, 4]
 
 
+@pytest.mark.also_on_spark
 def test_a_write_that_was_reported_as_failed_never_lands(gated, engine):
     os.kill(gated.process, signal.SIGKILL)
     gated.statement.fails(UNAVAILABLE, f"The engine {engine} could not run")
@@ -77,6 +79,7 @@ def test_a_write_that_was_reported_as_failed_never_lands(gated, engine):
     assert ids_in(gated.table.refresh()) == [1, 2, 3]
 
 
+@pytest.mark.also_on_spark
 def test_a_cancelled_write_never_lands_even_while_its_caller_runs_another(gated):
     assert gated.statement.cancel().state == "CANCELED"
     other = gated.tenant.owner.start(ENDLESS).running()
@@ -118,6 +121,7 @@ def engine_work(engine, spark):
     return SimpleNamespace(started=partial(await_all, computes), stopped=partial(await_all, rests))
 
 
+@pytest.mark.also_on_spark
 def test_cancelling_stops_the_engines_work(own_server, engine, engine_work):
     server = own_server()
     owner = server.tenant(engine=engine).owner
@@ -139,6 +143,7 @@ def test_a_statement_is_stopped_at_its_time_limit(own_server, engine, engine_wor
     assert owner.sql("SELECT 1") == [["1"]]
 
 
+@pytest.mark.also_on_spark
 def test_a_workers_crash_fails_its_statement_and_nothing_else(own_server, engine, engine_work):
     server = own_server()
     tenant = server.tenant(engine=engine)
@@ -181,6 +186,7 @@ def test_an_engine_that_is_down_fails_its_statements_and_no_other_steps_in(own_s
     assert not status_of(server, "duckdb")["up"]
 
 
+@pytest.mark.also_on_spark
 def test_each_engine_says_that_it_is_up(server, engine):
     assert status_of(server, engine) == {"up": True, "missing": None}
 

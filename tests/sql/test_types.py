@@ -86,6 +86,7 @@ def in_arrow(owner, query):
     return table
 
 
+@pytest.mark.also_on_spark
 def test_every_type_has_its_text_in_json_and_csv(owner, engine):
     values = VALUES[engine]
     texts = [text for _, _, text, _ in values]
@@ -102,6 +103,7 @@ def test_every_type_has_its_text_in_json_and_csv(owner, engine):
     assert [[cell.removeprefix("'") or None for cell in line] for line in lines] == done.rows()
 
 
+@pytest.mark.also_on_spark
 def test_every_type_has_its_value_in_arrow_or_is_refused(owner, engine):
     held = [each for each in VALUES[engine] if each[3] is not REFUSED]
     wanted = [text if value is SAME else value for _, _, text, value in held]
@@ -150,6 +152,7 @@ def test_values_that_become_text_keep_their_places_in_a_long_and_filtered_result
 
 
 @pytest.mark.parametrize("format", ["JSON_ARRAY", "CSV", "ARROW_STREAM"])
+@pytest.mark.also_on_spark
 def test_what_no_result_can_hold_is_refused(owner, engine, format):
     refused = {
         "duckdb": [("[union_value(a := 1)]", "cast it to text"), ("sum(1) EXPORT_STATE", "AGGREGATE_STATE")],
@@ -165,10 +168,12 @@ def test_what_no_result_can_hold_is_refused(owner, engine, format):
 
 
 @pytest.mark.parametrize("engine", ["spark"])
+@pytest.mark.also_on_spark
 def test_sparks_intervals_of_months(owner):
     assert owner.sql("SELECT INTERVAL '-1-2' YEAR TO MONTH, array(INTERVAL 1 MONTH)") == [["P-14M", '["P1M"]']]
 
 
+@pytest.mark.also_on_spark
 def test_a_parameter_is_the_same_value_on_each_engine_or_is_refused(owner):
     def run(*given):
         bound = [{"name": f"p{n}", "value": value, "type": kind} for n, (value, kind, *_) in enumerate(given)]

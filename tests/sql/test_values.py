@@ -82,6 +82,7 @@ def assert_reads(owner, name, columns):
     ]
 
 
+@pytest.mark.also_on_spark
 def test_every_type_is_read_and_written_exactly(owner, engine):
     columns = VALUES + ([TIMES] if engine == "duckdb" else [])
     write(owner, "sales.typed", columns)
@@ -98,6 +99,7 @@ def test_every_type_is_read_and_written_exactly(owner, engine):
     assert copied == first
 
 
+@pytest.mark.also_on_spark
 def test_a_time_zone_in_a_literal_is_kept_as_its_instant(owner, engine):
     zoned = "TIMESTAMPTZ" if engine == "duckdb" else "TIMESTAMP"
     owner.sql(f"CREATE TABLE sales.events AS SELECT {zoned} '2024-07-01 00:30:00 Europe/Oslo' AS seen")
@@ -106,6 +108,7 @@ def test_a_time_zone_in_a_literal_is_kept_as_its_instant(owner, engine):
     assert owner.sql("SELECT seen, CAST(seen AS DATE) FROM sales.events") == [["2024-06-30T22:30:00Z", "2024-06-30"]]
 
 
+@pytest.mark.also_on_spark
 def test_a_large_result_comes_whole_in_each_format(owner):
     count = 300_000
     query = f"SELECT i, 'row number ' || CAST(i AS STRING) AS name FROM range({count}) AS t(i) ORDER BY i"
@@ -118,6 +121,7 @@ def test_a_large_result_comes_whole_in_each_format(owner):
     assert table["i"].to_pylist() == list(range(count))
 
 
+@pytest.mark.also_on_spark
 def test_a_row_limit_says_whether_it_cut_and_never_cuts_a_write(owner, orders):
     for limit, truncated in [(0, True), (1, True), (2, False), (3, False)]:
         done = owner.run("SELECT id FROM sales.orders ORDER BY id", row_limit=limit)
