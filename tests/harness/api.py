@@ -1,5 +1,6 @@
 """A signed-in HTTP client. Every answer of Carbon's own API is held against its OpenAPI file."""
 
+import os
 import threading
 import time
 
@@ -110,7 +111,8 @@ class Caller:
     def request(self, method, path, body=None, headers=None, **options):
         if not hasattr(self.local, "session"):
             self.local.session = requests.Session()
-            self.local.session.trust_env = False  # or each request would search the environment for a proxy
+            # Otherwise each request would search the environment for a proxy.
+            self.local.session.trust_env, self.local.session.verify = False, os.environ.get("REQUESTS_CA_BUNDLE", True)
         if time.monotonic() > self.renew_at:
             self.sign_in()
         headers = {"Authorization": f"Bearer {self.token}", **(headers or {})}

@@ -43,6 +43,7 @@ class Key:
             answer = getattr(self.plain_client, call)(Bucket=bucket, **{name: key}, **arguments)
         except ClientError as error:
             answer = error.response
+            self.plain_client.close()  # MinIO hangs up after a refusal, and the next request could be under way by then
         return answer["ResponseMetadata"]["HTTPStatusCode"], answer.get("Error", {}).get("Code")
 
     def get(self, file):
