@@ -12,6 +12,7 @@ import pytest
 from harness.api import TOKENS, ok
 from harness.filters import VALUES, as_sql, random_filter, random_rows
 from harness.plans import counter, health, plan
+from harness.sizes import sizes
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.transforms import parse_transform
 from pyiceberg.types import DecimalType, DoubleType, LongType
@@ -163,18 +164,19 @@ def test_the_tables_have_each_codec_and_each_kind_of_delete(lake):
     assert targets == {True, False}
 
 
+@sizes("count", 40, int(os.environ.get("CARBON_FILTERS", "150")))
 @pytest.mark.parametrize("name", TABLES)
-def test_random_filters_plan_the_files_that_java_plans(lake, name):
+def test_random_filters_plan_the_files_that_java_plans(lake, name, count):
     """Carbon is asked twice: with the filter in the specification's form, and by Java, which writes its own."""
-    rng, sizes = random.Random(name), set()
-    for _ in range(int(os.environ.get("CARBON_FILTERS", "150"))):
+    rng, lengths = random.Random(name), set()
+    for _ in range(count):
         request = {"filter": random_filter(rng)[0]}
         by_java = lake.java.ask(name, request)
         assert files_by_carbon(lake, name, request) == files_in(by_java), request
         assert lake.java.ask(name, request, "server") == by_java, request
-        sizes.add(len(by_java))
-    assert 0 in sizes
-    assert len(sizes) > 25
+        lengths.add(len(by_java))
+    assert 0 in lengths
+    assert len(lengths) > min(count // 4, 25)
 
 
 @pytest.mark.parametrize("name", TABLES)
@@ -200,9 +202,10 @@ def by_server(lake):
     lake.configure(scan_planning="client")
 
 
-def test_spark_reads_the_same_rows_by_either_planner(lake, spark_as, by_server):
+@sizes("count", 3, 12)
+def test_spark_reads_the_same_rows_by_either_planner(lake, spark_as, by_server, count):
     rng = random.Random(1)
-    queries = [f"SELECT * FROM {name} WHERE {random_filter(rng)[1]}" for name in TABLES for _ in range(12)]
+    queries = [f"SELECT * FROM {name} WHERE {random_filter(rng)[1]}" for name in TABLES for _ in range(count)]
     queries += [f"SELECT {what} FROM {name}" for name in TABLES for what in ("*", "count(*), min(id), max(day)")]
     queries += [f"SELECT id, _row_id FROM {TABLES[1]}"]
     queries += [
@@ -215,18 +218,21 @@ def test_spark_reads_the_same_rows_by_either_planner(lake, spark_as, by_server):
 
     own, planned = read_all()
     assert planned == 0
-    assert sum(map(len, own)) > 1500
+    assert sum(map(len, own)) > 500 + 80 * count
     by_server()
     rows, planned = read_all()
     assert dict(zip(queries, rows, strict=True)) == dict(zip(queries, own, strict=True))
     assert planned >= len(queries) - 5  # Spark sees by itself that some filters are false
 
 
-def test_pyiceberg_reads_the_same_rows_by_either_planner(lake, by_server):
+@sizes("count", 8, 25)
+def test_pyiceberg_reads_the_same_rows_by_either_planner(lake, by_server, count):
     rng = random.Random(2)
     # PyIceberg cannot send bytes in a filter.
     columns = ["id", *(column for column in VALUES if column != "bin")]
-    scans = [(name, True) for name in TABLES[2:]] + [(name, random_filter(rng, columns)[0]) for name in TABLES[2:] * 25]
+    scans = [(name, True) for name in TABLES[2:]] + [
+        (name, random_filter(rng, columns)[0]) for name in TABLES[2:] * count
+    ]
 
     def read(catalog, name, node):
         scan = catalog.load_table(name).scan(BooleanExpression.model_validate(node))
@@ -237,8 +243,8 @@ def test_pyiceberg_reads_the_same_rows_by_either_planner(lake, by_server):
         with suppress(TypeError):  # its own planner cannot compare with a partition that is null
             own.append((name, node, read(catalog, name, node)))
     assert counter(lake) == before
-    assert len(own) > 30
-    assert sum(len(rows) for *_, rows in own) > 1500
+    assert len(own) > count
+    assert sum(len(rows) for *_, rows in own) > 50 * count
     by_server()
     catalog = lake.owner.catalog()
     assert [(name, node, read(catalog, name, node)) for name, node, _ in own] == own

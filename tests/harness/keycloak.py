@@ -23,6 +23,7 @@ def running_keycloak(folder):
         packed.extractall(folder, filter="data")
     [script] = folder.glob("*/bin/kc.sh")
     env = {**os.environ, "KC_BOOTSTRAP_ADMIN_USERNAME": "admin", "KC_BOOTSTRAP_ADMIN_PASSWORD": PASSWORD}
+    env["JAVA_OPTS"] = "-Xmx512m"  # in place of its own, which name another garbage collector than the tests do
     command = [script, "start-dev", "--http-host=127.0.0.1", f"--http-port={port}", "--cache=local", "--db=dev-mem"]
     url, log = f"http://127.0.0.1:{port}", folder / "keycloak.log"
 

@@ -11,6 +11,12 @@ from jsonschema_rs import Draft202012Validator, Registry
 CARBON_API = Path(__file__).resolve().parents[2] / "src/api/admin/openapi.json"
 
 
+def innermost(error):
+    """Of the reasons why a value fits none of several forms, the one that lies deepest in it."""
+    reasons = [innermost(each) for form in getattr(error.kind, "context", []) for each in form]
+    return max([error, *reasons], key=lambda each: len(each.instance_path))
+
+
 class Description:
     def __init__(self, document):
         self.document = document
@@ -46,7 +52,7 @@ class Description:
         media_type = next(each for each in self.at(pointer)["content"] if each.endswith("json"))
         steps = [step.replace("/", "~1") for step in [*pointer, "content", media_type, "schema"]]
         errors = self.validator(quote("/".join(steps))).iter_errors(body)
-        return [f"{error.instance_path}: {error.message[:300]}" for error in errors]
+        return [f"{error.instance_path}: {error.message[-300:]}" for error in map(innermost, errors)]
 
 
 @cache

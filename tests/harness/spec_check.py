@@ -23,6 +23,8 @@ HOP_HEADERS = {"host", "connection", "content-length", "transfer-encoding", "con
 UNLISTED = {
     ("POST /v1/{prefix}/namespaces", 404),  # there is no such tenant or parent
     ("HEAD /v1/{prefix}/namespaces/{namespace}/views/{view}", 403),
+    ("DELETE /v1/{prefix}/namespaces/{namespace}/tables/{table}", 409),  # a drop that could lose files
+    ("POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/tasks", 422),  # a manifest is corrupt
     ("POST /v1/{prefix}/namespaces/{namespace}/tables/{table}/sign", 404),  # it is not served, as /v1/config says
 }
 
@@ -37,6 +39,9 @@ def specification():
     schemas = document["components"]["schemas"]
     # Every integer is also a long, a float and a double, so none can be exactly one of them.
     schemas["PrimitiveTypeValue"]["anyOf"] = schemas["PrimitiveTypeValue"].pop("oneOf")
+    # A partition's value can be null, and Java writes it so.
+    partition = schemas["ContentFile"]["properties"]["partition"]
+    partition["items"] = {"anyOf": [partition["items"], {"type": "null"}]}
     # A submitted plan fits two of its forms. The discriminator, which JSON Schema lacks, says which is meant.
     plan = schemas["PlanTableScanResult"]
     forms = plan["discriminator"]["mapping"].items()
@@ -48,7 +53,7 @@ def specification():
     return Description({**document, "paths": json.loads(paths)})
 
 
-def check(method, path, status, content):
+def check(method, path, status, content, client=""):
     route = path.partition("?")[0].removeprefix(BASE)
     if status in (413, 431):  # HTTP's own refusals, which the specification leaves out
         return
@@ -58,6 +63,8 @@ def check(method, path, status, content):
             return
         checked[name] += 1
         for fault in specification().faults(method, route, status, json.loads(content) if content else None):
+            if client.startswith("PyIceberg") and '"partition" is a required' in fault:
+                continue  # it cannot read a null there; see docs/planning.md
             faults[f"{name} {status}: {fault}"] += 1
 
 
@@ -79,7 +86,7 @@ def start_proxy(port):
             carbon.close()
             if content and answer.getheader("Content-Encoding") == "gzip":
                 content = gzip.decompress(content)
-            check(self.command, self.path, answer.status, content)
+            check(self.command, self.path, answer.status, content, self.headers.get("User-Agent", ""))
             content = content.replace(f":{port}{BASE}".encode(), f":{self.server.server_port}{BASE}".encode())
             self.send_response_only(answer.status)
             for name, value in answer.getheaders():
@@ -99,9 +106,9 @@ def start_proxy(port):
 @pytest.fixture(autouse=True)
 def answers_fit_the_iceberg_specification():
     yield
-    found = [f"{count} x {fault}" for fault, count in faults.items()]
+    found = [f"{count} x {fault}" for fault, count in faults.most_common(20)]
     faults.clear()
-    assert found == []
+    assert not found, "\n".join(found)
 
 
 def pytest_sessionstart():
