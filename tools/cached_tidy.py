@@ -72,7 +72,15 @@ def faults(batch: Batch) -> str:
         joined.write_text("".join(f"{line}\n" for line in itertools.chain(*texts)))
         entry = {"directory": folder, "file": str(joined), "arguments": [*batch.flags, str(joined)]}
         Path(folder, "compile_commands.json").write_text(json.dumps([entry]))
-        command = ["clang-tidy", "--quiet", f"--config-file={ROOT}/.clang-tidy", *batch.options, "-p", folder, joined]
+        command = [
+            "clang-tidy",
+            "--quiet",
+            f"--config-file={ROOT}/.clang-tidy",
+            *batch.options,
+            "-p",
+            folder,
+            str(joined),
+        ]
         run = subprocess.run(command, capture_output=True, text=True)
     if run.returncode == 0:
         return ""
