@@ -8,6 +8,8 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from harness.services import start_jvms_cheaply
+
 from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
 from bench.ontology import traversals
@@ -67,6 +69,8 @@ def main() -> int:
         parser.error(f"unknown work {unknown[0]}; choose from {', '.join(WORKS)}")
     if min(given.rounds, given.seconds) < 1 or not all(url.startswith("http://") for url in given.peer):
         parser.error("--rounds and --seconds must be 1 or more, and a peer's URL must start with http://")
+    if given.smoke:
+        start_jvms_cheaply()
     rounds, seconds = (1, 1) if given.smoke else (given.rounds, given.seconds)
     options, report = Options(rounds, seconds, given.smoke, given.peer, os.environ.get("CARBON_PEER_TOKEN")), Report()
     # Nothing is deleted before the end, since for minutes after many deletions ext4 can be slow to make a file.

@@ -14,7 +14,7 @@ from harness.keycloak import running_keycloak  # noqa: E402
 from harness.origins import MysqlServer, Origin, PostgresServer  # noqa: E402
 from harness.schedule import started_once  # noqa: E402
 from harness.server import Server  # noqa: E402
-from harness.services import Minio, Postgres  # noqa: E402
+from harness.services import Minio, Postgres, start_jvms_cheaply  # noqa: E402
 from harness.upstream import Direct, Gateway  # noqa: E402
 
 from bench.peers import Reference  # noqa: E402
@@ -26,8 +26,7 @@ os.environ.update(
     AWS_CONFIG_FILE=os.devnull,
     AWS_SHARED_CREDENTIALS_FILE=os.devnull,
 )
-# No JVM lives long enough here to gain from its optimizing compiler, which would take half of its time.
-os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
+start_jvms_cheaply()
 
 
 def pytest_generate_tests(metafunc):

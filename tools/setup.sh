@@ -83,12 +83,12 @@ install_packages() {
     --no-deps --target "$1" --requirement "$2"
 }
 
-# use_packages REQUIREMENTS: adds large packages, which few tests need, to that Python. Sets $packages to their folder.
+# use_packages REQUIREMENTS: adds large packages, which few tests need, to that Python. Sets $package_folder to their folder.
 use_packages() {
   use_python
-  packages=$cache/packages-$(digest "$root/environment.yml" "$1")
-  install_once "$packages" install_packages "$packages" "$1"
-  export PATH=$packages/bin:$PATH PYTHONPATH=$packages${PYTHONPATH:+:$PYTHONPATH}
+  package_folder=$cache/packages-$(digest "$root/environment.yml" "$1")
+  install_once "$package_folder" install_packages "$package_folder" "$1"
+  export PATH=$package_folder/bin:$PATH PYTHONPATH=$package_folder${PYTHONPATH:+:$PYTHONPATH}
 }
 
 # fetch_jars FOLDER POM
@@ -149,7 +149,7 @@ use_spark() {
   CARBON_SPARK_JARS=$cache/jars-$(digest "$tests/spark/pom.xml")
   install_once "$CARBON_SPARK_JARS" fetch_jars "$CARBON_SPARK_JARS" "$tests/spark/pom.xml"
   use_packages "$tests/requirements.txt"
-  SPARK_HOME=$packages/pyspark
+  SPARK_HOME=$package_folder/pyspark
 }
 
 use_engines() {

@@ -22,13 +22,16 @@ timed() {
   printf '%7s %7s  %s  ./run %s\n' "$wall" "$((user + system))" "$outcome" "$*" | tee -a "$stages/times"
 }
 
-# in_idle_time FUNCTION: runs its stages beside the following ones, in the time in which those wait.
+# in_idle_time STAGE...: runs them beside the following ones, in the time in which those wait. Each is a string of ARGs.
 in_idle_time() {
   set -m # a process group to end it by; in a session of its own, Linux would ignore the nice
   (
     set +m
     renice --priority 19 --pid "$BASHPID" >/dev/null
-    "$1"
+    for each in "$@"; do
+      read -ra words <<<"$each"
+      timed "${words[@]}"
+    done
   ) </dev/null >"$stages/log" 2>&1 &
   background=$!
   set +m

@@ -88,14 +88,9 @@ record_release() {
 }
 
 all_tests() {
-  idle_stages() {
-    timed lint
-    timed build sanitized
-    timed lint alone
-  }
   start_stages
   timed build
-  in_idle_time idle_stages
+  in_idle_time lint 'build sanitized' 'lint alone'
   timed test unit
   timed test server engines sql console cutover keycloak manual --long
   timed test faults

@@ -20,6 +20,11 @@ from harness.api import eventually
 from harness.ports import free_port
 
 
+def start_jvms_cheaply():
+    """For a run in which no JVM lives long enough to repay its optimizing compiler."""
+    os.environ["JAVA_TOOL_OPTIONS"] = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=240m -XX:+UseSerialGC"
+
+
 def program(name):
     return str(Path(os.environ["CARBON_SERVICES"], "bin", name))
 

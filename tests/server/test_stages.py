@@ -11,8 +11,8 @@ from harness.server import ROOT
 def test_every_stage_runs_and_is_timed_and_any_that_fails_fails_the_whole(tmp_path, failing):
     (tmp_path / "run").write_text(f'#!/bin/sh\necho "$1 ran at $(nice)"\n[ "$1" != {failing} ]\n')
     (tmp_path / "run").chmod(0o755)
-    script = """set -euo pipefail; root=$1; source "$2"; beside() { timed idle; }
-        start_stages; timed first; in_idle_time beside; wait_for_idle_stages; timed last"""
+    script = """set -euo pipefail; root=$1; source "$2"
+        start_stages; timed first; in_idle_time idle; wait_for_idle_stages; timed last"""
     run = subprocess.run(
         ["bash", "-c", script, "-", tmp_path, ROOT / "tools/stages.sh"], capture_output=True, text=True
     )
