@@ -36,7 +36,7 @@ def batch_of(entry: dict[str, str]) -> Batch:
     file, flags = Path(entry["file"]), tuple(shlex.split(entry["command"].split(" -o ")[0]))
     if file.parent.name != "Unity":
         return Batch((file.resolve(),), flags)
-    return Batch(tuple((file.parent / name).resolve() for name in PROJECT_INCLUDE.findall(file.read_text())), flags)
+    return Batch(tuple(source.resolve() for source in includes(file)), flags)
 
 
 @functools.cache
@@ -52,7 +52,7 @@ def includes(path: Path) -> list[Path]:
 
 
 def fingerprint(batch: Batch) -> str:
-    inputs, pending = {*batch.sources, ROOT / ".clang-tidy"}, list(batch.sources)
+    inputs, pending = {*batch.sources, ROOT / ".clang-tidy", Path(__file__).resolve()}, list(batch.sources)
     while pending:
         found = set(includes(pending.pop())) - inputs
         inputs |= found
@@ -112,6 +112,10 @@ def main() -> int:
         batches = [Batch((source,), batch.flags, (COMPILE_ONLY,)) for batch in batches for source in batch.sources]
     prefixes = tuple(str(ROOT / prefix) for prefix in given.prefixes)
     batches = [batch for batch in batches if any(str(source).startswith(prefixes) for source in batch.sources)]
+    known = {source for batch in batches for source in batch.sources}
+    if missed := [source for prefix in prefixes for source in Path(prefix).rglob("*.cc") if source not in known]:
+        print(f"clang-tidy: the build does not compile {missed[0]}")
+        return 1
     batches.sort(key=lambda batch: -len(batch.sources))
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(pool.map(functools.partial(passes, given.cache), batches))

@@ -9,6 +9,7 @@ start_stages() {
   : >"$stages/times"
   background=
   trap finish_stages EXIT
+  trap 'exit 130' INT TERM # pytest ends normally on these, which would let the next stage start
 }
 
 # timed ARG...: runs `./run ARG...`.
@@ -18,7 +19,7 @@ timed() {
   printf '\n== ./run %s\n' "$*"
   # In a shell of its own, or the CPU time of a stage that ends beside it would be counted too.
   (time "$root/run" "$@" 2>&3 3>&-) 3>&2 2>"$clock" || outcome=FAILED
-  read -r wall user system <"$clock"
+  read -r wall user system < <(tail -n 1 "$clock")
   printf '%7s %7s  %s  ./run %s\n' "$wall" "$((user + system))" "$outcome" "$*" | tee -a "$stages/times"
 }
 

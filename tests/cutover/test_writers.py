@@ -53,12 +53,17 @@ def test_no_acknowledged_commit_is_lost(start_replicas, postgres, minio, upstrea
         return len(tenant.ledger(type="table.committed"))
 
     def kill_midway_and_finish(step, authority):
+        def kill_at_a_tenth(request):
+            """The handover waits for this request, so it cannot end unseen."""
+            if still_with(authority) <= 0.9 * count:
+                process.kill()
+            return request.send()
+
+        gateway.on(r"DELETE .*/tables/t\d|POST .*/register$", kill_at_a_tenth)
         process = cutover.start(step)
-        while still_with(authority) > 0.9 * count:
-            assert process.poll() is None
-        process.kill()
-        assert process.wait() == -signal.SIGKILL
-        assert still_with(authority) > 0
+        assert process.wait(200) == -signal.SIGKILL
+        gateway.rules.clear()
+        assert 0 < still_with(authority) < count
         cutover(step)
         assert still_with(authority) == 0
 

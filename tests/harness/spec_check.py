@@ -112,8 +112,8 @@ def answers_fit_the_iceberg_specification():
 
 
 def pytest_sessionstart():
-    if SPEC:
-        specification()  # a file that is missing or is something else ends the run at once
+    if SPEC and not specification().operation("GET", "/v1/config"):
+        raise pytest.UsageError(f"{SPEC} is not Iceberg's REST specification")
 
 
 def pytest_sessionfinish(session):

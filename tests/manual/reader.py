@@ -180,7 +180,8 @@ class Reader:
         """Waits for the server's greeting, as a person would. Later commands go to this server."""
         run = self.in_background(example, command)
         self.sh("serving=$!")
-        eventually(lambda: run.stdout or not self.sh('jobs -pr | grep -x "$serving" || true'), 60)
+        is_running = 'jobs -pr | grep -x "$serving" || true'
+        eventually(lambda: run.output, until=lambda _: run.stdout or not self.sh(is_running))
         if not (greeting := re.match(r"Carbon is serving at (\S+)", run.stdout)):
             fail(f"{example}\ndid not start a server:\n{run.output}")
         self.point_at(greeting[1])

@@ -13,7 +13,7 @@ import anyio
 import pytest
 import requests
 import yaml
-from harness.api import FORBIDDEN, NO_TABLE, NO_TENANT, UNAUTHENTICATED, eventually, ok, refusal
+from harness.api import FORBIDDEN, NO_TABLE, NO_TENANT, UNAUTHENTICATED, containing, eventually, ok, refusal
 from harness.cutover import WAREHOUSE
 from harness.origins import PASSWORD
 from harness.payloads import set_properties
@@ -130,7 +130,7 @@ def test_events(reader, keep):
     headers, body = eventually(lambda: receiver.taken)[0]
     assert Webhook(secret).verify(body, headers)["type"] == "carbon.check.failed"
 
-    eventually(lambda: "carbon.check.failed" in feed.stdout)
+    eventually(lambda: feed.stdout, until=containing("carbon.check.failed"))
     shown = json.loads(reader.block("specversion"))
     event = json.loads(next(line for line in feed.stdout.splitlines() if shown["type"] in line))
     assert (event.keys(), len(event["sequence"])) == (shown.keys(), len(shown["sequence"]))
@@ -417,7 +417,7 @@ def test_tables(reader):
     assert admin.metadata("demo.cities") == cities
     assert reader.server.files(old["location"])
     reader.run("table purge")
-    eventually(lambda: not reader.server.files(old["location"]))
+    eventually(lambda: list(reader.server.files(old["location"])), equals=[])
 
 
 def test_upkeep(shop):

@@ -2,7 +2,7 @@
 
 CARBON_FAULTS sets how many, and CARBON_FAULT_SEED which. The seed fixes the faults and their order, not how they meet
 the writers. A full disk is a limit of one byte on the size of files; if CARBON_FAULT_DISK names a folder on a small
-file system, the databases are put there and it is really filled.
+file system, the databases are put there and it is really filled; run with -n0 then.
 """
 
 import json

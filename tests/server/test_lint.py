@@ -85,3 +85,6 @@ def test_clang_tidy_finds_a_fault_in_a_batch_and_names_its_source(tmp_path, body
         run = subprocess.run(command, capture_output=True, text=True)
         found = re.findall(r"(\w+\.cc:\d+):\d+: error: .*\[([\w.-]+)", run.stdout)
         assert (run.returncode, found) == ((1, [("b.cc:2", check)]) if check else (0, [])), run.stdout + run.stderr
+    (tmp_path / "c.cc").touch()
+    run = subprocess.run(command, capture_output=True, text=True)
+    assert (run.returncode, run.stdout) == (1, f"clang-tidy: the build does not compile {tmp_path}/c.cc\n")

@@ -6,7 +6,6 @@ import pytest
 from harness.api import BAD_REQUEST, FORBIDDEN, NO_NAMESPACE, NO_TABLE, TOO_LARGE, message, ok, refusal
 from harness.facts import describe, found, label, search
 from harness.payloads import set_properties
-from harness.sizes import sizes
 from harness.tenant import on_table
 from pyiceberg.types import StringType
 
@@ -161,7 +160,7 @@ def test_a_search_on_any_replica_has_every_change_before_it(postgres, start_repl
 
 
 @pytest.mark.only_on("sqlite")
-@sizes("count", 40, 2100)
+@pytest.mark.parametrize("count", [40, 2100])
 def test_hidden_tables_change_nothing_in_an_answer_and_the_best_come_first(tenant, owner, count):
     """Beyond 2,000 visible tables the search takes another way."""
     chance, words = random.Random(count), ["order", "orders", "ordinal", "item", "items", "id", "city", "rare"]

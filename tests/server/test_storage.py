@@ -26,7 +26,6 @@ from harness.payloads import set_location, set_properties
 from harness.ports import free_port
 from harness.proxies import StorageLink
 from harness.r2 import R2
-from harness.sizes import sizes
 from harness.storage import ALLOWED, DENIED, Key
 from harness.tenant import id_of, ids_in, rows
 
@@ -43,12 +42,11 @@ def add(server, profile):
 
 
 @pytest.mark.only_on("minio")
-@sizes("files", 3, 1100)  # a page, and a batch of deletes, hold 1000
-def test_pyiceberg_writes_and_reads_and_a_purge_takes_only_that_table(server, tenant, files):
+def test_pyiceberg_writes_and_reads_and_a_purge_takes_only_that_table(server, tenant):
     orders, kept = tenant.table_with_rows(), tenant.table_with_rows("sales.kept", ids=[3])
     orders.append(rows(5))
     assert ids_in(tenant.principal(roles=["reader"]).catalog().load_table("sales.orders")) == [1, 2, 5]
-    for number in range(files):
+    for number in range(1001):  # a page, and a batch of deletes, hold 1000
         key = f"{orders.location()}/data/a&<{number}".removeprefix("s3://lakehouse/")
         server.minio.client.put_object(Bucket="lakehouse", Key=key)
     tenant.configure(trash_seconds=0)

@@ -145,7 +145,7 @@ def test_each_secret_that_the_release_stored_opens_what_it_did(acme, keep, origi
     receiver, undelivered = keep(Receiver()), ledger(acme, after=ok(owner.api("GET", "/webhooks/hook"))["after"])
     origin = Origin(origin_server("postgres"), acme)  # this allows loopback
     ok(owner.api("PATCH", "/webhooks/hook", {"url": receiver.url, "paused": False}))
-    eventually(lambda: len(receiver.entries()) > len(undelivered))
+    eventually(receiver.entries, until=lambda taken: len(taken) > len(undelivered))
     assert receiver.entries()[: len(undelivered)] == undelivered != []
     assert all(Webhook(keys["webhook_secret"]).verify(body, headers) for headers, body in receiver.taken)
 

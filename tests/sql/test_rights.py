@@ -105,6 +105,7 @@ def test_a_session_outlives_its_callers_tokens_and_is_nobody_elses(own_server, e
 
 
 @pytest.mark.parametrize("engine", ["spark"])
+@pytest.mark.also_on_spark
 @sizes("count", 10, 50)
 def test_alternating_callers_each_keep_their_session(own_server, engine, count):
     server = own_server()

@@ -194,6 +194,7 @@ def test_the_demo_makes_the_same_shop_on_each_engine(tenant, server):
     assert len(tenant.ledger()) == entries
 
 
+@pytest.mark.also_on_spark
 def test_names_that_differ_in_letter_case_are_different_objects(tenant, owner, orders):
     owner.run("SELECT * FROM Sales.orders").fails("NOT_FOUND")
     owner.run("SELECT * FROM SALES.orders").fails("NOT_FOUND")
@@ -217,6 +218,7 @@ def test_a_create_that_fails_has_failed_though_it_made_the_opaque_namespace(tena
     assert (done.state, done.answer["commits"]) == ("FAILED", [])
 
 
+@pytest.mark.also_on_spark
 def test_everyday_sql_is_inside_the_box(owner, orders, engine):
     for text, wanted in [
         ("SELECT first(id) > 0, last(id) > 0, any_value(id) > 0 FROM orders", ["true"] * 3),

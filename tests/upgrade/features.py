@@ -268,7 +268,7 @@ class Features:
     def webhook(self, receiver):
         """It is paused with entries still to deliver."""
         self.keys["webhook_secret"] = receiver.add_to(self.tenant, after=0, batch_size=50)["secret"]
-        eventually(lambda: self.manage("GET", "/webhooks/hook")["behind"] == 0)
+        eventually(lambda: self.manage("GET", "/webhooks/hook")["behind"], equals=0)
         self.manage("PATCH", "/webhooks/hook", {"paused": True})
         ok(self.tenant.operator.api("PATCH", "", {"allowed_hosts": []}))
         ok(self.owner.create_namespace("undelivered"))
