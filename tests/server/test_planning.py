@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.api import BAD_REQUEST, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
-from harness.background import await_poll
+from harness.background import LEASE_MS, await_poll
 from harness.payloads import append, set_properties, updates
 from harness.plans import counter, ended, fetch, plan, plan_failure, poll, submit, tasks_in
 from harness.proxies import Proxy
@@ -195,6 +195,7 @@ def test_any_replica_answers_for_a_plan_and_knows_when_its_planner_is_lost(postg
     ok(elsewhere.rest("DELETE", f"/namespaces/sales/tables/orders/plan/{cancelled['plan-id']}"))
     assert ok(poll(owner, ORDERS, cancelled["plan-id"])) == {"status": "cancelled"}
     planner.stop(signal.SIGKILL)
+    other.sql(f"UPDATE plans SET expires_ms = expires_ms - {LEASE_MS}")
     assert "was lost" in ended(elsewhere, ORDERS, lost)["error"]["message"]
 
 
