@@ -5,20 +5,11 @@
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
-#include <duckdb/parallel/task_scheduler.hpp>
 
 namespace carbon::engine::duck {
 
 Connection::Connection() = default;
-
-// A thread of the database may still hold the last statement's context, and with it the database. If that thread let go
-// last it would join itself, which aborts the process. So they all end first.
-Connection::~Connection() {
-  if (!connection_) return;
-  duckdb::TaskScheduler& scheduler = duckdb::TaskScheduler::GetScheduler(*connection_->context);
-  scheduler.SetThreads(1, 1);
-  scheduler.RelaunchThreads();
-}
+Connection::~Connection() = default;
 
 Result<std::unique_ptr<Connection>> Connection::open(const Properties& settings) {
   try {
