@@ -8,6 +8,7 @@
 #include "base/channel.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "engine/crash.h"
 #include "engine/session.h"
 
 namespace carbon::engine {
@@ -75,6 +76,7 @@ int main(int argc, char** /*argv*/) {
   ::setrlimit(RLIMIT_CORE, &no_core);
   engine::close_inherited_files();
   const Channel channel{Descriptor(STDIN_FILENO)};
+  engine::report_crashes(channel);
   const Result<void> served = without_exceptions([&] { return engine::serve(channel); });
   if (!served && engine::report(channel, served.error())) {
     // The server may still be sending its query.

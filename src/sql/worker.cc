@@ -12,6 +12,7 @@
 #include "base/clock.h"
 #include "base/environment.h"
 #include "base/ids.h"
+#include "base/log.h"
 #include "base/text.h"
 
 namespace carbon::sql {
@@ -24,6 +25,7 @@ constexpr auto watch_interval = 50ms;
 constexpr auto release_timeout = 30s;
 /// A chunk ends with a whole row, so this bounds a row.
 constexpr std::size_t max_chunk_bytes = 64 * mib;
+constexpr std::size_t max_stack_bytes = 16 * kib;
 /// For the program itself, and what DuckDB does not count against its limit.
 constexpr std::int64_t spare_memory_bytes = 512 * mib;
 
@@ -163,6 +165,10 @@ Result<Channel::Message> Worker::receive(const std::function<Result<void>()>& st
   if (failed_with(message, ErrorKind::too_large)) return too_large("A row has more than {} bytes", max_chunk_bytes);
   if (!message) return death();
   const json::Object& header = message->header.as_object();
+  if (const json::Value* stack = header.if_contains("crash")) {
+    log::error("carbon-engine crashed in " + json::serialize(*stack).substr(0, max_stack_bytes));
+    return death();
+  }
   has_work_ = header.contains("columns") || header.contains("rows");
   if (const json::Value* fault = header.if_contains("error")) return Failure(fault_in(*fault));
   return message;

@@ -99,6 +99,7 @@ def start_proxy(port):
         do_GET = do_HEAD = do_POST = do_DELETE = forward
 
     proxy = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    proxy.handle_error = lambda *_: None  # the client sees that the server was killed
     threading.Thread(target=proxy.serve_forever, daemon=True).start()
     return f"http://127.0.0.1:{proxy.server_port}"
 

@@ -1,6 +1,7 @@
 """What becomes of a statement, and of the next server, when the database or the server fails at a bad moment."""
 
 import os
+import signal
 import sqlite3
 import time
 from contextlib import closing, suppress
@@ -8,8 +9,9 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from harness.api import containing, eventually
+from harness.api import at_least, containing, eventually
 from harness.server import BINARY, ROOT
+from harness.statements import ENDLESS
 
 pytestmark = pytest.mark.only_on("sqlite")
 
@@ -58,3 +60,22 @@ def test_a_server_that_is_killed_while_an_engine_starts_can_start_again_at_once(
     for _ in ("the old engine", "the new one"):
         starting.go_on()
     assert starting.owner.sql("SELECT 8") == [["8"]]
+
+
+def test_an_engine_that_crashes_leaves_its_stack_in_the_log(own_server):
+    server = own_server()
+    owner = server.tenant().owner
+    assert owner.sql("SELECT 1") == [["1"]]
+    assert "crashed" not in server.log.read_text()
+    [worker] = server.workers()
+
+    def ticks():
+        return int(Path(f"/proc/{worker}/stat").read_text().split()[13])
+
+    before, statement = ticks(), owner.start(ENDLESS)
+    eventually(ticks, until=at_least(before + 30))  # it has the statement
+    os.kill(worker, signal.SIGABRT)
+    statement.fails("TEMPORARILY_UNAVAILABLE", "ended by signal 6")
+    [stack] = [line["message"] for line in server.logged() if "carbon-engine crashed" in line["message"]]
+    assert "libc.so" in stack
+    assert owner.sql("SELECT 2") == [["2"]]
