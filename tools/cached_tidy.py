@@ -43,12 +43,8 @@ def batch_of(entry: dict[str, str]) -> Batch:
 def includes(path: Path) -> list[Path]:
     """The project's own headers that a file names. The others are fixed by the toolchain, which is in the command."""
     names = PROJECT_INCLUDE.findall(path.read_text())
-    return [
-        base / name
-        for name in names
-        for base in (path.parent, ROOT, ROOT / "src", ROOT / "tests/unit")
-        if (base / name).is_file()
-    ]
+    places = (base / name for name in names for base in (path.parent, ROOT, ROOT / "src", ROOT / "tests/unit"))
+    return list(dict.fromkeys(filter(Path.is_file, places)))  # an absolute name is the same from every base
 
 
 def fingerprint(batch: Batch) -> str:

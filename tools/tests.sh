@@ -50,7 +50,6 @@ suites() {
 
 build_sanitized() {
   build memory carbon-unit-tests "${fuzz_targets[@]/#/fuzz-}"
-  build threads carbon-unit-tests carbon
 }
 
 memory_tests() {

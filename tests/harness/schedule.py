@@ -20,9 +20,13 @@ GROUPS = {
 FOLDER = "CARBON_TEST_SERVICES"
 
 
+def sql_case(test):
+    """The parameters of a test in tests/sql."""
+    return test.callspec.params if test.path.parent.name == "sql" and hasattr(test, "callspec") else {}
+
+
 def fixtures_of(test):
-    engine = test.callspec.params.get("engine") if hasattr(test, "callspec") else None
-    return {*test.fixturenames, *(["spark"] if engine == "spark" and test.path.parent.name == "sql" else [])}
+    return {*test.fixturenames, *(["spark"] if sql_case(test).get("engine") == "spark" else [])}
 
 
 def pytest_addoption(parser):

@@ -88,10 +88,10 @@ class Server:
         self.process.send_signal(how)
         status = self.process.wait(60)
         self.process.stdout.close()
-        print(
-            *re.findall(".*carbon-engine crashed.*", self.log.read_text()), sep="\n", end=""
-        )  # for a failure's report
-        assert status == (-how if how == signal.SIGKILL else 0), f"{status}: {self.log.read_text()[-20000:]}"
+        log = self.log.read_text()
+        for crash in re.findall("carbon-engine crashed.*", log):
+            print(crash)  # for a failure's report
+        assert status == (-how if how == signal.SIGKILL else 0), f"{status}: {log[-20000:]}"
 
     def workers(self):
         """The ids of its carbon-engine processes."""

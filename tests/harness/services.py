@@ -41,6 +41,10 @@ class Service:
     def kill(self):
         os.kill(self.process.pid, self.KILL)
 
+    def stop(self):
+        self.kill()
+        self.process.wait()
+
 
 class Postgres(Service):
     KILL = signal.SIGQUIT  # it ends its children too
@@ -139,10 +143,6 @@ class Minio(Service):
         assert self.process.poll() is None, (self.folder / "minio.log").read_text()
         with suppress(requests.ConnectionError):
             return requests.get(f"{self.url}/minio/health/cluster").ok
-
-    def stop(self):
-        self.process.kill()
-        self.process.wait()
 
     def profile(self, **fields):
         key = {"access_key_id": self.access_key_id, "secret_access_key": self.secret}

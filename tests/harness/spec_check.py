@@ -48,6 +48,10 @@ def specification():
     plan["oneOf"] = [{"$ref": form, "properties": {"status": {"const": status}}} for status, form in forms]
     # A failed plan must have a status, and is an error's envelope, which may have none.
     schemas["FailedPlanningResult"]["allOf"][0] = {**schemas["IcebergErrorResponse"], "additionalProperties": True}
+    for route, status in UNLISTED:
+        method, path = route.split()
+        refusal = {"$ref": "#/components/responses/BadRequestErrorResponse"}
+        document["paths"][path][method.lower()]["responses"][status] = refusal
     # The errors of the view routes lack the envelope that their own examples have, and that clients read.
     paths = json.dumps(document["paths"], default=str).replace("schemas/ErrorModel", "schemas/IcebergErrorResponse")
     return Description({**document, "paths": json.loads(paths)})
@@ -59,8 +63,6 @@ def check(method, path, status, content, client=""):
         return
     if SPEC and path.startswith(BASE) and (operation := specification().operation(method, route)):
         name = f"{method} {operation[1]}"
-        if (name, status) in UNLISTED:
-            return
         checked[name] += 1
         for fault in specification().faults(method, route, status, json.loads(content) if content else None):
             if client.startswith("PyIceberg") and '"partition" is a required' in fault:

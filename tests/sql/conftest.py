@@ -1,14 +1,14 @@
 """A test that has a tenant runs on DuckDB, and with --long or the mark `also_on_spark` on Spark too."""
 
 import pytest
-from harness.schedule import fixtures_of
+from harness.schedule import fixtures_of, sql_case
 from harness.services import Spark
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for test in items:
-        case = test.callspec.params if test.path.parent.name == "sql" and hasattr(test, "callspec") else {}
+        case = sql_case(test)
         # Spark reaches MySQL and MinIO as it does PostgreSQL and the built-in store.
         is_repeat = case.get("product") == "mysql" or case.get("deployment") == "minio"
         if case.get("engine") == "spark" and (is_repeat or not test.get_closest_marker("also_on_spark")):
