@@ -15,6 +15,7 @@ dependencies:
   # Libraries
   - aws-sdk-cpp=1.11.833
   - cli11=2.7.2
+  - croaring=4.7.0
   - fmt=12.1.0
   - jwt-cpp=0.7.2
   - libboost-devel=1.91.0
@@ -35,9 +36,9 @@ dependencies:
   - yaml-cpp=0.8.0
   - zstd=1.5.7
   # Libraries of carbon-engine
-  - libadbc-driver-manager=1.10.0
   - libarrow=25.0.0
   - libgrpc=1.82.1
+  - libparquet=25.0.0
   - libprotobuf=7.35.1
   - libseccomp=2.6.0
   # Tests

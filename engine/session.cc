@@ -9,6 +9,7 @@ ErrorKind kind_of_status(int status) {
     case 400: return ErrorKind::bad_request;
     case 403: return ErrorKind::forbidden;
     case 404: return ErrorKind::not_found;
+    case 413: return ErrorKind::too_large;
     case 422: return ErrorKind::unprocessable;
     default: return ErrorKind::unavailable;
   }

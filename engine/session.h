@@ -28,7 +28,7 @@ class Session {
 Result<std::unique_ptr<Session>> make_duckdb_session(const sql::SessionSetup& setup);
 Result<std::unique_ptr<Session>> make_spark_session(const sql::SessionSetup& setup);
 
-/// Of a refusal by Carbon's routes for foreign tables.
+/// Of a refusal by Carbon's routes.
 ErrorKind kind_of_status(int status);
 
 /// An engine's message with the names as the user wrote them.

@@ -1,17 +1,16 @@
 # shellcheck shell=bash
-# Installs the DuckDB that carbon-engine is built with and loads. Its extensions fit only its makers' own build of the
-# same version, which they publish as a library on npm, and as source, with the headers, on PyPI. The extensions are
-# repackaged by a third party; DuckDB checks its makers' signature on each when it loads it.
+# Installs the DuckDB that carbon-engine is built with and loads. Its makers publish it as a library on npm, and as
+# source, with the headers, on PyPI.
 
 : "${root:?set by ./run}" "${cache:?set by setup.sh}"
 
-duckdb_version=1.5.5
-duckdb_npm_version=$duckdb_version-r.5
+duckdb_version=2.0.0
+duckdb_npm_version=$duckdb_version-r.1
 
 # fetch_duckdb FOLDER
 fetch_duckdb() {
   echo "Installing DuckDB $duckdb_version into $1"
-  local work=$1/work arch=x64 source name
+  local work=$1/work arch=x64 source
   [[ $(uname -m) == aarch64 ]] && arch=arm64
   mkdir -p "$work" "$1/lib" "$1/include"
   create_environment "$work/node" "$root/tools/npm.yml"
@@ -24,14 +23,8 @@ fetch_duckdb() {
   "${pip[@]}" download --no-deps --no-binary duckdb "duckdb==$duckdb_version"
   tar --extract --file "duckdb-$duckdb_version.tar.gz"
   source=duckdb-$duckdb_version/external/duckdb
-  cp -r "$source"/{src,extension/json,third_party/yyjson}/include/. "$1/include/"
+  cp -r "$source/src/include/." "$1/include/"
   cp "duckdb-$duckdb_version/LICENSE" "$1/"
-
-  for name in avro httpfs iceberg; do
-    "${pip[@]}" download --no-deps --only-binary :all: "duckdb-extension-$name==$duckdb_version"
-    "$CARBON_TOOLCHAIN/bin/python" -m zipfile --extract "duckdb_extension_$name"-*.whl .
-    cp "duckdb_extension_$name/extensions/v$duckdb_version/$name.duckdb_extension" "$1/lib/"
-  done
   cd "$1" || exit
   rm -rf "$work"
 }

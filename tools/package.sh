@@ -27,7 +27,7 @@ stage() {
   cp "$CARBON_DUCKDB"/lib/* "$libraries/"
   cp -r "$root/LICENSE" "$root/README.md" "$root/CHANGELOG.md" "$root/docs" "$docs/"
   python "$root/tools/notices.py" "$CARBON_TOOLCHAIN" "${files[@]}" >"$docs/THIRD-PARTY.txt"
-  printf '\n==== DuckDB and its extensions: MIT\n\n%s\n' "$(cat "$CARBON_DUCKDB/LICENSE")" >>"$docs/THIRD-PARTY.txt"
+  printf '\n==== DuckDB: MIT\n\n%s\n' "$(cat "$CARBON_DUCKDB/LICENSE")" >>"$docs/THIRD-PARTY.txt"
   cp -r "$root/build/release/share/carbon" "$1/share/"
   mv "$1/share/carbon/console/THIRD-PARTY.md" "$docs/THIRD-PARTY-CONSOLE.md"
 }

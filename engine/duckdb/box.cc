@@ -41,6 +41,12 @@ const Words& expression_classes() {
   return names;
 }
 
+/// Not those of a write, which DuckDB also takes inside a WITH.
+const Words& query_classes() {
+  static const Words names = words_in("RECURSIVE_CTE_NODE SELECT_NODE SET_OPERATION_NODE");
+  return names;
+}
+
 const Words& table_classes() {
   static const Words names = words_in("BASE_TABLE EMPTY EXPRESSION_LIST JOIN PIVOT SHOW_REF SUBQUERY TABLE_FUNCTION");
   return names;
@@ -51,9 +57,8 @@ std::string text_at(const json::Object& node, std::string_view key) {
   return value != nullptr && value->is_string() ? std::string(value->get_string()) : "";
 }
 
-Name name_at(const json::Object& node, std::initializer_list<std::string_view> keys) {
-  Name name;
-  for (const std::string_view key : keys) name.push_back(text_at(node, key));
+Name name_in_node(const json::Object& node) {
+  Name name = json::strings_in(node.at("qualified_name").at("path"));
   std::erase(name, "");
   return name;
 }
@@ -85,6 +90,8 @@ class Inspector {
     if (node == nullptr) return {};
     const std::size_t outer_ctes = ctes_.size();
     if (const json::Value* map = node->if_contains("cte_map")) CARBON_TRY(visit_ctes(map->at("map").as_array()));
+    if (node->contains("modifiers") && !query_classes().contains(text_at(*node, "type")))
+      return forbidden("A query of the kind {} is not allowed inside another statement", text_at(*node, "type"));
     if (node->contains("class")) CARBON_TRY(check_expression(*node));
     if (node->contains("alias") && node->contains("sample")) CARBON_TRY(check_table(*node));
     for (const auto& [key, child] : *node) CARBON_TRY(visit_field(*node, key, child));
@@ -159,11 +166,12 @@ class Inspector {
     if (!table_classes().contains(kind)) return forbidden("A table of the kind {} is not allowed", kind);
     if (kind == "SHOW_REF" && node.at("query").is_null()) return check_show(node);
     if (kind != "BASE_TABLE") return {};
-    Name name = name_at(node, {"catalog_name", "schema_name", "table_name"});
+    Name name = name_in_node(node);
     if (name.size() == 1 && std::ranges::contains(ctes_, to_lower(name.front()))) return {};
     contents.tables.push_back({.name = std::move(name),
                                .position = node.at("query_location").to_number<std::size_t>(),
-                               .has_alias = !text_at(node, "alias").empty()});
+                               .has_alias = !text_at(node, "alias").empty(),
+                               .travels = !node.at("at_clause").is_null()});
     return {};
   }
 
@@ -173,7 +181,7 @@ class Inspector {
     if (!namespaces && what != R"("tables")" && text_at(node, "show_type") != "SHOW_FROM") {
       return forbidden("That SHOW is not allowed in Carbon's SQL; use SHOW SCHEMAS or SHOW TABLES [FROM namespace]");
     }
-    contents.show = {namespaces, name_at(node, {"catalog_name", "schema_name"})};
+    contents.show = {namespaces, text_at(node, "show_type") == "SHOW_FROM" ? name_in_node(node) : Name()};
     return {};
   }
 

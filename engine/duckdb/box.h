@@ -10,6 +10,7 @@ struct TableUse {
   std::size_t position = 0;
   bool has_alias = false;
   bool is_target = false;
+  bool travels = false;  ///< by an AT
 };
 
 /// A SHOW, which Carbon answers from the catalog, since DuckDB would answer from what it has once seen.

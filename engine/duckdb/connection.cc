@@ -1,6 +1,6 @@
 #include "engine/duckdb/connection.h"
 
-#include "engine/duckdb/prelude.h"
+#include "engine/duckdb/query_rows.h"
 // After it:
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/connection.hpp>
@@ -8,13 +8,32 @@
 
 namespace carbon::engine::duck {
 
+Rows::Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams)
+    : types(result->GetTypes()),
+      names(duckdb::IdentifiersToStrings(result->GetNames())),
+      properties(result->client_properties),
+      whole_(std::move(result)) {
+  if (streams) stream_.emplace(std::move(whole_));
+}
+
+Result<duckdb::unique_ptr<duckdb::DataChunk>> Rows::next() {
+  if (!stream_) return whole_->Fetch();
+  duckdb::unique_ptr<duckdb::DataChunk> chunk = stream_->Fetch();
+  // A stream that fails on its way just ends.
+  if (stream_->HasError()) return unprocessable("{}", stream_->GetError());
+  return chunk;
+}
+
 Connection::Connection() = default;
 Connection::~Connection() = default;
+
+duckdb::ClientContext& Connection::context() const { return *connection_->context; }
+duckdb::DatabaseInstance& Connection::database() const { return *context().db; }
 
 Result<std::unique_ptr<Connection>> Connection::open(const Properties& settings) {
   try {
     duckdb::DBConfig config;
-    for (const auto& [key, value] : settings) config.SetOptionByName(key, duckdb::Value(value));
+    for (const auto& [key, value] : settings) config.SetOptionByName(duckdb::Identifier(key), duckdb::Value(value));
     duckdb::DuckDB database(nullptr, &config);
     auto opened = std::make_unique<Connection>();
     opened->connection_ = std::make_unique<duckdb::Connection>(database);
@@ -24,22 +43,25 @@ Result<std::unique_ptr<Connection>> Connection::open(const Properties& settings)
   }
 }
 
-Result<void> Connection::run(const std::string& sql, std::span<const std::optional<std::string>> values,
-                             const Read& read) {
+Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
+                                                std::span<const std::optional<std::string>> values, Streamed streamed) {
   try {
-    const auto statement = connection_->Prepare(sql);
-    if (statement->HasError()) return unprocessable("{}", statement->GetError());
     duckdb::vector<duckdb::Value> bound;
     for (const std::optional<std::string>& value : values)
       bound.push_back(value ? duckdb::Value(*value) : duckdb::Value(duckdb::LogicalType::VARCHAR));
-    const auto result = statement->Execute(bound, read != nullptr);
-    if (read && !result->HasError()) CARBON_TRY(read(*result));
-    // A stream that fails on its way just ends.
+    duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(sql, bound);
+    const bool streams = streamed == Streamed::yes && !result->HasError() &&
+                         duckdb::StreamsByDefault(result->GetStatementType(), *result);
+    if (!streams && !result->HasError()) result->Complete();
     if (result->HasError()) return unprocessable("{}", result->GetError());
-    return {};
+    return std::make_unique<Rows>(std::move(result), streams);
   } catch (const duckdb::Exception& exception) {
     return unprocessable("{}", exception.what());
   }
+}
+
+Result<void> Connection::run(const std::string& sql) {
+  return query(sql, {}, Streamed::no).transform([](const auto&) {});
 }
 
 }  // namespace carbon::engine::duck

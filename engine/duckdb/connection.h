@@ -1,6 +1,5 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -8,26 +7,31 @@
 #include "base/json.h"
 
 namespace duckdb {
+class ClientContext;
 class Connection;
-class QueryResult;
+class DatabaseInstance;
 }  // namespace duckdb
 
 namespace carbon::engine::duck {
 
+class Rows;
+
 /// A database in memory and its one connection. A failure has DuckDB's message.
 class Connection {
  public:
-  using Read = std::function<Result<void>(duckdb::QueryResult&)>;
-
   static Result<std::unique_ptr<Connection>> open(const Properties& settings);
   Connection();
   ~Connection();
 
-  /// `values` are bound as text, or as null. `read` gets the result as a stream, and may let DuckDB's exceptions pass.
-  Result<void> run(const std::string& sql, std::span<const std::optional<std::string>> values = {},
-                   const Read& read = nullptr);
+  /// `values` are bound as text, or as null. A streamed query runs as its rows are read, and any other before this
+  /// returns.
+  enum class Streamed : bool { no, yes };
+  Result<std::unique_ptr<Rows>> query(const std::string& sql, std::span<const std::optional<std::string>> values,
+                                      Streamed streamed);
+  Result<void> run(const std::string& sql);
 
-  duckdb::Connection& native() const { return *connection_; }
+  duckdb::ClientContext& context() const;
+  duckdb::DatabaseInstance& database() const;
 
  private:
   std::unique_ptr<duckdb::Connection> connection_;  ///< keeps its database alive

@@ -8,6 +8,7 @@ namespace carbon::engine::duck {
 
 struct PlacedError {
   Error error;
+  bool is_duckdbs = false;
   std::optional<std::size_t> position;  ///< in the text that DuckDB was given
 };
 

@@ -91,7 +91,6 @@ outbound::Request ForeignClient::request(std::string_view route, const Name& coo
 void ForeignClient::begin_statement() {
   const std::scoped_lock lock(mutex_);
   columns_.clear();
-  failure_.reset();
 }
 
 Result<std::vector<ForeignColumn>> ForeignClient::columns(const Name& coordinate) {
@@ -123,16 +122,6 @@ std::unique_ptr<ForeignRows> ForeignClient::scan(const Name& coordinate, std::sp
   }
   return std::make_unique<ForeignRows>(
       request("/scan", coordinate, {{"columns", names}, {"types", types}, {"filter", filter}}));
-}
-
-void ForeignClient::note(const Error& failure) {
-  const std::scoped_lock lock(mutex_);
-  if (!failure_) failure_ = failure;
-}
-
-std::optional<Error> ForeignClient::failure() {
-  const std::scoped_lock lock(mutex_);
-  return failure_;
 }
 
 }  // namespace carbon::engine::duck

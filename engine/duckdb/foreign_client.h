@@ -59,17 +59,12 @@ class ForeignClient {
   std::unique_ptr<ForeignRows> scan(const Name& coordinate, std::span<const ForeignColumn> wanted,
                                     const json::Value& filter) const;
 
-  /// DuckDB would pass on only the words of a failure, so the first is kept here.
-  void note(const Error& failure);
-  std::optional<Error> failure();
-
  private:
   outbound::Request request(std::string_view route, const Name& coordinate, json::Object body = {}) const;
 
   const sql::SessionSetup& setup_;
   std::mutex mutex_;
   std::map<Name, std::vector<ForeignColumn>> columns_;
-  std::optional<Error> failure_;
 };
 
 }  // namespace carbon::engine::duck

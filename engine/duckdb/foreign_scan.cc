@@ -4,9 +4,10 @@
 // After it:
 #include <duckdb/common/serializer/deserializer.hpp>
 #include <duckdb/common/serializer/serializer.hpp>
+#include <duckdb/common/vector/flat_vector.hpp>
+#include <duckdb/common/vector/string_vector.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
 #include <duckdb/function/table_function.hpp>
-#include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/planner/expression/bound_between_expression.hpp>
@@ -21,6 +22,7 @@
 #include <algorithm>
 
 #include "base/limits.h"
+#include "engine/duckdb/raise.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -38,16 +40,9 @@ struct Info final : duckdb::TableFunctionInfo {
   ForeignClient& client;
 };
 
-template <class T>
-T or_throw(ForeignClient& client, Result<T> result) {
-  if (result) return *std::move(result);
-  client.note(result.error());
-  throw duckdb::InvalidInputException("A foreign table could not be read");
-}
-
 struct Bound final : duckdb::TableFunctionData {
   Bound(ForeignClient& given, Name name)
-      : client(given), coordinate(std::move(name)), columns(or_throw(client, client.columns(coordinate))) {}
+      : client(given), coordinate(std::move(name)), columns(or_raise(client.columns(coordinate))) {}
 
   duckdb::unique_ptr<duckdb::FunctionData> Copy() const override { return duckdb::make_uniq<Bound>(*this); }
   bool Equals(const duckdb::FunctionData& other) const override {
@@ -93,35 +88,36 @@ class Filters {
     switch (expression.GetExpressionClass()) {
       case ExpressionClass::BOUND_CONJUNCTION: {
         json::Array parts;
-        for (const auto& part : expression.Cast<duckdb::BoundConjunctionExpression>().children)
+        for (const auto& part : expression.Cast<duckdb::BoundConjunctionExpression>().GetChildren())
           parts.push_back(of(*part));
         return json::Object{{"op", type == ExpressionType::CONJUNCTION_AND ? "and" : "or"}, {"parts", parts}};
       }
-      case ExpressionClass::BOUND_COMPARISON: {
-        const auto& both = expression.Cast<duckdb::BoundComparisonExpression>();
-        return column_in(*both.left) != nullptr
-                   ? test(op_of(type), {both.left.get(), both.right.get()})
-                   : test(op_of(duckdb::FlipComparisonExpression(type)), {both.right.get(), both.left.get()});
-      }
-      case ExpressionClass::BOUND_BETWEEN: {
-        const auto& range = expression.Cast<duckdb::BoundBetweenExpression>();
-        return json::Object{
-            {"op", "and"},
-            {"parts", json::Array{test(range.lower_inclusive ? ">=" : ">", {range.input.get(), range.lower.get()}),
-                                  test(range.upper_inclusive ? "<=" : "<", {range.input.get(), range.upper.get()})}}};
-      }
       case ExpressionClass::BOUND_OPERATOR:
-        return test(op_of(type), pointers(expression.Cast<duckdb::BoundOperatorExpression>().children));
-      case ExpressionClass::BOUND_FUNCTION: {
-        const auto& call = expression.Cast<duckdb::BoundFunctionExpression>();
-        return test(call.function.name == "prefix" || call.function.name == "starts_with" ? "starts_with" : "",
-                    pointers(call.children));
-      }
+        return test(op_of(type), pointers(expression.Cast<duckdb::BoundOperatorExpression>().GetChildren()));
+      case ExpressionClass::BOUND_FUNCTION: return of_call(expression.Cast<duckdb::BoundFunctionExpression>());
       default: return test("=", {&expression, &true_});
     }
   }
 
  private:
+  json::Value of_call(const duckdb::BoundFunctionExpression& call) const {
+    const ExpressionType type = call.GetExpressionType();
+    if (duckdb::BoundComparisonExpression::IsComparison(call)) {
+      const Expression* left = &duckdb::BoundComparisonExpression::Left(call);
+      const Expression* right = &duckdb::BoundComparisonExpression::Right(call);
+      return column_in(*left) != nullptr ? test(op_of(type), {left, right})
+                                         : test(op_of(duckdb::FlipComparisonExpression(type)), {right, left});
+    }
+    if (type == ExpressionType::COMPARE_BETWEEN) {
+      using Between = duckdb::BoundBetweenExpression;
+      const json::Array ends{test(op_of(Between::LowerComparisonType(call)), {&Between::Input(call), &Between::LowerBound(call)}),
+                             test(op_of(Between::UpperComparisonType(call)), {&Between::Input(call), &Between::UpperBound(call)})};
+      return json::Object{{"op", "and"}, {"parts", ends}};
+    }
+    const duckdb::Identifier& name = call.Function().GetName();
+    return test(name == "prefix" || name == "starts_with" ? "starts_with" : "", pointers(call.GetChildren()));
+  }
+
   static std::vector<const Expression*> pointers(const duckdb::vector<duckdb::unique_ptr<Expression>>& all) {
     std::vector<const Expression*> found;
     for (const auto& each : all) found.push_back(each.get());
@@ -152,12 +148,12 @@ class Filters {
   const ForeignColumn* column_in(const Expression& expression) const {
     if (expression.GetExpressionClass() != ExpressionClass::BOUND_COLUMN_REF) return nullptr;
     const auto& reference = expression.Cast<duckdb::BoundColumnRefExpression>();
-    if (reference.depth != 0 || reference.binding.table_index != get_.table_index) return nullptr;
-    const auto place = get_.GetColumnIds().at(reference.binding.column_index).GetPrimaryIndex();
+    if (reference.Depth() != 0 || reference.Binding().table_index != get_.table_index) return nullptr;
+    const auto place = get_.GetColumnIds().at(reference.Binding().column_index).GetPrimaryIndex();
     // With a collation its type is another.
     const bool is_plain =
-        place < bound_.columns.size() && (reference.return_type.id() != duckdb::LogicalTypeId::VARCHAR ||
-                                          duckdb::StringType::GetCollation(reference.return_type).empty());
+        place < bound_.columns.size() && (reference.GetReturnType().id() != duckdb::LogicalTypeId::VARCHAR ||
+                                          duckdb::StringType::GetCollation(reference.GetReturnType()).empty());
     return is_plain ? &bound_.columns[place] : nullptr;
   }
 
@@ -168,7 +164,7 @@ class Filters {
     json::Array values;
     for (const Expression* operand : std::span(operands).subspan(1)) {
       if (operand->GetExpressionClass() != ExpressionClass::BOUND_CONSTANT) return nullptr;
-      const duckdb::Value& value = operand->Cast<duckdb::BoundConstantExpression>().value;
+      const duckdb::Value& value = operand->Cast<duckdb::BoundConstantExpression>().GetValue();
       if (value.IsNull() || value.type() != type_of(*column)) return nullptr;
       values.emplace_back(text_of(value));
     }
@@ -182,13 +178,13 @@ class Filters {
 
 duckdb::unique_ptr<duckdb::FunctionData> bind_table(duckdb::ClientContext&, duckdb::TableFunctionBindInput& input,
                                                     duckdb::vector<LogicalType>& types,
-                                                    duckdb::vector<std::string>& names) {
+                                                    duckdb::vector<duckdb::Identifier>& names) {
   Name coordinate;
   for (const duckdb::Value& part : input.inputs) coordinate.push_back(duckdb::StringValue::Get(part));
   auto bound = duckdb::make_uniq<Bound>(input.info->Cast<Info>().client, std::move(coordinate));
   for (const ForeignColumn& column : bound->columns) {
     types.push_back(type_of(column));
-    names.push_back(column.name);
+    names.emplace_back(column.name);
   }
   duckdb::QueryResult::DeduplicateColumns(names);
   return bound;
@@ -206,14 +202,14 @@ void take_filters(duckdb::ClientContext&, duckdb::LogicalGet& get, duckdb::Funct
 
 /// DuckDB merges parts of a plan that are written alike, so the filters must be written too.
 void write_bound(duckdb::Serializer& out, const duckdb::optional_ptr<duckdb::FunctionData> data,
-                 const duckdb::TableFunction&) {
+                 const duckdb::BoundTableFunction&) {
   const auto& bound = data->Cast<Bound>();
   out.WriteProperty(
       100, "scan",
       json::serialize(json::Object{{"coordinate", json::to_array(bound.coordinate)}, {"filters", bound.filters}}));
 }
 
-duckdb::unique_ptr<duckdb::FunctionData> read_bound(duckdb::Deserializer& in, duckdb::TableFunction& function) {
+duckdb::unique_ptr<duckdb::FunctionData> read_bound(duckdb::Deserializer& in, duckdb::BoundTableFunction& function) {
   const json::Value scan = json::parse_stored(in.ReadProperty<std::string>(100, "scan")).value();
   auto bound =
       duckdb::make_uniq<Bound>(function.function_info->Cast<Info>().client, json::strings_in(scan.at("coordinate")));
@@ -251,24 +247,26 @@ void fetch(duckdb::ClientContext&, duckdb::TableFunctionInput& input, duckdb::Da
   std::vector<ForeignRows::Cell> cells(columns.size());
   duckdb::idx_t count = 0;
   for (std::size_t bytes = 0;
-       count < STANDARD_VECTOR_SIZE && bytes < max_chunk_bytes && or_throw(bound.client, rows->next(cells)); ++count) {
+       count < STANDARD_VECTOR_SIZE && bytes < max_chunk_bytes && or_raise(rows->next(cells)); ++count) {
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const std::string text(cells[at].value_or(""));
       duckdb::FlatVector::SetNull(texts[at], count, !cells[at]);
-      duckdb::FlatVector::GetData<duckdb::string_t>(texts[at])[count] =
+      duckdb::FlatVector::GetDataMutable<duckdb::string_t>(texts[at])[count] =
           duckdb::StringVector::AddStringOrBlob(texts[at], text);
       bytes += text.size();
     }
   }
-  for (std::size_t at = 0; at < texts.size(); ++at)
+  for (std::size_t at = 0; at < texts.size(); ++at) {
+    duckdb::FlatVector::SetSize(texts[at], count);
     duckdb::VectorOperations::DefaultCast(texts[at], output.data[scanning.places[at]], count);
-  output.SetCardinality(count);
+  }
+  output.SetChildCardinality(count);
 }
 
 }  // namespace
 
 void add_foreign_function(Connection& connection, ForeignClient& client) {
-  duckdb::TableFunction function(std::string(foreign_function),
+  duckdb::TableFunction function(duckdb::Identifier(foreign_function),
                                  {LogicalType::VARCHAR, LogicalType::VARCHAR, LogicalType::VARCHAR}, fetch, bind_table,
                                  begin_scan);
   function.projection_pushdown = true;
@@ -277,7 +275,7 @@ void add_foreign_function(Connection& connection, ForeignClient& client) {
   function.deserialize = read_bound;
   function.get_virtual_columns = no_column;
   function.function_info = duckdb::make_shared_ptr<Info>(client);
-  duckdb::DatabaseInstance& database = duckdb::DatabaseInstance::GetDatabase(*connection.native().context);
+  duckdb::DatabaseInstance& database = connection.database();
   duckdb::ExtensionLoader(database, "carbon").RegisterFunction(function);
 }
 

@@ -1,11 +1,16 @@
 #include "engine/duckdb/parse.h"
 
-#include "engine/duckdb/prelude.h"
+#include "engine/duckdb/tree.h"
 // After it:
 #include <duckdb/common/error_data.hpp>
 #include <duckdb/parser/parsed_data/alter_info.hpp>
+#include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/parser/parser.hpp>
+#include <duckdb/parser/query_node/delete_query_node.hpp>
+#include <duckdb/parser/query_node/insert_query_node.hpp>
+#include <duckdb/parser/query_node/merge_query_node.hpp>
+#include <duckdb/parser/query_node/update_query_node.hpp>
 #include <duckdb/parser/statement/alter_statement.hpp>
 #include <duckdb/parser/statement/create_statement.hpp>
 #include <duckdb/parser/statement/delete_statement.hpp>
@@ -14,7 +19,6 @@
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/parser/statement/merge_into_statement.hpp>
 #include <duckdb/parser/statement/update_statement.hpp>
-#include <json_serializer.hpp>
 
 #include <ranges>
 
@@ -23,25 +27,6 @@ namespace {
 
 using duckdb::CatalogType;
 using duckdb::StatementType;
-
-constexpr std::size_t max_tree_depth = 10'000;
-
-template <class Node>
-json::Value serialized(const Node& node) {
-  using namespace duckdb_yyjson;
-  const std::unique_ptr<yyjson_mut_doc, decltype(&yyjson_mut_doc_free)> document(yyjson_mut_doc_new(nullptr),
-                                                                                 &yyjson_mut_doc_free);
-  duckdb::SerializationOptions options;
-  // For an older version, some nodes would be left out or worked out.
-  options.serialization_compatibility = duckdb::SerializationCompatibility::Latest();
-  const yyjson_mut_val* root = duckdb::JsonSerializer::Serialize(node, document.get(), false, false, false, options);
-  const std::unique_ptr<char, decltype(&std::free)> text(
-      yyjson_mut_val_write(root, YYJSON_WRITE_INF_AND_NAN_AS_NULL, nullptr), &std::free);
-  if (!text) throw duckdb::ParserException("The statement holds text that is not UTF-8");
-  Result<json::Value> tree = json::parse(text.get(), max_tree_depth);
-  if (!tree) throw duckdb::ParserException("The statement is nested too deeply");
-  return *std::move(tree);
-}
 
 /// Gathers the parts of a write.
 class Parts {
@@ -62,40 +47,60 @@ class Parts {
     return set ? add(set->condition).add(set->expressions) : *this;
   }
 
-  Parsed of_write(const duckdb::CommonTableExpressionMap& ctes, const duckdb::TableRef* target, Name name = {}) const {
+  Parsed of_write(const duckdb::CommonTableExpressionMap& ctes, const duckdb::TableRef* target,
+                  std::string_view command = "") const {
     return {.verb = Verb::write,
-            .target = std::move(name),
+            .command = command,
             .tree = json::Object{{"cte_map", serialized(ctes)},
                                  {"target", target != nullptr ? serialized(*target) : json::Value()},
                                  {"parts", parts_}}};
+  }
+
+  Parsed of_named(Verb verb, const duckdb::QualifiedName& name, bool is_conditional,
+                  const duckdb::CommonTableExpressionMap& ctes = {}) const {
+    Parsed parsed = of_write(ctes, nullptr);
+    parsed.verb = verb;
+    parsed.target = duckdb::IdentifiersToStrings(name.Path());
+    std::erase(parsed.target, "");
+    parsed.is_conditional = is_conditional;
+    return parsed;
   }
 
  private:
   json::Array parts_;
 };
 
-Name name_of(Name parts) {
-  std::erase(parts, "");
-  return parts;
-}
-
 Failure not_run(std::string_view what) { return forbidden("{} is not allowed in Carbon's SQL", what); }
 
-Result<Parsed> read_insert(const duckdb::InsertStatement& insert) {
+bool if_exists(duckdb::OnEntryNotFound missing) { return missing == duckdb::OnEntryNotFound::RETURN_NULL; }
+
+Result<Parsed> read_write(const duckdb::InsertQueryNode& insert) {
   if (insert.on_conflict_info) return bad_request("An Iceberg table has no keys for ON CONFLICT; use MERGE");
-  return Parts()
-      .add(insert.select_statement)
-      .add(insert.returning_list)
-      .of_write(insert.cte_map, nullptr, name_of({insert.catalog, insert.schema, insert.table}));
+  return Parts().add(insert.select_statement).of_named(Verb::write, insert.qualified_name, false, insert.cte_map);
 }
 
-Parsed read_merge(const duckdb::MergeIntoStatement& merge) {
+Result<Parsed> read_write(const duckdb::UpdateQueryNode& update) {
+  return Parts().add(update.from_table).add(update.set_info).of_write(update.cte_map, update.table.get(), "update");
+}
+
+Result<Parsed> read_write(const duckdb::DeleteQueryNode& erase) {
+  return Parts().add(erase.condition).add(erase.using_clauses).of_write(erase.cte_map, erase.table.get(), "delete");
+}
+
+Result<Parsed> read_write(const duckdb::MergeQueryNode& merge) {
   Parts parts;
-  parts.add(merge.source).add(merge.join_condition).add(merge.returning_list);
+  parts.add(merge.source).add(merge.join_condition);
   for (const auto& action : merge.actions | std::views::values | std::views::join) {
     parts.add(action->condition).add(action->update_info).add(action->expressions);
   }
-  return parts.of_write(merge.cte_map, merge.target.get());
+  return parts.of_write(merge.cte_map, merge.target.get(), "merge");
+}
+
+template <class Statement>
+Result<Parsed> read_write(const duckdb::SQLStatement& statement) {
+  const auto& node = *statement.Cast<Statement>().node;
+  if (!node.returning_list.empty()) return bad_request("A write gives the number of its rows, and takes no RETURNING");
+  return read_write(node);
 }
 
 Result<Parsed> read_create(const duckdb::CreateStatement& create) {
@@ -104,64 +109,49 @@ Result<Parsed> read_create(const duckdb::CreateStatement& create) {
   if (info.on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT) {
     return bad_request("DuckDB cannot CREATE OR REPLACE in an Iceberg catalog; drop it first");
   }
+  const bool if_absent = info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
   if (info.type == CatalogType::SCHEMA_ENTRY) {
-    return Parsed{Verb::create_schema, name_of({info.catalog, info.schema}),
-                  info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT};
+    if (!static_cast<const duckdb::CreateSchemaInfo&>(info).options.empty()) return not_run("A schema's WITH");
+    return Parts().of_named(Verb::create_schema, info.GetQualifiedName(), if_absent);
   }
   if (info.type != CatalogType::TABLE_ENTRY) return not_run("On DuckDB, a CREATE of anything but a table or a schema");
-  const auto& table = static_cast<const duckdb::CreateTableInfo&>(info);
-  for (const auto& constraint : table.constraints) {
+  for (const auto& constraint : static_cast<const duckdb::CreateTableInfo&>(info).constraints) {
     // DuckDB would take it, and not hold to it.
     if (constraint->type != duckdb::ConstraintType::NOT_NULL)
       return bad_request("An Iceberg table has no constraint but NOT NULL");
   }
-  return Parts().add(create.info).of_write({}, nullptr, name_of({info.catalog, info.schema, table.table}));
+  return Parts().add(create.info).of_named(Verb::create_table, info.GetQualifiedName(), if_absent);
 }
 
 Result<Parsed> read_drop(const duckdb::DropInfo& info) {
-  const Name name = name_of({info.catalog, info.schema, info.name});
   if (info.cascade) return not_run("CASCADE");
-  if (info.type == CatalogType::SCHEMA_ENTRY) {
-    return Parsed{Verb::drop_schema, name, info.if_not_found == duckdb::OnEntryNotFound::RETURN_NULL};
-  }
-  if (info.type != CatalogType::TABLE_ENTRY) return not_run("On DuckDB, a DROP of anything but a table or a schema");
-  return Parsed{Verb::write, name};
+  const bool is_table = info.type == CatalogType::TABLE_ENTRY;
+  if (!is_table && info.type != CatalogType::SCHEMA_ENTRY) return not_run("On DuckDB, a DROP of anything but a table or a schema");
+  return Parts().of_named(is_table ? Verb::drop_table : Verb::drop_schema, info.GetQualifiedName(), if_exists(info.if_not_found));
 }
 
 Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
   const duckdb::AlterInfo& info = *alter.info;
   if (info.type != duckdb::AlterType::ALTER_TABLE)
     return not_run("On DuckDB, a COMMENT, or an ALTER of anything but a table,");
-  return Parts().add(alter.info).of_write({}, nullptr, name_of({info.catalog, info.schema, info.name}));
+  return Parts().add(alter.info).of_named(Verb::alter_table, info.GetQualifiedName(), if_exists(info.if_not_found));
 }
 
 Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
   switch (statement.type) {
     case StatementType::SELECT_STATEMENT: return Parsed{.tree = serialized(statement.Cast<duckdb::SelectStatement>())};
-    case StatementType::INSERT_STATEMENT: return read_insert(statement.Cast<duckdb::InsertStatement>());
-    case StatementType::UPDATE_STATEMENT: {
-      const auto& update = statement.Cast<duckdb::UpdateStatement>();
-      return Parts()
-          .add(update.from_table)
-          .add(update.set_info)
-          .add(update.returning_list)
-          .of_write(update.cte_map, update.table.get());
-    }
-    case StatementType::DELETE_STATEMENT: {
-      const auto& erase = statement.Cast<duckdb::DeleteStatement>();
-      return Parts()
-          .add(erase.condition)
-          .add(erase.using_clauses)
-          .add(erase.returning_list)
-          .of_write(erase.cte_map, erase.table.get());
-    }
-    case StatementType::MERGE_INTO_STATEMENT: return read_merge(statement.Cast<duckdb::MergeIntoStatement>());
+    case StatementType::INSERT_STATEMENT: return read_write<duckdb::InsertStatement>(statement);
+    case StatementType::UPDATE_STATEMENT: return read_write<duckdb::UpdateStatement>(statement);
+    case StatementType::DELETE_STATEMENT: return read_write<duckdb::DeleteStatement>(statement);
+    case StatementType::MERGE_INTO_STATEMENT: return read_write<duckdb::MergeIntoStatement>(statement);
     case StatementType::CREATE_STATEMENT: return read_create(statement.Cast<duckdb::CreateStatement>());
     case StatementType::DROP_STATEMENT: return read_drop(*statement.Cast<duckdb::DropStatement>().info);
     case StatementType::ALTER_STATEMENT: return read_alter(statement.Cast<duckdb::AlterStatement>());
     case StatementType::EXPLAIN_STATEMENT: {
-      CARBON_ASSIGN(Parsed explained, read_statement(*statement.Cast<duckdb::ExplainStatement>().stmt));
-      if (explained.verb > Verb::write) return bad_request("A statement about a schema cannot be explained");
+      const auto& explain = statement.Cast<duckdb::ExplainStatement>();
+      CARBON_ASSIGN(Parsed explained, read_statement(*explain.stmt));
+      if (explained.verb > Verb::alter_table) return bad_request("A DROP, or a statement about a schema, cannot be explained");
+      explained.only_explains = explain.explain_type != duckdb::ExplainType::EXPLAIN_ANALYZE;
       return explained;
     }
     case StatementType::MULTI_STATEMENT:
@@ -174,7 +164,9 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
 
 Result<Parsed> parse(const std::string& sql) {
   try {
-    duckdb::Parser parser;
+    duckdb::ParserOptions options = duckdb::ParserOptions::Builtin();
+    options.regex_match_operator_semantics = duckdb::RegexMatchOperatorSemantics::FULL;
+    duckdb::Parser parser(options);
     parser.ParseQuery(sql);
     if (parser.statements.size() != 1) {
       return bad_request("A request takes one statement, and this has {}", parser.statements.size());
@@ -191,8 +183,11 @@ std::string with_plain_spaces(const std::string& sql) {
 }
 
 std::vector<std::size_t> token_starts(const std::string& sql) {
-  return duckdb::Parser::Tokenize(sql) | std::views::transform(&duckdb::SimplifiedToken::start) |
-         std::ranges::to<std::vector<std::size_t>>();
+  std::vector<std::size_t> starts;
+  for (const duckdb::SimplifiedToken& token : duckdb::Parser::Tokenize(sql)) {
+    if (token.type != duckdb::SimplifiedTokenType::SIMPLIFIED_TOKEN_COMMENT) starts.push_back(token.start);
+  }
+  return starts;
 }
 
 }  // namespace carbon::engine::duck

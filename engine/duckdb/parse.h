@@ -5,20 +5,21 @@
 #include <vector>
 
 #include "base/json.h"
+#include "engine/lake/name.h"
 
-/// DuckDB's own parser. `json_serialize_sql` takes only a SELECT, so the parts of a write are taken from the parser's
-/// C++ classes.
+/// DuckDB's own parser.
 namespace carbon::engine::duck {
 
-using Name = std::vector<std::string>;
-
-enum class Verb : std::uint8_t { read, write, create_schema, drop_schema };
+/// DuckDB runs those up to `alter_table`. The others are one request to the catalog.
+enum class Verb : std::uint8_t { read, write, create_table, alter_table, drop_table, create_schema, drop_schema };
 
 struct Parsed {
   Verb verb = Verb::read;
   /// What an INSERT, CREATE, ALTER or DROP is about. The parser keeps no position for it.
   Name target;
-  bool is_conditional = false;  ///< a schema's IF [NOT] EXISTS
+  bool is_conditional = false;  ///< by IF [NOT] EXISTS
+  std::string_view command;     ///< `delete`, `update` or `merge`, if it is one of those
+  bool only_explains = false;   ///< by an EXPLAIN without ANALYZE
   /// Every expression, table and query in the statement, as DuckDB serializes them. A write's are an object with
   /// `cte_map`, `target` if that is a table reference, and `parts`.
   json::Value tree;

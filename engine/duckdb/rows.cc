@@ -1,15 +1,17 @@
 #include "engine/duckdb/rows.h"
 
-#include "engine/duckdb/prelude.h"
+#include "engine/duckdb/query_rows.h"
 // After it:
 #include <arrow/c/bridge.h>
 #include <arrow/record_batch.h>
 #include <duckdb/common/arrow/arrow_converter.hpp>
 #include <duckdb/common/exception/conversion_exception.hpp>
 #include <duckdb/common/type_visitor.hpp>
+#include <duckdb/common/vector/array_vector.hpp>
+#include <duckdb/common/vector/list_vector.hpp>
+#include <duckdb/common/vector/struct_vector.hpp>
 #include <duckdb/common/vector_operations/unary_executor.hpp>
 #include <duckdb/common/vector_operations/vector_operations.hpp>
-#include <duckdb/main/query_result.hpp>
 
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
@@ -65,6 +67,7 @@ class Converter {
       case LogicalTypeId::MAP: return LogicalType::MAP(type_for(duckdb::ListType::GetChildType(type)));
       case LogicalTypeId::ARRAY:
         return LogicalType::ARRAY(type_for(duckdb::ArrayType::GetChildType(type)), duckdb::ArrayType::GetSize(type));
+      case LogicalTypeId::TUPLE:
       case LogicalTypeId::STRUCT: {
         duckdb::child_list_t<LogicalType> fields = duckdb::StructType::GetChildTypes(type);
         for (auto& field : fields) field.second = type_for(field.second);
@@ -80,7 +83,7 @@ class Converter {
       return is_always_text(type) || type.id() == LogicalTypeId::INTERVAL;
     };
     if (!duckdb::TypeVisitor::Contains(source.GetType(), is_special)) return target.Reference(source);
-    source.Flatten(count);
+    source.Flatten();
     switch (source.GetType().id()) {
       case LogicalTypeId::INTERVAL: return convert_intervals(source, target, count);
       case LogicalTypeId::VARIANT: {
@@ -89,29 +92,31 @@ class Converter {
         duckdb::UnaryExecutor::Execute<duckdb::string_t, duckdb::string_t>(as_json, target, count, [&](auto each) {
           return duckdb::StringVector::AddString(target, strict_json({each.GetData(), each.GetSize()}));
         });
-        target.Flatten(count);
+        target.Flatten();
         break;
       }
       case LogicalTypeId::LIST:
       case LogicalTypeId::MAP: {
         const idx_t items = duckdb::ListVector::GetListSize(source);
         duckdb::ListVector::Reserve(target, items);
-        convert(duckdb::ListVector::GetEntry(source), duckdb::ListVector::GetEntry(target), items);
+        convert(duckdb::ListVector::GetChildMutable(source), duckdb::ListVector::GetChildMutable(target), items);
         duckdb::ListVector::SetListSize(target, items);
-        std::copy_n(duckdb::ListVector::GetData(source), count, duckdb::ListVector::GetData(target));
+        std::copy_n(duckdb::FlatVector::GetData<duckdb::list_entry_t>(source), count, duckdb::FlatVector::GetDataMutable<duckdb::list_entry_t>(target));
         break;
       }
       case LogicalTypeId::ARRAY:
-        convert(duckdb::ArrayVector::GetEntry(source), duckdb::ArrayVector::GetEntry(target),
+        convert(duckdb::ArrayVector::GetChildMutable(source), duckdb::ArrayVector::GetChildMutable(target),
                 count * duckdb::ArrayType::GetSize(source.GetType()));
         break;
+      case LogicalTypeId::TUPLE:
       case LogicalTypeId::STRUCT:
         for (const auto& [from, to] :
              std::views::zip(duckdb::StructVector::GetEntries(source), duckdb::StructVector::GetEntries(target)))
-          convert(*from, *to, count);
+          convert(from, to, count);
         break;
       default: return duckdb::VectorOperations::Cast(context_, source, target, count);
     }
+    duckdb::FlatVector::SetSize(target, count);
     duckdb::FlatVector::SetValidity(target, duckdb::FlatVector::Validity(source));
   }
 
@@ -138,22 +143,20 @@ class Converter {
   const Intervals intervals_;
 };
 
-duckdb::vector<LogicalType> types_for(const duckdb::QueryResult& rows, const Converter& converter) {
+duckdb::vector<LogicalType> types_for(const Rows& rows, const Converter& converter) {
   duckdb::vector<LogicalType> types;
   for (const LogicalType& type : rows.types) types.push_back(converter.type_for(type));
   return types;
 }
 
-Result<std::shared_ptr<arrow::Schema>> schema_for(duckdb::QueryResult& rows, const Converter& converter) {
+Result<std::shared_ptr<arrow::Schema>> schema_for(Rows& rows, const Converter& converter) {
   ArrowSchema schema{};
-  duckdb::ArrowConverter::ToArrowSchema(&schema, types_for(rows, converter), rows.names, rows.client_properties);
+  duckdb::ArrowConverter::ToArrowSchema(&schema, types_for(rows, converter), rows.names, rows.properties);
   return from_arrow(arrow::ImportSchema(&schema));
 }
 
-}  // namespace
-
-Result<void> copy_rows(duckdb::QueryResult& rows, bool has_columns, ResultWriter& results) {
-  duckdb::ClientContext& context = *rows.client_properties.client_context;
+Result<void> convert_rows(Rows& rows, bool has_columns, ResultWriter& results) {
+  duckdb::ClientContext& context = *rows.properties.client_context;
   const Converter for_arrow(context, Converter::Intervals::as_arrow);
   const Converter for_text(context, Converter::Intervals::as_text);
   const Converter& converter = results.format() == sql::Format::arrow_stream ? for_arrow : for_text;
@@ -162,22 +165,32 @@ Result<void> copy_rows(duckdb::QueryResult& rows, bool has_columns, ResultWriter
   CARBON_ASSIGN(const auto schema, schema_for(rows, converter));
   const duckdb::vector<LogicalType> types = types_for(rows, converter);
   while (!results.is_truncated()) {
-    const duckdb::unique_ptr<duckdb::DataChunk> chunk = rows.Fetch();
+    CARBON_ASSIGN(const auto chunk, rows.next());
     if (!chunk) break;
     duckdb::DataChunk converted;
     converted.InitializeEmpty(types);
-    converted.SetCardinality(*chunk);
     for (const auto& [source, column] : std::views::zip(chunk->data, converted.data)) {
       Vector target(column.GetType(), chunk->size());
       converter.convert(source, target, chunk->size());
       column.Reference(target);
     }
+    converted.SetChildCardinality(chunk->size());
     ArrowArray array{};
-    duckdb::ArrowConverter::ToArrowArray(converted, &array, rows.client_properties, {});
+    duckdb::ArrowConverter::ToArrowArray(converted, &array, rows.properties, {});
     CARBON_ASSIGN(const auto batch, from_arrow(arrow::ImportRecordBatch(&array, schema)));
     CARBON_TRY(results.add(*batch));
   }
   return {};
+}
+
+}  // namespace
+
+Result<void> copy_rows(Rows& rows, bool has_columns, ResultWriter& results) {
+  try {
+    return convert_rows(rows, has_columns, results);
+  } catch (const duckdb::Exception& exception) {
+    return unprocessable("{}", exception.what());
+  }
 }
 
 }  // namespace carbon::engine::duck

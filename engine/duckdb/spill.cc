@@ -3,7 +3,6 @@
 #include "engine/duckdb/prelude.h"
 // After it:
 #include <duckdb/common/local_file_system.hpp>
-#include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/storage/buffer_manager.hpp>
 
@@ -54,7 +53,7 @@ class SpillFiles final : public duckdb::LocalFileSystem {
 }  // namespace
 
 void bound_spill(Connection& connection, const sql::SessionSetup& setup) {
-  duckdb::DatabaseInstance& database = duckdb::DatabaseInstance::GetDatabase(*connection.native().context);
+  duckdb::DatabaseInstance& database = connection.database();
   database.GetFileSystem().RegisterSubSystem(duckdb::make_uniq<SpillFiles>(database.GetBufferManager(), setup));
 }
 

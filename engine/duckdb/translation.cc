@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
-#include "engine/duckdb/spellings.h"
 #include "engine/parameters.h"
 #include "engine/session.h"
 
@@ -44,15 +43,22 @@ Failure read_only(const Name& name) {
   return forbidden("{} is in a foreign database, which SQL can only read", join(name, "."));
 }
 
+/// What the names in a statement and its views stand for, as far as that is known yet.
+struct Naming {
+  const Name& connections;
+  const lake::Objects& known;
+  lake::Wanted wanted;
+  Name target;
+};
+
 /// Gives the tables of one query their whole names.
 class Qualifier {
  public:
-  Qualifier(Text& text, const Name& space, const Name& connections, const CatalogClient* views, int depth)
-      : text_(text), space_(space), connections_(connections), views_(views), depth_(depth) {}
+  Qualifier(Text& text, const Name& space, Naming& naming, int depth) : text_(text), space_(space), naming_(naming), depth_(depth) {}
 
   Result<void> run(const Parsed& parsed, const Contents& contents) {
     for (const TableUse& use : contents.tables) CARBON_TRY(qualify(use));
-    if (!parsed.target.empty()) CARBON_TRY(qualify_target(parsed.target));
+    if (!parsed.target.empty()) CARBON_TRY(qualify_target(parsed));
     // A column that is named through its table's three-part name.
     for (const Text::Dotted& name : text_.names()) {
       const auto is_its_table = [&](const TableUse& use) {
@@ -68,7 +74,7 @@ class Qualifier {
   }
 
  private:
-  bool is_foreign(const Name& name) const { return std::ranges::contains(connections_, name.front()); }
+  bool is_foreign(const Name& name) const { return std::ranges::contains(naming_.connections, name.front()); }
 
   static Result<std::string> scan_of(const Name& name) {
     if (name.size() != 3)
@@ -100,30 +106,32 @@ class Qualifier {
     }
     CARBON_ASSIGN(const Name name, whole_name(use.name));
     if (is_foreign(name) && use.is_target) return read_only(name);
-    CARBON_ASSIGN(const std::optional<View> view,
-                  views_ != nullptr && !is_foreign(name) ? views_->find_view(name) : std::nullopt);
-    CARBON_ASSIGN(std::string with, is_foreign(name) ? scan_of(name) : table_text(name));
-    if (view) {
-      CARBON_ASSIGN(with, subquery_of(*view, name));
-    }
+    if (!is_foreign(name)) naming_.wanted[name] = std::max(naming_.wanted[name], lake::History{use.travels});
+    const auto known = naming_.known.find(name);
+    const lake::View* view = known != naming_.known.end() ? std::get_if<lake::View>(&known->second) : nullptr;
+    if (view != nullptr && (use.is_target || use.travels)) return bad_request("{} is a view, and not a table", join(name, "."));
+    CARBON_ASSIGN(std::string with, is_foreign(name) ? scan_of(name) : view != nullptr ? subquery_of(*view, name) : table_text(name));
     const bool is_described = found == text_.names().begin() + 1 && describes(found->word_before);
-    if ((view || is_foreign(name)) && !use.has_alias && !is_described) with += " AS " + quoted_name(name.back());
+    if ((view != nullptr || is_foreign(name)) && !use.has_alias && !is_described) with += " AS " + quoted_name(name.back());
     text_.replace(use.position, found->end, std::move(with));
     return {};
   }
 
-  Result<void> qualify_target(const Name& target) {
+  Result<void> qualify_target(const Parsed& parsed) {
+    const Name& target = parsed.target;
     const auto found = std::ranges::find_if(text_.names(), [&](const Text::Dotted& name) {
       return name.parts == target && std::ranges::contains(std::array{"into", "table", "exists"}, name.word_before);
     });
     if (found == text_.names().end()) return not_a_name(target);
     CARBON_ASSIGN(const Name name, whole_name(target));
     if (is_foreign(name)) return read_only(name);
+    if (parsed.verb == Verb::write || parsed.verb == Verb::alter_table) naming_.wanted.try_emplace(name);
+    naming_.target = name;
     text_.replace(found->starts.front(), found->end, table_text(name));
     return {};
   }
 
-  Result<std::string> subquery_of(const View& view, const Name& name) const {
+  Result<std::string> subquery_of(const lake::View& view, const Name& name) const {
     if (depth_ == max_view_depth)
       return bad_request("Views are nested more than {} deep, or in a circle", max_view_depth);
     Text text(with_plain_spaces(view.sql));
@@ -133,7 +141,7 @@ class Qualifier {
                          parsed ? "" : read_error(parsed.error()).error.message);
     }
     CARBON_ASSIGN(const Contents contents, inspect(*parsed));
-    CARBON_TRY(Qualifier(text, view.space, connections_, views_, depth_ + 1).run(*parsed, contents));
+    CARBON_TRY(Qualifier(text, view.space, naming_, depth_ + 1).run(*parsed, contents));
     text.drop_semicolon();
     const auto columns = view.columns | std::views::transform(quoted_name) | std::ranges::to<std::vector>();
     std::string query = concat("(SELECT * FROM (", text.edited(), "\n) AS v(", join(columns, ", "), "))");
@@ -143,38 +151,21 @@ class Qualifier {
 
   Text& text_;
   const Name& space_;
-  const Name& connections_;
-  const CatalogClient* views_;
+  Naming& naming_;
   int depth_;
 };
 
-/// The one check that counts, since it is of the very text that runs. Gives the names in it.
-Result<std::vector<Name>> check_inside_box(const std::string& sql) {
+/// The one check that counts, since it is of the very text that runs.
+Result<void> check_inside_box(const std::string& sql) {
   CARBON_ASSIGN(const Parsed parsed, parse(sql));
   CARBON_ASSIGN(const Contents contents, inspect(parsed, Author::translation));
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
   if (!parsed.target.empty()) names.push_back(parsed.target);
-  Spellings spellings;
   for (const Name& name : names) {
-    if (const auto other = spellings.add(name)) {
-      return bad_request("In one statement, DuckDB cannot tell {} from the same name in another letter case", *other);
-    }
-    if (name.size() != (parsed.verb > Verb::write ? 2 : 3) || name.front() != catalog_name) {
-      return forbidden("{} is outside the tenant's catalog", join(name, "."));
-    }
+    if (name.size() != 3 || name.front() != catalog_name) return forbidden("{} is outside the tenant's catalog", join(name, "."));
   }
   if (contents.show) return forbidden("A SHOW must be a statement by itself");
-  return names;
-}
-
-/// DuckDB would describe a table by planning a scan, which takes a key. It has another way, whose parser knows no quote
-/// inside a name.
-std::optional<std::string> table_described_by(const std::string& sql) {
-  const Text text(sql);
-  const std::vector<Text::Dotted>& names = text.names();
-  if (names.size() != 2 || names[1].parts.size() != 3 || join(names[1].parts, "").contains('"')) return std::nullopt;
-  if (!std::ranges::contains(std::array{"describe", "desc", "show"}, names[1].word_before)) return std::nullopt;
-  return table_text({names[1].parts[1], names[1].parts[2]});
+  return {};
 }
 
 }  // namespace
@@ -196,7 +187,25 @@ void Translation::number_parameters(const std::vector<sql::Parameter>& parameter
   }
 }
 
-Result<void> Translation::translate(const sql::Query& query, const CatalogClient* views) {
+/// A view shows its own names only once it has been resolved. So all are asked for again until no more appear, and the
+/// last answer is the one that counts.
+Result<void> Translation::qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents, lake::CatalogClient& catalog) {
+  const Text unqualified = *numbered_;
+  const auto is_view = [](const lake::Object& object) { return std::holds_alternative<lake::View>(object); };
+  lake::Wanted asked;
+  for (int round = 0; round <= 2 * max_view_depth; ++round) {
+    Naming naming{query.connections, objects};
+    CARBON_TRY(Qualifier(numbered_.emplace(unqualified), query.space, naming, 0).run(parsed, contents));
+    target = naming.target;
+    if (naming.wanted == asked) return {};
+    asked = std::move(naming.wanted);
+    CARBON_ASSIGN(objects, catalog.resolve(asked));
+    if (round == 0 && std::ranges::none_of(std::views::values(objects), is_view)) return {};
+  }
+  return unavailable("The statement's views changed too often to be read at one moment; try again");
+}
+
+Result<void> Translation::translate(const sql::Query& query, lake::CatalogClient& catalog) {
   // DuckDB's own casts would round, and know other forms.
   std::vector<sql::Parameter> parameters = query.parameters;
   for (sql::Parameter& parameter : parameters) {
@@ -209,36 +218,35 @@ Result<void> Translation::translate(const sql::Query& query, const CatalogClient
     return bad_request("The parameter :{} has no value", *unbound_marker_);
   }
   if (!parsed) return Failure(parsed.error());
-  writes = parsed->verb != Verb::read;
+  verb = parsed->verb;
+  is_conditional = parsed->is_conditional;
+  command = parsed->command;
+  only_explains = parsed->only_explains;
   CARBON_ASSIGN(const Contents contents, inspect(*parsed));
   if (contents.show && equal_ignoring_case(text.names().front().parts.front(), "show")) {
     show = {contents.show->namespaces, contents.show->space.empty() ? query.space : levels_of(contents.show->space)};
     return {};
   }
-  if (parsed->verb > Verb::write && std::ranges::contains(query.connections, levels_of(parsed->target).front()))
-    return read_only(parsed->target);
-  if (parsed->verb == Verb::create_schema) {
-    sql = concat("CREATE SCHEMA ", parsed->is_conditional ? "IF NOT EXISTS " : "", schema_text(parsed->target));
-  } else if (parsed->verb == Verb::drop_schema) {
-    sql = concat("DROP SCHEMA ", parsed->is_conditional ? "IF EXISTS " : "", schema_text(parsed->target));
-  } else {
-    CARBON_TRY(Qualifier(text, query.space, query.connections, views, 0).run(*parsed, contents));
-    sql = text.edited();
+  if (verb == Verb::create_schema || verb == Verb::drop_schema) {
+    target = levels_of(parsed->target);
+    return std::ranges::contains(query.connections, target.front()) ? read_only(target) : Result<void>();
   }
-  CARBON_ASSIGN(names, check_inside_box(sql));
-  if (const auto table = table_described_by(sql)) sql = concat("FROM pragma_show(", quoted_text(*table), ")");
-  return {};
+  CARBON_TRY(qualify(query, *parsed, contents, catalog));
+  sql = numbered_->edited();
+  return check_inside_box(sql);
 }
 
-Result<Translation> Translation::of(const sql::Query& query, const CatalogClient* views) {
+Result<Translation> Translation::of(const sql::Query& query, lake::CatalogClient& catalog) {
   Translation translation(query.text);
-  const Result<void> done = translation.translate(query, views);
+  const Result<void> done = translation.translate(query, catalog);
   if (!done) return Failure(translation.explain(done.error()));
   return translation;
 }
 
 Error Translation::explain(const Error& error) const {
-  auto [explained, position] = read_error(error);
+  auto [explained, is_duckdbs, position] = read_error(error);
+  // A read that fails on its values has left nothing behind.
+  if (is_duckdbs && verb == Verb::read && explained.kind == ErrorKind::unprocessable) explained.kind = ErrorKind::bad_request;
   if (!position) return explained;
   const std::string_view before =
       std::string_view(typed_.original()).substr(0, typed_.origin_of(numbered_->origin_of(*position)));

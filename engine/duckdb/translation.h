@@ -1,8 +1,8 @@
 #pragma once
 
 #include "engine/duckdb/box.h"
-#include "engine/duckdb/catalog_client.h"
 #include "engine/duckdb/text.h"
+#include "engine/lake/catalog_client.h"
 
 namespace carbon::engine::duck {
 
@@ -10,15 +10,21 @@ namespace carbon::engine::duck {
 /// the attached catalog, where a namespace of any depth is one schema.
 class Translation {
  public:
-  /// With `views`, every table's name is first tried as a view's, whose query then takes its place. Fails unless the
-  /// result is inside the box: see inspect(). It names nothing outside the attached catalog.
-  static Result<Translation> of(const sql::Query& query, const CatalogClient* views);
+  /// Resolves the statement's names, and puts each view's query in its place. Fails unless the result is inside the
+  /// box: see inspect(). It names nothing outside the attached catalog.
+  static Result<Translation> of(const sql::Query& query, lake::CatalogClient& catalog);
 
-  std::string sql;
+  // As Parsed has them, but that the target has its whole name.
+  Verb verb = Verb::read;
+  Name target;
+  bool is_conditional = false;
+  std::string_view command;
+  bool only_explains = false;
+
+  std::string sql;                                 ///< for the verbs that DuckDB runs
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
-  std::vector<Name> names;                         ///< of its tables, or its schema
-  bool writes = false;
-  std::optional<Show> show;  ///< if set, there is nothing to run
+  lake::Objects objects;                           ///< under each name that it reads or writes, all at one moment
+  std::optional<Show> show;                        ///< if set, there is nothing to run
 
   /// One of DuckDB's errors about `sql`, as the user should see it.
   Error explain(const Error& error) const;
@@ -26,7 +32,8 @@ class Translation {
  private:
   explicit Translation(const std::string& typed) : typed_(with_plain_spaces(typed)) {}
 
-  Result<void> translate(const sql::Query& query, const CatalogClient* views);
+  Result<void> translate(const sql::Query& query, lake::CatalogClient& catalog);
+  Result<void> qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents, lake::CatalogClient& catalog);
   void number_parameters(const std::vector<sql::Parameter>& parameters);
 
   Text typed_;

@@ -3,15 +3,11 @@
 #include "engine/duckdb/prelude.h"
 // After it:
 #include <duckdb/function/scalar_function.hpp>
-#include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/planner/binder.hpp>
-#include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression_binder.hpp>
-#include <duckdb/planner/expression_binder/having_binder.hpp>
-#include <duckdb/planner/expression_binder/qualify_binder.hpp>
 
 #include "engine/duckdb/text.h"
 
@@ -21,32 +17,23 @@ namespace {
 /// Takes the word that was written, and the name to give for it.
 constexpr const char* user_function = "carbon_user";
 
-bool is_having_or_qualify(const duckdb::ExpressionBinder& scope) {
-  return dynamic_cast<const duckdb::HavingBinder*>(&scope) != nullptr ||
-         dynamic_cast<const duckdb::QualifyBinder*>(&scope) != nullptr;
-}
-
-/// DuckDB looks for a column of that name in the query itself, but tries the function before the columns and aliases of
-/// the queries around it, and in HAVING and QUALIFY before the query's own aliases.
-duckdb::unique_ptr<duckdb::FunctionData> refuse_if_ambiguous(
-    duckdb::ScalarFunctionBindInput& input, duckdb::ScalarFunction&,
-    duckdb::vector<duckdb::unique_ptr<duckdb::Expression>>& arguments) {
-  const std::string word = arguments.front()->Cast<duckdb::BoundConstantExpression>().value.ToString();
-  const duckdb::ColumnRefExpression column(word);
-  bool is_outer = false;
-  for (duckdb::ExpressionBinder& scope : input.binder.GetActiveBinders() | std::views::reverse) {
-    if (duckdb::ErrorData missing; is_outer && scope.QualifyColumnName(column, word, missing)) {
-      throw duckdb::BinderException(fmt::format(
-          "In a subquery, {0} could be the outer query's column or the caller's name; write TABLE.{0} for the column",
-          word));
-    }
-    if ((is_outer || is_having_or_qualify(scope)) && scope.DoesColumnAliasExist(column)) {
+/// DuckDB looks for a column or an alias of that name in the query itself, but tries the function before those of the
+/// queries around it.
+duckdb::unique_ptr<duckdb::FunctionData> refuse_if_ambiguous(duckdb::BindScalarFunctionInput& input) {
+  const std::string word = input.GetConstant(0).ToString();
+  for (duckdb::ExpressionBinder& scope : input.GetBinder().GetEnclosingScopes()) {
+    duckdb::ColumnRefExpression column{duckdb::Identifier(word)};
+    if (scope.ClaimsAlias(column)) {
       throw duckdb::BinderException(
           fmt::format("In HAVING, QUALIFY or a subquery, {} could be the select item of that name or the caller's "
                       "name; give the item another alias",
                       word));
     }
-    is_outer = true;
+    if (scope.ResolveColumn(column, 0).found) {
+      throw duckdb::BinderException(fmt::format(
+          "In a subquery, {0} could be the outer query's column or the caller's name; write TABLE.{0} for the column",
+          word));
+    }
   }
   return nullptr;
 }
@@ -61,8 +48,8 @@ Result<void> set_user(Connection& connection, const std::string& name) {
   using duckdb::LogicalType;
   duckdb::ScalarFunction function(user_function, {LogicalType::VARCHAR, LogicalType::VARCHAR}, LogicalType::VARCHAR,
                                   give_name);
-  function.SetBindExtendedCallback(refuse_if_ambiguous);
-  duckdb::DatabaseInstance& database = duckdb::DatabaseInstance::GetDatabase(*connection.native().context);
+  function.SetBindCallback(refuse_if_ambiguous);
+  duckdb::DatabaseInstance& database = connection.database();
   duckdb::ExtensionLoader(database, "carbon").RegisterFunction(function);
   // Temporary macros hide the built-in ones, and a column of such a name still comes first.
   for (const std::string_view word : user_words) {

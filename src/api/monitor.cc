@@ -118,7 +118,7 @@ Result<void> Monitor::job_ran(const std::string& job, Result<void> outcome) {
   return outcome;
 }
 
-void Monitor::planned(const std::string& tenant, std::string_view state, const planning::Tally& tally) {
+void Monitor::planned(const std::string& tenant, std::string_view state, const iceberg::Tally& tally) {
   metrics_->plans.Add({{"tenant", tenant}, {"outcome", std::string(state)}}).Increment();
   metrics_->planned_files.Add({{"tenant", tenant}}).Increment(static_cast<double>(tally.data_files));
   for (const auto& [how, count] : {std::pair{"pruned", tally.manifests_pruned},

@@ -6,7 +6,7 @@
 
 #include "base/enum_names.h"
 #include "http/server.h"
-#include "planning/tally.h"
+#include "iceberg/scan/tally.h"
 
 namespace carbon::api {
 
@@ -27,7 +27,7 @@ class Monitor final : public http::Observer {
   /// Counts a run of a background job, and passes its outcome on.
   Result<void> job_ran(const std::string& job, Result<void> outcome);
 
-  void planned(const std::string& tenant, std::string_view state, const planning::Tally& tally);
+  void planned(const std::string& tenant, std::string_view state, const iceberg::Tally& tally);
 
   /// In Prometheus's text format.
   std::string metrics_text() const;

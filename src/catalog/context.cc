@@ -55,12 +55,12 @@ Result<Context> Context::in_platform(Catalog& catalog, identity::Caller caller, 
   return context;
 }
 
-void Context::audit(access::Target target, bool allowed, std::optional<Privilege> missing) const {
+void Context::audit(std::string_view action, access::Target target, bool allowed, std::optional<Privilege> missing) const {
   // A tenant's principal at the platform's door is that tenant's business.
   catalog_.access_log.record(caller_.home().is_nil() ? tenant_->id : caller_.home(),
                              {.principal = caller_.name,
                               .acting_for = caller_.acting_for(),
-                              .action = action_.name,
+                              .action = action,
                               .target = target,
                               .allowed = allowed,
                               .missing = missing,
@@ -68,7 +68,8 @@ void Context::audit(access::Target target, bool allowed, std::optional<Privilege
 }
 
 void Context::finish() const {
-  if (action_.reads && read_) audit(*read_, true, std::nullopt);
+  if (!action_.reads) return;
+  for (const auto& [action, target] : reads_) audit(action, target, true, std::nullopt);
 }
 
 Result<void> Context::make_room_for_events() const {

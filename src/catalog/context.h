@@ -1,5 +1,7 @@
 #pragma once
 
+#include <boost/container/small_vector.hpp>
+
 #include <functional>
 #include <optional>
 
@@ -76,8 +78,13 @@ class Context {
 
   /// Notes that the request was allowed to read the target. The event waits for finish(), since a request that would
   /// block runs again and must count once.
-  void note_read(access::Target target) const { read_ = read_.value_or(target); }
-  void note_refusal(access::Target target, std::optional<Privilege> missing) const { audit(target, false, missing); }
+  void note_read(access::Target target) const {
+    if (reads_.empty()) reads_.emplace_back(action_.name, target);
+  }
+  /// For a request that stands for several, each with an action of its own.
+  using Reads = boost::container::small_vector<std::pair<std::string_view, access::Target>, 1>;
+  void set_reads(Reads reads) const { reads_ = std::move(reads); }
+  void note_refusal(access::Target target, std::optional<Privilege> missing) const { audit(action_.name, target, false, missing); }
   /// Call when the request has its answer.
   void finish() const;
 
@@ -97,7 +104,7 @@ class Context {
   Context(Catalog& catalog, identity::Caller caller, StatePtr platform, TenantPtr tenant, Action action,
           Blocking blocking);
 
-  void audit(access::Target target, bool allowed, std::optional<Privilege> missing) const;
+  void audit(std::string_view action, access::Target target, bool allowed, std::optional<Privilege> missing) const;
   Result<void> make_room_for_events() const;
   Result<access::Actor> actor_in(const State& state, const State& platform) const;
 
@@ -107,7 +114,7 @@ class Context {
   TenantPtr tenant_;
   Action action_;
   Blocking blocking_;
-  mutable std::optional<access::Target> read_;
+  mutable Reads reads_;
 };
 
 }  // namespace carbon::catalog

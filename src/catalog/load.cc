@@ -63,25 +63,63 @@ Result<void> check_dialect(const Metadata& metadata, const TableName& name, cons
                      join(dialects, " and "), engine);
 }
 
+/// What an engine loads is kept for its statement's lineage, and for the rules on its result and its session.
+Result<Loaded> load_named(const View& view, const View::Found& found, const TableName& name, WantKey want_key) {
+  const Context& context = view.context();
+  Result<Loaded> loaded = load_found(view, found, want_key);
+  const identity::Engine* engine = context.caller().engine.get();
+  if (engine != nullptr && failed_with(loaded, ErrorKind::not_ready))
+    context.catalog().engine_operations.note_delay(*engine, found.table->id, loaded.error().message);
+  if (engine != nullptr && loaded) {
+    if (found.table->kind == Kind::view) CARBON_TRY(check_dialect(*loaded->metadata, name, engine->name));
+    const auto snapshot_id =
+        loaded->projection ? loaded->projection->basis.snapshot_id : found.table->facts.snapshot_id;
+    const LoadedTable table{found.table->id, loaded->key != nullptr, loaded->is_current() ? snapshot_id : std::nullopt};
+    CARBON_TRY(context.catalog().engine_operations.note_table(context.caller(), table, context.blocking()));
+  }
+  return loaded;
+}
+
+Result<std::vector<std::optional<Loaded>>> load_in(const View& view, std::span<const TableName> names) {
+  std::vector<std::optional<View::Found>> found;
+  Context::Reads reads;
+  for (const TableName& name : names) {
+    Result<View::Found> each = view.find_table(std::nullopt, name, std::nullopt);
+    found.emplace_back();
+    if (failed_with(each, ErrorKind::no_such_table)) continue;
+    CARBON_ASSIGN(found.back(), std::move(each));
+    const Table& table = *found.back()->table;
+    reads.emplace_back(table.kind == Kind::view ? "view.load" : "table.load", table.target());
+  }
+  // Before any load, since a request that waits for a projection is audited when it begins to wait.
+  view.context().set_reads(std::move(reads));
+  std::vector<std::optional<Loaded>> all(names.size());
+  for (const auto& [name, table, loaded] : std::views::zip(names, found, all)) {
+    if (!table) continue;
+    CARBON_ASSIGN(loaded, load_named(view, *table, name, WantKey::yes));
+  }
+  return all;
+}
+
 }  // namespace
 
 Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key) {
   CARBON_TRY(look_upstream(context, kind, name));
   CARBON_ASSIGN(const View view, context.view());
   CARBON_ASSIGN(const View::Found found, view.find_table(kind, name, std::nullopt));
-  Result<Loaded> loaded = load_found(view, found, want_key);
-  const identity::Engine* engine = context.caller().engine.get();
-  if (engine != nullptr && failed_with(loaded, ErrorKind::not_ready))
-    context.catalog().engine_operations.note_delay(*engine, found.table->id, loaded.error().message);
-  if (engine != nullptr && loaded) {
-    if (kind == Kind::view) CARBON_TRY(check_dialect(*loaded->metadata, name, engine->name));
-    const bool is_current = loaded->metadata->version == loaded->table->version;
-    const auto snapshot_id =
-        loaded->projection ? loaded->projection->basis.snapshot_id : found.table->facts.snapshot_id;
-    const LoadedTable table{found.table->id, loaded->key != nullptr, is_current ? snapshot_id : std::nullopt};
-    CARBON_TRY(context.catalog().engine_operations.note_table(context.caller(), table, context.blocking()));
+  return load_named(view, found, name, want_key);
+}
+
+Result<std::vector<std::optional<Loaded>>> load_together(const Context& context, std::span<const TableName> names) {
+  for (const TableName& name : names) CARBON_TRY(look_upstream(context, std::nullopt, name));
+  // The database keeps only the newest metadata, so one that is not in memory may have been replaced meanwhile.
+  for (int tries = 0; tries < 100; ++tries) {
+    CARBON_ASSIGN(const View view, context.view());
+    CARBON_ASSIGN(auto all, load_in(view, names));
+    if (std::ranges::all_of(all, [](const auto& each) { return !each || each->is_current(); })) return all;
+    CARBON_TRY(context.catalog().states.latest(context.tenant().id));
   }
-  return loaded;
+  return unavailable("The tables changed too often to be read at one moment; try again");
 }
 
 Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key) {
@@ -102,6 +140,8 @@ Result<Loaded> load_again(const Context& context, std::string_view table_id, Wan
 
 Result<std::shared_ptr<const std::string>> refs_only(const Context& context, const Metadata& metadata) {
   const auto trim = [&] -> Result<std::string> {
+    if (const ParsedPtr known = context.catalog().metadata.parsed(context.tenant().id, metadata.version))
+      return iceberg::serialize(*known, iceberg::Snapshots::refs);
     CARBON_ASSIGN(const iceberg::TableMetadata parsed, parse_table(metadata));
     return iceberg::serialize(parsed, iceberg::Snapshots::refs);
   };

@@ -12,6 +12,9 @@ struct Loaded {
   KeyPtr key;                                 ///< null unless one was asked for and the caller may read data
   std::optional<ScanPlanning> scan_planning;  ///< nothing if the choice is left to the client
   ProjectionPtr projection;                   ///< if that is what the rest is about
+
+  /// Whether the metadata is of the table's version, and not of a later one.
+  bool is_current() const { return metadata->version == table->version; }
 };
 
 enum class WantKey : bool { no, yes };
@@ -21,6 +24,9 @@ std::optional<ScanPlanning> planning_of(const View& view, const View::Found& fou
 
 /// The one load. When it is warm it does not block, parse or copy the metadata.
 Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key);
+
+/// Tables and views with their keys, all as they were at one revision. A name that the caller cannot see has nothing.
+Result<std::vector<std::optional<Loaded>>> load_together(const Context& context, std::span<const TableName> names);
 
 /// Adds a key to what a create or a register has just stored.
 Result<Loaded> with_key(const Context& context, Loaded created, WantKey want_key);

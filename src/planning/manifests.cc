@@ -1,135 +1,22 @@
 #include "planning/manifests.h"
 
-#include <ranges>
-
-#include "base/read_ahead.h"
 #include "base/text.h"
 #include "tenancy/locations.h"
 
 namespace carbon::planning {
-namespace {
 
-using iceberg::ListedManifest;
-using iceberg::Manifest;
-using iceberg::ManifestList;
-using iceberg::Snapshot;
-
-constexpr std::size_t reads_at_once = 8;
-
-/// A path is never written twice. What is known beside it tells the files apart if a client has done so anyway.
-std::string identity_of(const Snapshot& snapshot) {
-  return fmt::format("list {} {}", snapshot.id, snapshot.manifest_list);
-}
-std::string identity_of(const ListedManifest& listed) {
-  return concat(std::to_string(listed.size_bytes), " ", listed.path);
-}
-
-std::string title_of(const Snapshot& snapshot) { return "manifest list " + snapshot.manifest_list; }
-std::string title_of(const ListedManifest& listed) { return "manifest " + listed.path; }
-
-Error blame(const auto& source, Error error) {
-  if (error.kind == ErrorKind::not_found) error.message = "there is no such file";
-  if (error.kind == ErrorKind::too_large) error.message += "; see the limit max_manifest_bytes";
-  if (error.kind != ErrorKind::unavailable && error.kind != ErrorKind::internal) error.kind = ErrorKind::unprocessable;
-  return {error.kind, printable(fmt::format("The {} cannot be read: {}", title_of(source), error.message))};
-}
-
-}  // namespace
-
-Result<Manifests> Manifests::of(const catalog::Context& context, catalog::TablePtr table, ManifestCache* cache,
-                                Guard still_wanted) {
-  Manifests manifests;
-  CARBON_ASSIGN(manifests.store_, context.store());
-  manifests.tenant_ = context.tenant().id;
-  manifests.table_ = std::move(table);
-  manifests.cache_ = cache;
-  manifests.max_bytes_ = context.limits().max_manifest_bytes;
-  manifests.still_wanted_ = std::move(still_wanted);
-  return manifests;
-}
-
-Result<std::string> Manifests::fetch(const std::string& path, std::size_t max_bytes) const {
-  if (!tenancy::holds_file(table_->locations, path)) return bad_request("it is outside the table's locations");
-  return store_->get(path, max_bytes);
-}
-
-Result<ManifestList> Manifests::read(const Snapshot& snapshot, std::size_t max_bytes) const {
-  if (!snapshot.manifest_list.empty()) {
-    CARBON_ASSIGN(const std::string bytes, fetch(snapshot.manifest_list, max_bytes));
-    CARBON_ASSIGN(ManifestList list, iceberg::parse_manifest_list(bytes, max_bytes));
-    if (list.manifests.empty() && snapshot.summary.find("total-data-files").and_then(parse_integer) > 0) {
-      return bad_request("it is cut off after its header");
-    }
-    return list;
-  }
-  ManifestList list;
-  for (const std::string& path : snapshot.manifests.value()) {
-    list.manifests.push_back({.path = path});
-    list.memory_bytes += sizeof(ListedManifest) + path.size();
-  }
-  return list;
-}
-
-Result<Manifest> Manifests::read(const ListedManifest& listed, std::size_t max_bytes) const {
-  CARBON_ASSIGN(const std::string bytes, fetch(listed.path, max_bytes));
-  CARBON_ASSIGN(Manifest manifest, iceberg::parse_manifest(bytes, max_bytes));
-  // Avro does not show a cut between two blocks. Either figure alone may just be a writer's slip.
-  if (manifest.size_bytes < listed.size_bytes && std::ssize(manifest.files) < listed.live_files.value_or(INT64_MAX)) {
-    return bad_request("it is cut off after {} of {} bytes", manifest.size_bytes, listed.size_bytes);
-  }
-  return manifest;
-}
-
-/// Gives how many were not in the cache.
-template <class Parsed, class Source>
-Result<std::int64_t> Manifests::visit_all(std::span<const Source* const> sources, const auto& visit) {
-  using Entry = ManifestCache::Pointer;
-  const auto key_of = [&](const Source& source) {
-    return concat(tenant_.raw(), table_->id.raw(), identity_of(source));
+Result<iceberg::Manifests> manifests_of(const catalog::Context& context, const catalog::TablePtr& table,
+                                        iceberg::ManifestCache* cache, iceberg::Manifests::Guard still_wanted) {
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
+  const auto fetch = [store, table](const std::string& path, std::size_t max_bytes) -> Result<std::string> {
+    if (!tenancy::holds_file(table->locations, path)) return bad_request("it is outside the table's locations");
+    return store->get(path, max_bytes);
   };
-  std::vector<Entry> cached;
-  std::vector<const Source*> missing;
-  for (const Source* source : sources) {
-    cached.push_back(cache_ != nullptr ? cache_->find(key_of(*source)) : nullptr);
-    if (!cached.back()) missing.push_back(source);
-  }
-  const auto load = [&](const Source& source, std::size_t max_bytes) -> Result<Entry> {
-    CARBON_ASSIGN(Parsed parsed, read(source, max_bytes));
-    const std::size_t bytes = parsed.memory_bytes;
-    Entry entry = std::make_shared<Entry::element_type>(std::move(parsed));
-    if (cache_ != nullptr) cache_->put(key_of(source), entry, bytes);
-    return entry;
-  };
-  // Those that are read ahead share the limit, and one that needs more is read again in its turn.
-  ReadAhead<Entry> reads(missing.size(), reads_at_once,
-                         [&](std::size_t index) { return load(*missing[index], max_bytes_ / reads_at_once); });
-  for (const auto& [source, known] : std::views::zip(sources, cached)) {
-    CARBON_TRY(still_wanted_());
-    Result<Entry> found = known ? std::exchange(known, nullptr) : reads.next();
-    if (failed_with(found, ErrorKind::too_large)) found = load(*source, max_bytes_);
-    if (!found) return Failure(blame(*source, std::move(found).error()));
-    const Entry& entry = *found;
-    CARBON_TRY(visit(*source, std::shared_ptr<const Parsed>(entry, &std::get<Parsed>(*entry))));
-  }
-  return std::ssize(missing);
-}
-
-Result<void> Manifests::each_list(std::span<const Snapshot* const> snapshots,
-                                  const std::function<Result<void>(const Snapshot&, const ListPtr&)>& visit) {
-  CARBON_TRY(visit_all<ManifestList>(snapshots, visit));
-  return {};
-}
-
-Result<void> Manifests::each(std::span<const ListedManifest* const> listed,
-                             const std::function<Result<void>(const ListedManifest&, const Manifest&)>& visit) {
-  const auto visit_one = [&](const ListedManifest& source, const std::shared_ptr<const Manifest>& manifest) {
-    Result<void> outcome = visit(source, *manifest);
-    return failed_with(outcome, ErrorKind::bad_request) ? Failure(blame(source, outcome.error())) : outcome;
-  };
-  CARBON_ASSIGN(const std::int64_t read, visit_all<Manifest>(listed, visit_one));
-  tally.manifests_read += read;
-  tally.manifests_cached += std::ssize(listed) - read;
-  return {};
+  return iceberg::Manifests({.fetch = fetch,
+                             .max_bytes = context.limits().max_manifest_bytes,
+                             .cache = cache,
+                             .table_key = concat(context.tenant().id.raw(), table->id.raw()),
+                             .still_wanted = std::move(still_wanted)});
 }
 
 }  // namespace carbon::planning

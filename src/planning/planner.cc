@@ -9,7 +9,8 @@
 #include "catalog/authority.h"
 #include "catalog/load.h"
 #include "catalog/restrictions.h"
-#include "planning/scan_files.h"
+#include "iceberg/scan/scan_files.h"
+#include "planning/manifests.h"
 
 namespace carbon::planning {
 namespace {
@@ -102,7 +103,7 @@ Result<Planner::JobPtr> Planner::submit(const catalog::Context& context, const c
 }
 
 void Planner::run(Job& job) {
-  Tally tally;
+  iceberg::Tally tally;
   const Instant end = this_instant() + std::chrono::seconds(options_.plan_seconds);
   Result<void> outcome = without_exceptions([&] -> Result<void> {
     const auto still_wanted = [&] -> Result<void> {
@@ -110,7 +111,7 @@ void Planner::run(Job& job) {
       if (this_instant() < end) return {};
       return too_large("The plan took too long: the limit plan_seconds is {}", options_.plan_seconds);
     };
-    CARBON_ASSIGN(Manifests manifests, Manifests::of(job.context, job.table, &cache_, still_wanted));
+    CARBON_ASSIGN(iceberg::Manifests manifests, manifests_of(job.context, job.table, &cache_, still_wanted));
     iceberg::TaskPage page(job.scan, job.null_partitions);
     CARBON_TRY(scan_files(job.scan, manifests, [&](const auto& data, auto deletes) -> Result<void> {
       if (page.tasks() >= options_.plan_page_tasks || page.bytes() >= max_page_bytes) {
@@ -144,7 +145,7 @@ Result<void> Planner::store(Job& job) {
   return {};
 }
 
-void Planner::finish(Job& job, Result<void> outcome, const Tally& tally) {
+void Planner::finish(Job& job, Result<void> outcome, const iceberg::Tally& tally) {
   {
     const std::scoped_lock lock(job.mutex);
     Plan& plan = job.plan;

@@ -17,7 +17,7 @@ class Planner {
   struct Job;
   using JobPtr = std::shared_ptr<Job>;
   /// Is told of each plan that ends here.
-  using Observer = std::function<void(const std::string& tenant, std::string_view state, const Tally&)>;
+  using Observer = std::function<void(const std::string& tenant, std::string_view state, const iceberg::Tally&)>;
 
   Planner(catalog::Catalog& catalog, const Options& options, Observer observer);
   ~Planner() { stop(); }
@@ -40,7 +40,7 @@ class Planner {
   void await(Uuid plan, Waiters::Resume resume);
   Result<void> cancel(const catalog::Context& context, const catalog::TableName& name, std::string_view id);
 
-  ManifestCache& cache() { return cache_; }
+  iceberg::ManifestCache& cache() { return cache_; }
 
   /// To be called every second: vouches for its plans, stops those that were cancelled, and deletes the expired.
   Result<void> tend();
@@ -49,12 +49,12 @@ class Planner {
   void run(Job& job);
   Result<void> add_page(Job& job, std::string tasks);
   Result<void> store(Job& job);
-  void finish(Job& job, Result<void> outcome, const Tally& tally);
+  void finish(Job& job, Result<void> outcome, const iceberg::Tally& tally);
   std::vector<JobPtr> jobs();
 
   const Options options_;
   const Observer observer_;
-  ManifestCache cache_;
+  iceberg::ManifestCache cache_;
   Plans plans_;
   Waiters waiters_;
   std::mutex mutex_;

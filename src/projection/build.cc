@@ -49,7 +49,7 @@ class Build {
     CARBON_ASSIGN(const iceberg::SchemaIndex schema, iceberg::SchemaIndex::of(source->current_schema()));
     CARBON_TRY(check_fit(turn_.restriction, schema));
     data_ms_ = std::min(time_of(*source), started_ms_);
-    TableMetadata target = empty_projection(*source, schema, turn_.restriction, context_.tenant().engine);
+    TableMetadata target = empty_projection(*source, schema, turn_.restriction);
     CARBON_ASSIGN(const std::unique_ptr<Increment> increment, find_increment(*source, target));
     CARBON_TRY(increment ? go_on_from_last(target) : start_afresh(target));
 
@@ -90,7 +90,7 @@ class Build {
     if (versions >= most_versions || (versions >= few_versions && before_.bytes > 2 * before_.data_bytes))
       return nullptr;
     CARBON_ASSIGN(auto manifests,
-                  planning::Manifests::of(context_, table_, &tools_.manifests, [this] { return still_wanted(); }));
+                  planning::manifests_of(context_, table_, &tools_.manifests, [this] { return still_wanted(); }));
     auto found = Increment::find(context_, table_, source, last_->basis.snapshot_id, manifests);
     // The earlier snapshot's files may have been deleted meanwhile, and a rebuild needs none of them.
     if (failed_with(found, ErrorKind::unprocessable)) return nullptr;

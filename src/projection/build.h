@@ -13,7 +13,7 @@ struct Tools {
   sql::Sessions& sessions;
   const sql::Addresses addresses;
   const std::int64_t max_seconds;
-  planning::ManifestCache& manifests;
+  iceberg::ManifestCache& manifests;
   const std::atomic<bool>& is_stopping;
 };
 

@@ -57,7 +57,7 @@ Increment::~Increment() {
 
 Result<std::optional<Increment::Gains>> Increment::compare(const iceberg::ManifestList& before,
                                                            const iceberg::ManifestList& now,
-                                                           planning::Manifests& manifests) {
+                                                           iceberg::Manifests& manifests) {
   std::multiset<std::string> had;
   CARBON_TRY(manifests.each(only_in(before, now), [&](const ListedManifest& listed, const iceberg::Manifest& manifest) {
     for (const iceberg::ContentFile& file : manifest.files) had.insert(identity_of(listed, file));
@@ -114,15 +114,15 @@ Result<void> Increment::write(const std::string& whole_list, const iceberg::Mani
 
 Result<std::unique_ptr<Increment>> Increment::find(const catalog::Context& context, const catalog::TablePtr& table,
                                                    const iceberg::TableMetadata& metadata,
-                                                   std::optional<std::int64_t> since, planning::Manifests& manifests) {
+                                                   std::optional<std::int64_t> since, iceberg::Manifests& manifests) {
   CARBON_ASSIGN(storage::StorePtr store, context.store());
   auto increment = std::make_unique<Increment>(std::move(store), table->location + "/metadata");
   if (metadata.current_snapshot_id() == since) return increment;
   std::vector<const iceberg::Snapshot*> snapshots{metadata.current_snapshot()};
   if (since) snapshots.push_back(metadata.find_snapshot(*since));
   if (std::ranges::contains(snapshots, nullptr) || snapshots.front()->manifest_list.empty()) return nullptr;
-  std::vector<planning::ListPtr> lists;
-  CARBON_TRY(manifests.each_list(snapshots, [&](const iceberg::Snapshot&, const planning::ListPtr& list) {
+  std::vector<iceberg::ListPtr> lists;
+  CARBON_TRY(manifests.each_list(snapshots, [&](const iceberg::Snapshot&, const iceberg::ListPtr& list) {
     lists.push_back(list);
     return Result<void>();
   }));

@@ -13,7 +13,7 @@ class Increment {
   /// from the manifests, whatever the summaries say.
   static Result<std::unique_ptr<Increment>> find(const catalog::Context& context, const catalog::TablePtr& table,
                                                  const iceberg::TableMetadata& metadata,
-                                                 std::optional<std::int64_t> since, planning::Manifests& manifests);
+                                                 std::optional<std::int64_t> since, iceberg::Manifests& manifests);
 
   Increment(storage::StorePtr store, std::string folder) : store_(std::move(store)), folder_(std::move(folder)) {}
   Increment(const Increment&) = delete;
@@ -28,7 +28,7 @@ class Increment {
   using Gains = std::map<std::string, std::vector<bool>, std::less<>>;
 
   static Result<std::optional<Gains>> compare(const iceberg::ManifestList& before, const iceberg::ManifestList& now,
-                                              planning::Manifests& manifests);
+                                              iceberg::Manifests& manifests);
   Result<void> write(const std::string& whole_list, const iceberg::ManifestList& now, const Gains& gains,
                      std::size_t max_bytes);
   Result<std::string> put(std::string_view bytes);

@@ -22,21 +22,12 @@ void each_field(std::vector<Field>& fields, const auto& visit) {
   }
 }
 
-/// For the other types it lists partitions without their bounds, so that readers would skip them all.
-bool suits_duckdb(const iceberg::SchemaIndex::Column& column) {
-  using enum iceberg::TypeKind;
-  return column.parent == nullptr && std::ranges::contains(std::array{int32, int64, float32, float64, decimal, date,
-                                                                      timestamp, timestamptz, string},
-                                                           column.field->type.kind);
-}
-
 /// The engine derives partitions from the masked values, so none could leak. Most would only be of no use.
 bool is_kept(const iceberg::PartitionField& field, const iceberg::SchemaIndex& schema,
-             const access::Restriction& restriction, std::string_view engine) {
+             const access::Restriction& restriction) {
   const auto* column = schema.find(field.source_id);
   const TransformKind kind = field.transform.kind;
   if (column == nullptr || kind == TransformKind::always_null || kind == TransformKind::unknown) return false;
-  if (engine == "duckdb" && !suits_duckdb(*column)) return false;
   const std::optional<access::Mask> mask = mask_over(column, restriction);
   return !mask || (*mask <= access::Mask::year && kind != TransformKind::bucket);
 }
@@ -48,7 +39,7 @@ void keep_properties(TableMetadata& table, std::initializer_list<std::string_vie
 }  // namespace
 
 TableMetadata empty_projection(const TableMetadata& source, const iceberg::SchemaIndex& schema,
-                               const access::Restriction& restriction, std::string_view engine) {
+                               const access::Restriction& restriction) {
   TableMetadata table{.uuid = source.uuid,
                       .last_column_id = source.last_column_id,
                       .current_schema_id = source.current_schema_id,
@@ -68,7 +59,7 @@ TableMetadata empty_projection(const TableMetadata& source, const iceberg::Schem
   const auto is_masked = [&](std::int32_t id) { return mask_over(schema.find(id), restriction).has_value(); };
   if (std::ranges::any_of(own.identifier_field_ids, is_masked)) own.identifier_field_ids.clear();
   for (const iceberg::PartitionField& field : source.default_spec().fields) {
-    if (is_kept(field, schema, restriction, engine))
+    if (is_kept(field, schema, restriction))
       table.specs.front().fields.push_back({++table.last_partition_id, field.source_id, field.name, field.transform});
   }
   return table;

@@ -9,7 +9,7 @@ namespace carbon::projection {
 /// Without snapshots or a location. Of the source it has the uuid, the comment, the current schema without its default
 /// values, and the partition fields on columns that are not masked.
 iceberg::TableMetadata empty_projection(const iceberg::TableMetadata& source, const iceberg::SchemaIndex& schema,
-                                        const access::Restriction& restriction, std::string_view engine);
+                                        const access::Restriction& restriction);
 
 /// The same for two projections if one's files are right for the other: names and comments do not count.
 std::string shape_of(const iceberg::TableMetadata& projection);

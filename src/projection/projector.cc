@@ -33,7 +33,7 @@ std::string progress_of(const Demand& demand, const catalog::ProjectionPtr& last
 
 }  // namespace
 
-Projector::Projector(catalog::Catalog& catalog, sql::Junction& junction, planning::ManifestCache& manifests,
+Projector::Projector(catalog::Catalog& catalog, sql::Junction& junction, iceberg::ManifestCache& manifests,
                      const Options& options)
     : catalog_(catalog),
       junction_(junction),
@@ -108,6 +108,7 @@ Failure Projector::ask_for(const catalog::View& view, const catalog::Table& tabl
                      name, demand.fault->shown);
   }
   start(key);
+  awaited.table = table.id;
   awaited.key = known.digest;
   if (!is_stopping_ && now_ms < awaited.since_ms + (options_.projection_wait_seconds * 1000)) context.awaited = awaited;
   return not_ready("The projection of {} {}; try again", name,

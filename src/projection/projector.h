@@ -12,7 +12,7 @@ namespace carbon::projection {
 /// share between threads.
 class Projector final : public catalog::ReadResolver {
  public:
-  Projector(catalog::Catalog& catalog, sql::Junction& junction, planning::ManifestCache& manifests,
+  Projector(catalog::Catalog& catalog, sql::Junction& junction, iceberg::ManifestCache& manifests,
             const Options& options);
   ~Projector() override { stop(); }
 
@@ -53,7 +53,7 @@ class Projector final : public catalog::ReadResolver {
 
   catalog::Catalog& catalog_;
   sql::Junction& junction_;
-  planning::ManifestCache& manifests_;
+  iceberg::ManifestCache& manifests_;
   const Options options_;
   const sql::Options engine_options_;
   sql::Sessions sessions_{engine_options_};

@@ -14,7 +14,7 @@ struct Options {
   std::string spark_url;
   std::int64_t duckdb_memory_bytes = 1024 * mib;
   bool duckdb_confinement = true;
-  std::size_t duckdb_sessions = 16;
+  std::size_t duckdb_sessions = 64;
   std::size_t spark_sessions = 64;
   std::int64_t session_idle_seconds = 1800;
   std::size_t max_running_statements = 16;

@@ -18,6 +18,7 @@ constexpr auto error_codes = std::to_array<std::pair<ErrorKind, std::string_view
     {ErrorKind::forbidden, "PERMISSION_DENIED"},
     {ErrorKind::not_found, "NOT_FOUND"},
     {ErrorKind::unprocessable, "EXECUTION_FAILED"},
+    {ErrorKind::commit_failed, "WRITE_CONFLICT"},
     {ErrorKind::too_large, "RESOURCE_EXHAUSTED"},
     {ErrorKind::unavailable, "TEMPORARILY_UNAVAILABLE"},
     {ErrorKind::gone, "CANCELED"},
@@ -90,6 +91,7 @@ json::Object to_json(const SessionSetup& setup) {
   return {{"engine", setup.engine},
           {"probe", setup.probe},
           {"catalog_url", setup.catalog_url},
+          {"resolve_url", setup.resolve_url},
           {"foreign_url", setup.foreign_url},
           {"warehouse", setup.warehouse},
           {"token", setup.token},
@@ -101,6 +103,7 @@ json::Object to_json(const SessionSetup& setup) {
           {"spill_folder", setup.spill_folder},
           {"spill_reserve_bytes", setup.spill_reserve_bytes},
           {"memory_bytes", setup.memory_bytes},
+          {"max_manifest_bytes", setup.max_manifest_bytes},
           {"confined", setup.confined},
           {"maintains", setup.maintains}};
 }
@@ -110,6 +113,7 @@ SessionSetup session_setup_in(const json::Value& message) {
   return {.engine = text("engine"),
           .probe = message.at("probe").as_bool(),
           .catalog_url = text("catalog_url"),
+          .resolve_url = text("resolve_url"),
           .foreign_url = text("foreign_url"),
           .warehouse = text("warehouse"),
           .token = text("token"),
@@ -121,6 +125,7 @@ SessionSetup session_setup_in(const json::Value& message) {
           .spill_folder = text("spill_folder"),
           .spill_reserve_bytes = message.at("spill_reserve_bytes").to_number<std::uint64_t>(),
           .memory_bytes = message.at("memory_bytes").as_int64(),
+          .max_manifest_bytes = message.at("max_manifest_bytes").to_number<std::size_t>(),
           .confined = message.at("confined").as_bool(),
           .maintains = message.at("maintains").as_bool()};
 }
@@ -135,7 +140,8 @@ json::Object to_json(const Query& query) {
           {"parameters", parameters},
           {"row_limit", query.row_limit},
           {"format", format_names[query.format]},
-          {"connections", json::to_array(query.connections)}};
+          {"connections", json::to_array(query.connections)},
+          {"pruning", query.prunes}};
 }
 
 Result<Query> parse_query(const json::Fields& fields) {
@@ -159,6 +165,7 @@ Result<Query> parse_query(const json::Fields& fields) {
   if (!known) return bad_request("format must be one of {}, not \"{}\"", fmt::join(format_names.names, ", "), format);
   query.format = *known;
   CARBON_ASSIGN(query.connections, fields.value_or<std::vector<std::string>>("connections"));
+  CARBON_ASSIGN(query.prunes, fields.value_or("pruning", true));
   return query;
 }
 
@@ -180,7 +187,8 @@ Error fault_in(const json::Value& value) {
 }
 
 bool is_harmless(ErrorKind kind) {
-  return kind == ErrorKind::bad_request || kind == ErrorKind::forbidden || kind == ErrorKind::not_found;
+  return kind == ErrorKind::bad_request || kind == ErrorKind::forbidden || kind == ErrorKind::not_found ||
+         kind == ErrorKind::commit_failed;
 }
 
 }  // namespace carbon::sql

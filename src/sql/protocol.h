@@ -23,6 +23,7 @@ struct SessionSetup {
   std::string engine;
   bool probe = false;  ///< only say whether the engine is up, as the answer to this message
   std::string catalog_url;
+  std::string resolve_url;
   std::string foreign_url;
   std::string warehouse;
   std::string token;
@@ -34,6 +35,7 @@ struct SessionSetup {
   std::string spill_folder;
   std::uint64_t spill_reserve_bytes = 0;
   std::int64_t memory_bytes = 0;
+  std::size_t max_manifest_bytes = 0;
   bool confined = true;
   bool maintains = false;  ///< whether it may call the procedures that compact a table
 };
@@ -54,6 +56,7 @@ struct Query {
   std::int64_t row_limit = INT64_MAX;
   Format format = Format::json_array;
   std::vector<std::string> connections;  ///< the names of those that the caller can see
+  bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
 };
 
 json::Object to_json(const SessionSetup& setup);

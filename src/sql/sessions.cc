@@ -18,12 +18,16 @@ std::string storage_url(const catalog::Context& context, const std::string& carb
 SessionSetup setup_for(const catalog::Context& context, const Engine& engine, const Addresses& addresses,
                        std::string_view catalog_path) {
   const std::string& carbon_url = engine.is_embedded ? addresses.embedded : addresses.remote;
+  const std::string prefix = context.tenant().coordinates().prefix();
+  const std::string engine_url = concat(carbon_url, "/api/engine/", prefix);
   return {.engine = std::string(engine.name),
           .catalog_url = concat(carbon_url, catalog_path),
-          .foreign_url = concat(carbon_url, "/api/engine/", context.tenant().coordinates().prefix(), "/foreign"),
-          .warehouse = context.tenant().coordinates().prefix(),
+          .resolve_url = (catalog_path == builds_path ? concat(carbon_url, builds_path, "/v1/", prefix) : engine_url) + "/resolve",
+          .foreign_url = engine_url + "/foreign",
+          .warehouse = prefix,
           .bucket = context.address().bucket,
-          .storage_url = storage_url(context, carbon_url)};
+          .storage_url = storage_url(context, carbon_url),
+          .max_manifest_bytes = context.limits().max_manifest_bytes};
 }
 
 /// As `current_user()` in a policy has it. Of a service and the person that it acts for, it is the person.

@@ -4,12 +4,16 @@
 #include <aws/core/auth/AWSCredentialsProviderChain.h>
 #include <aws/core/client/DefaultRetryStrategy.h>
 #include <aws/s3/S3Client.h>
+#include <aws/s3/model/AbortMultipartUploadRequest.h>
+#include <aws/s3/model/CompleteMultipartUploadRequest.h>
+#include <aws/s3/model/CreateMultipartUploadRequest.h>
 #include <aws/s3/model/DeleteObjectRequest.h>
 #include <aws/s3/model/DeleteObjectsRequest.h>
 #include <aws/s3/model/GetObjectRequest.h>
 #include <aws/s3/model/HeadObjectRequest.h>
 #include <aws/s3/model/ListObjectsV2Request.h>
 #include <aws/s3/model/PutObjectRequest.h>
+#include <aws/s3/model/UploadPartRequest.h>
 #include <aws/sts/STSClient.h>
 #include <aws/sts/model/AssumeRoleRequest.h>
 
@@ -54,7 +58,21 @@ Configuration configuration_for(const S3Client::Options& options, const std::str
   return configuration;
 }
 
+class CurrentKey final : public Aws::Auth::AWSCredentialsProvider {
+ public:
+  explicit CurrentKey(std::function<StorageKey()> ask) : ask_(std::move(ask)) {}
+
+  Aws::Auth::AWSCredentials GetAWSCredentials() override {
+    const StorageKey key = ask_();
+    return {key.access_key_id, key.secret_access_key, key.session_token};
+  }
+
+ private:
+  std::function<StorageKey()> ask_;
+};
+
 std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials_for(const S3Client::Options& options) {
+  if (options.current_key) return std::make_shared<CurrentKey>(options.current_key);
   if (!options.key) return std::make_shared<Aws::Auth::DefaultAWSCredentialsProviderChain>();
   return std::make_shared<Aws::Auth::SimpleAWSCredentialsProvider>(
       options.key->access_key_id, options.key->secret_access_key, options.key->session_token);
@@ -80,19 +98,25 @@ Result<void> outcome_of(const auto& outcome) {
   return {};
 }
 
+std::shared_ptr<std::iostream> body_of(std::string_view data) {
+  // Opened for reading only, so nothing is written through the cast.
+  return std::make_shared<std::spanstream>(std::span(const_cast<char*>(data.data()), data.size()), std::ios::in);
+}
+
 }  // namespace
 
 struct S3Client::Sdk {
   explicit Sdk(const Options& options)
-      : credentials(credentials_for(options)),
-        s3(credentials, nullptr, s3_configuration(options)),
-        sts(credentials, nullptr,
-            configuration_for<Aws::STS::STSClientConfiguration>(
-                options, options.sts_endpoint.empty() ? options.address.endpoint : options.sts_endpoint)) {}
+      : credentials(credentials_for(options)), s3(credentials, nullptr, s3_configuration(options)) {
+    if (options.current_key) return;  // such a key is temporary, and can assume no role
+    sts.emplace(credentials, nullptr,
+                configuration_for<Aws::STS::STSClientConfiguration>(
+                    options, options.sts_endpoint.empty() ? options.address.endpoint : options.sts_endpoint));
+  }
 
   std::shared_ptr<Aws::Auth::AWSCredentialsProvider> credentials;
   Aws::S3::S3Client s3;
-  Aws::STS::STSClient sts;
+  std::optional<Aws::STS::STSClient> sts;
 };
 
 S3Client::S3Client(const Options& options) : bucket_(options.address.bucket) {
@@ -105,9 +129,7 @@ S3Client::~S3Client() = default;
 Result<void> S3Client::put(const std::string& key, std::string_view data) const {
   auto request = s3::PutObjectRequest().WithBucket(bucket_).WithKey(key);
   request.SetContentType("application/octet-stream");
-  // Opened for reading only, so nothing is written through the cast.
-  const std::span bytes(const_cast<char*>(data.data()), data.size());
-  request.SetBody(std::make_shared<std::spanstream>(bytes, std::ios::in));
+  request.SetBody(body_of(data));
   return outcome_of(sdk_->s3.PutObject(request));
 }
 
@@ -124,6 +146,21 @@ Result<std::string> S3Client::get(const std::string& key, std::size_t max_bytes)
   std::string data(std::istreambuf_iterator<char>(outcome.GetResult().GetBody()), {});
   if (data.size() > max_bytes) return too_large("{} has more than the limit of {} bytes", key, max_bytes);
   return data;
+}
+
+Result<void> S3Client::read(const std::string& key, std::uint64_t offset, std::span<char> out) const {
+  if (out.empty()) return {};
+  const std::uint64_t end = offset + out.size();
+  auto outcome = sdk_->s3.GetObject(
+      s3::GetObjectRequest().WithBucket(bucket_).WithKey(key).WithRange(fmt::format("bytes={}-{}", offset, end - 1)));
+  if (outcome.IsSuccess()) {
+    if (outcome.GetResult().GetBody().read(out.data(), std::ssize(out))) return {};
+  } else if (const auto& error = outcome.GetError(); error.GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY) {
+    return not_found("NoSuchKey: there is no {}", key);
+  } else if (error.GetResponseCode() != HttpResponseCode::REQUESTED_RANGE_NOT_SATISFIABLE) {
+    return failure_of(error);
+  }
+  return bad_request("it has fewer than {} bytes", end);
 }
 
 Result<bool> S3Client::exists(const std::string& key) const {
@@ -166,6 +203,36 @@ Result<S3Client::Page> S3Client::list(const std::string& prefix, const std::stri
   return page;
 }
 
+Result<S3Client::Upload> S3Client::begin_upload(const std::string& key) const {
+  const auto outcome = sdk_->s3.CreateMultipartUpload(
+      s3::CreateMultipartUploadRequest().WithBucket(bucket_).WithKey(key).WithContentType("application/octet-stream"));
+  CARBON_TRY(outcome_of(outcome));
+  return Upload{key, outcome.GetResult().GetUploadId()};
+}
+
+Result<void> S3Client::put_part(Upload& upload, std::string_view data) const {
+  auto request = s3::UploadPartRequest().WithBucket(bucket_).WithKey(upload.key).WithUploadId(upload.id);
+  request.SetPartNumber(static_cast<int>(upload.etags.size()) + 1);
+  request.SetBody(body_of(data));
+  const auto outcome = sdk_->s3.UploadPart(request);
+  CARBON_TRY(outcome_of(outcome));
+  upload.etags.push_back(outcome.GetResult().GetETag());
+  return {};
+}
+
+Result<void> S3Client::finish_upload(const Upload& upload) const {
+  s3::CompletedMultipartUpload parts;
+  int number = 0;
+  for (const std::string& etag : upload.etags) parts.AddParts(s3::CompletedPart().WithPartNumber(++number).WithETag(etag));
+  auto request = s3::CompleteMultipartUploadRequest().WithBucket(bucket_).WithKey(upload.key).WithUploadId(upload.id);
+  return outcome_of(sdk_->s3.CompleteMultipartUpload(request.WithMultipartUpload(parts)));
+}
+
+Result<void> S3Client::abort_upload(const Upload& upload) const {
+  return outcome_of(sdk_->s3.AbortMultipartUpload(
+      s3::AbortMultipartUploadRequest().WithBucket(bucket_).WithKey(upload.key).WithUploadId(upload.id)));
+}
+
 Result<StorageKey> S3Client::assume_role(const std::string& role_arn, const std::string& session_name,
                                          const std::string& policy, std::int64_t lifetime_s) const {
   auto request = Aws::STS::Model::AssumeRoleRequest()
@@ -173,7 +240,7 @@ Result<StorageKey> S3Client::assume_role(const std::string& role_arn, const std:
                      .WithPolicy(policy)
                      .WithDurationSeconds(static_cast<int>(lifetime_s));
   if (!role_arn.empty()) request.SetRoleArn(role_arn);
-  const auto outcome = sdk_->sts.AssumeRole(request);
+  const auto outcome = sdk_->sts.value().AssumeRole(request);
   CARBON_TRY(outcome_of(outcome));
   const Aws::STS::Model::Credentials& given = outcome.GetResult().GetCredentials();
   if (given.GetSessionToken().empty()) return unavailable("AssumeRole was answered without a temporary key");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -18,6 +19,8 @@ class S3Client {
     StoreAddress address;
     /// Nothing for the machine's identity, which is the only case in which a cloud's metadata address is asked.
     std::optional<StorageKey> key;
+    /// In place of `key`. It is asked for each request, on the thread that makes the call.
+    std::function<StorageKey()> current_key;
     std::string sts_endpoint;  ///< if it is not the store's
     std::chrono::seconds timeout{20};
   };
@@ -34,12 +37,25 @@ class S3Client {
   Result<void> put(const std::string& key, std::string_view data) const;
   /// Fails with not_found, and with too_large beyond `max_bytes`.
   Result<std::string> get(const std::string& key, std::size_t max_bytes) const;
+  /// Fills `out` from `offset` on. Fails with not_found, and with bad_request if the object ends before that.
+  Result<void> read(const std::string& key, std::uint64_t offset, std::span<char> out) const;
   Result<bool> exists(const std::string& key) const;
   Result<void> remove(const std::string& key) const;
   /// At most 1,000.
   Result<void> remove_many(std::span<const std::string> keys) const;
   /// With a `delimiter`, what lies deeper is folded into groups.
   Result<Page> list(const std::string& prefix, const std::string& delimiter, const std::string& cursor) const;
+
+  /// An object that is put in parts. All but the last must have one size, of at least 5 MiB.
+  struct Upload {
+    std::string key;
+    std::string id;
+    std::vector<std::string> etags;
+  };
+  Result<Upload> begin_upload(const std::string& key) const;
+  Result<void> put_part(Upload& upload, std::string_view data) const;
+  Result<void> finish_upload(const Upload& upload) const;
+  Result<void> abort_upload(const Upload& upload) const;
 
   Result<StorageKey> assume_role(const std::string& role_arn, const std::string& session_name,
                                  const std::string& policy, std::int64_t lifetime_s) const;

@@ -37,9 +37,9 @@ Result<void> check_whole(const Snapshot& snapshot, const iceberg::ManifestList& 
 /// `take(path, bytes)`.
 Result<void> each_file(const Site& site, std::span<const Snapshot* const> snapshots, const auto& is_new,
                        const auto& take) {
-  CARBON_ASSIGN(planning::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
   std::deque<ListedManifest> chosen;
-  CARBON_TRY(manifests.each_list(snapshots, [&](const Snapshot& snapshot, const planning::ListPtr& list) {
+  CARBON_TRY(manifests.each_list(snapshots, [&](const Snapshot& snapshot, const iceberg::ListPtr& list) {
     take(snapshot.manifest_list, list->size_bytes);
     std::ranges::copy_if(list->manifests, std::back_inserter(chosen), is_new, &ListedManifest::path);
     return check_whole(snapshot, *list);

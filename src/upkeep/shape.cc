@@ -53,7 +53,7 @@ Result<Shape> shape_of(const Site& site) {
   CARBON_ASSIGN(const std::int64_t manifest_target,
                 iceberg::long_property(table.properties, "commit.manifest.target-size-bytes", 8 * mib, 1));
   CARBON_ASSIGN(const iceberg::Scan scan, iceberg::parse_scan(table, json::Object()));
-  CARBON_ASSIGN(planning::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
 
   // Two larger ones do not fit in one file, and would be rewritten as they are in every run.
   Shape shape{.small_below_bytes = file_target / 2};
@@ -75,7 +75,7 @@ Result<Shape> shape_of(const Site& site) {
     }
     return {};
   };
-  CARBON_TRY(manifests.each_list(scan.snapshots, [&](const iceberg::Snapshot&, const planning::ListPtr& list) {
+  CARBON_TRY(manifests.each_list(scan.snapshots, [&](const iceberg::Snapshot&, const iceberg::ListPtr& list) {
     const auto pointers = list->manifests | std::views::transform([](const ListedManifest& each) { return &each; });
     return manifests.each(std::ranges::to<std::vector>(pointers), count);
   }));

@@ -16,7 +16,7 @@ Result<json::Object> measure_sizes(const Site& site, std::size_t max_snapshots) 
     next = next->parent_id ? site.metadata->find_snapshot(*next->parent_id) : nullptr;
   }
 
-  CARBON_ASSIGN(planning::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
   std::map<std::string, Amount> measured;  // by path, since snapshots share most of their manifests
   const auto measure = [&](const ListedManifest& listed, const iceberg::Manifest& manifest) -> Result<void> {
     Amount& amount = measured[listed.path];
@@ -24,7 +24,7 @@ Result<json::Object> measure_sizes(const Site& site, std::size_t max_snapshots) 
     return {};
   };
   json::Array sizes;
-  const auto add_up = [&](const iceberg::Snapshot& snapshot, const planning::ListPtr& list) -> Result<void> {
+  const auto add_up = [&](const iceberg::Snapshot& snapshot, const iceberg::ListPtr& list) -> Result<void> {
     std::vector<const ListedManifest*> unread;
     for (const ListedManifest& listed : list->manifests) {
       if (measured.try_emplace(listed.path).second) unread.push_back(&listed);

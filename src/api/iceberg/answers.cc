@@ -5,6 +5,8 @@
 #include "api/iceberg/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
+#include "projection/statement.h"
+#include "sql/sessions.h"
 #include "catalog/publish.h"
 
 namespace carbon::api::iceberg_rest {
@@ -16,7 +18,8 @@ void append_field(std::string& out, std::string_view name, std::string_view valu
 }
 
 /// The fields of an object, without its braces: each setting under every name that some client reads it by.
-Result<std::string> key_fields(const Call& call, const catalog::Table& table, const storage::StorageKey& key) {
+Result<std::string> key_fields(const Call& call, const catalog::Table& table, const catalog::VendedKey& vended) {
+  const storage::StorageKey& key = vended.key;
   CARBON_ASSIGN(const std::string base_url, call.base_url());
   const storage::StoreAddress& address = call.context.address();
   const tenancy::Coordinates coordinates = call.context.tenant().coordinates();
@@ -33,11 +36,12 @@ Result<std::string> key_fields(const Call& call, const catalog::Table& table, co
   append_field(fields, "s3.region", address.region);
   append_field(fields, "client.region", address.region);
   // By id, so that a long job outlives a rename, and a staged table can be named at all. A build has its own path.
-  const std::string_view path = call.request.path;
-  const std::string own = path.starts_with(base_path)
-                              ? concat(base_path, "/v1/", coordinates.prefix(), "/namespaces/",
-                                       join(coordinates.opaque_namespace(), "%1F"), "/tables/", table.id_text())
-                              : std::string(path.substr(0, path.rfind("/credentials")));
+  const std::string own =
+      call.request.path.starts_with(sql::builds_path)
+          ? concat(sql::builds_path, "/v1/", coordinates.prefix(), "/namespaces/", projection::build_namespace,
+                   "/tables/", vended.writes ? projection::target_name : projection::source_name)
+          : concat(base_path, "/v1/", coordinates.prefix(), "/namespaces/", join(coordinates.opaque_namespace(), "%1F"),
+                   "/tables/", table.id_text());
   append_field(fields, "client.refresh-credentials-endpoint", concat(base_url, own, "/credentials"));
   return fields;
 }
@@ -59,7 +63,7 @@ Result<std::string> opening(const Call& call, const catalog::Loaded& loaded, For
   if (form != Form::committed) {
     std::string fields;
     if (loaded.key) {
-      CARBON_ASSIGN(fields, key_fields(call, *loaded.table, loaded.key->key));
+      CARBON_ASSIGN(fields, key_fields(call, *loaded.table, *loaded.key));
       out.reserve((2 * fields.size()) + 768);
       append_credentials(out, *loaded.table, fields);
       out += ',';
@@ -117,8 +121,26 @@ Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, 
   return response;
 }
 
+Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loaded, Form form, std::string_view known) {
+  const bool is_view = loaded.table->kind == catalog::Kind::view;
+  const bool is_whole = is_view || form == Form::full;
+  const std::string version = concat(loaded.metadata->version.hex(), is_whole ? "-all" : "-refs");
+  CARBON_ASSIGN(std::string out, opening(call, loaded, form));
+  if (version == known) {
+    out += "null";
+  } else if (is_whole) {
+    out += loaded.metadata->json;
+  } else {
+    CARBON_ASSIGN(const auto trimmed, catalog::refs_only(call.context, *loaded.metadata));
+    out += *trimmed;
+  }
+  append_field(out, "kind", is_view ? "view" : "table");
+  append_field(out, "version", version);
+  return out + '}';
+}
+
 Answer credentials_answer(const Call& call, const catalog::TableKey& vended) {
-  CARBON_ASSIGN(const std::string fields, key_fields(call, *vended.table, vended.key->key));
+  CARBON_ASSIGN(const std::string fields, key_fields(call, *vended.table, *vended.key));
   std::string out = "{";
   append_credentials(out, *vended.table, fields);
   return http::json_response(out + '}');

@@ -17,6 +17,9 @@ enum class Form : std::uint8_t {
 /// client never keeps a key that would not be given now.
 Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, Form form);
 
+/// A load's answer with its `kind` and `version`. Its metadata is null if the version is the one that is `known`.
+Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loaded, Form form, std::string_view known);
+
 Answer credentials_answer(const Call& call, const catalog::TableKey& vended);
 
 /// One page of a listing, with a `next-page-token` unless it is the last.

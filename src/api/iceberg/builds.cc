@@ -1,5 +1,6 @@
 #include "api/iceberg/answers.h"
 #include "api/iceberg/requests.h"
+#include "api/iceberg/resolve.h"
 #include "api/iceberg/routes.h"
 #include "projection/statement.h"
 #include "projection/workshop.h"
@@ -22,6 +23,16 @@ Answer describe_namespace(Call&) {
 
 Answer load(Call& call) {
   return metadata_answer(call, projection::load_for_build(call.context, call.request.parameter("table")), Form::full);
+}
+
+Answer resolve(Call& call) {
+  return resolve_answer(call, [&](std::span<const catalog::TableName> names) -> LoadedTogether {
+    std::vector<std::optional<catalog::Loaded>> all;
+    for (const catalog::TableName& name : names) {
+      CARBON_ASSIGN(all.emplace_back(), projection::load_for_build(call.context, name.leaf));
+    }
+    return all;
+  });
 }
 
 Answer credentials(Call& call) {
@@ -68,6 +79,7 @@ void add_build_routes(http::Router& router, const Service& service) {
     door.add({method, table, "build.load", load});
   }
   door.add({"GET", table + "/credentials", "build.credentials", credentials});
+  door.add({"POST", "/resolve", "build.load", resolve});
   door.add({"POST", table, "build.commit", commit});
   door.add({"POST", "/transactions/commit", "build.commit", commit_transaction});
 }

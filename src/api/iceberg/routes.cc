@@ -1,6 +1,7 @@
 #include "api/iceberg/routes.h"
 
 #include "api/iceberg/requests.h"
+#include "api/iceberg/resolve.h"
 #include "catalog/idempotency.h"
 
 namespace carbon::api::iceberg_rest {
@@ -41,6 +42,7 @@ void add_routes(http::Router& router, const Service& service) {
   entrance.add({"GET", "/config", "config.load", [endpoints](Call& call) { return config(call, endpoints); }},
                Route::Manner::quick);
   add_token_routes(router, service);
+  add_resolve_route(router, service);
 }
 
 }  // namespace carbon::api::iceberg_rest

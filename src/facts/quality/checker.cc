@@ -6,7 +6,7 @@
 
 namespace carbon::facts {
 
-Checker::Checker(catalog::Catalog& catalog, sql::Junction& junction, planning::ManifestCache& cache,
+Checker::Checker(catalog::Catalog& catalog, sql::Junction& junction, iceberg::ManifestCache& cache,
                  const Options& options)
     : catalog_(catalog),
       junction_(junction),

@@ -11,7 +11,7 @@ namespace carbon::facts {
 /// Runs the checks of the tables that are due, on threads of its own.
 class Checker {
  public:
-  Checker(catalog::Catalog& catalog, sql::Junction& junction, planning::ManifestCache& cache, const Options& options);
+  Checker(catalog::Catalog& catalog, sql::Junction& junction, iceberg::ManifestCache& cache, const Options& options);
   ~Checker() { stop(); }
 
   /// To be called several times a second.
@@ -26,7 +26,7 @@ class Checker {
 
   catalog::Catalog& catalog_;
   sql::Junction& junction_;
-  planning::ManifestCache& cache_;
+  iceberg::ManifestCache& cache_;
   const Options options_;
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;

@@ -84,7 +84,7 @@ Result<Verdict> try_to_run(const Judge& judge, const Check& check) {
   context.finish();
   if (rule.kind == CheckKind::freshness) return by_age(rule, rows_written_ms(subject), judge.catalog.clock.now_ms());
 
-  CARBON_ASSIGN(auto manifests, planning::Manifests::of(context, subject.table, &judge.cache, judge.still_wanted));
+  CARBON_ASSIGN(auto manifests, planning::manifests_of(context, subject.table, &judge.cache, judge.still_wanted));
   CARBON_ASSIGN(const std::optional<std::int64_t> count, count_by_statistics(rule, subject, manifests));
   if (count) return by_count(rule, *count, "statistics");
 

@@ -17,10 +17,10 @@ struct Judge {
 
   catalog::Catalog& catalog;
   sql::Junction& junction;
-  planning::ManifestCache& cache;
+  iceberg::ManifestCache& cache;
   TenantId tenant;
   catalog::StatePtr state;
-  planning::Manifests::Guard still_wanted;
+  iceberg::Manifests::Guard still_wanted;
   /// Each is read once, since a commit during one check would leave the next without the state's metadata.
   mutable std::map<ObjectId, Subject> subjects;
 };

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "iceberg/scan/pruning.h"
-#include "planning/scan_files.h"
+#include "iceberg/scan/scan_files.h"
+#include "planning/manifests.h"
 
 namespace carbon::facts {
 namespace {
@@ -83,7 +84,7 @@ class Counter {
 
 }  // namespace
 
-Result<Count> count_by_statistics(const Rule& rule, const Subject& subject, planning::Manifests& manifests) {
+Result<Count> count_by_statistics(const Rule& rule, const Subject& subject, iceberg::Manifests& manifests) {
   // Even with no rows, only the engine can tell whether a predicate makes sense.
   if (rule.kind == CheckKind::sql) return std::nullopt;
   CARBON_ASSIGN(const Counter counter, Counter::of(rule, subject));

@@ -8,6 +8,6 @@ namespace carbon::facts {
 
 /// The check's count, if the current snapshot's manifests settle it exactly.
 Result<std::optional<std::int64_t>> count_by_statistics(const Rule& rule, const Subject& subject,
-                                                        planning::Manifests& manifests);
+                                                        iceberg::Manifests& manifests);
 
 }  // namespace carbon::facts

@@ -8,9 +8,6 @@
 namespace carbon::iceberg {
 namespace {
 
-/// The column `file_path` of a position delete file.
-constexpr std::int32_t deleted_path_id = 2'147'483'546;
-
 template <class T>
 std::optional<T> find_in(std::string_view map, std::int32_t field_id, T (avro::Decoder::*read)()) {
   for (avro::Decoder in(map); !in.at_end();) {
@@ -26,8 +23,19 @@ void ContentFile::pack(const Parts& parts) {
   for (std::size_t at = 0; at < part_count; ++at) {
     starts_[at + 1] = starts_[at] + static_cast<std::uint32_t>(parts[at].size());
   }
+  packed_.clear();
   packed_.reserve(starts_.back());
   for (const std::string& each : parts) packed_ += each;
+}
+
+ContentFile::Parts ContentFile::unpack() const {
+  Parts parts;
+  for (std::size_t at = 0; at < part_count; ++at) parts[at] = part(static_cast<Part>(at));
+  return parts;
+}
+
+std::string ContentFile::identity() const {
+  return is_deletion_vector() ? fmt::format("{}#{}", path(), content_offset.value_or(0)) : std::string(path());
 }
 
 std::string_view ContentFile::part(Part which) const {

@@ -35,6 +35,8 @@ struct Term {
   std::int32_t field_id = 0;
   Type type;  ///< before the transform
   Transform transform;
+
+  bool operator==(const Term&) const = default;
 };
 
 /// A filter that is bound to field ids, and has no `not`.
@@ -49,6 +51,8 @@ struct Expression {
   static Expression constant(bool holds) { return {holds ? Operation::always : Operation::never}; }
   /// Sorts the values.
   static Expression predicate(Operation operation, Term term, std::vector<Value> values);
+
+  bool operator==(const Expression&) const = default;
 
   /// With `test(predicate)` for each predicate.
   bool evaluate(const auto& test) const {

@@ -37,6 +37,7 @@ class EntryReader {
         case 1: file.snapshot_id = in.integer(*field.type); break;
         case 2: in.fields(*field.type, [&](const Member& inner) { read_field(in, inner, file); }); break;
         case 3: file.sequence_number = in.integer(*field.type); break;
+        case 4: file.file_sequence_number = in.integer(*field.type); break;
         default: in.skip(*field.type);
       }
     });
@@ -156,6 +157,22 @@ Result<Manifest> parse_manifest(std::string_view bytes, std::size_t max_bytes) {
   }));
   manifest.files.shrink_to_fit();
   return manifest;
+}
+
+std::vector<ContentFile> entries_of(const ListedManifest& listed, const Manifest& manifest) {
+  std::vector<ContentFile> entries = manifest.files;
+  // Unsigned, since the counts are a client's, and their sum may wrap.
+  auto next_row_id = static_cast<std::uint64_t>(listed.first_row_id.value_or(0));
+  for (ContentFile& entry : entries) {
+    if (!entry.snapshot_id) entry.snapshot_id = listed.added_snapshot_id;
+    if (!entry.file_sequence_number && (entry.is_added || !entry.sequence_number))
+      entry.file_sequence_number = listed.sequence_number;
+    if (!entry.sequence_number) entry.sequence_number = listed.sequence_number;
+    if (!listed.first_row_id || entry.first_row_id) continue;
+    entry.first_row_id = static_cast<std::int64_t>(next_row_id);
+    next_row_id += static_cast<std::uint64_t>(entry.record_count);
+  }
+  return entries;
 }
 
 }  // namespace carbon::iceberg

@@ -7,6 +7,7 @@
 
 #include "base/result.h"
 #include "iceberg/scan/content_file.h"
+#include "iceberg/scan/manifest_list.h"
 
 namespace carbon::iceberg {
 
@@ -19,5 +20,8 @@ struct Manifest {
 
 /// `max_bytes` bounds both what it unpacks to and the result. It fails as avro::File does.
 Result<Manifest> parse_manifest(std::string_view bytes, std::size_t max_bytes);
+
+/// Its files, with what they inherit from the list filled in.
+std::vector<ContentFile> entries_of(const ListedManifest& listed, const Manifest& manifest);
 
 }  // namespace carbon::iceberg

@@ -1,5 +1,6 @@
 #include "iceberg/scan/manifest_list.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "iceberg/avro/file.h"
@@ -30,8 +31,8 @@ FieldSummary read_summary(Decoder& in, const Node& type) {
 Result<ListedManifest> read_listed(Decoder& in, const Node& type) {
   ListedManifest listed;
   std::optional<std::int64_t> spec_id;
-  std::optional<std::int64_t> added;
-  std::optional<std::int64_t> existing;
+  std::array<std::optional<std::int64_t>, 3> files;
+  std::array<std::optional<std::int64_t>, 3> rows;
   std::int64_t content = 0;
   in.fields(type, [&](const Member& field) {
     switch (field.id.value_or(-1)) {
@@ -39,8 +40,13 @@ Result<ListedManifest> read_listed(Decoder& in, const Node& type) {
       case 501: listed.size_bytes = in.integer(*field.type).value_or(0); break;
       case 502: spec_id = in.integer(*field.type); break;
       case 503: listed.added_snapshot_id = in.integer(*field.type); break;
-      case 504: added = in.integer(*field.type); break;
-      case 505: existing = in.integer(*field.type); break;
+      case 504: files[1] = in.integer(*field.type); break;
+      case 505: files[0] = in.integer(*field.type); break;
+      case 506: files[2] = in.integer(*field.type); break;
+      case 512: rows[1] = in.integer(*field.type); break;
+      case 513: rows[0] = in.integer(*field.type); break;
+      case 514: rows[2] = in.integer(*field.type); break;
+      case 516: listed.min_sequence_number = in.integer(*field.type).value_or(0); break;
       case 515: listed.sequence_number = in.integer(*field.type).value_or(0); break;
       case 517: content = in.integer(*field.type).value_or(0); break;
       case 520: listed.first_row_id = in.integer(*field.type); break;
@@ -58,7 +64,9 @@ Result<ListedManifest> read_listed(Decoder& in, const Node& type) {
   if (content != 0 && content != 1) return bad_request("an entry has the unknown content {}", content);
   listed.spec_id = static_cast<std::int32_t>(*spec_id);
   listed.holds_deletes = content == 1;
-  if (is_count(added) && is_count(existing)) listed.live_files = *added + *existing;
+  if (is_count(files[0]) && is_count(files[1])) listed.live_files = *files[0] + *files[1];
+  if (std::ranges::all_of(files, is_count) && std::ranges::all_of(rows, [](auto n) { return n >= 0; }))
+    listed.counts = {{*files[0], *files[1], *files[2]}, {*rows[0], *rows[1], *rows[2]}};
   return listed;
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/result.h"
@@ -18,6 +20,21 @@ struct FieldSummary {
   std::optional<std::string> upper;
 };
 
+enum class EntryStatus : std::uint8_t { existing, added, deleted };
+
+/// A manifest's entries, by their status.
+struct EntryCounts {
+  std::array<std::int64_t, 3> files{};
+  std::array<std::int64_t, 3> rows{};
+
+  void add(EntryStatus status, std::int64_t record_count) {
+    ++files[std::to_underlying(status)];
+    rows[std::to_underlying(status)] += record_count;
+  }
+  std::int64_t live_files() const { return files[0] + files[1]; }
+  std::int64_t live_rows() const { return rows[0] + rows[1]; }
+};
+
 /// A manifest, as a snapshot lists it. Of one that stands in the metadata itself, only the path is known.
 struct ListedManifest {
   std::string path;
@@ -25,8 +42,10 @@ struct ListedManifest {
   std::optional<std::int32_t> spec_id;
   bool holds_deletes = false;
   std::int64_t sequence_number = 0;
+  std::int64_t min_sequence_number = 0;
   std::optional<std::int64_t> added_snapshot_id;
   std::optional<std::int64_t> live_files;
+  std::optional<EntryCounts> counts;  ///< which format 1 may leave out
   std::optional<std::int64_t> first_row_id;
   std::vector<FieldSummary> partitions;  ///< in the order of the spec; empty if unknown
 };

@@ -15,7 +15,7 @@ namespace carbon::iceberg {
 namespace {
 
 using Names = std::vector<std::string>;
-using SnapshotId = std::optional<std::int64_t>;
+using ChosenId = std::optional<std::int64_t>;
 
 Result<const Snapshot*> find_snapshot(const TableMetadata& table, std::int64_t id) {
   const Snapshot* snapshot = table.find_snapshot(id);
@@ -36,13 +36,13 @@ Result<std::vector<const Snapshot*>> appends_after(const TableMetadata& table, s
 
 /// Gives the snapshot that the scan ends at, or null.
 Result<const Snapshot*> choose_snapshots(Scan& scan, const TableMetadata& table, const json::Fields& fields) {
-  CARBON_ASSIGN(const SnapshotId point, fields.optional<std::int64_t>("snapshot-id"));
-  CARBON_ASSIGN(const SnapshotId start, fields.optional<std::int64_t>("start-snapshot-id"));
-  CARBON_ASSIGN(const SnapshotId end, fields.optional<std::int64_t>("end-snapshot-id"));
+  CARBON_ASSIGN(const ChosenId point, fields.optional<std::int64_t>("snapshot-id"));
+  CARBON_ASSIGN(const ChosenId start, fields.optional<std::int64_t>("start-snapshot-id"));
+  CARBON_ASSIGN(const ChosenId end, fields.optional<std::int64_t>("end-snapshot-id"));
   if (start.has_value() != end.has_value() || (point && start)) {
     return bad_request("A scan takes snapshot-id, or both start-snapshot-id and end-snapshot-id, or none of them");
   }
-  const SnapshotId id = end ? end : point;
+  const ChosenId id = end ? end : point;
   CARBON_ASSIGN(const Snapshot* last, id ? find_snapshot(table, *id) : table.current_snapshot());
   scan.is_incremental = start.has_value();
   if (scan.is_incremental) {
@@ -163,6 +163,12 @@ Layout layout_of(const Scan& scan, const PartitionSpec& spec, const auto& is_rea
   return layout;
 }
 
+void lay_out(Scan& scan, const TableMetadata& table, const auto& is_read) {
+  note_columns(scan, table.current_schema().fields);
+  for (const Schema& schema : std::views::reverse(table.schemas)) note_columns(scan, schema.fields);
+  for (const PartitionSpec& spec : table.specs) scan.layouts.emplace(spec.id, layout_of(scan, spec, is_read));
+}
+
 }  // namespace
 
 bool Layout::is_partitioned() const {
@@ -189,6 +195,13 @@ Result<const Layout*> Scan::layout(std::int32_t spec_id) const {
   return &found->second;
 }
 
+Scan scan_of(const TableMetadata& table, const Snapshot* snapshot, Expression filter) {
+  Scan scan{.filter = {std::move(filter)}, .reads_whole_files = true};
+  if (snapshot != nullptr) scan.snapshots = {snapshot};
+  lay_out(scan, table, [](std::int32_t) { return true; });
+  return scan;
+}
+
 Result<Scan> parse_scan(const TableMetadata& table, const json::Value& request, MayRewrite may_rewrite) {
   CARBON_ASSIGN(const json::Fields fields, json::Fields::of(request, "the request"));
   CARBON_ASSIGN(const bool case_sensitive, fields.value_or("case-sensitive", true));
@@ -209,12 +222,9 @@ Result<Scan> parse_scan(const TableMetadata& table, const json::Value& request, 
   CARBON_TRY(
       allow_for_copying(scan, table, schemas.front(), selected, may_rewrite == MayRewrite::yes && !case_sensitive));
 
-  note_columns(scan, table.current_schema().fields);
-  for (const Schema& schema : std::views::reverse(table.schemas)) note_columns(scan, schema.fields);
-  const auto is_read = [&](std::int32_t id) {
+  lay_out(scan, table, [&](std::int32_t id) {
     return schemas.front().find(id) != nullptr || std::ranges::binary_search(selected_ids, id);
-  };
-  for (const PartitionSpec& spec : table.specs) scan.layouts.emplace(spec.id, layout_of(scan, spec, is_read));
+  });
   return scan;
 }
 

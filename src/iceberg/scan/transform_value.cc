@@ -26,19 +26,9 @@ std::uint32_t murmur3(std::string_view bytes) {
   return hash ^ (hash >> 16U);
 }
 
-/// In two's complement, with the highest byte first and no byte to spare.
-std::string shortest_bytes(Int128 number) {
-  std::string bytes;
-  for (bool more = true; more; number = floor_divide(number, 256)) {
-    bytes.insert(bytes.begin(), static_cast<char>(number));
-    more = number < -128 || number > 127;
-  }
-  return bytes;
-}
-
 std::uint32_t hash_of(const Type& type, const Value& value) {
   if (std::holds_alternative<std::string>(value)) return murmur3(value.bytes());
-  if (type.kind == TypeKind::decimal) return murmur3(shortest_bytes(value.integer()));
+  if (type.kind == TypeKind::decimal) return murmur3(encode_value(type, value));
   const Int128 number = floor_divide(value.integer(), units_per_day(type.kind) == nanos_per_day ? 1000 : 1);
   const auto bytes = std::bit_cast<std::array<char, 8>>(static_cast<std::int64_t>(number));
   return murmur3({bytes.data(), bytes.size()});

@@ -13,6 +13,21 @@ T load(std::string_view bytes) {
   return number;
 }
 
+template <class T>
+std::string bytes_of(T number) {
+  return {reinterpret_cast<const char*>(&number), sizeof(T)};
+}
+
+/// In two's complement, with the highest byte first and no byte to spare.
+std::string shortest_bytes(Int128 number) {
+  std::string bytes;
+  for (bool more = true; more; number = floor_divide(number, 256)) {
+    bytes.insert(bytes.begin(), static_cast<char>(number));
+    more = number < -128 || number > 127;
+  }
+  return bytes;
+}
+
 std::optional<Value> decode_decimal(std::string_view bytes) {
   if (bytes.empty() || bytes.size() > sizeof(Int128)) return std::nullopt;
   Int128 digits = static_cast<std::uint8_t>(bytes.front()) >= 0x80 ? -1 : 0;
@@ -76,6 +91,19 @@ std::optional<Value> decode_value(const Type& type, std::string_view bytes) {
     default: break;
   }
   return std::nullopt;
+}
+
+std::string encode_value(const Type& type, const Value& value) {
+  if (std::holds_alternative<std::string>(value)) return value.bytes();
+  switch (type.kind) {
+    case TypeKind::boolean: return bytes_of(static_cast<std::uint8_t>(value.integer()));
+    case TypeKind::int32:
+    case TypeKind::date: return bytes_of(static_cast<std::int32_t>(value.integer()));
+    case TypeKind::float32: return bytes_of(static_cast<float>(value.real()));
+    case TypeKind::float64: return bytes_of(value.real());
+    case TypeKind::decimal: return shortest_bytes(value.integer());
+    default: return bytes_of(static_cast<std::int64_t>(value.integer()));
+  }
 }
 
 }  // namespace carbon::iceberg

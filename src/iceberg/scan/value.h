@@ -37,5 +37,7 @@ Int128 floor_divide(Int128 number, Int128 divisor);
 
 /// From the bytes of a bound, perhaps written before the type was promoted. Nothing if they are no such value.
 std::optional<Value> decode_value(const Type& type, std::string_view bytes);
+/// The reverse, for a value that is not null.
+std::string encode_value(const Type& type, const Value& value);
 
 }  // namespace carbon::iceberg

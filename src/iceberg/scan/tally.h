@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace carbon::planning {
+namespace carbon::iceberg {
 
 /// What a plan took, for the metrics.
 struct Tally {
@@ -12,4 +12,4 @@ struct Tally {
   std::int64_t data_files = 0;
 };
 
-}  // namespace carbon::planning
+}  // namespace carbon::iceberg

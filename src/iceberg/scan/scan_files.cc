@@ -1,26 +1,20 @@
-#include "planning/scan_files.h"
+#include "iceberg/scan/scan_files.h"
 
 #include <set>
 
 #include "iceberg/scan/pruning.h"
 
-namespace carbon::planning {
+namespace carbon::iceberg {
 namespace {
-
-using iceberg::Content;
-using iceberg::ContentFile;
-using iceberg::ListedManifest;
-using iceberg::Manifest;
-using iceberg::PlannedFile;
 
 class Search {
  public:
-  Search(const iceberg::Scan& scan, Manifests& manifests) : scan_(scan), manifests_(manifests), deletes_(scan) {
-    for (const iceberg::Snapshot* snapshot : scan.snapshots) snapshot_ids_.insert(snapshot->id);
+  Search(const Scan& scan, Manifests& manifests) : scan_(scan), manifests_(manifests), deletes_(scan) {
+    for (const Snapshot* snapshot : scan.snapshots) snapshot_ids_.insert(snapshot->id);
   }
 
   Result<void> run(const TakeTask& take) {
-    CARBON_TRY(manifests_.each_list(scan_.snapshots, [&](const iceberg::Snapshot&, const ListPtr& list) {
+    CARBON_TRY(manifests_.each_list(scan_.snapshots, [&](const Snapshot&, const ListPtr& list) {
       choose_from(*list);
       return Result<void>();
     }));
@@ -48,7 +42,7 @@ class Search {
     return layout == scan_.layouts.end() || summaries_may_match(layout->second.filter, *layout->second.spec, listed);
   }
 
-  void choose_from(const iceberg::ManifestList& list) {
+  void choose_from(const ManifestList& list) {
     for (const ListedManifest& listed : list.manifests) {
       if (scan_.is_incremental &&
           (listed.holds_deletes || !is_in_range(listed.added_snapshot_id) || !paths_.insert(listed.path).second)) {
@@ -62,7 +56,7 @@ class Search {
     }
   }
 
-  bool may_match(const ListedManifest& listed, const iceberg::Layout& layout, const ContentFile& file) const {
+  bool may_match(const ListedManifest& listed, const Layout& layout, const ContentFile& file) const {
     if (scan_.is_incremental && !(file.is_added && is_in_range(file.snapshot_id))) return false;
     if (!partition_may_match(layout.filter, file)) return false;
     return (listed.holds_deletes && scan_.reads_whole_files) || columns_may_match(scan_.filter.expression, file);
@@ -70,7 +64,7 @@ class Search {
 
   Result<void> each_match(std::span<const ListedManifest* const> chosen, const auto& take) {
     return manifests_.each(chosen, [&](const ListedManifest& listed, const Manifest& manifest) -> Result<void> {
-      CARBON_ASSIGN(const iceberg::Layout* layout, scan_.layout(listed.spec_id.value_or(manifest.spec_id)));
+      CARBON_ASSIGN(const Layout* layout, scan_.layout(listed.spec_id.value_or(manifest.spec_id)));
       // Unsigned, since the counts are a client's, and their sum may wrap.
       auto next_row_id = static_cast<std::uint64_t>(listed.first_row_id.value_or(0));
       for (const ContentFile& file : manifest.files) {
@@ -81,7 +75,7 @@ class Search {
         if (listed.first_row_id) first_row_id = file.first_row_id.value_or(static_cast<std::int64_t>(next_row_id));
         if (!file.first_row_id) next_row_id += static_cast<std::uint64_t>(file.record_count);
         if (!may_match(listed, *layout, file)) continue;
-        CARBON_ASSIGN(std::vector<iceberg::Value> partition, layout->partition_of(file));
+        CARBON_ASSIGN(std::vector<Value> partition, layout->partition_of(file));
         CARBON_TRY(take(PlannedFile{&file, layout, std::move(partition),
                                     file.sequence_number.value_or(listed.sequence_number), first_row_id}));
       }
@@ -89,20 +83,20 @@ class Search {
     });
   }
 
-  const iceberg::Scan& scan_;
+  const Scan& scan_;
   Manifests& manifests_;
   std::set<std::int64_t> snapshot_ids_;
   std::set<std::string> paths_;  ///< of an incremental scan's manifests, which later snapshots list again
   std::deque<ListedManifest> chosen_;
   std::vector<const ListedManifest*> of_data_;
   std::vector<const ListedManifest*> of_deletes_;
-  iceberg::DeleteIndex deletes_;
+  DeleteIndex deletes_;
 };
 
 }  // namespace
 
-Result<void> scan_files(const iceberg::Scan& scan, Manifests& manifests, const TakeTask& take) {
+Result<void> scan_files(const Scan& scan, Manifests& manifests, const TakeTask& take) {
   return Search(scan, manifests).run(take);
 }
 
-}  // namespace carbon::planning
+}  // namespace carbon::iceberg

@@ -1,0 +1,90 @@
+#include "engine/duckdb/catalog/schema_entry.h"
+
+#include <duckdb/parser/parsed_data/create_schema_info.hpp>
+#include <duckdb/planner/parsed_data/bound_create_table_info.hpp>
+
+#include "base/clock.h"
+#include "base/ids.h"
+#include "engine/duckdb/catalog/alter.h"
+#include "engine/duckdb/catalog/definitions.h"
+#include "engine/duckdb/catalog/table_entry.h"
+#include "engine/duckdb/raise.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+using duckdb::CatalogTransaction;
+using Entry = duckdb::optional_ptr<duckdb::CatalogEntry>;
+
+lake::Table create_in(Statement& statement, const duckdb::SchemaCatalogEntry& schema, const iceberg::CreateTable& request) {
+  Name space = name_in(schema, "");
+  space.pop_back();
+  // The catalog would make a missing namespace, and so a misspelt one.
+  or_raise(statement.catalog.find_namespace(space));
+  return or_raise(statement.catalog.create_table(space, request));
+}
+
+class SchemaEntry final : public duckdb::SchemaCatalogEntry {
+ public:
+  SchemaEntry(Statement& statement, duckdb::Catalog& in, duckdb::CreateSchemaInfo& info)
+      : SchemaCatalogEntry(in, info), statement_(statement) {}
+
+  Entry LookupEntry(CatalogTransaction, const duckdb::EntryLookupInfo& wanted) override {
+    if (wanted.GetCatalogType() != duckdb::CatalogType::TABLE_ENTRY) return nullptr;
+    return find_table_entry(statement_, *this, wanted);
+  }
+
+  Entry CreateTable(CatalogTransaction, duckdb::BoundCreateTableInfo& info) override {
+    create_in(statement_, *this, creation_of(statement_.context, info.Base()));
+    return nullptr;
+  }
+
+  void Alter(CatalogTransaction, duckdb::AlterInfo& info) override {
+    const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::TABLE_ENTRY, info.GetQualifiedName());
+    alter_table(statement_, target_of(*find_table_entry(statement_, *this, wanted)), info.Cast<duckdb::AlterTableInfo>());
+  }
+
+  using SchemaCatalogEntry::Scan;
+  void Scan(duckdb::ClientContext&, duckdb::CatalogType, const std::function<void(CatalogEntry&)>&) override {}
+  void Scan(duckdb::CatalogType, const std::function<void(CatalogEntry&)>&) override {}
+  void DropEntry(duckdb::ClientContext&, duckdb::DropInfo&) override { not_in_catalog(); }
+  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override { not_in_catalog(); }
+  Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override { not_in_catalog(); }
+  Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { not_in_catalog(); }
+  Entry CreateSequence(CatalogTransaction, duckdb::CreateSequenceInfo&) override { not_in_catalog(); }
+  Entry CreateType(CatalogTransaction, duckdb::CreateTypeInfo&) override { not_in_catalog(); }
+
+ private:
+  Statement& statement_;
+};
+
+}  // namespace
+
+void not_in_catalog() { throw duckdb::NotImplementedException("Carbon's catalog cannot do that"); }
+
+duckdb::SchemaCatalogEntry& schema_entry_of(Statement& statement, duckdb::Catalog& catalog, const duckdb::Identifier& name) {
+  for (const auto& entry : statement.entries) {
+    if (entry->type == duckdb::CatalogType::SCHEMA_ENTRY && entry->name.GetIdentifierName() == name.GetIdentifierName())
+      return entry->Cast<duckdb::SchemaCatalogEntry>();
+  }
+  duckdb::CreateSchemaInfo info;
+  info.SetSchema(name);
+  return statement.entries.emplace_back(std::make_unique<SchemaEntry>(statement, catalog, info))->Cast<duckdb::SchemaCatalogEntry>();
+}
+
+std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCatalogEntry& schema, const duckdb::CreateTableInfo& table) {
+  if (statement.write) return statement.write->target;  // DuckDB may plan twice
+  iceberg::CreateTable request = creation_of(statement.context, table);
+  request.staged = true;
+  lake::Table staged{.name = name_in(schema, table.GetTableName())};
+  if (statement.only_explains) {
+    staged.metadata = std::make_shared<const iceberg::TableMetadata>(
+        or_raise(new_table_metadata(request, Uuid().text(), "nowhere", system_clock().now_ms())));
+  } else {
+    staged = create_in(statement, schema, request);
+  }
+  const iceberg::TableVersion version = current_version(*staged.metadata);
+  return std::make_shared<Source>(std::move(staged), version, version.schema->fields, statement.files);
+}
+
+}  // namespace carbon::engine::duck

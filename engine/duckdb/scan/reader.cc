@@ -1,0 +1,194 @@
+#include "engine/duckdb/scan/reader.h"
+
+#include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
+#include <duckdb/planner/expression/bound_operator_expression.hpp>
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+
+#include "engine/duckdb/fields.h"
+#include "engine/duckdb/scan/file_list.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+using duckdb::ColumnIndex;
+using duckdb::idx_t;
+using duckdb::MultiFileReaderData;
+
+/// What is known of one open file. It stands in DuckDB's place for a filter by position.
+class OpenFile final : public duckdb::DeleteFilter {
+ public:
+  struct ByValue {
+    const DeletedValues* values;
+    duckdb::vector<ExpressionPtr> keys;  ///< over the file's own columns
+  };
+
+  OpenFile(iceberg::TaskPtr of, iceberg::Positions positions) : task(std::move(of)), deleted(std::move(positions)) {}
+
+  idx_t Filter(duckdb::row_t start, idx_t count, duckdb::SelectionVector& live) override {
+    const auto first = static_cast<std::uint64_t>(start);
+    idx_t kept = 0;
+    idx_t next = 0;
+    const auto keep_until = [&](idx_t end) {
+      if (next == 0) live.Initialize(STANDARD_VECTOR_SIZE);
+      for (; next < end; ++next) live.set_index(kept++, next);
+      ++next;
+    };
+    deleted.for_each(first, first + count, [&](std::uint64_t position) { keep_until(position - first); });
+    if (next == 0) return count;
+    keep_until(count);
+    return kept;
+  }
+
+  const iceberg::TaskPtr task;
+  const iceberg::Positions deleted;
+  std::vector<ByValue> by_value;
+};
+
+ExpressionPtr bigint(std::int64_t number) {
+  return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(number));
+}
+
+/// A row's own value in the file, or else the one that it inherits.
+duckdb::MultiFileReaderVirtualColumnBinding lineage_of(duckdb::ClientContext& context, const iceberg::ContentFile& file,
+                                                       const ColumnDefinitions& stored, bool is_row_id, idx_t first_input) {
+  if (!file.first_row_id) return duckdb::MultiFileReaderVirtualColumnBinding(duckdb::Value(duckdb::LogicalType::BIGINT));
+  duckdb::vector<idx_t> inputs;
+  const auto input = [&](idx_t column) {
+    inputs.push_back(column);
+    return duckdb::make_uniq<duckdb::BoundReferenceExpression>(duckdb::LogicalType::BIGINT, first_input + inputs.size() - 1);
+  };
+  auto either = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE, duckdb::LogicalType::BIGINT);
+  const auto own = std::ranges::find_if(stored, [&](const duckdb::MultiFileColumnDefinition& column) {
+    return !column.identifier.IsNull() && column.GetIdentifierFieldId() == (is_row_id ? iceberg::row_id_id : iceberg::last_updated_id);
+  });
+  if (own != stored.end()) either->GetChildrenMutable().push_back(input(static_cast<idx_t>(own - stored.begin())));
+  ExpressionPtr inherited = bigint(is_row_id ? *file.first_row_id : file.sequence_number.value());
+  if (is_row_id) {
+    duckdb::vector<ExpressionPtr> terms;
+    terms.push_back(std::move(inherited));
+    terms.push_back(input(position_column));
+    inherited = call_of(context, "+", std::move(terms));
+  }
+  if (inputs.empty()) return duckdb::MultiFileReaderVirtualColumnBinding(duckdb::Value::BIGINT(*file.sequence_number));
+  if (own == stored.end()) return {std::move(inherited), std::move(inputs)};
+  either->GetChildrenMutable().push_back(std::move(inherited));
+  return {std::move(either), std::move(inputs)};
+}
+
+class TableReader final : public duckdb::MultiFileReader {
+ public:
+  TableReader(std::shared_ptr<Selection> selection, bool prunes) : selection_(std::move(selection)), prunes_(prunes) {}
+
+  duckdb::unique_ptr<MultiFileReader> Copy() const override { return reader_of(selection_, prunes_); }
+
+  using MultiFileReader::CreateFileList;
+  duckdb::shared_ptr<duckdb::MultiFileList> CreateFileList(duckdb::ClientContext&, duckdb::vector<duckdb::OpenFileInfo>,
+                                                           const duckdb::FileGlobInput&) override {
+    return duckdb::make_shared_ptr<FileList>(selection_, prunes_);
+  }
+
+  bool Bind(duckdb::MultiFileOptions& options, duckdb::MultiFileList&, duckdb::vector<duckdb::LogicalType>& types,
+            duckdb::vector<duckdb::Identifier>& names, duckdb::MultiFileReaderBindData& bound) override {
+    options.auto_detect_hive_partitioning = false;
+    bound.mapping = duckdb::MultiFileColumnMappingMode::BY_FIELD_ID;
+    bound.schema = definitions_of(source().fields, source(), nullptr);
+    for (const duckdb::MultiFileColumnDefinition& column : bound.schema) {
+      names.push_back(column.name);
+      types.push_back(column.type);
+    }
+    return true;
+  }
+
+  duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& data, const duckdb::MultiFileBindData& bound,
+                                                const ColumnDefinitions&, const duckdb::vector<ColumnIndex>& asked,
+                                                duckdb::optional_ptr<duckdb::TableFilterSet> filters,
+                                                duckdb::ClientContext& context, duckdb::MultiFileGlobalState& scan) override {
+    duckdb::BaseFileReader& reader = *data.reader;
+    const iceberg::TaskPtr& task = scan.file_list.Cast<FileList>().selection->tasks().at(reader.file_list_idx.GetIndex());
+    identify(reader.columns, source(), task->data.file);
+    reader.deletion_filter = duckdb::make_uniq<OpenFile>(task, source().deletes.positions_in(context, *task));
+    auto& file = static_cast<OpenFile&>(*reader.deletion_filter);
+
+    std::vector<iceberg::Field> fields = source().fields;
+    duckdb::vector<ColumnIndex> columns = with_hidden_columns(asked, data, source().note_opened(task));
+    const std::set<const DeletedValues*> by_value = source().deletes.values_in(context, *task);
+    for (const DeletedValues* values : by_value) add_columns_for(fields, values->field_ids, source());
+    for (const DeletedValues* values : by_value) {
+      for (const std::int32_t id : values->field_ids) read_whole(columns, path_to(fields, id).value());
+    }
+    const duckdb::ReaderInitializeType outcome = MultiFileReader::InitializeReader(
+        data, bound, definitions_of(fields, source(), &task->data), columns, filters, context, scan);
+    if (outcome != duckdb::ReaderInitializeType::INITIALIZED) return outcome;
+
+    for (const DeletedValues* values : by_value) {
+      OpenFile::ByValue& each = file.by_value.emplace_back(values);
+      for (const std::int32_t id : values->field_ids) {
+        const FieldPath path = path_to(fields, id).value();
+        each.keys.push_back(field_of(context, data.expressions[read_whole(columns, path)]->Copy(), path));
+      }
+    }
+    data.expressions.resize(asked.size());
+    if (file.deleted.size() == 0 && by_value.empty()) reader.deletion_filter.reset();
+    return outcome;
+  }
+
+  duckdb::MultiFileReaderVirtualColumnBinding GetVirtualColumnExpression(
+      duckdb::ClientContext& context, MultiFileReaderData& data, const ColumnDefinitions& stored, idx_t column,
+      const duckdb::LogicalType& type, duckdb::MultiFileLocalIndex first_input) override {
+    if (column != row_id_column && column != last_updated_column)
+      return MultiFileReader::GetVirtualColumnExpression(context, data, stored, column, type, first_input);
+    const auto& file = static_cast<const OpenFile&>(*data.reader->deletion_filter);
+    return lineage_of(context, file.task->data.file, stored, column == row_id_column, first_input);
+  }
+
+  void FinalizeChunk(duckdb::ClientContext& context, const duckdb::MultiFileBindData& bound, duckdb::BaseFileReader& reader,
+                     const MultiFileReaderData& data, duckdb::DataChunk& stored, duckdb::DataChunk& output,
+                     duckdb::ExpressionExecutor& executor, duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
+    if (const auto* file = static_cast<const OpenFile*>(reader.deletion_filter.get())) {
+      for (const auto& [values, keys] : file->by_value) {
+        duckdb::SelectionVector live(stored.size());
+        const idx_t count = values->select_live(*evaluated(context, keys, stored), *file->task->data.file.sequence_number, live);
+        if (count == 0) return output.Reset();
+        if (count < stored.size()) stored.Slice(live, count);
+      }
+      output.SetChildCardinality(stored.size());
+    }
+    MultiFileReader::FinalizeChunk(context, bound, reader, data, stored, output, executor, state);
+  }
+
+ private:
+  Source& source() const { return *selection_->source; }
+
+  /// A column of row lineage that a rewrite reads as one of the table's own is read as the hidden one.
+  duckdb::vector<ColumnIndex> with_hidden_columns(duckdb::vector<ColumnIndex> columns, MultiFileReaderData& data,
+                                                  std::uint64_t file_number) const {
+    for (idx_t place = 0; place < columns.size(); ++place) {
+      const idx_t column = columns[place].GetPrimaryIndex();
+      if (column == file_number_column) data.constant_map.Add(duckdb::MultiFileGlobalIndex(place), duckdb::Value::UBIGINT(file_number));
+      if (columns[place].IsVirtualColumn()) continue;
+      if (source().fields[column].id == iceberg::row_id_id) columns[place] = ColumnIndex(row_id_column);
+      if (source().fields[column].id == iceberg::last_updated_id) columns[place] = ColumnIndex(last_updated_column);
+    }
+    return columns;
+  }
+
+  /// Has all of the field's column read, and gives its place.
+  static idx_t read_whole(duckdb::vector<ColumnIndex>& columns, const FieldPath& path) {
+    const idx_t column = path.places.front();
+    const auto place = static_cast<idx_t>(std::ranges::find(columns, column, &ColumnIndex::GetPrimaryIndex) - columns.begin());
+    (place < columns.size() ? columns[place] : columns.emplace_back()) = ColumnIndex(column);
+    return place;
+  }
+
+  const std::shared_ptr<Selection> selection_;
+  const bool prunes_;
+};
+
+}  // namespace
+
+duckdb::unique_ptr<duckdb::MultiFileReader> reader_of(std::shared_ptr<Selection> selection, bool prunes) {
+  return duckdb::make_uniq<TableReader>(std::move(selection), prunes);
+}
+
+}  // namespace carbon::engine::duck

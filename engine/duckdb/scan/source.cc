@@ -1,0 +1,64 @@
+#include "engine/duckdb/scan/source.h"
+
+#include <ranges>
+
+#include "engine/duckdb/raise.h"
+
+namespace carbon::engine::duck {
+
+Source::Source(lake::Table of, iceberg::TableVersion at, std::vector<iceberg::Field> read, OpenableFiles& openable)
+    : table(std::move(of)),
+      version(at),
+      fields(std::move(read)),
+      files(openable),
+      whole(iceberg::scan_of(*table.metadata, version.snapshot)),
+      name_mapping(or_raise(iceberg::name_mapping_in(table.metadata->properties))) {}
+
+std::uint64_t Source::note_opened(const iceberg::TaskPtr& task) {
+  const std::scoped_lock lock(mutex_);
+  const auto [known, is_new] = numbers_.try_emplace(task->data.file.path(), opened_.size());
+  if (is_new) opened_.push_back(task);
+  return known->second;
+}
+
+iceberg::TaskPtr Source::opened(std::uint64_t number) {
+  const std::scoped_lock lock(mutex_);
+  return opened_.at(number);
+}
+
+void Source::note_filter(const iceberg::Expression& filter) {
+  const std::scoped_lock lock(mutex_);
+  if (!std::ranges::contains(filters_, filter)) filters_.push_back(filter);
+}
+
+iceberg::ReadSet Source::read_set() {
+  const std::scoped_lock lock(mutex_);
+  iceberg::ReadSet read;
+  for (const iceberg::Expression& filter : filters_)
+    read.filter = iceberg::Expression::join(iceberg::Operation::either, std::move(read.filter), filter);
+  read.seen = read.filter;
+  for (const std::string_view path : std::views::keys(numbers_)) read.files.emplace(path);
+  return read;
+}
+
+const std::vector<iceberg::TaskPtr>& Selection::tasks() {
+  const std::scoped_lock lock(mutex_);
+  if (source->tasks) return *source->tasks;
+  if (!tasks_) {
+    const lake::Table& table = source->table;
+    or_raise(table.files->check_readable());
+    iceberg::Manifests manifests = table.files->manifests();
+    tasks_ = or_raise(plan_tasks(iceberg::scan_of(*table.metadata, source->version.snapshot, filter), manifests));
+  }
+  return *tasks_;
+}
+
+std::shared_ptr<Selection> Selection::narrowed(const iceberg::Expression& by) {
+  const iceberg::Scan scan = iceberg::scan_of(*source->table.metadata, nullptr, by);
+  auto fewer = std::make_shared<Selection>(source, iceberg::Expression::join(iceberg::Operation::both, filter, by), place);
+  fewer->tasks_ = tasks() | std::views::filter([&](const auto& task) { return may_match(scan, task->data); }) |
+                  std::ranges::to<std::vector>();
+  return fewer;
+}
+
+}  // namespace carbon::engine::duck

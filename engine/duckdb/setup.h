@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/duckdb/file_system.h"
+#include "engine/duckdb/foreign_client.h"
+
+namespace carbon::engine::duck {
+
+/// Starts DuckDB with Carbon's catalog, files and functions, and then locks its settings. It borrows all three.
+Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files, ForeignClient& foreign);
+
+}  // namespace carbon::engine::duck

@@ -1,0 +1,51 @@
+#include "engine/duckdb/statement.h"
+
+#include <duckdb/main/client_context.hpp>
+
+namespace carbon::engine::duck {
+namespace {
+
+constexpr const char* state_key = "carbon";
+
+struct CurrentStatement final : duckdb::ClientContextState {
+  Statement* statement = nullptr;
+};
+
+Statement*& current_in(duckdb::ClientContext& context) {
+  return context.registered_state->GetOrCreate<CurrentStatement>(state_key)->statement;
+}
+
+}  // namespace
+
+Statement::Statement(duckdb::ClientContext& in, lake::CatalogClient& client, OpenableFiles& openable)
+    : context(in), catalog(client), files(openable) {
+  current_in(context) = this;
+}
+
+Statement::~Statement() {
+  current_in(context) = nullptr;
+  files.clear();
+}
+
+Statement& Statement::of(duckdb::ClientContext& context) {
+  Statement* current = current_in(context);
+  if (current == nullptr) throw duckdb::InternalException("Carbon's catalog was used outside a statement");
+  return *current;
+}
+
+std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const iceberg::TableVersion& version) {
+  const auto found = std::ranges::find_if(sources_, [&](const std::shared_ptr<Source>& known) {
+    return known->table.name == table.name && known->version == version;
+  });
+  return found != sources_.end() ? *found : sources_.emplace_back(std::make_shared<Source>(table, version, version.schema->fields, files));
+}
+
+std::shared_ptr<Selection> Statement::select(const std::shared_ptr<Source>& source, iceberg::Expression filter) {
+  const auto found = std::ranges::find_if(selections_, [&](const std::shared_ptr<Selection>& known) {
+    return known->source == source && known->filter == filter;
+  });
+  if (found != selections_.end()) return *found;
+  return selections_.emplace_back(std::make_shared<Selection>(source, std::move(filter), selections_.size()));
+}
+
+}  // namespace carbon::engine::duck

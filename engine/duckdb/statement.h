@@ -1,0 +1,49 @@
+#pragma once
+
+#include "engine/duckdb/prelude.h"
+// After it:
+#include <duckdb/catalog/catalog_entry.hpp>
+#include <duckdb/main/client_context_state.hpp>
+
+#include "engine/duckdb/file_system.h"
+#include "engine/duckdb/scan/source.h"
+#include "engine/duckdb/write/write.h"
+
+namespace carbon::engine::duck {
+
+/// One run of one statement: what it has resolved, read and written. DuckDB's calls find it through their context. All
+/// its own members are used on the session's thread only.
+class Statement {
+ public:
+  /// Until it is destroyed, which must be after its queries have ended.
+  Statement(duckdb::ClientContext& in, lake::CatalogClient& client, OpenableFiles& openable);
+  Statement(const Statement&) = delete;
+  ~Statement();
+
+  static Statement& of(duckdb::ClientContext& context);
+
+  /// The same one each time for the same version.
+  std::shared_ptr<Source> source_of(const lake::Table& table, const iceberg::TableVersion& version);
+  /// The same one each time for the same source and filter. Its place among them stands for it in a serialized plan.
+  std::shared_ptr<Selection> select(const std::shared_ptr<Source>& source, iceberg::Expression filter);
+  std::shared_ptr<Selection> selection(std::size_t place) const { return selections_.at(place); }
+
+  duckdb::ClientContext& context;
+  lake::CatalogClient& catalog;
+  OpenableFiles& files;
+
+  lake::Objects objects;
+  std::string command;         ///< `delete`, `update` or `merge`, if it is one of those
+  bool prunes = true;
+  bool only_explains = false;  ///< so that planning must change nothing
+  /// While it is set, every name stands for it.
+  std::shared_ptr<Source> rewritten;
+  std::unique_ptr<Write> write;
+  std::vector<std::unique_ptr<duckdb::CatalogEntry>> entries;  ///< that DuckDB has been given
+
+ private:
+  std::vector<std::shared_ptr<Source>> sources_;
+  std::vector<std::shared_ptr<Selection>> selections_;
+};
+
+}  // namespace carbon::engine::duck

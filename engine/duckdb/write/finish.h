@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/duckdb/statement.h"
+
+namespace carbon::engine::duck {
+
+/// For a statement whose write has run: stores its removals as the table's properties say, and commits. Fails as
+/// lake::commit_change() does, or with DuckDB's message.
+Result<void> finish_write(Connection& connection, Statement& statement);
+
+}  // namespace carbon::engine::duck

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "iceberg/table_commit.h"
+#include "iceberg/table_creation.h"
+
+/// The requests of a client.
+namespace carbon::iceberg {
+
+/// A CommitTableRequest, without an identifier.
+std::string serialize(const TableCommit& commit);
+std::string serialize(const CreateTable& request);
+
+/// Makes a staged table real. `updates` follow those that describe it.
+TableCommit commit_of_staged(const TableMetadata& staged, std::span<const TableUpdate> updates);
+
+}  // namespace carbon::iceberg

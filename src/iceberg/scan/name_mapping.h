@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "base/json.h"
+
+namespace carbon::iceberg {
+
+inline constexpr std::string_view name_mapping_key = "schema.name-mapping.default";
+
+/// Gives an id to a column of a file that was written without any.
+struct MappedField {
+  std::optional<std::int32_t> id;
+  std::vector<std::string> names;
+  std::vector<MappedField> fields;
+};
+
+/// Nothing if the table has none. Fails with bad_request.
+Result<std::optional<std::vector<MappedField>>> name_mapping_in(const Properties& properties);
+
+/// Null if there is none.
+const MappedField* find_mapped(std::span<const MappedField> fields, std::string_view name);
+
+}  // namespace carbon::iceberg
