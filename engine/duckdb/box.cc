@@ -119,6 +119,12 @@ class Inspector {
       is_in_default_ = outer;
       return {};
     }
+    if (key == "having" || key == "qualify") {
+      const json::Array* outer = std::exchange(select_list_, &node.at("select_list").as_array());
+      CARBON_TRY(visit(child));
+      select_list_ = outer;
+      return {};
+    }
     if (key == "function" && text_at(node, "type") == "TABLE_FUNCTION") table_function_ = child.if_object();
     if (key != "target" && (key != "right" || text_at(node, "type") != "RECURSIVE_CTE_NODE")) return visit(child);
     // What is written to is never a common table expression, and the second half of a recursive one sees itself.
@@ -131,7 +137,7 @@ class Inspector {
     return {};
   }
 
-  Result<void> check_expression(const json::Object& node) const {
+  Result<void> check_expression(const json::Object& node) {
     const std::string kind = text_at(node, "class");
     if (!expression_classes().contains(kind)) return forbidden("An expression of the kind {} is not allowed", kind);
     if (kind == "COLUMN_REF") {
@@ -140,6 +146,9 @@ class Inspector {
       if (first == "current_catalog" || first == "current_schema")
         return forbidden("The function {0} is not allowed in Carbon's SQL; for a column, write TABLE.{0}", first);
       CARBON_TRY(check_user(first, node));
+      const auto is_named_so = [&](const json::Value& item) { return to_lower(text_at(item.as_object(), "alias")) == first; };
+      if (select_list_ != nullptr && std::ranges::contains(user_words, first) && std::ranges::any_of(*select_list_, is_named_so))
+        contents.shadowed_words.insert(first);
     }
     if (!node.contains("function_name")) return {};
     const std::string name = to_lower(text_at(node, "function_name"));
@@ -188,6 +197,7 @@ class Inspector {
   const Author author_;
   std::vector<std::string> ctes_;  ///< those in scope
   const json::Object* table_function_ = nullptr;
+  const json::Array* select_list_ = nullptr;  ///< of the HAVING or QUALIFY that is being visited
   bool is_in_default_ = false;  ///< of a column that is being defined
 };
 

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "engine/duckdb/parse.h"
 
 namespace carbon::engine::duck {
@@ -22,6 +24,8 @@ struct Show {
 struct Contents {
   std::vector<TableUse> tables;
   std::optional<Show> show;
+  /// Words for the caller's name that stand in a HAVING or a QUALIFY, and are also an alias in its select list.
+  std::set<std::string> shadowed_words;
 };
 
 /// Only a translation may call the function that reads a foreign table.

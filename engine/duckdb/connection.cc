@@ -6,6 +6,8 @@
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 
+#include "engine/duckdb/parser.h"
+
 namespace carbon::engine::duck {
 
 Rows::Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams)
@@ -49,7 +51,7 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
     duckdb::vector<duckdb::Value> bound;
     for (const std::optional<std::string>& value : values)
       bound.push_back(value ? duckdb::Value(*value) : duckdb::Value(duckdb::LogicalType::VARCHAR));
-    duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(sql, bound);
+    duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(statement_in(sql), bound);
     const bool streams = streamed == Streamed::yes && !result->HasError() &&
                          duckdb::StreamsByDefault(result->GetStatementType(), *result);
     if (!streams && !result->HasError()) result->Complete();

@@ -37,7 +37,7 @@ PlacedError read_error(const Error& error) {
     return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
   };
   if (const auto raised = parse_integer(field(raised_kind_key)))
-    return {{static_cast<ErrorKind>(*raised), field("exception_message")}};
+    return {{static_cast<ErrorKind>(*raised), field("exception_message")}, true};
   const std::string type = field("exception_type");
   std::string message = without_catalog_name(field("exception_message"));
   const ErrorKind kind = kind_of(type, message);
@@ -45,7 +45,7 @@ PlacedError read_error(const Error& error) {
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();
   if (kind == ErrorKind::too_large && !message.contains("reserved_disk_bytes"))
     message += "; the limit is the setting duckdb_memory_bytes";
-  return {{kind, concat(type, " Error: ", message)}, true,
+  return {{kind, concat(type, " Error: ", message)}, false,
           parse_integer(field("position")).transform([](auto at) { return static_cast<std::size_t>(at); })};
 }
 

@@ -22,6 +22,8 @@
 
 #include <ranges>
 
+#include "engine/duckdb/parser.h"
+
 namespace carbon::engine::duck {
 namespace {
 
@@ -164,14 +166,7 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
 
 Result<Parsed> parse(const std::string& sql) {
   try {
-    duckdb::ParserOptions options = duckdb::ParserOptions::Builtin();
-    options.regex_match_operator_semantics = duckdb::RegexMatchOperatorSemantics::FULL;
-    duckdb::Parser parser(options);
-    parser.ParseQuery(sql);
-    if (parser.statements.size() != 1) {
-      return bad_request("A request takes one statement, and this has {}", parser.statements.size());
-    }
-    return read_statement(*parser.statements.front());
+    return read_statement(*statement_in(sql));
   } catch (const duckdb::Exception& exception) {
     return bad_request("{}", exception.what());
   }

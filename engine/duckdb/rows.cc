@@ -67,7 +67,12 @@ class Converter {
       case LogicalTypeId::MAP: return LogicalType::MAP(type_for(duckdb::ListType::GetChildType(type)));
       case LogicalTypeId::ARRAY:
         return LogicalType::ARRAY(type_for(duckdb::ArrayType::GetChildType(type)), duckdb::ArrayType::GetSize(type));
-      case LogicalTypeId::TUPLE:
+      case LogicalTypeId::TUPLE: {
+        duckdb::child_list_t<LogicalType> fields;
+        for (const auto& field : duckdb::StructType::GetChildTypes(type))
+          fields.emplace_back(std::to_string(fields.size() + 1), type_for(field.second));
+        return LogicalType::STRUCT(std::move(fields));
+      }
       case LogicalTypeId::STRUCT: {
         duckdb::child_list_t<LogicalType> fields = duckdb::StructType::GetChildTypes(type);
         for (auto& field : fields) field.second = type_for(field.second);
@@ -80,7 +85,7 @@ class Converter {
   /// `target` is of type_for() the source's type, and has room for `count` values.
   void convert(Vector& source, Vector& target, idx_t count) const {
     const auto is_special = [](const LogicalType& type) {
-      return is_always_text(type) || type.id() == LogicalTypeId::INTERVAL;
+      return is_always_text(type) || type.id() == LogicalTypeId::INTERVAL || type.id() == LogicalTypeId::TUPLE;
     };
     if (!duckdb::TypeVisitor::Contains(source.GetType(), is_special)) return target.Reference(source);
     source.Flatten();

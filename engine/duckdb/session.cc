@@ -95,6 +95,7 @@ class DuckDbSession final : public Session {
     Statement statement(connection_->context(), catalog_, files_);
     statement.objects = translation.objects;
     statement.command = translation.command;
+    statement.shadowed_words = translation.shadowed_words;
     statement.prunes = query.prunes;
     statement.only_explains = translation.only_explains;
     const bool reads = translation.verb == Verb::read;

@@ -29,7 +29,6 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
       "SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL parquet_metadata_cache = true",
       // These keep the meaning that statements have on Carbon, where DuckDB's own default is another.
       "SET lambda_syntax = 'ENABLE_SINGLE_ARROW'", "SET error_on_division_by_zero = false",
-      "SET regex_match_operator_semantics = 'full'",
       fmt::format("SET allowed_directories = [{0}, {1}, {2}, {3}]", quoted_text(concat("s3://", setup.bucket, "/")),
                   quoted_text(concat("s3a://", setup.bucket, "/")), quoted_text(concat("s3n://", setup.bucket, "/")),
                   quoted_text(setup.spill_folder)),

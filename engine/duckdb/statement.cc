@@ -27,10 +27,11 @@ Statement::~Statement() {
   files.clear();
 }
 
+Statement* Statement::current(duckdb::ClientContext& context) { return current_in(context); }
+
 Statement& Statement::of(duckdb::ClientContext& context) {
-  Statement* current = current_in(context);
-  if (current == nullptr) throw duckdb::InternalException("Carbon's catalog was used outside a statement");
-  return *current;
+  if (current(context) == nullptr) throw duckdb::InternalException("Carbon's catalog was used outside a statement");
+  return *current(context);
 }
 
 std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const iceberg::TableVersion& version) {

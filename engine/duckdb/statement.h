@@ -20,6 +20,8 @@ class Statement {
   Statement(const Statement&) = delete;
   ~Statement();
 
+  /// Null while the session starts.
+  static Statement* current(duckdb::ClientContext& context);
   static Statement& of(duckdb::ClientContext& context);
 
   /// The same one each time for the same version.
@@ -34,6 +36,7 @@ class Statement {
 
   lake::Objects objects;
   std::string command;         ///< `delete`, `update` or `merge`, if it is one of those
+  std::set<std::string> shadowed_words;  ///< see Contents
   bool prunes = true;
   bool only_explains = false;  ///< so that planning must change nothing
   /// While it is set, every name stands for it.

@@ -57,7 +57,10 @@ class Qualifier {
   Qualifier(Text& text, const Name& space, Naming& naming, int depth) : text_(text), space_(space), naming_(naming), depth_(depth) {}
 
   Result<void> run(const Parsed& parsed, const Contents& contents) {
-    for (const TableUse& use : contents.tables) CARBON_TRY(qualify(use));
+    for (TableUse use : contents.tables) {
+      if (use.position >= text_.original().size()) use.position = position_of(use.name, contents);
+      CARBON_TRY(qualify(use));
+    }
     if (!parsed.target.empty()) CARBON_TRY(qualify_target(parsed));
     // A column that is named through its table's three-part name.
     for (const Text::Dotted& name : text_.names()) {
@@ -96,6 +99,16 @@ class Qualifier {
 
   static Failure not_a_name(const Name& name) {
     return forbidden("{} is not a table's name: a file is not allowed as a table", join(name, "."));
+  }
+
+  /// The parser keeps none for the table of a DELETE, a MERGE or a DESCRIBE.
+  std::size_t position_of(const Name& table, const Contents& contents) const {
+    const auto found = std::ranges::find_if(text_.names(), [&](const Text::Dotted& name) {
+      const std::string& word = name.word_before;
+      return name.parts == table && !std::ranges::contains(contents.tables, name.starts.front(), &TableUse::position) &&
+             (describes(word) || std::ranges::contains(std::array{"from", "into", "truncate", "table"}, word));
+    });
+    return found != text_.names().end() ? found->starts.front() : text_.original().size();
   }
 
   Result<void> qualify(const TableUse& use) {
@@ -156,7 +169,7 @@ class Qualifier {
 };
 
 /// The one check that counts, since it is of the very text that runs.
-Result<void> check_inside_box(const std::string& sql) {
+Result<Contents> check_inside_box(const std::string& sql) {
   CARBON_ASSIGN(const Parsed parsed, parse(sql));
   CARBON_ASSIGN(const Contents contents, inspect(parsed, Author::translation));
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
@@ -165,7 +178,7 @@ Result<void> check_inside_box(const std::string& sql) {
     if (name.size() != 3 || name.front() != catalog_name) return forbidden("{} is outside the tenant's catalog", join(name, "."));
   }
   if (contents.show) return forbidden("A SHOW must be a statement by itself");
-  return {};
+  return contents;
 }
 
 }  // namespace
@@ -233,7 +246,9 @@ Result<void> Translation::translate(const sql::Query& query, lake::CatalogClient
   }
   CARBON_TRY(qualify(query, *parsed, contents, catalog));
   sql = numbered_->edited();
-  return check_inside_box(sql);
+  CARBON_ASSIGN(Contents final_contents, check_inside_box(sql));
+  shadowed_words = std::move(final_contents.shadowed_words);
+  return {};
 }
 
 Result<Translation> Translation::of(const sql::Query& query, lake::CatalogClient& catalog) {
@@ -244,9 +259,9 @@ Result<Translation> Translation::of(const sql::Query& query, lake::CatalogClient
 }
 
 Error Translation::explain(const Error& error) const {
-  auto [explained, is_duckdbs, position] = read_error(error);
+  auto [explained, was_raised, position] = read_error(error);
   // A read that fails on its values has left nothing behind.
-  if (is_duckdbs && verb == Verb::read && explained.kind == ErrorKind::unprocessable) explained.kind = ErrorKind::bad_request;
+  if (!was_raised && verb == Verb::read && explained.kind == ErrorKind::unprocessable) explained.kind = ErrorKind::bad_request;
   if (!position) return explained;
   const std::string_view before =
       std::string_view(typed_.original()).substr(0, typed_.origin_of(numbered_->origin_of(*position)));

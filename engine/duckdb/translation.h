@@ -24,6 +24,7 @@ class Translation {
   std::string sql;                                 ///< for the verbs that DuckDB runs
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
   lake::Objects objects;                           ///< under each name that it reads or writes, all at one moment
+  std::set<std::string> shadowed_words;  ///< see Contents
   std::optional<Show> show;                        ///< if set, there is nothing to run
 
   /// One of DuckDB's errors about `sql`, as the user should see it.

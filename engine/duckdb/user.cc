@@ -9,6 +9,7 @@
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression_binder.hpp>
 
+#include "engine/duckdb/statement.h"
 #include "engine/duckdb/text.h"
 
 namespace carbon::engine::duck {
@@ -17,18 +18,21 @@ namespace {
 /// Takes the word that was written, and the name to give for it.
 constexpr const char* user_function = "carbon_user";
 
-/// DuckDB looks for a column or an alias of that name in the query itself, but tries the function before those of the
-/// queries around it.
+[[noreturn]] void refuse_alias(const std::string& word) {
+  throw duckdb::BinderException(
+      fmt::format("In HAVING, QUALIFY or a subquery, {} could be the select item of that name or the caller's name; "
+                  "give the item another alias", word));
+}
+
+/// DuckDB looks for a column of that name in the query itself, but tries the function before the columns and aliases of
+/// the queries around it, and in HAVING and QUALIFY before the query's own aliases.
 duckdb::unique_ptr<duckdb::FunctionData> refuse_if_ambiguous(duckdb::BindScalarFunctionInput& input) {
   const std::string word = input.GetConstant(0).ToString();
+  const Statement* statement = Statement::current(input.GetClientContext());
+  if (statement != nullptr && statement->shadowed_words.contains(word)) refuse_alias(word);
   for (duckdb::ExpressionBinder& scope : input.GetBinder().GetEnclosingScopes()) {
     duckdb::ColumnRefExpression column{duckdb::Identifier(word)};
-    if (scope.ClaimsAlias(column)) {
-      throw duckdb::BinderException(
-          fmt::format("In HAVING, QUALIFY or a subquery, {} could be the select item of that name or the caller's "
-                      "name; give the item another alias",
-                      word));
-    }
+    if (scope.ClaimsAlias(column)) refuse_alias(word);
     if (scope.ResolveColumn(column, 0).found) {
       throw duckdb::BinderException(fmt::format(
           "In a subquery, {0} could be the outer query's column or the caller's name; write TABLE.{0} for the column",

@@ -2,8 +2,16 @@
 
 #include <algorithm>
 
+#include "base/text.h"
+#include "iceberg/scan/name_mapping.h"
+
 namespace carbon::iceberg {
 namespace {
+
+/// Each is followed by a column's name.
+constexpr auto column_properties = std::to_array<std::string_view>(
+    {"write.metadata.metrics.column.", "write.parquet.bloom-filter-enabled.column.", "write.parquet.bloom-filter-fpp.column.",
+     "write.parquet.stats-enabled.column."});
 
 bool derives(const PartitionField& field, const Derivation& wanted) {
   return field.source_id == wanted.source_id && field.transform == wanted.transform;
@@ -86,9 +94,26 @@ Result<PartitionSpec> next_spec(const TableMetadata& table, std::span<const Deri
   return spec;
 }
 
-TableCommit commit_of_schema(const TableMetadata& table, Schema schema) {
-  return commit_with(table, {AssertLastAssignedFieldId{table.last_column_id}},
-                     {AddSchema{std::move(schema)}, SetCurrentSchema{last_added_id}});
+Result<TableCommit> commit_of_schema(const TableMetadata& table, const Schema& schema) {
+  CARBON_ASSIGN(const SchemaIndex before, SchemaIndex::of(table.current_schema()));
+  CARBON_ASSIGN(const SchemaIndex after, SchemaIndex::of(schema));
+  RemoveProperties removed;
+  SetProperties set;
+  for (const auto& [key, value] : table.properties) {
+    const auto* prefix = std::ranges::find_if(column_properties, [&](std::string_view each) { return key.starts_with(each); });
+    const auto* column = prefix != column_properties.end() ? before.find(std::string_view(key).substr(prefix->size())) : nullptr;
+    if (column == nullptr) continue;
+    const SchemaIndex::Column* now = after.find(column->field->id);
+    if (now != nullptr && now->full_name() == column->full_name()) continue;
+    removed.removals.push_back(key);
+    if (now != nullptr) set.updates[concat(*prefix, now->full_name())] = value;
+  }
+  CARBON_ASSIGN(auto mapping, name_mapping_in(table.properties));
+  if (mapping) set.updates.emplace(name_mapping_key, mapping_for(*std::move(mapping), schema.fields));
+  std::vector<TableUpdate> updates{AddSchema{schema}, SetCurrentSchema{last_added_id}};
+  if (!removed.removals.empty()) updates.emplace_back(std::move(removed));
+  if (!set.updates.empty()) updates.emplace_back(std::move(set));
+  return commit_with(table, {AssertLastAssignedFieldId{table.last_column_id}}, std::move(updates));
 }
 
 TableCommit commit_of_spec(const TableMetadata& table, PartitionSpec spec) {

@@ -22,7 +22,8 @@ struct Derivation {
 /// A field that an earlier spec had keeps its id and name. Format 1 cannot drop a field, and keeps it as `void`.
 Result<PartitionSpec> next_spec(const TableMetadata& table, std::span<const Derivation> wanted);
 
-TableCommit commit_of_schema(const TableMetadata& table, Schema schema);
+/// The name mapping and the properties that name a column follow it.
+Result<TableCommit> commit_of_schema(const TableMetadata& table, const Schema& schema);
 TableCommit commit_of_spec(const TableMetadata& table, PartitionSpec spec);
 TableCommit commit_of_order(const TableMetadata& table, SortOrder order);
 

@@ -49,7 +49,7 @@ def test_it_does_the_main_job_from_anywhere_with_no_file_of_the_checkout_or_the_
     Origin(origin_server("mysql"), tenant).connect()
 
     mapped = "".join(Path(f"/proc/{number}/maps").read_text() for number in (server.process.pid, *server.workers()))
-    assert f"{prefix}/lib/carbon/iceberg.duckdb_extension" in mapped
+    assert f"{prefix}/lib/carbon/libduckdb.so" in mapped
     assert os.environ["CARBON_DUCKDB"] not in mapped
     assert f"{prefix}/lib/carbon/libpq" in mapped
     assert str(ROOT) not in mapped

@@ -88,8 +88,9 @@ def test_manifests_are_rewritten_on_their_own(tenant, owner):
 
 
 def test_a_table_that_duckdb_wrote_loses_its_delete_files_and_no_row(tenant, owner):
-    owner.sql("CREATE TABLE sales.orders AS SELECT range AS id FROM range(20)")
+    owner.sql("CREATE TABLE sales.orders (id BIGINT)")
     for row in range(5):
+        owner.sql(f"INSERT INTO sales.orders FROM range({row}, 20, 5)")
         owner.sql(f"DELETE FROM sales.orders WHERE id = {row}")
         owner.sql(f"UPDATE sales.orders SET id = id + 100 WHERE id = {row + 5}")
     assert ok(health(owner))["delete_files"]["position"]["files"] >= 5

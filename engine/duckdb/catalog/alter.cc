@@ -53,7 +53,7 @@ class SchemaChange {
       default: raise(bad_request("An Iceberg table has no constraint but NOT NULL"));
     }
     if (schema_ == table_.current_schema()) return {};
-    TableCommit commit = iceberg::commit_of_schema(table_, schema_);
+    TableCommit commit = or_raise(iceberg::commit_of_schema(table_, schema_));
     if (relies_on_rows_) commit.requirements.emplace_back(iceberg::AssertRefSnapshotId{std::string(iceberg::main_branch), table_.current_snapshot_id()});
     return commit;
   }

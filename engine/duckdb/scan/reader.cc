@@ -1,11 +1,14 @@
 #include "engine/duckdb/scan/reader.h"
 
 #include <duckdb/common/multi_file/multi_file_states.hpp>
+#include <duckdb/common/multi_file/table_function_multi_file.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 
+#include "base/text.h"
 #include "engine/duckdb/fields.h"
+#include "engine/duckdb/raise.h"
 #include "engine/duckdb/scan/file_list.h"
 
 namespace carbon::engine::duck {
@@ -100,13 +103,34 @@ class TableReader final : public duckdb::MultiFileReader {
     return true;
   }
 
+  using MultiFileReader::CreateReader;
+  duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(duckdb::ClientContext& context, duckdb::GlobalTableFunctionState& state,
+                                                          const duckdb::OpenFileInfo& file, idx_t place,
+                                                          const duckdb::MultiFileBindData& bound) override {
+    const auto open = [&](const duckdb::MultiFileBindData& as) {
+      duckdb::shared_ptr<duckdb::BaseFileReader> reader;
+      try {
+        reader = MultiFileReader::CreateReader(context, state, file, place, as);
+      } catch (const std::exception& failure) {
+        blame_file(file.path, failure);
+      }
+      identify(reader->columns, source(), file.path);
+      return reader;
+    };
+    auto reader = open(bound);
+    if (!has_unmarked_text(reader->columns, source(), file.path)) return reader;
+    const auto as_text = bound.Copy();
+    auto& options = as_text->Cast<duckdb::MultiFileBindData>().bind_data->Cast<duckdb::TableFunctionMultiFileData>().options;
+    options.named_parameters["binary_as_string"] = duckdb::Value::BOOLEAN(true);
+    return open(as_text->Cast<duckdb::MultiFileBindData>());
+  }
+
   duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& data, const duckdb::MultiFileBindData& bound,
                                                 const ColumnDefinitions&, const duckdb::vector<ColumnIndex>& asked,
                                                 duckdb::optional_ptr<duckdb::TableFilterSet> filters,
                                                 duckdb::ClientContext& context, duckdb::MultiFileGlobalState& scan) override {
     duckdb::BaseFileReader& reader = *data.reader;
     const iceberg::TaskPtr& task = scan.file_list.Cast<FileList>().selection->tasks().at(reader.file_list_idx.GetIndex());
-    identify(reader.columns, source(), task->data.file);
     reader.deletion_filter = duckdb::make_uniq<OpenFile>(task, source().deletes.positions_in(context, *task));
     auto& file = static_cast<OpenFile&>(*reader.deletion_filter);
 
@@ -186,6 +210,14 @@ class TableReader final : public duckdb::MultiFileReader {
 };
 
 }  // namespace
+
+void blame_file(const std::string& path, const std::exception& failure) {
+  using enum duckdb::ExceptionType;
+  const duckdb::ErrorData error(failure);
+  const bool is_damage = std::ranges::contains(std::array{INVALID, INVALID_INPUT, IO, UNKNOWN_TYPE, SERIALIZATION}, error.Type());
+  if (!is_damage || error.ExtraInfo().contains(raised_kind_key)) error.Throw();
+  raise(unprocessable("{} cannot be read: {}", printable(path), error.RawMessage()));
+}
 
 duckdb::unique_ptr<duckdb::MultiFileReader> reader_of(std::shared_ptr<Selection> selection, bool prunes) {
   return duckdb::make_uniq<TableReader>(std::move(selection), prunes);

@@ -66,9 +66,20 @@ duckdb::unique_ptr<duckdb::GlobalTableFunctionState> begin_table_scan(duckdb::Cl
   return state;
 }
 
+void scan_rows(duckdb::ClientContext& context, duckdb::TableFunctionInput& input, duckdb::DataChunk& rows) {
+  try {
+    scan_functions->parquet.function(context, input, rows);
+  } catch (const std::exception& failure) {
+    const auto& job = input.local_state->Cast<duckdb::MultiFileLocalState>().job;
+    if (!job || !job->reader) throw;
+    blame_file(job->reader->GetFileName(), failure);
+  }
+}
+
 duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
   function.SetName(scan_function_name);
   function.init_global = begin_table_scan;
+  function.function = scan_rows;
   function.get_multi_file_reader = [](const duckdb::BoundTableFunction& bound) {
     const auto& info = bound.function_info->Cast<ScanInfo>();
     return reader_of(info.selection, info.prunes);
@@ -148,7 +159,7 @@ void read_file(duckdb::ClientContext& context, const Source& source, const icebe
   while (true) {
     rows.Reset();
     duckdb::TableFunctionInput input(bound.get(), local.get(), global.get());
-    function.function(context, input, rows);
+    scan_rows(context, input, rows);
     if (rows.size() == 0) return;
     visit(rows);
   }

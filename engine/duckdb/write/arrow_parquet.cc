@@ -66,8 +66,7 @@ arrow::FieldVector arrow_fields(std::span<const Field> fields) {
   return all;
 }
 
-/// The same values under the wanted type. DuckDB gives Arrow text for a UUID, and Arrow casts no field to a required
-/// one, so UUIDs come as bytes and only the leaves are cast.
+/// The same values under the wanted type. Only UUIDs and fixed values, which come as bytes, need another layout.
 std::shared_ptr<arrow::ArrayData> retyped(const std::shared_ptr<arrow::ArrayData>& given,
                                           const std::shared_ptr<arrow::DataType>& wanted) {
   std::shared_ptr<arrow::ArrayData> data = given;
@@ -75,7 +74,13 @@ std::shared_ptr<arrow::ArrayData> retyped(const std::shared_ptr<arrow::ArrayData
     data = or_raise(from_arrow(arrow::compute::Cast(given, arrow::fixed_size_binary(wanted->byte_width())))).array();
   data = data->Copy();
   data->type = wanted;
-  for (const auto& [child, field] : std::views::zip(data->child_data, wanted->fields())) child = retyped(child, field->type());
+  for (const auto& [child, field] : std::views::zip(data->child_data, wanted->fields())) {
+    child = retyped(child, field->type());
+    if (field->nullable()) continue;
+    // Its only nulls are below a null parent, where Arrow wants none.
+    child->buffers[0] = nullptr;
+    child->null_count = 0;
+  }
   return data;
 }
 

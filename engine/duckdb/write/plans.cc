@@ -109,7 +109,7 @@ class WritePlan {
 
 duckdb::vector<duckdb::column_t> row_identity(int format_version) {
   if (format_version < 3) return {file_number_column, position_column};
-  return {row_id_column, file_number_column, position_column};
+  return {file_number_column, position_column, row_id_column};
 }
 
 PhysicalOperator& plan_insert(const Planning& planning) {
@@ -120,18 +120,19 @@ PhysicalOperator& plan_update(const Planning& planning, duckdb::LogicalUpdate& u
   std::vector<iceberg::Field> fields = planning.target->fields;
   Expressions values(fields.size());
   for (const auto& [column, value] : std::views::zip(update.columns, update.expressions)) values[column.index] = std::move(value);
-  const duckdb::idx_t end = planning.input.types.size();
-  if (planning.target->table.metadata->format_version >= 3) {
+  const int version = planning.target->table.metadata->format_version;
+  const duckdb::idx_t identity = planning.input.types.size() - row_identity(version).size();
+  if (version >= 3) {
     fields.push_back(row_id_field());
-    values.push_back(column_of(planning.input, end - 3));
+    values.push_back(column_of(planning.input, identity + 2));
   }
   Expressions removed;
-  for (const duckdb::idx_t place : {end - 2, end - 1}) removed.push_back(column_of(planning.input, place));
+  for (const duckdb::idx_t place : {identity, identity + 1}) removed.push_back(column_of(planning.input, place));
   return WritePlan(planning).finish(fields, std::move(values), std::move(removed));
 }
 
 PhysicalOperator& plan_delete(const Planning& planning, duckdb::LogicalDelete& removal) {
-  removal.expressions.erase(removal.expressions.begin(), removal.expressions.end() - 2);
+  removal.expressions.resize(2);
   return WritePlan(planning).finish({}, {}, std::move(removal.expressions));
 }
 

@@ -22,7 +22,33 @@ Result<std::vector<MappedField>> parse_mapped(const json::Value& list) {
   return all;
 }
 
+void add_names(std::vector<MappedField>& mapping, std::span<const Field> fields) {
+  for (const Field& field : fields) {
+    for (MappedField& other : mapping) std::erase(other.names, field.name);
+    const auto found = std::ranges::find(mapping, field.id, &MappedField::id);
+    MappedField& own = found != mapping.end() ? *found : mapping.emplace_back(field.id);
+    own.names.push_back(field.name);
+    add_names(own.fields, field.type.fields);
+  }
+}
+
+json::Array mapping_json(std::span<const MappedField> mapping) {
+  json::Array all;
+  for (const MappedField& field : mapping) {
+    json::Object one{{"names", json::to_array(field.names)}};
+    if (field.id) one["field-id"] = *field.id;
+    if (!field.fields.empty()) one["fields"] = mapping_json(field.fields);
+    all.emplace_back(std::move(one));
+  }
+  return all;
+}
+
 }  // namespace
+
+std::string mapping_for(std::vector<MappedField> mapping, std::span<const Field> fields) {
+  add_names(mapping, fields);
+  return json::serialize(mapping_json(mapping));
+}
 
 Result<std::optional<std::vector<MappedField>>> name_mapping_in(const Properties& properties) {
   const auto text = properties.find(name_mapping_key);

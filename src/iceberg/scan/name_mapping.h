@@ -3,6 +3,7 @@
 #include <span>
 
 #include "base/json.h"
+#include "iceberg/type.h"
 
 namespace carbon::iceberg {
 
@@ -17,6 +18,10 @@ struct MappedField {
 
 /// Nothing if the table has none. Fails with bad_request.
 Result<std::optional<std::vector<MappedField>>> name_mapping_in(const Properties& properties);
+
+/// The mapping's text for a new schema. Each field is known by its earlier names and by its present one, which it takes
+/// from any other field.
+std::string mapping_for(std::vector<MappedField> mapping, std::span<const Field> fields);
 
 /// Null if there is none.
 const MappedField* find_mapped(std::span<const MappedField> fields, std::string_view name);

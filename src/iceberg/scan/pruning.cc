@@ -24,7 +24,10 @@ struct ColumnRange {
     return some && some == count(Part::value_counts);
   }
 
-  bool may_have_null() const { return count(Part::null_counts) != 0; }
+  /// Some writers count a field of a struct only in the rows that have the struct.
+  bool may_have_null() const {
+    return count(Part::null_counts) != 0 || count(Part::value_counts).value_or(INT64_MAX) < file.record_count;
+  }
   bool may_have_nan() const { return count(Part::nan_counts) != 0; }
   bool is_all_null() const { return counts_all(Part::null_counts); }
   bool is_all_nan() const { return is_floating(term.type.kind) && counts_all(Part::nan_counts); }
