@@ -12,6 +12,10 @@ from harness.services import start_jvms_cheaply
 
 from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
+from bench.engine.callers import callers_in_turn
+from bench.engine.scans import first_scans, selective_query
+from bench.engine.tpch import tpch
+from bench.engine.writes import create_table_as, one_row_writes
 from bench.ontology import traversals
 from bench.plans import plans
 from bench.projections import projections
@@ -21,6 +25,14 @@ from bench.stage import Options, Stage
 from bench.statements import statements
 from bench.wire import WrongAnswerError
 
+ENGINE_WORKS: dict[str, Callable[[Stage], None]] = {
+    "engine-tpch": tpch,
+    "engine-commits": first_scans,
+    "engine-files": selective_query,
+    "engine-row": one_row_writes,
+    "engine-create": create_table_as,
+    "engine-callers": callers_in_turn,
+}
 WORKS: dict[str, Callable[[Stage], None]] = {
     "load": partial(warm_loads, title="Warm loads on SQLite", shared=False, snapshots=0, of_floor=0.5, of_peers=10),
     "load-postgresql": partial(
@@ -44,6 +56,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "plan": plans,
     "search": searches,
     "sql": statements,
+    **ENGINE_WORKS,
     "policy": projections,
     "ontology": traversals,
     "soak": against_itself.soak,
@@ -52,7 +65,9 @@ WORKS: dict[str, Callable[[Stage], None]] = {
 
 def main() -> int:
     parser = argparse.ArgumentParser("./run bench", description=__doc__)
-    parser.add_argument("works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)} (default: all)")
+    parser.add_argument(
+        "works", nargs="*", metavar="WORK", help=f"of {', '.join(WORKS)} (default: all); engine is every engine-*"
+    )
     parser.add_argument("--rounds", type=int, default=3, help="how often the servers take turns (default: 3)")
     parser.add_argument("--seconds", type=int, default=4, help="of each run of loads (default: 4)")
     parser.add_argument("--smoke", action="store_true", help="only check that it all runs; the figures mean nothing")
@@ -65,7 +80,8 @@ def main() -> int:
         "Namespaces named bench_* are left in it",
     )
     given = parser.parse_args()
-    if unknown := [name for name in given.works if name not in WORKS]:
+    works = [name for asked in given.works for name in (ENGINE_WORKS if asked == "engine" else [asked])]
+    if unknown := [name for name in works if name not in WORKS]:
         parser.error(f"unknown work {unknown[0]}; choose from {', '.join(WORKS)}")
     if min(given.rounds, given.seconds) < 1 or not all(url.startswith("http://") for url in given.peer):
         parser.error("--rounds and --seconds must be 1 or more, and a peer's URL must start with http://")
@@ -75,7 +91,7 @@ def main() -> int:
     options, report = Options(rounds, seconds, given.smoke, given.peer, os.environ.get("CARBON_PEER_TOKEN")), Report()
     # Nothing is deleted before the end, since for minutes after many deletions ext4 can be slow to make a file.
     with tempfile.TemporaryDirectory(prefix="carbon-bench-") as root:
-        for name in given.works or WORKS:
+        for name in works or WORKS:
             try:
                 with Stage(options, report, Path(root)) as stage:
                     WORKS[name](stage)

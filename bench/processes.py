@@ -1,6 +1,7 @@
 """What a server's processes use, read from /proc."""
 
 import os
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -23,5 +24,25 @@ def cpu_seconds(process_ids: list[int]) -> float:
     return ticks / os.sysconf("SC_CLK_TCK")
 
 
+def live_cpu_seconds(process_ids: list[int]) -> float:
+    """The same without those that have ended, but to the nanosecond. The clock's id is clock_getcpuclockid's."""
+    return sum(time.clock_gettime(~each << 3 | 2) for process_id in process_ids for each in family(process_id))
+
+
 def resident_mib(process_id: int) -> float:
     return int(Path(f"/proc/{process_id}/statm").read_text().split()[1]) * os.sysconf("SC_PAGESIZE") / 2**20
+
+
+def private_mib(process_id: int) -> float:
+    """The same without the pages of files, such as the program's. Zero for a process that has ended."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        resident, of_files = map(int, Path(f"/proc/{process_id}/statm").read_text().split()[1:3])
+        return (resident - of_files) * os.sysconf("SC_PAGESIZE") / 2**20
+    return 0
+
+
+def proportional_mib(process_id: int) -> float:
+    """Resident, with each shared page divided among the processes that have it."""
+    with suppress(FileNotFoundError, ProcessLookupError):
+        return int(Path(f"/proc/{process_id}/smaps_rollup").read_text().partition("\nPss:")[2].split()[0]) / 1024
+    return 0

@@ -25,10 +25,11 @@ type Run = Callable[[str], list[list[str]]]
 TABLE_ROWS = 1_000_000
 
 
-def finished(tenant: Tenant, text: str) -> Json:
-    answer = tenant.call("POST", f"{tenant.api}/sql/statements", {"statement": text, "wait_timeout": "50s"})
+def finished(tenant: Tenant, text: str, headers: dict[str, str] | None = None, **fields: Json) -> Json:
+    path = f"{tenant.api}/sql/statements"
+    answer = tenant.call("POST", path, {"statement": text, "wait_timeout": "50s", **fields}, headers)
     while not answer["ended_at"]:
-        answer = tenant.call("GET", f"{tenant.api}/sql/statements/{answer['statement_id']}?wait_timeout=50s")
+        answer = tenant.call("GET", f"{path}/{answer['statement_id']}?wait_timeout=50s", None, headers)
     if answer["status"]["state"] != "SUCCEEDED":
         raise WrongAnswerError(str(answer["status"]))
     return answer
@@ -45,15 +46,24 @@ def catalog_of(tenant: Tenant) -> tuple[str, str]:
     return "http://{}:{}/api/iceberg".format(*tenant.addresses[0]), tenant.headers["Authorization"].split()[1]
 
 
-def direct_duckdb(tenant: Tenant) -> Run:
+def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
+    package = importlib.resources.files(f"duckdb_extension_{name}")
+    connection.execute(f"LOAD '{package}/extensions/v{duckdb.__version__}/{name}.duckdb_extension'")
+
+
+def attached_duckdb(tenant: Tenant) -> duckdb.DuckDBPyConnection:
     """In this process, with its default settings."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name in ("avro", "httpfs", "iceberg"):
-        package = importlib.resources.files(f"duckdb_extension_{name}")
-        connection.execute(f"LOAD '{package}/extensions/v{duckdb.__version__}/{name}.duckdb_extension'")
+        load_extension(connection, name)
     url, token = catalog_of(tenant)
     connection.execute(f"ATTACH 'bench' AS lake (TYPE iceberg, ENDPOINT '{url}', TOKEN '{token}')")
     connection.execute(f"USE lake.{tenant.space}")
+    return connection
+
+
+def direct_duckdb(tenant: Tenant) -> Run:
+    connection = attached_duckdb(tenant)
     return lambda text: [list(map(str, row)) for row in connection.execute(text).fetchall()]
 
 

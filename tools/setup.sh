@@ -139,6 +139,12 @@ use_bench() {
   export CARBON_BENCH_TOOLS
   CARBON_BENCH_TOOLS=$cache/bench-$(digest "$file")
   install_once "$CARBON_BENCH_TOOLS" create_environment "$CARBON_BENCH_TOOLS" "$file"
+  use_packages "$root/bench/requirements.txt"
+  # Not on Python's path, where the tests' DuckDB is.
+  file=$root/bench/engine/requirements.txt
+  export CARBON_FLOOR_PACKAGES
+  CARBON_FLOOR_PACKAGES=$cache/packages-$(digest "$root/environment.yml" "$file")
+  install_once "$CARBON_FLOOR_PACKAGES" install_packages "$CARBON_FLOOR_PACKAGES" "$file"
   use_spark
 }
 
