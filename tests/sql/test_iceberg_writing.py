@@ -9,7 +9,7 @@ from os import kill
 from pathlib import Path
 
 import pytest
-from harness.api import eventually, ok
+from harness.api import at_least, eventually, ok
 from harness.background import restart
 from harness.lake import DATA, EVERY_WAY_TO_WRITE, POSITIONS, Lake, live_files, long_unless, modes
 from harness.plans import health, maintain
@@ -25,6 +25,10 @@ every_way = pytest.mark.parametrize("way", EVERY_WAY_TO_WRITE.values(), ids=EVER
 @pytest.fixture
 def lake(server):
     return Lake(server)
+
+
+def cpu_ticks(process):
+    return int(Path(f"/proc/{process}/stat").read_text().split()[13])
 
 
 def figures(files):
@@ -442,6 +446,7 @@ def test_a_write_outlasts_its_storage_keys(own_server, statement):
     running = lake.owner.start(statement.format(slow), namespace=[lake.space])
     eventually(loads, until=lambda now: now >= before + 1 + statement.startswith("CREATE"))
     [engine] = server.workers()
+    eventually(lambda: cpu_ticks(engine), until=at_least(cpu_ticks(engine) + 10))  # past its first reads
     kill(engine, signal.SIGSTOP)
     time.sleep(2.1)  # a key's end is signed into it, so no stored time can be moved
     paused = running.poll().state
