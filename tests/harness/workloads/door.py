@@ -117,8 +117,6 @@ class Door:
                 if sent.answer["ended_at"]:
                     for key in ("status", "commits"):
                         assert sent.settled.answer[key] == sent.answer[key], sent
-            if sent.state == "FAILED":
-                assert sent.settled.answer["status"]["error"]["error_code"] in EXCUSES, sent.settled.answer
             if sent.state in ("FAILED", "CANCELED"):
                 assert not sent.settled.answer["commits"], sent.settled.answer
 
@@ -134,6 +132,11 @@ class Door:
             for read in (each for each in sent if each.region):
                 self.check_read(read, states)
             self.check_rows(table, states[max(states)])
+        errors = [each.settled.answer["status"]["error"] for each in self.sent if each.state == "FAILED"]
+        unexcused = {
+            f"{error['error_code']}: {error['message']}" for error in errors if error["error_code"] not in EXCUSES
+        }
+        assert not unexcused, "\n".join(unexcused)
 
     def replay(self, table, writes, ledger):
         """The table's rows after each commit, by its place in the ledger. It must have those commits and no other."""
