@@ -1,11 +1,7 @@
-import java.io.BufferedReader;
 import java.io.IOException;
-import java.io.InputStreamReader;
 import java.nio.ByteBuffer;
-import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -19,7 +15,6 @@ import org.apache.iceberg.Schema;
 import org.apache.iceberg.StructLike;
 import org.apache.iceberg.Table;
 import org.apache.iceberg.TableScan;
-import org.apache.iceberg.catalog.TableIdentifier;
 import org.apache.iceberg.data.GenericRecord;
 import org.apache.iceberg.data.IcebergGenerics;
 import org.apache.iceberg.data.Record;
@@ -29,46 +24,18 @@ import org.apache.iceberg.expressions.Expression;
 import org.apache.iceberg.expressions.ExpressionParser;
 import org.apache.iceberg.io.CloseableIterable;
 import org.apache.iceberg.parquet.Parquet;
-import org.apache.iceberg.rest.RESTCatalog;
 import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.JsonNode;
-import org.apache.iceberg.shaded.com.fasterxml.jackson.databind.ObjectMapper;
 
-/**
- * Iceberg's Java library, for the tests of planning. The arguments are a catalog's properties as KEY=VALUE. Each line
- * of input is a request in JSON, and gets a line in answer.
- */
+/** Iceberg's Java library, for the tests of planning. */
 public final class Planner {
   private Planner() {}
 
   public static void main(String[] arguments) throws IOException {
-    Map<String, RESTCatalog> catalogs = Map.of("client", open(arguments, "client"), "server", open(arguments, "server"));
-    ObjectMapper json = new ObjectMapper();
-    BufferedReader input = new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
-    for (String line = input.readLine(); line != null; line = input.readLine()) {
-      JsonNode request = json.readTree(line);
-      Table table = catalogs.get(request.get("mode").asText()).loadTable(TableIdentifier.parse(request.get("table").asText()));
-      Object answer;
-      try {
-        if (request.has("count")) {
-          answer = count(table, request.get("count"));
-        } else {
-          answer = request.has("delete") ? deleteByEquality(table, request) : plan(table, request);
-        }
-      } catch (RuntimeException failure) {
-        answer = Map.of("error", failure.toString());
-      }
-      System.out.write(json.writeValueAsBytes(answer));
-      System.out.println();
-    }
-    System.exit(0);
-  }
-
-  private static RESTCatalog open(String[] arguments, String mode) {
-    Map<String, String> properties = new HashMap<>(Map.of("scan-planning-mode", mode));
-    for (String argument : arguments) properties.put(argument.split("=", 2)[0], argument.split("=", 2)[1]);
-    RESTCatalog catalog = new RESTCatalog();
-    catalog.initialize(mode, properties);
-    return catalog;
+    Requests.serve(arguments, (catalog, name, request) -> {
+      Table table = catalog.loadTable(name);
+      if (request.has("count")) return count(table, request.get("count"));
+      return request.has("delete") ? deleteByEquality(table, request) : plan(table, request);
+    });
   }
 
   private static Map<String, Object> plan(Table table, JsonNode request) throws IOException {

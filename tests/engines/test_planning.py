@@ -1,16 +1,14 @@
 """Carbon's plans beside those of Iceberg's Java planner, and the rows that engines read by either."""
 
-import json
 import os
 import random
-import subprocess
 from contextlib import suppress
-from pathlib import Path
 
 import pyarrow as pa
 import pytest
-from harness.api import TOKENS, ok
+from harness.api import ok
 from harness.filters import VALUES, as_sql, random_filter, random_rows
+from harness.java import Java
 from harness.plans import counter, health, plan
 from harness.sizes import sizes
 from pyiceberg.expressions import BooleanExpression
@@ -33,22 +31,6 @@ SPECS = [
     ["s", "dec", "ts", "years(day)"],
 ]
 TABLES = ["sales.version_2", "sales.version_3", "sales.python_1", "sales.python_2"]
-
-
-class Java:
-    def __init__(self, principal):
-        url, credential = principal.tenant.server.engine_url, f"{principal.client_id}:{principal.secret}"
-        properties = {"uri": f"{url}/api/iceberg", "oauth2-server-uri": url + TOKENS, "credential": credential}
-        properties |= {"io.manifest.cache-enabled": "true", "rest-metrics-reporting-enabled": "false"}
-        jars = f"{os.environ['CARBON_SPARK_JARS']}/*:{os.environ['SPARK_HOME']}/jars/*"
-        command = ["java", "-cp", jars, Path(__file__).with_name("Planner.java"), *map("=".join, properties.items())]
-        self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, bufsize=1)
-
-    def ask(self, table, request, mode="client"):
-        print(json.dumps({"table": table, "mode": mode, **request}), file=self.process.stdin)
-        answer = json.loads(self.process.stdout.readline())
-        assert "error" not in answer, (table, mode, request, answer)
-        return answer
 
 
 def write_with_spark(spark, java, name, rng, final_version, codec):
@@ -123,7 +105,7 @@ def lake(deploy, spark_as):
     """Its pages are small, so that most plans have several."""
     server = deploy("sqlite", "--plan-page-tasks", "25")
     tenant = server.tenant()
-    tenant.java, rng = Java(tenant.owner), random.Random(7)
+    tenant.java, rng = Java(tenant.owner, "Planner.java"), random.Random(7)
     try:
         spark = spark_as(tenant.owner, **{"cache-enabled": "false"})
         write_with_spark(spark, tenant.java, TABLES[0], rng, 2, "snappy")
@@ -132,7 +114,7 @@ def lake(deploy, spark_as):
         write_with_pyiceberg(tenant.owner.catalog(), TABLES[3], rng, 2, "null")
         yield tenant
     finally:
-        tenant.java.process.communicate()
+        tenant.java.stop()
         server.stop()
 
 
@@ -288,7 +270,7 @@ def test_spark_and_pyiceberg_wait_for_a_plan_and_are_told_of_a_corrupt_manifest(
 
 
 def test_a_filtered_rewrite_loses_no_row_and_brings_none_back(tenant, owner, spark_as):
-    spark, java = spark_as(owner, **{"cache-enabled": "false"}), Java(owner)
+    spark, java = spark_as(owner, **{"cache-enabled": "false"}), Java(owner, "Planner.java")
     spark("""CREATE TABLE sales.orders (p INT, id BIGINT) PARTITIONED BY (p) TBLPROPERTIES (
              'scan-planning-mode' = 'server', 'write.parquet.row-group-size-bytes' = 1000)""")
     spark("INSERT INTO sales.orders SELECT 1, nullif(id, 7) FROM range(0, 5000, 1, 1)")
@@ -303,7 +285,7 @@ def test_a_filtered_rewrite_loses_no_row_and_brings_none_back(tenant, owner, spa
     [(file,)] = spark("SELECT file_path FROM sales.orders.files")
     java.ask("sales.orders", {"delete": "id", "values": [4000], "beside": file})
     assert java.ask("sales.orders", {"count": {"type": "gt", "term": "id", "value": 3989}}, "server") == {"rows": 1009}
-    java.process.communicate()
+    java.stop()
     assert spark(rewrite)[0][:2] == (1, 1)
     assert spark("SELECT count(id) FROM sales.orders") == [(4998,)]
 
