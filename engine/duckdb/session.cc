@@ -16,6 +16,7 @@
 #include "engine/duckdb/setup.h"
 #include "engine/duckdb/translation.h"
 #include "engine/duckdb/write/finish.h"
+#include "engine/duckdb/write/repair.h"
 #include "engine/lake/commit.h"
 #include "engine/results/arrow_result.h"
 #include "outbound/http_client.h"
@@ -69,7 +70,7 @@ class DuckDbSession final : public Session {
     for (int runs = 1;; ++runs) {
       CARBON_ASSIGN(const Translation statement, Translation::of(query, catalog_));
       if (statement.show) return show(*statement.show, query.connections, results);
-      const Result<void> outcome = statement.verb > Verb::alter_table ? change_catalog(statement) : execute(statement, query, results);
+      const Result<void> outcome = statement.verb > Verb::repair ? change_catalog(statement) : execute(statement, query, results);
       if (outcome || is_passed_over(statement, outcome.error())) return {};
       if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs) return Failure(as_fault(outcome.error()));
       lake::back_off(runs + 2);
@@ -100,6 +101,7 @@ class DuckDbSession final : public Session {
     statement.only_explains = translation.only_explains;
     const bool reads = translation.verb == Verb::read;
     const auto run_and_commit = [&] -> Result<void> {
+      if (translation.verb == Verb::repair) return repair(statement, translation.target, results);
       CARBON_ASSIGN(const auto rows, connection_->query(translation.sql, translation.values, Connection::Streamed{reads}));
       if (statement.write && !statement.only_explains) CARBON_TRY(finish_write(*connection_, statement));
       // A definition gives a column, and no row.
@@ -109,6 +111,16 @@ class DuckDbSession final : public Session {
     if (done) return {};
     if (statement.write && !statement.only_explains) statement.write->target->table.files->discard_written();
     return Failure(translation.explain(done.error()));
+  }
+
+  Result<void> repair(Statement& statement, const Name& name, ResultWriter& results) {
+    const auto* table = std::get_if<lake::Table>(&statement.objects.at(name));
+    if (table == nullptr) return not_found("There is no table {}", join(name, "."));
+    CARBON_ASSIGN(const Repaired done, repair_table(*connection_, statement, *table));
+    const std::string counts = fmt::format("FROM (VALUES ({}::BIGINT, {}::BIGINT, {}::BIGINT, {}::BIGINT)) AS t(faults, files_removed, bytes_removed, files_added)",
+                                           done.faults, done.files_removed, done.bytes_removed, done.files_added);
+    CARBON_ASSIGN(const auto rows, connection_->query(counts, {}, Connection::Streamed::no));
+    return copy_rows(*rows, true, results);
   }
 
   Result<std::vector<std::string>> names_for(const Show& wanted, const Name& connections) const {

@@ -138,7 +138,7 @@ class Qualifier {
     if (found == text_.names().end()) return not_a_name(target);
     CARBON_ASSIGN(const Name name, whole_name(target));
     if (is_foreign(name)) return read_only(name);
-    if (parsed.verb == Verb::write || parsed.verb == Verb::alter_table) naming_.wanted.try_emplace(name);
+    if (parsed.verb != Verb::create_table && parsed.verb != Verb::drop_table) naming_.wanted.try_emplace(name);
     naming_.target = name;
     text_.replace(found->starts.front(), found->end, table_text(name));
     return {};
@@ -167,6 +167,15 @@ class Qualifier {
   Naming& naming_;
   int depth_;
 };
+
+/// `REPAIR TABLE name` has the form of a DROP TABLE.
+Result<Parsed> parse_or_repair(const Text& text) {
+  const std::vector<Text::Dotted>& names = text.names();
+  if (names.size() != 3 || names[1].word_before != "repair" || names[2].word_before != "table") return parse(text.original());
+  CARBON_ASSIGN(Parsed parsed, parse("DROP " + text.original().substr(names[1].starts.front())));
+  parsed.verb = Verb::repair;
+  return parsed;
+}
 
 /// The one check that counts, since it is of the very text that runs.
 Result<Contents> check_inside_box(const std::string& sql) {
@@ -226,7 +235,7 @@ Result<void> Translation::translate(const sql::Query& query, lake::CatalogClient
   }
   number_parameters(parameters);
   Text& text = numbered_.emplace(typed_.edited());
-  const Result<Parsed> parsed = parse(text.original());
+  const Result<Parsed> parsed = parse_or_repair(text);
   if (!parsed && unbound_marker_ && parsed.error().message.contains(R"(at or near \":)")) {
     return bad_request("The parameter :{} has no value", *unbound_marker_);
   }
@@ -245,6 +254,7 @@ Result<void> Translation::translate(const sql::Query& query, lake::CatalogClient
     return std::ranges::contains(query.connections, target.front()) ? read_only(target) : Result<void>();
   }
   CARBON_TRY(qualify(query, *parsed, contents, catalog));
+  if (verb == Verb::repair) return {};
   sql = numbered_->edited();
   CARBON_ASSIGN(Contents final_contents, check_inside_box(sql));
   shadowed_words = std::move(final_contents.shadowed_words);

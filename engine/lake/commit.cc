@@ -58,7 +58,7 @@ void back_off(int tries) {
 
 Result<void> commit_change(CatalogClient& catalog, const Table& table, iceberg::FileChange change,
                            const std::optional<iceberg::ReadSet>& read) {
-  if (change.added.empty() && change.removed.empty()) return table.is_staged ? send(catalog, table, {}) : Result<void>();
+  if (change.added.empty() && change.removed.empty() && !change.keeps_rows) return table.is_staged ? send(catalog, table, {}) : Result<void>();
   Puts puts(*table.files);
   iceberg::SnapshotWriter writer(std::move(change), std::bind_front(&Puts::add, &puts));
   iceberg::Manifests manifests = table.files->manifests();

@@ -81,8 +81,13 @@ Result<void> TableFiles::call(Use use, const std::string& path, const Call& with
   const std::size_t scheme = path.find(bucket);
   if (scheme == std::string::npos || !std::ranges::contains(std::array{"s3", "s3a", "s3n"}, path.substr(0, scheme)))
     return forbidden("{} cannot be {}: it is outside the tenant's storage", printable(path), verb);
-  CARBON_ASSIGN(key_in_use, current_key());
-  const Result<void> done = with_client(*storage_.client_for(address_), path.substr(scheme + bucket.size()));
+  const auto send = [&] -> Result<void> {
+    CARBON_ASSIGN(key_in_use, current_key());
+    return with_client(*storage_.client_for(address_), path.substr(scheme + bucket.size()));
+  };
+  Result<void> done = send();
+  // The key has run out on the way.
+  if (!done && key_in_use.expires_at_ms <= system_clock().now_ms()) done = send();
   if (done) return {};
   const Error& error = done.error();
   if (storage::is_access_denied(error))

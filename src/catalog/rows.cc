@@ -262,6 +262,7 @@ std::vector<Statement> erase_all_of(TenantId tenant, const Table& table) {
                           "DELETE FROM table_metadata WHERE tenant_id = $1 AND table_id = $2",
                           "DELETE FROM table_usage WHERE tenant_id = $1 AND table_id = $2",
                           "DELETE FROM upkeep_runs WHERE tenant_id = $1 AND table_id = $2",
+                          "DELETE FROM unchecked_tables WHERE tenant_id = $1 AND table_id = $2",
                           "DELETE FROM outlines WHERE tenant_id = $1 AND table_id = $2",
                           "DELETE FROM checks WHERE tenant_id = $1 AND table_id = $2",
                           "DELETE FROM verdicts WHERE tenant_id = $1 AND table_id = $2",

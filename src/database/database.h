@@ -63,6 +63,9 @@ struct Statement {
   std::vector<Value> parameters;
 };
 
+/// How the message of a commit ends that may have been stored.
+inline constexpr std::string_view unknown_outcome = "; the change may or may not be stored";
+
 /// Rolls back unless committed. Belongs to the thread that began it. After any failure it cannot commit.
 class Transaction {
  public:

@@ -39,6 +39,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "011_protection.sql.inc"
           , 9},
+      {
+#include "012_repairs.sql.inc"
+          , 9},
   });
   return migrations;
 }

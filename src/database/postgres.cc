@@ -131,7 +131,7 @@ class PostgresTransaction final : public Transaction {
     const Result<std::vector<Rows>> committed = exchange(last, std::span(&commit, 1));
     if (committed) return {};
     if (!link_->is_lost()) return Failure(committed.error());
-    return outcome_unknown("{}; the change may or may not be stored", committed.error().message);
+    return outcome_unknown("{}{}", committed.error().message, unknown_outcome);
   }
 
   Result<std::vector<Rows>> exchange(std::span<const Statement> first, std::span<const Statement> then) {

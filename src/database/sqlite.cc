@@ -136,7 +136,7 @@ class SqliteTransaction final : public Transaction {
   Result<void> commit_with(std::span<const Statement> last) override {
     CARBON_TRY(run_all(last));
     const Result<Rows> committed = connection_.run({"COMMIT"});
-    if (!committed) return outcome_unknown("{}; the change may or may not be stored", committed.error().message);
+    if (!committed) return outcome_unknown("{}{}", committed.error().message, unknown_outcome);
     return {};
   }
 

@@ -81,7 +81,7 @@ void set_only_snapshot(TableMetadata& table, const iceberg::Snapshot* snapshot, 
   table.snapshots = std::move(only);
   table.refs.clear();
   table.snapshot_log.clear();
-  // DuckDB refuses a table without history that is newer than its statement, which may be what has waited for it.
+  // DuckDB's Iceberg extension refuses a table without history that is newer than the statement that waited for it.
   table.last_updated_ms = time_ms - iceberg::clock_tolerance_ms;
   for (iceberg::Snapshot& kept : table.snapshots) {
     kept.parent_id.reset();

@@ -30,6 +30,13 @@ State state_after(const Error& fault, const json::Array& commits) {
   return fault.kind == ErrorKind::gone ? State::canceled : State::failed;
 }
 
+/// The ledger has now said whether its change was stored.
+Error without_doubt(const Error& fault) {
+  const std::size_t doubt = fault.message.find(database::unknown_outcome);
+  if (doubt == std::string::npos) return fault;
+  return {ErrorKind::unavailable, fault.message.substr(0, doubt)};
+}
+
 }  // namespace
 
 Result<void> settle(catalog::Catalog& catalog, const Options& options, TenantId tenant, OperationId id,
@@ -52,7 +59,7 @@ Result<void> settle(catalog::Catalog& catalog, const Options& options, TenantId 
           {"UPDATE statements SET state = $7, ended_ms = $3, commits = $4, result_expires_ms = $5, fault = $6,"
            " result_bytes = 0, loaded = $8 WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
            {tenant, id, now_ms, json::serialize(commits), now_ms + late_chunk_ms,
-            json::serialize(to_json(outcome.error())), state_names[state_after(outcome.error(), commits)], loaded}});
+            json::serialize(to_json(without_doubt(outcome.error()))), state_names[state_after(outcome.error(), commits)], loaded}});
     }
     return {};
   });

@@ -1,6 +1,7 @@
 #include "upkeep/health.h"
 
 #include "upkeep/cleaning.h"
+#include "upkeep/repair.h"
 #include "upkeep/shape.h"
 
 namespace carbon::upkeep {
@@ -10,15 +11,17 @@ struct Findings {
   Shape shape;
   Step expiry;
   Step orphans;
+  iceberg::Faults::Counts faults;
 };
 
 json::Object to_json(Amount amount) { return {{"files", amount.files}, {"bytes", amount.bytes}}; }
 
 json::Array advice_on(const Findings& findings, const Site& site, bool has_spark) {
   const Policy& policy = site.policy;
-  const auto& [shape, expiry, orphans] = findings;
+  const auto& [shape, expiry, orphans, faults] = findings;
   json::Array advice;
-  bool has_work = false;
+  bool has_work = faults.total() > 0;
+  if (has_work) advice.emplace_back("Repair what can give other engines wrong rows: " + describe(faults));
   const auto advise = [&](std::int64_t count, bool is_on, std::string_view text) {
     if (count == 0) return;
     advice.emplace_back(fmt::format("{} ({}){}", text, count, is_on ? "" : "; the policy has that switched off"));
@@ -51,8 +54,9 @@ json::Array advice_on(const Findings& findings, const Site& site, bool has_spark
 
 Result<json::Object> health_of(const Site& site, bool has_spark) {
   Findings findings;
-  auto& [shape, expiry, orphans] = findings;
+  auto& [shape, expiry, orphans, faults] = findings;
   CARBON_ASSIGN(shape, shape_of(site));
+  CARBON_ASSIGN(faults, faults_of(site));
   Cleaning dry_run(nullptr);
   CARBON_TRY(dry_run.expire_snapshots(site, expiry));
   CARBON_TRY(dry_run.remove_orphans(site, orphans));
@@ -71,6 +75,10 @@ Result<json::Object> health_of(const Site& site, bool has_spark) {
       {"reclaimable", json::Object{{"bytes", expiry.removed.bytes + orphans.removed.bytes},
                                    {"expired", to_json(expiry.removed)},
                                    {"orphans", to_json(orphans.removed)}}},
+      {"faults", json::Object{{"misplaced_deletes", faults.misplaced_deletes},
+                              {"wrong_bounds", faults.wrong_bounds},
+                              {"misplaced_rows", faults.misplaced_rows},
+                              {"wrong_summaries", faults.wrong_summaries}}},
       {"policy", upkeep::to_json(site.policy)},
       {"advice", advice_on(findings, site, has_spark)}};
 }

@@ -4,6 +4,7 @@
 #include "catalog/maintenance.h"
 #include "upkeep/health.h"
 #include "upkeep/sizes.h"
+#include "upkeep/upgrade.h"
 #include "upkeep/visit.h"
 
 namespace carbon::upkeep {
@@ -130,6 +131,13 @@ void Keeper::wake(TenantId tenant) {
   };
   const std::scoped_lock lock(mutex_);
   if (!turns_.contains(tenant) && runs_.submit(tenant.hex(), work)) turns_[tenant] = turn;
+}
+
+Result<void> Keeper::repair_after_upgrade() {
+  if (catalog_.clock.now_ms() < next_repairs_ms_) return {};
+  const Result<bool> left = repair_upgraded_tables(catalog_, junction_, [this] { return check_running(); });
+  next_repairs_ms_ = left.value_or(true) ? catalog_.clock.now_ms() + 2000 : INT64_MAX;
+  return left || stopping_ ? Result<void>() : Failure(left.error());
 }
 
 Result<void> Keeper::tend() {

@@ -35,6 +35,8 @@ class Keeper {
   Result<void> schedule() { return schedule_.queue_due_runs(); }
   /// Renews its leases, and takes up the runs that are pending.
   Result<void> tend();
+  /// See upgrade.h. It blocks.
+  Result<void> repair_after_upgrade();
 
  private:
   /// A tenant has one run at a time in each process.
@@ -52,6 +54,7 @@ class Keeper {
   const Options options_;
   Schedule schedule_{catalog_, options_};
   std::atomic<bool> stopping_ = false;
+  std::int64_t next_repairs_ms_ = 0;
   std::mutex mutex_;
   std::map<TenantId, std::shared_ptr<Turn>> turns_;
   WorkerPool runs_;

@@ -21,6 +21,10 @@ std::string compaction_sql(const catalog::TableName& table, std::int64_t min_inp
   return call_sql("rewrite_data_files", table, options);
 }
 
+std::string repair_sql(const catalog::TableName& table) {
+  return fmt::format(R"(REPAIR TABLE "{}".{})", catalog::path_text(table.space), table.leaf);
+}
+
 std::string manifest_rewrite_sql(const catalog::TableName& table) { return call_sql("rewrite_manifests", table, ""); }
 
 }  // namespace carbon::upkeep

@@ -10,4 +10,7 @@ std::string compaction_sql(const catalog::TableName& table, std::int64_t min_inp
                            std::int64_t small_below_bytes);
 std::string manifest_rewrite_sql(const catalog::TableName& table);
 
+/// For the embedded engine.
+std::string repair_sql(const catalog::TableName& table);
+
 }  // namespace carbon::upkeep

@@ -6,6 +6,7 @@
 
 #include "base/encoding.h"
 #include "base/text.h"
+#include "iceberg/write/totals.h"
 #include "tenancy/locations.h"
 
 namespace carbon::upkeep {
@@ -26,7 +27,7 @@ Result<void> check_whole(const Snapshot& snapshot, const iceberg::ManifestList& 
       if (manifest.holds_deletes == (kind == "delete")) listed += *manifest.live_files;
     }
     const auto promised = snapshot.summary.find(concat("total-", kind, "-files")).and_then(parse_integer);
-    if (promised <= listed) continue;
+    if (promised <= listed || (kind == "delete" && overcounts_vectors(snapshot, listed))) continue;
     return unprocessable("The manifest list {} may be cut off: it has {} {} files, and its snapshot's summary says {}",
                          printable(snapshot.manifest_list), listed, kind, *promised);
   }

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "base/text.h"
+#include "upkeep/repair.h"
 #include "upkeep/rewriting.h"
 
 namespace carbon::upkeep {
@@ -10,7 +11,7 @@ namespace {
 
 struct Task {
   std::string_view name;  ///< also that of its switch
-  bool Policy::* is_on;
+  bool Policy::* is_on;   ///< null for the repair, which is listed only if there is a fault
   std::function<Result<void>(const Site&, Step&)> run;
 };
 
@@ -33,22 +34,31 @@ Result<void> visit(const LookAgain& look, sql::Junction& junction, bool apply, j
   const auto tasks = std::to_array<Task>({
       {"expire_snapshots", &Policy::expire_snapshots, std::bind_front(&Cleaning::expire_snapshots, &cleaning)},
       {"remove_orphans", &Policy::remove_orphans, std::bind_front(&Cleaning::remove_orphans, &cleaning)},
+      {"repair", nullptr, [&](const Site& site, Step& step) { return repair(site, junction, apply, step); }},
       {"compact", &Policy::compact, [&](const Site& site, Step& step) { return compact(site, junction, apply, step); }},
       {"rewrite_manifests", &Policy::rewrite_manifests,
        [&](const Site& site, Step& step) { return rewrite_manifests(site, junction, apply, step); }},
   });
+  bool may_be_damaged = false;
   for (const Task& task : tasks) {
     CARBON_ASSIGN(const Site site, look());
     Step step;
-    if (!(site.policy.*task.is_on)) {
+    const bool is_repair = task.is_on == nullptr;
+    if (!is_repair && !(site.policy.*task.is_on)) {
       step = {Outcome::skipped, "The policy has it switched off"};
-    } else if (site.table->is_fronted()) {
+    } else if (may_be_damaged) {
+      step = {Outcome::skipped, "Until the table is repaired, Spark could bring deleted rows back"};
+    } else if (!is_repair && site.table->is_fronted()) {
       step = {Outcome::skipped, "The upstream catalog holds the table, and keeps it until it is cut over"};
     } else if (const Result<void> ran = without_exceptions([&] { return task.run(site, step); }); !ran) {
       const bool may_pass = failed_with(ran, ErrorKind::unavailable) || failed_with(ran, ErrorKind::commit_failed);
+      // A manifest that cannot be read is no fault to repair, and fails each of the other steps.
+      if (is_repair && step.outcome == Outcome::nothing_to_do && !may_pass) continue;
+      may_be_damaged = is_repair;
       step.outcome = may_pass ? Outcome::deferred : Outcome::failed;
       step.message = ran.error().message;
     }
+    if (is_repair && step.outcome == Outcome::nothing_to_do) continue;
     if (!apply && step.outcome == Outcome::done) step.outcome = Outcome::would_do;
     steps.push_back(to_json(task.name, step));
   }

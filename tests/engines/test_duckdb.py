@@ -2,13 +2,17 @@
 
 import duckdb
 import pytest
+from harness.api import ok
+from harness.plans import health, maintain
 from harness.proxies import LostAnswers
+from harness.repairs import by_pyiceberg, expected, faults_in, through_the_door
 from harness.tenant import ids_in
+from upgrade.damage import CASES
 
 
 def test_duckdb_writes_and_spark_and_pyiceberg_read_the_same_rows(tenant, duckdb_as, spark):
     writer = tenant.principal("o'neil", roles=["editor"])
-    expected = [(1, "Oslo"), (2, "São Paulo"), (4, None)]
+    kept = [(1, "Oslo"), (2, "São Paulo"), (4, None)]
     script = """
         CREATE SCHEMA carbon.shop;
         CREATE TABLE carbon.shop.orders (id BIGINT, city VARCHAR);
@@ -17,11 +21,11 @@ def test_duckdb_writes_and_spark_and_pyiceberg_read_the_same_rows(tenant, duckdb
         DELETE FROM carbon.shop.orders WHERE id = 3;
         CREATE TABLE carbon.shop.copy AS SELECT * FROM carbon.shop.orders;
         SELECT * FROM carbon.shop.orders ORDER BY id"""
-    assert duckdb_as(writer, script) == expected
+    assert duckdb_as(writer, script) == kept
     for name in ("shop.orders", "shop.copy"):
-        assert spark(f"SELECT * FROM {name} ORDER BY id") == expected
+        assert spark(f"SELECT * FROM {name} ORDER BY id") == kept
         rows = tenant.owner.catalog().load_table(name).scan().to_arrow().sort_by("id").to_pylist()
-        assert [tuple(row.values()) for row in rows] == expected
+        assert [tuple(row.values()) for row in rows] == kept
         tenant.assert_stamped(name, writer)
 
 
@@ -50,3 +54,19 @@ def test_a_commit_whose_answer_is_lost_keeps_its_files(tenant, owner, duckdb_as,
     with pytest.raises(duckdb.Error, match="500"):
         duckdb_as(owner, insert(4), "--url", link.url)
     assert ids_in(table.refresh()) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("case", CASES.values(), ids=CASES)
+def test_health_finds_what_duckdb_damages_and_maintain_repairs_it(owner, duckdb_as, case):
+    duckdb_as(owner, ";".join(["CREATE SCHEMA carbon.s", *case.statements("carbon.s.t"), "SELECT 1"]))
+    assert case.fault in (faults_in(owner, "s.t") or {None})
+    if case.fault is None:
+        assert "repair" not in maintain(owner, "s.t")
+        return
+    assert "Repair what" in ok(health(owner, "s.t"))["advice"][0]
+    assert maintain(owner, "s.t", apply=False)["repair"]["outcome"] == "would_do"
+    assert case.fault in faults_in(owner, "s.t")
+    run = maintain(owner, "s.t")
+    assert (run["state"], run["repair"]["outcome"], faults_in(owner, "s.t")) == ("succeeded", "done", set())
+    assert by_pyiceberg(owner, "s.t", case) == through_the_door(owner, "s.t", case) == expected(case)
+    assert duckdb_as(owner, "SELECT id FROM carbon.s.t ORDER BY id") == [(id,) for id in case.ids]

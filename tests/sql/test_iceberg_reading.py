@@ -91,7 +91,6 @@ def test_files_can_be_added_with_the_columns_that_the_door_has_added_and_renamed
         ("TIMESTAMP", pa.array([-1, 1], pa.timestamp("us")), {"use_deprecated_int96_timestamps": True}),
         ("TIMESTAMPTZ", pa.array([-1, 1], pa.timestamp("us", "UTC")), {"use_deprecated_int96_timestamps": True}),
         ("VARCHAR", pa.array([b"a", "é".encode()]), {}),
-        ("BLOB", pa.array([r"\x41", "é"]), {}),
         ("TIME", pa.array([1, 2], pa.time32("ms")), {}),
         ("TIMESTAMPTZ", pa.array([-1, 1], pa.timestamp("us")), {}),
         ("TIMESTAMP", pa.array([-1000, 1000], pa.timestamp("ns")), {}),
@@ -128,6 +127,7 @@ def test_a_uuid_is_read_from_plain_bytes_and_any_type_from_a_column_of_nulls(lak
         ("DECIMAL(9, 1)", pa.array([Decimal("1.25")])),
         ("DATE", pa.array([1], pa.timestamp("us"))),
         ("VARCHAR", pa.array([b"\xff"])),
+        ("BLOB", pa.array([r"\x41"])),
     ],
     ids=lambda each: str(getattr(each, "type", each)),
 )

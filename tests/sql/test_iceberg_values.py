@@ -286,9 +286,6 @@ def test_a_type_that_iceberg_lacks_is_stored_in_one_that_holds_its_values(lake, 
     [
         f"'{10**38}'::HUGEINT",
         "'24:00:00'::TIME",
-        "'infinity'::DATE",
-        "'-infinity'::TIMESTAMP",
-        "['infinity'::TIMESTAMPTZ]",
         "INTERVAL 1 DAY",
         "'12:00:00+02'::TIMETZ",
         "'2024-01-01 00:00:00.000000001'::TIMESTAMP_NS",
@@ -299,6 +296,13 @@ def test_a_value_that_format_2_cannot_hold_makes_no_table(lake, value):
     refused = lake.run(f"CREATE TABLE t AS SELECT {value} AS c").answer["status"]
     assert refused.get("error", {}).get("error_code") in ("BAD_REQUEST", "EXECUTION_FAILED"), refused
     assert lake.owner.names_in(lake.space) == []
+
+
+def test_an_infinite_time_is_stored_as_the_farthest_one_and_comes_back(lake):
+    lake.sql("CREATE TABLE t AS SELECT 'infinity'::DATE AS d, '-infinity'::TIMESTAMP AS ts")
+    assert lake.rows("SELECT d = 'infinity', ts = '-infinity' FROM t WHERE d > '9999-12-31'") == [(True, True)]
+    stored = lake.table().scan().to_arrow()
+    assert (stored["d"][0].value, stored["ts"][0].value) == (2**31 - 1, 1 - 2**63)
 
 
 @pytest.mark.parametrize(

@@ -30,6 +30,7 @@ MAY_BE_EMPTY = {
     "leases": "on SQLite has a row only once a sweep has found something that has expired",
     "engine_operations": "has a row only while a statement runs",
     "engine_loads": "has a row only while a statement runs",
+    "unchecked_tables": "has a row only just after an upgrade",
     "intents": "has a row only while a commit to an upstream is in doubt, which a server would call the upstream about",
 }
 
@@ -84,13 +85,12 @@ def make_lasting(server):
         server.sql(f"UPDATE {table} SET {column} = replace({column}, '127.0.0.1', ?)", NOWHERE)
 
 
-def pack(server, folder):
-    def anonymous(member):
-        is_kept = Path(member.name).name not in ("lock", "carbon.db-lock", "spill")
-        return (
-            member.replace(uid=0, gid=0, uname="", gname="", mtime=int(member.mtime), deep=False) if is_kept else None
-        )
+def anonymous(member):
+    is_kept = Path(member.name).name not in ("lock", "carbon.db-lock", "spill")
+    return member.replace(uid=0, gid=0, uname="", gname="", mtime=int(member.mtime), deep=False) if is_kept else None
 
+
+def pack(server, folder):
     run = carbon(server.home, "backup", server.home / "backup", "--data-dir", server.data_dir)
     assert run.returncode == 0, run.stderr
     (folder / "backup.xz").write_bytes(lzma.compress((server.home / "backup").read_bytes()))

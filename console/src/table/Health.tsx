@@ -33,6 +33,7 @@ function Findings({ health }: { health: Schemas["TableHealth"] }): ReactNode {
           ["Snapshots", count(health.snapshots.total)],
           ["Past their time", count(health.snapshots.expired)],
           ["Can be freed", bytes(health.reclaimable.bytes)],
+          ["Faults to repair", count(Object.values(health.faults).reduce((sum, each) => sum + each))],
         ]}
       />
       {health.advice.map((line) => (

@@ -64,7 +64,9 @@ std::optional<std::string> default_from(duckdb::ClientContext& context, const Fi
   if (field.type.kind >= iceberg::TypeKind::unknown) raise(bad_request("{} is a {}, so its default can only be null", field.name, name_of(field.type)));
   iceberg::JsonWriter out;
   write_value(out, field.type, iceberg_value(value.CastAs(context, duckdb_type(field.type))));
-  return or_raise(parse_default_value(field.type, or_raise(json::parse_stored(std::move(out).take()))));
+  const auto written = parse_default_value(field.type, or_raise(json::parse_stored(std::move(out).take())));
+  if (!written) raise(bad_request("Iceberg has no way to write {} as the default of {}", expression->ToString(), field.name));
+  return *written;
 }
 
 Field field_from(duckdb::ClientContext& context, const duckdb::ColumnDefinition& column) {

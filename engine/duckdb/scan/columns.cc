@@ -50,23 +50,7 @@ void fill_in_ids(ColumnDefinitions& columns) {
   }
 }
 
-void note_kinds_in_bytes(const ColumnDefinitions& columns, const Source& source, std::set<TypeKind>& kinds) {
-  for (const MultiFileColumnDefinition& column : columns) {
-    const auto field = source.whole.columns.find(column.GetIdentifierFieldId());
-    if (field != source.whole.columns.end() && column.type.id() == duckdb::LogicalTypeId::BLOB) kinds.insert(field->second->type.kind);
-    if (column.type.id() != duckdb::LogicalTypeId::VARIANT) note_kinds_in_bytes(column.children, source, kinds);
-  }
-}
-
 }  // namespace
-
-bool has_unmarked_text(const ColumnDefinitions& columns, const Source& source, std::string_view path) {
-  std::set<TypeKind> kinds;
-  note_kinds_in_bytes(columns, source, kinds);
-  if (!kinds.contains(TypeKind::string)) return false;
-  if (kinds.size() == 1) return true;
-  raise(unprocessable("{} cannot be read: it does not mark which of its columns of bytes are text", printable(path)));
-}
 
 duckdb::virtual_column_map_t hidden_columns(int format_version) {
   using duckdb::LogicalType;

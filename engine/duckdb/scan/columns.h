@@ -32,10 +32,6 @@ void add_columns_for(std::vector<iceberg::Field>& fields, std::span<const std::i
 ColumnDefinitions definitions_of(std::span<const iceberg::Field> fields, const Source& source,
                                  const iceberg::TableFile* file);
 
-/// Whether an identified file has text that is marked as mere bytes, as early writers of Parquet left it. Raises if it
-/// also has a column of bytes, since DuckDB can take only all of them for text.
-bool has_unmarked_text(const ColumnDefinitions& columns, const Source& source, std::string_view path);
-
 /// Gives ids to a file's columns if they have none, by the table's name mapping. Raises if there is none.
 void identify(ColumnDefinitions& columns, const Source& source, std::string_view path);
 

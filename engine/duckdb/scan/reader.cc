@@ -2,14 +2,18 @@
 
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/common/multi_file/table_function_multi_file.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
+
+#include <ranges>
 
 #include "base/text.h"
 #include "engine/duckdb/fields.h"
 #include "engine/duckdb/raise.h"
 #include "engine/duckdb/scan/file_list.h"
+#include "engine/duckdb/scan/stored.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -118,11 +122,14 @@ class TableReader final : public duckdb::MultiFileReader {
       return reader;
     };
     auto reader = open(bound);
-    if (!has_unmarked_text(reader->columns, source(), file.path)) return reader;
-    const auto as_text = bound.Copy();
-    auto& options = as_text->Cast<duckdb::MultiFileBindData>().bind_data->Cast<duckdb::TableFunctionMultiFileData>().options;
-    options.named_parameters["binary_as_string"] = duckdb::Value::BOOLEAN(true);
-    return open(as_text->Cast<duckdb::MultiFileBindData>());
+    if (has_unmarked_text(reader->columns, source(), file.path)) {
+      const auto copy = bound.Copy();
+      auto& as_text = copy->Cast<duckdb::MultiFileBindData>();
+      as_text.bind_data->Cast<duckdb::TableFunctionMultiFileData>().options.named_parameters["binary_as_string"] = duckdb::Value::BOOLEAN(true);
+      reader = open(as_text);
+    }
+    check_types(reader->columns, source(), file.path);
+    return reader;
   }
 
   duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& data, const duckdb::MultiFileBindData& bound,
@@ -141,6 +148,10 @@ class TableReader final : public duckdb::MultiFileReader {
     for (const DeletedValues* values : by_value) {
       for (const std::int32_t id : values->field_ids) read_whole(columns, path_to(fields, id).value());
     }
+    std::set<idx_t> widened;
+    for (idx_t column = 0; column < fields.size(); ++column) {
+      if (restore_a_field(fields[column], reader.columns, source())) widened.insert(column);
+    }
     const duckdb::ReaderInitializeType outcome = MultiFileReader::InitializeReader(
         data, bound, definitions_of(fields, source(), &task->data), columns, filters, context, scan);
     if (outcome != duckdb::ReaderInitializeType::INITIALIZED) return outcome;
@@ -153,6 +164,10 @@ class TableReader final : public duckdb::MultiFileReader {
       }
     }
     data.expressions.resize(asked.size());
+    for (const auto& [column, value] : std::views::zip(asked, data.expressions)) {
+      if (!widened.contains(column.GetPrimaryIndex())) continue;
+      value = duckdb::BoundCastExpression::AddCastToType(context, std::move(value), bound.types[column.GetPrimaryIndex()]);
+    }
     if (file.deleted.size() == 0 && by_value.empty()) reader.deletion_filter.reset();
     return outcome;
   }

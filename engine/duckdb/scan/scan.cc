@@ -14,6 +14,7 @@
 #include "base/text.h"
 #include "engine/duckdb/scan/file_list.h"
 #include "engine/duckdb/scan/reader.h"
+#include "engine/duckdb/scan/statistics.h"
 #include "engine/duckdb/statement.h"
 
 namespace carbon::engine::duck {
@@ -76,6 +77,15 @@ void scan_rows(duckdb::ClientContext& context, duckdb::TableFunctionInput& input
   }
 }
 
+duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientContext& context, const FunctionData* bound, duckdb::column_t column) {
+  const Statement& statement = Statement::of(context);
+  Selection& selection = selection_in(*bound);
+  const std::vector<iceberg::Field>& fields = selection.source->fields;
+  // A scan that DuckDB drops for its statistics would be missing from what a write has read.
+  if (!statement.prunes || !statement.command.empty() || statement.rewritten || column >= fields.size()) return nullptr;
+  return statistics_of(fields[column], selection.tasks());
+}
+
 duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
   function.SetName(scan_function_name);
   function.init_global = begin_table_scan;
@@ -90,6 +100,7 @@ duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
   function.get_table_entry = [](duckdb::optional_ptr<const FunctionData> bound) {
     return duckdb::optional_ptr<duckdb::TableCatalogEntry>(selection_in(*bound).source->entry);
   };
+  function.statistics = column_statistics;
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     Selection& selection = selection_in(*input.bind_data);
     duckdb::InsertionOrderPreservingMap<std::string> lines;
@@ -109,7 +120,6 @@ duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
   };
   // These would answer from a file's own footer, or its own columns, which know nothing of deletes and evolution.
   function.bind = nullptr;
-  function.statistics = nullptr;
   function.statistics_extended = nullptr;
   function.get_partition_stats = nullptr;
   function.get_partition_info = nullptr;

@@ -7,21 +7,17 @@
 #include "base/text.h"
 #include "engine/duckdb/raise.h"
 #include "engine/duckdb/scan/columns.h"
+#include "engine/duckdb/write/copy.h"
 #include "engine/duckdb/write/file_writer.h"
 #include "engine/lake/commit.h"
-#include "engine/session.h"
 #include "iceberg/write/puffin.h"
 
 namespace carbon::engine::duck {
 namespace {
 
-using iceberg::Positions;
 using iceberg::TaskPtr;
 
 constexpr std::size_t max_puffin_bytes = 32 * mib;
-
-/// A data file of which some rows stay, and all its deleted positions.
-using Remains = std::vector<std::pair<TaskPtr, Positions>>;
 
 /// Each data file gets a delete file of its own, with its partition and under its spec.
 void write_position_deletes(duckdb::ClientContext& context, Write& write, const Remains& remains) {
@@ -84,21 +80,6 @@ Remains take_removals(duckdb::ClientContext& context, Write& write, bool copies)
     if (!is_empty) remains.emplace_back(task, std::move(removed.all));
   }
   return remains;
-}
-
-/// Writes the rows that stay to new files, with their lineage.
-Result<void> copy_remains(Connection& connection, Statement& statement, Remains remains) {
-  const Source& target = *statement.write->target;
-  std::vector<iceberg::Field> fields = target.fields;
-  if (target.table.metadata->format_version >= 3) fields.insert(fields.end(), {row_id_field(), last_updated_field()});
-  statement.rewritten = std::make_shared<Source>(target.table, target.version, std::move(fields), target.files);
-  Source& source = *statement.rewritten;
-  source.tasks.emplace();
-  for (auto& [task, deleted] : remains) {
-    source.tasks->push_back(task);
-    source.deletes.removed.emplace(task->data.file.path(), std::move(deleted));
-  }
-  return connection.run(fmt::format("INSERT INTO {0}.it.self FROM {0}.it.self", catalog_name));
 }
 
 Result<void> store_removals(Connection& connection, Statement& statement, bool copies) {

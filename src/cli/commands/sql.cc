@@ -41,6 +41,7 @@ class Runner {
       request["row_limit"] = parse_integer(*limit).value_or(-1);
       if (request["row_limit"].as_int64() < 0) return bad_request("--limit takes a number from 0, not \"{}\"", *limit);
     }
+    if (arguments.has("--no-pruning")) request["pruning"] = false;
     if (const auto space = arguments.find("--namespace")) CARBON_TRY(runner.use(*space));
     json::Array& parameters = request["parameters"].emplace_array();
     for (const std::string& parameter : arguments.all("--param")) parameters.emplace_back(parameter_in(parameter));
@@ -169,7 +170,8 @@ std::vector<Noun> sql_nouns() {
                             {"--namespace", "Of the tables that are named without one; `USE name` changes it"},
                             repeatable("--param", "NAME[:TYPE]=VALUE for :NAME; without =, null"),
                             {"--format", "table (the default), csv or json"},
-                            {"--limit", "Most rows (default: all, but 1000 in a table on a terminal)"}},
+                            {"--limit", "Most rows (default: all, but 1000 in a table on a terminal)"},
+                            toggle("--no-pruning", "Have the embedded engine read every file, whatever its statistics say")},
                            sql)}},
           {"statement",
            "The history of SQL statements",

@@ -56,6 +56,8 @@ Result<void> health(const Session& session) {
   const json::Value& small = found.at("small_files");
   const json::Value& deletes = found.at("delete_files");
   const json::Value& reclaimable = found.at("reclaimable");
+  std::int64_t faults = 0;
+  for (const auto& kind : found.at("faults").as_object()) faults += kind.value().as_int64();
   print_columns({
       {"Data files", amount_text(found.at("data_files"))},
       {"  below " + size_text(small.at("below_bytes").as_int64()), amount_text(small)},
@@ -68,6 +70,7 @@ Result<void> health(const Session& session) {
       {"Reclaimable", size_text(reclaimable.at("bytes").as_int64())},
       {"  files of those snapshots", amount_text(reclaimable.at("expired"))},
       {"  orphan files", amount_text(reclaimable.at("orphans"))},
+      {"Faults to repair", std::to_string(faults)},
       {"Upkeep", found.at("policy").at("enabled").as_bool() ? "on" : "off"},
   });
   print_line(fmt::format("The policy keeps snapshots for {} s and the last {}, and orphans for {} s",
@@ -201,7 +204,7 @@ Result<void> cancel(const Session& session) {
 std::vector<Command> table_upkeep_commands() {
   using namespace upkeep_commands;
   const Parameter table = table_parameter();
-  return {client_command("health", "Show its small files, delete files, snapshots and reclaimable bytes, with advice",
+  return {client_command("health", "Show its small files, delete files, snapshots, reclaimable bytes and faults, with advice",
                          {table}, health),
           client_command("maintain", "Expire, clean and compact it by its upkeep policy; a dry run without --apply",
                          {table, toggle("--apply", "Go ahead, and wait for the run")}, maintain)};

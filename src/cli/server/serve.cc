@@ -192,6 +192,7 @@ Result<void> serve(const Arguments& arguments) {
     if (premises.folder) CARBON_TRY(premises.folder->announce(url));
     const Periodic schedule = every(1s, "schedule", [&] { return keeper.schedule(); });
     const Periodic upkeep = every(1s, "upkeep", [&] { return keeper.tend(); });
+    const Periodic repairs = every(200ms, "repairs", [&] { return keeper.repair_after_upgrade(); });
     const Periodic mirrors = every(1s, "mirrors", [&] { return refresher.start_due(); });
     const Periodic intents = every(2s, "intents", [&] { return front.settle_unanswered(catalog); });
     const Periodic checks = every(200ms, "checks", [&] { return checker.tend(); });

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "iceberg/avro/decoder.h"
+#include "iceberg/scan/duckdb_quirks.h"
 
 namespace carbon::iceberg {
 namespace {
@@ -64,8 +65,9 @@ bool ContentFile::is_deletion_vector() const {
 std::string_view ContentFile::only_target() const {
   if (content != Content::position_deletes) return {};
   if (const std::string_view named = part(Part::referenced_file); !named.empty()) return named;
-  const auto lower = bytes(Part::lower_bounds, deleted_path_id);
-  return lower && lower == bytes(Part::upper_bounds, deleted_path_id) ? *lower : "";
+  const std::int32_t id = may_be_from_duckdb(*this) ? duckdb_deleted_path_id : deleted_path_id;
+  const auto lower = bytes(Part::lower_bounds, id);
+  return lower && lower == bytes(Part::upper_bounds, id) ? *lower : "";
 }
 
 }  // namespace carbon::iceberg

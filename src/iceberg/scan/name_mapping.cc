@@ -24,10 +24,10 @@ Result<std::vector<MappedField>> parse_mapped(const json::Value& list) {
 
 void add_names(std::vector<MappedField>& mapping, std::span<const Field> fields) {
   for (const Field& field : fields) {
-    for (MappedField& other : mapping) std::erase(other.names, field.name);
+    const bool is_taken = find_mapped(mapping, field.name) != nullptr;
     const auto found = std::ranges::find(mapping, field.id, &MappedField::id);
     MappedField& own = found != mapping.end() ? *found : mapping.emplace_back(field.id);
-    own.names.push_back(field.name);
+    if (!is_taken) own.names.push_back(field.name);
     add_names(own.fields, field.type.fields);
   }
 }

@@ -19,8 +19,8 @@ struct MappedField {
 /// Nothing if the table has none. Fails with bad_request.
 Result<std::optional<std::vector<MappedField>>> name_mapping_in(const Properties& properties);
 
-/// The mapping's text for a new schema. Each field is known by its earlier names and by its present one, which it takes
-/// from any other field.
+/// The mapping's text for a new schema. Each field is known by its earlier names and by its present one. A name stays
+/// with the field that had it first, or the values of a dropped column would show in the next one of its name.
 std::string mapping_for(std::vector<MappedField> mapping, std::span<const Field> fields);
 
 /// Null if there is none.

@@ -11,13 +11,6 @@ namespace {
 
 using enum Operation;
 
-/// Writers before Iceberg 0.11 rounded up where a time before 1970 was turned into periods.
-bool may_be_one_too_high(const Transform& transform, const Type& source) {
-  if (transform.kind == TransformKind::day) return source.kind != TypeKind::date;
-  return transform.kind == TransformKind::year || transform.kind == TransformKind::month ||
-         transform.kind == TransformKind::hour;
-}
-
 /// Truncating one of the very smallest integers overflows in Java, so its partition is not known.
 bool overflows(const Type& type, const Value& value) {
   if (type.kind == TypeKind::int32) return value.integer() < std::numeric_limits<std::int32_t>::min();
@@ -77,6 +70,12 @@ Expression project_onto(const Expression& predicate, const PartitionField& field
 }
 
 }  // namespace
+
+bool may_be_one_too_high(const Transform& transform, const Type& source) {
+  if (transform.kind == TransformKind::day) return source.kind != TypeKind::date;
+  return transform.kind == TransformKind::year || transform.kind == TransformKind::month ||
+         transform.kind == TransformKind::hour;
+}
 
 Expression project(const Expression& filter, const PartitionSpec& spec) {
   if (filter.operation == always || filter.operation == never) return filter;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "iceberg/scan/duckdb_quirks.h"
 #include "iceberg/scan/transform_value.h"
 
 namespace carbon::iceberg {
@@ -36,16 +37,16 @@ struct ColumnRange {
   std::optional<Value> upper() const { return bound_of(file, Part::upper_bounds, term.field_id, term.type); }
 };
 
-/// The same from a manifest's summary of one partition field.
+/// The same from a manifest's summary of one partition field, which has bounds.
 struct SummaryRange {
   const FieldSummary& summary;
   const Term& term;
 
   bool may_have_null() const { return summary.contains_null; }
   bool may_have_nan() const { return is_floating(term.type.kind) && summary.contains_nan != false; }
-  bool is_all_null() const { return summary.contains_null && !summary.lower && !may_have_nan(); }
-  bool is_all_nan() const { return summary.contains_nan == true && !summary.contains_null && !summary.lower; }
-  bool has_nothing_to_compare() const { return !summary.lower; }
+  static bool is_all_null() { return false; }
+  static bool is_all_nan() { return false; }
+  static bool has_nothing_to_compare() { return false; }
   std::optional<Value> lower() const { return summary.lower ? decode_value(term.type, *summary.lower) : std::nullopt; }
   std::optional<Value> upper() const { return summary.upper ? decode_value(term.type, *summary.upper) : std::nullopt; }
 };
@@ -136,6 +137,7 @@ bool may_match(const Expression& predicate, const auto& range) {
 }  // namespace
 
 std::optional<Value> bound_of(const ContentFile& file, Part bounds, std::int32_t id, const Type& type) {
+  if (has_nanoseconds(type) && may_be_from_duckdb(file)) return std::nullopt;
   const std::optional<std::string_view> bytes = file.bytes(bounds, id);
   return bytes ? decode_value(type, *bytes) : std::nullopt;
 }
@@ -145,7 +147,9 @@ bool summaries_may_match(const Expression& projected, const PartitionSpec& spec,
     if (manifest.partitions.size() != spec.fields.size()) return true;
     const auto field = std::ranges::find(spec.fields, predicate.term.field_id, &PartitionField::id);
     const auto position = static_cast<std::size_t>(field - spec.fields.begin());
-    return may_match(predicate, SummaryRange{manifest.partitions[position], predicate.term});
+    const SummaryRange range{manifest.partitions[position], predicate.term};
+    // DuckDB leaves out the bounds of some types, and has NaN as one.
+    return !range.lower() || !range.upper() || range.upper()->is_nan() || may_match(predicate, range);
   });
 }
 

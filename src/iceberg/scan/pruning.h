@@ -5,7 +5,7 @@
 #include "iceberg/scan/expression.h"
 #include "iceberg/scan/manifest_list.h"
 
-/// Each is false only if no row can match. They prune what Iceberg's Java planner prunes.
+/// Each is false only if no row can match. They prune what Iceberg's Java planner prunes, but for duckdb_quirks.h.
 namespace carbon::iceberg {
 
 /// These two take a filter that has been projected onto the spec.

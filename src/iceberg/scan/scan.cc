@@ -8,7 +8,9 @@
 #include "base/text.h"
 #include "iceberg/ancestry.h"
 #include "iceberg/by_id.h"
+#include "iceberg/scan/duckdb_quirks.h"
 #include "iceberg/scan/projection.h"
+#include "iceberg/scan/pruning.h"
 #include "iceberg/scan/transform_value.h"
 
 namespace carbon::iceberg {
@@ -152,14 +154,17 @@ void note_columns(Scan& scan, std::span<const Field> fields) {
 
 Layout layout_of(const Scan& scan, const PartitionSpec& spec, const auto& is_read) {
   Layout layout{.spec = &spec, .filter = project(scan.filter.expression, spec)};
+  PartitionSpec sure;
   for (const PartitionField& field : spec.fields) {
     const auto source = scan.columns.find(field.source_id);
     if (source == scan.columns.end() || field.transform.kind == TransformKind::unknown) {
       layout.slots.push_back({field.id, {TypeKind::binary}, false});
     } else {
       layout.slots.push_back({field.id, result_type(field.transform, source->second->type), is_read(field.source_id)});
+      if (!duckdb_miscomputes(field.transform, source->second->type)) sure.fields.push_back(field);
     }
   }
+  layout.sure_filter = project(scan.filter.expression, sure);
   return layout;
 }
 
@@ -174,6 +179,12 @@ void lay_out(Scan& scan, const TableMetadata& table, const auto& is_read) {
 bool Layout::is_partitioned() const {
   return std::ranges::any_of(spec->fields,
                              [](const auto& f) { return f.transform.kind != TransformKind::always_null; });
+}
+
+bool Layout::may_hold(const ContentFile& file) const {
+  if (partition_may_match(filter, file)) return true;
+  // DuckDB files position deletes under the table's newest spec, whatever their data file's is.
+  return may_be_from_duckdb(file) && (file.content != Content::data || partition_may_match(sure_filter, file));
 }
 
 Result<std::vector<Value>> Layout::partition_of(const ContentFile& file) const {

@@ -20,9 +20,12 @@ struct Layout {
 
   const PartitionSpec* spec;
   std::vector<Slot> slots;
-  Expression filter;  ///< projected
+  Expression filter;       ///< projected
+  Expression sure_filter;  ///< the same without the fields that DuckDB miscomputes
 
   bool is_partitioned() const;
+  /// False only if no row that the file holds or deletes can match the scan's filter.
+  bool may_hold(const ContentFile& file) const;
   /// Fails with bad_request for a value that is not of its field's type.
   Result<std::vector<Value>> partition_of(const ContentFile& file) const;
 };

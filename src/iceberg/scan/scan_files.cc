@@ -39,7 +39,9 @@ class Search {
   bool may_match(const ListedManifest& listed) const {
     const auto layout = listed.spec_id ? scan_.layouts.find(*listed.spec_id) : scan_.layouts.end();
     if (listed.live_files == 0) return false;
-    return layout == scan_.layouts.end() || summaries_may_match(layout->second.filter, *layout->second.spec, listed);
+    // A list does not say which of its manifests are DuckDB's: see Layout::may_hold().
+    if (layout == scan_.layouts.end() || (listed.holds_deletes && scan_.layouts.size() > 1)) return true;
+    return summaries_may_match(layout->second.sure_filter, *layout->second.spec, listed);
   }
 
   void choose_from(const ManifestList& list) {
@@ -58,7 +60,7 @@ class Search {
 
   bool may_match(const ListedManifest& listed, const Layout& layout, const ContentFile& file) const {
     if (scan_.is_incremental && !(file.is_added && is_in_range(file.snapshot_id))) return false;
-    if (!partition_may_match(layout.filter, file)) return false;
+    if (!layout.may_hold(file)) return false;
     return (listed.holds_deletes && scan_.reads_whole_files) || columns_may_match(scan_.filter.expression, file);
   }
 

@@ -2,7 +2,6 @@
 
 #include <ranges>
 
-#include "iceberg/scan/pruning.h"
 #include "iceberg/scan/tasks.h"
 
 namespace carbon::iceberg {
@@ -46,7 +45,7 @@ Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* befor
     if (!for_new_rows.layouts.contains(changed.spec_id)) return commit_failed("another commit has removed a partition spec");
     if (file.content != Content::data) {
       const std::string_view target = file.only_target();
-      const bool applies = target.empty() ? !read.files.empty() && partition_may_match(for_seen_rows.layouts.at(changed.spec_id).filter, file)
+      const bool applies = target.empty() ? !read.files.empty() && for_seen_rows.layouts.at(changed.spec_id).may_hold(file)
                                           : read.files.contains(target);
       if (applies) return commit_failed("another commit has changed rows that this one read");
     } else if (is_added && may_match(for_new_rows, changed)) {

@@ -49,6 +49,11 @@ std::optional<FileSums> totals_in(const Properties& summary) {
   return totals;
 }
 
+bool overcounts_vectors(const Snapshot& snapshot, std::int64_t listed_delete_files) {
+  return snapshot.first_row_id && listed_delete_files > 0 && !snapshot.summary.find("total-files-size") &&
+         snapshot.summary.find("total-delete-files").and_then(parse_integer) > listed_delete_files;
+}
+
 Properties summary_of(const FileSums& before, const FileSums& added, const FileSums& removed) {
   Properties summary;
   for (const auto& [member, name, removal, has_total] : figures) {

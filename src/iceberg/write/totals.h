@@ -2,6 +2,7 @@
 
 #include "base/json.h"
 #include "iceberg/scan/content_file.h"
+#include "iceberg/snapshot.h"
 
 namespace carbon::iceberg {
 
@@ -23,6 +24,10 @@ struct FileSums {
 
 /// Nothing unless the summary has all six.
 std::optional<FileSums> totals_in(const Properties& summary);
+
+/// Whether its summary has more delete files than its list because DuckDB, which is known by leaving out the total size,
+/// goes on counting a deletion vector that it has replaced.
+bool overcounts_vectors(const Snapshot& snapshot, std::int64_t listed_delete_files);
 
 /// The counts of a snapshot that makes this change to a table with the totals `before`.
 Properties summary_of(const FileSums& before, const FileSums& added, const FileSums& removed);
