@@ -167,7 +167,7 @@ Result<Channel::Message> Worker::receive(const std::function<Result<void>()>& st
   const json::Object& header = message->header.as_object();
   if (const json::Value* stack = header.if_contains("crash")) {
     log::error("carbon-engine crashed in " + json::serialize(*stack).substr(0, max_stack_bytes));
-    return death();
+    return receive(still_wanted);  // if it were dismissed now, it could exit before its signal ends it
   }
   has_work_ = header.contains("columns") || header.contains("rows");
   if (const json::Value* fault = header.if_contains("error")) return Failure(fault_in(*fault));
