@@ -416,8 +416,8 @@ def test_an_agent_that_acts_for_a_person_gets_what_both_may_and_both_are_named(t
         WHOLE,
     )
     operation = ok(find(both, "person"))["operation_id"]
-    [load] = tenant.events(operation_id=operation, action="table.load")
-    assert (load["principal"], load["acting_for"]) == (helper.client_id, person.client_id)
+    loads = tenant.events(operation_id=operation, action="table.load")  # two, if a flush came between its loads
+    assert {(load["principal"], load["acting_for"]) for load in loads} == {(helper.client_id, person.client_id)}
     assert tenant.events(action="ontology.find", principal=helper.client_id, acting_for=person.client_id)
 
 

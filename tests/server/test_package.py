@@ -30,7 +30,7 @@ def installed(folder):
     return folder
 
 
-@pytest.mark.parametrize("make", [unpacked, installed])
+@pytest.mark.parametrize("make", [pytest.param(unpacked, marks=pytest.mark.long), installed])
 def test_it_does_the_main_job_from_anywhere_with_no_file_of_the_checkout_or_the_toolchain(
     make, tmp_path, postgres, minio, origin_server, keep
 ):
