@@ -146,8 +146,11 @@ class Inspector {
       if (first == "current_catalog" || first == "current_schema")
         return forbidden("The function {0} is not allowed in Carbon's SQL; for a column, write TABLE.{0}", first);
       CARBON_TRY(check_user(first, node));
-      const auto is_named_so = [&](const json::Value& item) { return to_lower(text_at(item.as_object(), "alias")) == first; };
-      if (select_list_ != nullptr && std::ranges::contains(user_words, first) && std::ranges::any_of(*select_list_, is_named_so))
+      const auto is_named_so = [&](const json::Value& item) {
+        return to_lower(text_at(item.as_object(), "alias")) == first;
+      };
+      if (select_list_ != nullptr && std::ranges::contains(user_words, first) &&
+          std::ranges::any_of(*select_list_, is_named_so))
         contents.shadowed_words.insert(first);
     }
     if (!node.contains("function_name")) return {};
@@ -198,7 +201,7 @@ class Inspector {
   std::vector<std::string> ctes_;  ///< those in scope
   const json::Object* table_function_ = nullptr;
   const json::Array* select_list_ = nullptr;  ///< of the HAVING or QUALIFY that is being visited
-  bool is_in_default_ = false;  ///< of a column that is being defined
+  bool is_in_default_ = false;                ///< of a column that is being defined
 };
 
 }  // namespace

@@ -45,8 +45,9 @@ PlacedError read_error(const Error& error) {
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();
   if (kind == ErrorKind::too_large && !message.contains("reserved_disk_bytes"))
     message += "; the limit is the setting duckdb_memory_bytes";
-  return {{kind, concat(type, " Error: ", message)}, false,
-          parse_integer(field("position")).transform([](auto at) { return static_cast<std::size_t>(at); })};
+  return {{kind, concat(type, " Error: ", message)}, false, parse_integer(field("position")).transform([](auto at) {
+            return static_cast<std::size_t>(at);
+          })};
 }
 
 }  // namespace carbon::engine::duck

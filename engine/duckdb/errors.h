@@ -8,7 +8,7 @@ namespace carbon::engine::duck {
 
 struct PlacedError {
   Error error;
-  bool was_raised = false;  ///< by Carbon, inside DuckDB
+  bool was_raised = false;              ///< by Carbon, inside DuckDB
   std::optional<std::size_t> position;  ///< in the text that DuckDB was given
 };
 

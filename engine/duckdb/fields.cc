@@ -27,7 +27,8 @@ std::optional<FieldPath> path_to(std::span<const iceberg::Field> fields, std::in
 
 ExpressionPtr call_of(duckdb::ClientContext& context, const char* function, duckdb::vector<ExpressionPtr> arguments) {
   duckdb::ErrorData error;
-  ExpressionPtr call = duckdb::FunctionBinder(context).BindScalarFunction(duckdb::Identifier::DefaultSchema(), function, std::move(arguments), error);
+  ExpressionPtr call = duckdb::FunctionBinder(context).BindScalarFunction(duckdb::Identifier::DefaultSchema(), function,
+                                                                          std::move(arguments), error);
   if (!call) error.Throw();
   return call;
 }
@@ -36,13 +37,15 @@ ExpressionPtr field_of(duckdb::ClientContext& context, ExpressionPtr column, con
   for (const duckdb::idx_t place : std::views::drop(path.places, 1)) {
     duckdb::vector<ExpressionPtr> arguments;
     arguments.push_back(std::move(column));
-    arguments.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(static_cast<std::int64_t>(place) + 1)));
+    arguments.push_back(duckdb::make_uniq<duckdb::BoundConstantExpression>(
+        duckdb::Value::BIGINT(static_cast<std::int64_t>(place) + 1)));
     column = call_of(context, "struct_extract_at", std::move(arguments));
   }
   return column;
 }
 
-std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context, const duckdb::vector<ExpressionPtr>& expressions,
+std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context,
+                                             const duckdb::vector<ExpressionPtr>& expressions,
                                              duckdb::DataChunk& rows) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const ExpressionPtr& expression : expressions) types.push_back(expression->GetReturnType());
@@ -57,7 +60,8 @@ duckdb::Value evaluate(duckdb::ClientContext& context, const duckdb::ParsedExpre
   auto copy = expression.Copy();
   const ExpressionPtr bound = duckdb::ConstantBinder(*binder, context, "A default or a property").Bind(copy);
   if (!bound->IsFoldable() || !bound->IsConsistent())
-    raise(bad_request("An Iceberg table's default or property is one fixed value, so it cannot be {}", expression.ToString()));
+    raise(bad_request("An Iceberg table's default or property is one fixed value, so it cannot be {}",
+                      expression.ToString()));
   return duckdb::ExpressionExecutor::EvaluateScalar(context, *bound);
 }
 

@@ -25,8 +25,8 @@ ExpressionPtr call_of(duckdb::ClientContext& context, const char* function, duck
 ExpressionPtr field_of(duckdb::ClientContext& context, ExpressionPtr column, const FieldPath& path);
 
 /// A column for each expression.
-std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context, const duckdb::vector<ExpressionPtr>& expressions,
-                                             duckdb::DataChunk& rows);
+std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context,
+                                             const duckdb::vector<ExpressionPtr>& expressions, duckdb::DataChunk& rows);
 
 /// The value of a constant expression that the user wrote.
 duckdb::Value evaluate(duckdb::ClientContext& context, const duckdb::ParsedExpression& expression);

@@ -110,8 +110,9 @@ class Filters {
     }
     if (type == ExpressionType::COMPARE_BETWEEN) {
       using Between = duckdb::BoundBetweenExpression;
-      const json::Array ends{test(op_of(Between::LowerComparisonType(call)), {&Between::Input(call), &Between::LowerBound(call)}),
-                             test(op_of(Between::UpperComparisonType(call)), {&Between::Input(call), &Between::UpperBound(call)})};
+      const json::Array ends{
+          test(op_of(Between::LowerComparisonType(call)), {&Between::Input(call), &Between::LowerBound(call)}),
+          test(op_of(Between::UpperComparisonType(call)), {&Between::Input(call), &Between::UpperBound(call)})};
       return json::Object{{"op", "and"}, {"parts", ends}};
     }
     const duckdb::Identifier& name = call.Function().GetName();
@@ -246,8 +247,8 @@ void fetch(duckdb::ClientContext&, duckdb::TableFunctionInput& input, duckdb::Da
     texts.emplace_back(column.type == Type::binary ? LogicalType::BLOB : LogicalType::VARCHAR);
   std::vector<ForeignRows::Cell> cells(columns.size());
   duckdb::idx_t count = 0;
-  for (std::size_t bytes = 0;
-       count < STANDARD_VECTOR_SIZE && bytes < max_chunk_bytes && or_raise(rows->next(cells)); ++count) {
+  for (std::size_t bytes = 0; count < STANDARD_VECTOR_SIZE && bytes < max_chunk_bytes && or_raise(rows->next(cells));
+       ++count) {
     for (std::size_t at = 0; at < cells.size(); ++at) {
       const std::string text(cells[at].value_or(""));
       duckdb::FlatVector::SetNull(texts[at], count, !cells[at]);

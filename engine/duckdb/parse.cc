@@ -128,8 +128,10 @@ Result<Parsed> read_create(const duckdb::CreateStatement& create) {
 Result<Parsed> read_drop(const duckdb::DropInfo& info) {
   if (info.cascade) return not_run("CASCADE");
   const bool is_table = info.type == CatalogType::TABLE_ENTRY;
-  if (!is_table && info.type != CatalogType::SCHEMA_ENTRY) return not_run("On DuckDB, a DROP of anything but a table or a schema");
-  return Parts().of_named(is_table ? Verb::drop_table : Verb::drop_schema, info.GetQualifiedName(), if_exists(info.if_not_found));
+  if (!is_table && info.type != CatalogType::SCHEMA_ENTRY)
+    return not_run("On DuckDB, a DROP of anything but a table or a schema");
+  return Parts().of_named(is_table ? Verb::drop_table : Verb::drop_schema, info.GetQualifiedName(),
+                          if_exists(info.if_not_found));
 }
 
 Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
@@ -152,7 +154,8 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
     case StatementType::EXPLAIN_STATEMENT: {
       const auto& explain = statement.Cast<duckdb::ExplainStatement>();
       CARBON_ASSIGN(Parsed explained, read_statement(*explain.stmt));
-      if (explained.verb > Verb::alter_table) return bad_request("A DROP, or a statement about a schema, cannot be explained");
+      if (explained.verb > Verb::alter_table)
+        return bad_request("A DROP, or a statement about a schema, cannot be explained");
       explained.only_explains = explain.explain_type != duckdb::ExplainType::EXPLAIN_ANALYZE;
       return explained;
     }

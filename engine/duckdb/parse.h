@@ -11,7 +11,16 @@
 namespace carbon::engine::duck {
 
 /// DuckDB runs those up to `alter_table`. `repair` is Carbon's own, and the others are one request to the catalog.
-enum class Verb : std::uint8_t { read, write, create_table, alter_table, repair, drop_table, create_schema, drop_schema };
+enum class Verb : std::uint8_t {
+  read,
+  write,
+  create_table,
+  alter_table,
+  repair,
+  drop_table,
+  create_schema,
+  drop_schema
+};
 
 struct Parsed {
   Verb verb = Verb::read;

@@ -34,7 +34,8 @@ duckdb::unique_ptr<duckdb::SQLStatement> statement_in(const std::string& sql) {
   options.regex_match_operator_semantics = duckdb::RegexMatchOperatorSemantics::FULL;
   duckdb::Parser parser(options);
   parser.ParseQuery(sql);
-  if (parser.statements.size() != 1) raise(bad_request("A request takes one statement, and this has {}", parser.statements.size()));
+  if (parser.statements.size() != 1)
+    raise(bad_request("A request takes one statement, and this has {}", parser.statements.size()));
   return as_one_statement(std::move(parser.statements.front()));
 }
 

@@ -106,7 +106,8 @@ class Converter {
         duckdb::ListVector::Reserve(target, items);
         convert(duckdb::ListVector::GetChildMutable(source), duckdb::ListVector::GetChildMutable(target), items);
         duckdb::ListVector::SetListSize(target, items);
-        std::copy_n(duckdb::FlatVector::GetData<duckdb::list_entry_t>(source), count, duckdb::FlatVector::GetDataMutable<duckdb::list_entry_t>(target));
+        std::copy_n(duckdb::FlatVector::GetData<duckdb::list_entry_t>(source), count,
+                    duckdb::FlatVector::GetDataMutable<duckdb::list_entry_t>(target));
         break;
       }
       case LogicalTypeId::ARRAY:

@@ -48,8 +48,9 @@ Error as_fault(Error error) {
   if (error.kind == ErrorKind::already_exists) error.kind = ErrorKind::bad_request;
   if (error.kind == ErrorKind::outcome_unknown) error.kind = ErrorKind::unavailable;
   if (error.kind == ErrorKind::commit_failed) {
-    error.message = fmt::format("The statement ran {} times, and each time its table changed under it: {}. Send it again",
-                                max_runs, error.message);
+    error.message =
+        fmt::format("The statement ran {} times, and each time its table changed under it: {}. Send it again", max_runs,
+                    error.message);
   }
   return error;
 }
@@ -70,9 +71,11 @@ class DuckDbSession final : public Session {
     for (int runs = 1;; ++runs) {
       CARBON_ASSIGN(const Translation statement, Translation::of(query, catalog_));
       if (statement.show) return show(*statement.show, query.connections, results);
-      const Result<void> outcome = statement.verb > Verb::repair ? change_catalog(statement) : execute(statement, query, results);
+      const Result<void> outcome =
+          statement.verb > Verb::repair ? change_catalog(statement) : execute(statement, query, results);
       if (outcome || is_passed_over(statement, outcome.error())) return {};
-      if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs) return Failure(as_fault(outcome.error()));
+      if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs)
+        return Failure(as_fault(outcome.error()));
       lake::back_off(runs + 2);
     }
   }
@@ -81,13 +84,15 @@ class DuckDbSession final : public Session {
   /// By IF EXISTS or IF NOT EXISTS.
   static bool is_passed_over(const Translation& statement, const Error& error) {
     if (!statement.is_conditional) return false;
-    if (statement.verb == Verb::create_table || statement.verb == Verb::create_schema) return error.kind == ErrorKind::already_exists;
+    if (statement.verb == Verb::create_table || statement.verb == Verb::create_schema)
+      return error.kind == ErrorKind::already_exists;
     return error.kind == ErrorKind::not_found;
   }
 
   Result<void> change_catalog(const Translation& statement) const {
     if (statement.verb == Verb::create_schema) return catalog_.create_namespace(statement.target);
-    return statement.verb == Verb::drop_schema ? catalog_.drop_namespace(statement.target) : catalog_.drop_table(statement.target);
+    return statement.verb == Verb::drop_schema ? catalog_.drop_namespace(statement.target)
+                                               : catalog_.drop_table(statement.target);
   }
 
   Result<void> execute(const Translation& translation, const sql::Query& query, ResultWriter& results) {
@@ -102,7 +107,8 @@ class DuckDbSession final : public Session {
     const bool reads = translation.verb == Verb::read;
     const auto run_and_commit = [&] -> Result<void> {
       if (translation.verb == Verb::repair) return repair(statement, translation.target, results);
-      CARBON_ASSIGN(const auto rows, connection_->query(translation.sql, translation.values, Connection::Streamed{reads}));
+      CARBON_ASSIGN(const auto rows,
+                    connection_->query(translation.sql, translation.values, Connection::Streamed{reads}));
       if (statement.write && !statement.only_explains) CARBON_TRY(finish_write(*connection_, statement));
       // A definition gives a column, and no row.
       return copy_rows(*rows, reads, results);
@@ -117,8 +123,10 @@ class DuckDbSession final : public Session {
     const auto* table = std::get_if<lake::Table>(&statement.objects.at(name));
     if (table == nullptr) return not_found("There is no table {}", join(name, "."));
     CARBON_ASSIGN(const Repaired done, repair_table(*connection_, statement, *table));
-    const std::string counts = fmt::format("FROM (VALUES ({}::BIGINT, {}::BIGINT, {}::BIGINT, {}::BIGINT)) AS t(faults, files_removed, bytes_removed, files_added)",
-                                           done.faults, done.files_removed, done.bytes_removed, done.files_added);
+    const std::string counts = fmt::format(
+        "FROM (VALUES ({}::BIGINT, {}::BIGINT, {}::BIGINT, {}::BIGINT)) AS t(faults, files_removed, bytes_removed, "
+        "files_added)",
+        done.faults, done.files_removed, done.bytes_removed, done.files_added);
     CARBON_ASSIGN(const auto rows, connection_->query(counts, {}, Connection::Streamed::no));
     return copy_rows(*rows, true, results);
   }

@@ -10,7 +10,8 @@
 
 namespace carbon::engine::duck {
 
-Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files, ForeignClient& foreign) {
+Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files,
+                                                 ForeignClient& foreign) {
   const Properties settings{{"allow_community_extensions", "false"},
                             {"allow_persistent_secrets", "false"},
                             {"autoinstall_known_extensions", "false"},

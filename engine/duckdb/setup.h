@@ -6,6 +6,7 @@
 namespace carbon::engine::duck {
 
 /// Starts DuckDB with Carbon's catalog, files and functions, and then locks its settings. It borrows all three.
-Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files, ForeignClient& foreign);
+Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files,
+                                                 ForeignClient& foreign);
 
 }  // namespace carbon::engine::duck

@@ -38,7 +38,9 @@ std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const ice
   const auto found = std::ranges::find_if(sources_, [&](const std::shared_ptr<Source>& known) {
     return known->table.name == table.name && known->version == version;
   });
-  return found != sources_.end() ? *found : sources_.emplace_back(std::make_shared<Source>(table, version, version.schema->fields, files));
+  return found != sources_.end()
+             ? *found
+             : sources_.emplace_back(std::make_shared<Source>(table, version, version.schema->fields, files));
 }
 
 std::shared_ptr<Selection> Statement::select(const std::shared_ptr<Source>& source, iceberg::Expression filter) {

@@ -35,7 +35,7 @@ class Statement {
   OpenableFiles& files;
 
   lake::Objects objects;
-  std::string command;         ///< `delete`, `update` or `merge`, if it is one of those
+  std::string command;                   ///< `delete`, `update` or `merge`, if it is one of those
   std::set<std::string> shadowed_words;  ///< see Contents
   bool prunes = true;
   bool only_explains = false;  ///< so that planning must change nothing

@@ -54,7 +54,8 @@ struct Naming {
 /// Gives the tables of one query their whole names.
 class Qualifier {
  public:
-  Qualifier(Text& text, const Name& space, Naming& naming, int depth) : text_(text), space_(space), naming_(naming), depth_(depth) {}
+  Qualifier(Text& text, const Name& space, Naming& naming, int depth)
+      : text_(text), space_(space), naming_(naming), depth_(depth) {}
 
   Result<void> run(const Parsed& parsed, const Contents& contents) {
     for (TableUse use : contents.tables) {
@@ -122,10 +123,14 @@ class Qualifier {
     if (!is_foreign(name)) naming_.wanted[name] = std::max(naming_.wanted[name], lake::History{use.travels});
     const auto known = naming_.known.find(name);
     const lake::View* view = known != naming_.known.end() ? std::get_if<lake::View>(&known->second) : nullptr;
-    if (view != nullptr && (use.is_target || use.travels)) return bad_request("{} is a view, and not a table", join(name, "."));
-    CARBON_ASSIGN(std::string with, is_foreign(name) ? scan_of(name) : view != nullptr ? subquery_of(*view, name) : table_text(name));
+    if (view != nullptr && (use.is_target || use.travels))
+      return bad_request("{} is a view, and not a table", join(name, "."));
+    CARBON_ASSIGN(std::string with, is_foreign(name)  ? scan_of(name)
+                                    : view != nullptr ? subquery_of(*view, name)
+                                                      : table_text(name));
     const bool is_described = found == text_.names().begin() + 1 && describes(found->word_before);
-    if ((view != nullptr || is_foreign(name)) && !use.has_alias && !is_described) with += " AS " + quoted_name(name.back());
+    if ((view != nullptr || is_foreign(name)) && !use.has_alias && !is_described)
+      with += " AS " + quoted_name(name.back());
     text_.replace(use.position, found->end, std::move(with));
     return {};
   }
@@ -171,7 +176,8 @@ class Qualifier {
 /// `REPAIR TABLE name` has the form of a DROP TABLE.
 Result<Parsed> parse_or_repair(const Text& text) {
   const std::vector<Text::Dotted>& names = text.names();
-  if (names.size() != 3 || names[1].word_before != "repair" || names[2].word_before != "table") return parse(text.original());
+  if (names.size() != 3 || names[1].word_before != "repair" || names[2].word_before != "table")
+    return parse(text.original());
   CARBON_ASSIGN(Parsed parsed, parse("DROP " + text.original().substr(names[1].starts.front())));
   parsed.verb = Verb::repair;
   return parsed;
@@ -184,7 +190,8 @@ Result<Contents> check_inside_box(const std::string& sql) {
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
   if (!parsed.target.empty()) names.push_back(parsed.target);
   for (const Name& name : names) {
-    if (name.size() != 3 || name.front() != catalog_name) return forbidden("{} is outside the tenant's catalog", join(name, "."));
+    if (name.size() != 3 || name.front() != catalog_name)
+      return forbidden("{} is outside the tenant's catalog", join(name, "."));
   }
   if (contents.show) return forbidden("A SHOW must be a statement by itself");
   return contents;
@@ -211,7 +218,8 @@ void Translation::number_parameters(const std::vector<sql::Parameter>& parameter
 
 /// A view shows its own names only once it has been resolved. So all are asked for again until no more appear, and the
 /// last answer is the one that counts.
-Result<void> Translation::qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents, lake::CatalogClient& catalog) {
+Result<void> Translation::qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents,
+                                  lake::CatalogClient& catalog) {
   const Text unqualified = *numbered_;
   const auto is_view = [](const lake::Object& object) { return std::holds_alternative<lake::View>(object); };
   lake::Wanted asked;
@@ -271,7 +279,8 @@ Result<Translation> Translation::of(const sql::Query& query, lake::CatalogClient
 Error Translation::explain(const Error& error) const {
   auto [explained, was_raised, position] = read_error(error);
   // A read that fails on its values has left nothing behind.
-  if (!was_raised && verb == Verb::read && explained.kind == ErrorKind::unprocessable) explained.kind = ErrorKind::bad_request;
+  if (!was_raised && verb == Verb::read && explained.kind == ErrorKind::unprocessable)
+    explained.kind = ErrorKind::bad_request;
   if (!position) return explained;
   const std::string_view before =
       std::string_view(typed_.original()).substr(0, typed_.origin_of(numbered_->origin_of(*position)));

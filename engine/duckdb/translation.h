@@ -24,7 +24,7 @@ class Translation {
   std::string sql;                                 ///< for the verbs that DuckDB runs
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
   lake::Objects objects;                           ///< under each name that it reads or writes, all at one moment
-  std::set<std::string> shadowed_words;  ///< see Contents
+  std::set<std::string> shadowed_words;            ///< see Contents
   std::optional<Show> show;                        ///< if set, there is nothing to run
 
   /// One of DuckDB's errors about `sql`, as the user should see it.
@@ -34,7 +34,8 @@ class Translation {
   explicit Translation(const std::string& typed) : typed_(with_plain_spaces(typed)) {}
 
   Result<void> translate(const sql::Query& query, lake::CatalogClient& catalog);
-  Result<void> qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents, lake::CatalogClient& catalog);
+  Result<void> qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents,
+                       lake::CatalogClient& catalog);
   void number_parameters(const std::vector<sql::Parameter>& parameters);
 
   Text typed_;

@@ -60,7 +60,8 @@ iceberg::Type iceberg_type(std::string_view column, const LogicalType& type) {
     case LogicalTypeId::UHUGEINT: return {TypeKind::decimal, 38};
     case LogicalTypeId::VARIANT: return {TypeKind::variant};
     case LogicalTypeId::GEOMETRY:
-      return {.kind = TypeKind::geometry, .crs = duckdb::GeoType::HasCRS(type) ? duckdb::GeoType::GetCRS(type).GetDefinition() : ""};
+      return {.kind = TypeKind::geometry,
+              .crs = duckdb::GeoType::HasCRS(type) ? duckdb::GeoType::GetCRS(type).GetDefinition() : ""};
     case LogicalTypeId::ARRAY:
       return {.kind = TypeKind::list, .fields = {iceberg_field("element", duckdb::ArrayType::GetChildType(type))}};
     case LogicalTypeId::LIST:
@@ -91,7 +92,8 @@ void check_names_differ(std::span<const iceberg::Field> fields) {
   std::set<std::string> seen;
   for (const iceberg::Field& field : fields) {
     if (seen.insert(to_lower(field.name)).second) continue;
-    raise(bad_request("DuckDB cannot tell the column {} from the same name in another letter case; rename one", field.name));
+    raise(bad_request("DuckDB cannot tell the column {} from the same name in another letter case; rename one",
+                      field.name));
   }
 }
 
@@ -143,7 +145,9 @@ duckdb::Value duckdb_default(const iceberg::Type& type, const std::optional<std:
   return duckdb_value(type, or_raise(iceberg::parse_literal(type, or_raise(json::parse_stored(*json)))).value);
 }
 
-IcebergValues::IcebergValues(const duckdb::Vector& vector) : type_(vector.GetType()) { vector.ToUnifiedFormat(values_); }
+IcebergValues::IcebergValues(const duckdb::Vector& vector) : type_(vector.GetType()) {
+  vector.ToUnifiedFormat(values_);
+}
 
 iceberg::Value IcebergValues::operator[](duckdb::idx_t row) const {
   const duckdb::idx_t at = values_.sel->get_index(row);

@@ -21,7 +21,8 @@ constexpr const char* user_function = "carbon_user";
 [[noreturn]] void refuse_alias(const std::string& word) {
   throw duckdb::BinderException(
       fmt::format("In HAVING, QUALIFY or a subquery, {} could be the select item of that name or the caller's name; "
-                  "give the item another alias", word));
+                  "give the item another alias",
+                  word));
 }
 
 /// DuckDB looks for a column of that name in the query itself, but tries the function before the columns and aliases of

@@ -50,14 +50,16 @@ View view_in(const Name& name, const json::Value& metadata) {
 
 }  // namespace
 
-Result<Table> CatalogClient::table_in(const Name& name, const json::Value& loaded, std::shared_ptr<const Parsed> known) {
+Result<Table> CatalogClient::table_in(const Name& name, const json::Value& loaded,
+                                      std::shared_ptr<const Parsed> known) {
   if (const json::Value& metadata = loaded.at("metadata"); !metadata.is_null()) {
     CARBON_ASSIGN(iceberg::TableMetadata parsed, iceberg::parse_table_metadata(metadata));
     const json::Value* version = loaded.as_object().if_contains("version");
     known = std::make_shared<const Parsed>(version != nullptr ? version->as_string().c_str() : "", std::move(parsed));
     parsed_.put(path_of_table(name), known, 2 * json::serialize(metadata).size());
   }
-  return Table{name, {known, &known->metadata},
+  return Table{name,
+               {known, &known->metadata},
                std::make_shared<TableFiles>(storage_, known->metadata.location, loaded.at("config").as_object())};
 }
 
@@ -119,7 +121,9 @@ Result<void> CatalogClient::create_namespace(const Name& space) const {
   return change("POST", "/namespaces", json::serialize(json::Object{{"namespace", json::to_array(space)}}));
 }
 
-Result<void> CatalogClient::drop_namespace(const Name& space) const { return change("DELETE", path_of_namespace(space)); }
+Result<void> CatalogClient::drop_namespace(const Name& space) const {
+  return change("DELETE", path_of_namespace(space));
+}
 
 Result<std::vector<std::string>> CatalogClient::names_in(const Name& space) const {
   std::vector<std::string> names;

@@ -17,7 +17,8 @@ class Puts {
   explicit Puts(TableFiles& files) : files_(files) {}
 
   Result<void> add(const std::string& path, std::string bytes) {
-    pending_.push_back(std::async(std::launch::async, [this, path, all = std::move(bytes)] { return files_.put(path, all); }));
+    pending_.push_back(
+        std::async(std::launch::async, [this, path, all = std::move(bytes)] { return files_.put(path, all); }));
     return wait_until_left(8);
   }
 
@@ -32,7 +33,8 @@ class Puts {
 };
 
 Result<void> send(CatalogClient& catalog, const Table& table, const iceberg::TableCommit& commit) {
-  Result<void> sent = catalog.commit(table.name, table.is_staged ? iceberg::commit_of_staged(*table.metadata, commit.updates) : commit);
+  Result<void> sent =
+      catalog.commit(table.name, table.is_staged ? iceberg::commit_of_staged(*table.metadata, commit.updates) : commit);
   if (sent || failed_with(sent, ErrorKind::outcome_unknown)) table.files->keep_written();
   if (table.is_staged && failed_with(sent, ErrorKind::commit_failed)) sent.error().kind = ErrorKind::already_exists;
   return sent;
@@ -41,7 +43,8 @@ Result<void> send(CatalogClient& catalog, const Table& table, const iceberg::Tab
 Result<std::shared_ptr<const iceberg::TableMetadata>> load_again(CatalogClient& catalog, const Table& table) {
   CARBON_ASSIGN(const Objects objects, catalog.resolve({{table.name, History::no}}));
   const Table* now = std::get_if<Table>(&objects.at(table.name));
-  if (now == nullptr || now->metadata->uuid != table.metadata->uuid) return commit_failed("the table has been replaced");
+  if (now == nullptr || now->metadata->uuid != table.metadata->uuid)
+    return commit_failed("the table has been replaced");
   return now->metadata;
 }
 
@@ -58,7 +61,8 @@ void back_off(int tries) {
 
 Result<void> commit_change(CatalogClient& catalog, const Table& table, iceberg::FileChange change,
                            const std::optional<iceberg::ReadSet>& read) {
-  if (change.added.empty() && change.removed.empty() && !change.keeps_rows) return table.is_staged ? send(catalog, table, {}) : Result<void>();
+  if (change.added.empty() && change.removed.empty() && !change.keeps_rows)
+    return table.is_staged ? send(catalog, table, {}) : Result<void>();
   Puts puts(*table.files);
   iceberg::SnapshotWriter writer(std::move(change), std::bind_front(&Puts::add, &puts));
   iceberg::Manifests manifests = table.files->manifests();

@@ -30,8 +30,8 @@ outbound::Request request_to(const sql::SessionSetup& setup, std::string method,
   // No timeout: a load may wait for a projection, and the server ends a statement that takes too long.
   return {.method = std::move(method),
           .url = std::move(url),
-          .headers = {"Authorization: Bearer " + setup.token, "Content-Type: application/json", "Expect:",
-                      "X-Iceberg-Access-Delegation: vended-credentials"},
+          .headers = {"Authorization: Bearer " + setup.token, "Content-Type: application/json",
+                      "Expect:", "X-Iceberg-Access-Delegation: vended-credentials"},
           .body = std::move(body),
           .timeout = 0s,
           .refuses = nullptr};
@@ -62,7 +62,8 @@ Result<json::Value> Rest::change(std::string method, const std::string& url, std
   Result<json::Value> outcome = send();
   if (!failed_with(outcome, ErrorKind::outcome_unknown)) return outcome;
   const Instant deadline = this_instant() + longest_doubt;
-  for (std::chrono::milliseconds pause = 50ms; this_instant() < deadline; pause = std::min<decltype(pause)>(2 * pause, 1s)) {
+  for (std::chrono::milliseconds pause = 50ms; this_instant() < deadline;
+       pause = std::min<decltype(pause)>(2 * pause, 1s)) {
     std::this_thread::sleep_for(pause);
     Result<json::Value> again = send();
     if (again || failed_with(again, ErrorKind::commit_failed)) return again;

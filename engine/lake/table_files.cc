@@ -22,8 +22,8 @@ std::shared_ptr<const storage::S3Client> Storage::client_for(const storage::Stor
   std::string wanted = fmt::format("{} {} {}", address.endpoint, address.region, address.path_style);
   const std::scoped_lock lock(mutex_);
   if (wanted != address_) {
-    client_ = std::make_shared<const storage::S3Client>(
-        storage::S3Client::Options{.address = address, .current_key = [] { return key_in_use; }, .timeout = std::chrono::seconds(90)});
+    client_ = std::make_shared<const storage::S3Client>(storage::S3Client::Options{
+        .address = address, .current_key = [] { return key_in_use; }, .timeout = std::chrono::seconds(90)});
     address_ = std::move(wanted);
   }
   return client_;
@@ -44,7 +44,8 @@ TableFiles::TableFiles(Storage& storage, std::string location, const json::Objec
 }
 
 void TableFiles::take_key(const json::Object& config) {
-  key_ = {setting(config, "s3.access-key-id"), setting(config, "s3.secret-access-key"), setting(config, "s3.session-token"),
+  key_ = {setting(config, "s3.access-key-id"), setting(config, "s3.secret-access-key"),
+          setting(config, "s3.session-token"),
           parse_integer(setting(config, "s3.session-token-expires-at-ms")).value_or(0)};
   renewal_ms_ = std::midpoint(system_clock().now_ms(), key_.expires_at_ms);
 }
@@ -91,7 +92,8 @@ Result<void> TableFiles::call(Use use, const std::string& path, const Call& with
   if (done) return {};
   const Error& error = done.error();
   if (storage::is_access_denied(error))
-    return unprocessable("{}{}: {}", use == Use::read ? sql::refused_read : sql::refused_write, printable(path), error.message);
+    return unprocessable("{}{}: {}", use == Use::read ? sql::refused_read : sql::refused_write, printable(path),
+                         error.message);
   const bool may_pass = error.kind == ErrorKind::unavailable || error.kind == ErrorKind::too_large;
   return Failure({may_pass ? error.kind : ErrorKind::unprocessable,
                   fmt::format("{} cannot be {}: {}", printable(path), verb, error.message)});
@@ -100,9 +102,11 @@ Result<void> TableFiles::call(Use use, const std::string& path, const Call& with
 iceberg::Manifests TableFiles::manifests() {
   const auto fetch = [this](const std::string& path, std::size_t max_bytes) {
     std::string bytes;
-    return call(Use::read, path, [&](const storage::S3Client& client, const std::string& key) {
-             return client.get(key, max_bytes).transform([&](std::string got) { bytes = std::move(got); });
-           }).transform([&] { return std::move(bytes); });
+    return call(Use::read, path,
+                [&](const storage::S3Client& client, const std::string& key) {
+                  return client.get(key, max_bytes).transform([&](std::string got) { bytes = std::move(got); });
+                })
+        .transform([&] { return std::move(bytes); });
   };
   return iceberg::Manifests({.fetch = fetch,
                              .max_bytes = storage_.rest.setup().max_manifest_bytes,

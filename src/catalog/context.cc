@@ -55,7 +55,8 @@ Result<Context> Context::in_platform(Catalog& catalog, identity::Caller caller, 
   return context;
 }
 
-void Context::audit(std::string_view action, access::Target target, bool allowed, std::optional<Privilege> missing) const {
+void Context::audit(std::string_view action, access::Target target, bool allowed,
+                    std::optional<Privilege> missing) const {
   // A tenant's principal at the platform's door is that tenant's business.
   catalog_.access_log.record(caller_.home().is_nil() ? tenant_->id : caller_.home(),
                              {.principal = caller_.name,

@@ -84,7 +84,9 @@ class Context {
   /// For a request that stands for several, each with an action of its own.
   using Reads = boost::container::small_vector<std::pair<std::string_view, access::Target>, 1>;
   void set_reads(Reads reads) const { reads_ = std::move(reads); }
-  void note_refusal(access::Target target, std::optional<Privilege> missing) const { audit(action_.name, target, false, missing); }
+  void note_refusal(access::Target target, std::optional<Privilege> missing) const {
+    audit(action_.name, target, false, missing);
+  }
   /// Call when the request has its answer.
   void finish() const;
 

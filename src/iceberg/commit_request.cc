@@ -51,13 +51,18 @@ json::Object id_requirement(std::string_view name, std::int32_t id) {
 
 struct RequirementObject {
   json::Object operator()(const AssertCreate&) { return {{"type", "assert-create"}}; }
-  json::Object operator()(const AssertTableUuid& wanted) { return {{"type", "assert-table-uuid"}, {"uuid", wanted.uuid}}; }
+  json::Object operator()(const AssertTableUuid& wanted) {
+    return {{"type", "assert-table-uuid"}, {"uuid", wanted.uuid}};
+  }
   json::Object operator()(const AssertRefSnapshotId& wanted) {
-    return {{"type", "assert-ref-snapshot-id"}, {"ref", wanted.ref}, {"snapshot-id", json::nullable(wanted.snapshot_id)}};
+    return {
+        {"type", "assert-ref-snapshot-id"}, {"ref", wanted.ref}, {"snapshot-id", json::nullable(wanted.snapshot_id)}};
   }
   auto operator()(AssertLastAssignedFieldId wanted) { return id_requirement("last-assigned-field-id", wanted.id); }
   auto operator()(AssertCurrentSchemaId wanted) { return id_requirement("current-schema-id", wanted.id); }
-  auto operator()(AssertLastAssignedPartitionId wanted) { return id_requirement("last-assigned-partition-id", wanted.id); }
+  auto operator()(AssertLastAssignedPartitionId wanted) {
+    return id_requirement("last-assigned-partition-id", wanted.id);
+  }
   auto operator()(AssertDefaultSpecId wanted) { return id_requirement("default-spec-id", wanted.id); }
   auto operator()(AssertDefaultSortOrderId wanted) { return id_requirement("default-sort-order-id", wanted.id); }
 };
@@ -69,7 +74,8 @@ std::string serialize(const TableCommit& commit) {
   out.begin_object();
   out.key("requirements");
   out.begin_array();
-  for (const TableRequirement& each : commit.requirements) out.raw(json::serialize(std::visit(RequirementObject(), each)));
+  for (const TableRequirement& each : commit.requirements)
+    out.raw(json::serialize(std::visit(RequirementObject(), each)));
   out.end_array();
   out.key("updates");
   out.begin_array();

@@ -9,9 +9,9 @@ namespace carbon::iceberg {
 namespace {
 
 /// Each is followed by a column's name.
-constexpr auto column_properties = std::to_array<std::string_view>(
-    {"write.metadata.metrics.column.", "write.parquet.bloom-filter-enabled.column.", "write.parquet.bloom-filter-fpp.column.",
-     "write.parquet.stats-enabled.column."});
+constexpr auto column_properties =
+    std::to_array<std::string_view>({"write.metadata.metrics.column.", "write.parquet.bloom-filter-enabled.column.",
+                                     "write.parquet.bloom-filter-fpp.column.", "write.parquet.stats-enabled.column."});
 
 bool derives(const PartitionField& field, const Derivation& wanted) {
   return field.source_id == wanted.source_id && field.transform == wanted.transform;
@@ -51,7 +51,8 @@ Result<void> check_promotion(const TableMetadata& table, const Field& field, con
   using enum TypeKind;
   const Type& type = field.type;
   const auto is = [&](TypeKind from, TypeKind to) { return type.kind == from && wanted.kind == to; };
-  if (type == wanted || is(int32, int64) || is(float32, float64) || (type.kind == unknown && wanted.is_primitive())) return {};
+  if (type == wanted || is(int32, int64) || is(float32, float64) || (type.kind == unknown && wanted.is_primitive()))
+    return {};
   if (is(decimal, decimal) && wanted.scale == type.scale && wanted.precision > type.precision) return {};
   if (table.format_version >= 3 && (is(date, timestamp) || is(date, timestamp_ns))) {
     const PartitionField* changed = find_earlier(table.specs, [&](const PartitionField& each) {
@@ -59,7 +60,8 @@ Result<void> check_promotion(const TableMetadata& table, const Field& field, con
       return each.source_id == field.id && (kind == TransformKind::identity || kind == TransformKind::bucket);
     });
     if (changed == nullptr) return {};
-    return bad_request("As a timestamp, {} would have other values in the partition field {}", field.name, changed->name);
+    return bad_request("As a timestamp, {} would have other values in the partition field {}", field.name,
+                       changed->name);
   }
   return bad_request(
       "Iceberg cannot change {} from {} to {}. It can widen an int, a float and a decimal's precision; for any other "
@@ -86,9 +88,11 @@ Result<PartitionSpec> next_spec(const TableMetadata& table, std::span<const Deri
     }
     std::string name = usual_name(*schema.find(each.source_id), each.transform);
     const bool is_taken = (each.transform.kind != TransformKind::identity && schema.find(name) != nullptr) ||
-                          (table.format_version > 1 && find_earlier(table.specs, [&](const auto& field) { return field.name == name; }) != nullptr);
+                          (table.format_version > 1 &&
+                           find_earlier(table.specs, [&](const auto& field) { return field.name == name; }) != nullptr);
     ++last_id;
-    spec.fields.push_back({last_id, each.source_id, is_taken ? fmt::format("{}_{}", name, last_id) : name, each.transform});
+    spec.fields.push_back(
+        {last_id, each.source_id, is_taken ? fmt::format("{}_{}", name, last_id) : name, each.transform});
   }
   CARBON_TRY(check_writable(spec, schema));
   return spec;
@@ -100,8 +104,10 @@ Result<TableCommit> commit_of_schema(const TableMetadata& table, const Schema& s
   RemoveProperties removed;
   SetProperties set;
   for (const auto& [key, value] : table.properties) {
-    const auto* prefix = std::ranges::find_if(column_properties, [&](std::string_view each) { return key.starts_with(each); });
-    const auto* column = prefix != column_properties.end() ? before.find(std::string_view(key).substr(prefix->size())) : nullptr;
+    const auto* prefix =
+        std::ranges::find_if(column_properties, [&](std::string_view each) { return key.starts_with(each); });
+    const auto* column =
+        prefix != column_properties.end() ? before.find(std::string_view(key).substr(prefix->size())) : nullptr;
     if (column == nullptr) continue;
     const SchemaIndex::Column* now = after.find(column->field->id);
     if (now != nullptr && now->full_name() == column->full_name()) continue;
@@ -117,8 +123,9 @@ Result<TableCommit> commit_of_schema(const TableMetadata& table, const Schema& s
 }
 
 TableCommit commit_of_spec(const TableMetadata& table, PartitionSpec spec) {
-  return commit_with(table, {AssertLastAssignedPartitionId{table.last_partition_id}, AssertDefaultSpecId{table.default_spec_id}},
-                     {AddSpec{std::move(spec)}, SetDefaultSpec{last_added_id}});
+  return commit_with(
+      table, {AssertLastAssignedPartitionId{table.last_partition_id}, AssertDefaultSpecId{table.default_spec_id}},
+      {AddSpec{std::move(spec)}, SetDefaultSpec{last_added_id}});
 }
 
 TableCommit commit_of_order(const TableMetadata& table, SortOrder order) {

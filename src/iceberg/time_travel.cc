@@ -28,7 +28,8 @@ Result<TableVersion> version_of_ref(const TableMetadata& table, std::string_view
 
 Result<TableVersion> version_at(const TableMetadata& table, std::int64_t time_ms) {
   const auto log = std::views::reverse(table.snapshot_log);
-  const auto entry = std::ranges::find_if(log, [&](const SnapshotLogEntry& each) { return each.timestamp_ms <= time_ms; });
+  const auto entry =
+      std::ranges::find_if(log, [&](const SnapshotLogEntry& each) { return each.timestamp_ms <= time_ms; });
   if (entry != log.end()) return version_with_id(table, entry->snapshot_id);
   if (log.empty()) return bad_request("it has no history");
   return bad_request("its history starts later, at {}", iso_time(table.snapshot_log.front().timestamp_ms));

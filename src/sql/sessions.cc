@@ -22,7 +22,8 @@ SessionSetup setup_for(const catalog::Context& context, const Engine& engine, co
   const std::string engine_url = concat(carbon_url, "/api/engine/", prefix);
   return {.engine = std::string(engine.name),
           .catalog_url = concat(carbon_url, catalog_path),
-          .resolve_url = (catalog_path == builds_path ? concat(carbon_url, builds_path, "/v1/", prefix) : engine_url) + "/resolve",
+          .resolve_url =
+              (catalog_path == builds_path ? concat(carbon_url, builds_path, "/v1/", prefix) : engine_url) + "/resolve",
           .foreign_url = engine_url + "/foreign",
           .warehouse = prefix,
           .bucket = context.address().bucket,

@@ -59,7 +59,8 @@ Result<void> settle(catalog::Catalog& catalog, const Options& options, TenantId 
           {"UPDATE statements SET state = $7, ended_ms = $3, commits = $4, result_expires_ms = $5, fault = $6,"
            " result_bytes = 0, loaded = $8 WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
            {tenant, id, now_ms, json::serialize(commits), now_ms + late_chunk_ms,
-            json::serialize(to_json(without_doubt(outcome.error()))), state_names[state_after(outcome.error(), commits)], loaded}});
+            json::serialize(to_json(without_doubt(outcome.error()))),
+            state_names[state_after(outcome.error(), commits)], loaded}});
     }
     return {};
   });

@@ -223,7 +223,8 @@ Result<void> S3Client::put_part(Upload& upload, std::string_view data) const {
 Result<void> S3Client::finish_upload(const Upload& upload) const {
   s3::CompletedMultipartUpload parts;
   int number = 0;
-  for (const std::string& etag : upload.etags) parts.AddParts(s3::CompletedPart().WithPartNumber(++number).WithETag(etag));
+  for (const std::string& etag : upload.etags)
+    parts.AddParts(s3::CompletedPart().WithPartNumber(++number).WithETag(etag));
   auto request = s3::CompleteMultipartUploadRequest().WithBucket(bucket_).WithKey(upload.key).WithUploadId(upload.id);
   return outcome_of(sdk_->s3.CompleteMultipartUpload(request.WithMultipartUpload(parts)));
 }

@@ -33,7 +33,8 @@ Result<void> repair(const Site& site, sql::Junction& junction, bool apply, Step&
   CARBON_ASSIGN(const catalog::Context context,
                 catalog::as_maintenance(site.context.catalog(), site.context.tenant().id, OperationId::random()));
   CARBON_ASSIGN(const sql::Engine* duckdb, sql::engine_named("duckdb"));
-  CARBON_ASSIGN(auto counts, run_for_numbers(junction, context, {.text = repair_sql(site.name())}, *duckdb, site.still_wanted));
+  CARBON_ASSIGN(auto counts,
+                run_for_numbers(junction, context, {.text = repair_sql(site.name())}, *duckdb, site.still_wanted));
   step.removed = {counts["files_removed"], counts["bytes_removed"]};
   step.files_added = counts["files_added"];
   return {};

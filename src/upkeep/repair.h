@@ -11,7 +11,8 @@ Result<iceberg::Faults::Counts> faults_of(const Site& site);
 /// As a list for a sentence.
 std::string describe(const iceberg::Faults::Counts& faults);
 
-/// Has the embedded engine mend the table's faults, as the maintenance principal. The site's own caller needs no rights.
+/// Has the embedded engine mend the table's faults, as the maintenance principal. The site's own caller needs no
+/// rights.
 Result<void> repair(const Site& site, sql::Junction& junction, bool apply, Step& step);
 
 }  // namespace carbon::upkeep

@@ -16,9 +16,7 @@ struct Site {
                            const Options& options, Guard still_wanted);
 
   /// They never come from the cache, which would hide that a file has been damaged.
-  Result<iceberg::Manifests> manifests() const {
-    return planning::manifests_of(context, table, nullptr, still_wanted);
-  }
+  Result<iceberg::Manifests> manifests() const { return planning::manifests_of(context, table, nullptr, still_wanted); }
   std::int64_t now_ms() const { return context.catalog().clock.now_ms(); }
   /// By its id, so that it is the same table whatever is renamed meanwhile.
   catalog::TableName name() const { return {context.tenant().coordinates().opaque_namespace(), table->id_text()}; }

@@ -23,14 +23,16 @@ Result<bool> look_at(catalog::Catalog& catalog, sql::Junction& junction, const c
   Step step;
   CARBON_TRY(repair(site, junction, true, step));
   if (step.outcome == Outcome::done)
-    log::info("Repaired a table", {{"tenant", tenant.name}, {"table", site.table->id_text()}, {"faults", step.message}});
+    log::info("Repaired a table",
+              {{"tenant", tenant.name}, {"table", site.table->id_text()}, {"faults", step.message}});
   return true;
 }
 
 }  // namespace
 
 Result<bool> repair_upgraded_tables(catalog::Catalog& catalog, sql::Junction& junction, const Guard& still_wanted) {
-  CARBON_ASSIGN(const database::Rows rows, catalog.database.read({"SELECT tenant_id, table_id, due_ms FROM unchecked_tables"}));
+  CARBON_ASSIGN(const database::Rows rows,
+                catalog.database.read({"SELECT tenant_id, table_id, due_ms FROM unchecked_tables"}));
   for (const database::Row& row : rows) {
     CARBON_TRY(still_wanted());
     CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
@@ -43,10 +45,12 @@ Result<bool> repair_upgraded_tables(catalog::Catalog& catalog, sql::Junction& ju
     if (!is_done) {
       log::error(fmt::format("{} in {} could not be checked or repaired, and is tried again later. {}",
                              tenancy::table_id_text(table), tenant->name, is_done.error().message));
-      CARBON_TRY(catalog.database.write({{"UPDATE unchecked_tables SET due_ms = $3 WHERE tenant_id = $1 AND table_id = $2",
-                                          {row[0], row[1], catalog.clock.now_ms() + pause_after_failure_ms}}}));
+      CARBON_TRY(
+          catalog.database.write({{"UPDATE unchecked_tables SET due_ms = $3 WHERE tenant_id = $1 AND table_id = $2",
+                                   {row[0], row[1], catalog.clock.now_ms() + pause_after_failure_ms}}}));
     } else if (*is_done) {
-      CARBON_TRY(catalog.database.write({{"DELETE FROM unchecked_tables WHERE tenant_id = $1 AND table_id = $2", {row[0], row[1]}}}));
+      CARBON_TRY(catalog.database.write(
+          {{"DELETE FROM unchecked_tables WHERE tenant_id = $1 AND table_id = $2", {row[0], row[1]}}}));
     }
   }
   return !rows.empty();

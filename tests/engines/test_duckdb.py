@@ -5,14 +5,14 @@ import pytest
 from harness.api import ok
 from harness.plans import health, maintain
 from harness.proxies import LostAnswers
-from harness.repairs import by_pyiceberg, expected, faults_in, through_the_door
+from harness.repairs import assert_right_through_the_door, faults_in, is_right_in_pyiceberg
 from harness.tenant import ids_in
 from upgrade.damage import CASES
 
 
 def test_duckdb_writes_and_spark_and_pyiceberg_read_the_same_rows(tenant, duckdb_as, spark):
     writer = tenant.principal("o'neil", roles=["editor"])
-    kept = [(1, "Oslo"), (2, "São Paulo"), (4, None)]
+    expected = [(1, "Oslo"), (2, "São Paulo"), (4, None)]
     script = """
         CREATE SCHEMA carbon.shop;
         CREATE TABLE carbon.shop.orders (id BIGINT, city VARCHAR);
@@ -21,11 +21,11 @@ def test_duckdb_writes_and_spark_and_pyiceberg_read_the_same_rows(tenant, duckdb
         DELETE FROM carbon.shop.orders WHERE id = 3;
         CREATE TABLE carbon.shop.copy AS SELECT * FROM carbon.shop.orders;
         SELECT * FROM carbon.shop.orders ORDER BY id"""
-    assert duckdb_as(writer, script) == kept
+    assert duckdb_as(writer, script) == expected
     for name in ("shop.orders", "shop.copy"):
-        assert spark(f"SELECT * FROM {name} ORDER BY id") == kept
+        assert spark(f"SELECT * FROM {name} ORDER BY id") == expected
         rows = tenant.owner.catalog().load_table(name).scan().to_arrow().sort_by("id").to_pylist()
-        assert [tuple(row.values()) for row in rows] == kept
+        assert [tuple(row.values()) for row in rows] == expected
         tenant.assert_stamped(name, writer)
 
 
@@ -68,5 +68,6 @@ def test_health_finds_what_duckdb_damages_and_maintain_repairs_it(owner, duckdb_
     assert case.fault in faults_in(owner, "s.t")
     run = maintain(owner, "s.t")
     assert (run["state"], run["repair"]["outcome"], faults_in(owner, "s.t")) == ("succeeded", "done", set())
-    assert by_pyiceberg(owner, "s.t", case) == through_the_door(owner, "s.t", case) == expected(case)
+    assert is_right_in_pyiceberg(owner, "s.t", case)
+    assert_right_through_the_door(owner, "s.t", case)
     assert duckdb_as(owner, "SELECT id FROM carbon.s.t ORDER BY id") == [(id,) for id in case.ids]

@@ -8,22 +8,21 @@ def expected(case):
     return {"true": case.ids} | case.filters
 
 
-def through_the_door(owner, name, case):
-    return {
-        where: [int(id) for [id] in owner.sql(f"SELECT id FROM {name} WHERE {where} ORDER BY id")]
-        for where in expected(case)
-    }
+def assert_right_through_the_door(owner, name, case):
+    for where, ids in expected(case).items():
+        assert [int(id) for [id] in owner.sql(f"SELECT id FROM {name} WHERE {where} ORDER BY id")] == ids, (name, where)
 
 
-def by_pyiceberg(owner, name, case, planning="client"):
+def is_right_in_pyiceberg(owner, name, case, planning="client"):
     """PyIceberg's own plans follow the specification, and take manifests at their word."""
     catalog = owner.catalog()
     catalog.properties["scan-planning-mode"] = planning
     table = catalog.load_table(name)
+    asked = {"true": case.ids} if case.has_nanoseconds else expected(case)
     try:
-        return {where: sorted(table.scan(where).to_arrow()["id"].to_pylist()) for where in expected(case)}
-    except UnicodeDecodeError as error:
-        return error
+        return {where: sorted(table.scan(where).to_arrow()["id"].to_pylist()) for where in asked} == asked
+    except UnicodeDecodeError:
+        return False
 
 
 def faults_in(owner, name):

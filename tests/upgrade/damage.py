@@ -30,6 +30,7 @@ class Case:
     ids: list[int]
     filters: dict[str, list[int]] = field(default_factory=dict)
     misleads_pyiceberg: bool = True
+    has_nanoseconds: bool = False  # for which PyIceberg has no literal
 
     def statements(self, name):
         return [step.format(name) for step in self.steps]
@@ -53,10 +54,11 @@ CASES = {
         [
             "CREATE TABLE {} (id INT, ts TIMESTAMP, v VARCHAR) PARTITIONED BY (day(ts), bucket(4, v))",
             "INSERT INTO {} VALUES (1, '2024-01-01 12:00', 'é'), (2, '2024-01-01 13:00', 'é'), (3, NULL, NULL)",
+            "INSERT INTO {} VALUES (4, '1950-06-01 12:00', 'a')",
             "DELETE FROM {} WHERE id = 1",
         ],
-        [2, 3],
-        {"v = 'é'": [2]},
+        [2, 3, 4],
+        {"v = 'é'": [2], "ts = '1950-06-01T12:00:00'": [4]},
         misleads_pyiceberg=False,
     ),
     "deletes": deletes_after_a_new_spec(),
@@ -69,20 +71,26 @@ CASES = {
     ),
     "nanoseconds": Case(
         "wrong_bounds",
-        [f"CREATE TABLE {{}} (id INT, ts TIMESTAMP_NS) {V3}", "INSERT INTO {} VALUES (1, '2024-01-01'), (2, '2024-01-02')"],
+        [
+            f"CREATE TABLE {{}} (id INT, ts TIMESTAMP_NS) {V3}",
+            "INSERT INTO {} VALUES (1, '2024-01-01'), (2, '2024-01-02')",
+        ],
         [1, 2],
         {"ts = '2024-01-01T00:00:00'": [1]},
         misleads_pyiceberg=False,
+        has_nanoseconds=True,
     ),
     "old_days": Case(
         "misplaced_rows",
         [
-            f"CREATE TABLE {{}} (id INT, ts TIMESTAMP) PARTITIONED BY (day(ts)) {V3}",
+            f"CREATE TABLE {{}} (id INT, ts TIMESTAMP_NS) PARTITIONED BY (day(ts)) {V3}",
             "INSERT INTO {} VALUES (1, '1950-06-01 12:00'), (2, '1950-06-01 13:00'), (3, '1969-12-31 23:00'), (4, '2024-01-01')",
             "DELETE FROM {} WHERE id = 2",
         ],
         [1, 3, 4],
         {"ts = '1950-06-01T12:00:00'": [1], "ts < '1969-12-31T23:30:00'": [1, 3]},
+        misleads_pyiceberg=False,
+        has_nanoseconds=True,
     ),
     "uuids": Case(
         "misplaced_rows",

@@ -38,9 +38,15 @@ class SchemaChange {
         drop({&dropped.removed_column, 1}, dropped.if_column_exists);
         break;
       }
-      case REMOVE_FIELD: drop(info.Cast<duckdb::RemoveFieldInfo>().column_path, info.Cast<duckdb::RemoveFieldInfo>().if_column_exists); break;
-      case RENAME_COLUMN: rename({&info.Cast<duckdb::RenameColumnInfo>().old_name, 1}, info.Cast<duckdb::RenameColumnInfo>().new_name); break;
-      case RENAME_FIELD: rename(info.Cast<duckdb::RenameFieldInfo>().column_path, info.Cast<duckdb::RenameFieldInfo>().new_name); break;
+      case REMOVE_FIELD:
+        drop(info.Cast<duckdb::RemoveFieldInfo>().column_path, info.Cast<duckdb::RemoveFieldInfo>().if_column_exists);
+        break;
+      case RENAME_COLUMN:
+        rename({&info.Cast<duckdb::RenameColumnInfo>().old_name, 1}, info.Cast<duckdb::RenameColumnInfo>().new_name);
+        break;
+      case RENAME_FIELD:
+        rename(info.Cast<duckdb::RenameFieldInfo>().column_path, info.Cast<duckdb::RenameFieldInfo>().new_name);
+        break;
       case ALTER_COLUMN_TYPE: widen(info.Cast<duckdb::ChangeColumnTypeInfo>()); break;
       case SET_DEFAULT: {
         const auto& wanted = info.Cast<duckdb::SetDefaultInfo>();
@@ -48,13 +54,17 @@ class SchemaChange {
         field.write_default = default_from(statement_.context, field, wanted.expression.get());
         break;
       }
-      case DROP_NOT_NULL: require_field(schema_.fields, info.Cast<duckdb::DropNotNullInfo>().column_path).required = false; break;
+      case DROP_NOT_NULL:
+        require_field(schema_.fields, info.Cast<duckdb::DropNotNullInfo>().column_path).required = false;
+        break;
       case SET_NOT_NULL: require(require_field(schema_.fields, info.Cast<duckdb::SetNotNullInfo>().column_path)); break;
       default: raise(bad_request("An Iceberg table has no constraint but NOT NULL"));
     }
     if (schema_ == table_.current_schema()) return {};
     TableCommit commit = or_raise(iceberg::commit_of_schema(table_, schema_));
-    if (relies_on_rows_) commit.requirements.emplace_back(iceberg::AssertRefSnapshotId{std::string(iceberg::main_branch), table_.current_snapshot_id()});
+    if (relies_on_rows_)
+      commit.requirements.emplace_back(
+          iceberg::AssertRefSnapshotId{std::string(iceberg::main_branch), table_.current_snapshot_id()});
     return commit;
   }
 
@@ -63,11 +73,14 @@ class SchemaChange {
   std::vector<Field>& fields_in(ColumnPath parent) {
     if (parent.empty()) return schema_.fields;
     Field& field = require_field(schema_.fields, parent);
-    if (field.type.kind != iceberg::TypeKind::structure) raise(bad_request("{} is a {}, and not a struct", field.name, name_of(field.type)));
+    if (field.type.kind != iceberg::TypeKind::structure)
+      raise(bad_request("{} is a {}, and not a struct", field.name, name_of(field.type)));
     return field.type.fields;
   }
 
-  static Failure taken(const Identifier& name) { return bad_request("The table already has a column {}", name.GetIdentifierName()); }
+  static Failure taken(const Identifier& name) {
+    return bad_request("The table already has a column {}", name.GetIdentifierName());
+  }
 
   Field* add(ColumnPath parent, const duckdb::ColumnDefinition& column, bool if_absent) {
     std::vector<Field>& fields = fields_in(parent);
@@ -111,7 +124,8 @@ class SchemaChange {
       expression = &expression->Cast<duckdb::CastExpression>().Child();
     const auto* column = dynamic_cast<const duckdb::ColumnRefExpression*>(expression);
     if (expression != nullptr && (column == nullptr || column->ColumnNames() != info.column_path))
-      raise(bad_request("Iceberg changes a column's type without rewriting it, so it takes no USING; add a column and UPDATE it"));
+      raise(bad_request(
+          "Iceberg changes a column's type without rewriting it, so it takes no USING; add a column and UPDATE it"));
     Field& field = require_field(schema_.fields, info.column_path);
     const iceberg::Type wanted = iceberg_field(field.name, info.target_type).type;
     or_raise(check_promotion(table_, field, wanted));
@@ -126,7 +140,8 @@ class SchemaChange {
   void require(Field& field) {
     for (const iceberg::TaskPtr& task : statement_.select(source_, {})->tasks()) {
       if (field.required || task->data.file.count(iceberg::ContentFile::Part::null_counts, field.id) == 0) continue;
-      raise(bad_request("{} cannot be NOT NULL: a file of the table has a null in it, or no count of its nulls", field.name));
+      raise(bad_request("{} cannot be NOT NULL: a file of the table has a null in it, or no count of its nulls",
+                        field.name));
     }
     field.required = true;
     relies_on_rows_ = true;
@@ -142,18 +157,21 @@ class SchemaChange {
 TableCommit commit_of_properties(Properties properties) {
   TableCommit commit;
   if (properties.contains("format-version")) {
-    commit.updates.emplace_back(iceberg::UpgradeFormatVersion{or_raise(iceberg::integer_property(properties, "format-version", 0, 1))});
+    commit.updates.emplace_back(
+        iceberg::UpgradeFormatVersion{or_raise(iceberg::integer_property(properties, "format-version", 0, 1))});
     properties.erase("format-version");
   }
   if (!properties.empty()) commit.updates.emplace_back(iceberg::SetProperties{std::move(properties)});
   return commit;
 }
 
-TableCommit commit_for(Statement& statement, const std::shared_ptr<Source>& source, const duckdb::AlterTableInfo& info) {
+TableCommit commit_for(Statement& statement, const std::shared_ptr<Source>& source,
+                       const duckdb::AlterTableInfo& info) {
   using enum duckdb::AlterTableType;
   const iceberg::TableMetadata& table = *source->table.metadata;
   switch (info.alter_table_type) {
-    case SET_PARTITIONED_BY: return commit_of_spec(table, spec_from(table, info.Cast<duckdb::SetPartitionedByInfo>().partition_keys));
+    case SET_PARTITIONED_BY:
+      return commit_of_spec(table, spec_from(table, info.Cast<duckdb::SetPartitionedByInfo>().partition_keys));
     case SET_SORTED_BY: {
       iceberg::SortOrder order;
       for (const duckdb::OrderByNode& key : info.Cast<duckdb::SetSortedByInfo>().orders)
@@ -161,10 +179,12 @@ TableCommit commit_for(Statement& statement, const std::shared_ptr<Source>& sour
       return commit_of_order(table, std::move(order));
     }
     case SET_TABLE_OPTIONS:
-      return commit_of_properties(properties_from(statement.context, info.Cast<duckdb::SetTableOptionsInfo>().table_options));
+      return commit_of_properties(
+          properties_from(statement.context, info.Cast<duckdb::SetTableOptionsInfo>().table_options));
     case RESET_TABLE_OPTIONS: {
       iceberg::RemoveProperties update;
-      for (const Identifier& key : info.Cast<duckdb::ResetTableOptionsInfo>().table_options) update.removals.push_back(key.GetIdentifierName());
+      for (const Identifier& key : info.Cast<duckdb::ResetTableOptionsInfo>().table_options)
+        update.removals.push_back(key.GetIdentifierName());
       return {.updates = {std::move(update)}};
     }
     default: return SchemaChange(statement, source).commit_of(info);

@@ -31,22 +31,26 @@ class TenantCatalog final : public duckdb::Catalog {
   using Catalog::PlanUpdate;
 
   duckdb::optional_ptr<duckdb::SchemaCatalogEntry> LookupSchema(duckdb::CatalogTransaction transaction,
-                                                                const duckdb::EntryLookupInfo& wanted, duckdb::OnEntryNotFound) override {
+                                                                const duckdb::EntryLookupInfo& wanted,
+                                                                duckdb::OnEntryNotFound) override {
     return schema_entry_of(Statement::of(transaction.GetContext()), *this, wanted.GetEntryIdentifier());
   }
 
   PhysicalOperator& PlanCreateTableAs(ClientContext& context, Planner& planner, duckdb::LogicalCreateTable& create,
                                       PhysicalOperator& input) override {
-    return plan_insert({context, planner, stage_table(Statement::of(context), create.schema, create.info->Base()), input});
+    return plan_insert(
+        {context, planner, stage_table(Statement::of(context), create.schema, create.info->Base()), input});
   }
   PhysicalOperator& PlanInsert(ClientContext& context, Planner& planner, duckdb::LogicalInsert& insert,
                                duckdb::optional_ptr<PhysicalOperator> input) override {
     return plan_insert({context, planner, target_of(insert.table), *input});
   }
-  PhysicalOperator& PlanDelete(ClientContext& context, Planner& planner, duckdb::LogicalDelete& removal, PhysicalOperator& input) override {
+  PhysicalOperator& PlanDelete(ClientContext& context, Planner& planner, duckdb::LogicalDelete& removal,
+                               PhysicalOperator& input) override {
     return plan_delete({context, planner, target_of(removal.table), input}, removal);
   }
-  PhysicalOperator& PlanUpdate(ClientContext& context, Planner& planner, duckdb::LogicalUpdate& update, PhysicalOperator& input) override {
+  PhysicalOperator& PlanUpdate(ClientContext& context, Planner& planner, duckdb::LogicalUpdate& update,
+                               PhysicalOperator& input) override {
     return plan_update({context, planner, target_of(update.table), input}, update);
   }
 
@@ -58,7 +62,10 @@ class TenantCatalog final : public duckdb::Catalog {
   duckdb::DatabaseSize GetDatabaseSize(ClientContext&) override { return {}; }
   bool InMemory() override { return false; }
   std::string GetDBPath() override { return ""; }
-  duckdb::optional_ptr<duckdb::CatalogEntry> CreateSchema(duckdb::CatalogTransaction, duckdb::CreateSchemaInfo&) override { not_in_catalog(); }
+  duckdb::optional_ptr<duckdb::CatalogEntry> CreateSchema(duckdb::CatalogTransaction,
+                                                          duckdb::CreateSchemaInfo&) override {
+    not_in_catalog();
+  }
 
  private:
   void DropSchema(ClientContext&, duckdb::DropInfo&) override { not_in_catalog(); }
@@ -82,8 +89,8 @@ class NoTransactions final : public duckdb::TransactionManager {
 
 Result<void> attach_catalog(Connection& connection) {
   const auto storage = duckdb::make_shared_ptr<duckdb::StorageExtension>();
-  storage->attach = [](auto, ClientContext&, duckdb::AttachedDatabase& database, const std::string&, duckdb::AttachInfo&,
-                       duckdb::AttachOptions&) -> duckdb::unique_ptr<duckdb::Catalog> {
+  storage->attach = [](auto, ClientContext&, duckdb::AttachedDatabase& database, const std::string&,
+                       duckdb::AttachInfo&, duckdb::AttachOptions&) -> duckdb::unique_ptr<duckdb::Catalog> {
     return duckdb::make_uniq<TenantCatalog>(database);
   };
   storage->create_transaction_manager = [](auto, duckdb::AttachedDatabase& database,

@@ -3,7 +3,6 @@
 #include <duckdb/parser/constraints/not_null_constraint.hpp>
 #include <duckdb/parser/expression/columnref_expression.hpp>
 #include <duckdb/parser/expression/function_expression.hpp>
-
 #include <fmt/ranges.h>
 
 #include "base/text.h"
@@ -37,9 +36,12 @@ iceberg::Derivation derivation_from(const iceberg::TableMetadata& table, const d
     }
   }
   const Result<iceberg::Transform> parsed = iceberg::parse_transform(transform);
-  if (column->GetExpressionClass() != ExpressionClass::COLUMN_REF || !parsed || parsed->kind >= iceberg::TransformKind::always_null) {
-    raise(bad_request("An Iceberg table is partitioned or sorted by a column, or by year(c), month(c), day(c), hour(c), "
-                      "bucket(N, c) or truncate(N, c), and not by {}", key.ToString()));
+  if (column->GetExpressionClass() != ExpressionClass::COLUMN_REF || !parsed ||
+      parsed->kind >= iceberg::TransformKind::always_null) {
+    raise(
+        bad_request("An Iceberg table is partitioned or sorted by a column, or by year(c), month(c), day(c), hour(c), "
+                    "bucket(N, c) or truncate(N, c), and not by {}",
+                    key.ToString()));
   }
   std::vector<Field> fields = table.current_schema().fields;
   return {require_field(fields, column->Cast<duckdb::ColumnRefExpression>().ColumnNames()).id, *parsed};
@@ -55,17 +57,21 @@ Field* find_field(std::vector<Field>& fields, std::span<const duckdb::Identifier
 
 Field& require_field(std::vector<Field>& fields, std::span<const duckdb::Identifier> path) {
   if (Field* found = find_field(fields, path)) return *found;
-  raise(bad_request("The table has no column {}", fmt::join(std::views::transform(path, &duckdb::Identifier::GetIdentifierName), ".")));
+  raise(bad_request("The table has no column {}",
+                    fmt::join(std::views::transform(path, &duckdb::Identifier::GetIdentifierName), ".")));
 }
 
-std::optional<std::string> default_from(duckdb::ClientContext& context, const Field& field, const duckdb::ParsedExpression* expression) {
+std::optional<std::string> default_from(duckdb::ClientContext& context, const Field& field,
+                                        const duckdb::ParsedExpression* expression) {
   const duckdb::Value value = expression != nullptr ? evaluate(context, *expression) : duckdb::Value();
   if (value.IsNull()) return std::nullopt;
-  if (field.type.kind >= iceberg::TypeKind::unknown) raise(bad_request("{} is a {}, so its default can only be null", field.name, name_of(field.type)));
+  if (field.type.kind >= iceberg::TypeKind::unknown)
+    raise(bad_request("{} is a {}, so its default can only be null", field.name, name_of(field.type)));
   iceberg::JsonWriter out;
   write_value(out, field.type, iceberg_value(value.CastAs(context, duckdb_type(field.type))));
   const auto written = parse_default_value(field.type, or_raise(json::parse_stored(std::move(out).take())));
-  if (!written) raise(bad_request("Iceberg has no way to write {} as the default of {}", expression->ToString(), field.name));
+  if (!written)
+    raise(bad_request("Iceberg has no way to write {} as the default of {}", expression->ToString(), field.name));
   return *written;
 }
 
@@ -101,8 +107,10 @@ iceberg::SortField sort_field_from(const iceberg::TableMetadata& table, const du
 }
 
 iceberg::CreateTable creation_of(duckdb::ClientContext& context, const duckdb::CreateTableInfo& table) {
-  iceberg::CreateTable request{.name = table.GetTableName().GetIdentifierName(), .properties = properties_from(context, table.options)};
-  if (const auto location = request.properties.extract("location")) request.location = iceberg::requested_location(location.mapped());
+  iceberg::CreateTable request{.name = table.GetTableName().GetIdentifierName(),
+                               .properties = properties_from(context, table.options)};
+  if (const auto location = request.properties.extract("location"))
+    request.location = iceberg::requested_location(location.mapped());
   iceberg::TableMetadata empty;
   for (const duckdb::ColumnDefinition& column : table.columns.Logical()) {
     Field& field = request.schema.fields.emplace_back(field_from(context, column));
@@ -113,7 +121,8 @@ iceberg::CreateTable creation_of(duckdb::ClientContext& context, const duckdb::C
   request.spec = spec_from(empty, table.partition_keys);
   for (const ParsedPtr& key : table.sort_keys) {
     request.order.id = iceberg::unsorted_order_id + 1;
-    request.order.fields.push_back(sort_field_from(empty, *key, duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::ORDER_DEFAULT));
+    request.order.fields.push_back(
+        sort_field_from(empty, *key, duckdb::OrderType::ASCENDING, duckdb::OrderByNullType::ORDER_DEFAULT));
   }
   return request;
 }

@@ -16,7 +16,8 @@ namespace {
 using duckdb::CatalogTransaction;
 using Entry = duckdb::optional_ptr<duckdb::CatalogEntry>;
 
-lake::Table create_in(Statement& statement, const duckdb::SchemaCatalogEntry& schema, const iceberg::CreateTable& request) {
+lake::Table create_in(Statement& statement, const duckdb::SchemaCatalogEntry& schema,
+                      const iceberg::CreateTable& request) {
   Name space = name_in(schema, "");
   space.pop_back();
   // The catalog would make a missing namespace, and so a misspelt one.
@@ -41,14 +42,17 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
 
   void Alter(CatalogTransaction, duckdb::AlterInfo& info) override {
     const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::TABLE_ENTRY, info.GetQualifiedName());
-    alter_table(statement_, target_of(*find_table_entry(statement_, *this, wanted)), info.Cast<duckdb::AlterTableInfo>());
+    alter_table(statement_, target_of(*find_table_entry(statement_, *this, wanted)),
+                info.Cast<duckdb::AlterTableInfo>());
   }
 
   using SchemaCatalogEntry::Scan;
   void Scan(duckdb::ClientContext&, duckdb::CatalogType, const std::function<void(CatalogEntry&)>&) override {}
   void Scan(duckdb::CatalogType, const std::function<void(CatalogEntry&)>&) override {}
   void DropEntry(duckdb::ClientContext&, duckdb::DropInfo&) override { not_in_catalog(); }
-  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override { not_in_catalog(); }
+  Entry CreateIndex(CatalogTransaction, duckdb::CreateIndexInfo&, duckdb::TableCatalogEntry&) override {
+    not_in_catalog();
+  }
   Entry CreateFunction(CatalogTransaction, duckdb::CreateFunctionInfo&) override { not_in_catalog(); }
   Entry CreateView(CatalogTransaction, duckdb::CreateViewInfo&) override { not_in_catalog(); }
   Entry CreateSequence(CatalogTransaction, duckdb::CreateSequenceInfo&) override { not_in_catalog(); }
@@ -62,17 +66,20 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
 
 void not_in_catalog() { throw duckdb::NotImplementedException("Carbon's catalog cannot do that"); }
 
-duckdb::SchemaCatalogEntry& schema_entry_of(Statement& statement, duckdb::Catalog& catalog, const duckdb::Identifier& name) {
+duckdb::SchemaCatalogEntry& schema_entry_of(Statement& statement, duckdb::Catalog& catalog,
+                                            const duckdb::Identifier& name) {
   for (const auto& entry : statement.entries) {
     if (entry->type == duckdb::CatalogType::SCHEMA_ENTRY && entry->name.GetIdentifierName() == name.GetIdentifierName())
       return entry->Cast<duckdb::SchemaCatalogEntry>();
   }
   duckdb::CreateSchemaInfo info;
   info.SetSchema(name);
-  return statement.entries.emplace_back(std::make_unique<SchemaEntry>(statement, catalog, info))->Cast<duckdb::SchemaCatalogEntry>();
+  return statement.entries.emplace_back(std::make_unique<SchemaEntry>(statement, catalog, info))
+      ->Cast<duckdb::SchemaCatalogEntry>();
 }
 
-std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCatalogEntry& schema, const duckdb::CreateTableInfo& table) {
+std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCatalogEntry& schema,
+                                    const duckdb::CreateTableInfo& table) {
   if (statement.write) return statement.write->target;  // DuckDB may plan twice
   iceberg::CreateTable request = creation_of(statement.context, table);
   request.staged = true;

@@ -29,7 +29,8 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override { return row_identity(format_version()); }
 
   using TableCatalogEntry::GetScanFunction;
-  duckdb::TableFunction GetScanFunction(duckdb::ClientContext& context, duckdb::unique_ptr<duckdb::FunctionData>& bound) override {
+  duckdb::TableFunction GetScanFunction(duckdb::ClientContext& context,
+                                        duckdb::unique_ptr<duckdb::FunctionData>& bound) override {
     return bind_scan(context, source, bound);
   }
 
@@ -40,7 +41,9 @@ class TableEntry final : public duckdb::TableCatalogEntry {
     duckdb::LogicalUpdate::BindAllColumns(*this, get, projection, update);
   }
 
-  duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext&, duckdb::column_t) override { return nullptr; }
+  duckdb::unique_ptr<duckdb::BaseStatistics> GetStatistics(duckdb::ClientContext&, duckdb::column_t) override {
+    return nullptr;
+  }
   duckdb::TableStorageInfo GetStorageInfo(duckdb::ClientContext&) override { return {}; }
 
   const std::shared_ptr<Source> source;
@@ -51,17 +54,19 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   const duckdb::ColumnList columns_;
 };
 
-duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogEntry& schema, const duckdb::Identifier& name,
-                                    const std::shared_ptr<Source>& source) {
+duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogEntry& schema,
+                                    const duckdb::Identifier& name, const std::shared_ptr<Source>& source) {
   if (source->entry != nullptr) return source->entry;
   if (source->fields.empty()) raise(bad_request("The table {} has no columns", join(source->table.name, ".")));
   check_names_differ(source->fields);
   duckdb::CreateTableInfo info(schema, name);
   for (const iceberg::Field& field : source->fields) {
     if (field.required)
-      info.constraints.push_back(duckdb::make_uniq<duckdb::NotNullConstraint>(duckdb::LogicalIndex(info.columns.LogicalColumnCount())));
+      info.constraints.push_back(
+          duckdb::make_uniq<duckdb::NotNullConstraint>(duckdb::LogicalIndex(info.columns.LogicalColumnCount())));
     duckdb::ColumnDefinition column(duckdb::Identifier(field.name), duckdb_type(field.type));
-    if (field.write_default) column.SetDefaultValue(duckdb::ConstantExpression::FromValue(duckdb_default(field.type, field.write_default)));
+    if (field.write_default)
+      column.SetDefaultValue(duckdb::ConstantExpression::FromValue(duckdb_default(field.type, field.write_default)));
     info.columns.AddColumn(std::move(column));
   }
   auto entry = std::make_unique<TableEntry>(schema, info, source);
@@ -70,7 +75,8 @@ duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogE
   return source->entry;
 }
 
-Result<iceberg::TableVersion> version_for(duckdb::ClientContext& context, const iceberg::TableMetadata& table, const duckdb::BoundAtClause& at) {
+Result<iceberg::TableVersion> version_for(duckdb::ClientContext& context, const iceberg::TableMetadata& table,
+                                          const duckdb::BoundAtClause& at) {
   const duckdb::Value& value = at.GetValue();
   if (value.IsNull()) return bad_request("AT cannot be null");
   if (at.Unit() == "timestamp") {
@@ -98,12 +104,15 @@ duckdb::TableCatalogEntry* find_table_entry(Statement& statement, duckdb::Schema
   const Name name = name_in(schema, leaf);
   const auto found = statement.objects.find(name);
   if (found == statement.objects.end()) return nullptr;
-  if (std::holds_alternative<lake::View>(found->second)) raise(bad_request("{} is a view, and not a table", join(name, ".")));
+  if (std::holds_alternative<lake::View>(found->second))
+    raise(bad_request("{} is a view, and not a table", join(name, ".")));
   const auto* table = std::get_if<lake::Table>(&found->second);
   // For a null entry DuckDB would try the name as a file's.
-  if (table == nullptr) throw duckdb::CatalogException(wanted.GetErrorContext(), "Table with name %s does not exist!", join(name, "."));
+  if (table == nullptr)
+    throw duckdb::CatalogException(wanted.GetErrorContext(), "Table with name %s does not exist!", join(name, "."));
   const auto at = wanted.GetAtClause();
-  const Result<iceberg::TableVersion> version = at ? version_for(statement.context, *table->metadata, *at) : current_version(*table->metadata);
+  const Result<iceberg::TableVersion> version =
+      at ? version_for(statement.context, *table->metadata, *at) : current_version(*table->metadata);
   if (!version) raise(bad_request("{} cannot be read at that version: {}", join(name, "."), version.error().message));
   return entry_of(statement, schema, leaf, statement.source_of(*table, *version));
 }

@@ -22,7 +22,8 @@ duckdb::Value value_if_missing(const Field& field, const Source& source, const i
   for (const iceberg::PartitionField& each : source.whole.layouts.at(file.spec_id).spec->fields) {
     if (each.source_id != field.id || each.transform.kind != iceberg::TransformKind::identity) continue;
     const auto bytes = file.file.bytes(iceberg::ContentFile::Part::partition, each.id);
-    return duckdb_value(field.type, bytes ? decode_value(field.type, *bytes).value_or(iceberg::Value()) : iceberg::Value());
+    return duckdb_value(field.type,
+                        bytes ? decode_value(field.type, *bytes).value_or(iceberg::Value()) : iceberg::Value());
   }
   return duckdb_default(field.type, field.initial_default);
 }
@@ -60,7 +61,8 @@ duckdb::virtual_column_map_t hidden_columns(int format_version) {
                                        {file_number_column, {"_carbon_file", LogicalType::UBIGINT}}};
   if (format_version < 3) return columns;
   columns.emplace(row_id_column, duckdb::TableColumn(duckdb::Identifier(row_id_field().name), LogicalType::BIGINT));
-  columns.emplace(last_updated_column, duckdb::TableColumn(duckdb::Identifier(last_updated_field().name), LogicalType::BIGINT));
+  columns.emplace(last_updated_column,
+                  duckdb::TableColumn(duckdb::Identifier(last_updated_field().name), LogicalType::BIGINT));
   return columns;
 }
 
@@ -70,7 +72,9 @@ std::vector<Field> position_delete_fields() {
 }
 
 Field row_id_field() { return {iceberg::row_id_id, "_row_id", false, {TypeKind::int64}}; }
-Field last_updated_field() { return {iceberg::last_updated_id, "_last_updated_sequence_number", false, {TypeKind::int64}}; }
+Field last_updated_field() {
+  return {iceberg::last_updated_id, "_last_updated_sequence_number", false, {TypeKind::int64}};
+}
 
 void add_columns_for(std::vector<Field>& fields, std::span<const std::int32_t> ids, const Source& source) {
   const iceberg::TableMetadata& table = *source.table.metadata;
@@ -82,7 +86,8 @@ void add_columns_for(std::vector<Field>& fields, std::span<const std::int32_t> i
     };
     if (path_to(fields, id) || add_from(source.fields)) continue;
     if (!std::ranges::any_of(std::views::reverse(table.schemas), add_from, &iceberg::Schema::fields))
-      raise(unprocessable("An equality delete of {} names the field {}, which is in a list or a map", join(source.table.name, "."), id));
+      raise(unprocessable("An equality delete of {} names the field {}, which is in a list or a map",
+                          join(source.table.name, "."), id));
   }
 }
 
@@ -92,7 +97,8 @@ ColumnDefinitions definitions_of(std::span<const Field> fields, const Source& so
     MultiFileColumnDefinition& column = columns.emplace_back(field.name, duckdb_type(field.type));
     column.identifier = duckdb::Value::INTEGER(field.id);
     column.children = definitions_of(field.type.fields, source, file);
-    if (file != nullptr) column.default_expression = duckdb::ConstantExpression::FromValue(value_if_missing(field, source, *file));
+    if (file != nullptr)
+      column.default_expression = duckdb::ConstantExpression::FromValue(value_if_missing(field, source, *file));
   }
   return columns;
 }

@@ -34,7 +34,8 @@ Positions read_vector(lake::TableFiles& files, const iceberg::ContentFile& vecto
   const std::string path(vector.path());
   const std::int64_t offset = vector.content_offset.value();
   const std::int64_t size = vector.content_size.value();
-  if (offset < 0 || size < 0 || size > INT32_MAX) raise(unprocessable("A deletion vector lies outside {}", printable(path)));
+  if (offset < 0 || size < 0 || size > INT32_MAX)
+    raise(unprocessable("A deletion vector lies outside {}", printable(path)));
   std::string blob(static_cast<std::size_t>(size), '\0');
   or_raise(files.read(path, static_cast<std::uint64_t>(offset), blob));
   Result<Positions> positions = Positions::of_vector(blob);
@@ -96,8 +97,8 @@ std::size_t DeletedValues::select_live(duckdb::DataChunk& keys, std::int64_t seq
   return count;
 }
 
-void Deletes::add_from_file(duckdb::ClientContext& context, const iceberg::TableFile& deletes, std::string_view data_path,
-                            Positions& all) {
+void Deletes::add_from_file(duckdb::ClientContext& context, const iceberg::TableFile& deletes,
+                            std::string_view data_path, Positions& all) {
   PositionFile own;
   std::unique_lock finding(mutex_);
   PositionFile& file = deletes.file.only_target().empty() ? shared_files_[std::string(deletes.file.path())] : own;
@@ -128,8 +129,11 @@ std::set<const DeletedValues*> Deletes::values_in(duckdb::ClientContext& context
     if (file.content != iceberg::Content::equality_deletes) continue;
     std::unique_lock lock(mutex_);
     DeletedValues& values =
-        values_.try_emplace({deletes->spec_id, std::string(file.part(Part::partition)), std::string(file.part(Part::equality_ids))},
-                            std::ranges::to<std::vector<std::int32_t>>(file.numbers(Part::equality_ids))).first->second;
+        values_
+            .try_emplace(
+                {deletes->spec_id, std::string(file.part(Part::partition)), std::string(file.part(Part::equality_ids))},
+                std::ranges::to<std::vector<std::int32_t>>(file.numbers(Part::equality_ids)))
+            .first->second;
     lock.unlock();
     values.read(context, source_, *deletes);
     all.insert(&values);

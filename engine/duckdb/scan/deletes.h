@@ -1,8 +1,8 @@
 #pragma once
 
 #include <map>
-#include <shared_mutex>
 #include <set>
+#include <shared_mutex>
 #include <unordered_map>
 
 #include "iceberg/scan/positions.h"

@@ -44,7 +44,8 @@ duckdb::unique_ptr<duckdb::MultiFileList> FileList::ComplexFilterPushdown(
   return duckdb::make_uniq<FileList>(Statement::of(context).select(selection->source, std::move(all)), prunes);
 }
 
-duckdb::unique_ptr<duckdb::MultiFileList> FileList::DynamicFilterPushdown(duckdb::MultiFileDynamicPushdownInfo& info) const {
+duckdb::unique_ptr<duckdb::MultiFileList> FileList::DynamicFilterPushdown(
+    duckdb::MultiFileDynamicPushdownInfo& info) const {
   iceberg::Expression all;
   for (const auto& entry : info.filters) {
     const iceberg::Field* field = field_at(*selection->source, info.column_indexes[entry.GetIndex()]);
@@ -71,8 +72,10 @@ duckdb::OpenFileInfo FileList::GetFile(duckdb::idx_t place) const {
   if (place >= tasks.size()) return {};
   const iceberg::ContentFile& file = tasks[place]->data.file;
   const std::string path(file.path());
-  if (const std::string_view format = file.part(iceberg::ContentFile::Part::format); !equal_ignoring_case(format, "parquet"))
-    raise(unprocessable("{} is in the format {}, and this engine reads only Parquet", printable(path), printable(format)));
+  if (const std::string_view format = file.part(iceberg::ContentFile::Part::format);
+      !equal_ignoring_case(format, "parquet"))
+    raise(unprocessable("{} is in the format {}, and this engine reads only Parquet", printable(path),
+                        printable(format)));
   if (!file.part(iceberg::ContentFile::Part::key_metadata).empty())
     raise(unprocessable("{} is encrypted, and this engine has no key for it", printable(path)));
   if (!path.contains("://")) raise(forbidden("{} cannot be read: it is outside the tenant's storage", printable(path)));

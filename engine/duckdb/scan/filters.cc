@@ -27,7 +27,8 @@ const duckdb::Value* constant_in(const duckdb::Expression& expression) {
 /// Halves, so that a long list makes no deep tree.
 Filter joined(Operation operation, std::span<Filter> parts) {
   if (parts.size() == 1) return std::move(parts.front());
-  return Filter::join(operation, joined(operation, parts.first(parts.size() / 2)), joined(operation, parts.subspan(parts.size() / 2)));
+  return Filter::join(operation, joined(operation, parts.first(parts.size() / 2)),
+                      joined(operation, parts.subspan(parts.size() / 2)));
 }
 
 /// In DuckDB NaN is the largest number and equals itself, and -0 equals 0. Iceberg's bounds leave NaN out, and put -0
@@ -57,11 +58,14 @@ class FilterReader {
     switch (filter.GetExpressionClass()) {
       case ExpressionClass::BOUND_CONJUNCTION: {
         std::vector<Filter> parts;
-        for (const auto& part : filter.Cast<duckdb::BoundConjunctionExpression>().GetChildren()) parts.push_back(read(*part));
-        return joined(filter.GetExpressionType() == ExpressionType::CONJUNCTION_AND ? Operation::both : Operation::either, parts);
+        for (const auto& part : filter.Cast<duckdb::BoundConjunctionExpression>().GetChildren())
+          parts.push_back(read(*part));
+        return joined(
+            filter.GetExpressionType() == ExpressionType::CONJUNCTION_AND ? Operation::both : Operation::either, parts);
       }
       case ExpressionClass::BOUND_OPERATOR:
-        return test(operation_of(filter.GetExpressionType()), filter.Cast<duckdb::BoundOperatorExpression>().GetChildren());
+        return test(operation_of(filter.GetExpressionType()),
+                    filter.Cast<duckdb::BoundOperatorExpression>().GetChildren());
       case ExpressionClass::BOUND_FUNCTION: return read_call(filter.Cast<duckdb::BoundFunctionExpression>());
       default: return compare(ExpressionType::COMPARE_EQUAL, filter, true_);
     }
@@ -94,7 +98,8 @@ class FilterReader {
     }
     if (call.GetExpressionType() == ExpressionType::COMPARE_BETWEEN) {
       using Between = duckdb::BoundBetweenExpression;
-      return Filter::join(Operation::both, compare(Between::LowerComparisonType(call), Between::Input(call), Between::LowerBound(call)),
+      return Filter::join(Operation::both,
+                          compare(Between::LowerComparisonType(call), Between::Input(call), Between::LowerBound(call)),
                           compare(Between::UpperComparisonType(call), Between::Input(call), Between::UpperBound(call)));
     }
     const duckdb::Identifier& name = call.Function().GetName();
@@ -143,6 +148,8 @@ class FilterReader {
 
 }  // namespace
 
-Filter iceberg_filter(const duckdb::Expression& filter, const FieldOf& field_of) { return FilterReader(field_of).read(filter); }
+Filter iceberg_filter(const duckdb::Expression& filter, const FieldOf& field_of) {
+  return FilterReader(field_of).read(filter);
+}
 
 }  // namespace carbon::engine::duck

@@ -58,16 +58,21 @@ ExpressionPtr bigint(std::int64_t number) {
 
 /// A row's own value in the file, or else the one that it inherits.
 duckdb::MultiFileReaderVirtualColumnBinding lineage_of(duckdb::ClientContext& context, const iceberg::ContentFile& file,
-                                                       const ColumnDefinitions& stored, bool is_row_id, idx_t first_input) {
-  if (!file.first_row_id) return duckdb::MultiFileReaderVirtualColumnBinding(duckdb::Value(duckdb::LogicalType::BIGINT));
+                                                       const ColumnDefinitions& stored, bool is_row_id,
+                                                       idx_t first_input) {
+  if (!file.first_row_id)
+    return duckdb::MultiFileReaderVirtualColumnBinding(duckdb::Value(duckdb::LogicalType::BIGINT));
   duckdb::vector<idx_t> inputs;
   const auto input = [&](idx_t column) {
     inputs.push_back(column);
-    return duckdb::make_uniq<duckdb::BoundReferenceExpression>(duckdb::LogicalType::BIGINT, first_input + inputs.size() - 1);
+    return duckdb::make_uniq<duckdb::BoundReferenceExpression>(duckdb::LogicalType::BIGINT,
+                                                               first_input + inputs.size() - 1);
   };
-  auto either = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE, duckdb::LogicalType::BIGINT);
+  auto either = duckdb::make_uniq<duckdb::BoundOperatorExpression>(duckdb::ExpressionType::OPERATOR_COALESCE,
+                                                                   duckdb::LogicalType::BIGINT);
   const auto own = std::ranges::find_if(stored, [&](const duckdb::MultiFileColumnDefinition& column) {
-    return !column.identifier.IsNull() && column.GetIdentifierFieldId() == (is_row_id ? iceberg::row_id_id : iceberg::last_updated_id);
+    return !column.identifier.IsNull() &&
+           column.GetIdentifierFieldId() == (is_row_id ? iceberg::row_id_id : iceberg::last_updated_id);
   });
   if (own != stored.end()) either->GetChildrenMutable().push_back(input(static_cast<idx_t>(own - stored.begin())));
   ExpressionPtr inherited = bigint(is_row_id ? *file.first_row_id : file.sequence_number.value());
@@ -108,7 +113,8 @@ class TableReader final : public duckdb::MultiFileReader {
   }
 
   using MultiFileReader::CreateReader;
-  duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(duckdb::ClientContext& context, duckdb::GlobalTableFunctionState& state,
+  duckdb::shared_ptr<duckdb::BaseFileReader> CreateReader(duckdb::ClientContext& context,
+                                                          duckdb::GlobalTableFunctionState& state,
                                                           const duckdb::OpenFileInfo& file, idx_t place,
                                                           const duckdb::MultiFileBindData& bound) override {
     const auto open = [&](const duckdb::MultiFileBindData& as) {
@@ -125,7 +131,8 @@ class TableReader final : public duckdb::MultiFileReader {
     if (has_unmarked_text(reader->columns, source(), file.path)) {
       const auto copy = bound.Copy();
       auto& as_text = copy->Cast<duckdb::MultiFileBindData>();
-      as_text.bind_data->Cast<duckdb::TableFunctionMultiFileData>().options.named_parameters["binary_as_string"] = duckdb::Value::BOOLEAN(true);
+      as_text.bind_data->Cast<duckdb::TableFunctionMultiFileData>().options.named_parameters["binary_as_string"] =
+          duckdb::Value::BOOLEAN(true);
       reader = open(as_text);
     }
     check_types(reader->columns, source(), file.path);
@@ -135,9 +142,11 @@ class TableReader final : public duckdb::MultiFileReader {
   duckdb::ReaderInitializeType InitializeReader(MultiFileReaderData& data, const duckdb::MultiFileBindData& bound,
                                                 const ColumnDefinitions&, const duckdb::vector<ColumnIndex>& asked,
                                                 duckdb::optional_ptr<duckdb::TableFilterSet> filters,
-                                                duckdb::ClientContext& context, duckdb::MultiFileGlobalState& scan) override {
+                                                duckdb::ClientContext& context,
+                                                duckdb::MultiFileGlobalState& scan) override {
     duckdb::BaseFileReader& reader = *data.reader;
-    const iceberg::TaskPtr& task = scan.file_list.Cast<FileList>().selection->tasks().at(reader.file_list_idx.GetIndex());
+    const iceberg::TaskPtr& task =
+        scan.file_list.Cast<FileList>().selection->tasks().at(reader.file_list_idx.GetIndex());
     reader.deletion_filter = duckdb::make_uniq<OpenFile>(task, source().deletes.positions_in(context, *task));
     auto& file = static_cast<OpenFile&>(*reader.deletion_filter);
 
@@ -166,7 +175,8 @@ class TableReader final : public duckdb::MultiFileReader {
     data.expressions.resize(asked.size());
     for (const auto& [column, value] : std::views::zip(asked, data.expressions)) {
       if (!widened.contains(column.GetPrimaryIndex())) continue;
-      value = duckdb::BoundCastExpression::AddCastToType(context, std::move(value), bound.types[column.GetPrimaryIndex()]);
+      value =
+          duckdb::BoundCastExpression::AddCastToType(context, std::move(value), bound.types[column.GetPrimaryIndex()]);
     }
     if (file.deleted.size() == 0 && by_value.empty()) reader.deletion_filter.reset();
     return outcome;
@@ -181,13 +191,15 @@ class TableReader final : public duckdb::MultiFileReader {
     return lineage_of(context, file.task->data.file, stored, column == row_id_column, first_input);
   }
 
-  void FinalizeChunk(duckdb::ClientContext& context, const duckdb::MultiFileBindData& bound, duckdb::BaseFileReader& reader,
-                     const MultiFileReaderData& data, duckdb::DataChunk& stored, duckdb::DataChunk& output,
-                     duckdb::ExpressionExecutor& executor, duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
+  void FinalizeChunk(duckdb::ClientContext& context, const duckdb::MultiFileBindData& bound,
+                     duckdb::BaseFileReader& reader, const MultiFileReaderData& data, duckdb::DataChunk& stored,
+                     duckdb::DataChunk& output, duckdb::ExpressionExecutor& executor,
+                     duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
     if (const auto* file = static_cast<const OpenFile*>(reader.deletion_filter.get())) {
       for (const auto& [values, keys] : file->by_value) {
         duckdb::SelectionVector live(stored.size());
-        const idx_t count = values->select_live(*evaluated(context, keys, stored), *file->task->data.file.sequence_number, live);
+        const idx_t count =
+            values->select_live(*evaluated(context, keys, stored), *file->task->data.file.sequence_number, live);
         if (count == 0) return output.Reset();
         if (count < stored.size()) stored.Slice(live, count);
       }
@@ -204,7 +216,8 @@ class TableReader final : public duckdb::MultiFileReader {
                                                   std::uint64_t file_number) const {
     for (idx_t place = 0; place < columns.size(); ++place) {
       const idx_t column = columns[place].GetPrimaryIndex();
-      if (column == file_number_column) data.constant_map.Add(duckdb::MultiFileGlobalIndex(place), duckdb::Value::UBIGINT(file_number));
+      if (column == file_number_column)
+        data.constant_map.Add(duckdb::MultiFileGlobalIndex(place), duckdb::Value::UBIGINT(file_number));
       if (columns[place].IsVirtualColumn()) continue;
       if (source().fields[column].id == iceberg::row_id_id) columns[place] = ColumnIndex(row_id_column);
       if (source().fields[column].id == iceberg::last_updated_id) columns[place] = ColumnIndex(last_updated_column);
@@ -215,7 +228,8 @@ class TableReader final : public duckdb::MultiFileReader {
   /// Has all of the field's column read, and gives its place.
   static idx_t read_whole(duckdb::vector<ColumnIndex>& columns, const FieldPath& path) {
     const idx_t column = path.places.front();
-    const auto place = static_cast<idx_t>(std::ranges::find(columns, column, &ColumnIndex::GetPrimaryIndex) - columns.begin());
+    const auto place =
+        static_cast<idx_t>(std::ranges::find(columns, column, &ColumnIndex::GetPrimaryIndex) - columns.begin());
     (place < columns.size() ? columns[place] : columns.emplace_back()) = ColumnIndex(column);
     return place;
   }
@@ -229,7 +243,8 @@ class TableReader final : public duckdb::MultiFileReader {
 void blame_file(const std::string& path, const std::exception& failure) {
   using enum duckdb::ExceptionType;
   const duckdb::ErrorData error(failure);
-  const bool is_damage = std::ranges::contains(std::array{INVALID, INVALID_INPUT, IO, UNKNOWN_TYPE, SERIALIZATION}, error.Type());
+  const bool is_damage =
+      std::ranges::contains(std::array{INVALID, INVALID_INPUT, IO, UNKNOWN_TYPE, SERIALIZATION}, error.Type());
   if (!is_damage || error.ExtraInfo().contains(raised_kind_key)) error.Throw();
   raise(unprocessable("{} cannot be read: {}", printable(path), error.RawMessage()));
 }

@@ -43,7 +43,8 @@ Selection& selection_in(const FunctionData& bound) {
   return *bound.Cast<MultiFileBindData>().file_list->Cast<FileList>().selection;
 }
 
-duckdb::unique_ptr<FunctionData> bind_selection(duckdb::ClientContext& context, const std::shared_ptr<Selection>& selection, bool prunes) {
+duckdb::unique_ptr<FunctionData> bind_selection(duckdb::ClientContext& context,
+                                                const std::shared_ptr<Selection>& selection, bool prunes) {
   duckdb::BoundTableFunction function(scan_functions->table);
   function.function_info = duckdb::make_shared_ptr<ScanInfo>(selection, prunes);
   duckdb::vector<duckdb::Value> inputs{duckdb::Value(scan_function_name)};
@@ -77,7 +78,8 @@ void scan_rows(duckdb::ClientContext& context, duckdb::TableFunctionInput& input
   }
 }
 
-duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientContext& context, const FunctionData* bound, duckdb::column_t column) {
+duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientContext& context, const FunctionData* bound,
+                                                             duckdb::column_t column) {
   const Statement& statement = Statement::of(context);
   Selection& selection = selection_in(*bound);
   const std::vector<iceberg::Field>& fields = selection.source->fields;
@@ -109,14 +111,16 @@ duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
     return lines;
   };
   // DuckDB merges parts of a plan that are written alike, so the selection must be written.
-  function.serialize = [](duckdb::Serializer& out, const duckdb::optional_ptr<FunctionData> bound, const duckdb::BoundTableFunction&) {
+  function.serialize = [](duckdb::Serializer& out, const duckdb::optional_ptr<FunctionData> bound,
+                          const duckdb::BoundTableFunction&) {
     out.WriteProperty<duckdb::idx_t>(100, "selection", selection_in(*bound).place);
   };
   function.deserialize = [](duckdb::Deserializer& in, duckdb::BoundTableFunction& bound) {
     auto& context = in.Get<duckdb::ClientContext&>();
     const Statement& statement = Statement::of(context);
     bound.filter_pushdown = statement.prunes;
-    return bind_selection(context, statement.selection(in.ReadProperty<duckdb::idx_t>(100, "selection")), statement.prunes);
+    return bind_selection(context, statement.selection(in.ReadProperty<duckdb::idx_t>(100, "selection")),
+                          statement.prunes);
   };
   // These would answer from a file's own footer, or its own columns, which know nothing of deletes and evolution.
   function.bind = nullptr;

@@ -55,7 +55,8 @@ const std::vector<iceberg::TaskPtr>& Selection::tasks() {
 
 std::shared_ptr<Selection> Selection::narrowed(const iceberg::Expression& by) {
   const iceberg::Scan scan = iceberg::scan_of(*source->table.metadata, nullptr, by);
-  auto fewer = std::make_shared<Selection>(source, iceberg::Expression::join(iceberg::Operation::both, filter, by), place);
+  auto fewer =
+      std::make_shared<Selection>(source, iceberg::Expression::join(iceberg::Operation::both, filter, by), place);
   fewer->tasks_ = tasks() | std::views::filter([&](const auto& task) { return may_match(scan, task->data); }) |
                   std::ranges::to<std::vector>();
   return fewer;

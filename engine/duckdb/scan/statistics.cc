@@ -6,7 +6,8 @@
 
 namespace carbon::engine::duck {
 
-duckdb::unique_ptr<duckdb::BaseStatistics> statistics_of(const iceberg::Field& field, std::span<const iceberg::TaskPtr> tasks) {
+duckdb::unique_ptr<duckdb::BaseStatistics> statistics_of(const iceberg::Field& field,
+                                                         std::span<const iceberg::TaskPtr> tasks) {
   using enum iceberg::TypeKind;
   using Part = iceberg::ContentFile::Part;
   if (tasks.empty() || !std::ranges::contains(std::array{int32, int64, decimal, date}, field.type.kind)) return nullptr;

@@ -64,8 +64,8 @@ bool has_unmarked_text(const ColumnDefinitions& stored, const Source& source, st
 void check_types(const ColumnDefinitions& stored, const Source& source, std::string_view path) {
   each_stored(stored, source, [&](const MultiFileColumnDefinition& column, const Field& field) {
     if (casts_exactly(column.type, field.type)) return;
-    raise(unprocessable("{} cannot be read: it stores {} as {}, and the table's type is {}", printable(path), field.name,
-                        column.type.ToString(), name_of(field.type)));
+    raise(unprocessable("{} cannot be read: it stores {} as {}, and the table's type is {}", printable(path),
+                        field.name, column.type.ToString(), name_of(field.type)));
   });
 }
 
@@ -73,14 +73,16 @@ bool restore_a_field(Field& field, const ColumnDefinitions& stored, const Source
   if (field.type.is_primitive()) return false;
   const auto column = std::ranges::find(stored, field.id, &MultiFileColumnDefinition::GetIdentifierFieldId);
   if (column == stored.end()) return false;
-  const ColumnDefinitions& inner = column->type.id() == LogicalTypeId::MAP ? column->children.at(0).children : column->children;
+  const ColumnDefinitions& inner =
+      column->type.id() == LogicalTypeId::MAP ? column->children.at(0).children : column->children;
   bool has_restored = false;
   for (Field& each : field.type.fields) has_restored = restore_a_field(each, inner, source) || has_restored;
   const auto is_kept = [&](const MultiFileColumnDefinition& each) {
     return std::ranges::contains(field.type.fields, each.GetIdentifierFieldId(), &Field::id);
   };
   if (field.type.kind != TypeKind::structure || std::ranges::any_of(inner, is_kept)) return has_restored;
-  const auto dropped = std::ranges::find_if(inner, [&](const auto& each) { return field_for(each, source) != nullptr; });
+  const auto dropped =
+      std::ranges::find_if(inner, [&](const auto& each) { return field_for(each, source) != nullptr; });
   if (dropped == inner.end()) return false;
   field.type.fields.emplace_back(*field_for(*dropped, source)).name = "_carbon_dropped";
   return true;

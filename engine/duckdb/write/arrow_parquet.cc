@@ -53,7 +53,8 @@ std::shared_ptr<arrow::DataType> arrow_type(const Field& field) {
     case TypeKind::list: return arrow::list(inner[0]);
     case TypeKind::map: return std::make_shared<arrow::MapType>(inner[0], inner[1]);
     default:
-      raise(bad_request("This engine cannot write {}, a {}, to a table that also has a column of the type fixed", field.name, name_of(type)));
+      raise(bad_request("This engine cannot write {}, a {}, to a table that also has a column of the type fixed",
+                        field.name, name_of(type)));
   }
 }
 
@@ -114,11 +115,13 @@ std::shared_ptr<parquet::WriterProperties> properties_of(const iceberg::WriteSet
 
 class ArrowFile final : public ParquetFile {
  public:
-  ArrowFile(duckdb::ClientContext& context, const Write& write, std::shared_ptr<arrow::Schema> schema, const std::string& path)
+  ArrowFile(duckdb::ClientContext& context, const Write& write, std::shared_ptr<arrow::Schema> schema,
+            const std::string& path)
       : context_(context),
         schema_(std::move(schema)),
         stream_(std::make_shared<UploadStream>(*write.target->table.files, path)),
-        writer_(or_raise(from_arrow(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), stream_, properties_of(write.settings))))) {}
+        writer_(or_raise(from_arrow(parquet::arrow::FileWriter::Open(*schema_, arrow::default_memory_pool(), stream_,
+                                                                     properties_of(write.settings))))) {}
 
   std::move_only_function<void()> encode(RowGroup rows) override {
     arrow::RecordBatchVector batches;
@@ -147,7 +150,8 @@ class ArrowFile final : public ParquetFile {
     }
     duckdb::DataChunk plain;
     plain.Initialize(context_, types);
-    for (const auto& [from, to] : std::views::zip(rows.data, plain.data)) duckdb::VectorOperations::Cast(context_, from, to, rows.size());
+    for (const auto& [from, to] : std::views::zip(rows.data, plain.data))
+      duckdb::VectorOperations::Cast(context_, from, to, rows.size());
     plain.SetChildCardinality(rows.size());
     duckdb::ClientProperties properties = context_.GetClientProperties();
     ArrowSchema described{};
@@ -157,7 +161,8 @@ class ArrowFile final : public ParquetFile {
     duckdb::ArrowConverter::ToArrowArray(plain, &array, properties, {});
     const auto given = or_raise(from_arrow(arrow::ImportRecordBatch(&array, &described)));
     arrow::ArrayDataVector columns;
-    for (const auto& [column, field] : std::views::zip(given->column_data(), schema_->fields())) columns.push_back(retyped(column, field->type()));
+    for (const auto& [column, field] : std::views::zip(given->column_data(), schema_->fields()))
+      columns.push_back(retyped(column, field->type()));
     return arrow::RecordBatch::Make(schema_, given->num_rows(), columns);
   }
 

@@ -29,7 +29,8 @@ duckdb::child_list_t<duckdb::Value> ids_of(std::span<const Field> fields) {
 }
 
 duckdb::unique_ptr<duckdb::FunctionData> bind_copy(duckdb::ClientContext& context, const duckdb::CopyFunction& copy,
-                                                   const iceberg::WriteSettings& settings, std::span<const Field> fields) {
+                                                   const iceberg::WriteSettings& settings,
+                                                   std::span<const Field> fields) {
   duckdb::CopyInfo info;
   info.options["field_ids"] = {duckdb::Value::STRUCT(ids_of(fields))};
   info.options["compression"] = {duckdb::Value(settings.codec)};
@@ -43,7 +44,8 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_copy(duckdb::ClientContext& contex
     names.emplace_back(field.name);
     types.push_back(duckdb_type(field.type));
     // That is how it is told to store a column as required.
-    statistics.emplace_back(field.required ? &known.emplace_back(duckdb::BaseStatistics::CreateEmpty(types.back())) : nullptr);
+    statistics.emplace_back(field.required ? &known.emplace_back(duckdb::BaseStatistics::CreateEmpty(types.back()))
+                                           : nullptr);
   }
   duckdb::CopyFunctionBindInput input(info);
   auto bound = copy.copy_to_bind(context, input, names, types);
@@ -56,7 +58,11 @@ class DuckDbFile final : public ParquetFile {
  public:
   DuckDbFile(duckdb::ClientContext& context, const duckdb::CopyFunction& copy, duckdb::FunctionData& bound,
              std::span<const Field> fields, const std::string& path)
-      : context_(context), copy_(copy), bound_(bound), fields_(fields), state_(copy.copy_to_initialize_global(context, bound, path)) {
+      : context_(context),
+        copy_(copy),
+        bound_(bound),
+        fields_(fields),
+        state_(copy.copy_to_initialize_global(context, bound, path)) {
     copy_.copy_to_get_written_statistics(context_, bound_, *state_, written_);
   }
 
@@ -100,7 +106,8 @@ OpenParquet duckdb_parquet(duckdb::ClientContext& context, const Write& write, s
   const auto system = duckdb::CatalogTransaction::GetSystemTransaction(*context.db);
   auto& functions = duckdb::Catalog::GetSystemCatalog(context).GetSchema(system, duckdb::Identifier::DefaultSchema());
   const duckdb::CopyFunction& copy = functions.GetEntry(system, duckdb::CatalogType::COPY_FUNCTION_ENTRY, "parquet")
-                                         ->Cast<duckdb::CopyFunctionCatalogEntry>().function;
+                                         ->Cast<duckdb::CopyFunctionCatalogEntry>()
+                                         .function;
   const std::shared_ptr<duckdb::FunctionData> bound(bind_copy(context, copy, write.settings, fields).release());
   return [&context, &copy, &write, fields, bound](const std::string& path) {
     write.target->files.add(path, {write.target->table.files});

@@ -53,7 +53,8 @@ RowGroup FileWriter::new_group() const {
 }
 
 bool FileWriter::is_full(const duckdb::ColumnDataCollection& group) const {
-  const auto most = static_cast<std::size_t>(std::min(write_.settings.row_group_bytes, write_.settings.target_file_bytes));
+  const auto most =
+      static_cast<std::size_t>(std::min(write_.settings.row_group_bytes, write_.settings.target_file_bytes));
   return group.Count() >= max_group_rows || group.SizeInBytes() >= std::min(most, max_held_bytes_ / 2);
 }
 

@@ -26,7 +26,8 @@ void write_position_deletes(duckdb::ClientContext& context, Write& write, const 
   FileWriter files(context, write, std::move(kind));
   for (const auto& [task, deleted] : remains) {
     const iceberg::ContentFile& data = task->data.file;
-    const FileWriter::Place place{task->data.spec_id, std::string(data.part(iceberg::ContentFile::Part::partition)), std::string(data.path())};
+    const FileWriter::Place place{task->data.spec_id, std::string(data.part(iceberg::ContentFile::Part::partition)),
+                                  std::string(data.path())};
     RowGroup group;
     std::vector<std::int64_t> positions;
     const auto add_positions = [&] {
@@ -34,7 +35,8 @@ void write_position_deletes(duckdb::ClientContext& context, Write& write, const 
       duckdb::DataChunk rows;
       rows.InitializeEmpty(group->Types());
       rows.data[0].Reference(duckdb::Value(place.referenced_file), duckdb::count_t(positions.size()));
-      rows.data[1].Reference(duckdb::Vector(duckdb::LogicalType::BIGINT, duckdb::data_ptr_cast(positions.data()), positions.size()));
+      rows.data[1].Reference(
+          duckdb::Vector(duckdb::LogicalType::BIGINT, duckdb::data_ptr_cast(positions.data()), positions.size()));
       rows.SetChildCardinality(positions.size());
       group->Append(rows);
       positions.clear();
@@ -54,7 +56,8 @@ void write_vectors(Write& write, const Remains& remains) {
   for (auto next = remains.begin(); next != remains.end();) {
     const std::string path = concat(write.settings.data_folder, "/", Uuid::random().text(), "-deletes.puffin");
     iceberg::PuffinWriter puffin(path);
-    for (; next != remains.end() && puffin.size() < max_puffin_bytes; ++next) puffin.add(next->first->data, next->second);
+    for (; next != remains.end() && puffin.size() < max_puffin_bytes; ++next)
+      puffin.add(next->first->data, next->second);
     auto [bytes, vectors] = std::move(puffin).finish();
     or_raise(write.target->table.files->put(path, bytes));
     write.add(std::move(vectors));
@@ -110,7 +113,8 @@ Result<void> finish_write(Connection& connection, Statement& statement) {
     if (!settings.is_serializable) {
       read->filter = iceberg::Expression::constant(false);
       read->files.clear();
-      for (const std::uint64_t number : std::views::keys(write.removed)) read->files.emplace(target.opened(number)->data.file.path());
+      for (const std::uint64_t number : std::views::keys(write.removed))
+        read->files.emplace(target.opened(number)->data.file.path());
     }
     if (!write.removed.empty()) CARBON_TRY(store_removals(connection, statement, settings.copies_on_write));
   }

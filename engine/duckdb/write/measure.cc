@@ -99,9 +99,11 @@ void visit(const Vector& vector, const Field& field, const std::string& name, Ro
   };
   switch (field.type.kind) {
     case TypeKind::structure: return visit_all(duckdb::StructVector::GetEntries(vector), rows, metrics);
-    case TypeKind::list: return visit_all(std::span(&duckdb::ListVector::GetChild(vector), 1), items_of(vector, rows), nullptr);
+    case TypeKind::list:
+      return visit_all(std::span(&duckdb::ListVector::GetChild(vector), 1), items_of(vector, rows), nullptr);
     case TypeKind::map:
-      return visit_all(duckdb::StructVector::GetEntries(duckdb::ListVector::GetChild(vector)), items_of(vector, rows), nullptr);
+      return visit_all(duckdb::StructVector::GetEntries(duckdb::ListVector::GetChild(vector)), items_of(vector, rows),
+                       nullptr);
     default: check_values(vector, rows, field.type, name);
   }
   if (metrics == nullptr) return;
@@ -116,7 +118,8 @@ void visit(const Vector& vector, const Field& field, const std::string& name, Ro
 void measure(duckdb::DataChunk& rows, std::span<const Field> fields, iceberg::FileMetrics& metrics) {
   std::vector<idx_t> all(rows.size());
   std::ranges::iota(all, 0);
-  for (const auto& [vector, field] : std::views::zip(rows.data, fields)) visit(vector, field, field.name, all, all.size(), &metrics);
+  for (const auto& [vector, field] : std::views::zip(rows.data, fields))
+    visit(vector, field, field.name, all, all.size(), &metrics);
 }
 
 }  // namespace carbon::engine::duck

@@ -46,7 +46,8 @@ class WritePlan {
     for (const auto& [field, value] : std::views::zip(fields, values)) {
       if (field.type.kind == iceberg::TypeKind::unknown) continue;  // which no file stores
       task.added->fields.push_back(field);
-      row.push_back(duckdb::BoundCastExpression::AddCastToType(planning_.context, std::move(value), duckdb_type(field.type)));
+      row.push_back(
+          duckdb::BoundCastExpression::AddCastToType(planning_.context, std::move(value), duckdb_type(field.type)));
     }
     row.append_range(std::views::as_rvalue(removed));
     project(std::move(row));
@@ -81,23 +82,29 @@ class WritePlan {
       row.push_back(std::move(key));
     };
     task.is_partitioned = planning_.target->whole.layouts.at(table.default_spec_id).is_partitioned();
-    if (task.is_partitioned) order_by(partition_expression(planning_.context, fields, table.default_spec()), false, false);
+    if (task.is_partitioned)
+      order_by(partition_expression(planning_.context, fields, table.default_spec()), false, false);
     duckdb::vector<duckdb::idx_t> kept(row.size());
     std::ranges::iota(kept, 0);
 
     const iceberg::SortOrder& order = table.default_sort_order();
-    const auto is_known = [](const iceberg::SortField& field) { return field.transform.kind != iceberg::TransformKind::unknown; };
+    const auto is_known = [](const iceberg::SortField& field) {
+      return field.transform.kind != iceberg::TransformKind::unknown;
+    };
     for (const iceberg::SortField& field : std::views::take_while(order.fields, is_known))
-      order_by(sort_expression(planning_.context, fields, field.source_id, field.transform), field.descending, field.nulls_last);
+      order_by(sort_expression(planning_.context, fields, field.source_id, field.transform), field.descending,
+               field.nulls_last);
     if (std::ranges::all_of(order.fields, is_known)) task.added->sort_order_id = order.id;
 
     if (!orders.empty()) {
       project(std::move(row));
       duckdb::vector<duckdb::LogicalType> types = top_->types;
       types.resize(kept.size());
-      put_on_top(planning_.planner.Make<duckdb::PhysicalOrder>(types, std::move(orders), kept, top_->estimated_cardinality));
+      put_on_top(
+          planning_.planner.Make<duckdb::PhysicalOrder>(types, std::move(orders), kept, top_->estimated_cardinality));
     }
-    task.is_ordered = duckdb::PhysicalPlanGenerator::OrderPreservationRecursive(*top_) == duckdb::OrderPreservationType::FIXED_ORDER;
+    task.is_ordered =
+        duckdb::PhysicalPlanGenerator::OrderPreservationRecursive(*top_) == duckdb::OrderPreservationType::FIXED_ORDER;
   }
 
   const Planning& planning_;
@@ -119,7 +126,8 @@ PhysicalOperator& plan_insert(const Planning& planning) {
 PhysicalOperator& plan_update(const Planning& planning, duckdb::LogicalUpdate& update) {
   std::vector<iceberg::Field> fields = planning.target->fields;
   Expressions values(fields.size());
-  for (const auto& [column, value] : std::views::zip(update.columns, update.expressions)) values[column.index] = std::move(value);
+  for (const auto& [column, value] : std::views::zip(update.columns, update.expressions))
+    values[column.index] = std::move(value);
   const int version = planning.target->table.metadata->format_version;
   const duckdb::idx_t identity = planning.input.types.size() - row_identity(version).size();
   if (version >= 3) {

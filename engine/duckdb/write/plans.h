@@ -11,7 +11,8 @@
 /// The operators that end a write's plan, above its `input`. DuckDB plans each action of a MERGE as one of these.
 namespace carbon::engine::duck {
 
-/// What a plan needs to know of a row that it removes or replaces. In format 3 the row keeps its id, which may be null. A MERGE takes a null in the first for a row without a match.
+/// What a plan needs to know of a row that it removes or replaces. In format 3 the row keeps its id, which may be null.
+/// A MERGE takes a null in the first for a row without a match.
 duckdb::vector<duckdb::column_t> row_identity(int format_version);
 
 struct Planning {

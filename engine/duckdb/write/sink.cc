@@ -84,7 +84,8 @@ std::size_t RowSink::remove(DataChunk& rows) const {
   return write_.remove(removed, task_.added ? Write::Removal::update : Write::Removal::deletion);
 }
 
-duckdb::SinkResultType RowSink::Sink(duckdb::ExecutionContext&, DataChunk& rows, duckdb::OperatorSinkInput& input) const {
+duckdb::SinkResultType RowSink::Sink(duckdb::ExecutionContext&, DataChunk& rows,
+                                     duckdb::OperatorSinkInput& input) const {
   auto& shared = input.global_state.Cast<SharedSink>();
   shared.count += task_.removes ? remove(rows) : rows.size();
   if (!task_.added) return duckdb::SinkResultType::NEED_MORE_INPUT;
@@ -100,7 +101,8 @@ duckdb::SinkResultType RowSink::Sink(duckdb::ExecutionContext&, DataChunk& rows,
   return duckdb::SinkResultType::NEED_MORE_INPUT;
 }
 
-duckdb::SinkCombineResultType RowSink::Combine(duckdb::ExecutionContext&, duckdb::OperatorSinkCombineInput& input) const {
+duckdb::SinkCombineResultType RowSink::Combine(duckdb::ExecutionContext&,
+                                               duckdb::OperatorSinkCombineInput& input) const {
   if (task_.added) input.local_state.Cast<ThreadSink>().hand_in(*input.global_state.Cast<SharedSink>().files);
   return duckdb::SinkCombineResultType::FINISHED;
 }
@@ -112,7 +114,8 @@ duckdb::SinkFinalizeType RowSink::Finalize(duckdb::Pipeline&, duckdb::Event&, du
   return duckdb::SinkFinalizeType::READY;
 }
 
-duckdb::SourceResultType RowSink::GetDataInternal(duckdb::ExecutionContext&, DataChunk& count, duckdb::OperatorSourceInput&) const {
+duckdb::SourceResultType RowSink::GetDataInternal(duckdb::ExecutionContext&, DataChunk& count,
+                                                  duckdb::OperatorSourceInput&) const {
   count.data[0].Append(duckdb::Value::BIGINT(static_cast<std::int64_t>(sink_state->Cast<SharedSink>().count)));
   count.SetChildCardinality(1);
   return duckdb::SourceResultType::FINISHED;

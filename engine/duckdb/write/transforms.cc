@@ -21,7 +21,9 @@ struct RowEncoder final : duckdb::FunctionData {
   using Encode = std::function<void(std::span<const iceberg::Value> row, std::string& out)>;
 
   RowEncoder(Encode with, bool as_null) : encode(std::move(with)), empty_is_null(as_null) {}
-  duckdb::unique_ptr<FunctionData> Copy() const override { return duckdb::make_uniq<RowEncoder>(encode, empty_is_null); }
+  duckdb::unique_ptr<FunctionData> Copy() const override {
+    return duckdb::make_uniq<RowEncoder>(encode, empty_is_null);
+  }
   bool Equals(const FunctionData& other) const override { return this == &other; }
 
   Encode encode;
@@ -44,17 +46,20 @@ void encode_rows(duckdb::DataChunk& rows, duckdb::ExpressionState& state, duckdb
   }
 }
 
-ExpressionPtr encoding_of(const char* name, duckdb::vector<ExpressionPtr> arguments, bool empty_is_null, RowEncoder::Encode encode) {
+ExpressionPtr encoding_of(const char* name, duckdb::vector<ExpressionPtr> arguments, bool empty_is_null,
+                          RowEncoder::Encode encode) {
   duckdb::vector<duckdb::LogicalType> types;
   for (const ExpressionPtr& argument : arguments) types.push_back(argument->GetReturnType());
   duckdb::ScalarFunction function(name, types, duckdb::LogicalType::BLOB, encode_rows);
   function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   function.SetFallible();
-  return duckdb::make_uniq<duckdb::BoundFunctionExpression>(duckdb::BoundScalarFunction(function), std::move(arguments),
-                                                            duckdb::make_uniq<RowEncoder>(std::move(encode), empty_is_null));
+  return duckdb::make_uniq<duckdb::BoundFunctionExpression>(
+      duckdb::BoundScalarFunction(function), std::move(arguments),
+      duckdb::make_uniq<RowEncoder>(std::move(encode), empty_is_null));
 }
 
-std::pair<ExpressionPtr, iceberg::Type> source_of(duckdb::ClientContext& context, std::span<const iceberg::Field> fields, std::int32_t id) {
+std::pair<ExpressionPtr, iceberg::Type> source_of(duckdb::ClientContext& context,
+                                                  std::span<const iceberg::Field> fields, std::int32_t id) {
   const std::optional<FieldPath> path = path_to(fields, id);
   if (!path) raise(bad_request("The table is partitioned or sorted by the field {}, which has no values", id));
   const duckdb::idx_t column = path->places.front();
@@ -85,10 +90,11 @@ ExpressionPtr partition_expression(duckdb::ClientContext& context, std::span<con
     arguments.push_back(std::move(argument));
     sources.emplace_back(field, std::move(type));
   }
-  return encoding_of("partition", std::move(arguments), false, [sources](std::span<const iceberg::Value> row, std::string& out) {
-    for (const auto& [source, value] : std::views::zip(sources, row))
-      or_raise(append_partition_field(out, source.first, source.second, value));
-  });
+  return encoding_of("partition", std::move(arguments), false,
+                     [sources](std::span<const iceberg::Value> row, std::string& out) {
+                       for (const auto& [source, value] : std::views::zip(sources, row))
+                         or_raise(append_partition_field(out, source.first, source.second, value));
+                     });
 }
 
 ExpressionPtr sort_expression(duckdb::ClientContext& context, std::span<const iceberg::Field> fields,
@@ -97,9 +103,10 @@ ExpressionPtr sort_expression(duckdb::ClientContext& context, std::span<const ic
   if (transform.kind == iceberg::TransformKind::identity) return std::move(source);
   duckdb::vector<ExpressionPtr> arguments;
   arguments.push_back(std::move(source));
-  return encoding_of("transform", std::move(arguments), true, [transform, type](std::span<const iceberg::Value> row, std::string& out) {
-    append_sortable(out, apply(transform, type, row.front()));
-  });
+  return encoding_of("transform", std::move(arguments), true,
+                     [transform, type](std::span<const iceberg::Value> row, std::string& out) {
+                       append_sortable(out, apply(transform, type, row.front()));
+                     });
 }
 
 }  // namespace carbon::engine::duck

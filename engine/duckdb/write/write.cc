@@ -30,9 +30,10 @@ std::size_t Write::remove(std::span<const std::pair<std::uint64_t, std::uint64_t
       ++count;
       if (how == Removal::update) in_file.updated.add(position);
     } else if (how == Removal::update || in_file.updated.contains(position)) {
-      raise(unprocessable("A row of {} matches more than one row of the statement's source, so what it should become is "
-                          "not clear. Leave one source row for each",
-                          join(target->table.name, ".")));
+      raise(
+          unprocessable("A row of {} matches more than one row of the statement's source, so what it should become is "
+                        "not clear. Leave one source row for each",
+                        join(target->table.name, ".")));
     }
   }
   return count;

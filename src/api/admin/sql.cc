@@ -106,7 +106,8 @@ Result<Statement> statement_in_path(const Call& call) {
 
 Answer submit(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"statement", "namespace", "parameters", "row_limit", "wait_timeout", "format", "pruning"}));
+  CARBON_TRY(
+      fields.allow_only({"statement", "namespace", "parameters", "row_limit", "wait_timeout", "format", "pruning"}));
   CARBON_ASSIGN(sql::Query query, sql::parse_query(fields));
   CARBON_ASSIGN(const auto timeout, fields.value_or<std::string>("wait_timeout", "10s").and_then(parse_wait));
   CARBON_ASSIGN(const Statement statement, call.service.junction.submit(call.context, std::move(query)));

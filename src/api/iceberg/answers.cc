@@ -5,9 +5,9 @@
 #include "api/iceberg/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
+#include "catalog/publish.h"
 #include "projection/statement.h"
 #include "sql/sessions.h"
-#include "catalog/publish.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -121,7 +121,8 @@ Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, 
   return response;
 }
 
-Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loaded, Form form, std::string_view known) {
+Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loaded, Form form,
+                                    std::string_view known) {
   const bool is_view = loaded.table->kind == catalog::Kind::view;
   const bool is_whole = is_view || form == Form::full;
   const std::string version = concat(loaded.metadata->version.hex(), is_whole ? "-all" : "-refs");

@@ -38,7 +38,8 @@ Answer resolve_answer(Call& call, const std::function<LoadedTogether(std::span<c
 
 void add_resolve_route(http::Router& router, const Service& service) {
   const auto resolve = [](Call& call) -> Answer {
-    if (!call.context.caller().engine) return forbidden("This route is for Carbon's engines; send SQL to the statement API");
+    if (!call.context.caller().engine)
+      return forbidden("This route is for Carbon's engines; send SQL to the statement API");
     return resolve_answer(call, [&](auto names) { return catalog::load_together(call.context, names); });
   };
   const Door door{router, service, "/api/engine/{tenant}", Door::Into::tenant_in_path, "iceberg", 16 * mib, true};

@@ -204,7 +204,8 @@ Result<void> cancel(const Session& session) {
 std::vector<Command> table_upkeep_commands() {
   using namespace upkeep_commands;
   const Parameter table = table_parameter();
-  return {client_command("health", "Show its small files, delete files, snapshots, reclaimable bytes and faults, with advice",
+  return {client_command("health",
+                         "Show its small files, delete files, snapshots, reclaimable bytes and faults, with advice",
                          {table}, health),
           client_command("maintain", "Expire, clean and compact it by its upkeep policy; a dry run without --apply",
                          {table, toggle("--apply", "Go ahead, and wait for the run")}, maintain)};

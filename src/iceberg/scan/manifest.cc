@@ -56,6 +56,8 @@ class EntryReader {
     return file;
   }
 
+  std::size_t partition_fields = 0;  ///< of the last entry
+
  private:
   std::string& part(Part which) { return parts_[std::to_underlying(which)]; }
 
@@ -118,7 +120,9 @@ class EntryReader {
   void read_partition(Decoder& in, const Node& type) {
     std::string& out = part(Part::partition);
     std::int32_t by_position = first_partition_field_id;
+    partition_fields = 0;
     in.fields(type, [&](const Member& field) {
+      ++partition_fields;
       const std::int32_t id = field.id.value_or(by_position++);
       const Node& taken = in.resolve(*field.type);
       if (taken.kind == Kind::null) return;
@@ -156,6 +160,7 @@ Result<Manifest> parse_manifest(std::string_view bytes, std::size_t max_bytes) {
     return {};
   }));
   manifest.files.shrink_to_fit();
+  manifest.partition_fields = reader.partition_fields;
   return manifest;
 }
 

@@ -12,9 +12,10 @@
 namespace carbon::iceberg {
 
 struct Manifest {
-  std::vector<ContentFile> files;  ///< without those that it marks as deleted
-  std::int32_t spec_id = 0;        ///< from its header; the manifest list's counts, if there is one
-  std::int64_t size_bytes = 0;     ///< of its file
+  std::vector<ContentFile> files;    ///< without those that it marks as deleted
+  std::int32_t spec_id = 0;          ///< from its header; the manifest list's counts, if there is one
+  std::size_t partition_fields = 0;  ///< how many each entry has
+  std::int64_t size_bytes = 0;       ///< of its file
   std::size_t memory_bytes = 0;
 };
 

@@ -61,9 +61,7 @@ Result<Manifest> Manifests::read(const ListedManifest& listed, std::size_t max_b
 template <class Parsed, class File>
 Result<std::int64_t> Manifests::visit_all(std::span<const File* const> sources, const auto& visit) {
   using Entry = ManifestCache::Pointer;
-  const auto key_of = [&](const File& source) {
-    return concat(source_.table_key, cache_name_of(source));
-  };
+  const auto key_of = [&](const File& source) { return concat(source_.table_key, cache_name_of(source)); };
   std::vector<Entry> cached;
   std::vector<const File*> missing;
   for (const File* source : sources) {

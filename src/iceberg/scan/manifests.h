@@ -7,8 +7,8 @@
 #include "base/lru_cache.h"
 #include "iceberg/scan/manifest.h"
 #include "iceberg/scan/manifest_list.h"
-#include "iceberg/snapshot.h"
 #include "iceberg/scan/tally.h"
+#include "iceberg/snapshot.h"
 
 namespace carbon::iceberg {
 
@@ -26,7 +26,7 @@ class Manifests {
     std::function<Result<std::string>(const std::string& path, std::size_t max_bytes)> fetch;
     std::size_t max_bytes = 0;
     ManifestCache* cache = nullptr;
-    std::string table_key;  ///< keeps its entries in the cache apart from other tables'
+    std::string table_key;                               ///< keeps its entries in the cache apart from other tables'
     Guard still_wanted = [] { return Result<void>(); };  ///< asked before each visit
   };
 

@@ -54,7 +54,8 @@ Result<std::optional<std::vector<MappedField>>> name_mapping_in(const Properties
   const auto text = properties.find(name_mapping_key);
   if (text == properties.end()) return std::nullopt;
   auto fields = json::parse(text->second, max_mapping_depth).and_then(parse_mapped);
-  if (!fields) return bad_request("The table's property {} cannot be read: {}", name_mapping_key, fields.error().message);
+  if (!fields)
+    return bad_request("The table's property {} cannot be read: {}", name_mapping_key, fields.error().message);
   return *std::move(fields);
 }
 

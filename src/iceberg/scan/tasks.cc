@@ -35,8 +35,7 @@ Result<std::vector<TaskPtr>> plan_tasks(const Scan& scan, Manifests& manifests) 
 }
 
 bool may_match(const Scan& scan, const TableFile& data) {
-  return scan.layouts.at(data.spec_id).may_hold(data.file) &&
-         columns_may_match(scan.filter.expression, data.file);
+  return scan.layouts.at(data.spec_id).may_hold(data.file) && columns_may_match(scan.filter.expression, data.file);
 }
 
 }  // namespace carbon::iceberg

@@ -22,8 +22,9 @@ Result<FilesByIdentity> files_only_in(const ManifestList& list, const ManifestLi
     const std::int32_t spec_id = listed.spec_id.value_or(manifest.spec_id);
     for (const ContentFile& file : manifest.files) {
       // With its place, which decides what it deletes or what deletes from it.
-      files.emplace(fmt::format("{} {} {}", file.identity(), spec_id, file.sequence_number.value_or(listed.sequence_number)),
-                    TableFile{file, spec_id});
+      files.emplace(
+          fmt::format("{} {} {}", file.identity(), spec_id, file.sequence_number.value_or(listed.sequence_number)),
+          TableFile{file, spec_id});
     }
     return Result<void>();
   }));
@@ -42,11 +43,13 @@ Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* befor
   const Scan for_seen_rows = scan_of(table, nullptr, read.seen);
   const auto check = [&](const TableFile& changed, bool is_added) -> Result<void> {
     const ContentFile& file = changed.file;
-    if (!for_new_rows.layouts.contains(changed.spec_id)) return commit_failed("another commit has removed a partition spec");
+    if (!for_new_rows.layouts.contains(changed.spec_id))
+      return commit_failed("another commit has removed a partition spec");
     if (file.content != Content::data) {
       const std::string_view target = file.only_target();
-      const bool applies = target.empty() ? !read.files.empty() && for_seen_rows.layouts.at(changed.spec_id).may_hold(file)
-                                          : read.files.contains(target);
+      const bool applies = target.empty()
+                               ? !read.files.empty() && for_seen_rows.layouts.at(changed.spec_id).may_hold(file)
+                               : read.files.contains(target);
       if (applies) return commit_failed("another commit has changed rows that this one read");
     } else if (is_added && may_match(for_new_rows, changed)) {
       return commit_failed("another commit has added rows that this one may have to see");

@@ -64,11 +64,14 @@ class Inspection {
   struct Placed {
     TableFile entry;
     std::vector<Value> partition;
+    bool has_other_fields;
   };
 
   Result<void> inspect(const ListedManifest& listed, const Manifest& manifest) {
     const std::int32_t spec_id = listed.spec_id.value_or(manifest.spec_id);
     CARBON_ASSIGN(const Layout* layout, scan_.layout(spec_id));
+    // DuckDB gives a delete file the fields of all the table's specs, and some readers take them by their places.
+    const bool has_other_fields = manifest.partition_fields > layout->slots.size();
     bool is_summary_right = true;
     for (const ContentFile& file : manifest.files) {
       CARBON_ASSIGN(std::vector<Value> partition, layout->partition_of(file));
@@ -86,7 +89,7 @@ class Inspection {
       }
       ++delete_files_;
       if (const std::string_view target = file.only_target(); !target.empty())
-        deletes_.emplace(target, Placed{{file, spec_id}, std::move(partition)});
+        deletes_.emplace(target, Placed{{file, spec_id}, std::move(partition), has_other_fields});
     }
     return {};
   }
@@ -94,7 +97,7 @@ class Inspection {
   void check_deletes_of(const ContentFile& data, std::int32_t spec_id, const std::vector<Value>& partition) {
     const auto [first, last] = deletes_.equal_range(data.path());
     for (const Placed& deletes : std::views::values(std::ranges::subrange(first, last))) {
-      if (deletes.entry.spec_id == spec_id && deletes.partition == partition) continue;
+      if (deletes.entry.spec_id == spec_id && deletes.partition == partition && !deletes.has_other_fields) continue;
       ContentFile::Parts parts = deletes.entry.file.unpack();
       part_of(parts, Part::partition) = data.part(Part::partition);
       part_of(parts, Part::referenced_file) = data.path();
@@ -109,7 +112,8 @@ class Inspection {
     for (const auto& [field, slot, value] : std::views::zip(layout.spec->fields, layout.slots, partition)) {
       if (!slot.is_shown) continue;
       const Type& source = scan_.columns.at(field.source_id)->type;
-      const bool may_be_rounded_up = may_be_one_too_high(field.transform, source) && !value.is_null() && value.integer() <= 0;
+      const bool may_be_rounded_up =
+          may_be_one_too_high(field.transform, source) && !value.is_null() && value.integer() <= 0;
       if (!may_be_rounded_up && !duckdb_miscomputes(field.transform, source)) continue;
       if (metrics_prove(data, field, source, value)) continue;
       faults_.to_rewrite.emplace(data.path());

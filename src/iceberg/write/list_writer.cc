@@ -13,10 +13,9 @@ json::Object list_schema(int version) {
     fields.insert(fields.end(), {avro_field(517, "content", "int"), avro_field(515, "sequence_number", "long"),
                                  avro_field(516, "min_sequence_number", "long")});
   }
-  const json::Array summary{avro_field(509, "contains_null", "boolean"),
-                            optional_avro_field(518, "contains_nan", "boolean"),
-                            optional_avro_field(510, "lower_bound", "bytes"),
-                            optional_avro_field(511, "upper_bound", "bytes")};
+  const json::Array summary{
+      avro_field(509, "contains_null", "boolean"), optional_avro_field(518, "contains_nan", "boolean"),
+      optional_avro_field(510, "lower_bound", "bytes"), optional_avro_field(511, "upper_bound", "bytes")};
   fields.insert(fields.end(),
                 {avro_field(503, "added_snapshot_id", "long"), avro_field(504, "added_files_count", "int"),
                  avro_field(505, "existing_files_count", "int"), avro_field(506, "deleted_files_count", "int"),
@@ -33,7 +32,8 @@ void append_summaries(std::string& out, const std::vector<FieldSummary>& summari
   avro::append_long(out, std::ssize(summaries));
   for (const FieldSummary& summary : summaries) {
     out += static_cast<char>(summary.contains_null);
-    append_optional(out, {TypeKind::boolean}, summary.contains_nan ? Value(Int128{*summary.contains_nan ? 1 : 0}) : Value());
+    append_optional(out, {TypeKind::boolean},
+                    summary.contains_nan ? Value(Int128{*summary.contains_nan ? 1 : 0}) : Value());
     append_optional_bytes(out, summary.lower);
     append_optional_bytes(out, summary.upper);
   }

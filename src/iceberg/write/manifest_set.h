@@ -31,8 +31,8 @@ class ManifestSet {
   std::vector<ListedManifest> ended_;
 };
 
-/// The groups of a list's manifests that are each worth merging into one. Only those of like size are merged, so that an
-/// entry is written again a number of times that grows with the logarithm of the table's files.
+/// The groups of a list's manifests that are each worth merging into one. Only those of like size are merged, so that
+/// an entry is written again a number of times that grows with the logarithm of the table's files.
 std::vector<std::vector<const ListedManifest*>> groups_to_merge(std::span<const ListedManifest> manifests,
                                                                 const Scan& scan, const WriteSettings& settings);
 

@@ -46,7 +46,8 @@ Result<void> append_partition_field(std::string& partition, const PartitionField
   CARBON_TRY(check_partition_value(field, type, result));
   avro::append_long(partition, field.id);
   // NaN has many forms, and is one partition.
-  avro::append_bytes(partition, encode_value(type, result.is_nan() ? std::numeric_limits<double>::quiet_NaN() : result));
+  avro::append_bytes(partition,
+                     encode_value(type, result.is_nan() ? std::numeric_limits<double>::quiet_NaN() : result));
   return {};
 }
 

@@ -66,9 +66,11 @@ Result<WriteSettings> WriteSettings::of(const TableMetadata& table) {
       .metadata_folder = normal_location(text_property(all, "write.metadata.path", table.location + "/metadata"))};
   CARBON_ASSIGN(settings.target_file_bytes, long_property(all, "write.target-file-size-bytes", 512 * mib, 1));
   CARBON_ASSIGN(settings.row_group_bytes, long_property(all, "write.parquet.row-group-size-bytes", 128 * mib, 1));
-  CARBON_ASSIGN(settings.codec, choice_property(all, "write.parquet.compression-codec",
-                                                {"zstd", "snappy", "gzip", "brotli", "lz4", "lz4_raw", "uncompressed"}));
-  if (constexpr std::string_view key = "write.parquet.compression-level"; settings.codec == "zstd" && all.contains(key)) {
+  CARBON_ASSIGN(settings.codec,
+                choice_property(all, "write.parquet.compression-codec",
+                                {"zstd", "snappy", "gzip", "brotli", "lz4", "lz4_raw", "uncompressed"}));
+  if (constexpr std::string_view key = "write.parquet.compression-level";
+      settings.codec == "zstd" && all.contains(key)) {
     CARBON_ASSIGN(settings.zstd_level, integer_property(all, key, 0, INT32_MIN));
   }
   CARBON_ASSIGN(settings.metrics, metrics_modes(table));

@@ -73,9 +73,8 @@ class Carrier {
     if (!change_.removed.empty() || !change_.restated.empty()) CARBON_TRY(apply_change(before));
     std::erase_if(before, [&](const ListedManifest& listed) { return replaced_.contains(listed.path); });
     for (const auto& group : groups_to_merge(before, scan, settings)) {
-      CARBON_TRY(manifests_.each(group, [&](const ListedManifest& listed, const Manifest& manifest) {
-        return rewrite(listed, manifest);
-      }));
+      CARBON_TRY(manifests_.each(
+          group, [&](const ListedManifest& listed, const Manifest& manifest) { return rewrite(listed, manifest); }));
       CARBON_TRY(end_manifests());
     }
     std::erase_if(before, [&](const ListedManifest& listed) { return replaced_.contains(listed.path); });
@@ -158,10 +157,10 @@ TableCommit commit_of(const TableMetadata& table, Snapshot snapshot) {
   const std::string branch(main_branch);
   SnapshotRef ref = table.refs.contains(branch) ? table.refs.at(branch) : SnapshotRef();
   ref.snapshot_id = snapshot.id;
-  TableCommit commit{.requirements = {AssertRefSnapshotId{branch, table.current_snapshot_id()},
-                                      AssertCurrentSchemaId{table.current_schema_id},
-                                      AssertDefaultSpecId{table.default_spec_id}},
-                     .updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{branch, ref}}};
+  TableCommit commit{
+      .requirements = {AssertRefSnapshotId{branch, table.current_snapshot_id()},
+                       AssertCurrentSchemaId{table.current_schema_id}, AssertDefaultSpecId{table.default_spec_id}},
+      .updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{branch, ref}}};
   if (!table.uuid.empty()) commit.requirements.emplace_back(AssertTableUuid{table.uuid});
   return commit;
 }

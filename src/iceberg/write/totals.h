@@ -25,8 +25,8 @@ struct FileSums {
 /// Nothing unless the summary has all six.
 std::optional<FileSums> totals_in(const Properties& summary);
 
-/// Whether its summary has more delete files than its list because DuckDB, which is known by leaving out the total size,
-/// goes on counting a deletion vector that it has replaced.
+/// Whether its summary has more delete files than its list because DuckDB, which is known by leaving out the total
+/// size, goes on counting a deletion vector that it has replaced.
 bool overcounts_vectors(const Snapshot& snapshot, std::int64_t listed_delete_files);
 
 /// The counts of a snapshot that makes this change to a table with the totals `before`.
