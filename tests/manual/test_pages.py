@@ -389,6 +389,10 @@ def test_sql(reader):
     assert ok(admin.api("GET", path))["result"]["data_array"] == [["5000"]]
 
 
+def test_engine(reader):
+    assert cells(reader.run("shop.visits"))[-1] == ["2", "/pay", "1"]
+
+
 def test_storage(reader, minio, keep):
     r2, bucket = keep(R2()), f"b{uuid.uuid4().hex}"
     r2.bucket, r2.parents = "edge", {"KEY": minio.secret}
