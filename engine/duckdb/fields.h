@@ -2,6 +2,7 @@
 
 #include "engine/duckdb/prelude.h"
 // After it:
+#include <duckdb/common/types/data_chunk.hpp>
 #include <duckdb/planner/expression.hpp>
 
 #include "iceberg/type.h"

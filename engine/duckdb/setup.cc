@@ -6,6 +6,7 @@
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/spill.h"
 #include "engine/duckdb/text.h"
+#include "engine/duckdb/transform_functions.h"
 #include "engine/duckdb/user.h"
 
 namespace carbon::engine::duck {
@@ -23,6 +24,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   bound_spill(*connection, setup);
   add_file_system(*connection, files);
   add_scan_function(*connection);
+  add_transform_functions(*connection);
   add_foreign_function(*connection, foreign);
   CARBON_TRY(set_user(*connection, setup.user));
   CARBON_TRY(attach_catalog(*connection));

@@ -1,5 +1,7 @@
 #include "engine/lake/table_files.h"
 
+#include <numeric>
+
 #include "base/clock.h"
 #include "base/text.h"
 

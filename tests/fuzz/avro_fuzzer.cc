@@ -1,4 +1,5 @@
-// The input is a manifest or a manifest list. What can be read of it is planned, for a table of many types and specs.
+// The input is a manifest or a manifest list. What can be read of it is planned and written again, for a table of
+// many types and specs.
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -7,6 +8,7 @@
 #include "iceberg/scan/pruning.h"
 #include "iceberg/scan/task_page.h"
 #include "iceberg/table_creation.h"
+#include "iceberg/write/manifest_writer.h"
 
 namespace carbon::fuzz {
 namespace {
@@ -38,12 +40,16 @@ constexpr std::string_view scan_request = R"({"stats-fields": ["id", "s", "n"], 
   "right": {"type": "or", "left": {"type": "is-nan", "term": "d"},
                           "right": {"type": "gt", "term": "n", "value": "1.50"}}}})";
 
-const Scan& the_scan() {
+const TableMetadata& the_table() {
   static const TableMetadata table =
       new_table_metadata(parse_create_table(json::parse_stored(create_request).value()).value(),
                          "11111111-1111-4111-8111-111111111111", "s3://b/t", 1)
           .value();
-  static const Scan scan = parse_scan(table, json::parse_stored(scan_request).value()).value();
+  return table;
+}
+
+const Scan& the_scan() {
+  static const Scan scan = parse_scan(the_table(), json::parse_stored(scan_request).value()).value();
   return scan;
 }
 
@@ -51,7 +57,7 @@ void plan(const Manifest& manifest, const Layout& layout) {
   DeleteIndex deletes(the_scan());
   TaskPage page(the_scan(), NullPartitions::written);
   for (const ContentFile& file : manifest.files) {
-    std::ignore = partition_may_match(layout.filter, file);
+    std::ignore = layout.may_hold(file);
     std::ignore = columns_may_match(the_scan().filter.expression, file);
     Result<std::vector<Value>> partition = layout.partition_of(file);
     if (!partition) continue;
@@ -65,6 +71,16 @@ void plan(const Manifest& manifest, const Layout& layout) {
   require(json::parse_stored(concat("{", page.take(), "}")).has_value(), "a page is JSON");
 }
 
+void write_again(const Manifest& manifest, const Layout& layout) {
+  ManifestWriter writer(the_table(), layout, false, 1);
+  std::vector<std::string_view> written;
+  for (const ContentFile& file : manifest.files) {
+    if (writer.add(file, EntryStatus::existing)) written.push_back(file.path());
+  }
+  const Result<Manifest> again = parse_manifest(std::move(writer).finish().first, 16 * max_bytes);
+  require(again && std::ranges::equal(again->files, written, {}, &ContentFile::path), "a manifest reads back");
+}
+
 }  // namespace
 
 void run(std::string_view input) {
@@ -72,6 +88,7 @@ void run(std::string_view input) {
   if (const Result<Manifest> manifest = parse_manifest(input, max_bytes)) {
     require(manifest->memory_bytes <= max_bytes, "a manifest stays within its limit");
     plan(*manifest, layout);
+    write_again(*manifest, layout);
   }
   if (const Result<ManifestList> list = parse_manifest_list(input, max_bytes)) {
     for (const ListedManifest& each : list->manifests)

@@ -317,3 +317,13 @@ def test_a_column_of_any_name_partitions_and_changes(lake, name):
         f"DELETE FROM t WHERE {column} = 'y'",
     )
     lake.assert_holds([(1, "z"), (2, "x")])
+
+
+def test_sql_has_the_transforms_of_the_specification(lake):
+    values = "34", "'iceberg'", "DATE '2017-11-16'", "'f79c3e09-677c-4bbd-a479-3f349cb785e7'::UUID", "NULL::INT"
+    buckets = ", ".join(f"iceberg_bucket(2147483647, {value})" for value in values)
+    assert lake.rows(f"SELECT {buckets}") == [(2017239379, 1210000089, 2**31 - 653330422, 1488055340, None)]
+    truncated = "iceberg_truncate(10, -1), iceberg_truncate(2, 'ábc'), iceberg_truncate(50, 10.65)"
+    assert lake.sql(f"SELECT {truncated}") == [["-10", "áb", "10.50"]]
+    lake.run("SELECT iceberg_bucket(0, 34)").fails("BAD_REQUEST", "at least 1")
+    lake.run("SELECT iceberg_bucket(2, 1.5::DOUBLE)").fails("BAD_REQUEST", "DOUBLE")
