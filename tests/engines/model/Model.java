@@ -53,6 +53,9 @@ public final class Model {
         break;
       case "compact": new Writes(table).compact(ids); break;
       case "merge manifests": table.rewriteManifests().clusterBy(file -> 0).commit(); break;
+      case "move":
+        table.updateSchema().moveAfter(request.get("column").asText(), request.get("after").asText()).commit();
+        break;
       case "roll back": table.manageSnapshots().setCurrentSnapshot(request.get("snapshot").asLong()).commit(); break;
       default: throw new IllegalArgumentException("unknown request");
     }

@@ -37,7 +37,7 @@ final class Rows {
     return tasks;
   }
 
-  /** The live rows that pass the task's residual. Each starts with `columns`, and ends with `_pos` or later ones. */
+  /** The live rows that pass the task's residual. Each has `columns`, then `_pos` and what the deletes need. */
   static List<Record> of(Table table, FileScanTask task, Schema columns) throws IOException {
     Deletes deletes = new Deletes(table, task, TypeUtil.join(columns, new Schema(MetadataColumns.ROW_POSITION)));
     Schema schema = deletes.requiredSchema();
@@ -58,7 +58,7 @@ final class Rows {
     return rows;
   }
 
-  /** Finds the columns of equality deletes in older schemas too, as Spark's reader does. */
+  /** Finds the columns of equality deletes in older schemas too. Another column may have their name by now. */
   private static final class Deletes extends DeleteFilter<Record> {
     private final Table table;
 
@@ -68,6 +68,7 @@ final class Rows {
     }
 
     private static Types.NestedField newestField(Table table, int id) {
+      if (table.schema().findField(id) != null) return table.schema().findField(id);
       return table.schemas()
           .values()
           .stream()
@@ -75,6 +76,7 @@ final class Rows {
           .map(schema -> schema.findField(id))
           .filter(Objects::nonNull)
           .findFirst()
+          .map(field -> Types.NestedField.from(field).withName("dropped " + id).build())
           .orElseThrow();
     }
 

@@ -2,13 +2,14 @@
 
 import json
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 
-from engines.model import limits
+from engines.model import limits, sql
 from engines.model.arrow import from_arrow
 from engines.model.expressions import expression, pyiceberg_literal
 from engines.model.filters import EVERYTHING, random_filter
-from engines.model.values import shown
+from engines.model.values import shown, value_at
 from pyiceberg.expressions import BooleanExpression
 from pyiceberg.io.pyarrow import ArrowScan
 
@@ -78,12 +79,30 @@ def check_door(trial, condition):
     assert_same("The door", trial.select(table.schema, query), wanted)
 
 
+def check_some_columns(trial, condition):
+    """A scan must also read the columns that only its filter and its deletes need. Without any, it counts."""
+    rows, paths = trial.table.where(condition), list(trial.table.schema.paths(["struct"]))
+    paths = trial.rng.sample(paths, trial.rng.randint(0, 2))
+    source = f"FROM {trial.name} WHERE {condition.sql()}"
+    if not paths:
+        counted = trial.execute(f"SELECT count(*) {source}")
+        assert counted == [[str(len(rows))]], f"it counts {counted}, not {len(rows)}"
+        return
+    query = f"SELECT {', '.join(sql.quoted(*path) for path in paths)} {source}"
+    trial.note("the door reads", query)
+    found = trial.select(replace(trial.table.schema, fields=[path[-1] for path in paths]), query)
+    wanted = [[shown(path[-1], value_at(row, path)) for path in paths] for row in rows]
+    assert_same("The door", [list(row.values()) for row in found], wanted)
+
+
 def check_rows(trial):
     condition = EVERYTHING if trial.rng.random() < 0.25 else random_filter(trial.rng, trial.table)
     trial.note("all read", condition.sql())
     by_java = trial.background.submit(check_java, trial, condition)
     try:
         check_door(trial, condition)
+        if trial.rng.random() < 0.4:
+            check_some_columns(trial, condition)
         check_pyiceberg(trial, condition)
     finally:
         by_java.exception()  # waits, so that the next request finds Java idle

@@ -1,8 +1,8 @@
-"""ALTER TABLE through the SQL door. A step that finds nothing to change tells no engine anything."""
+"""Changes of a table's schema and layout. A step that finds nothing to change tells no engine anything."""
 
-from engines.model import sql
+from engines.model import limits, sql
 from engines.model.layouts import Term, random_properties, random_terms
-from engines.model.schema import FLOATS, PRECISIONS
+from engines.model.schema import FLOATS, PRECISIONS, dotted
 from engines.model.values import random_primitive
 
 
@@ -38,7 +38,7 @@ def add_column(trial):
 
 def drop_column(trial):
     table = trial.table
-    in_use = {term.path[-1].key for term in table.spec + table.order} | table.void
+    in_use = {term.path[-1].key for term in table.spec + table.order} | table.void | limits.needed_by_java(table)
     paths = [path for path in named_paths(table) if in_use.isdisjoint(field.key for field in path[-1].family())]
     if paths := [path for path in paths if len(parent_of(table, path).fields) > (2 if len(path) == 1 else 1)]:
         path = trial.rng.choice(paths)
@@ -77,6 +77,16 @@ def make_optional(trial):
         path = trial.rng.choice(paths)
         alter(trial, f"ALTER COLUMN {sql.quoted(*path)} DROP NOT NULL")
         path[-1].required = False
+
+
+def move_column(trial):
+    """To the end, by Java, since the door has no words for it."""
+    path = trial.rng.choice(named_paths(trial.table))
+    fields = parent_of(trial.table, path).fields
+    if path[-1] is not fields[-1] and all(above.kind == "struct" for above in path[:-1]):
+        trial.tell_java("move", column=dotted(path), after=dotted((*path[:-1], fields[-1])))
+        fields.remove(path[-1])
+        fields.append(path[-1])
 
 
 def change_spec(trial):

@@ -30,6 +30,10 @@ def is_null_collection_of_structs(field, value):
     return field.kind in ("list", "map") and field.fields[-1].kind == "struct" and value is None
 
 
+def is_partitioned_by_nanoseconds(table, field):
+    return field.kind in NANOSECONDS and "identity" in table.transforms.get(field.key, ())
+
+
 def lost_a_partition_column(table):
     return bool(table.transforms.keys() - {field.key for field in table.schema.family()})
 
@@ -47,6 +51,8 @@ def java_can_filter(trial, predicate):
             kind in FLOATS and any(map(math.isinf, predicate.values)),
             # It orders UUIDs as signed numbers, and the specification as bytes.
             kind == "uuid" and predicate.values and not predicate.field.tame,
+            # It takes a list of nanoseconds for microseconds when it projects it on a partition.
+            predicate.op.endswith("in") and is_partitioned_by_nanoseconds(trial.table, predicate.field),
             # Its residuals test the start of a partition that is null, and raise.
             predicate.op.endswith("with") and may_meet_null_partition(trial, predicate),
         ]
@@ -62,6 +68,11 @@ def java_can_match(paths, keys):
             len(keys) > 1 and any(path[-1].kind in ("fixed", "binary") for path in paths),
         ]
     )
+
+
+def needed_by_java(table):
+    # It looks for an equality delete's dropped field among the columns, and not in its struct.
+    return table.nested_delete_keys
 
 
 def java_can_write(trial):
@@ -80,10 +91,7 @@ def pyiceberg_can_read(trial):
             # It parses no default in nanoseconds, in any of the table's schemas.
             any(field.kind in NANOSECONDS and field.default is not None for field in table.fields.made),
             # Its Avro has no nanoseconds.
-            any(
-                field.kind in NANOSECONDS and "identity" in table.transforms.get(field.key, ())
-                for field in table.fields.made
-            ),
+            any(is_partitioned_by_nanoseconds(table, field) for field in table.fields.made),
         ]
     )
 
@@ -98,14 +106,16 @@ def pyiceberg_can_filter(trial, predicate):
             field.kind in ("list", "map"),
             # Its residuals compare a partition that is null with `<`, and raise.
             is_range(predicate) and may_meet_null_partition(trial, predicate),
+            # It rounds a partition's double to 32 bits when it reads a manifest.
+            field.kind == "double" and field.key in trial.table.transforms and predicate.values,
             # It takes a 32-bit infinity to be out of range.
             field.kind == "float" and any(map(math.isinf, predicate.values)),
             # It takes a required field never to be null, also where its struct is.
             field.required and not all(above.required for above in predicate.path),
             # PyArrow compares no UUIDs, not even with the bounds of a row group.
             field.kind == "uuid",
-            # It casts the literal to the narrower decimal of an older file, and raises.
-            field.kind == "decimal" and field.key in trial.table.widened and predicate.values,
+            # It casts the literal to the narrower type of an older file, which may not hold it.
+            field.key in trial.table.widened and predicate.values,
             # It tests a default as a value of another type, and also where the field's struct is null.
             field.default is not None,
         ]
@@ -142,9 +152,14 @@ def pyiceberg_can_write(trial, rows):
 
 
 def pyiceberg_can_rewrite(trial, rows):
-    # Like Java, it loses the values of a partition whose column was dropped.
-    return (
-        java_can_write(trial)
-        and pyiceberg_can_read(trial)
-        and pyiceberg_can_write(trial, [*trial.table.rows.values(), *rows])
+    table = trial.table
+    return not any(
+        [
+            not pyiceberg_can_read(trial),
+            not pyiceberg_can_write(trial, [*table.rows.values(), *rows]),
+            # It has no type for such a partition, and so cannot write it again.
+            lost_a_partition_column(table),
+            # It would write the partitions again that it has rounded.
+            any(field.kind == "double" and field.key in table.transforms for field in table.schema.family()),
+        ]
     )

@@ -63,6 +63,7 @@ def java_delete_by_equality(trial):
     keys = list(map(key_of, examples))
     table.remove([row for each, row in table.rows.items() if each in answer["reached"] and key_of(row) in keys])
     table.put(new)
+    table.nested_delete_keys.update(path[-1].key for path in paths if len(path) > 1)
 
 
 def java_delete_by_position(trial):

@@ -4,11 +4,11 @@ from engines.model import checks, door_steps, evolution_steps, outside_steps
 
 DOOR_WRITES = {door_steps.insert: 16, door_steps.update: 11, door_steps.delete: 8, door_steps.merge: 10}
 WEIGHTS = DOOR_WRITES | {
-    outside_steps.pyiceberg_append: 9,
-    outside_steps.pyiceberg_overwrite: 6,
+    outside_steps.pyiceberg_append: 14,
+    outside_steps.pyiceberg_overwrite: 10,
     outside_steps.java_append: 7,
-    outside_steps.java_delete_by_equality: 12,
-    outside_steps.java_delete_by_position: 5,
+    outside_steps.java_delete_by_equality: 20,
+    outside_steps.java_delete_by_position: 7,
     outside_steps.java_compact: 4,
     outside_steps.java_merge_manifests: 1,
     outside_steps.roll_back: 3,
@@ -17,6 +17,7 @@ WEIGHTS = DOOR_WRITES | {
     evolution_steps.drop_column: 3,
     evolution_steps.rename_column: 3,
     evolution_steps.widen_column: 5,
+    evolution_steps.move_column: 2,
     evolution_steps.make_optional: 1,
     evolution_steps.change_spec: 7,
     evolution_steps.change_order: 2,

@@ -27,6 +27,7 @@ class Table:
         self.spec, self.order = [], []
         self.transforms = defaultdict(set)  # by a field's key: all that it was ever partitioned by
         self.void = set()  # the keys that format 1 keeps in every later spec
+        self.nested_delete_keys = set()  # the keys of fields in structs that an equality delete has used
         self.widened = set()  # keys
         self.free_names = []
 

@@ -15,7 +15,7 @@ class Trial:
         self.made_by_sql = self.rng.random() < 0.5
         # They shut PyIceberg out, so only some tables get them.
         self.takes_equality_deletes = self.rng.random() < 0.5
-        self.table = Table(self.rng, self.rng.choice([1, 2, 2, 3, 3]), self.made_by_sql)
+        self.table = Table(self.rng, self.rng.choice([1, 2, 3]), self.made_by_sql)
         self.metadata = self.manifests = None
 
     def note(self, who, what):
