@@ -48,7 +48,8 @@ final class Requests {
       System.out.write(json.writeValueAsBytes(answer));
       System.out.println();
     }
-    System.exit(0);
+    // At an exit, the library waits ten seconds for the thread that renews its token.
+    Runtime.getRuntime().halt(0);
   }
 
   private static Catalog open(String[] arguments, String mode) {

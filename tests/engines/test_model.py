@@ -17,7 +17,7 @@ from harness.java import Java
 pytestmark = pytest.mark.filterwarnings("ignore:Merge on read is not yet supported")
 
 STEPS_PER_TABLE = 25
-SHORT_SEEDS = range(4)
+SHORT_SEEDS = [1, 3, 5, 6, 10]  # between them, every format and writer
 FIRST_SEED = int(os.environ.get("CARBON_MODEL_SEED", "100"))
 TABLES = math.ceil(int(os.environ.get("CARBON_MODEL_STEPS", "1000")) / STEPS_PER_TABLE)
 
