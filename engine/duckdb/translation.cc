@@ -113,11 +113,12 @@ class Qualifier {
   }
 
   Result<void> qualify(const TableUse& use) {
-    const auto found =
+    auto found =
         std::ranges::lower_bound(text_.names(), use.position, {}, [](const auto& name) { return name.starts.front(); });
-    if (found == text_.names().end() || found->starts.front() != use.position || found->parts != use.name) {
-      return not_a_name(use.name);
-    }
+    if (found == text_.names().end() || found->starts.front() != use.position) return not_a_name(use.name);
+    // In `alias: table`, the position is the alias's.
+    if (use.has_alias && trim(std::string_view(text_.original()).substr(found->end)).starts_with(':')) ++found;
+    if (found == text_.names().end() || found->parts != use.name) return not_a_name(use.name);
     CARBON_ASSIGN(const Name name, whole_name(use.name));
     if (is_foreign(name) && use.is_target) return read_only(name);
     if (!is_foreign(name)) naming_.wanted[name] = std::max(naming_.wanted[name], lake::History{use.travels});
@@ -131,7 +132,7 @@ class Qualifier {
     const bool is_described = found == text_.names().begin() + 1 && describes(found->word_before);
     if ((view != nullptr || is_foreign(name)) && !use.has_alias && !is_described)
       with += " AS " + quoted_name(name.back());
-    text_.replace(use.position, found->end, std::move(with));
+    text_.replace(found->starts.front(), found->end, std::move(with));
     return {};
   }
 

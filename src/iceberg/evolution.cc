@@ -101,6 +101,11 @@ Result<PartitionSpec> next_spec(const TableMetadata& table, std::span<const Deri
 Result<TableCommit> commit_of_schema(const TableMetadata& table, const Schema& schema) {
   CARBON_ASSIGN(const SchemaIndex before, SchemaIndex::of(table.current_schema()));
   CARBON_ASSIGN(const SchemaIndex after, SchemaIndex::of(schema));
+  for (const SchemaIndex::Column& column : before.columns()) {
+    const SchemaIndex::Column* now = column.field->type.kind == TypeKind::map ? after.find(column.field->id) : nullptr;
+    if (now != nullptr && now->field->type.fields.front() != column.field->type.fields.front())
+      return bad_request("The keys of the map {} cannot be changed", column.full_name());
+  }
   RemoveProperties removed;
   SetProperties set;
   for (const auto& [key, value] : table.properties) {

@@ -57,6 +57,11 @@ def specification():
     return Description({**document, "paths": json.loads(paths)})
 
 
+def with_partition(fields):
+    """PyIceberg cannot read a null in a file's partition, and so is given none; see docs/planning.md."""
+    return {"partition": []} | fields if "file-path" in fields else fields
+
+
 def check(method, path, status, content, client=""):
     route = path.partition("?")[0].removeprefix(BASE)
     if status in (413, 431):  # HTTP's own refusals, which the specification leaves out
@@ -64,9 +69,12 @@ def check(method, path, status, content, client=""):
     if SPEC and path.startswith(BASE) and (operation := specification().operation(method, route)):
         name = f"{method} {operation[1]}"
         checked[name] += 1
-        for fault in specification().faults(method, route, status, json.loads(content) if content else None):
-            if client.startswith("PyIceberg") and '"partition" is a required' in fault:
-                continue  # it cannot read a null there; see docs/planning.md
+        answer = (
+            json.loads(content, object_hook=with_partition if client.startswith("PyIceberg") else None)
+            if content
+            else None
+        )
+        for fault in specification().faults(method, route, status, answer):
             faults[f"{name} {status}: {fault}"] += 1
 
 

@@ -128,6 +128,8 @@ def test_a_uuid_is_read_from_plain_bytes_and_any_type_from_a_column_of_nulls(lak
         ("DATE", pa.array([1], pa.timestamp("us"))),
         ("VARCHAR", pa.array([b"\xff"])),
         ("BLOB", pa.array([r"\x41"])),
+        ("TIME", pa.array([1], pa.timestamp("us"))),
+        ("INT[]", pa.array(["[1]"])),
     ],
     ids=lambda each: str(getattr(each, "type", each)),
 )
@@ -261,6 +263,7 @@ def test_a_struct_whose_every_field_was_replaced_is_still_there_or_null(lake):
     evolve(lake).delete_column("s.a").delete_column("l.element.a").commit()
     assert lake.rows() == [(1, {"b": None}, [{"b": None}, None]), (2, None, None)]
     assert lake.ids("WHERE s IS NULL") == [2]
+    lake.assert_filters("list_contains(l, {b: NULL::INT})", "l[1] IS NOT NULL", "s = {b: NULL::INT}")
 
 
 @pytest.mark.parametrize(
@@ -683,3 +686,18 @@ def test_a_file_in_another_format_is_refused_by_its_name(lake):
     lake.commit(file)
     lake.run("SELECT count(*) FROM t").fails("EXECUTION_FAILED", file.file_path)
     assert lake.sql("SELECT id FROM t WHERE p = 1") == [["1"]]
+
+
+def test_a_name_mapping_that_cannot_be_read_fails_only_the_files_that_need_it(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1::BIGINT AS id")
+    add_files(lake, pa.table({"id": [2]}))
+    lake.sql("ALTER TABLE t SET ('schema.name-mapping.default' = 'junk')")
+    assert lake.sql("FROM t WHERE id = 1") == [["1"]]
+    lake.run("FROM t").fails("BAD_REQUEST", "schema.name-mapping.default")
+    lake.sql("""ALTER TABLE t SET ('schema.name-mapping.default' = '[{"field-id": 1, "names": ["id"]}]')""")
+    assert lake.ids() == [1, 2]
+
+
+def test_an_alias_can_stand_before_its_table(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS id")
+    assert lake.rows(f"SELECT t.id, b.id FROM t: t JOIN b: {lake.name()} USING (id)") == [(1, 1)]

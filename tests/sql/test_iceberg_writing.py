@@ -514,3 +514,32 @@ def test_an_alter_that_would_break_the_table_is_refused(lake):
     assert lake.owner.metadata(lake.name()) == before
     lake.sql("ALTER TABLE t ALTER k SET NOT NULL")
     lake.run("UPDATE t SET k = NULL").fails("EXECUTION_FAILED", "NOT NULL")
+
+
+def test_the_values_of_a_map_can_evolve_and_its_keys_cannot(lake):
+    lake.sql("CREATE TABLE t (m MAP(STRUCT(a INT), STRUCT(a INT)))", "ALTER TABLE t ADD COLUMN m.value.b INT")
+    for change in ("ADD COLUMN m.key.b INT", "RENAME COLUMN m.key.a TO b", "ALTER m.key DROP NOT NULL"):
+        lake.run(f"ALTER TABLE t {change}").fails("BAD_REQUEST", "keys of the map m")
+    assert [field.name for field in lake.table().schema().find_type("m.value").fields] == ["a", "b"]
+
+
+def test_a_table_is_sorted_by_nothing_inside_a_list(lake):
+    lake.run("CREATE TABLE t (a INT[]) SORTED BY (a.element)").fails("BAD_REQUEST", "inside a list")
+
+
+def test_a_column_cannot_become_required_while_a_branch_has_a_null_in_it(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS id, NULL::INT AS x")
+    lake.table().manage_snapshots().create_branch(lake.snapshot_id(), "audit").commit()
+    lake.sql("DELETE FROM t", "INSERT INTO t VALUES (2, 2)")
+    lake.run("ALTER TABLE t ALTER x SET NOT NULL").fails("BAD_REQUEST", "branch audit")
+    lake.table().manage_snapshots().remove_branch("audit").commit()
+    lake.sql("ALTER TABLE t ALTER x SET NOT NULL")
+    assert lake.table().schema().find_field("x").required
+
+
+def test_one_who_may_only_create_tables_makes_empty_ones(lake):
+    maker = lake.tenant.principal()
+    lake.tenant.grant(maker, "TABLE_CREATE", {"namespace": [lake.space]})
+    lake.run("CREATE TABLE filled AS SELECT 1 AS id", by=maker).fails("PERMISSION_DENIED", "TABLE_WRITE_DATA")
+    lake.run("CREATE TABLE empty (id INT)", by=maker)
+    assert lake.owner.names_in(lake.space) == ["empty"]

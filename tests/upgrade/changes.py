@@ -7,6 +7,13 @@ CHANGES = {
 }
 
 
+def with_stale_projections(answer):
+    """Each is built again when it is next read."""
+    return answer | {"projections": [each | {"state": "stale"} for each in answer["projections"]]}
+
+
 def expected_today(release, question):
     recorded = {key: question[key] for key in ("status", "answer") if key in question}
+    if (release, question.get("request")) == ("5a57911", "GET /api/v1/tenants/acme/projections"):
+        return recorded | {"answer": with_stale_projections(recorded["answer"])}
     return CHANGES.get((release, question.get("request") or question.get("sql")), recorded)

@@ -62,9 +62,7 @@ class SchemaChange {
     }
     if (schema_ == table_.current_schema()) return {};
     TableCommit commit = or_raise(iceberg::commit_of_schema(table_, schema_));
-    if (relies_on_rows_)
-      commit.requirements.emplace_back(
-          iceberg::AssertRefSnapshotId{std::string(iceberg::main_branch), table_.current_snapshot_id()});
+    commit.requirements.append_range(unchanged_);
     return commit;
   }
 
@@ -136,22 +134,29 @@ class SchemaChange {
     field.type = wanted;
   }
 
-  /// Readers trust it for every file, deleted rows included.
+  /// Readers trust it for every file on every branch, deleted rows included.
   void require(Field& field) {
-    for (const iceberg::TaskPtr& task : statement_.select(source_, {})->tasks()) {
-      if (field.required || task->data.file.count(iceberg::ContentFile::Part::null_counts, field.id) == 0) continue;
-      raise(bad_request("{} cannot be NOT NULL: a file of the table has a null in it, or no count of its nulls",
-                        field.name));
+    if (std::exchange(field.required, true)) return;
+    iceberg::Manifests manifests = source_->table.files->manifests();
+    unchanged_.emplace_back(
+        iceberg::AssertRefSnapshotId{std::string(iceberg::main_branch), table_.current_snapshot_id()});
+    for (const auto& [name, ref] : table_.refs) {
+      if (ref.is_tag) continue;
+      if (name != iceberg::main_branch) unchanged_.emplace_back(iceberg::AssertRefSnapshotId{name, ref.snapshot_id});
+      for (const iceberg::TaskPtr& task :
+           or_raise(plan_tasks(scan_of(table_, table_.find_snapshot(ref.snapshot_id)), manifests))) {
+        if (task->data.file.count(iceberg::ContentFile::Part::null_counts, field.id) == 0) continue;
+        raise(bad_request("{} cannot be NOT NULL: a file on the branch {} has a null in it, or no count of its nulls",
+                          field.name, name));
+      }
     }
-    field.required = true;
-    relies_on_rows_ = true;
   }
 
   Statement& statement_;
   const std::shared_ptr<Source>& source_;
   const iceberg::TableMetadata& table_;
   iceberg::Schema schema_;
-  bool relies_on_rows_ = false;
+  std::vector<iceberg::TableRequirement> unchanged_;  ///< the branches on whose rows the change relies
 };
 
 TableCommit commit_of_properties(Properties properties) {

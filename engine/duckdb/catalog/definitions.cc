@@ -44,7 +44,10 @@ iceberg::Derivation derivation_from(const iceberg::TableMetadata& table, const d
                     key.ToString()));
   }
   std::vector<Field> fields = table.current_schema().fields;
-  return {require_field(fields, column->Cast<duckdb::ColumnRefExpression>().ColumnNames()).id, *parsed};
+  const std::int32_t id = require_field(fields, column->Cast<duckdb::ColumnRefExpression>().ColumnNames()).id;
+  if (!path_to(fields, id))
+    raise(bad_request("{} is inside a list or a map, so a row has no one value of it", column->ToString()));
+  return {id, *parsed};
 }
 
 }  // namespace

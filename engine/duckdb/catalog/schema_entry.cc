@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "base/ids.h"
+#include "base/text.h"
 #include "engine/duckdb/catalog/alter.h"
 #include "engine/duckdb/catalog/definitions.h"
 #include "engine/duckdb/catalog/table_entry.h"
@@ -89,6 +90,8 @@ std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCa
         or_raise(new_table_metadata(request, Uuid().text(), "nowhere", system_clock().now_ms())));
   } else {
     staged = create_in(statement, schema, request);
+    if (!staged.files->check_writable())
+      raise(forbidden("Creating {} with rows needs TABLE_WRITE_DATA on its namespace", join(staged.name, ".")));
   }
   const iceberg::TableVersion version = current_version(*staged.metadata);
   return std::make_shared<Source>(std::move(staged), version, version.schema->fields, statement.files);

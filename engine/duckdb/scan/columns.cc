@@ -105,11 +105,12 @@ ColumnDefinitions definitions_of(std::span<const Field> fields, const Source& so
 
 void identify(ColumnDefinitions& columns, const Source& source, std::string_view path) {
   if (std::ranges::all_of(columns, [](const MultiFileColumnDefinition& each) { return each.identifier.IsNull(); })) {
-    if (!source.name_mapping) {
+    if (!source.name_mapping) raise(Failure(source.name_mapping.error()));
+    if (!*source.name_mapping) {
       raise(unprocessable("{} cannot be read: its columns have no ids, and the table has no property {}",
                           printable(path), iceberg::name_mapping_key));
     }
-    apply_mapping(columns, *source.name_mapping, duckdb::LogicalTypeId::STRUCT);
+    apply_mapping(columns, **source.name_mapping, duckdb::LogicalTypeId::STRUCT);
   }
   fill_in_ids(columns);
 }

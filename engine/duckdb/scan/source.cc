@@ -12,7 +12,7 @@ Source::Source(lake::Table of, iceberg::TableVersion at, std::vector<iceberg::Fi
       fields(std::move(read)),
       files(openable),
       whole(iceberg::scan_of(*table.metadata, version.snapshot)),
-      name_mapping(or_raise(iceberg::name_mapping_in(table.metadata->properties))) {}
+      name_mapping(iceberg::name_mapping_in(table.metadata->properties)) {}
 
 std::uint64_t Source::note_opened(const iceberg::TaskPtr& task) {
   const std::scoped_lock lock(mutex_);

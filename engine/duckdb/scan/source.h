@@ -32,7 +32,8 @@ class Source {
   const std::vector<iceberg::Field> fields;
   OpenableFiles& files;
   const iceberg::Scan whole;  ///< for its layouts and columns
-  const std::optional<std::vector<iceberg::MappedField>> name_mapping;
+  /// One that cannot be read fails only the files that need it.
+  const Result<std::optional<std::vector<iceberg::MappedField>>> name_mapping;
   Deletes deletes{*this};
 
   /// If set, it reads these in place of a snapshot.

@@ -36,7 +36,7 @@ bool casts_exactly(const duckdb::LogicalType& stored, const iceberg::Type& type)
     case TypeKind::float64: return stored.IsFloating();
     case TypeKind::decimal: return id == LogicalTypeId::DECIMAL && duckdb::DecimalType::GetScale(stored) <= type.scale;
     case TypeKind::date: return id == LogicalTypeId::DATE;
-    case TypeKind::time:
+    case TypeKind::time: return id == LogicalTypeId::TIME || id == LogicalTypeId::TIME_TZ;
     case TypeKind::timestamp:
     case TypeKind::timestamptz:
     case TypeKind::timestamp_ns:
@@ -45,6 +45,9 @@ bool casts_exactly(const duckdb::LogicalType& stored, const iceberg::Type& type)
     case TypeKind::uuid:
     case TypeKind::fixed:
     case TypeKind::binary: return id == LogicalTypeId::BLOB || id == LogicalTypeId::UUID;
+    case TypeKind::structure: return id == LogicalTypeId::STRUCT;
+    case TypeKind::list: return id == LogicalTypeId::LIST;
+    case TypeKind::map: return id == LogicalTypeId::MAP;
     default: return true;
   }
 }
