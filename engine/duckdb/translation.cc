@@ -59,7 +59,7 @@ class Qualifier {
 
   Result<void> run(const Parsed& parsed, const Contents& contents) {
     for (TableUse use : contents.tables) {
-      if (use.position >= text_.original().size()) use.position = position_of(use.name, contents);
+      if (use.position >= text_.original().size()) use.position = position_of(use, contents);
       CARBON_TRY(qualify(use));
     }
     if (!parsed.target.empty()) CARBON_TRY(qualify_target(parsed));
@@ -103,10 +103,11 @@ class Qualifier {
   }
 
   /// The parser keeps none for the table of a DELETE, a MERGE or a DESCRIBE.
-  std::size_t position_of(const Name& table, const Contents& contents) const {
+  std::size_t position_of(const TableUse& use, const Contents& contents) const {
     const auto found = std::ranges::find_if(text_.names(), [&](const Text::Dotted& name) {
       const std::string& word = name.word_before;
-      return name.parts == table && !std::ranges::contains(contents.tables, name.starts.front(), &TableUse::position) &&
+      return name.parts == use.name && (use.is_target || word != "into") &&
+             !std::ranges::contains(contents.tables, name.starts.front(), &TableUse::position) &&
              (describes(word) || std::ranges::contains(std::array{"from", "into", "truncate", "table"}, word));
     });
     return found != text_.names().end() ? found->starts.front() : text_.original().size();

@@ -78,6 +78,7 @@ Result<json::Object> health_of(const Site& site, bool has_spark) {
       {"faults", json::Object{{"misplaced_deletes", faults.misplaced_deletes},
                               {"wrong_bounds", faults.wrong_bounds},
                               {"misplaced_rows", faults.misplaced_rows},
+                              {"wrong_types", faults.wrong_types},
                               {"wrong_summaries", faults.wrong_summaries}}},
       {"policy", upkeep::to_json(site.policy)},
       {"advice", advice_on(findings, site, has_spark)}};

@@ -21,6 +21,7 @@ std::string describe(const iceberg::Faults::Counts& faults) {
   add(faults.misplaced_deletes, "delete files in the wrong partition");
   add(faults.wrong_bounds, "data files with a wrong bound");
   add(faults.misplaced_rows, "data files whose partition may be wrong");
+  add(faults.wrong_types, "data files that store a fixed as a binary");
   add(faults.wrong_summaries, "wrong summaries");
   return join(parts, ", ");
 }

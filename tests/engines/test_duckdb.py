@@ -7,6 +7,8 @@ from harness.plans import health, maintain
 from harness.proxies import LostAnswers
 from harness.repairs import assert_right_through_the_door, faults_in, is_right_in_pyiceberg
 from harness.tenant import ids_in
+from pyiceberg.schema import Schema
+from pyiceberg.types import FixedType, NestedField
 from upgrade.damage import CASES
 
 
@@ -71,3 +73,12 @@ def test_health_finds_what_duckdb_damages_and_maintain_repairs_it(owner, duckdb_
     assert is_right_in_pyiceberg(owner, "s.t", case)
     assert_right_through_the_door(owner, "s.t", case)
     assert duckdb_as(owner, "SELECT id FROM carbon.s.t ORDER BY id") == [(id,) for id in case.ids]
+
+
+def test_a_fixed_that_duckdb_stores_as_a_binary_is_written_again(owner, duckdb_as):
+    ok(owner.create_namespace("s"))
+    table = owner.catalog().create_table("s.t", Schema(NestedField(1, "f", FixedType(3))))
+    duckdb_as(owner, "INSERT INTO carbon.s.t VALUES ('abc')")
+    assert faults_in(owner, "s.t") == {"wrong_types"}
+    assert maintain(owner, "s.t")["repair"]["files_added"] == 1
+    assert (faults_in(owner, "s.t"), table.refresh().scan().to_arrow()["f"].to_pylist()) == (set(), [b"abc"])

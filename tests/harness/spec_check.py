@@ -39,6 +39,8 @@ def specification():
     schemas = document["components"]["schemas"]
     # Every integer is also a long, a float and a double, so none can be exactly one of them.
     schemas["PrimitiveTypeValue"]["anyOf"] = schemas["PrimitiveTypeValue"].pop("oneOf")
+    # "variant" is also a primitive type's name.
+    schemas["Type"]["anyOf"] = schemas["Type"].pop("oneOf")
     # A partition's value can be null, and Java writes it so.
     partition = schemas["ContentFile"]["properties"]["partition"]
     partition["items"] = {"anyOf": [partition["items"], {"type": "null"}]}

@@ -389,8 +389,8 @@ def test_sql(reader):
     assert ok(admin.api("GET", path))["result"]["data_array"] == [["5000"]]
 
 
-def test_engine(reader):
-    assert cells(reader.run("shop.visits"))[-1] == ["2", "/pay", "1"]
+def test_engine(shop):
+    assert cells(shop.run("shop.visits"))[-1] == ["2", "/pay", "1"]
 
 
 def test_storage(reader, minio, keep):

@@ -700,4 +700,19 @@ def test_a_name_mapping_that_cannot_be_read_fails_only_the_files_that_need_it(la
 
 def test_an_alias_can_stand_before_its_table(lake):
     lake.sql("CREATE TABLE t AS SELECT 1 AS id")
-    assert lake.rows(f"SELECT t.id, b.id FROM t: t JOIN b: {lake.name()} USING (id)") == [(1, 1)]
+    assert lake.rows(f"SELECT t.id, b.id AS other FROM t: t JOIN b: {lake.name()} USING (id)") == [(1, 1)]
+
+
+def test_a_default_deep_in_a_struct_does_not_show_where_the_struct_is_null(lake):
+    rows = "VALUES (1, {p: {a: 1}}), (2, {p: NULL}), (3, NULL)"
+    lake.sql(f"CREATE TABLE t WITH ('format-version' = 3) AS FROM ({rows}) AS v(id, s)")
+    lake.sql("ALTER TABLE t ADD COLUMN s.p.b INT DEFAULT 7")
+    assert lake.rows("SELECT id, s.p.b FROM t") == [(1, 7), (2, None), (3, None)]
+    assert lake.ids("WHERE s.p.b = 7") == [1]
+
+
+def test_a_row_that_is_deleted_by_value_causes_no_error(lake):
+    lake.sql("CREATE TABLE t AS FROM (VALUES (1, '1'), (2, 'no number'), (3, '3')) AS v(id, v)")
+    lake.run("FROM t WHERE v::INT > 1").fails("BAD_REQUEST", "no number")
+    lake.commit(lake.equality_delete({"id": [2]}))
+    assert lake.ids("WHERE v::INT > 1") == [3]

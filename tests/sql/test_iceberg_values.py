@@ -327,3 +327,15 @@ def test_sql_has_the_transforms_of_the_specification(lake):
     assert lake.sql(f"SELECT {truncated}") == [["-10", "áb", "10.50"]]
     lake.run("SELECT iceberg_bucket(0, 34)").fails("BAD_REQUEST", "at least 1")
     lake.run("SELECT iceberg_bucket(2, 1.5::DOUBLE)").fails("BAD_REQUEST", "DOUBLE")
+
+
+@pytest.mark.parametrize("year", [2020, 1950])
+def test_the_last_nanosecond_of_a_year_is_in_that_year(lake, year):
+    last = f"'{year}-12-31 23:59:59.999999999'::TIMESTAMP_NS"
+    lake.sql(f"CREATE TABLE t WITH ('format-version' = 3) AS SELECT 1 AS id, {last} AS x")
+    day, time = f"{year}-12-31", "23:59:59.999999"
+    parts = "year(x), x::DATE, x::TIME, x::TIMESTAMP, x::TIMESTAMPTZ"
+    assert lake.sql(f"SELECT {parts} FROM t") == [[str(year), day, time, f"{day}T{time}", f"{day}T{time}Z"]]
+    lake.assert_filters(
+        f"year(x) = {year}", f"x::DATE = '{day}'", f"x::TIMESTAMP = '{day} {time}'", f"x::DATE > '{day}'"
+    )

@@ -543,3 +543,17 @@ def test_one_who_may_only_create_tables_makes_empty_ones(lake):
     lake.run("CREATE TABLE filled AS SELECT 1 AS id", by=maker).fails("PERMISSION_DENIED", "TABLE_WRITE_DATA")
     lake.run("CREATE TABLE empty (id INT)", by=maker)
     assert lake.owner.names_in(lake.space) == ["empty"]
+
+
+def test_a_table_can_be_inserted_into_itself(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS id", "INSERT INTO t TABLE t")
+    assert lake.ids() == [1, 1]
+
+
+def test_equality_deletes_count_against_the_memory_of_a_statement(own_server):
+    lake = Lake(own_server("--duckdb-memory-bytes", str(64 * MIB)))
+    lake.sql("CREATE TABLE t AS FROM range(-1, 2) AS r(id)")
+    lake.commit(lake.equality_delete({"id": range(1, 100_000)}))
+    assert lake.ids() == [-1, 0]
+    lake.commit(lake.equality_delete({"id": range(1_000_000)}))
+    lake.run("FROM t").fails("RESOURCE_EXHAUSTED")

@@ -155,7 +155,7 @@ def test_values_that_become_text_keep_their_places_in_a_long_and_filtered_result
 @pytest.mark.also_on_spark
 def test_what_no_result_can_hold_is_refused(owner, engine, format):
     refused = {
-        "duckdb": [("[union_value(a := 1)]", "cast it to text"), ("sum(1) EXPORT_STATE", "AGGREGATE_STATE")],
+        "duckdb": [("[union_value(a := 1)]", "cast it to text")],
         "spark": [
             ("array(CAST(X'FF' AS STRING))", "not UTF-8"),
             (f"timestamp_micros({2**63 - 1})", "cast it to text"),

@@ -84,7 +84,8 @@ CASES = {
         "misplaced_rows",
         [
             f"CREATE TABLE {{}} (id INT, ts TIMESTAMP_NS) PARTITIONED BY (day(ts)) {V3}",
-            "INSERT INTO {} VALUES (1, '1950-06-01 12:00'), (2, '1950-06-01 13:00'), (3, '1969-12-31 23:00'), (4, '2024-01-01')",
+            "INSERT INTO {} VALUES (1, '1950-06-01 12:00'), (2, '1950-06-01 13:00'),"
+            " (3, '1969-12-31 23:00'), (4, '2024-01-01')",
             "DELETE FROM {} WHERE id = 2",
         ],
         [1, 3, 4],

@@ -5,6 +5,7 @@
 #include <duckdb/execution/expression_executor.hpp>
 #include <duckdb/function/create_sort_key.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/storage/buffer_manager.hpp>
 
 #include "base/text.h"
 #include "engine/duckdb/raise.h"
@@ -17,6 +18,9 @@ namespace {
 
 using iceberg::Positions;
 using Part = iceberg::ContentFile::Part;
+
+/// What an entry of the map takes beside its key's text.
+constexpr std::size_t bytes_per_key = 80;
 
 /// Equal rows get equal bytes, and null equals null.
 void for_each_key(duckdb::DataChunk& keys, const auto& visit) {
@@ -65,6 +69,8 @@ std::map<std::string, Positions, std::less<>> read_positions(duckdb::ClientConte
 
 }  // namespace
 
+DeletedValues::~DeletedValues() { memory_.FreeReservedMemory(reserved_bytes_); }
+
 void DeletedValues::read(duckdb::ClientContext& context, Source& source, const iceberg::TableFile& deletes) {
   const std::unique_lock lock(mutex_);
   if (files_.contains(deletes.file.path())) return;
@@ -78,10 +84,14 @@ void DeletedValues::read(duckdb::ClientContext& context, Source& source, const i
     expressions.push_back(field_of(context, std::move(whole), path));
   }
   read_file(context, source, deletes, fields, [&](duckdb::DataChunk& rows) {
+    std::size_t bytes = 0;
     for_each_key(*evaluated(context, expressions, rows), [&](duckdb::idx_t, std::string key) {
-      std::int64_t& last = last_deleted_[std::move(key)];
-      last = std::max(last, deletes.file.sequence_number.value());
+      const auto [entry, is_new] = last_deleted_.try_emplace(std::move(key));
+      entry->second = std::max(entry->second, deletes.file.sequence_number.value());
+      if (is_new) bytes += bytes_per_key + entry->first.size();
     });
+    memory_.ReserveMemory(bytes);
+    reserved_bytes_ += bytes;
   });
   files_.emplace(deletes.file.path());
 }
@@ -132,7 +142,8 @@ std::set<const DeletedValues*> Deletes::values_in(duckdb::ClientContext& context
         values_
             .try_emplace(
                 {deletes->spec_id, std::string(file.part(Part::partition)), std::string(file.part(Part::equality_ids))},
-                std::ranges::to<std::vector<std::int32_t>>(file.numbers(Part::equality_ids)))
+                std::ranges::to<std::vector<std::int32_t>>(file.numbers(Part::equality_ids)),
+                duckdb::BufferManager::GetBufferManager(context))
             .first->second;
     lock.unlock();
     values.read(context, source_, *deletes);

@@ -9,6 +9,7 @@
 #include "iceberg/scan/tasks.h"
 
 namespace duckdb {
+class BufferManager;
 class ClientContext;
 class DataChunk;
 struct SelectionVector;
@@ -21,7 +22,11 @@ class Source;
 /// The values that some equality delete files name, which have the same columns and the same partition.
 class DeletedValues {
  public:
-  explicit DeletedValues(std::vector<std::int32_t> ids) : field_ids(std::move(ids)) {}
+  /// They count against DuckDB's limit on memory.
+  DeletedValues(std::vector<std::int32_t> ids, duckdb::BufferManager& memory)
+      : field_ids(std::move(ids)), memory_(memory) {}
+  DeletedValues(const DeletedValues&) = delete;
+  ~DeletedValues();
 
   /// Unless it has been read.
   void read(duckdb::ClientContext& context, Source& source, const iceberg::TableFile& deletes);
@@ -32,6 +37,8 @@ class DeletedValues {
   const std::vector<std::int32_t> field_ids;
 
  private:
+  duckdb::BufferManager& memory_;
+  std::size_t reserved_bytes_ = 0;
   mutable std::shared_mutex mutex_;
   std::set<std::string, std::less<>> files_;
   std::unordered_map<std::string, std::int64_t> last_deleted_;  ///< the highest sequence number, by key

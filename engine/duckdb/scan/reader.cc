@@ -6,6 +6,8 @@
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
+#include <duckdb/planner/filter/expression_filter.hpp>
+#include <duckdb/planner/table_filter_set.hpp>
 
 #include <ranges>
 
@@ -47,10 +49,49 @@ class OpenFile final : public duckdb::DeleteFilter {
     return kept;
   }
 
+  /// Cuts the rows down to those that pass `by_value` and `late_filters`, and gives whether any does.
+  bool keep_live(duckdb::ClientContext& context, duckdb::DataChunk& rows) const {
+    const auto keep = [&](const auto& select) {
+      duckdb::SelectionVector live(rows.size());
+      const idx_t count = select(live);
+      if (count > 0 && count < rows.size()) rows.Slice(live, count);
+      return count > 0;
+    };
+    const auto by_keys = [&](const ByValue& each) {
+      return keep([&](auto& live) {
+        return each.values->select_live(*evaluated(context, each.keys, rows), *task->data.file.sequence_number, live);
+      });
+    };
+    const auto by_filter = [&](const ExpressionPtr& filter) {
+      return keep(
+          [&](auto& live) { return duckdb::ExpressionExecutor(context, *filter).SelectExpression(rows, live); });
+    };
+    return std::ranges::all_of(by_value, by_keys) && std::ranges::all_of(late_filters, by_filter);
+  }
+
   const iceberg::TaskPtr task;
   const iceberg::Positions deleted;
   std::vector<ByValue> by_value;
+  duckdb::vector<ExpressionPtr> late_filters;  ///< over the same, for the rows that those leave
 };
+
+struct SplitFilters {
+  duckdb::unique_ptr<duckdb::TableFilterSet> early;  ///< null if none is late
+  std::map<idx_t, const duckdb::TableFilter*> late;  ///< by their column's place
+};
+
+SplitFilters split_filters(duckdb::optional_ptr<duckdb::TableFilterSet> filters, const auto& is_late) {
+  SplitFilters parts;
+  if (!filters) return parts;
+  for (const auto& entry : std::as_const(*filters)) {
+    const auto& filter = duckdb::ExpressionFilter::GetExpressionFilter(entry.Filter(), "an Iceberg scan");
+    if (!is_late(entry.GetIndex(), *filter.expr)) continue;
+    if (!parts.early) parts.early = filters->Copy();
+    parts.early->RemoveFilterByColumnIndex(entry.GetIndex());
+    parts.late.emplace(entry.GetIndex(), &filter);
+  }
+  return parts;
+}
 
 ExpressionPtr bigint(std::int64_t number) {
   return duckdb::make_uniq<duckdb::BoundConstantExpression>(duckdb::Value::BIGINT(number));
@@ -158,11 +199,20 @@ class TableReader final : public duckdb::MultiFileReader {
       for (const std::int32_t id : values->field_ids) read_whole(columns, path_to(fields, id).value());
     }
     std::set<idx_t> widened;
-    for (idx_t column = 0; column < fields.size(); ++column) {
+    for (ColumnIndex& asked_for : columns) {
+      const idx_t column = asked_for.GetPrimaryIndex();
+      if (asked_for.IsVirtualColumn() || !lacks_a_field(fields[column], reader.columns)) continue;
+      // If it reads none of a struct's stored fields, DuckDB gives the others their defaults where the struct is null.
+      asked_for = ColumnIndex(column);
       if (restore_a_field(fields[column], reader.columns, source())) widened.insert(column);
     }
-    const duckdb::ReaderInitializeType outcome = MultiFileReader::InitializeReader(
-        data, bound, definitions_of(fields, source(), &task->data), columns, filters, context, scan);
+    // DuckDB cannot filter a widened column, and a row that is deleted by value must cause no error.
+    const auto [early, late] = split_filters(filters, [&](idx_t place, const duckdb::Expression& filter) {
+      return widened.contains(asked[place].GetPrimaryIndex()) || (!by_value.empty() && filter.CanThrow());
+    });
+    const duckdb::ReaderInitializeType outcome =
+        MultiFileReader::InitializeReader(data, bound, definitions_of(fields, source(), &task->data), columns,
+                                          early ? early.get() : filters, context, scan);
     if (outcome != duckdb::ReaderInitializeType::INITIALIZED) return outcome;
 
     for (const DeletedValues* values : by_value) {
@@ -178,7 +228,9 @@ class TableReader final : public duckdb::MultiFileReader {
       value =
           duckdb::BoundCastExpression::AddCastToType(context, std::move(value), bound.types[column.GetPrimaryIndex()]);
     }
-    if (file.deleted.size() == 0 && by_value.empty()) reader.deletion_filter.reset();
+    for (const auto& [place, filter] : late)
+      file.late_filters.push_back(filter->ToExpression(*data.expressions[place]));
+    if (file.deleted.size() == 0 && by_value.empty() && late.empty()) reader.deletion_filter.reset();
     return outcome;
   }
 
@@ -196,13 +248,7 @@ class TableReader final : public duckdb::MultiFileReader {
                      duckdb::DataChunk& output, duckdb::ExpressionExecutor& executor,
                      duckdb::optional_ptr<duckdb::MultiFileReaderGlobalState> state) override {
     if (const auto* file = static_cast<const OpenFile*>(reader.deletion_filter.get())) {
-      for (const auto& [values, keys] : file->by_value) {
-        duckdb::SelectionVector live(stored.size());
-        const idx_t count =
-            values->select_live(*evaluated(context, keys, stored), *file->task->data.file.sequence_number, live);
-        if (count == 0) return output.Reset();
-        if (count < stored.size()) stored.Slice(live, count);
-      }
+      if (!file->keep_live(context, stored)) return output.Reset();
       output.SetChildCardinality(stored.size());
     }
     MultiFileReader::FinalizeChunk(context, bound, reader, data, stored, output, executor, state);

@@ -103,14 +103,6 @@ duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
     return duckdb::optional_ptr<duckdb::TableCatalogEntry>(selection_in(*bound).source->entry);
   };
   function.statistics = column_statistics;
-  // A file's struct may be read with a field more than the filter knows: see restore_a_field().
-  function.supports_pushdown_type = [](const FunctionData& bound, duckdb::idx_t column) {
-    const Source& source = *selection_in(bound).source;
-    const bool is_nested = column < source.fields.size() && source.fields[column].type.is_nested();
-    if (is_nested && source.table.metadata->schemas.size() > 1) return false;
-    const auto parquet = scan_functions->parquet.supports_pushdown_type;
-    return parquet == nullptr || parquet(bound, column);
-  };
   function.to_string = [](duckdb::TableFunctionToStringInput& input) {
     Selection& selection = selection_in(*input.bind_data);
     duckdb::InsertionOrderPreservingMap<std::string> lines;

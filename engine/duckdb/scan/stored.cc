@@ -24,6 +24,13 @@ void each_stored(const ColumnDefinitions& columns, const Source& source, const a
   }
 }
 
+/// Null if it is not among them.
+const ColumnDefinitions* stored_below(const Field& field, const ColumnDefinitions& stored) {
+  const auto column = std::ranges::find(stored, field.id, &MultiFileColumnDefinition::GetIdentifierFieldId);
+  if (column == stored.end()) return nullptr;
+  return column->type.id() == LogicalTypeId::MAP ? &column->children.at(0).children : &column->children;
+}
+
 /// A number that does not fit fails in the cast itself.
 bool casts_exactly(const duckdb::LogicalType& stored, const iceberg::Type& type) {
   const LogicalTypeId id = stored.id();
@@ -72,12 +79,17 @@ void check_types(const ColumnDefinitions& stored, const Source& source, std::str
   });
 }
 
+bool lacks_a_field(const Field& field, const ColumnDefinitions& stored) {
+  const ColumnDefinitions* below = field.type.is_nested() ? stored_below(field, stored) : nullptr;
+  return below != nullptr && std::ranges::any_of(field.type.fields, [&](const Field& inner) {
+           return stored_below(inner, *below) == nullptr || lacks_a_field(inner, *below);
+         });
+}
+
 bool restore_a_field(Field& field, const ColumnDefinitions& stored, const Source& source) {
-  if (field.type.is_primitive()) return false;
-  const auto column = std::ranges::find(stored, field.id, &MultiFileColumnDefinition::GetIdentifierFieldId);
-  if (column == stored.end()) return false;
-  const ColumnDefinitions& inner =
-      column->type.id() == LogicalTypeId::MAP ? column->children.at(0).children : column->children;
+  const ColumnDefinitions* below = field.type.is_nested() ? stored_below(field, stored) : nullptr;
+  if (below == nullptr) return false;
+  const ColumnDefinitions& inner = *below;
   bool has_restored = false;
   for (Field& each : field.type.fields) has_restored = restore_a_field(each, inner, source) || has_restored;
   const auto is_kept = [&](const MultiFileColumnDefinition& each) {

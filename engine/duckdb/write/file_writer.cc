@@ -9,18 +9,13 @@
 #include "engine/duckdb/types.h"
 #include "engine/duckdb/write/measure.h"
 #include "iceberg/avro/decoder.h"
+#include "iceberg/scan/duckdb_quirks.h"
 
 namespace carbon::engine::duck {
 namespace {
 
 /// DuckDB reads a file in parallel by its row groups, and writes its own in this size.
 constexpr duckdb::idx_t max_group_rows = 122'880;
-
-bool has_fixed(std::span<const iceberg::Field> fields) {
-  return std::ranges::any_of(fields, [](const iceberg::Field& field) {
-    return field.type.kind == iceberg::TypeKind::fixed || has_fixed(field.type.fields);
-  });
-}
 
 }  // namespace
 

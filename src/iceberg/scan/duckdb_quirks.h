@@ -1,5 +1,8 @@
 #pragma once
 
+#include <algorithm>
+#include <span>
+
 #include "iceberg/scan/content_file.h"
 #include "iceberg/transform.h"
 
@@ -20,6 +23,12 @@ inline bool may_be_from_duckdb(const ContentFile& file) {
 /// It writes bounds of these in the wrong unit.
 inline bool has_nanoseconds(const Type& type) {
   return type.kind == TypeKind::timestamp_ns || type.kind == TypeKind::timestamptz_ns;
+}
+
+/// DuckDB's Parquet writer stores a `fixed` as a binary.
+inline bool has_fixed(std::span<const Field> fields) {
+  return std::ranges::any_of(
+      fields, [](const Field& field) { return field.type.kind == TypeKind::fixed || has_fixed(field.type.fields); });
 }
 
 /// Whether any partition value that it gives for the transform may be wrong. Its days and hours before 1970 can also

@@ -48,7 +48,9 @@ bool metrics_prove(const ContentFile& file, const PartitionField& field, const T
 class Inspection {
  public:
   Inspection(const TableMetadata& table, Manifests& manifests)
-      : scan_(scan_of(table, table.current_snapshot())), manifests_(manifests) {}
+      : scan_(scan_of(table, table.current_snapshot())),
+        has_fixed_(has_fixed(table.current_schema().fields)),
+        manifests_(manifests) {}
 
   Result<Faults> run(const Snapshot& snapshot) && {
     CARBON_ASSIGN(const ListPtr list, manifests_.list_of(&snapshot));
@@ -85,6 +87,10 @@ class Inspection {
         check_deletes_of(file, spec_id, partition);
         check_partition(file, *layout, partition);
         check_bounds(file, spec_id);
+        if (has_fixed_ && may_be_from_duckdb(file)) {
+          faults_.to_rewrite.emplace(file.path());
+          ++faults_.counts.wrong_types;
+        }
         continue;
       }
       ++delete_files_;
@@ -151,6 +157,7 @@ class Inspection {
   }
 
   const Scan scan_;
+  const bool has_fixed_;
   Manifests& manifests_;
   std::multimap<std::string, Placed, std::less<>> deletes_;  ///< by the path of their data file
   std::int64_t delete_files_ = 0;

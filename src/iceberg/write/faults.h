@@ -11,9 +11,12 @@ struct Faults {
     std::int64_t misplaced_deletes = 0;  ///< position delete files that are not in their data file's partition
     std::int64_t wrong_bounds = 0;       ///< data files
     std::int64_t misplaced_rows = 0;     ///< data files whose rows may belong in other partitions
+    std::int64_t wrong_types = 0;        ///< data files that have a `fixed` as a binary
     std::int64_t wrong_summaries = 0;    ///< of manifests in the list, and the snapshot's own
 
-    std::int64_t total() const { return misplaced_deletes + wrong_bounds + misplaced_rows + wrong_summaries; }
+    std::int64_t total() const {
+      return misplaced_deletes + wrong_bounds + misplaced_rows + wrong_types + wrong_summaries;
+    }
   };
 
   Counts counts;
