@@ -35,7 +35,7 @@ bool cast_by(duckdb::Vector& source, duckdb::Vector& result, duckdb::idx_t count
 
 }  // namespace
 
-void floor_nanoseconds(Connection& connection) {
+void floor_nanoseconds(duckdb::DatabaseInstance& database) {
   using enum duckdb::LogicalTypeId;
   const auto floors = std::to_array<std::pair<duckdb::LogicalTypeId, duckdb::cast_function_t>>({
       {TIMESTAMP, cast_by<in_units<std::int64_t, 1000>>},
@@ -43,7 +43,7 @@ void floor_nanoseconds(Connection& connection) {
       {DATE, cast_by<in_units<std::int32_t, 1000 * micros_in_day>>},
       {TIME, cast_by<time_of_day>},
   });
-  duckdb::CastFunctionSet& casts = duckdb::CastFunctionSet::Get(connection.database());
+  duckdb::CastFunctionSet& casts = duckdb::CastFunctionSet::Get(database);
   for (const duckdb::LogicalTypeId source : {TIMESTAMP_NS, TIMESTAMP_TZ_NS}) {
     for (const auto& [target, cast] : floors)
       casts.RegisterCastFunction(source, target, duckdb::BoundCastInfo(cast),

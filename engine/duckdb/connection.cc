@@ -5,7 +5,9 @@
 #include <duckdb/main/client_context.hpp>
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
+#include <duckdb/main/extension_helper.hpp>
 
+#include "engine/duckdb/casts.h"
 #include "engine/duckdb/parser.h"
 
 namespace carbon::engine::duck {
@@ -36,7 +38,11 @@ Result<std::unique_ptr<Connection>> Connection::open(const Properties& settings)
   try {
     duckdb::DBConfig config;
     for (const auto& [key, value] : settings) config.SetOptionByName(duckdb::Identifier(key), duckdb::Value(value));
+    // Of two casts between the same types, the first one counts. These extensions are part of the library.
+    config.options.load_extensions = false;
     duckdb::DuckDB database(nullptr, &config);
+    floor_nanoseconds(*database.instance);
+    duckdb::ExtensionHelper::LoadAllExtensions(database);
     auto opened = std::make_unique<Connection>();
     opened->connection_ = std::make_unique<duckdb::Connection>(database);
     return opened;

@@ -18,7 +18,8 @@ constexpr std::int64_t small_file_bytes = 256 * kib;
 
 class Object final : public FileHandle {
  public:
-  Object(duckdb::FileSystem& system, const std::string& name, duckdb::FileOpenFlags how, OpenableFiles::File opened)
+  Object(duckdb::FileSystem& system, const std::string& name, const duckdb::FileOpenFlags& how,
+         OpenableFiles::File opened)
       : FileHandle(system, name, how), file(std::move(opened)) {
     if (how.OpenForWriting()) upload_.emplace(*file.table, name);
   }

@@ -1,7 +1,6 @@
 #include "engine/duckdb/setup.h"
 
 #include "base/text.h"
-#include "engine/duckdb/casts.h"
 #include "engine/duckdb/catalog/catalog.h"
 #include "engine/duckdb/foreign_scan.h"
 #include "engine/duckdb/scan/scan.h"
@@ -25,7 +24,6 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   bound_spill(*connection, setup);
   add_file_system(*connection, files);
   add_scan_function(*connection);
-  floor_nanoseconds(*connection);
   add_transform_functions(*connection);
   add_foreign_function(*connection, foreign);
   CARBON_TRY(set_user(*connection, setup.user));

@@ -188,7 +188,7 @@ Result<Parsed> parse_or_repair(const Text& text) {
 /// The one check that counts, since it is of the very text that runs.
 Result<Contents> check_inside_box(const std::string& sql) {
   CARBON_ASSIGN(const Parsed parsed, parse(sql));
-  CARBON_ASSIGN(const Contents contents, inspect(parsed, Author::translation));
+  CARBON_ASSIGN(Contents contents, inspect(parsed, Author::translation));
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
   if (!parsed.target.empty()) names.push_back(parsed.target);
   for (const Name& name : names) {

@@ -39,7 +39,7 @@ Result<bool> repair_upgraded_tables(catalog::Catalog& catalog, sql::Junction& ju
     if (platform->setup().settings.paused) break;
     if (row[2].integer() > catalog.clock.now_ms()) continue;
     const catalog::TenantPtr tenant = platform->tenant(row[0].id<TenantId>());
-    const ObjectId table = row[1].id<ObjectId>();
+    const auto table = row[1].id<ObjectId>();
     const Result<bool> is_done = tenant ? look_at(catalog, junction, *tenant, table, still_wanted) : true;
     CARBON_TRY(still_wanted());
     if (!is_done) {

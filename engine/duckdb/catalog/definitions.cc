@@ -66,7 +66,8 @@ Field& require_field(std::vector<Field>& fields, std::span<const duckdb::Identif
 
 std::optional<std::string> default_from(duckdb::ClientContext& context, const Field& field,
                                         const duckdb::ParsedExpression* expression) {
-  const duckdb::Value value = expression != nullptr ? evaluate(context, *expression) : duckdb::Value();
+  if (expression == nullptr) return std::nullopt;
+  const duckdb::Value value = evaluate(context, *expression);
   if (value.IsNull()) return std::nullopt;
   if (field.type.kind >= iceberg::TypeKind::unknown)
     raise(bad_request("{} is a {}, so its default can only be null", field.name, name_of(field.type)));

@@ -41,7 +41,8 @@ bool casts_exactly(const duckdb::LogicalType& stored, const iceberg::Type& type)
     case TypeKind::int64: return stored.IsIntegral();
     case TypeKind::float32: return id == LogicalTypeId::FLOAT;
     case TypeKind::float64: return stored.IsFloating();
-    case TypeKind::decimal: return id == LogicalTypeId::DECIMAL && duckdb::DecimalType::GetScale(stored) <= type.scale;
+    case TypeKind::decimal:
+      return id == LogicalTypeId::DECIMAL && std::cmp_less_equal(duckdb::DecimalType::GetScale(stored), type.scale);
     case TypeKind::date: return id == LogicalTypeId::DATE;
     case TypeKind::time: return id == LogicalTypeId::TIME || id == LogicalTypeId::TIME_TZ;
     case TypeKind::timestamp:

@@ -85,6 +85,7 @@ std::shared_ptr<arrow::ArrayData> retyped(const std::shared_ptr<arrow::ArrayData
   return data;
 }
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): the two bases are those of Arrow's class
 class UploadStream final : public arrow::io::OutputStream {
  public:
   UploadStream(lake::TableFiles& files, const std::string& path) : upload(files, path) {}
