@@ -52,7 +52,7 @@ json::Value avro_type(const Type& type, std::int32_t id) {
     case TypeKind::int64:
     case TypeKind::float32:
     case TypeKind::float64:
-    case TypeKind::string: return std::string_view(name_of(type));
+    case TypeKind::string: return boost::json::string(name_of(type));
     case TypeKind::date: return json::Object{{"type", "int"}, {"logicalType", "date"}};
     case TypeKind::time: return json::Object{{"type", "long"}, {"logicalType", "time-micros"}};
     case TypeKind::timestamp:
