@@ -23,7 +23,6 @@ stage() {
   # shellcheck disable=SC2016
   patchelf --force-rpath --set-rpath '$ORIGIN' "$libraries"/*
   "$CARBON_TOOLCHAIN/bin/$(uname -m)-conda-linux-gnu-strip" --strip-debug "$1"/bin/*
-  # These are not patched, since the extensions are signed.
   cp "$CARBON_DUCKDB"/lib/* "$libraries/"
   cp -r "$root/LICENSE" "$root/README.md" "$root/CHANGELOG.md" "$root/docs" "$docs/"
   python "$root/tools/notices.py" "$CARBON_TOOLCHAIN" "${files[@]}" >"$docs/THIRD-PARTY.txt"

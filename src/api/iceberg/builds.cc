@@ -1,5 +1,4 @@
 #include "api/iceberg/answers.h"
-#include "api/iceberg/requests.h"
 #include "api/iceberg/resolve.h"
 #include "api/iceberg/routes.h"
 #include "projection/statement.h"
@@ -48,17 +47,6 @@ Answer commit(Call& call) {
                          Form::committed);
 }
 
-Answer commit_transaction(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_ASSIGN(const json::Array* changes, fields.required<const json::Array*>("table-changes"));
-  if (changes->size() != 1) return forbidden("A build writes only to its target");
-  CARBON_ASSIGN(const json::Fields one, json::Fields::of(changes->front(), "a table change"));
-  CARBON_ASSIGN(const catalog::TableName name, identifier_in(one, "identifier"));
-  CARBON_ASSIGN(const iceberg::TableCommit request, iceberg::parse_table_commit(changes->front()));
-  CARBON_TRY(projection::commit_for_build(call.context, name.leaf, request));
-  return http::empty_response();
-}
-
 }  // namespace build_handlers
 }  // namespace
 
@@ -81,7 +69,6 @@ void add_build_routes(http::Router& router, const Service& service) {
   door.add({"GET", table + "/credentials", "build.credentials", credentials});
   door.add({"POST", "/resolve", "build.load", resolve});
   door.add({"POST", table, "build.commit", commit});
-  door.add({"POST", "/transactions/commit", "build.commit", commit_transaction});
 }
 
 }  // namespace carbon::api::iceberg_rest
