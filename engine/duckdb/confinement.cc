@@ -74,6 +74,11 @@ Result<void> limit_files_and_ports(const Reach& reach) {
   const Descriptor ruleset(static_cast<int>(::syscall(create_ruleset, &handled, sizeof(handled), 0)));
   if (!ruleset) return refused("Landlock");
 
+  // A rule is on an inode, and /proc makes a new one whenever the kernel has dropped the file from its cache. DuckDB
+  // aborts if it cannot read this file, so it stays open.
+  constexpr const char* own_cgroup = "/proc/self/cgroup";
+  static const Descriptor kept_in_cache(::open(own_cgroup, O_PATH | O_CLOEXEC));
+
   Dl_info libc{};
   ::dladdr(::dlsym(RTLD_DEFAULT, "gnu_get_libc_version"), &libc);
   std::vector<fs::path> readable{fs::path(libc.dli_fname).parent_path(),
@@ -83,7 +88,7 @@ Result<void> limit_files_and_ports(const Reach& reach) {
                                  "/etc/nsswitch.conf",
                                  "/etc/resolv.conf",
                                  "/dev/urandom",
-                                 "/proc/self/cgroup",
+                                 own_cgroup,
                                  "/sys/fs/cgroup",
                                  "/sys/devices/system/cpu"};
   readable.append_range(reach.readable);

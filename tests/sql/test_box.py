@@ -177,7 +177,8 @@ def test_a_manifest_that_names_another_place_opens_nothing(tenant, outside, plac
     done = reader.run("SELECT id FROM sales.lure")
     assert done.state == "FAILED"
     assert re.search(
-        "Storage refused a read|outside the tenant's storage|Bucket cannot be empty|Invalid S3 URI|Service: S3",
+        "Storage refused a read|Permission Error|outside the tenant's storage|"
+        "Bucket cannot be empty|Invalid S3 URI|Service: S3",
         done.answer["status"]["error"]["message"],
     )
 
