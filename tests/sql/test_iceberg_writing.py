@@ -557,3 +557,12 @@ def test_equality_deletes_count_against_the_memory_of_a_statement(own_server):
     assert lake.ids() == [-1, 0]
     lake.commit(lake.equality_delete({"id": range(1_000_000)}))
     lake.run("FROM t").fails("RESOURCE_EXHAUSTED")
+
+
+def test_a_row_that_is_deleted_from_the_partition_of_nan_is_gone_for_pyiceberg(lake):
+    lake.sql(
+        "CREATE TABLE t (id INT, x FLOAT) PARTITIONED BY (x) WITH ('format-version' = 3)",
+        "INSERT INTO t VALUES (1, 'nan'), (2, 'nan')",
+        "DELETE FROM t WHERE id = 1",
+    )
+    assert lake.table().scan().to_arrow()["id"].to_pylist() == [2]

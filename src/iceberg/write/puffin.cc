@@ -1,5 +1,7 @@
 #include "iceberg/write/puffin.h"
 
+#include "iceberg/avro/decoder.h"
+
 namespace carbon::iceberg {
 namespace {
 
@@ -18,6 +20,11 @@ void PuffinWriter::add(const TableFile& data, const Positions& deleted) {
   parts[std::to_underlying(format)] = "PUFFIN";
   parts[std::to_underlying(partition)] = data.file.part(partition);
   parts[std::to_underlying(referenced_file)] = data.file.path();
+  // PyIceberg finds a vector's data file by these, or else by a partition, and a NaN there equals none.
+  for (const ContentFile::Part bounds : {lower_bounds, upper_bounds}) {
+    avro::append_long(parts[std::to_underlying(bounds)], deleted_path_id);
+    avro::append_bytes(parts[std::to_underlying(bounds)], data.file.path());
+  }
   ContentFile& vector = vectors_.emplace_back(ContentFile(), data.spec_id).file;
   vector.pack(parts);
   vector.content = Content::position_deletes;
