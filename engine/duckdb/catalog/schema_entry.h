@@ -3,6 +3,7 @@
 #include "engine/duckdb/statement.h"
 // After it:
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
+#include <duckdb/parser/parsed_data/create_table_info.hpp>
 
 namespace carbon::engine::duck {
 

@@ -1,9 +1,12 @@
 #include "engine/duckdb/catalog/table_entry.h"
 
+#include <duckdb/catalog/catalog.hpp>
 #include <duckdb/catalog/catalog_entry/schema_catalog_entry.hpp>
 #include <duckdb/parser/constraints/not_null_constraint.hpp>
 #include <duckdb/parser/expression/constant_expression.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_columnref_expression.hpp>
 #include <duckdb/planner/operator/logical_update.hpp>
 #include <duckdb/planner/tableref/bound_at_clause.hpp>
 #include <duckdb/storage/statistics/base_statistics.hpp>
@@ -14,6 +17,7 @@
 #include "engine/duckdb/scan/columns.h"
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/types.h"
+#include "engine/duckdb/write/defaults.h"
 #include "engine/duckdb/write/plans.h"
 
 namespace carbon::engine::duck {
@@ -32,6 +36,25 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   duckdb::TableFunction GetScanFunction(duckdb::ClientContext& context,
                                         duckdb::unique_ptr<duckdb::FunctionData>& bound) override {
     return bind_scan(context, source, bound);
+  }
+
+  duckdb::LogicalType GetExpectedTypeForInsert(const duckdb::ColumnDefinition& column) const override {
+    return type_with_defaults(catalog.GetDatabase(), source->fields.at(column.Oid()).type);
+  }
+
+  /// In spite of its name, it makes a column's value of the one that a write gives.
+  duckdb::unique_ptr<duckdb::Expression> GetDefaultExpressionForColumn(duckdb::ClientContext& context,
+                                                                       const duckdb::LogicalType& given,
+                                                                       const duckdb::LogicalType& wanted,
+                                                                       duckdb::ColumnBinding binding,
+                                                                       const duckdb::Expression&) const override {
+    // Two columns may have equal types but other defaults. DuckDB passes the column's own type.
+    duckdb::unique_ptr<duckdb::Expression> value = duckdb::make_uniq<duckdb::BoundColumnRefExpression>(given, binding);
+    for (const duckdb::ColumnDefinition& column : columns_.Logical()) {
+      if (&column.Type() != &wanted) continue;
+      value = duckdb::BoundCastExpression::AddCastToType(context, std::move(value), GetExpectedTypeForInsert(column));
+    }
+    return duckdb::BoundCastExpression::AddCastToType(context, std::move(value), wanted);
   }
 
   /// An update writes the whole row anew.
