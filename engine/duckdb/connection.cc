@@ -22,6 +22,11 @@ Rows::Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams)
 
 Result<duckdb::unique_ptr<duckdb::DataChunk>> Rows::next() {
   if (!stream_) return whole_->Fetch();
+  // Left to itself, Fetch() spins for as long as other threads have all the tasks.
+  for (auto state = stream_->ExecuteTask(); !duckdb::IsObservable(state); state = stream_->ExecuteTask()) {
+    if (state != duckdb::QueryResultState::NOT_READY) stream_->WaitForTask();
+  }
+  if (stream_->HasError()) return unprocessable("{}", stream_->GetError());
   duckdb::unique_ptr<duckdb::DataChunk> chunk = stream_->Fetch();
   // A stream that fails on its way just ends.
   if (stream_->HasError()) return unprocessable("{}", stream_->GetError());
