@@ -17,6 +17,28 @@ namespace {
 /// DuckDB reads a file in parallel by its row groups, and writes its own in this size.
 constexpr duckdb::idx_t max_group_rows = 122'880;
 
+bool has_field(std::span<const iceberg::Field> fields, const std::function<bool(const iceberg::Field&)>& is_it) {
+  return std::ranges::any_of(fields,
+                             [&](const auto& field) { return is_it(field) || has_field(field.type.fields, is_it); });
+}
+
+/// DuckDB has no type that it would store as a `fixed`. And it stores every nested field as optional, which PyIceberg
+/// cannot read where a list or a map has a null struct with a required field.
+bool needs_arrow(std::span<const iceberg::Field> fields) {
+  using enum iceberg::TypeKind;
+  const auto is_optional_with_required = [](const iceberg::Field& field) {
+    return field.type.kind == structure && !field.required && has_field(field.type.fields, &iceberg::Field::required);
+  };
+  const auto holds_such = [&](const iceberg::Field& field) {
+    return (field.type.kind == list || field.type.kind == map) &&
+           has_field(field.type.fields, is_optional_with_required);
+  };
+  const auto only_duckdb_writes = [](const iceberg::Field& field) {
+    return field.type.kind == variant || field.type.kind == geometry || field.type.kind == geography;
+  };
+  return has_fixed(fields) || (has_field(fields, holds_such) && !has_field(fields, only_duckdb_writes));
+}
+
 }  // namespace
 
 struct FileWriter::File {
@@ -38,7 +60,7 @@ FileWriter::FileWriter(duckdb::ClientContext& context, const Write& write, Kind 
     : context_(context),
       write_(write),
       kind_(std::move(kind)),
-      open_((has_fixed(kind_.fields) ? arrow_parquet : duckdb_parquet)(context, write, kind_.fields)),
+      open_((needs_arrow(kind_.fields) ? arrow_parquet : duckdb_parquet)(context, write, kind_.fields)),
       max_held_bytes_(duckdb::BufferManager::GetBufferManager(context).GetMaxMemory() / 8) {}
 
 RowGroup FileWriter::new_group() const {

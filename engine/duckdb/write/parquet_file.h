@@ -26,7 +26,6 @@ using OpenParquet = std::function<std::unique_ptr<ParquetFile>(const std::string
 
 /// These borrow all that they are given.
 OpenParquet duckdb_parquet(duckdb::ClientContext& context, const Write& write, std::span<const iceberg::Field> fields);
-/// DuckDB has no type that it would store as Iceberg's `fixed`, so Arrow writes the files that have one.
 OpenParquet arrow_parquet(duckdb::ClientContext& context, const Write& write, std::span<const iceberg::Field> fields);
 
 }  // namespace carbon::engine::duck
