@@ -72,9 +72,7 @@ Remains take_removals(duckdb::ClientContext& context, Write& write, bool copies)
     const TaskPtr task = write.target->opened(number);
     const iceberg::ContentFile& data = task->data.file;
     removed.all.add(write.target->deletes.positions_in(context, *task));
-    for (const auto& deletes : task->deletes) {
-      if (deletes->file.only_target() == data.path()) write.change.removed.insert(deletes->file.identity());
-    }
+    for (const iceberg::ContentFile* deletes : task->own_deletes()) write.change.removed.insert(deletes->identity());
     std::int64_t deleted = 0;
     if (data.record_count > 0 && std::cmp_greater_equal(removed.all.size(), data.record_count))
       removed.all.for_each(0, static_cast<std::uint64_t>(data.record_count), [&](std::uint64_t) { ++deleted; });

@@ -34,9 +34,7 @@ Result<Repaired> repair_table(Connection& connection, Statement& statement, cons
       const iceberg::ContentFile& data = task->data.file;
       if (!faults.to_rewrite.contains(data.path())) continue;
       remove(data);
-      for (const auto& deletes : task->deletes) {
-        if (deletes->file.only_target() == data.path()) remove(deletes->file);
-      }
+      for (const iceberg::ContentFile* deletes : task->own_deletes()) remove(*deletes);
       remains.emplace_back(task, iceberg::Positions());
     }
     CARBON_TRY(copy_remains(connection, statement, std::move(remains)));

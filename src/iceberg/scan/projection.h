@@ -9,7 +9,7 @@ namespace carbon::iceberg {
 /// that selects whole partitions it holds for no other, which Spark relies on.
 Expression project(const Expression& filter, const PartitionSpec& spec);
 
-/// Where a time before 1970 is turned into periods, DuckDB rounds up, and so did Java before Iceberg 0.11.
+/// Where a time before 1970 is turned into periods, Java before Iceberg 0.11 rounded up, as DuckDB can.
 bool may_be_one_too_high(const Transform& transform, const Type& source);
 
 }  // namespace carbon::iceberg

@@ -17,6 +17,14 @@ TableFile copy_of(const PlannedFile& planned) {
 
 }  // namespace
 
+std::vector<const ContentFile*> Task::own_deletes() const {
+  std::vector<const ContentFile*> own;
+  for (const auto& each : deletes) {
+    if (each->file.only_target() == data.file.path()) own.push_back(&each->file);
+  }
+  return own;
+}
+
 Result<std::vector<TaskPtr>> plan_tasks(const Scan& scan, Manifests& manifests) {
   std::vector<TaskPtr> tasks;
   std::map<const PlannedFile*, std::shared_ptr<const TableFile>> shared;

@@ -17,6 +17,9 @@ struct TableFile {
 struct Task {
   TableFile data;
   std::vector<std::shared_ptr<const TableFile>> deletes;
+
+  /// Those of its delete files that apply to no other data file.
+  std::vector<const ContentFile*> own_deletes() const;
 };
 using TaskPtr = std::shared_ptr<const Task>;
 
