@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "catalog/authentication.h"
+#include "catalog/load.h"
 #include "upkeep/repair.h"
 
 namespace carbon::upkeep {
