@@ -9,6 +9,8 @@ from engines.model.filters import ORDERS
 from engines.model.schema import FLOATS, NANOSECONDS
 from engines.model.values import parts_of, value_at
 
+EDGE_DAYS = (-719162, 2932896)
+
 
 def is_range(predicate):
     return predicate.op in ORDERS or (predicate.field.kind in FLOATS and bool(predicate.values))
@@ -36,6 +38,27 @@ def is_partitioned_by_nanoseconds(table, field):
 
 def lost_a_partition_column(table):
     return bool(table.transforms.keys() - {field.key for field in table.schema.family()})
+
+
+def repeats_a_named_type(trial):
+    """Whether two fields of a partition spec may have the same decimal, fixed or UUID type."""
+    types = {}
+    for field in nested_fields(trial.metadata["schemas"]):
+        if str(field["type"]).startswith(("decimal", "fixed", "uuid")):
+            types.setdefault(field["id"], set()).add(field["type"])
+    for spec in trial.metadata["partition-specs"]:
+        kept = [field for field in spec["fields"] if not field["transform"].startswith("bucket")]
+        names = [name for field in kept for name in types.get(field["source-id"], ())]
+        if len(set(names)) < len(names):
+            return True
+    return False
+
+
+def nested_fields(structs):
+    for field in (field for struct in structs for field in struct["fields"]):
+        yield field
+        if isinstance(field["type"], dict) and "fields" in field["type"]:
+            yield from nested_fields([field["type"]])
 
 
 def java_can_read_a_plan(trial):
@@ -66,6 +89,8 @@ def java_can_match(paths, keys):
             any(len(path) > 1 and value_at(key, path) is None for path in paths for key in keys),
             # It reads all keys of a file into the same bytes, so that only the last one deletes.
             len(keys) > 1 and any(path[-1].kind in ("fixed", "binary") for path in paths),
+            # It compares the bounds of UUIDs as signed numbers, and so takes a delete file to miss a data file.
+            any(path[-1].kind == "uuid" and not path[-1].tame for path in paths),
         ]
     )
 
@@ -90,6 +115,8 @@ def pyiceberg_can_read(trial):
             holds(trial, table.rows.values(), is_null_collection_of_structs),
             # It parses no default in nanoseconds, in any of the table's schemas.
             any(field.kind in NANOSECONDS and field.default is not None for field in table.fields.made),
+            # Its Avro does not know a type by its name, as Java gives one that it has defined before.
+            repeats_a_named_type(trial),
             # Its Avro has no nanoseconds.
             any(is_partitioned_by_nanoseconds(table, field) for field in table.fields.made),
         ]
@@ -108,6 +135,12 @@ def pyiceberg_can_filter(trial, predicate):
             is_range(predicate) and may_meet_null_partition(trial, predicate),
             # It rounds a partition's double to 32 bits when it reads a manifest.
             field.kind == "double" and field.key in trial.table.transforms and predicate.values,
+            # PyArrow skips a row group whose bounds are one number, though it also holds a NaN.
+            field.kind in FLOATS and (predicate.op == "is-nan" or any(map(math.isnan, predicate.values))),
+            # It steps past the first or the last date when it projects that on a partition, and raises.
+            field.kind == "date"
+            and field.key in trial.table.transforms
+            and any(each in EDGE_DAYS for each in predicate.values),
             # It takes a 32-bit infinity to be out of range.
             field.kind == "float" and any(map(math.isinf, predicate.values)),
             # It takes a required field never to be null, also where its struct is.
@@ -137,6 +170,7 @@ def pyiceberg_can_write(trial, rows):
                 in [("identity", "uuid"), ("bucket", "time"), ("truncate", "binary")]
                 for term in table.spec
             ),
+            any(field.kind == "uuid" and field.key in table.void for field in table.schema.family()),
             # It makes such a list or map empty.
             holds(trial, rows, is_null_collection_of_structs),
             # It raises the last letter of an upper bound into the surrogates.
