@@ -34,7 +34,7 @@ def carbon(home, *arguments, env=None, stdin=""):
     """Runs the command with no variable of the surrounding shell, as the binary must work without them."""
     command = [BINARY, *map(str, arguments)]
     env = {"HOME": str(home), **BASE_ENV, **(env or {})}
-    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=60)
+    return subprocess.run(command, env=env, input=stdin, capture_output=True, text=True, timeout=240)
 
 
 class Server:

@@ -75,8 +75,9 @@ def test_a_statement_for_a_person_counts_against_both_the_service_and_the_person
 
 
 @pytest.mark.only_on("sqlite")
-def test_checks_count_against_their_owner(tenant, owner):
-    editor = tenant.principal()
+def test_checks_count_against_their_owner(own_server):
+    tenant = own_server().tenant()  # a check whose statement is canceled runs again, so these end only with the server
+    owner, editor = tenant.owner, tenant.principal()
     for name in ("sales.a", "sales.b"):
         tenant.table_with_rows(name)
         tenant.grant(editor, "TABLE_WRITE_DATA", on_table(name))
@@ -89,6 +90,8 @@ def test_checks_count_against_their_owner(tenant, owner):
     waiting = [editor.start(ENDLESS) for _ in range(2)]
     assert goes_on(owner)
     assert [each.poll().state for each in waiting] == ["PENDING"] * 2
+    for each in waiting:
+        each.cancel()
 
 
 @pytest.mark.only_on("sqlite")
