@@ -29,7 +29,10 @@ suites() {
   local paths=
   while [[ $# -gt 0 ]]; do
     case $1 in
-      server) build_product ;;
+      server)
+        build_product
+        build release carbon-unit-tests # whose suite of jobs also runs on PostgreSQL
+        ;;
       engines) use_engines ;;
       sql) build_spark_jar ;;
       console)

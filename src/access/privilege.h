@@ -33,6 +33,7 @@ inline constexpr EnumNames<Privilege, 16> privilege_names{
     {"TABLE_READ_PROPERTIES", "TABLE_READ_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_WRITE_DATA", "TABLE_CREATE",
      "TABLE_DROP", "NAMESPACE_CREATE", "NAMESPACE_DROP", "CATALOG_MANAGE_CONTENT", "CATALOG_MANAGE_ACCESS",
      "CONNECTION_MANAGE", "ACT_AS", "AUDIT_READ", "TENANT_CREATE", "TENANT_MANAGE", "METRICS_READ"}};
+constexpr const auto& names_of(Privilege) { return privilege_names; }
 
 /// One that a tenant can grant, in any letter case.
 Result<Privilege> parse_privilege(std::string_view name);

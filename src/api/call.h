@@ -3,8 +3,8 @@
 #include <optional>
 
 #include "api/routes.h"
+#include "auth/context.h"
 #include "base/encoding.h"
-#include "catalog/context.h"
 
 namespace carbon::api {
 

@@ -69,6 +69,10 @@ struct Monitor::Metrics {
   Family<Histogram>& seconds =
       family(prometheus::BuildHistogram(), "carbon_request_seconds", "Time from a request's headers to its answer");
   Family<Counter>& jobs = family(prometheus::BuildCounter(), "carbon_job_runs_total", "Runs of background jobs");
+  Family<Gauge>& active_jobs =
+      family(prometheus::BuildGauge(), "carbon_jobs", "Jobs that are running or due, on all replicas");
+  Gauge& tenants =
+      family(prometheus::BuildGauge(), "carbon_tenants_in_memory", "Tenants whose state is in memory").Add({});
   Family<Counter>& plans = family(prometheus::BuildCounter(), "carbon_plans_total", "Scans that the server planned");
   Family<Counter>& planned_files = family(prometheus::BuildCounter(), "carbon_plan_files_total", "Data files in plans");
   Family<Counter>& manifests = family(prometheus::BuildCounter(), "carbon_plan_manifests_total",
@@ -113,9 +117,8 @@ void Monitor::answered(const http::Request& request, const http::Response& respo
                         {"reason", json::unless_empty(printable(response.reason.substr(0, max_logged_bytes)))}});
 }
 
-Result<void> Monitor::job_ran(const std::string& job, Result<void> outcome) {
-  metrics_->jobs.Add({{"name", job}, {"outcome", outcome ? "ok" : "failed"}}).Increment();
-  return outcome;
+void Monitor::job_ran(std::string_view name, bool went_well) {
+  metrics_->jobs.Add({{"name", std::string(name)}, {"outcome", went_well ? "ok" : "failed"}}).Increment();
 }
 
 void Monitor::planned(const std::string& tenant, std::string_view state, const iceberg::Tally& tally) {
@@ -128,8 +131,20 @@ void Monitor::planned(const std::string& tenant, std::string_view state, const i
   }
 }
 
-std::string Monitor::metrics_text() const {
+std::string Monitor::metrics_text(catalog::Catalog& catalog) const {
+  const auto counts = jobs::count_active(catalog.database, catalog.clock.now_ms());
   const std::scoped_lock lock(metrics_->scraping);
+  const auto set = [&](const jobs::Count& count) {
+    metrics_->active_jobs.Add({{"name", count.kind}, {"state", std::string(jobs::state_names[count.state])}})
+        .Set(static_cast<double>(count.jobs));
+  };
+  // While the database is down, they stay as they were.
+  for (const jobs::Kind* kind : counts ? catalog.jobs.kinds() : std::vector<const jobs::Kind*>()) {
+    for (const jobs::State state : {jobs::State::pending, jobs::State::running})
+      set({std::string(kind->name), state, 0});
+  }
+  if (counts) std::ranges::for_each(*counts, set);
+  metrics_->tenants.Set(static_cast<double>(catalog.states.count_in_memory()));
   metrics_->memory.Set(resident_bytes());
   metrics_->cpu.Increment(cpu_seconds() - metrics_->cpu.Value());
   return prometheus::TextSerializer().Serialize(metrics_->registry.Collect());

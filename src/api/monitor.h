@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "auth/catalog.h"
 #include "base/enum_names.h"
 #include "http/server.h"
 #include "iceberg/scan/tally.h"
@@ -24,13 +25,13 @@ class Monitor final : public http::Observer {
   void connection_refused() override;
   void answered(const http::Request& request, const http::Response& response) override;
 
-  /// Counts a run of a background job, and passes its outcome on.
-  Result<void> job_ran(const std::string& job, Result<void> outcome);
+  /// Counts a run of a job, or of something that the server does every so often.
+  void job_ran(std::string_view name, bool went_well);
 
   void planned(const std::string& tenant, std::string_view state, const iceberg::Tally& tally);
 
   /// In Prometheus's text format.
-  std::string metrics_text() const;
+  std::string metrics_text(catalog::Catalog& catalog) const;
 
   /// Set when the server is about to stop. It then says that it is not ready, and goes on serving.
   std::atomic<bool> draining = false;

@@ -12,14 +12,14 @@ Answer wait_for_answer(Call& call, Result<ontology::Asked> sent, const Respond& 
   const Service& service = call.service;
   const auto asked = std::make_shared<const ontology::Asked>(*std::move(sent));
   const auto answer = [&service, asked, respond](Call& later) {
-    auto page = first_page(later.context, service.junction, *service.proofs, *asked, service.ontology);
+    auto page = first_page(later.context, service.statements, *service.proofs, *asked, service.ontology);
     if (!page) return respond(Failure(page.error()));
     if (*page) return respond(**std::move(page));
-    return wait_for_answer(later, ask_with_all_checks(later.context, service.junction, asked->question), respond);
+    return wait_for_answer(later, ask_with_all_checks(later.context, service.statements, asked->question), respond);
   };
   call.pause = {[&service, asked](const auto& resume) {
-                  service.junction.await(asked->statement, std::chrono::seconds(service.ontology.ontology_seconds),
-                                         resume);
+                  service.statements.await(asked->statement, std::chrono::seconds(service.ontology.ontology_seconds),
+                                           resume);
                 },
                 answer};
   return http::busy_response();
@@ -34,7 +34,7 @@ Answer answer_question(Call& call, ontology::Compile compile, const json::Fields
   }
   const Service& service = call.service;
   return wait_for_answer(
-      call, ontology::ask(call.context, service.junction, *service.proofs, compile, request, service.ontology),
+      call, ontology::ask(call.context, service.statements, *service.proofs, compile, request, service.ontology),
       respond);
 }
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/door.h"
+#include "api/route_group.h"
 #include "ontology/questions.h"
 
 namespace carbon::api {

@@ -32,7 +32,7 @@ Answer metrics(Call& call) {
   CARBON_ASSIGN(const catalog::View view, call.context.view());
   CARBON_TRY(view.require_on_tenant(access::Privilege::metrics_read));
   return http::Response{.headers = "Content-Type: text/plain; version=0.0.4; charset=utf-8\r\n",
-                        .body = call.service.monitor.metrics_text()};
+                        .body = call.service.monitor.metrics_text(call.service.catalog)};
 }
 
 }  // namespace
@@ -52,7 +52,7 @@ void add_routes(http::Router& router, const Service& service) {
     return http::json_response(json::Object{{"status", "alive"}});
   });
   router.add("GET", "/readyz", std::bind_front(readiness, std::cref(service)));
-  Door{router, service, "", Door::Into::platform, "api"}.add({"GET", "/metrics", "metrics.read", metrics});
+  RouteGroup{router, service, "", RouteGroup::Into::platform, "api"}.add({"GET", "/metrics", "metrics.read", metrics});
 }
 
 }  // namespace carbon::api

@@ -3,7 +3,7 @@
 #include <string>
 
 #include "api/monitor.h"
-#include "catalog/catalog.h"
+#include "auth/catalog.h"
 #include "http/router.h"
 #include "ontology/options.h"
 #include "ontology/proofs.h"
@@ -14,40 +14,39 @@ class Scans;
 namespace carbon::cutover {
 class Front;
 }
-namespace carbon::mirror {
-class Refresher;
-}
 namespace carbon::sql {
-class Junction;
+class StatementRunner;
 }
 namespace carbon::planning {
 class Planner;
 }
-namespace carbon::projection {
+namespace carbon::policies {
 class Projector;
 }
 namespace carbon::upkeep {
-class Keeper;
+class Maintainer;
 }
-namespace carbon::facts {
+namespace carbon::events {
 class Feed;
+}
+namespace carbon::search {
 class Indexes;
-}  // namespace carbon::facts
+}
 
 namespace carbon::api {
 
 /// What the routes work with. It must outlive the router.
 struct Service {
   catalog::Catalog& catalog;
-  sql::Junction& junction;
+  sql::StatementRunner& statements;
   planning::Planner& planner;
-  upkeep::Keeper& keeper;
-  facts::Feed& feed;
-  facts::Indexes& indexes;
+  upkeep::Maintainer& maintainer;
+  events::Feed& feed;
+  search::Indexes& indexes;
   connections::Scans& scans;
-  mirror::Refresher& refresher;
+
   cutover::Front& front;
-  projection::Projector& projector;
+  policies::Projector& projector;
   Monitor& monitor;
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;

@@ -8,7 +8,8 @@
 
 namespace carbon {
 
-/// The names of an enum's values, in their order. They are stored and sent, so they never change.
+/// The names of an enum's values, in their order. They are stored and sent, so they never change. A function
+/// `names_of(Enum)` beside the enum gives them to the database and to JSON.
 template <class Enum, std::size_t Count>
 struct EnumNames {
   std::array<std::string_view, Count> names;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <exception>
 #include <expected>
+#include <functional>
 #include <string>
 #include <utility>
 
@@ -27,6 +28,7 @@ enum class ErrorKind : std::uint8_t {
   not_empty,
   commit_failed,  ///< A commit's requirement does not hold; the client may refresh and try again.
   gone,           ///< A cursor points into a history that no longer exists.
+  canceled,       ///< The work is no longer wanted, or is another replica's now.
   too_large,
   unprocessable,
   unavailable,      ///< Nothing was changed; trying again later may work.
@@ -46,6 +48,9 @@ using Result = std::expected<T, Error>;
 
 /// A value that converts to any failed Result.
 using Failure = std::unexpected<Error>;
+
+/// Long work asks it again and again whether to go on, and gives up with its failure.
+using Guard = std::function<Result<void>()>;
 
 Failure vfail(ErrorKind kind, fmt::string_view format, fmt::format_args args);
 
@@ -72,6 +77,7 @@ inline constexpr ErrorFactory<ErrorKind::already_exists> already_exists;
 inline constexpr ErrorFactory<ErrorKind::not_empty> not_empty;
 inline constexpr ErrorFactory<ErrorKind::commit_failed> commit_failed;
 inline constexpr ErrorFactory<ErrorKind::gone> gone;
+inline constexpr ErrorFactory<ErrorKind::canceled> canceled;
 inline constexpr ErrorFactory<ErrorKind::too_large> too_large;
 inline constexpr ErrorFactory<ErrorKind::unprocessable> unprocessable;
 inline constexpr ErrorFactory<ErrorKind::unavailable> unavailable;

@@ -148,4 +148,10 @@ std::string did_you_mean(std::string_view typed, std::span<const std::string_vie
   return fmt::format("; did you mean \"{}\"?", *best);
 }
 
+std::string printable_lines(std::string_view text) {
+  std::vector<std::string> lines;
+  for (const std::string_view line : split(text, '\n')) lines.push_back(printable(line));
+  return join(lines, "\n");
+}
+
 }  // namespace carbon

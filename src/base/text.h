@@ -46,6 +46,8 @@ std::optional<bool> parse_boolean(std::string_view text);
 bool is_utf8(std::string_view text);
 /// Writes control characters and bytes that are not UTF-8 as `\xNN`, for logs, terminals and error messages.
 std::string printable(std::string_view text);
+/// The same, but line ends stay.
+std::string printable_lines(std::string_view text);
 /// Writes each character of UTF-8 text that is not ASCII as JSON does, with `\u`.
 std::string escape_non_ascii(std::string_view text);
 /// How many terminal columns printable text takes.

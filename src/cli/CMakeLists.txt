@@ -1,10 +1,9 @@
 find_package(CLI11 CONFIG REQUIRED)
 find_package(mimalloc CONFIG REQUIRED)
-find_package(tomlplusplus CONFIG REQUIRED)
 find_library(EDIT edit REQUIRED)
 
-carbon_library(cli api outbound)
-target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 tomlplusplus::tomlplusplus ${EDIT})
+carbon_library(cli server)
+target_link_libraries(carbon_cli PRIVATE CLI11::CLI11 ${EDIT})
 foreach(table customers products orders)
   carbon_embed(carbon_cli ${PROJECT_SOURCE_DIR}/examples/shop/${table}.sql)
 endforeach()

@@ -6,38 +6,10 @@
 #include <string>
 #include <vector>
 
+#include "base/arguments.h"
 #include "base/result.h"
 
 namespace carbon::cli {
-
-struct Parameter {
-  enum class Takes : std::uint8_t { one, one_required, many, nothing };
-
-  std::string name;  ///< `--flag`, or `NAME` for a positional one
-  std::string help;
-  Takes takes = Takes::one;
-};
-
-/// What was typed, by parameter name.
-class Arguments {
- public:
-  std::optional<std::string> find(const std::string& name) const {
-    const std::vector<std::string> values = all(name);
-    return values.empty() ? std::nullopt : std::optional(values.back());
-  }
-  /// For a required parameter.
-  std::string get(const std::string& name) const { return find(name).value_or(""); }
-  bool has(const std::string& name) const { return !all(name).empty(); }
-  std::vector<std::string> all(const std::string& name) const {
-    const auto found = values_.find(name);
-    return found != values_.end() ? found->second : std::vector<std::string>();
-  }
-
-  void set(const std::string& name, std::vector<std::string> values) { values_[name] = std::move(values); }
-
- private:
-  std::map<std::string, std::vector<std::string>> values_;
-};
 
 /// `carbon NOUN VERB`, or `carbon NOUN` if it has no verb.
 struct Command {
@@ -63,6 +35,7 @@ Noun namespace_noun();
 Noun table_noun();
 std::vector<Command> table_upkeep_commands();
 Noun upkeep_noun();
+Noun job_noun();
 std::vector<Noun> event_nouns();
 std::vector<Noun> fact_nouns();
 Noun lineage_noun();

@@ -14,7 +14,7 @@ std::vector<Noun> all_nouns() {
   nouns.push_back(tenant_noun());
   nouns.append_range(subject_nouns());
   nouns.append_range(access_nouns());
-  nouns.append_range(std::vector{namespace_noun(), table_noun(), upkeep_noun()});
+  nouns.append_range(std::vector{namespace_noun(), table_noun(), upkeep_noun(), job_noun()});
   nouns.append_range(fact_nouns());
   nouns.push_back(policy_noun());
   nouns.push_back(lineage_noun());

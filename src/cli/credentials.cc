@@ -3,8 +3,8 @@
 #include "base/environment.h"
 #include "base/json.h"
 #include "base/text.h"
-#include "cli/data_folder.h"
-#include "cli/places.h"
+#include "server/data_folder.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -33,7 +33,7 @@ std::optional<std::string> data_dir_in(const Arguments& arguments) {
 }  // namespace
 
 Result<std::optional<Credentials>> saved_login() {
-  const Result<std::filesystem::path> file = login_file();
+  const Result<std::filesystem::path> file = server::login_file();
   if (!file || !std::filesystem::exists(*file)) return std::nullopt;
   CARBON_ASSIGN(const std::string text, read_file(*file));
   const auto read = [&] -> Result<Credentials> {
@@ -61,7 +61,7 @@ Result<std::string> find_url(const Arguments& arguments) {
   CARBON_ASSIGN(const auto login, saved_login());
   if (login && !data_dir) return login->url;
   std::vector<std::string> urls;
-  for (const LocalServer& server : local_servers(data_dir)) urls.push_back(server.url);
+  for (const server::LocalServer& server : server::local_servers(data_dir)) urls.push_back(server.url);
   if (urls.size() == 1) return urls.front();
   if (data_dir) return unavailable("No server is running on the data folder {}", *data_dir);
   if (urls.empty() || std::ranges::contains(urls, default_url)) return std::string(default_url);
@@ -84,15 +84,15 @@ Result<Credentials> find_credentials(const Arguments& arguments) {
   if (login && (same_server(url, login->url) || same_server(login->url, url))) return *login;
   if (const auto admin_secret = environment("CARBON_ADMIN_SECRET")) return Credentials{url, "admin", *admin_secret};
   std::string elsewhere;
-  for (const LocalServer& server : local_servers(data_dir_in(arguments))) {
+  for (const server::LocalServer& server : server::local_servers(data_dir_in(arguments))) {
     elsewhere = fmt::format(" (one is at {})", server.url);
     if (!same_server(url, server.url)) continue;
-    const std::filesystem::path file = server.data_dir / admin_secret_file;
+    const std::filesystem::path file = server.data_dir / server::admin_secret_file;
     if (!std::filesystem::exists(file)) {
       return unauthenticated("The server at {} has no secret file: set CARBON_ADMIN_SECRET, or run `carbon login`",
                              url);
     }
-    CARBON_ASSIGN(std::string admin_secret, read_secret(file));
+    CARBON_ASSIGN(std::string admin_secret, server::read_secret(file));
     return Credentials{server.url, "admin", std::move(admin_secret), file};
   }
   return unauthenticated("No server of yours is running at {}{}: start one with `carbon serve`, or run `carbon login`",
@@ -100,7 +100,7 @@ Result<Credentials> find_credentials(const Arguments& arguments) {
 }
 
 Result<void> save_login(const Credentials& credentials) {
-  CARBON_ASSIGN(const std::filesystem::path file, login_file());
+  CARBON_ASSIGN(const std::filesystem::path file, server::login_file());
   CARBON_TRY(make_private_folder(file.parent_path()));
   const json::Object login{
       {"url", credentials.url}, {"client_id", credentials.client_id}, {"refresh_token", credentials.refresh_token}};

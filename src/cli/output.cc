@@ -66,11 +66,6 @@ void print_failure(const Error& error) {
   }
 }
 
-void show_progress(std::string_view text) {
-  static const bool on_terminal = isatty(STDERR_FILENO) == 1;
-  if (on_terminal) fmt::print(stderr, "\x1B[2K{}\r", printable(text));
-}
-
 void print_columns(const Lines& rows) {
   std::vector<std::size_t> widths;
   for (const auto& row : rows) {

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
+#include "base/progress.h"
 
 namespace carbon::cli {
 
@@ -41,8 +42,7 @@ struct Output {
 void print_line(std::string_view text);
 /// On standard error. Later lines of its message are indented, so that they cannot pass for another failure.
 void print_failure(const Error& error);
-/// On a terminal, keeps one line of standard error up to date with how far long work is. An empty text clears it.
-void show_progress(std::string_view text);
+
 /// Each row is an array of cells.
 void print_rows(const std::vector<std::string>& names, const json::Array& rows);
 void print_columns(const std::vector<std::vector<std::string>>& rows);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "admin/tenants.h"
 #include "base/text.h"
-#include "catalog/tenants.h"
 
 namespace carbon::connections {
 namespace {

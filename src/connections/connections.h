@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "connections/origin.h"
 
 /// Connections to foreign databases. Nothing in this folder may use the mirror.

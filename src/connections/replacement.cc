@@ -1,8 +1,8 @@
 #include "connections/replacement.h"
 
+#include "auth/authentication.h"
+#include "auth/object_name.h"
 #include "base/log.h"
-#include "catalog/authentication.h"
-#include "catalog/object_name.h"
 #include "connections/tables.h"
 
 namespace carbon::connections {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "connections/origin.h"
 
 namespace carbon::connections {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/model.h"
 #include "outbound/hosts.h"
+#include "state/model.h"
 
 namespace carbon::connections {
 

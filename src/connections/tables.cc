@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "auth/authentication.h"
 #include "base/text.h"
-#include "catalog/authentication.h"
 #include "connections/replacement.h"
 
 namespace carbon::connections {

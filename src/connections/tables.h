@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/object_name.h"
+#include "auth/object_name.h"
 #include "connections/connections.h"
 
 /// Foreign tables as they are at their origin now. A coordinate is a connection's name, a schema's and a table's.

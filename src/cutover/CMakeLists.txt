@@ -1,1 +1,1 @@
-carbon_library(cutover catalog)
+carbon_library(cutover tables)

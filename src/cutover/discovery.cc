@@ -1,10 +1,10 @@
 #include "cutover/discovery.h"
 
-#include "catalog/authentication.h"
-#include "catalog/namespaces.h"
-#include "catalog/tenants.h"
+#include "admin/tenants.h"
+#include "auth/authentication.h"
 #include "cutover/follow.h"
 #include "cutover/link.h"
+#include "tables/namespaces.h"
 #include "tenancy/locations.h"
 
 namespace carbon::cutover {
@@ -44,18 +44,18 @@ Properties usable(const View& view, Properties properties) {
   return properties;
 }
 
-Result<void> keep_namespace(const Site& site, const View& view, const Path& path, const Properties& theirs,
+Result<void> keep_namespace(const Session& session, const View& view, const Path& path, const Properties& theirs,
                             bool replaces) {
   const Properties properties = usable(view, theirs);
   const NamespacePtr known = view.state().space_at(path);
   if (known && (!replaces || known->properties == properties)) return {};
-  if (const std::size_t limit = site.context.limits().max_properties_bytes;
+  if (const std::size_t limit = session.context.limits().max_properties_bytes;
       json::serialize(json::to_object(properties)).size() > limit) {
     return too_large("The properties of {} at the {} are too large: the limit max_properties_bytes is {}",
-                     catalog::path_text(path), site.upstream->name(), limit);
+                     catalog::path_text(path), session.upstream->name(), limit);
   }
-  const NamedLocks::Hold turn = lock_namespaces(site);
-  return site.change_as_system([&](Change& change) -> Result<void> {
+  const NamedLocks::Hold turn = lock_namespaces(session);
+  return session.change_as_system([&](Change& change) -> Result<void> {
     if (change.state().space_at(path) != known || (replaces && !change.tenant()->shares_names())) return {};
     const ObjectId id = catalog::make_levels(change, path, properties);
     catalog::set_properties(change, *change.state().space(id), properties);
@@ -64,12 +64,12 @@ Result<void> keep_namespace(const Site& site, const View& view, const Path& path
 }
 
 /// Follows the fronted tables in it, but those that are `listed`.
-Result<void> follow_unlisted(const Site& site, const View& view, ObjectId space, std::optional<Kind> kind,
+Result<void> follow_unlisted(const Session& session, const View& view, ObjectId space, std::optional<Kind> kind,
                              const std::set<std::string>& listed) {
   Result<void> outcome;
   view.state().scan_tables(space, "", [&](const TablePtr& table) {
     if (table->kind != kind.value_or(table->kind) || listed.contains(table->name)) return true;
-    if (const Result<TablePtr> followed = follow(site, table); failed_with(followed, ErrorKind::unavailable))
+    if (const Result<TablePtr> followed = follow(session, table); failed_with(followed, ErrorKind::unavailable))
       outcome = Failure(followed.error());
     return outcome.has_value();
   });
@@ -77,15 +77,15 @@ Result<void> follow_unlisted(const Site& site, const View& view, ObjectId space,
 }
 
 /// One that has grants or labels, or anything of Carbon's own in it, stays.
-Result<void> lose_namespace(const Site& site, const View& view, const NamespacePtr& space) {
-  Result<void> outcome = follow_unlisted(site, view, space->id, std::nullopt, {});
+Result<void> lose_namespace(const Session& session, const View& view, const NamespacePtr& space) {
+  Result<void> outcome = follow_unlisted(session, view, space->id, std::nullopt, {});
   view.state().scan_spaces(space->id, "", [&](const NamespacePtr& child) {
-    if (outcome) outcome = lose_namespace(site, view, child);
+    if (outcome) outcome = lose_namespace(session, view, child);
     return outcome.has_value();
   });
   CARBON_TRY(outcome);
-  const NamedLocks::Hold turn = lock_namespaces(site);
-  return site.change_as_system([&](Change& change) -> Result<void> {
+  const NamedLocks::Hold turn = lock_namespaces(session);
+  return session.change_as_system([&](Change& change) -> Result<void> {
     const catalog::State& state = change.state();
     if (state.space(space->id) == space && change.tenant()->shares_names() && state.grants_on(space->id).empty() &&
         *state.labels(space->id) == catalog::Labels()) {
@@ -95,8 +95,8 @@ Result<void> lose_namespace(const Site& site, const View& view, const NamespaceP
   });
 }
 
-Result<void> discover_namespaces(const Site& site, const View& view, const Path& parent) {
-  CARBON_ASSIGN(const std::set<std::string> names, site.upstream->list_namespaces(parent));
+Result<void> discover_namespaces(const Session& session, const View& view, const Path& parent) {
+  CARBON_ASSIGN(const std::set<std::string> names, session.upstream->list_namespaces(parent));
   std::set<std::string> differing = names;
   const NamespacePtr home = view.state().space_at(parent);
   if (home || parent.empty()) {
@@ -106,25 +106,25 @@ Result<void> discover_namespaces(const Site& site, const View& view, const Path&
     });
   }
   for (const std::string& name : differing) {
-    const Result<void> seen = discover(site, below(parent, name), Listing::nothing);
+    const Result<void> seen = discover(session, below(parent, name), Listing::nothing);
     if (failed_with(seen, ErrorKind::unavailable)) return seen;
   }
   return {};
 }
 
-Result<void> discover_tables(const Site& site, const View& view, Kind kind, const Path& path) {
-  CARBON_ASSIGN(const std::set<std::string> names, site.upstream->list(kind, path));
+Result<void> discover_tables(const Session& session, const View& view, Kind kind, const Path& path) {
+  CARBON_ASSIGN(const std::set<std::string> names, session.upstream->list(kind, path));
   if (const NamespacePtr space = view.state().space_at(path))
-    CARBON_TRY(follow_unlisted(site, view, space->id, kind, names));
-  CARBON_ASSIGN(const View after, site.latest());
+    CARBON_TRY(follow_unlisted(session, view, space->id, kind, names));
+  CARBON_ASSIGN(const View after, session.latest());
   for (const std::string& leaf : names) {
-    const Result<void> seen = after.resolve({path, leaf}) ? Result<void>() : discover(site, kind, {path, leaf});
+    const Result<void> seen = after.resolve({path, leaf}) ? Result<void>() : discover(session, kind, {path, leaf});
     if (failed_with(seen, ErrorKind::unavailable)) return seen;
   }
   return {};
 }
 
-Result<void> push_below(const Site& site, const View& view, ObjectId parent) {
+Result<void> push_below(const Session& session, const View& view, ObjectId parent) {
   std::vector<NamespacePtr> spaces;
   view.state().scan_spaces(parent, "", [&](const NamespacePtr& space) {
     spaces.push_back(space);
@@ -132,18 +132,18 @@ Result<void> push_below(const Site& site, const View& view, ObjectId parent) {
   });
   for (const NamespacePtr& space : spaces) {
     const Path path = view.state().path_of(space->id);
-    CARBON_ASSIGN(const auto theirs, site.upstream->load_namespace(path));
-    CARBON_TRY(theirs ? site.upstream->update_namespace(path, usable(view, *theirs), space->properties)
-                      : site.upstream->create_namespace(path, space->properties));
-    CARBON_TRY(push_below(site, view, space->id));
+    CARBON_ASSIGN(const auto theirs, session.upstream->load_namespace(path));
+    CARBON_TRY(theirs ? session.upstream->update_namespace(path, usable(view, *theirs), space->properties)
+                      : session.upstream->create_namespace(path, space->properties));
+    CARBON_TRY(push_below(session, view, space->id));
   }
   return {};
 }
 
 }  // namespace
 
-NamedLocks::Hold lock_namespaces(const Site& site) {
-  return {site.context.catalog().queues, {site.tenant().hex() + " namespaces"}};
+NamedLocks::Hold lock_namespaces(const Session& session) {
+  return {session.context.catalog().queues, {session.tenant().hex() + " namespaces"}};
 }
 
 bool may_discover(const View& view, const Path& path) {
@@ -156,55 +156,55 @@ bool may_discover(const View& view, const Path& path) {
   return !view.decide(nearest).held.empty();
 }
 
-Result<void> discover(const Site& site, std::optional<Kind> kind, const TableName& name) {
-  CARBON_ASSIGN(const View view, site.latest());
+Result<void> discover(const Session& session, std::optional<Kind> kind, const TableName& name) {
+  CARBON_ASSIGN(const View view, session.latest());
   if (name.space.empty() || !can_have(view, name.space) ||
-      !catalog::check_name("table", name.leaf, site.context.limits()))
+      !catalog::check_name("table", name.leaf, session.context.limits()))
     return {};
   for (const Kind each : {Kind::table, Kind::view}) {
     if (each != kind.value_or(each)) continue;
-    CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(each, name));
-    if (!entry || is_anothers(site.context, name.space, catalog::location_of(entry->metadata))) continue;
-    CARBON_TRY(bring_namespace(site, name.space));
-    const Context system = site.context.on_behalf_of(catalog::system_caller());
-    CARBON_TRY(link({system, site.upstream}, {each, name, name}, *entry));
+    CARBON_ASSIGN(const std::optional<Entry> entry, session.upstream->load(each, name));
+    if (!entry || is_anothers(session.context, name.space, catalog::location_of(entry->metadata))) continue;
+    CARBON_TRY(bring_namespace(session, name.space));
+    const Context system = session.context.on_behalf_of(catalog::system_caller());
+    CARBON_TRY(link({system, session.upstream}, {each, name, name}, *entry));
     break;
   }
   return {};
 }
 
-Result<void> discover(const Site& site, const Path& path, Listing listing) {
-  CARBON_ASSIGN(const View view, site.latest());
+Result<void> discover(const Session& session, const Path& path, Listing listing) {
+  CARBON_ASSIGN(const View view, session.latest());
   if (!path.empty()) {
     if (!can_have(view, path)) return {};
-    CARBON_ASSIGN(const auto properties, site.upstream->load_namespace(path));
+    CARBON_ASSIGN(const auto properties, session.upstream->load_namespace(path));
     const NamespacePtr known = view.state().space_at(path);
-    if (!properties) return known ? lose_namespace(site, view, known) : Result<void>();
-    CARBON_TRY(keep_namespace(site, view, path, *properties, true));
+    if (!properties) return known ? lose_namespace(session, view, known) : Result<void>();
+    CARBON_TRY(keep_namespace(session, view, path, *properties, true));
   }
   if (listing == Listing::nothing || (path.empty() && listing != Listing::namespaces)) return {};
-  if (listing == Listing::namespaces) return discover_namespaces(site, view, path);
-  return discover_tables(site, view, listing == Listing::tables ? Kind::table : Kind::view, path);
+  if (listing == Listing::namespaces) return discover_namespaces(session, view, path);
+  return discover_tables(session, view, listing == Listing::tables ? Kind::table : Kind::view, path);
 }
 
-Result<void> bring_namespace(const Site& site, const Path& path) {
-  CARBON_TRY(catalog::check_path(path, site.context.limits()));
+Result<void> bring_namespace(const Session& session, const Path& path) {
+  CARBON_TRY(catalog::check_path(path, session.context.limits()));
   Path upper;
   for (const std::string& level : path) {
     upper.push_back(level);
-    CARBON_ASSIGN(const View view, site.latest());
+    CARBON_ASSIGN(const View view, session.latest());
     if (view.state().foreign_named({}, path.front()))
       return already_exists("A connection has the name {}", path.front());
     if (view.space_at(upper) || !can_have(view, upper)) continue;
-    CARBON_ASSIGN(const auto properties, site.upstream->load_namespace(upper));
-    if (properties) CARBON_TRY(keep_namespace(site, view, upper, *properties, false));
+    CARBON_ASSIGN(const auto properties, session.upstream->load_namespace(upper));
+    if (properties) CARBON_TRY(keep_namespace(session, view, upper, *properties, false));
   }
   return {};
 }
 
-Result<void> push_namespaces(const Site& site) {
-  CARBON_ASSIGN(const View view, site.latest());
-  return push_below(site, view, {});
+Result<void> push_namespaces(const Session& session) {
+  CARBON_ASSIGN(const View view, session.latest());
+  return push_below(session, view, {});
 }
 
 }  // namespace carbon::cutover

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/adoption.h"
+#include "tables/adoption.h"
 
 namespace carbon::cutover {
 

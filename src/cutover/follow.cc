@@ -1,11 +1,11 @@
 #include "cutover/follow.h"
 
-#include "catalog/authentication.h"
-#include "catalog/install.h"
-#include "catalog/lifecycle.h"
+#include "auth/authentication.h"
 #include "cutover/fate.h"
 #include "cutover/intents.h"
 #include "iceberg/table_commit.h"
+#include "tables/install.h"
+#include "tables/lifecycle.h"
 
 namespace carbon::cutover {
 namespace {
@@ -56,14 +56,14 @@ Result<std::vector<Intent>> judge_intents(Change& change, ObjectId table, const 
 }
 
 /// These two give null if the row has changed meanwhile.
-Result<TablePtr> lose(const Site& site, const View& view, const TablePtr& table) {
-  if (table->is_held(site.now_ms())) return table;  // it is being dropped or renamed
+Result<TablePtr> lose(const Session& session, const View& view, const TablePtr& table) {
+  if (table->is_held(session.now_ms())) return table;  // it is being dropped or renamed
   TablePtr outcome;
-  CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change_as_system([&](Change& change) -> Result<void> {
     if (change.state().table(table->id) != table) return {};
     if (!change.tenant()->shares_names()) {
       Failure absent = catalog::no_such(table->kind, view.name_of(*table).text());
-      absent.error().message += fmt::format(". The {} no longer has it", site.upstream->name());
+      absent.error().message += fmt::format(". The {} no longer has it", session.upstream->name());
       return absent;
     }
     CARBON_TRY(catalog::trash_vanished(change, table));
@@ -73,17 +73,17 @@ Result<TablePtr> lose(const Site& site, const View& view, const TablePtr& table)
   return outcome;
 }
 
-Result<TablePtr> catch_up(const Site& site, const View& view, const TablePtr& table, const Entry& entry,
+Result<TablePtr> catch_up(const Session& session, const View& view, const TablePtr& table, const Entry& entry,
                           Uuid acknowledged) {
   const bool has_moved = entry.file != table->metadata_file;
   catalog::NextVersion next(view.name_of(*table), {table}, {});
   std::set<std::int64_t> known;
   if (has_moved) {
-    CARBON_ASSIGN(known, site.metadata_of(*table).transform(catalog::snapshot_ids));
-    CARBON_TRY(adopt_entry(site, view, next, entry));
+    CARBON_ASSIGN(known, session.metadata_of(*table).transform(catalog::snapshot_ids));
+    CARBON_TRY(adopt_entry(session, view, next, entry));
   }
   TablePtr outcome;
-  CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change_as_system([&](Change& change) -> Result<void> {
     if (change.state().table(table->id) != table) return {};
     CARBON_ASSIGN(const std::vector<Intent> landed, judge_intents(change, table->id, entry.metadata, acknowledged));
     outcome = table;
@@ -100,7 +100,7 @@ Result<TablePtr> catch_up(const Site& site, const View& view, const TablePtr& ta
       CARBON_TRY(record(change));
     }
     for (const Intent& intent : landed) {
-      const Context sender = site.context.on_behalf_of(intent.caller());
+      const Context sender = session.context.on_behalf_of(intent.caller());
       Change theirs(sender, change.draft(), {});
       next.event = intent.event;
       next.entry = intent.entry;
@@ -108,38 +108,38 @@ Result<TablePtr> catch_up(const Site& site, const View& view, const TablePtr& ta
     }
     return {};
   }));
-  if (outcome && has_moved) site.context.catalog().metadata.forget(site.tenant(), table->version);
+  if (outcome && has_moved) session.context.catalog().metadata.forget(session.tenant(), table->version);
   return outcome;
 }
 
 }  // namespace
 
-Result<TablePtr> follow(const Site& site, TablePtr table, const Following& how) {
+Result<TablePtr> follow(const Session& session, TablePtr table, const Following& how) {
   for (int race = 0; race < max_races; ++race) {
     if (table->stage != catalog::Stage::live || !table->is_fronted()) return table;
     // The row is read before the upstream is asked, and must be unchanged when it is replaced. So it never goes back.
     std::optional<Entry> asked;
     const Entry* entry = race == 0 ? how.seen : nullptr;
     if (entry == nullptr) {
-      CARBON_ASSIGN(asked, site.upstream->load(table->kind, source_of(*table)));
+      CARBON_ASSIGN(asked, session.upstream->load(table->kind, source_of(*table)));
       entry = asked ? &*asked : nullptr;
     }
     const bool is_there = entry != nullptr && (catalog::uuid_of(entry->metadata) == table->uuid ||
                                                catalog::uuid_of(entry->metadata).empty());
     if (is_there && entry->file == table->metadata_file && !how.settles) return table;
-    CARBON_ASSIGN(const View view, site.latest());
+    CARBON_ASSIGN(const View view, session.latest());
     if (view.state().table(table->id) == table) {
       CARBON_ASSIGN(auto outcome,
-                    is_there ? catch_up(site, view, table, *entry, how.acknowledged) : lose(site, view, table));
+                    is_there ? catch_up(session, view, table, *entry, how.acknowledged) : lose(session, view, table));
       if (outcome) return outcome;
     }
-    CARBON_ASSIGN(const View after, site.latest());
+    CARBON_ASSIGN(const View after, session.latest());
     TablePtr current = after.state().table(table->id);
     if (!current) return catalog::no_such(table->kind, table->id_text());
     if (is_there && current->metadata_file == entry->file && !how.settles) return current;
     table = current;
   }
-  return unavailable("{} keeps changing at the {}; try again", table->name, site.upstream->name());
+  return unavailable("{} keeps changing at the {}; try again", table->name, session.upstream->name());
 }
 
 }  // namespace carbon::cutover

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
@@ -14,6 +14,6 @@ struct Following {
 /// Brings a fronted table's row up to what the upstream has now. The commits that have landed are recorded in their
 /// senders' names, and anything else as a bypass. If the upstream has lost the table, it goes to the trash where names
 /// are shared; otherwise this fails as if it did not exist. The row that it gives may have been cut over or dropped.
-Result<TablePtr> follow(const Site& site, TablePtr table, const Following& how = {});
+Result<TablePtr> follow(const Session& session, TablePtr table, const Following& how = {});
 
 }  // namespace carbon::cutover

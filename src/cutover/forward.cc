@@ -1,14 +1,14 @@
 #include "cutover/forward.h"
 
+#include "auth/idempotency.h"
 #include "base/text.h"
-#include "catalog/commit.h"
-#include "catalog/idempotency.h"
-#include "catalog/install.h"
 #include "cutover/fate.h"
 #include "cutover/follow.h"
 #include "cutover/handover.h"
 #include "cutover/link.h"
 #include "iceberg/table_commit.h"
+#include "tables/commit.h"
+#include "tables/install.h"
 #include "tenancy/locations.h"
 
 namespace carbon::cutover {
@@ -66,9 +66,9 @@ Result<json::Object> request_of(const Context& context, const NextVersion& next)
 }
 
 /// Decides under the tenant's lock, and stores the intents. Gives the rows, or none if they have changed meanwhile.
-Result<std::vector<TablePtr>> announce(const Site& site, std::span<const NextVersion> versions,
+Result<std::vector<TablePtr>> announce(const Session& session, std::span<const NextVersion> versions,
                                        std::span<Intent> intents) {
-  Context keyless = site.context;
+  Context keyless = session.context;
   keyless.idempotency_key.reset();
   std::vector<TablePtr> rows;
   CARBON_TRY(keyless.change([&](Change& change) -> Result<void> {
@@ -79,7 +79,7 @@ Result<std::vector<TablePtr>> announce(const Site& site, std::span<const NextVer
       CARBON_ASSIGN(const bool in_doubt,
                     has_intent(change.draft(), next.entry.fingerprint->substr(0, snapshot_digits)));
       if (in_doubt)
-        return outcome_unknown("This commit was sent to the {} before, and no answer came", site.upstream->name());
+        return outcome_unknown("This commit was sent to the {} before, and no answer came", session.upstream->name());
     }
     for (const auto& [next, intent] : std::views::zip(versions, intents)) {
       CARBON_ASSIGN(const Table row, catalog::admit(change, next));
@@ -110,18 +110,18 @@ Failure in_doubt(const Error& cause) {
   return outcome_unknown("{}. The commit may have landed, or land yet, so keep its files", cause.message);
 }
 
-Result<std::vector<TablePtr>> create(const Site& site, const NextVersion& next, const Intent& intent) {
-  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
-  if (const Result<void> freed = free_name(site, intent.source); !freed) {
-    std::ignore = forget(site, intent.id);
+Result<std::vector<TablePtr>> create(const Session& session, const NextVersion& next, const Intent& intent) {
+  CARBON_ASSIGN(const storage::StorePtr store, session.context.store());
+  if (const Result<void> freed = free_name(session, intent.source); !freed) {
+    std::ignore = forget(session, intent.id);
     return Failure(freed.error());
   }
-  Result<void> sent =
-      next.write_file(*store).and_then([&] { return site.upstream->add(intent.kind, intent.source, *next.metadata); });
+  Result<void> sent = next.write_file(*store).and_then(
+      [&] { return session.upstream->add(intent.kind, intent.source, *next.metadata); });
   const bool may_land = sent || failed_with(sent, ErrorKind::outcome_unknown);
   // A proxy that repeats a request gets a refusal for what has landed.
   const Result<TablePtr> table =
-      may_land || failed_with(sent, ErrorKind::already_exists) ? settle_create(site, intent) : nullptr;
+      may_land || failed_with(sent, ErrorKind::already_exists) ? settle_create(session, intent) : nullptr;
   if (table && *table) {
     if (next.writes_file && intent.kind == Kind::view && (*table)->uuid != next.row.uuid)
       std::ignore = store->remove(next.metadata->file);
@@ -129,28 +129,29 @@ Result<std::vector<TablePtr>> create(const Site& site, const NextVersion& next, 
   }
   const bool is_refused = failed_with(table, ErrorKind::already_exists) || failed_with(table, ErrorKind::forbidden);
   if (!is_refused && (may_land || !table)) {
-    std::ignore = stop_awaiting(site, intent.id);
-    if (table && sent) sent = unavailable("The {} does not show it", site.upstream->name());
+    std::ignore = stop_awaiting(session, intent.id);
+    if (table && sent) sent = unavailable("The {} does not show it", session.upstream->name());
     return in_doubt(table ? sent.error() : table.error());
   }
-  std::ignore = forget(site, intent.id);
+  std::ignore = forget(session, intent.id);
   if (next.writes_file) std::ignore = store->remove(next.metadata->file);
   return Failure(table ? sent.error() : table.error());
 }
 
-Result<std::vector<TablePtr>> commit(const Site& site, std::vector<TablePtr> rows, std::span<const Intent> intents) {
+Result<std::vector<TablePtr>> commit(const Session& session, std::vector<TablePtr> rows,
+                                     std::span<const Intent> intents) {
   const Intent& first = intents.front();
   json::Array changes;
   for (const Intent& intent : intents) changes.emplace_back(intent.request);
   const Result<std::optional<Entry>> answer =
-      intents.size() == 1 ? site.upstream->commit(first.kind, first.source, first.request)
-                          : site.upstream->commit_all(changes).transform([] { return std::optional<Entry>(); });
+      intents.size() == 1 ? session.upstream->commit(first.kind, first.source, first.request)
+                          : session.upstream->commit_all(changes).transform([] { return std::optional<Entry>(); });
   if (failed_with(answer, ErrorKind::unavailable)) {
-    std::ignore = forget(site, first.id);
+    std::ignore = forget(session, first.id);
     return Failure(answer.error());
   }
   const bool is_lost = failed_with(answer, ErrorKind::outcome_unknown);
-  if (is_lost) std::ignore = stop_awaiting(site, first.id);
+  if (is_lost) std::ignore = stop_awaiting(session, first.id);
 
   // Even a refusal is looked into, since a proxy that repeats a request gets one for what has landed.
   const Following how{
@@ -158,21 +159,21 @@ Result<std::vector<TablePtr>> commit(const Site& site, std::vector<TablePtr> row
   std::set<Fate> fates;
   for (const auto& [row, intent] : std::views::zip(rows, intents)) {
     const auto look = [&] -> Result<Fate> {
-      CARBON_ASSIGN(const TablePtr followed, follow(site, row, how));
+      CARBON_ASSIGN(const TablePtr followed, follow(session, row, how));
       row = followed;
       if (row->stage != catalog::Stage::live || (answer && !row->is_fronted())) {
         // Whoever took the table waited for the intent, unless it was given up.
-        CARBON_ASSIGN(const auto last, site.metadata_of(*row));
+        CARBON_ASSIGN(const auto last, session.metadata_of(*row));
         return fate_of(intent.request, last) == Fate::landed
                    ? Result<Fate>(Fate::landed)
-                   : gone("{} has left the {}", intent.name.text(), site.upstream->name());
+                   : gone("{} has left the {}", intent.name.text(), session.upstream->name());
       }
       if (answer) return Fate::landed;
-      return site.metadata_of(*row).transform(std::bind_front(fate_of, intent.request));
+      return session.metadata_of(*row).transform(std::bind_front(fate_of, intent.request));
     };
     const Result<Fate> fate = look();
     if (!fate) {
-      std::ignore = stop_awaiting(site, first.id);
+      std::ignore = stop_awaiting(session, first.id);
       return in_doubt(is_lost ? answer.error() : fate.error());
     }
     // A change that has no snapshot may have landed and been overwritten.
@@ -180,7 +181,7 @@ Result<std::vector<TablePtr>> commit(const Site& site, std::vector<TablePtr> row
   }
   if (fates == std::set{Fate::landed}) return rows;
   if (is_lost && fates != std::set{Fate::lapsed}) return in_doubt(answer.error());
-  std::ignore = forget(site, first.id);
+  std::ignore = forget(session, first.id);
   if (is_lost) return commit_failed("{}, and another commit has come first; try again", answer.error().message);
   if (fates.contains(Fate::landed) && first.entry.snapshot_id) return in_doubt(answer.error());
   return Failure(answer.error());
@@ -188,34 +189,35 @@ Result<std::vector<TablePtr>> commit(const Site& site, std::vector<TablePtr> row
 
 }  // namespace
 
-Result<std::optional<std::vector<catalog::Loaded>>> forward(const Site& site, std::span<const NextVersion> versions) {
+Result<std::optional<std::vector<catalog::Loaded>>> forward(const Session& session,
+                                                            std::span<const NextVersion> versions) {
   const Uuid id = Uuid::random();
   std::vector<Intent> intents;
   for (const NextVersion& next : versions) {
-    intents.push_back(Intent::of(site, next, id));
+    intents.push_back(Intent::of(session, next, id));
     if (next.is_new() && versions.size() == 1) break;
     if (next.is_new())
       return bad_request("A transaction cannot create a table while the {} has the tenant's tables",
-                         site.upstream->name());
+                         session.upstream->name());
     if (!next.base->is_fronted() || next.request == nullptr) {
       return unavailable("This commit needs its tables in one catalog, and the {} has only some",
-                         site.upstream->name());
+                         session.upstream->name());
     }
-    CARBON_ASSIGN(intents.back().request, request_of(site.context, next));
+    CARBON_ASSIGN(intents.back().request, request_of(session.context, next));
   }
-  CARBON_ASSIGN(std::vector<TablePtr> rows, announce(site, versions, intents));
+  CARBON_ASSIGN(std::vector<TablePtr> rows, announce(session, versions, intents));
   if (rows.empty()) return std::nullopt;
-  CARBON_ASSIGN(
-      rows, versions.front().is_new() ? create(site, versions.front(), intents.front()) : commit(site, rows, intents));
+  CARBON_ASSIGN(rows, versions.front().is_new() ? create(session, versions.front(), intents.front())
+                                                : commit(session, rows, intents));
 
-  if (site.context.idempotency_key) {
-    std::ignore = site.change([&](Change& change) {
-      return catalog::store_outcome(site.context, change.draft(), {{"table_id", rows.back()->id_text()}});
+  if (session.context.idempotency_key) {
+    std::ignore = session.change([&](Change& change) {
+      return catalog::store_outcome(session.context, change.draft(), {{"table_id", rows.back()->id_text()}});
     });
   }
   std::vector<catalog::Loaded> loaded;
   for (const TablePtr& row : rows) {
-    const Result<catalog::MetadataPtr> metadata = site.copy_of(*row);
+    const Result<catalog::MetadataPtr> metadata = session.copy_of(*row);
     if (!metadata) return in_doubt(metadata.error());
     loaded.push_back({row, *metadata});
   }

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
 /// See catalog::Authority::forward().
-Result<std::optional<std::vector<catalog::Loaded>>> forward(const Site& site,
+Result<std::optional<std::vector<catalog::Loaded>>> forward(const Session& session,
                                                             std::span<const catalog::NextVersion> versions);
 
 }  // namespace carbon::cutover

@@ -1,19 +1,19 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
 /// Every tenant's way to its upstream. Safe to share between threads.
 class Front final : public catalog::Authority {
  public:
-  /// It asks the upstream nothing yet. Fails with bad_request if the tenant has none.
-  Result<Site> open(const Context& context);
-  /// The same, if the caller manages tenants.
-  Result<Site> open_as_manager(const Context& context);
+  /// Registers the cutover's tables and jobs.
+  explicit Front(catalog::Catalog& catalog);
 
-  /// Looks into some commits that got no answer, the less often the older they are. For one thread.
-  Result<void> settle_unanswered(catalog::Catalog& catalog);
+  /// It asks the upstream nothing yet. Fails with bad_request if the tenant has none.
+  Result<Session> open(const Context& context);
+  /// The same, if the caller manages tenants.
+  Result<Session> open_as_manager(const Context& context);
 
   Result<void> look(const Context& context, std::optional<Kind> kind, const TableName& name) override;
   Result<void> look(const Context& context, const Path& path, Listing listing) override;
@@ -25,20 +25,22 @@ class Front final : public catalog::Authority {
   Result<void> edit_namespace(const Context& context, const Path& path, const Edit& edit) override;
 
  private:
-  struct Known {
+  struct Connection {
     catalog::Upstream settings;
     std::shared_ptr<Remote> remote;
   };
 
+  /// Looks into a table's commits that got no answer, the less often the older they are.
+  Result<jobs::Next> settle_unanswered(catalog::Catalog& catalog, const jobs::Job& job);
+
   std::mutex mutex_;
-  std::map<TenantId, Known> known_;
-  std::map<std::pair<TenantId, ObjectId>, std::int64_t> next_look_ms_;
+  std::map<TenantId, Connection> known_;
 };
 
 /// `upstream` is sealed.
 Result<std::shared_ptr<Remote>> connect(const Context& context, catalog::Upstream upstream);
 
 /// Judges all intents of one table, which need not exist yet.
-Result<void> settle(const Site& site, ObjectId table);
+Result<void> settle(const Session& session, ObjectId table);
 
 }  // namespace carbon::cutover

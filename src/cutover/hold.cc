@@ -78,14 +78,14 @@ Result<void> Hold::confirm(const Change& change) const {
   return stands ? Result<void>() : has_changed(*table_);
 }
 
-Result<TablePtr> await_release(const Site& site, const TableName& name) {
+Result<TablePtr> await_release(const Session& session, const TableName& name) {
   for (const Instant end = this_instant() + (2 * lapses_after); this_instant() < end;
        std::this_thread::sleep_for(poll_every)) {
-    CARBON_ASSIGN(const View view, site.latest());
+    CARBON_ASSIGN(const View view, session.latest());
     TablePtr table = view.resolve(name);
-    if (!table || !table->is_held(site.now_ms())) return table;
+    if (!table || !table->is_held(session.now_ms())) return table;
   }
-  return unavailable("{} is being handed between Carbon and the {}; try again", name.text(), site.upstream->name());
+  return unavailable("{} is being handed between Carbon and the {}; try again", name.text(), session.upstream->name());
 }
 
 }  // namespace carbon::cutover

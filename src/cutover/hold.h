@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
@@ -8,7 +8,7 @@ namespace carbon::cutover {
 /// Nothing rests on its lasting: confirm() fails if anything has happened to the row that it does not know of.
 class Hold {
  public:
-  explicit Hold(const Site& site) : site_(site) {}
+  explicit Hold(const Session& session) : site_(session) {}
   Hold(const Hold&) = delete;
   Hold& operator=(const Hold&) = delete;
   ~Hold();
@@ -27,11 +27,11 @@ class Hold {
   void renew(TablePtr table) { table_ = std::move(table); }
 
  private:
-  const Site& site_;
+  const Session& site_;
   TablePtr table_;
 };
 
 /// Waits while the table of that name is held. Gives it, or null.
-Result<TablePtr> await_release(const Site& site, const TableName& name);
+Result<TablePtr> await_release(const Session& session, const TableName& name);
 
 }  // namespace carbon::cutover

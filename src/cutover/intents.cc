@@ -45,24 +45,24 @@ database::Statement select_intents(TenantId tenant, ObjectId table) {
   return {SELECT_INTENTS " AND table_id = $2 ORDER BY time_ms, id", {tenant, table}};
 }
 
-Result<std::vector<Intent>> read_intents(const Site& site, const database::Statement& select) {
-  return intents_in(site.tenant(), site.context.catalog().database.read(select));
+Result<std::vector<Intent>> read_intents(const Session& session, const database::Statement& select) {
+  return intents_in(session.tenant(), session.context.catalog().database.read(select));
 }
 
 }  // namespace
 
-Intent Intent::of(const Site& site, const catalog::NextVersion& next, Uuid id) {
-  const std::int64_t now_ms = site.now_ms();
+Intent Intent::of(const Session& session, const catalog::NextVersion& next, Uuid id) {
+  const std::int64_t now_ms = session.now_ms();
   Intent intent{.id = id,
                 .table = next.row.id,
                 .kind = next.row.kind,
                 .creates = next.is_new(),
                 .time_ms = now_ms,
-                .awaited_until_ms = now_ms + site.longest_call_ms(),
+                .awaited_until_ms = now_ms + session.longest_call_ms(),
                 .location = next.row.location,
                 .event = std::string(next.event),
                 .entry = next.entry,
-                .sender = site.context.caller()};
+                .sender = session.context.caller()};
   intent.entry.channel = intent.sender.channel;
   return intent;
 }
@@ -118,31 +118,31 @@ void lapse(Change& change, const Intent& intent, std::string_view event) {
                  .detail = intent.to_json()});
 }
 
-Result<void> forget(const Site& site, Uuid intent) {
-  return site.context.catalog().database.write(
-      {{"DELETE FROM intents WHERE tenant_id = $1 AND id = $2", {site.tenant(), intent}}});
+Result<void> forget(const Session& session, Uuid intent) {
+  return session.context.catalog().database.write(
+      {{"DELETE FROM intents WHERE tenant_id = $1 AND id = $2", {session.tenant(), intent}}});
 }
 
-Result<void> stop_awaiting(const Site& site, Uuid intent) {
-  return site.context.catalog().database.write(
-      {{"UPDATE intents SET awaited_until_ms = 0 WHERE tenant_id = $1 AND id = $2", {site.tenant(), intent}}});
+Result<void> stop_awaiting(const Session& session, Uuid intent) {
+  return session.context.catalog().database.write(
+      {{"UPDATE intents SET awaited_until_ms = 0 WHERE tenant_id = $1 AND id = $2", {session.tenant(), intent}}});
 }
 
 Result<std::vector<Intent>> intents_of(catalog::Draft& draft, ObjectId table) {
   return intents_in(draft.tenant(), draft.transaction().run(select_intents(draft.tenant(), table)));
 }
 
-Result<std::vector<Intent>> intents_of(const Site& site, ObjectId table) {
-  return read_intents(site, select_intents(site.tenant(), table));
+Result<std::vector<Intent>> intents_of(const Session& session, ObjectId table) {
+  return read_intents(session, select_intents(session.tenant(), table));
 }
 
-Result<std::vector<Intent>> pending_creates(const Site& site) {
-  return read_intents(site, {SELECT_INTENTS " AND creates = 1 ORDER BY time_ms, id", {site.tenant()}});
+Result<std::vector<Intent>> pending_creates(const Session& session) {
+  return read_intents(session, {SELECT_INTENTS " AND creates = 1 ORDER BY time_ms, id", {session.tenant()}});
 }
 
-Result<std::vector<Intent>> unknown_intents(const Site& site) {
-  return read_intents(site, {SELECT_INTENTS " AND awaited_until_ms <= $2 ORDER BY time_ms, id LIMIT 1000",
-                             {site.tenant(), site.now_ms()}});
+Result<std::vector<Intent>> unknown_intents(const Session& session) {
+  return read_intents(session, {SELECT_INTENTS " AND awaited_until_ms <= $2 ORDER BY time_ms, id LIMIT 1000",
+                                {session.tenant(), session.now_ms()}});
 }
 
 Result<bool> has_intent(catalog::Draft& draft, const std::string& fingerprint_prefix) {

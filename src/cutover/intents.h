@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
@@ -22,7 +22,7 @@ struct Intent {
   ledger::Entry entry;
   identity::Caller sender;  ///< without its channel, which `entry` has
 
-  static Intent of(const Site& site, const catalog::NextVersion& next, Uuid id);
+  static Intent of(const Session& session, const catalog::NextVersion& next, Uuid id);
   /// It borrows from the intent.
   identity::Caller caller() const;
   bool is_awaited(std::int64_t now_ms) const { return awaited_until_ms > now_ms; }
@@ -34,15 +34,15 @@ void erase(catalog::Draft& draft, const Intent& intent);
 /// Erases it, and records that it has not landed; or that someone has decided so.
 void lapse(Change& change, const Intent& intent, std::string_view event = "commit-lapsed");
 /// For the request that sent it: nothing has come of it, or no answer has come.
-Result<void> forget(const Site& site, Uuid intent);
-Result<void> stop_awaiting(const Site& site, Uuid intent);
+Result<void> forget(const Session& session, Uuid intent);
+Result<void> stop_awaiting(const Session& session, Uuid intent);
 
 /// Oldest first.
 Result<std::vector<Intent>> intents_of(catalog::Draft& draft, ObjectId table);
-Result<std::vector<Intent>> intents_of(const Site& site, ObjectId table);
-Result<std::vector<Intent>> pending_creates(const Site& site);
+Result<std::vector<Intent>> intents_of(const Session& session, ObjectId table);
+Result<std::vector<Intent>> pending_creates(const Session& session);
 /// Some of those that nobody awaits.
-Result<std::vector<Intent>> unknown_intents(const Site& site);
+Result<std::vector<Intent>> unknown_intents(const Session& session);
 Result<bool> has_intent(catalog::Draft& draft, const std::string& fingerprint_prefix);
 
 }  // namespace carbon::cutover

@@ -1,10 +1,10 @@
 #include "cutover/link.h"
 
-#include "catalog/install.h"
-#include "catalog/namespaces.h"
 #include "cutover/follow.h"
-#include "cutover/remains.h"
 #include "cutover/safe_drop.h"
+#include "cutover/stale_entries.h"
+#include "tables/install.h"
+#include "tables/namespaces.h"
 
 namespace carbon::cutover {
 namespace {
@@ -26,13 +26,13 @@ Result<void> check_names(const View& view, const Linking& wanted, ObjectId id) {
 }
 
 /// The upstream has another table where a dropped one of its own was. Purging that would delete the new one's files.
-Result<void> let_go(const Site& site, const TablePtr& dropped) {
-  return site.change_as_system([&](Change& change) -> Result<void> {
+Result<void> let_go(const Session& session, const TablePtr& dropped) {
+  return session.change_as_system([&](Change& change) -> Result<void> {
     if (change.state().table(dropped->id) != dropped) return {};
     Table row = *dropped;
     row.stage = Stage::released;
     row.purge = false;
-    row.expires_ms = row.drop->time_ms + site.context.catalog().options.key_horizon_ms();
+    row.expires_ms = row.drop->time_ms + session.context.catalog().options.key_horizon_ms();
     change.draft().erase_grants_on(row.id);
     change.record(*change.draft().put(row), event_of(row, "unregistered"), {{"metadata_location", row.metadata_file}});
     return {};
@@ -40,8 +40,8 @@ Result<void> let_go(const Site& site, const TablePtr& dropped) {
 }
 
 /// Nothing if the state has changed meanwhile. `prior` is the row that the table has had, or null.
-Result<std::optional<TablePtr>> add_row(const Site& site, const View& view, const Linking& wanted, const Entry& entry,
-                                        const TablePtr& prior, const Intent* intent) {
+Result<std::optional<TablePtr>> add_row(const Session& session, const View& view, const Linking& wanted,
+                                        const Entry& entry, const TablePtr& prior, const Intent* intent) {
   const auto spelt = [&] {
     return tenancy::parse_table_id(wanted.name.leaf).or_else([&] {
       return tenancy::parse_table_id(wanted.source.leaf);
@@ -49,34 +49,35 @@ Result<std::optional<TablePtr>> add_row(const Site& site, const View& view, cons
   };
   const ObjectId id = prior ? prior->id : wanted.id.or_else(spelt).value_or(ObjectId::random());
   if (intent == nullptr) {
-    CARBON_ASSIGN(const std::vector<Remnant> named, remains_at(site, wanted.source));
-    CARBON_ASSIGN(const std::optional<Remnant> own, prior ? remnant_of(site, id) : std::nullopt);
-    if (own || std::ranges::any_of(named, [&](const Remnant& each) { return is_of(each, entry); })) return TablePtr();
+    CARBON_ASSIGN(const std::vector<StaleEntry> named, stale_entries_at(session, wanted.source));
+    CARBON_ASSIGN(const std::optional<StaleEntry> own, prior ? stale_entry_of(session, id) : std::nullopt);
+    if (own || std::ranges::any_of(named, [&](const StaleEntry& each) { return is_of(each, entry); }))
+      return TablePtr();
   }
   CARBON_TRY(check_names(view, wanted, id));
   catalog::NextVersion next(view, wanted.name, wanted.kind, id, prior);
-  CARBON_TRY(adopt_entry(site, view, next, entry));
+  CARBON_TRY(adopt_entry(session, view, next, entry));
   next.row.custody = std::make_shared<const catalog::Custody>(Uuid::random(), wanted.source.space, wanted.source.leaf);
   next.event = intent != nullptr ? std::string_view(intent->event) : "linked";
   if (intent != nullptr) next.entry = intent->entry;
-  if (next.event != "created") catalog::vouch_for_history(next, entry.metadata);
+  if (next.event != "created") catalog::trust_history(next, entry.metadata);
   next.entry.detail["source"] = wanted.source.to_json();
 
   std::optional<TablePtr> linked;
-  CARBON_TRY(site.change([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change([&](Change& change) -> Result<void> {
     if (change.resolve(wanted.name) != nullptr ||
         change.state().overlapping(next.row.location) != view.state().overlapping(next.row.location))
       return {};
     if (change.state().table(id) != prior)
       return already_exists("The id {} has been used before", tenancy::table_id_text(id));
     if (!prior) CARBON_TRY(catalog::check_unused(change, id));
-    const tenancy::Coordinates coordinates = site.context.tenant().coordinates();
+    const tenancy::Coordinates coordinates = session.context.tenant().coordinates();
     const Path& space = wanted.name.space;
     next.row.parent = catalog::make_levels(
         change, coordinates.is_opaque_namespace(space) ? coordinates.opaque_namespace() : space, {});
     if (intent != nullptr) {
       erase(change.draft(), *intent);
-      erase_remnant(change.draft(), id);
+      erase_stale_entry(change.draft(), id);
     }
     CARBON_ASSIGN(linked, keep(change, next, next.row));
     return {};
@@ -86,23 +87,23 @@ Result<std::optional<TablePtr>> add_row(const Site& site, const View& view, cons
 
 }  // namespace
 
-Result<TablePtr> link(const Site& site, const Linking& wanted, const Entry& entry) {
+Result<TablePtr> link(const Session& session, const Linking& wanted, const Entry& entry) {
   const std::string& location = catalog::location_of(entry.metadata);
   for (int race = 0; race < max_races; ++race) {
-    CARBON_ASSIGN(const std::vector<Intent> creates, pending_creates(site));
+    CARBON_ASSIGN(const std::vector<Intent> creates, pending_creates(session));
     const auto sent = std::ranges::find_if(
         creates, [&](const Intent& each) { return each.source == wanted.source && each.location == location; });
-    CARBON_ASSIGN(const View view, site.latest());
+    CARBON_ASSIGN(const View view, session.latest());
     TablePtr prior = view.state().overlapping(location);
     const std::string& uuid = catalog::uuid_of(entry.metadata);
     const bool is_same = prior && (prior->uuid == uuid || (uuid.empty() && prior->location == location));
     if (prior && prior->stage == Stage::live) {
       if (is_same && (!prior->is_fronted() || source_of(*prior) == wanted.source)) return prior;
       // It may have been renamed or replaced at the upstream.
-      if (const Result<TablePtr> followed = follow(site, prior); followed && (*followed)->stage != Stage::live)
+      if (const Result<TablePtr> followed = follow(session, prior); followed && (*followed)->stage != Stage::live)
         continue;
     } else if (prior && !is_same && prior->stage == Stage::trashed && prior->custody) {
-      CARBON_TRY(let_go(site, prior));
+      CARBON_TRY(let_go(session, prior));
       continue;
     }
     const bool comes_back =
@@ -112,10 +113,10 @@ Result<TablePtr> link(const Site& site, const Linking& wanted, const Entry& entr
 
     std::optional<TablePtr> linked;
     if (sent == creates.end()) {
-      CARBON_ASSIGN(linked, add_row(site, view, wanted, entry, prior, nullptr));
+      CARBON_ASSIGN(linked, add_row(session, view, wanted, entry, prior, nullptr));
     } else {
-      const Context sender = site.context.on_behalf_of(sent->caller());
-      const Site theirs{sender, site.upstream};
+      const Context sender = session.context.on_behalf_of(sent->caller());
+      const Session theirs{sender, session.upstream};
       const View their_view(sender, std::make_shared<const catalog::State>(view.state()), {});
       CARBON_ASSIGN(linked, add_row(theirs, their_view, {sent->kind, sent->source, sent->name, sent->table}, entry,
                                     prior, &*sent));
@@ -125,26 +126,26 @@ Result<TablePtr> link(const Site& site, const Linking& wanted, const Entry& entr
   return unavailable("{} keeps being changed by others; try again", wanted.name.text());
 }
 
-Result<TablePtr> settle_create(const Site& site, const Intent& intent) {
-  CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(intent.kind, intent.source));
+Result<TablePtr> settle_create(const Session& session, const Intent& intent) {
+  CARBON_ASSIGN(const std::optional<Entry> entry, session.upstream->load(intent.kind, intent.source));
   if (!entry) return nullptr;
   Result<TablePtr> linked = nullptr;
   if (catalog::location_of(entry->metadata) == intent.location) {
-    linked = link(site, {intent.kind, intent.source, intent.name, intent.table}, *entry);
+    linked = link(session, {intent.kind, intent.source, intent.name, intent.table}, *entry);
     const bool is_refused = failed_with(linked, ErrorKind::already_exists) || failed_with(linked, ErrorKind::forbidden);
     if (!is_refused) return linked;
     // Its name or its place has gone to another meanwhile.
     CARBON_TRY(check_drop_keeps_files(
-        site, fmt::format("It keeps {}, whose location may be another table's", intent.source.text())));
-    CARBON_TRY(site.upstream->withdraw(intent.kind, intent.source));
+        session, fmt::format("It keeps {}, whose location may be another table's", intent.source.text())));
+    CARBON_TRY(session.upstream->withdraw(intent.kind, intent.source));
   }
-  CARBON_TRY(site.change_as_system([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change_as_system([&](Change& change) -> Result<void> {
     CARBON_ASSIGN(const std::vector<Intent> left, intents_of(change.draft(), intent.table));
     if (std::ranges::contains(left, intent.id, &Intent::id)) lapse(change, intent);
     return {};
   }));
   if (!linked) return linked;
-  return already_exists("{} already exists: the {} has {}", catalog::title(intent.kind), site.upstream->name(),
+  return already_exists("{} already exists: the {} has {}", catalog::title(intent.kind), session.upstream->name(),
                         intent.name.text());
 }
 

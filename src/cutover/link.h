@@ -14,9 +14,9 @@ struct Linking {
 /// Gives an upstream's table a row, and so an id, a name and locations here. Harmless to repeat: it gives the row that
 /// the table has, or null if it has been cut over and dropped. It authorizes nothing. A table that Carbon has sent
 /// there is recorded as its sender's.
-Result<TablePtr> link(const Site& site, const Linking& wanted, const Entry& entry);
+Result<TablePtr> link(const Session& session, const Linking& wanted, const Entry& entry);
 
 /// Asks the upstream about a create. Gives the table if it has landed, and null if it has not, or not yet.
-Result<TablePtr> settle_create(const Site& site, const Intent& intent);
+Result<TablePtr> settle_create(const Session& session, const Intent& intent);
 
 }  // namespace carbon::cutover

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 /// See the methods of catalog::Authority that have these names.
 namespace carbon::cutover {
 
-Result<void> move(const Site& site, const TableName& name, const Edit& edit);
-Result<void> edit_namespace(const Site& site, const Path& path, const Edit& edit);
+Result<void> move(const Session& session, const TableName& name, const Edit& edit);
+Result<void> edit_namespace(const Session& session, const Path& path, const Edit& edit);
 
 }  // namespace carbon::cutover

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "cutover/site.h"
+#include "cutover/session.h"
 
 namespace carbon::cutover {
 
@@ -12,6 +12,6 @@ struct Rehearsal {
 };
 
 /// Does what a rollback does, to probe tables in a namespace of their own, and drops them again.
-Result<Rehearsal> rehearse(const Site& site);
+Result<Rehearsal> rehearse(const Session& session);
 
 }  // namespace carbon::cutover

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/adoption.h"
 #include "cutover/wire.h"
+#include "tables/adoption.h"
 
 namespace carbon::cutover {
 

@@ -7,97 +7,97 @@ namespace {
 constexpr std::int64_t verdict_lasts_ms = 60'000;
 constexpr std::string_view loss_event = "tenant.upstream-deleted-files";
 
-std::string has_deleted(const Site& site) {
-  return fmt::format("A drop at the {} has deleted a table's files; see {} in the ledger", site.upstream->name(),
+std::string has_deleted(const Session& session) {
+  return fmt::format("A drop at the {} has deleted a table's files; see {} in the ledger", session.upstream->name(),
                      loss_event);
 }
 
 /// A probe does not outweigh a real loss, on any replica or after a restart.
-Result<bool> has_had_loss(const Site& site) {
+Result<bool> has_had_loss(const Session& session) {
   const database::Statement select{
       "SELECT type FROM ledger WHERE tenant_id = $1 AND object_id = $2 AND type IN ($3, 'tenant.upstream-removed')"
       " ORDER BY seq DESC LIMIT 1",
-      {site.tenant(), site.tenant().text(), std::string(loss_event)}};
-  CARBON_ASSIGN(const database::Rows last, site.context.catalog().database.read(select));
+      {session.tenant(), session.tenant().text(), std::string(loss_event)}};
+  CARBON_ASSIGN(const database::Rows last, session.context.catalog().database.read(select));
   return !last.empty() && last[0][0].text() == loss_event;
 }
 
 /// Whether the metadata file of a new table outlasts its drop. The table may be left if this fails.
-Result<bool> outlasts_drop(const Site& site, const TableName& probe) {
-  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
-  CARBON_TRY(site.upstream->create_table(probe));
-  CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(Kind::table, probe));
+Result<bool> outlasts_drop(const Session& session, const TableName& probe) {
+  CARBON_ASSIGN(const storage::StorePtr store, session.context.store());
+  CARBON_TRY(session.upstream->create_table(probe));
+  CARBON_ASSIGN(const std::optional<Entry> entry, session.upstream->load(Kind::table, probe));
   if (!entry) return commit_failed("It does not show the probe table");
   if (const Result<bool> is_there = store->exists(entry->file); !is_there.value_or(false)) {
     return commit_failed("The tenant's storage profile does not show the probe table's file {}{}", entry->file,
                          is_there ? "" : ": " + is_there.error().message);
   }
-  CARBON_TRY(site.upstream->withdraw(Kind::table, probe));
-  CARBON_ASSIGN(const std::optional<Entry> after, site.upstream->load(Kind::table, probe));
+  CARBON_TRY(session.upstream->withdraw(Kind::table, probe));
+  CARBON_ASSIGN(const std::optional<Entry> after, session.upstream->load(Kind::table, probe));
   if (after) return commit_failed("It has accepted the probe table's drop, and shows it all the same");
   CARBON_ASSIGN(const bool is_kept, store->exists(entry->file));
-  CARBON_ASSIGN(const View view, site.latest());
+  CARBON_ASSIGN(const View view, session.latest());
   if (is_kept && catalog::check_authorized(view, entry->file) && !view.state().overlapping(entry->file))
     std::ignore = store->remove(entry->file);
   return is_kept;
 }
 
-Result<std::string> find_objection(const Site& site) {
-  CARBON_ASSIGN(const bool has_lost, has_had_loss(site));
-  if (has_lost) return has_deleted(site);
+Result<std::string> find_objection(const Session& session) {
+  CARBON_ASSIGN(const bool has_lost, has_had_loss(session));
+  if (has_lost) return has_deleted(session);
   const TableName probe{{std::string(probe_prefix) + Uuid::random().hex()}, "dropped"};
-  const Result<bool> is_kept = site.upstream->create_namespace(probe.space, {}).and_then([&] {
-    Result<bool> seen = outlasts_drop(site, probe);
-    if (!seen) std::ignore = site.upstream->withdraw(Kind::table, probe);
-    std::ignore = site.upstream->drop_namespace(probe.space);
+  const Result<bool> is_kept = session.upstream->create_namespace(probe.space, {}).and_then([&] {
+    Result<bool> seen = outlasts_drop(session, probe);
+    if (!seen) std::ignore = session.upstream->withdraw(Kind::table, probe);
+    std::ignore = session.upstream->drop_namespace(probe.space);
     return seen;
   });
   if (failed_with(is_kept, ErrorKind::unavailable)) return Failure(is_kept.error());
   if (!is_kept) {
     return fmt::format("Carbon could not try on a probe table whether a drop at the {} keeps files. {}",
-                       site.upstream->name(), is_kept.error().message);
+                       session.upstream->name(), is_kept.error().message);
   }
   if (*is_kept) return "";
   return fmt::format("The {} deletes a table's files when it is dropped, even with purgeRequested=false",
-                     site.upstream->name());
+                     session.upstream->name());
 }
 
 }  // namespace
 
-Result<std::string> probe_drop(const Site& site) {
-  CARBON_ASSIGN(std::string objection, find_objection(site));
-  site.upstream->remember({objection, site.now_ms() + verdict_lasts_ms});
+Result<std::string> probe_drop(const Session& session) {
+  CARBON_ASSIGN(std::string objection, find_objection(session));
+  session.upstream->remember({objection, session.now_ms() + verdict_lasts_ms});
   return objection;
 }
 
-Result<void> check_drop_keeps_files(const Site& site, std::string_view advice) {
-  DropVerdict verdict = site.upstream->drop_verdict();
-  if (verdict.until_ms <= site.now_ms()) {
-    CARBON_ASSIGN(verdict.objection, probe_drop(site));
+Result<void> check_drop_keeps_files(const Session& session, std::string_view advice) {
+  DropVerdict verdict = session.upstream->drop_verdict();
+  if (verdict.until_ms <= session.now_ms()) {
+    CARBON_ASSIGN(verdict.objection, probe_drop(session));
   }
   if (verdict.objection.empty()) return {};
   return commit_failed("{}. So Carbon drops nothing there. {}", verdict.objection, advice);
 }
 
-Result<void> check_files_kept(const Site& site, const Table& table, const TableName& source) {
-  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
+Result<void> check_files_kept(const Session& session, const Table& table, const TableName& source) {
+  CARBON_ASSIGN(const storage::StorePtr store, session.context.store());
   CARBON_ASSIGN(const bool is_kept, store->exists(table.metadata_file));
   if (is_kept) return {};
   // Carbon itself may have replaced or purged the file meanwhile.
-  CARBON_ASSIGN(const View view, site.latest());
+  CARBON_ASSIGN(const View view, session.latest());
   const TablePtr now = view.state().table(table.id);
   if (!now || now->metadata_file != table.metadata_file || now->stage != table.stage) return {};
-  site.upstream->remember({has_deleted(site), site.now_ms() + verdict_lasts_ms});
-  const Result<void> recorded = site.change_as_system([&](Change& change) -> Result<void> {
+  session.upstream->remember({has_deleted(session), session.now_ms() + verdict_lasts_ms});
+  const Result<void> recorded = session.change_as_system([&](Change& change) -> Result<void> {
     change.record({.type = std::string(loss_event),
-                   .object_id = site.tenant().text(),
+                   .object_id = session.tenant().text(),
                    .detail = {{"source", source.to_json()}, {"metadata_location", table.metadata_file}}});
     return {};
   });
   return unavailable(
       "The {} has deleted {} with its entry for {}, although a probe table's drop kept its files. Carbon has stopped, "
       "and drops nothing more there. Restore {} from the bucket's versions or a backup{}",
-      site.upstream->name(), table.metadata_file, source.text(), table.location,
+      session.upstream->name(), table.metadata_file, source.text(), table.location,
       recorded ? "" : ". The ledger could not be told: " + recorded.error().message);
 }
 

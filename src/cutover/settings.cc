@@ -1,10 +1,10 @@
 #include "cutover/settings.h"
 
-#include "catalog/tenants.h"
-#include "catalog/upstream_settings.h"
+#include "admin/tenants.h"
+#include "admin/upstream_settings.h"
 #include "cutover/discovery.h"
 #include "cutover/intents.h"
-#include "cutover/remains.h"
+#include "cutover/stale_entries.h"
 #include "tenancy/locations.h"
 
 namespace carbon::cutover {
@@ -32,8 +32,8 @@ Result<void> leave_upstream(Draft& inside, Entries entries = Entries::must_be_go
         catalog::TableName{inside.state().path_of(fronted->parent), fronted->name}.text());
   CARBON_ASSIGN(const bool in_doubt, has_intent(inside, ""));
   if (in_doubt) return not_empty("The upstream has not answered a commit; see `carbon cutover shadow`");
-  CARBON_ASSIGN(const std::vector<Remnant> remains, all_remains(inside));
-  const auto standing = std::ranges::find_if_not(remains, &Remnant::is_gone);
+  CARBON_ASSIGN(const std::vector<StaleEntry> remains, all_stale_entries(inside));
+  const auto standing = std::ranges::find_if_not(remains, &StaleEntry::is_gone);
   if (standing != remains.end() && entries == Entries::must_be_gone) {
     return not_empty(
         "The upstream may still have entries, such as {}, whose drop there can delete Carbon's files; first run "

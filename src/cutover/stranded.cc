@@ -13,8 +13,8 @@ constexpr std::size_t ledger_page_size = 1000;
 using FileTimes = std::map<std::string, std::int64_t, std::less<>>;
 
 /// Those beside `file` that have a higher number.
-Result<FileTimes> list_later_files(const Site& site, const std::string& file) {
-  CARBON_ASSIGN(const storage::StorePtr store, site.context.store());
+Result<FileTimes> list_later_files(const Session& session, const std::string& file) {
+  CARBON_ASSIGN(const storage::StorePtr store, session.context.store());
   const std::int64_t number = catalog::file_number(file).value_or(-1);
   FileTimes later;
   CARBON_TRY(store->walk(file.substr(0, file.rfind('/')), [&](const std::vector<storage::FileInfo>& files) {
@@ -27,14 +27,14 @@ Result<FileTimes> list_later_files(const Site& site, const std::string& file) {
 }
 
 /// Takes out the table's own versions, and what is older than its cutover or than a commit that was given up.
-Result<void> leave_unexplained(const Site& site, const Table& table, FileTimes& files) {
+Result<void> leave_unexplained(const Session& session, const Table& table, FileTimes& files) {
   std::int64_t since_ms = 0;
   for (std::int64_t after = 0; !files.empty();) {
     const database::Statement select{
         "SELECT seq, time_ms, type, detail FROM ledger WHERE tenant_id = $1 AND object_id = $2 AND seq > $3"
         " ORDER BY seq LIMIT $4",
-        {site.tenant(), table.id_text(), after, ledger_page_size}};
-    CARBON_ASSIGN(const database::Rows rows, site.context.catalog().database.read(select));
+        {session.tenant(), table.id_text(), after, ledger_page_size}};
+    CARBON_ASSIGN(const database::Rows rows, session.context.catalog().database.read(select));
     for (const database::Row& row : rows) {
       CARBON_ASSIGN(const json::Value detail, json::parse_stored(row[3].text()));
       const auto named_by = [&](std::string_view key) {
@@ -55,27 +55,27 @@ Result<void> leave_unexplained(const Site& site, const Table& table, FileTimes& 
 
 }  // namespace
 
-Result<std::optional<Entry>> find_stranded_commit(const Site& site, const Remnant& remnant) {
-  CARBON_ASSIGN(const View view, site.latest());
-  const TablePtr table = view.state().table(remnant.table);
-  if (!table || !tenancy::holds_file(table->locations, remnant.file)) return std::nullopt;
-  CARBON_ASSIGN(FileTimes files, list_later_files(site, remnant.file));
-  CARBON_TRY(leave_unexplained(site, *table, files));
+Result<std::optional<Entry>> find_stranded_commit(const Session& session, const StaleEntry& stale) {
+  CARBON_ASSIGN(const View view, session.latest());
+  const TablePtr table = view.state().table(stale.table);
+  if (!table || !tenancy::holds_file(table->locations, stale.file)) return std::nullopt;
+  CARBON_ASSIGN(FileTimes files, list_later_files(session, stale.file));
+  CARBON_TRY(leave_unexplained(session, *table, files));
 
   // Numbers are padded with zeros, so this starts with the newest.
   for (const std::string& file : files | std::views::keys | std::views::reverse) {
-    Result<catalog::AnyMetadata> metadata = catalog::read_metadata_file(site.context, file, "Cannot read " + file)
-                                                .and_then(std::bind_front(catalog::parse_metadata, remnant.kind));
+    Result<catalog::AnyMetadata> metadata = catalog::read_metadata_file(session.context, file, "Cannot read " + file)
+                                                .and_then(std::bind_front(catalog::parse_metadata, stale.kind));
     // A file that is cut short, or has been deleted again, is that of a commit which failed.
     if (failed_with(metadata, ErrorKind::bad_request)) continue;
     if (!metadata) return Failure(metadata.error());
     Entry entry{file, *std::move(metadata)};
-    if (!is_of(remnant, entry)) continue;
+    if (!is_of(stale, entry)) continue;
     const auto* version = std::get_if<iceberg::TableMetadata>(&entry.metadata);
     if (version == nullptr) return entry;  // a view does not name the file before it
     if (version->metadata_log.empty()) continue;
     const std::string& base = version->metadata_log.back().file;
-    if (base == remnant.file || files.contains(base)) return entry;
+    if (base == stale.file || files.contains(base)) return entry;
   }
   return std::nullopt;
 }

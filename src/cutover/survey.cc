@@ -1,7 +1,7 @@
 #include "cutover/survey.h"
 
-#include "catalog/client_settings.h"
-#include "cutover/site.h"
+#include "cutover/session.h"
+#include "tables/client_settings.h"
 #include "tenancy/locations.h"
 
 namespace carbon::cutover {

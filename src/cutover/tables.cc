@@ -1,11 +1,11 @@
 #include "cutover/tables.h"
 
 #include "base/text.h"
-#include "catalog/lifecycle.h"
 #include "cutover/discovery.h"
 #include "cutover/front.h"
-#include "cutover/remains.h"
 #include "cutover/settings.h"
+#include "cutover/stale_entries.h"
+#include "tables/lifecycle.h"
 
 namespace carbon::cutover {
 namespace {
@@ -19,63 +19,60 @@ json::Object to_json(const View& view, const Table& table) {
   return out;
 }
 
-Failure bad_cursor() { return bad_request("The cursor is not one that this listing gave"); }
-
 /// The upstream has been seen to have Carbon's table as `source`, so that is the entry to remove.
-Result<void> note_source(const Site& site, ObjectId id, const TableName& source) {
-  CARBON_ASSIGN(const std::optional<Remnant> known, remnant_of(site, id));
+Result<void> note_source(const Session& session, ObjectId id, const TableName& source) {
+  CARBON_ASSIGN(const std::optional<StaleEntry> known, stale_entry_of(session, id));
   const bool is_renamed = known && known->source != source;
   if (is_renamed) {
-    CARBON_ASSIGN(const Found found, find(site, *known));
+    CARBON_ASSIGN(const Found found, find(session, *known));
     if (found.stands()) {
       return commit_failed("The {} also has it as {}. Each run of `carbon cutover apply` removes one entry",
-                           site.upstream->name(), known->source.text());
+                           session.upstream->name(), known->source.text());
     }
   }
-  return site.change_as_system([&](Change& change) -> Result<void> {
+  return session.change_as_system([&](Change& change) -> Result<void> {
     const TablePtr table = change.state().table(id);
     if (!table || table->is_fronted() || table->is_held(change.draft().now_ms())) return {};
-    CARBON_ASSIGN(const Remnant remnant, recall(change.draft(), *table, source));
-    if (is_renamed && remnant == known)
-      store(change.draft(), Remnant{id, remnant.kind, source, remnant.uuid, remnant.file});
+    CARBON_ASSIGN(const StaleEntry stale, recall(change.draft(), *table, source));
+    if (is_renamed && stale == known) store(change.draft(), StaleEntry{id, stale.kind, source, stale.uuid, stale.file});
     return {};
   });
 }
 
 /// Null if it has been cut over and dropped.
-Result<TablePtr> link_source(const Site& site, const Linking& wanted) {
-  CARBON_ASSIGN(const std::optional<Entry> entry, site.upstream->load(wanted.kind, wanted.source));
+Result<TablePtr> link_source(const Session& session, const Linking& wanted) {
+  CARBON_ASSIGN(const std::optional<Entry> entry, session.upstream->load(wanted.kind, wanted.source));
   if (entry) {
-    if (wanted.name.space == wanted.source.space) CARBON_TRY(bring_namespace(site, wanted.name.space));
-    CARBON_ASSIGN(TablePtr table, link(site, wanted, *entry));
-    if (table && !table->is_fronted()) CARBON_TRY(note_source(site, table->id, wanted.source));
+    if (wanted.name.space == wanted.source.space) CARBON_TRY(bring_namespace(session, wanted.name.space));
+    CARBON_ASSIGN(TablePtr table, link(session, wanted, *entry));
+    if (table && !table->is_fronted()) CARBON_TRY(note_source(session, table->id, wanted.source));
     return table;
   }
   // A mapping goes on naming the tables that have been cut over.
-  CARBON_ASSIGN(const std::vector<Remnant> remains, remains_at(site, wanted.source));
+  CARBON_ASSIGN(const std::vector<StaleEntry> remains, stale_entries_at(session, wanted.source));
   if (remains.empty()) {
-    return not_found("The {} has no {} {}", site.upstream->name(), catalog::kind_names[wanted.kind],
+    return not_found("The {} has no {} {}", session.upstream->name(), catalog::kind_names[wanted.kind],
                      wanted.source.text());
   }
-  CARBON_ASSIGN(const View view, site.latest());
-  for (const Remnant& remnant : remains) {
-    if (TablePtr table = view.state().table(remnant.table); table && table->stage == catalog::Stage::live) return table;
+  CARBON_ASSIGN(const View view, session.latest());
+  for (const StaleEntry& stale : remains) {
+    if (TablePtr table = view.state().table(stale.table); table && table->stage == catalog::Stage::live) return table;
   }
   return nullptr;
 }
 
 }  // namespace
 
-Result<json::Object> describe(const Site& site, ObjectId table) {
-  CARBON_ASSIGN(const TablePtr row, site.latest(table));
-  CARBON_ASSIGN(const View view, site.latest());
+Result<json::Object> describe(const Session& session, ObjectId table) {
+  CARBON_ASSIGN(const TablePtr row, session.latest(table));
+  CARBON_ASSIGN(const View view, session.latest());
   return to_json(view, *row);
 }
 
-Result<catalog::Page<json::Object>> list_tables(const Site& site, const catalog::PageRequest& request) {
+Result<catalog::Page<json::Object>> list_tables(const Session& session, const catalog::PageRequest& request) {
   const std::optional<ObjectId> after = request.after.empty() ? ObjectId{} : ObjectId::parse(request.after);
-  if (!after) return bad_cursor();
-  CARBON_ASSIGN(const View view, site.latest());
+  if (!after) return catalog::bad_cursor();
+  CARBON_ASSIGN(const View view, session.latest());
   catalog::Page<json::Object> page(request);
   view.state().scan_all_tables(*after, [&](const TablePtr& table) {
     return table->stage != catalog::Stage::live || page.add(to_json(view, *table), table->id.hex());
@@ -83,8 +80,8 @@ Result<catalog::Page<json::Object>> list_tables(const Site& site, const catalog:
   return page;
 }
 
-Result<ObjectId> map_table(const Site& site, const Linking& wanted, const Grants& grants) {
-  CARBON_ASSIGN(const View view, site.context.view());
+Result<ObjectId> map_table(const Session& session, const Linking& wanted, const Grants& grants) {
+  CARBON_ASSIGN(const View view, session.context.view());
   if (!view.tenant()->upstream.value_or(catalog::Upstream()).mapped && wanted.name != wanted.source) {
     return bad_request("Only a tenant with a mapping can give a table another name");
   }
@@ -93,12 +90,12 @@ Result<ObjectId> map_table(const Site& site, const Linking& wanted, const Grants
     if (!access::grantable_on(access::Level::table).has(privilege))
       return bad_request("{} cannot be granted on a table", access::privilege_names[privilege]);
   }
-  CARBON_ASSIGN(const TablePtr table, link_source(site, wanted));
+  CARBON_ASSIGN(const TablePtr table, link_source(session, wanted));
   if (!table) return gone("{} has been cut over, and dropped since", wanted.source.text());
   if (wanted.id.value_or(table->id) != table->id)
     return already_exists("It is known already, under the id {}", table->id_text());
   if (grants.empty()) return table->id;
-  CARBON_TRY(site.context.change([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.context.change([&](Change& change) -> Result<void> {
     for (const auto& [holder, privilege] : grants)
       CARBON_TRY(catalog::add_grant(change, holder, privilege, {.table = table->id_text()}));
     return {};
@@ -106,9 +103,9 @@ Result<ObjectId> map_table(const Site& site, const Linking& wanted, const Grants
   return table->id;
 }
 
-Result<void> forget_table(const Site& site, ObjectId table) {
+Result<void> forget_table(const Session& session, ObjectId table) {
   std::vector<std::string> places;
-  CARBON_TRY(site.change([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change([&](Change& change) -> Result<void> {
     const TablePtr row = change.state().table(table);
     if (!row || row->stage != catalog::Stage::live) return catalog::no_such(Kind::table, tenancy::table_id_text(table));
     if (!row->is_fronted()) return commit_failed("It has been cut over; roll it back first");
@@ -119,17 +116,17 @@ Result<void> forget_table(const Site& site, ObjectId table) {
     if (change.tenant()->upstream.value_or(catalog::Upstream()).mapped) places = row->locations;
     return catalog::release_fronted(change, row);
   }));
-  return places.empty() ? Result<void>() : withhold_locations(site.context, places);
+  return places.empty() ? Result<void>() : withhold_locations(session.context, places);
 }
 
-Result<catalog::Page<json::Object>> list_bypasses(const Site& site, const catalog::PageRequest& request) {
+Result<catalog::Page<json::Object>> list_bypasses(const Session& session, const catalog::PageRequest& request) {
   const std::optional<std::int64_t> after = request.after.empty() ? 0 : parse_integer(request.after);
-  if (!after) return bad_cursor();
+  if (!after) return catalog::bad_cursor();
   const database::Statement select{
       "SELECT seq, time_ms, type, object_id, detail FROM ledger WHERE tenant_id = $1 AND seq > $2"
       " AND type IN ('table.bypassed', 'view.bypassed', 'table.vanished', 'view.vanished') ORDER BY seq LIMIT $3",
-      {site.tenant(), *after, request.limit + 1}};
-  CARBON_ASSIGN(const database::Rows rows, site.context.catalog().database.read(select));
+      {session.tenant(), *after, request.limit + 1}};
+  CARBON_ASSIGN(const database::Rows rows, session.context.catalog().database.read(select));
   catalog::Page<json::Object> page(request);
   for (const database::Row& row : rows) {
     CARBON_ASSIGN(const json::Value detail, json::parse_stored(row[4].text()));
@@ -144,11 +141,11 @@ Result<catalog::Page<json::Object>> list_bypasses(const Site& site, const catalo
   return page;
 }
 
-Result<std::int64_t> abandon(const Site& site, ObjectId table) {
-  if (const Result<void> settled = settle(site, table); failed_with(settled, ErrorKind::unavailable))
+Result<std::int64_t> abandon(const Session& session, ObjectId table) {
+  if (const Result<void> settled = settle(session, table); failed_with(settled, ErrorKind::unavailable))
     return Failure(settled.error());
   std::int64_t count = 0;
-  CARBON_TRY(site.change([&](Change& change) -> Result<void> {
+  CARBON_TRY(session.change([&](Change& change) -> Result<void> {
     CARBON_ASSIGN(const std::vector<Intent> intents, intents_of(change.draft(), table));
     for (const Intent& intent : intents) {
       if (intent.is_awaited(change.draft().now_ms())) continue;

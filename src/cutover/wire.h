@@ -6,8 +6,8 @@
 
 #include "base/clock.h"
 #include "base/limits.h"
-#include "catalog/model.h"
 #include "outbound/http_client.h"
+#include "state/model.h"
 
 namespace carbon::cutover {
 

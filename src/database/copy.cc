@@ -32,7 +32,7 @@ Result<std::vector<TableShape>> shapes_of(std::size_t schema) {
   CARBON_ASSIGN(const Rows columns,
                 sqlite->run({"SELECT t.name, c.name, c.pk FROM sqlite_schema t, pragma_table_info(t.name) c"
                              " WHERE t.type = 'table' AND t.name NOT IN ('migrations', 'leases', 'plans', 'plan_pages',"
-                             " 'projections', 'demands')"
+                             " 'builtin_store', 'projections', 'demands')"
                              " ORDER BY t.name, c.cid"}));
   std::vector<TableShape> tables;
   for (const Row& column : columns) {

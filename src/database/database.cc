@@ -1,6 +1,16 @@
 #include "database/database.h"
 
+#include <mutex>
+#include <set>
+
 namespace carbon::database {
+
+const char* intern(std::string sql) {
+  static std::mutex mutex;
+  static std::set<std::string> texts;
+  const std::scoped_lock lock(mutex);
+  return texts.insert(std::move(sql)).first->c_str();
+}
 
 Result<Rows> Transaction::run(const Statement& statement) {
   CARBON_ASSIGN(std::vector<Rows> results, run_all(std::span(&statement, 1)));

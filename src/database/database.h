@@ -63,6 +63,15 @@ struct Statement {
   std::vector<Value> parameters;
 };
 
+/// A piece of SQL that is in the source code.
+struct Literal {
+  consteval Literal(const char* sql) : text(sql) {}
+  std::string_view text;
+};
+
+/// Keeps SQL that was put together from literals for the life of the process, so that a Statement can have it.
+const char* intern(std::string sql);
+
 /// How the message of a commit ends that may have been stored.
 inline constexpr std::string_view unknown_outcome = "; the change may or may not be stored";
 

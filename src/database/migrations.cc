@@ -42,6 +42,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "012_repairs.sql.inc"
           , 9},
+      {
+#include "013_jobs.sql.inc"
+          , 9},
   });
   return migrations;
 }

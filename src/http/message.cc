@@ -30,6 +30,7 @@ WireError on_the_wire(ErrorKind kind) {
     case ErrorKind::already_exists: return {409, "AlreadyExistsException"};
     case ErrorKind::not_empty: return {409, "NamespaceNotEmptyException"};
     case ErrorKind::commit_failed: return {409, "CommitFailedException"};
+    case ErrorKind::canceled:
     case ErrorKind::gone: return {410, "GoneException"};
     case ErrorKind::too_large: return {413, "RequestTooLargeException"};
     case ErrorKind::unprocessable: return {422, "UnprocessableEntityException"};

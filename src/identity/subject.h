@@ -11,9 +11,11 @@ namespace carbon::identity {
 /// A subject can be a member of the types that follow its own.
 enum class SubjectType : std::uint8_t { principal, group, role };
 inline constexpr EnumNames<SubjectType, 3> subject_types{{"principal", "group", "role"}};
+constexpr const auto& names_of(SubjectType) { return subject_types; }
 
 enum class PrincipalKind : std::uint8_t { person, service, agent };
 inline constexpr EnumNames<PrincipalKind, 3> principal_kinds{{"person", "service", "agent"}};
+constexpr const auto& names_of(PrincipalKind) { return principal_kinds; }
 
 /// Whatever can hold a grant.
 struct Subject {

@@ -121,12 +121,6 @@ Result<json::Array> AccessLog::read(TenantId tenant, std::int64_t after, std::si
   return page;
 }
 
-Result<bool> AccessLog::has_before(std::int64_t time_ms) {
-  CARBON_ASSIGN(const Rows rows,
-                database_.read({"SELECT 1 FROM access_batches WHERE time_ms < $1 LIMIT 1", {time_ms}}));
-  return !rows.empty();
-}
-
 Result<void> AccessLog::forget_some_before(std::int64_t time_ms) {
   return database_.write(
       {{"DELETE FROM access_batches WHERE (tenant_id, last_seq) IN"

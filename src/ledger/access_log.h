@@ -44,9 +44,7 @@ class AccessLog {
   /// if there has been no event `after`. With `newest_first` it gives those below `after`, or the last for 0.
   Result<json::Array> read(TenantId tenant, std::int64_t after, std::size_t limit, bool newest_first = false);
 
-  /// Whether any tenant has events that were stored before that time.
-  Result<bool> has_before(std::int64_t time_ms);
-  /// Deletes the oldest of them, few enough to hold nothing up.
+  /// Deletes the oldest of the events that were stored before that time, few enough to hold nothing up.
   Result<void> forget_some_before(std::int64_t time_ms);
 
  private:

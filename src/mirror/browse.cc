@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "admin/subjects.h"
+#include "auth/context.h"
 #include "base/text.h"
-#include "catalog/context.h"
-#include "catalog/subjects.h"
-#include "facts/labels.h"
-#include "facts/lineage/graph.h"
+#include "lineage/graph.h"
+#include "tables/labels.h"
 
 namespace carbon::mirror {
 namespace {
@@ -26,7 +26,7 @@ bool is_shown(const catalog::View& view, const Foreign& object) {
 json::Object to_json(const catalog::State& state, const Foreign& object, const std::optional<Entry>& known) {
   const Entry entry = known.value_or(Entry());
   const Standing standing = standing_of(state, object, known);
-  json::Object out = facts::to_json(*state.labels(object.id));
+  json::Object out = catalog::to_json(*state.labels(object.id));
   out.insert({{"id", object.id_text()},
               {"kind", catalog::foreign_kinds[object.kind]},
               {"on", catalog::ObjectName::foreign(state.coordinate_of(object.id)).to_json()},
@@ -93,8 +93,8 @@ Result<json::Object> dependents_of(const catalog::View& view, const Foreign& obj
   json::Array tables;
   if (object.kind == catalog::ForeignKind::table && decision.visible) {
     CARBON_ASSIGN(const json::Object graph,
-                  facts::walk_lineage(view.context(),
-                                      {.table = object.id, .direction = facts::Direction::downstream, .depth = 100}));
+                  lineage::walk_lineage(
+                      view.context(), {.table = object.id, .direction = lineage::Direction::downstream, .depth = 100}));
     for (const json::Value& node : graph.at("nodes").as_array() | std::views::drop(1)) {
       tables.emplace_back(
           json::Object{{"id", node.at("id")}, {"namespace", node.at("namespace")}, {"name", node.at("name")}});

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "catalog/object_name.h"
-#include "catalog/page.h"
+#include "auth/object_name.h"
 #include "mirror/compare.h"
+#include "state/page.h"
 
 /// The mirror as a caller may see it. Whoever manages connections sees all of it.
 namespace carbon::mirror {

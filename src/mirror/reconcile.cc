@@ -62,7 +62,7 @@ Result<void> Reconciler::take_name(const Sighting& sighting, Foreign object, con
   } else {
     CARBON_ASSIGN(const bool stays, miss(object, entry));
     if (!stays) {
-      forget(draft_, object);
+      draft_.erase(object);
       ++stored_;
       return {};
     }

@@ -23,14 +23,19 @@ constexpr std::chrono::seconds report_interval{2};
 
 class Refresh {
  public:
-  Refresh(catalog::Catalog& catalog, TenantId tenant, const identity::Caller& caller, Run& run,
+  Refresh(catalog::Catalog& catalog, const jobs::Lease& lease, const identity::Caller& caller, Run& run,
           const Guard& still_wanted)
-      : catalog_(catalog), tenant_(tenant), caller_(caller), run_(run), still_wanted_(still_wanted) {}
+      : catalog_(catalog),
+        lease_(lease),
+        tenant_(lease.job.tenant),
+        caller_(caller),
+        run_(run),
+        still_wanted_(still_wanted) {}
 
   Result<void> carry_out() {
     CARBON_ASSIGN(const catalog::StatePtr state, catalog_.states.latest(tenant_));
     const catalog::ForeignPtr connection = state->foreign(run_.connection);
-    if (!connection) return gone("The connection was deleted");
+    if (!connection) return canceled("The connection was deleted");
     auto opened = connections::login_for(catalog_, *state->tenant(tenant_), *connection, connections::Audience::manager)
                       .and_then(connections::Origin::open);
     if (!opened) {
@@ -138,11 +143,11 @@ class Refresh {
     CARBON_TRY(catalog_.states.change(tenant_, [&](catalog::Draft& draft) -> Result<void> {
       next = run_;
       next.done += static_cast<std::int64_t>(count);
-      if (!draft.state().foreign(run_.connection)) return gone("The connection was deleted");
+      if (!draft.state().foreign(run_.connection)) return canceled("The connection was deleted");
       Reconciler reconciler(draft, caller_, next);
       CARBON_TRY(take(reconciler));
       reconciler.finish();
-      return report(draft, next);
+      return report(draft, lease_, next);
     }));
     run_ = std::move(next);
     reported_ = this_instant();
@@ -150,6 +155,7 @@ class Refresh {
   }
 
   catalog::Catalog& catalog_;
+  const jobs::Lease& lease_;
   const TenantId tenant_;
   const identity::Caller& caller_;
   Run& run_;
@@ -160,13 +166,13 @@ class Refresh {
 
 }  // namespace
 
-Result<void> refresh(catalog::Catalog& catalog, TenantId tenant, const identity::Caller& caller, Run& run,
+Result<void> refresh(catalog::Catalog& catalog, const jobs::Lease& lease, const identity::Caller& caller, Run& run,
                      const Guard& still_wanted) {
   Result<void> outcome =
-      without_exceptions([&] { return Refresh(catalog, tenant, caller, run, still_wanted).carry_out(); });
+      without_exceptions([&] { return Refresh(catalog, lease, caller, run, still_wanted).carry_out(); });
   run.ended_ms = catalog.clock.now_ms();
   if (!outcome && run.error.empty()) run.error = printable(outcome.error().message);
-  CARBON_TRY(catalog.states.change(tenant, [&](catalog::Draft& draft) { return report(draft, run); }));
+  CARBON_TRY(catalog.states.change(lease.job.tenant, [&](catalog::Draft& draft) { return report(draft, lease, run); }));
   return outcome;
 }
 

@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "mirror/browse.h"
 
 namespace carbon::mirror {
@@ -33,7 +33,7 @@ Result<void> forget_all(catalog::Change& change, const ForeignPtr& top) {
     CARBON_TRY(check_may_touch_grants(change, *object));
     CARBON_TRY(check_may_drop_labels(change, *object));
   }
-  for (const ForeignPtr& object : all | std::views::reverse) forget(change.draft(), *object);
+  for (const ForeignPtr& object : all | std::views::reverse) change.draft().erase(*object);
   return {};
 }
 

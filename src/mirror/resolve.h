@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/object_name.h"
+#include "auth/object_name.h"
 #include "mirror/fence.h"
 
 /// What only a person may do to the mirror. All of it needs CONNECTION_MANAGE, and CATALOG_MANAGE_ACCESS where a grant

@@ -1,6 +1,6 @@
 #include "mirror/runs.h"
 
-#include "catalog/object_name.h"
+#include "auth/object_name.h"
 
 #define OF_CONNECTION " WHERE tenant_id = $1 AND connection_id = $2"
 
@@ -9,8 +9,6 @@ namespace {
 
 using database::Rows;
 
-/// Longer than the origin may take over one step.
-constexpr std::int64_t turn_ms = 150'000;
 constexpr std::int64_t max_interval_seconds = 366LL * 24 * 3600;
 
 void make_row(catalog::Draft& draft, ObjectId connection) {
@@ -40,44 +38,46 @@ json::Object Run::to_json() const {
           {"ended_at", json::nullable(ended_ms.transform(iso_time))}};
 }
 
-Result<void> begin_run(catalog::Draft& draft, const Run& run) {
-  const database::Statement select{"SELECT 1 FROM mirror_databases" OF_CONNECTION " AND held_until_ms >= $3",
-                                   {draft.tenant(), run.connection, draft.now_ms()}};
-  CARBON_ASSIGN(const Rows running, draft.transaction().run(select));
-  if (!running.empty())
+Result<void> begin_run(catalog::Draft& draft, const Run& run, jobs::Job job) {
+  CARBON_ASSIGN(const auto other, jobs::find_unfinished(draft.transaction(), job.tenant, job.kind, job.key));
+  if (other)
     return already_exists("The connection {} is being refreshed; wait for that to end", run.coordinate.front());
   make_row(draft, run.connection);
-  draft.write({"UPDATE mirror_databases SET run_id = $3, run = $4, held_until_ms = $5" OF_CONNECTION,
-               {draft.tenant(), run.connection, run.id, json::serialize(run.to_json()), draft.now_ms() + turn_ms}});
+  draft.write({"UPDATE mirror_databases SET run_id = $3, run = $4" OF_CONNECTION,
+               {draft.tenant(), run.connection, run.id, json::serialize(run.to_json())}});
+  draft.write(jobs::enqueue(std::move(job), draft.now_ms()));
   return {};
 }
 
-Result<void> report(catalog::Draft& draft, const Run& run) {
-  CARBON_ASSIGN(const Rows own,
-                draft.transaction().run({"SELECT 1 FROM mirror_databases" OF_CONNECTION " AND run_id = $3",
-                                         {draft.tenant(), run.connection, run.id}}));
-  if (own.empty() || !draft.state().foreign(run.connection))
-    return gone("The connection was deleted, or another refresh has taken over");
-  draft.write({"UPDATE mirror_databases SET run = $4, held_until_ms = $5" OF_CONNECTION " AND run_id = $3",
-               {draft.tenant(), run.connection, run.id, json::serialize(run.to_json()),
-                run.ended_ms ? 0 : draft.now_ms() + turn_ms}});
+Result<void> report(catalog::Draft& draft, const jobs::Lease& lease, const Run& run) {
+  CARBON_TRY(lease.confirm(draft));
+  const json::Object shown = run.to_json();
+  draft.write(
+      {"UPDATE mirror_databases SET run = $3" OF_CONNECTION, {draft.tenant(), run.connection, json::serialize(shown)}});
+  draft.write(lease.progress(shown));
   return {};
 }
 
 Result<json::Object> read_status(const catalog::Context& context, ObjectId connection) {
-  CARBON_ASSIGN(const Rows rows,
-                context.catalog().database.read(
-                    {"SELECT run, held_until_ms, names_seconds, details_seconds FROM mirror_databases" OF_CONNECTION,
-                     {context.tenant().id, connection}}));
-  const database::Row row = rows.empty() ? database::Row{{}, 0, 0, 0} : rows.front();
+  // In one statement, since a refresh is over only when its job is, and another can begin.
+  const database::Statement select{
+      "SELECT run, names_seconds, details_seconds, CASE WHEN state IN ('pending', 'running') THEN 1 ELSE 0 END, error "
+      "FROM mirror_databases m"
+      " LEFT JOIN jobs ON jobs.tenant_id = $1 AND jobs.id = run_id WHERE m.tenant_id = $1 AND connection_id = $2",
+      {context.tenant().id, connection}};
+  CARBON_ASSIGN(const Rows rows, context.catalog().database.read(select));
+  const database::Row row = rows.empty() ? database::Row{{}, 0, 0, 0, {}} : rows.front();
   CARBON_ASSIGN(json::Value run, json::parse_stored(row[0].optional_text().value_or("null")));
-  if (row[1].integer() != 0 && row[1].integer() < context.catalog().clock.now_ms()) {
+  if (row[3].boolean()) {
+    run.as_object()["state"] = "running";
+    run.as_object()["ended_at"] = nullptr;
+  } else if (run.is_object() && run.at("state") == "running") {
     run.as_object()["state"] = "failed";
-    run.as_object()["error"] = "The server that ran it was lost";
+    run.as_object()["error"] = row[4].optional_text().value_or("The server that ran it was lost");
   }
   return json::Object{
       {"refresh", run},
-      {"schedule", json::Object{{"names_seconds", row[2].integer()}, {"details_seconds", row[3].integer()}}}};
+      {"schedule", json::Object{{"names_seconds", row[1].integer()}, {"details_seconds", row[2].integer()}}}};
 }
 
 Result<void> set_schedule(const catalog::Context& context, const std::string& connection, const json::Fields& request) {
@@ -104,30 +104,17 @@ Result<void> set_schedule(const catalog::Context& context, const std::string& co
   });
 }
 
-Result<std::vector<Due>> find_due(database::Database& database, std::int64_t now_ms) {
-  CARBON_ASSIGN(const Rows rows,
-                database.read({"SELECT tenant_id, connection_id, details_due_ms FROM mirror_databases"
-                               " WHERE (names_due_ms <= $1 OR details_due_ms <= $1) AND held_until_ms < $1 LIMIT 1000",
-                               {now_ms}}));
-  std::vector<Due> due;
-  for (const database::Row& row : rows)
-    due.push_back(
-        {row[0].id<TenantId>(), row[1].id<ObjectId>(), row[2].optional_integer().value_or(INT64_MAX) <= now_ms});
-  return due;
-}
-
-Result<bool> claim(catalog::Draft& draft, const Due& due) {
-  const database::Row key{draft.tenant(), due.connection, draft.now_ms()};
-  const char* const sql = due.with_details ? "SELECT 1 FROM mirror_databases" OF_CONNECTION
-                                             " AND held_until_ms < $3 AND details_due_ms <= $3"
-                                           : "SELECT 1 FROM mirror_databases" OF_CONNECTION
-                                             " AND held_until_ms < $3 AND names_due_ms <= $3";
-  CARBON_ASSIGN(const Rows still_due, draft.transaction().run({sql, key}));
-  if (still_due.empty()) return false;
+Result<std::optional<bool>> advance_schedule(catalog::Draft& draft, ObjectId connection) {
+  const database::Row key{draft.tenant(), connection, draft.now_ms()};
+  CARBON_ASSIGN(const Rows due, draft.transaction().run({"SELECT details_due_ms FROM mirror_databases" OF_CONNECTION
+                                                         " AND (names_due_ms <= $3 OR details_due_ms <= $3)",
+                                                         key}));
+  if (due.empty()) return std::nullopt;
+  const bool with_details = due[0][0].optional_integer().value_or(INT64_MAX) <= draft.now_ms();
   draft.write({"UPDATE mirror_databases SET names_due_ms = $3 + nullif(names_seconds, 0) * 1000" OF_CONNECTION, key});
-  if (due.with_details)
+  if (with_details)
     draft.write({"UPDATE mirror_databases SET details_due_ms = $3 + details_seconds * 1000" OF_CONNECTION, key});
-  return true;
+  return with_details;
 }
 
 }  // namespace carbon::mirror

@@ -1,13 +1,16 @@
 #pragma once
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "mirror/fence.h"
 
-/// A connection's latest refresh, and its schedule. One refresh of a connection runs at a time, on any replica.
+/// A connection's latest refresh, and its schedule.
 namespace carbon::mirror {
 
+/// A refresh is a job of this kind, whose key and object are the connection.
+inline constexpr const char* refresh_kind = "mirror";
+
 struct Run {
-  Uuid id;
+  OperationId id;  ///< its job's
   ObjectId connection;
   catalog::Path coordinate;  ///< of the connection, a schema or a table
   bool with_details = true;
@@ -16,7 +19,8 @@ struct Run {
   std::string phase = "names";
   std::int64_t done = 0;  ///< of the phase's `total`
   std::int64_t total = 0;
-  std::int64_t tables = 0;  ///< that the origin has; the next four count schemas too
+  std::int64_t tables = 0;  ///< that the origin has
+  // Of tables and schemas:
   std::int64_t added = 0;
   std::int64_t changed = 0;
   std::int64_t gone = 0;
@@ -27,23 +31,18 @@ struct Run {
   json::Object to_json() const;
 };
 
-/// Fails with already_exists while another runs.
-Result<void> begin_run(catalog::Draft& draft, const Run& run);
-/// Stores how far it is, or that it has ended. Fails with gone if it has lost its turn.
-Result<void> report(catalog::Draft& draft, const Run& run);
+/// Queues the job for it. Fails with already_exists while the connection has another.
+Result<void> begin_run(catalog::Draft& draft, const Run& run, jobs::Job job);
+/// Stores how far it is, or that it has ended. Fails with canceled if the lease is lost.
+Result<void> report(catalog::Draft& draft, const jobs::Lease& lease, const Run& run);
 
 /// `refresh`, which may be null, and `schedule`.
 Result<json::Object> read_status(const catalog::Context& context, ObjectId connection);
 /// Needs CONNECTION_MANAGE. Takes `names_seconds` and `details_seconds`; 0 is never, and what is absent stays.
 Result<void> set_schedule(const catalog::Context& context, const std::string& connection, const json::Fields& request);
 
-struct Due {
-  TenantId tenant;
-  ObjectId connection;
-  bool with_details = false;
-};
-Result<std::vector<Due>> find_due(database::Database& database, std::int64_t now_ms);
-/// Moves its next time on. False if another replica just has.
-Result<bool> claim(catalog::Draft& draft, const Due& due);
+/// Moves the connection's next times on. Gives whether the refresh that was due is with details, or nothing if none
+/// was.
+Result<std::optional<bool>> advance_schedule(catalog::Draft& draft, ObjectId connection);
 
 }  // namespace carbon::mirror

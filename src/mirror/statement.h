@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/model.h"
 #include "mirror/fence.h"
+#include "state/model.h"
 
 namespace carbon::mirror {
 

@@ -106,7 +106,7 @@ Result<Details> read_details(database::Transaction& transaction, TenantId tenant
   return details;
 }
 
-facts::ForeignOutlines outlines_in(database::Database& database) {
+catalog::ForeignOutlines outlines_in(database::Database& database) {
   return [&database](TenantId tenant, std::span<const ObjectId> tables) -> Result<std::vector<catalog::Outline>> {
     std::vector<Statement> selects;
     for (const ObjectId id : tables)
@@ -145,20 +145,6 @@ void store(catalog::Draft& draft, ObjectId table, Side side, const Details& deta
          {key[0], key[1], key[2], place, each.name, each.kind, list_text(each.columns), list_text(each.target),
           list_text(each.target_columns)}});
   }
-}
-
-void forget(catalog::Draft& draft, const catalog::Foreign& object) {
-  const database::Row key{draft.tenant(), object.id};
-  if (object.kind == ForeignKind::connection)
-    draft.write({"DELETE FROM mirror_databases WHERE tenant_id = $1 AND connection_id = $2", key});
-  if (object.kind == ForeignKind::schema)
-    draft.write({"DELETE FROM mirror_schemas WHERE tenant_id = $1 AND id = $2", key});
-  if (object.kind == ForeignKind::table) {
-    draft.write({"DELETE FROM mirror_tables WHERE tenant_id = $1 AND id = $2", key});
-    draft.write({"DELETE FROM mirror_columns WHERE tenant_id = $1 AND table_id = $2", key});
-    draft.write({"DELETE FROM mirror_keys WHERE tenant_id = $1 AND table_id = $2", key});
-  }
-  draft.erase(object);
 }
 
 }  // namespace carbon::mirror

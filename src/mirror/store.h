@@ -1,9 +1,9 @@
 #pragma once
 
-#include "catalog/draft.h"
 #include "connections/origin.h"
-#include "facts/foreign.h"
 #include "mirror/fence.h"
+#include "state/draft.h"
+#include "tables/foreign_outlines.h"
 
 /// What foreign databases were last seen to hold: for governing, browsing and search, and never for queries.
 namespace carbon::mirror {
@@ -58,11 +58,9 @@ enum class Side : std::uint8_t {
 Result<std::vector<std::optional<Entry>>> read_entries(database::Transaction& transaction, TenantId tenant,
                                                        std::span<const catalog::ForeignPtr> objects);
 Result<Details> read_details(database::Transaction& transaction, TenantId tenant, ObjectId table, Side side);
-facts::ForeignOutlines outlines_in(database::Database& database);
+catalog::ForeignOutlines outlines_in(database::Database& database);
 
 void store(catalog::Draft& draft, const catalog::Foreign& object, const Entry& entry);
 void store(catalog::Draft& draft, ObjectId table, Side side, const Details& details);
-/// With its id, grants, labels and lineage.
-void forget(catalog::Draft& draft, const catalog::Foreign& object);
 
 }  // namespace carbon::mirror

@@ -5,11 +5,12 @@
 #include <cmath>
 #include <ranges>
 
+#include "auth/restrictions.h"
 #include "base/encoding.h"
 #include "base/text.h"
-#include "catalog/restrictions.h"
-#include "facts/quality/tiers.h"
 #include "ontology/claims.h"
+#include "policies/projection.h"
+#include "quality/tiers.h"
 #include "sql/results.h"
 
 namespace carbon::ontology {
@@ -70,7 +71,7 @@ Result<json::Object> source_json(const catalog::View& before, const catalog::Vie
   const catalog::TablePtr later = now.state().table(reading.table);
   if (!table || !later) return out;
   catalog::Basis basis = catalog::Basis::of(*table);
-  const catalog::ProjectionPtr projection = catalog::own_projection(before, table->id);
+  const policies::ProjectionPtr projection = policies::own_projection(before, table->id);
   const auto restriction = catalog::restriction_of(before, table->id);
   if (projection && projection->basis != basis && restriction &&
       projection->stale_ms >=
@@ -80,7 +81,7 @@ Result<json::Object> source_json(const catalog::View& before, const catalog::Vie
     out["stale"] = true;
   }
   out["last_write_at"] = json::nullable(basis.written_ms.transform(iso_time));
-  CARBON_ASSIGN(const json::Value tier, facts::standing_of(now, *later));
+  CARBON_ASSIGN(const json::Value tier, quality::standing_of(now, *later));
   if (tier.is_null()) return out;
   out["tier"] = tier.at("claim");
   out["verified"] = tier.at("verified").as_bool() && basis == catalog::Basis::of(*later);
@@ -109,7 +110,7 @@ std::optional<std::string> rows_version(const catalog::View& view, ObjectId id) 
   if (!table || table->is_fronted()) return std::nullopt;
   std::string own = concat(view.context().tenant().id.hex(), id.hex(), table->version.hex());
   if (catalog::restriction_key(view, id).empty()) return own;
-  const catalog::ProjectionPtr projection = catalog::own_projection(view, id);
+  const policies::ProjectionPtr projection = policies::own_projection(view, id);
   if (!projection) return std::nullopt;
   return concat(own, projection->id.hex(), projection->shown->version.hex());
 }
@@ -125,39 +126,40 @@ std::optional<std::string> version_read(const sql::Statement& statement, const c
 }
 
 /// `proofs` may be null.
-Result<Asked> submit_question(const catalog::Context& context, const catalog::View& view, sql::Junction& junction,
-                              Question question, Proofs* proofs) {
+Result<Asked> submit_question(const catalog::Context& context, const catalog::View& view,
+                              sql::StatementRunner& statements, Question question, Proofs* proofs) {
   Asked asked{.question = std::move(question), .before = std::make_shared<const catalog::State>(view.state())};
   for (const Check& check : asked.question.checks) {
     const std::optional<std::string> version = rows_version(view, check.table);
     (proofs != nullptr && version && proofs->has(*version, check.claim) ? asked.skipped : asked.made).push_back(check);
   }
-  CARBON_ASSIGN(asked.statement, junction.submit(context, asked.question.query(asked.made)));
+  CARBON_ASSIGN(asked.statement, statements.submit(context, asked.question.query(asked.made)));
   return asked;
 }
 
 }  // namespace
 
-Result<Asked> ask(const catalog::Context& context, sql::Junction& junction, Proofs& proofs, Compile compile,
+Result<Asked> ask(const catalog::Context& context, sql::StatementRunner& statements, Proofs& proofs, Compile compile,
                   const json::Fields& request, const Options& options) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Lens lens, Lens::of(view));
   CARBON_ASSIGN(Question question, compile(lens, request, options));
-  return submit_question(context, view, junction, std::move(question), &proofs);
+  return submit_question(context, view, statements, std::move(question), &proofs);
 }
 
-Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::Junction& junction, Question question) {
+Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::StatementRunner& statements,
+                                  Question question) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   identity::Caller caller = context.caller();
   caller.operation = OperationId::random();
-  return submit_question(context.on_behalf_of(std::move(caller)), view, junction, std::move(question), nullptr);
+  return submit_question(context.on_behalf_of(std::move(caller)), view, statements, std::move(question), nullptr);
 }
 
-Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::Junction& junction, Proofs& proofs,
-                                               const Asked& asked, const Options& options) {
+Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
+                                               Proofs& proofs, const Asked& asked, const Options& options) {
   CARBON_ASSIGN(const sql::Statement statement, sql::read_again(context.catalog().database, asked.statement));
   if (!statement.ended_ms) {
-    CARBON_TRY(junction.cancel(context, statement.id.text()));
+    CARBON_TRY(statements.cancel(context, statement.id.text()));
     return too_large(
         "The query was stopped after {} s, the limit ontology_seconds; narrow the set, or follow fewer links",
         options.ontology_seconds);

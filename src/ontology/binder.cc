@@ -1,15 +1,15 @@
 #include "ontology/binder.h"
 
 #include "base/dotted.h"
-#include "catalog/authority.h"
 #include "connections/tables.h"
+#include "tables/authority.h"
 
 namespace carbon::ontology {
 namespace {
 
 constexpr auto see = access::Privilege::table_read_properties;
 
-Result<facts::Columns> columns_at_origin(const catalog::View& view, const catalog::Path& coordinate) {
+Result<catalog::Columns> columns_at_origin(const catalog::View& view, const catalog::Path& coordinate) {
   CARBON_ASSIGN(const auto origin, connections::authorize(view, coordinate, see).and_then(connections::Origin::open));
   CARBON_ASSIGN(const connections::Shape shape, connections::read_shape(*origin, coordinate));
   catalog::Outline outline;
@@ -20,7 +20,7 @@ Result<facts::Columns> columns_at_origin(const catalog::View& view, const catalo
     fields.push_back(
         {.id = static_cast<std::int32_t>(fields.size()) + 1, .name = column.name, .type = std::move(type)});
   }
-  return facts::Columns::of(std::move(outline));
+  return catalog::Columns::of(std::move(outline));
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Result<Binder> Binder::of(const catalog::Context& context, std::string_view dott
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const catalog::View::Found found, view.find_table(std::nullopt, name, see));
   if (found.table->kind == catalog::Kind::view) return bad_request("{} is a view; name a table", dotted_name);
-  CARBON_ASSIGN(binder.columns_, facts::Columns::of(context, *found.table));
+  CARBON_ASSIGN(binder.columns_, catalog::Columns::of(context, *found.table));
   binder.source_ = {found.table->id, dotted(path)};
   return binder;
 }

@@ -16,7 +16,7 @@ class Binder {
 
  private:
   Source source_;
-  std::optional<facts::Columns> columns_;
+  std::optional<catalog::Columns> columns_;
   bool is_foreign_ = false;
 };
 

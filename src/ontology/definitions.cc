@@ -5,7 +5,7 @@
 
 namespace carbon::ontology {
 
-Result<json::Object> export_model(const catalog::Context& context, const facts::ForeignOutlines& mirror) {
+Result<json::Object> export_model(const catalog::Context& context, const catalog::ForeignOutlines& mirror) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(access::Privilege::catalog_manage_content));
   CARBON_ASSIGN(const Model model, read_model(context));

@@ -40,7 +40,7 @@ json::Object type_json(const Lens& lens, const ObjectType& type) {
                                     {"reverse", hop.reverse},
                                     {"description", json::unless_empty(hop.link->description)}});
   }
-  const facts::Columns* columns = lens.tables().columns_of(type.table);
+  const catalog::Columns* columns = lens.tables().columns_of(type.table);
   return {{"name", type.name},
           {"description", first_said({type.notes.description, lens.view().state().labels(type.table.id)->description,
                                       columns != nullptr ? columns->outline.comment : ""})},
@@ -71,7 +71,7 @@ int score_of(const json::Value& described, std::string_view word) {
 }  // namespace
 
 Result<json::Array> find_types(const catalog::Context& context, std::string_view words,
-                               const facts::ForeignOutlines& mirror) {
+                               const catalog::ForeignOutlines& mirror) {
   if (words.size() > kib) return bad_request("A search can have at most {} bytes", kib);
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Lens lens, Lens::of(view, mirror));
@@ -94,7 +94,7 @@ Result<json::Array> find_types(const catalog::Context& context, std::string_view
 }
 
 Result<json::Object> describe_type(const catalog::Context& context, std::string_view name,
-                                   const facts::ForeignOutlines& mirror) {
+                                   const catalog::ForeignOutlines& mirror) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Lens lens, Lens::of(view, mirror));
   CARBON_ASSIGN(const ObjectType* type, lens.find_type(name));

@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "admin/grants.h"
+#include "auth/restrictions.h"
 #include "base/text.h"
-#include "catalog/grants.h"
-#include "catalog/restrictions.h"
-#include "projection/fit.h"
+#include "policies/fit.h"
 
 namespace carbon::ontology {
 namespace {
@@ -53,7 +53,7 @@ std::string choices(std::string_view typed, const std::vector<std::string>& name
                 names.size() > max_choices ? ", and more" : "");
 }
 
-Result<Lens> Lens::of(const catalog::View& view, const facts::ForeignOutlines& mirror) {
+Result<Lens> Lens::of(const catalog::View& view, const catalog::ForeignOutlines& mirror) {
   CARBON_TRY(view.require_on_tenant(std::nullopt));
   CARBON_ASSIGN(Model model, read_model(view.context()));
   std::vector<const Source*> sources = model.sources();
@@ -61,9 +61,9 @@ Result<Lens> Lens::of(const catalog::View& view, const facts::ForeignOutlines& m
   CARBON_ASSIGN(Tables tables, Tables::of(view, sources, mirror));
   std::map<ObjectId, access::Restriction> readable;
   for (const Source* source : sources) {
-    const facts::Columns* columns = tables.columns_of(*source);
+    const catalog::Columns* columns = tables.columns_of(*source);
     Result<access::Restriction> restriction = catalog::restriction_of(view, source->id);
-    if (restriction && (columns == nullptr || projection::check_fit(*restriction, columns->index)))
+    if (restriction && (columns == nullptr || policies::check_fit(*restriction, columns->index)))
       readable[source->id] = *std::move(restriction);
   }
   Lens lens(view, std::move(model), std::move(tables));
@@ -97,7 +97,7 @@ Result<const ObjectType*> Lens::find_whole_type(std::string_view name) const {
 
 std::optional<access::Mask> Lens::mask_on(const Source& source, const Column& column) const {
   const std::optional<Tables::Found> found = tables_.find(source, column);
-  return projection::mask_over(found ? found->field : nullptr, readable_.at(source.id));
+  return policies::mask_over(found ? found->field : nullptr, readable_.at(source.id));
 }
 
 bool Lens::masks_key_of(const ObjectType& type) const {

@@ -27,7 +27,7 @@ struct Hop {
 class Lens {
  public:
   /// `mirror` is as in Tables::of().
-  static Result<Lens> of(const catalog::View& view, const facts::ForeignOutlines& mirror = nullptr);
+  static Result<Lens> of(const catalog::View& view, const catalog::ForeignOutlines& mirror = nullptr);
 
   const catalog::View& view() const { return *view_; }
   const Tables& tables() const { return tables_; }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "auth/context.h"
 #include "base/text.h"
-#include "catalog/context.h"
 
 namespace carbon::ontology {
 namespace {
@@ -150,5 +150,7 @@ bool can_join(std::string_view one, std::string_view other) {
   };
   return one == other || (is_exact_number(one) && is_exact_number(other));
 }
+
+void add_model_table(catalog::Registry& registry) { registry.add_table("ontologies"); }
 
 }  // namespace carbon::ontology

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/view.h"
+#include "auth/view.h"
 
 /// A tenant's ontology as it is stored. It says nothing of rights.
 namespace carbon::ontology {
@@ -81,5 +81,7 @@ database::Statement store_model(TenantId tenant, const Model& model);
 bool is_plain_name(std::string_view name);
 /// Whether a foreign key of the one type can hold a key of the other. Both are in Iceberg's words.
 bool can_join(std::string_view one, std::string_view other);
+
+void add_model_table(catalog::Registry& registry);
 
 }  // namespace carbon::ontology

@@ -98,7 +98,7 @@ void collect(const catalog::View& view, ObjectId object, std::vector<Source>& fo
 
 Result<Candidate> candidate_for(const Source& source, const Tables& tables, const ReadMirror& mirror) {
   Candidate candidate{source, singular(plain(source.name))};
-  if (const facts::Columns* own = tables.columns_of(source)) {
+  if (const catalog::Columns* own = tables.columns_of(source)) {
     for (const auto& column : own->index.columns()) {
       if (column.in_collection || !is_single_value(column.field->type)) continue;
       candidate.columns.push_back({column.field->id, column.full_name(), name_of(column.field->type)});

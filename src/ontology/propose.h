@@ -1,6 +1,6 @@
 #pragma once
 
-#include "catalog/object_name.h"
+#include "auth/object_name.h"
 #include "connections/origin.h"
 #include "ontology/model.h"
 
@@ -15,8 +15,8 @@ struct Mirrored {
 /// What a foreign table was last seen to have.
 using ReadMirror = std::function<Result<Mirrored>(ObjectId table)>;
 
-/// Drafts a model, as YAML, of the tables at or below these objects that the caller can see. Comments say what was left
-/// out. It changes nothing.
+/// PendingFiles a model, as YAML, of the tables at or below these objects that the caller can see. Comments say what
+/// was left out. It changes nothing.
 Result<std::string> propose(const catalog::Context& context, std::span<const catalog::ObjectName> objects,
                             const ReadMirror& mirror);
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <ranges>
 
+#include "auth/restrictions.h"
 #include "base/text.h"
-#include "catalog/restrictions.h"
 #include "ontology/claims.h"
 
 namespace carbon::ontology {

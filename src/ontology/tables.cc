@@ -10,7 +10,7 @@
 namespace carbon::ontology {
 
 Result<Tables> Tables::of(const catalog::View& view, std::span<const Source* const> sources,
-                          const facts::ForeignOutlines& mirror) {
+                          const catalog::ForeignOutlines& mirror) {
   const TenantId tenant = view.context().tenant().id;
   Tables tables(view);
   std::set<ObjectId> seen;
@@ -33,7 +33,7 @@ Result<Tables> Tables::of(const catalog::View& view, std::span<const Source* con
   for (const auto& [id, rows] : std::views::zip(own, found)) {
     CARBON_ASSIGN(catalog::Outline outline,
                   rows.empty() ? catalog::Outline() : catalog::parse_outline(rows[0][0].text()));
-    CARBON_ASSIGN(facts::Columns columns, facts::Columns::of(std::move(outline)));
+    CARBON_ASSIGN(catalog::Columns columns, catalog::Columns::of(std::move(outline)));
     tables.columns_.emplace(id, std::move(columns));
   }
   return tables;
@@ -53,13 +53,13 @@ std::string Tables::name_of(const Source& source) const {
   return dotted(path);
 }
 
-const facts::Columns* Tables::columns_of(const Source& source) const {
+const catalog::Columns* Tables::columns_of(const Source& source) const {
   const auto found = columns_.find(source.id);
   return found != columns_.end() ? &found->second : nullptr;
 }
 
 std::optional<Tables::Found> Tables::find(const Source& source, const Column& column) const {
-  if (const facts::Columns* columns = columns_of(source)) {
+  if (const catalog::Columns* columns = columns_of(source)) {
     const auto* field = columns->index.find(column.field_id);
     if (field == nullptr || !is_single_value(field->field->type)) return std::nullopt;
     return Found{field->full_name(), field->field->type, field};

@@ -1,8 +1,8 @@
 #pragma once
 
-#include "facts/columns.h"
-#include "facts/foreign.h"
 #include "ontology/model.h"
+#include "tables/columns.h"
+#include "tables/foreign_outlines.h"
 
 namespace carbon::ontology {
 
@@ -12,20 +12,20 @@ class Tables {
   struct Found {
     std::string name;
     iceberg::Type type;
-    const facts::Columns::Column* field = nullptr;  ///< null in a foreign table
+    const catalog::Columns::Column* field = nullptr;  ///< null in a foreign table
   };
 
   /// Reads the columns of these. A foreign table's are taken to be as they were bound, unless the `mirror`, which no
   /// query may give, has seen otherwise.
   static Result<Tables> of(const catalog::View& view, std::span<const Source* const> sources,
-                           const facts::ForeignOutlines& mirror = nullptr);
+                           const catalog::ForeignOutlines& mirror = nullptr);
 
   /// Whether it is neither dropped nor gone.
   bool has(const Source& source) const;
   /// Dotted, as people type it.
   std::string name_of(const Source& source) const;
   /// Null for a foreign table.
-  const facts::Columns* columns_of(const Source& source) const;
+  const catalog::Columns* columns_of(const Source& source) const;
   /// Nothing if it has been dropped.
   std::optional<Found> find(const Source& source, const Column& column) const;
 
@@ -37,7 +37,7 @@ class Tables {
   explicit Tables(const catalog::View& view) : view_(&view) {}
 
   const catalog::View* view_;
-  std::map<ObjectId, facts::Columns> columns_;
+  std::map<ObjectId, catalog::Columns> columns_;
   std::map<ObjectId, catalog::Outline> mirrored_;
 };
 

@@ -1,1 +1,1 @@
-carbon_library(planning catalog)
+carbon_library(planning tables)

@@ -6,7 +6,7 @@
 namespace carbon::planning {
 
 Result<iceberg::Manifests> manifests_of(const catalog::Context& context, const catalog::TablePtr& table,
-                                        iceberg::ManifestCache* cache, iceberg::Manifests::Guard still_wanted) {
+                                        iceberg::ManifestCache* cache, Guard still_wanted) {
   CARBON_ASSIGN(const storage::StorePtr store, context.store());
   const auto fetch = [store, table](const std::string& path, std::size_t max_bytes) -> Result<std::string> {
     if (!tenancy::holds_file(table->locations, path)) return bad_request("it is outside the table's locations");

@@ -3,14 +3,14 @@
 #include <atomic>
 #include <ranges>
 
+#include "auth/restrictions.h"
 #include "base/compression.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "catalog/authority.h"
-#include "catalog/load.h"
-#include "catalog/restrictions.h"
 #include "iceberg/scan/scan_files.h"
 #include "planning/manifests.h"
+#include "tables/authority.h"
+#include "tables/load.h"
 
 namespace carbon::planning {
 namespace {
@@ -31,16 +31,16 @@ Failure no_plan(std::string_view id) {
 Result<Uuid> find_own(const catalog::Context& context, const catalog::TableName& name, std::string_view text) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const catalog::View::Found found, view.find_readable(name));
-  const catalog::ProjectionPtr projection = catalog::own_projection(view, found.table->id);
-  if (found.withheld && !projection) return no_plan(text);
-  const std::optional<Uuid> id = own_plan_id(context, projection ? projection->id : found.table->id, text);
+  const catalog::SubstitutePtr substitute = catalog::own_substitute(view, found.table->id);
+  if (found.withheld && !substitute) return no_plan(text);
+  const std::optional<Uuid> id = own_plan_id(context, substitute ? substitute->id : found.table->id, text);
   if (!id) return no_plan(text);
   return *id;
 }
 
 }  // namespace
 
-struct Planner::Job {
+struct Planner::Task {
   const catalog::Context context;
   const catalog::TablePtr table;
   const catalog::ParsedPtr metadata;
@@ -53,6 +53,12 @@ struct Planner::Job {
   Plan plan{context.tenant().id, id};
   std::map<std::int64_t, std::string> unstored_pages;  ///< compressed, and without the first
   bool is_stored = false;
+  jobs::LeasePtr lease;
+
+  bool is_canceled() {
+    const std::scoped_lock lock(mutex);
+    return lease && failed_with(lease->check(), ErrorKind::canceled);
+  }
 };
 
 Planner::Planner(catalog::Catalog& catalog, const Options& options, Observer observer)
@@ -65,19 +71,19 @@ Planner::Planner(catalog::Catalog& catalog, const Options& options, Observer obs
              .waiting_per_lane = max_waiting_plans}) {}
 
 void Planner::stop() {
-  for (const JobPtr& job : jobs()) job->abandoned = true;
+  for (const TaskPtr& task : tasks()) task->abandoned = true;
   pool_.stop();
-  for (const JobPtr& job : jobs()) finish(*job, unavailable("The server was stopped; plan the scan again"), {});
+  for (const TaskPtr& task : tasks()) finish(*task, unavailable("The server was stopped; plan the scan again"), {});
   waiters_.wake_all();
 }
 
-std::vector<Planner::JobPtr> Planner::jobs() {
+std::vector<Planner::TaskPtr> Planner::tasks() {
   const std::scoped_lock lock(mutex_);
-  return std::views::values(jobs_) | std::ranges::to<std::vector>();
+  return std::views::values(tasks_) | std::ranges::to<std::vector>();
 }
 
-Result<Planner::JobPtr> Planner::submit(const catalog::Context& context, const catalog::TableName& name,
-                                        const json::Value& request, Client client) {
+Result<Planner::TaskPtr> Planner::submit(const catalog::Context& context, const catalog::TableName& name,
+                                         const json::Value& request, Client client) {
   CARBON_TRY(catalog::look_upstream(context, catalog::Kind::table, name));
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const catalog::View::Found found, view.find_readable(name));
@@ -89,103 +95,108 @@ Result<Planner::JobPtr> Planner::submit(const catalog::Context& context, const c
   CARBON_ASSIGN(iceberg::Scan scan,
                 iceberg::parse_scan(*metadata, request, iceberg::MayRewrite{writes && client == Client::other}));
   const iceberg::NullPartitions null_partitions{client != Client::pyiceberg};
-  auto job = std::make_shared<Job>(context, table, metadata, std::move(scan), null_partitions,
-                                   new_plan_id(context, read.projection ? read.projection->id : table->id));
-  if (options_.plan_wait_ms == 0) CARBON_TRY(store(*job));
+  auto task = std::make_shared<Task>(context, table, metadata, std::move(scan), null_partitions,
+                                     new_plan_id(context, read.substitute ? read.substitute->id : table->id));
+  if (options_.plan_wait_ms == 0) CARBON_TRY(store(*task));
   const std::scoped_lock lock(mutex_);
-  if (!pool_.submit(context.tenant().id.hex(), [this, job] { run(*job); })) {
+  if (!pool_.submit(context.tenant().id.hex(), [this, task] { run(*task); })) {
     return unavailable("The server is stopping, or {} of the tenant's plans are waiting", max_waiting_plans);
   }
-  jobs_[job->id] = job;
+  tasks_[task->id] = task;
   context.catalog().usage.count(context.tenant().id, table->id, catalog::Report::plan,
                                 context.catalog().clock.now_ms());
-  return job;
+  return task;
 }
 
-void Planner::run(Job& job) {
+void Planner::run(Task& task) {
   iceberg::Tally tally;
   const Instant end = this_instant() + std::chrono::seconds(options_.plan_seconds);
   Result<void> outcome = without_exceptions([&] -> Result<void> {
     const auto still_wanted = [&] -> Result<void> {
-      if (job.abandoned) return unavailable("The server was stopped; plan the scan again");
+      if (task.is_canceled()) return canceled("The plan was cancelled");
+      if (task.abandoned) return unavailable("The server was stopped; plan the scan again");
       if (this_instant() < end) return {};
       return too_large("The plan took too long: the limit plan_seconds is {}", options_.plan_seconds);
     };
-    CARBON_ASSIGN(iceberg::Manifests manifests, manifests_of(job.context, job.table, &cache_, still_wanted));
-    iceberg::TaskPage page(job.scan, job.null_partitions);
-    CARBON_TRY(scan_files(job.scan, manifests, [&](const auto& data, auto deletes) -> Result<void> {
+    CARBON_ASSIGN(iceberg::Manifests manifests, manifests_of(task.context, task.table, &cache_, still_wanted));
+    iceberg::TaskPage page(task.scan, task.null_partitions);
+    CARBON_TRY(scan_files(task.scan, manifests, [&](const auto& data, auto deletes) -> Result<void> {
       if (page.tasks() >= options_.plan_page_tasks || page.bytes() >= max_page_bytes) {
-        CARBON_TRY(add_page(job, page.take()));
+        CARBON_TRY(add_page(task, page.take()));
       }
       page.add(data, deletes);
       return {};
     }));
     tally = manifests.tally;
-    return add_page(job, page.take());
+    return add_page(task, page.take());
   });
-  finish(job, std::move(outcome), tally);
+  finish(task, std::move(outcome), tally);
 }
 
-Result<void> Planner::add_page(Job& job, std::string tasks) {
-  const std::scoped_lock lock(job.mutex);
-  const std::int64_t number = job.plan.pages++;
+Result<void> Planner::add_page(Task& task, std::string tasks) {
+  const std::scoped_lock lock(task.mutex);
+  const std::int64_t number = task.plan.pages++;
   if (number == 0) {
-    job.plan.tasks = std::move(tasks);
+    task.plan.tasks = std::move(tasks);
   } else {
-    job.unstored_pages[number] = zstd_compress(tasks);
+    task.unstored_pages[number] = zstd_compress(tasks);
   }
-  return job.unstored_pages.size() < pages_per_write ? Result<void>() : store(job);
+  return task.unstored_pages.size() < pages_per_write ? Result<void>() : store(task);
 }
 
-/// Under the job's lock.
-Result<void> Planner::store(Job& job) {
-  if (job.plan.state == State::completed) job.unstored_pages[0] = zstd_compress(job.plan.tasks);
-  CARBON_TRY(plans_.store(job.plan, std::exchange(job.unstored_pages, {})));
-  job.is_stored = true;
+/// Under the task's lock.
+Result<void> Planner::store(Task& task) {
+  if (task.plan.state == State::completed) task.unstored_pages[0] = zstd_compress(task.plan.tasks);
+  if (task.plan.state == State::submitted && !task.lease) {
+    CARBON_ASSIGN(task.lease, plans_.hold(task.plan.tenant, task.id));
+  }
+  CARBON_TRY(plans_.store(task.plan, std::exchange(task.unstored_pages, {})));
+  task.is_stored = true;
   return {};
 }
 
-void Planner::finish(Job& job, Result<void> outcome, const iceberg::Tally& tally) {
+void Planner::finish(Task& task, Result<void> outcome, const iceberg::Tally& tally) {
   {
-    const std::scoped_lock lock(job.mutex);
-    Plan& plan = job.plan;
+    const std::scoped_lock lock(task.mutex);
+    Plan& plan = task.plan;
     plan.state = State::completed;
-    if (outcome && (job.is_stored || plan.pages > 1)) outcome = store(job);
+    if (outcome && (task.is_stored || plan.pages > 1)) outcome = store(task);
     if (!outcome) {
       plan.state = State::failed;
       plan.fault = Error{outcome.error().kind, printable(outcome.error().message)};
-      job.unstored_pages.clear();
-      // If this fails too, nobody vouches for the plan any more, and it counts as lost.
-      if (job.is_stored && failed_with(store(job), ErrorKind::gone)) plan.state = State::cancelled;
+      task.unstored_pages.clear();
+      // If this fails too, its lease lapses, and it counts as lost.
+      if (task.is_stored && failed_with(store(task), ErrorKind::canceled)) plan.state = State::cancelled;
       if (plan.fault->kind == ErrorKind::internal) log::error(plan.fault->message);
     }
-    observer_(job.context.tenant().name, state_names[plan.state], tally);
+    task.lease.reset();
+    observer_(task.context.tenant().name, state_names[plan.state], tally);
   }
   const std::scoped_lock lock(mutex_);
-  waiters_.wake(job.id);
-  jobs_.erase(job.id);
+  waiters_.wake(task.id);
+  tasks_.erase(task.id);
 }
 
-void Planner::await(const Job& job, Waiters::Resume resume) {
+void Planner::await(const Task& task, Waiters::Resume resume) {
   const std::scoped_lock lock(mutex_);
-  if (!jobs_.contains(job.id)) return resume();
-  waiters_.add(job.id, this_instant() + std::chrono::milliseconds(options_.plan_wait_ms), std::move(resume));
+  if (!tasks_.contains(task.id)) return resume();
+  waiters_.add(task.id, this_instant() + std::chrono::milliseconds(options_.plan_wait_ms), std::move(resume));
 }
 
 void Planner::await(Uuid plan, Waiters::Resume resume) {
   const std::scoped_lock lock(mutex_);
-  waiters_.add(plan, this_instant() + (jobs_.contains(plan) ? poll_wait : remote_wait), std::move(resume));
+  waiters_.add(plan, this_instant() + (tasks_.contains(plan) ? poll_wait : remote_wait), std::move(resume));
 }
 
-Result<Plan> Planner::report(Job& job) {
-  const std::scoped_lock lock(job.mutex);
-  if (job.plan.state != State::submitted && options_.plan_wait_ms > 0) return std::move(job.plan);
-  if (!job.is_stored) {
-    const Result<void> stored = store(job);
-    job.abandoned = job.abandoned || !stored;
+Result<Plan> Planner::report(Task& task) {
+  const std::scoped_lock lock(task.mutex);
+  if (task.plan.state != State::submitted && options_.plan_wait_ms > 0) return std::move(task.plan);
+  if (!task.is_stored) {
+    const Result<void> stored = store(task);
+    task.abandoned = task.abandoned || !stored;
     CARBON_TRY(stored);
   }
-  return Plan{job.plan.tenant, job.id};
+  return Plan{task.plan.tenant, task.id};
 }
 
 Result<Plan> Planner::find(const catalog::Context& context, const catalog::TableName& name, std::string_view id,
@@ -199,16 +210,6 @@ Result<Plan> Planner::find(const catalog::Context& context, const catalog::Table
 Result<void> Planner::cancel(const catalog::Context& context, const catalog::TableName& name, std::string_view id) {
   CARBON_ASSIGN(const Uuid own, find_own(context, name, id));
   return plans_.cancel(context.tenant().id, own);
-}
-
-Result<void> Planner::tend() {
-  for (const JobPtr& job : jobs()) {
-    const std::scoped_lock lock(job->mutex);
-    if (!job->is_stored) continue;
-    CARBON_ASSIGN(const bool is_wanted, plans_.vouch_for(job->context.tenant().id, job->id));
-    if (!is_wanted) job->abandoned = true;
-  }
-  return plans_.delete_expired();
 }
 
 }  // namespace carbon::planning

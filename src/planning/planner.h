@@ -14,8 +14,8 @@ enum class Client : bool { other, pyiceberg };
 /// TABLE_READ_DATA on it. Safe to share between threads.
 class Planner {
  public:
-  struct Job;
-  using JobPtr = std::shared_ptr<Job>;
+  struct Task;
+  using TaskPtr = std::shared_ptr<Task>;
   /// Is told of each plan that ends here.
   using Observer = std::function<void(const std::string& tenant, std::string_view state, const iceberg::Tally&)>;
 
@@ -26,12 +26,12 @@ class Planner {
   void stop();
 
   /// Checks a PlanTableScanRequest and queues it.
-  Result<JobPtr> submit(const catalog::Context& context, const catalog::TableName& name, const json::Value& request,
-                        Client client);
-  /// Calls `resume` once, when the job has ended or has had its `plan_wait_ms`. It does not block.
-  void await(const Job& job, Waiters::Resume resume);
+  Result<TaskPtr> submit(const catalog::Context& context, const catalog::TableName& name, const json::Value& request,
+                         Client client);
+  /// Calls `resume` once, when the task has ended or has had its `plan_wait_ms`. It does not block.
+  void await(const Task& task, Waiters::Resume resume);
   /// The plan with its first page. Unless that is all of it, any replica can find it from now on. Call once.
-  Result<Plan> report(Job& job);
+  Result<Plan> report(Task& task);
 
   /// The caller's own plan, with one of its pages if it has that. Fails with no_such_plan.
   Result<Plan> find(const catalog::Context& context, const catalog::TableName& name, std::string_view id,
@@ -42,15 +42,12 @@ class Planner {
 
   iceberg::ManifestCache& cache() { return cache_; }
 
-  /// To be called every second: vouches for its plans, stops those that were cancelled, and deletes the expired.
-  Result<void> tend();
-
  private:
-  void run(Job& job);
-  Result<void> add_page(Job& job, std::string tasks);
-  Result<void> store(Job& job);
-  void finish(Job& job, Result<void> outcome, const iceberg::Tally& tally);
-  std::vector<JobPtr> jobs();
+  void run(Task& task);
+  Result<void> add_page(Task& task, std::string tasks);
+  Result<void> store(Task& task);
+  void finish(Task& task, Result<void> outcome, const iceberg::Tally& tally);
+  std::vector<TaskPtr> tasks();
 
   const Options options_;
   const Observer observer_;
@@ -58,7 +55,7 @@ class Planner {
   Plans plans_;
   Waiters waiters_;
   std::mutex mutex_;
-  std::map<Uuid, JobPtr> jobs_;  ///< those that have not ended
+  std::map<Uuid, TaskPtr> tasks_;  ///< those that have not ended
   WorkerPool pool_;
 };
 

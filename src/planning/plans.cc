@@ -6,7 +6,6 @@
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/text.h"
-#include "catalog/sweeps.h"
 
 namespace carbon::planning {
 namespace {
@@ -14,8 +13,8 @@ namespace {
 using database::Rows;
 using database::Statement;
 
-/// A plan for which no replica has vouched this long has lost it.
-constexpr std::int64_t lost_after_ms = 15'000;
+/// A stored plan that is being worked on holds the lease of a job of this kind. If that lapses, the job fails the plan.
+constexpr const char* plan_kind = "plan";
 /// Longer than Java pauses between polls, so that it learns of a lost or cancelled plan.
 constexpr std::int64_t grace_ms = 120'000;
 
@@ -40,9 +39,21 @@ std::optional<Uuid> own_plan_id(const catalog::Context& context, ObjectId table,
   return id && *id == plan_id(context, table, id->high) ? id : std::nullopt;
 }
 
+Plans::Plans(catalog::Catalog& catalog, const Options& options) : catalog_(catalog), options_(options) {
+  catalog.registry.add_table("plans");
+  catalog.registry.add_table("plan_pages");
+  catalog.jobs.add({.name = plan_kind,
+                    .run = [this](jobs::Lease& lease) { return jobs::done(fail_as_lost(lease.job)); },
+                    .stops_while_paused = false});
+  catalog.jobs.add({.name = "plans",
+                    .run = [this](jobs::Lease&) { return jobs::done(delete_expired()); },
+                    .finders = {jobs::Finder::any("plans WHERE expires_ms < $1")},
+                    .stops_while_paused = false});
+}
+
 Result<void> Plans::store(const Plan& plan, const std::map<std::int64_t, std::string>& pages) {
   const std::int64_t now_ms = catalog_.clock.now_ms();
-  const std::int64_t life_ms = plan.state == State::submitted ? lost_after_ms : options_.plan_seconds * 1000;
+  const std::int64_t life_ms = (options_.plan_seconds * 1000) + (plan.state == State::submitted ? grace_ms : 0);
   std::int64_t bytes = 0;
   for (const std::string& page : std::views::values(pages)) bytes += std::ssize(page);
   const auto fault = plan.fault.transform([](const Error& error) { return error.message; });
@@ -56,7 +67,7 @@ Result<void> Plans::store(const Plan& plan, const std::map<std::int64_t, std::st
        {plan.tenant, now_ms}}};
   CARBON_ASSIGN(const auto transaction, catalog_.database.begin(database::Mode::write));
   CARBON_ASSIGN(const std::vector<Rows> results, transaction->run_all(first));
-  if (results[0].empty()) return gone("The plan was cancelled");
+  if (results[0].empty()) return canceled("The plan was cancelled");
   if (bytes > 0 && results[1][0][0].integer() > options_.max_tenant_plan_bytes) {
     return too_large("The tenant's plans take too much room: the limit max_tenant_plan_bytes is {}",
                      options_.max_tenant_plan_bytes);
@@ -80,11 +91,7 @@ Result<std::optional<Plan>> Plans::find(TenantId tenant, Uuid id, std::int64_t p
   const database::Row& row = rows.front();
   Plan plan{tenant, id, state_names.parse(row[0].text()).value(), row[1].integer()};
   if (!row[2].is_null()) plan.fault = Error{ErrorKind::unprocessable, row[2].text()};
-  if (row[3].integer() <= catalog_.clock.now_ms()) {
-    if (plan.state != State::submitted) return std::nullopt;
-    plan.state = State::failed;
-    plan.fault = Error{ErrorKind::unprocessable, "The server that was planning the scan was lost; plan it again"};
-  }
+  if (row[3].integer() <= catalog_.clock.now_ms()) return std::nullopt;
   if (!row[4].is_null()) {
     CARBON_ASSIGN(plan.tasks, zstd_decompress(row[4].bytes()));
   }
@@ -99,25 +106,25 @@ Result<void> Plans::cancel(TenantId tenant, Uuid id) {
   return catalog_.database.write(
       {{"UPDATE plans SET state = 'cancelled', expires_ms = $3 WHERE tenant_id = $1 AND id = $2",
         {tenant, id, catalog_.clock.now_ms() + grace_ms}},
-       delete_pages(tenant, id)});
+       delete_pages(tenant, id),
+       jobs::withdraw(tenant, plan_kind, id.hex())});
 }
 
-Result<bool> Plans::vouch_for(TenantId tenant, Uuid id) {
-  CARBON_ASSIGN(
-      const Rows rows,
-      catalog_.database.write_returning(
-          {"UPDATE plans SET expires_ms = $3 WHERE tenant_id = $1 AND id = $2 AND state = 'submitted' RETURNING id",
-           {tenant, id, catalog_.clock.now_ms() + lost_after_ms}}));
-  return !rows.empty();
+Result<jobs::LeasePtr> Plans::hold(TenantId tenant, Uuid id) {
+  return catalog_.jobs.hold({tenant, plan_kind, id.hex()});
+}
+
+Result<void> Plans::fail_as_lost(const jobs::Job& lapsed) {
+  return catalog_.database.write(
+      {{"UPDATE plans SET state = 'failed', expires_ms = $3, fault = 'The server that was planning the scan was lost; "
+        "plan it again'"
+        " WHERE tenant_id = $1 AND id = $2 AND state = 'submitted'",
+        {lapsed.tenant, lapsed.key, catalog_.clock.now_ms() + grace_ms}}});
 }
 
 Result<void> Plans::delete_expired() {
-  const Statement select{
-      "SELECT tenant_id, id FROM plans WHERE expires_ms < $1 AND (state <> 'submitted' OR expires_ms < $2) LIMIT 100",
-      {catalog_.clock.now_ms(), catalog_.clock.now_ms() - grace_ms}};
+  const Statement select{"SELECT tenant_id, id FROM plans WHERE expires_ms < $1 LIMIT 100", {catalog_.clock.now_ms()}};
   CARBON_ASSIGN(const Rows expired, catalog_.database.read(select));
-  CARBON_ASSIGN(const bool ours, expired.empty() ? false : catalog::take_turn(catalog_, "plans"));
-  if (!ours) return {};
   for (const database::Row& row : expired) {
     CARBON_TRY(catalog_.database.write({{"DELETE FROM plans WHERE tenant_id = $1 AND id = $2", row},
                                         delete_pages(row[0].id<TenantId>(), row[1].id<Uuid>())}));

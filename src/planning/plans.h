@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "planning/options.h"
 
 /// Plans as the database has them, so any replica can answer for any.
@@ -28,19 +28,21 @@ std::optional<Uuid> own_plan_id(const catalog::Context& context, ObjectId table,
 
 class Plans {
  public:
-  Plans(catalog::Catalog& catalog, const Options& options) : catalog_(catalog), options_(options) {}
+  Plans(catalog::Catalog& catalog, const Options& options);
 
-  /// Stores the plan as it is now, and more of its pages, which are compressed. Fails with gone if the stored one has
-  /// ended, and with too_large if the tenant has no room.
+  /// Stores the plan as it is now, and more of its pages, which are compressed. Fails with canceled if the stored one
+  /// has ended, and with too_large if the tenant has no room.
   Result<void> store(const Plan& plan, const std::map<std::int64_t, std::string>& pages);
   /// Nothing if it was never stored or has expired.
   Result<std::optional<Plan>> find(TenantId tenant, Uuid id, std::int64_t page);
   Result<void> cancel(TenantId tenant, Uuid id);
-  /// Says that the plan is still being worked on. False if it has ended.
-  Result<bool> vouch_for(TenantId tenant, Uuid id);
-  Result<void> delete_expired();
+  /// Call before storing one that is still being worked on. A cancellation ends the lease.
+  Result<jobs::LeasePtr> hold(TenantId tenant, Uuid id);
 
  private:
+  Result<void> fail_as_lost(const jobs::Job& lapsed);
+  Result<void> delete_expired();
+
   catalog::Catalog& catalog_;
   const Options& options_;
 };

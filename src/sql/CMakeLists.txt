@@ -1,1 +1,1 @@
-carbon_library(sql catalog)
+carbon_library(sql tables)

@@ -6,8 +6,8 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "catalog/names.h"
 #include "iceberg/scan/value_json.h"
+#include "state/names.h"
 
 namespace carbon::sql {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
-#include "catalog/model.h"
 #include "iceberg/scan/value.h"
 #include "iceberg/schema_index.h"
 #include "sql/protocol.h"
+#include "state/model.h"
 
 namespace carbon::sql {
 

@@ -6,13 +6,13 @@
 namespace carbon::sql {
 namespace {
 
-constexpr auto statements = std::to_array<std::string_view>(
+constexpr auto statement_kinds = std::to_array<std::string_view>(
     {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN"});
 
 constexpr auto engines = std::to_array<Engine>({
-    {.name = "duckdb", .statements = statements, .is_embedded = true, .warm_sessions = &Options::duckdb_sessions},
+    {.name = "duckdb", .statements = statement_kinds, .is_embedded = true, .warm_sessions = &Options::duckdb_sessions},
     {.name = "spark",
-     .statements = statements,
+     .statements = statement_kinds,
      .writes_views = true,
      .replaces_tables = true,
      .warm_sessions = &Options::spark_sessions},

@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "catalog/model.h"
 #include "sql/options.h"
+#include "state/model.h"
 
 namespace carbon::sql {
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "catalog/grants.h"
-#include "catalog/restrictions.h"
+#include "admin/grants.h"
+#include "auth/restrictions.h"
 #include "sql/results.h"
 
 namespace carbon::sql {
@@ -25,8 +25,7 @@ Result<void> begin(const catalog::Context& context, const catalog::EngineOperati
   });
 }
 
-Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper results,
-                          const std::function<Result<void>()>& still_wanted) {
+Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper results, const Guard& still_wanted) {
   CARBON_TRY(worker.send(to_json(query)));
   while (true) {
     CARBON_ASSIGN(Channel::Message message, worker.receive(still_wanted));
@@ -74,7 +73,7 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
 }  // namespace
 
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, Session& session,
-                         const std::function<Result<void>()>& still_wanted, Readings& readings) {
+                         const Guard& still_wanted, Readings& readings) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr& connection) {
     if (view.decide(connection->target()).visible) query.connections.push_back(connection->name);

@@ -9,6 +9,6 @@ namespace carbon::sql {
 /// failure of `still_wanted`. It leaves the operation open, and the statement to be settled with
 /// the `readings` that it fills in.
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, Session& session,
-                         const std::function<Result<void>()>& still_wanted, Readings& readings);
+                         const Guard& still_wanted, Readings& readings);
 
 }  // namespace carbon::sql

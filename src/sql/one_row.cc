@@ -9,11 +9,11 @@
 namespace carbon::sql {
 namespace {
 
-Result<Statement> await_end(Junction& junction, const catalog::Context& context, Statement statement,
-                            const std::function<Result<void>()>& still_wanted) {
+Result<Statement> await_end(StatementRunner& statements, const catalog::Context& context, Statement statement,
+                            const Guard& still_wanted) {
   while (!statement.ended_ms) {
     const auto woken = std::make_shared<std::promise<void>>();
-    junction.await(statement, std::chrono::seconds(1), [woken] { woken->set_value(); });
+    statements.await(statement, std::chrono::seconds(1), [woken] { woken->set_value(); });
     woken->get_future().wait();
     CARBON_ASSIGN(statement, read_again(context.catalog().database, statement));
     if (!statement.ended_ms) CARBON_TRY(still_wanted());
@@ -23,13 +23,13 @@ Result<Statement> await_end(Junction& junction, const catalog::Context& context,
 
 }  // namespace
 
-Result<std::map<std::string, std::int64_t>> run_for_numbers(Junction& junction, const catalog::Context& context,
-                                                            Query query, const Engine& engine,
-                                                            const std::function<Result<void>()>& still_wanted) {
-  CARBON_ASSIGN(const Statement submitted, junction.submit(context, std::move(query), engine));
-  const Result<Statement> ended = await_end(junction, context, submitted, still_wanted);
+Result<std::map<std::string, std::int64_t>> run_for_numbers(StatementRunner& statements,
+                                                            const catalog::Context& context, Query query,
+                                                            const Engine& engine, const Guard& still_wanted) {
+  CARBON_ASSIGN(const Statement submitted, statements.submit(context, std::move(query), engine));
+  const Result<Statement> ended = await_end(statements, context, submitted, still_wanted);
   if (!ended) {
-    CARBON_TRY(junction.cancel(context, submitted.id.text()));
+    CARBON_TRY(statements.cancel(context, submitted.id.text()));
     return Failure(ended.error());
   }
   if (ended->fault) return Failure(*ended->fault);

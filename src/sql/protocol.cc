@@ -21,7 +21,7 @@ constexpr auto error_codes = std::to_array<std::pair<ErrorKind, std::string_view
     {ErrorKind::commit_failed, "WRITE_CONFLICT"},
     {ErrorKind::too_large, "RESOURCE_EXHAUSTED"},
     {ErrorKind::unavailable, "TEMPORARILY_UNAVAILABLE"},
-    {ErrorKind::gone, "CANCELED"},
+    {ErrorKind::canceled, "CANCELED"},
 });
 
 constexpr auto plain_types =
@@ -171,12 +171,8 @@ Result<Query> parse_query(const json::Fields& fields) {
 
 json::Object to_json(const Error& fault) {
   const auto* found = std::ranges::find(error_codes, fault.kind, [](const auto& code) { return code.first; });
-  std::vector<std::string> lines;
-  for (const std::string_view line : split(std::string_view(fault.message).substr(0, max_message_bytes), '\n')) {
-    lines.push_back(printable(line));
-  }
   return {{"error_code", (found != error_codes.end() ? *found : error_codes.front()).second},
-          {"message", join(lines, "\n")}};
+          {"message", printable_lines(std::string_view(fault.message).substr(0, max_message_bytes))}};
 }
 
 Error fault_in(const json::Value& value) {

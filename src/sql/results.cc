@@ -1,7 +1,5 @@
 #include "sql/results.h"
 
-#include "catalog/sweeps.h"
-
 namespace carbon::sql {
 namespace {
 
@@ -10,36 +8,6 @@ using database::Rows;
 constexpr std::size_t small_result_bytes = 64 * kib;
 
 std::string file_of(std::string_view location, std::size_t index) { return fmt::format("{}/{}", location, index); }
-
-Result<void> delete_files_in(catalog::Catalog& catalog, const catalog::Setup& setup, const std::string& storage) {
-  // Without its profile the files cannot be reached, and are forgotten.
-  const bool reachable = storage == storage::builtin_name || setup.profile(storage);
-  CARBON_ASSIGN(const storage::StorePtr store, reachable ? catalog.stores.open(setup, storage) : nullptr);
-  const database::Statement select{
-      "SELECT tenant_id, id, result_location FROM statements WHERE result_expires_ms <= $1 AND result_storage = $2"
-      " LIMIT 100",
-      {catalog.clock.now_ms(), storage}};
-  CARBON_ASSIGN(const Rows due, catalog.database.read(select));
-  for (const database::Row& row : due) {
-    CARBON_ASSIGN(const bool ours, catalog::take_turn(catalog, "results in " + storage));
-    if (!ours) break;
-    if (store) CARBON_TRY(store->remove_all(row[2].text(), nullptr));
-    CARBON_TRY(
-        catalog.database.write({{"UPDATE statements SET manifest = NULL, result_bytes = 0, result_storage = NULL,"
-                                 " result_location = NULL, result_expires_ms = NULL WHERE tenant_id = $1 AND id = $2",
-                                 {row[0], row[1]}}}));
-  }
-  return {};
-}
-
-Result<void> delete_small_results(catalog::Catalog& catalog) {
-  CARBON_ASSIGN(const bool ours, catalog::take_turn(catalog, "small results"));
-  if (!ours) return {};
-  return catalog.database.write(
-      {{"UPDATE statements SET manifest = NULL, small_result = NULL, result_expires_ms = NULL WHERE (tenant_id, id) IN"
-        " (SELECT tenant_id, id FROM statements WHERE result_expires_ms <= $1 AND result_storage IS NULL LIMIT 5000)",
-        {catalog.clock.now_ms()}}});
-}
 
 }  // namespace
 
@@ -111,22 +79,6 @@ Result<void> discard_result(const catalog::Context& context, const Statement& st
       {{"UPDATE statements SET result_bytes = 0, result_expires_ms = 0"
         " WHERE tenant_id = $1 AND id = $2 AND manifest IS NOT NULL AND result_expires_ms IS NOT NULL",
         {statement.tenant, statement.id}}});
-}
-
-Result<void> delete_expired_results(catalog::Catalog& catalog) {
-  CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
-  const catalog::Setup& setup = platform->setup();
-  if (setup.settings.paused) return {};
-  CARBON_ASSIGN(const Rows stores,
-                catalog.database.read({"SELECT DISTINCT result_storage FROM statements WHERE result_expires_ms <= $1",
-                                       {catalog.clock.now_ms()}}));
-  Result<void> outcome;
-  for (const database::Row& row : stores) {
-    Result<void> one =
-        row[0].is_null() ? delete_small_results(catalog) : delete_files_in(catalog, setup, row[0].text());
-    if (!one) outcome = std::move(one);
-  }
-  return outcome;
 }
 
 }  // namespace carbon::sql

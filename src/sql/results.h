@@ -12,7 +12,7 @@ class ResultKeeper {
       : context_(context), options_(options), statement_(statement) {}
 
   void set_columns(json::Array columns) { finished_.manifest.columns = std::move(columns); }
-  /// Fails with too_large beyond the tenant's quota, and with gone if the statement has ended.
+  /// Fails with too_large beyond the tenant's quota, and with canceled if the statement has ended.
   Result<void> add(std::int64_t rows, std::string chunk);
   Finished finish(bool truncated) &&;
 
@@ -31,7 +31,5 @@ class ResultKeeper {
 Result<std::string> read_chunk(const catalog::Context& context, const Statement& statement, std::size_t index);
 /// It expires now, which frees its part of the quota.
 Result<void> discard_result(const catalog::Context& context, const Statement& statement);
-/// Deletes some of those that have expired, unless the catalog is paused. Safe to repeat.
-Result<void> delete_expired_results(catalog::Catalog& catalog);
 
 }  // namespace carbon::sql

@@ -1,6 +1,6 @@
 #include "sql/saved_queries.h"
 
-#include "catalog/names.h"
+#include "state/names.h"
 
 namespace carbon::sql {
 namespace {
@@ -77,7 +77,7 @@ Result<SavedQuery> find_query(const catalog::Context& context, Uuid id) {
 Result<catalog::Page<SavedQuery>> list_queries(const catalog::Context& context, const catalog::PageRequest& request) {
   CARBON_TRY(admit(context));
   const std::optional<Uuid> after = request.after.empty() ? Uuid{} : Uuid::parse(request.after);
-  if (!after) return bad_request("The cursor is not one that this listing gave");
+  if (!after) return catalog::bad_cursor();
   const database::Statement select{SELECT_OWN " AND id > $3 ORDER BY id LIMIT $4",
                                    {context.tenant().id, context.caller().id(), *after, request.limit + 1}};
   CARBON_ASSIGN(const Rows rows, context.catalog().database.read(select));

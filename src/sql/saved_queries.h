@@ -1,7 +1,7 @@
 #pragma once
 
-#include "catalog/context.h"
-#include "catalog/page.h"
+#include "auth/context.h"
+#include "state/page.h"
 
 /// Statements that people keep for later. Each is its owner's alone, and goes when its owner is deleted. They are notes
 /// and not part of the catalog, so the ledger does not have them.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "admin/grants.h"
+#include "auth/maintenance.h"
 #include "base/text.h"
-#include "catalog/grants.h"
-#include "catalog/maintenance.h"
 
 namespace carbon::sql {
 namespace {

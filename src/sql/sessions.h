@@ -3,7 +3,7 @@
 #include <list>
 #include <mutex>
 
-#include "catalog/context.h"
+#include "auth/context.h"
 #include "sql/engines.h"
 #include "sql/statement.h"
 #include "sql/worker.h"

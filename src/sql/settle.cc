@@ -27,7 +27,7 @@ json::Array commits_in(const std::vector<ledger::Entry>& entries) {
 
 State state_after(const Error& fault, const json::Array& commits) {
   if (!commits.empty()) return State::succeeded;
-  return fault.kind == ErrorKind::gone ? State::canceled : State::failed;
+  return fault.kind == ErrorKind::canceled ? State::canceled : State::failed;
 }
 
 /// The ledger has now said whether its change was stored.
@@ -70,7 +70,7 @@ Result<void> check_unfinished(catalog::Draft& draft, OperationId id) {
   const database::Statement select{"SELECT 1 FROM statements WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
                                    {draft.tenant(), id}};
   CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
-  if (rows.empty()) return gone("The statement has ended");
+  if (rows.empty()) return canceled("The statement has ended");
   return {};
 }
 

@@ -1,7 +1,7 @@
 #include "sql/statement.h"
 
+#include "auth/restrictions.h"
 #include "base/text.h"
-#include "catalog/restrictions.h"
 
 namespace carbon::sql {
 namespace {
@@ -122,11 +122,8 @@ Result<catalog::Page<Statement>> list_statements(const catalog::Context& context
                                                  const catalog::PageRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(whose == Whose::all ? std::optional(access::Privilege::audit_read) : std::nullopt));
-  const std::vector<std::string_view> cursor = split(request.after, ' ');
-  const auto before_ms = request.after.empty() ? INT64_MAX : parse_integer(cursor.front());
-  const auto before_id = request.after.empty() ? Uuid{} : Uuid::parse(cursor.back());
-  if (!before_ms || !before_id) return bad_request("The cursor is not one that this listing gave");
-  database::Statement select{SELECT_PAGE(""), {context.tenant().id, *before_ms, *before_id, request.limit + 1}};
+  CARBON_ASSIGN(const auto before, catalog::TimeCursor::parse(request.after));
+  database::Statement select{SELECT_PAGE(""), {context.tenant().id, before.time_ms, before.id, request.limit + 1}};
   if (whose == Whose::own) {
     select.sql = SELECT_PAGE(" AND owner_id = $5");
     select.parameters.emplace_back(context.caller().id());
@@ -142,7 +139,7 @@ Result<catalog::Page<Statement>> list_statements(const catalog::Context& context
       if (statement.is_withheld || (statement.state != State::succeeded && catalog::is_restricted_anywhere(view)))
         statement.text.clear();
     }
-    std::string key = fmt::format("{} {}", statement.created_ms, statement.id.hex());
+    std::string key = catalog::TimeCursor{statement.created_ms, statement.id}.text();
     page.add(std::move(statement), std::move(key));
   }
   return page;

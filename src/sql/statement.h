@@ -1,8 +1,8 @@
 #pragma once
 
-#include "catalog/context.h"
-#include "catalog/page.h"
+#include "auth/context.h"
 #include "sql/protocol.h"
+#include "state/page.h"
 
 /// Statements as the database has them, so any replica can answer for any.
 namespace carbon::sql {

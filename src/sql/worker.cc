@@ -155,7 +155,7 @@ Result<void> Worker::check_memory() const {
                    max_memory_bytes_);
 }
 
-Result<Channel::Message> Worker::receive(const std::function<Result<void>()>& still_wanted) {
+Result<Channel::Message> Worker::receive(const Guard& still_wanted) {
   CARBON_TRY(still_wanted());
   while (!channel_.await_input(watch_interval)) {
     CARBON_TRY(still_wanted());

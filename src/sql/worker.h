@@ -25,7 +25,7 @@ class Worker {
   Result<void> send(const json::Object& message);
   /// Asks `still_wanted` many times a second, and gives up with its failure. Fails with too_large if the process takes
   /// too much memory. An engine's `error` comes as a failure too.
-  Result<Channel::Message> receive(const std::function<Result<void>()>& still_wanted);
+  Result<Channel::Message> receive(const Guard& still_wanted);
 
   /// For one that has no statement, and so nothing to say.
   bool has_died() const { return channel_.await_input({}); }

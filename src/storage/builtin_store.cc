@@ -10,7 +10,7 @@
 namespace carbon::storage {
 namespace {
 
-constexpr std::string_view drafts_folder = "drafts";
+constexpr std::string_view drafts_folder = "pending_files";
 constexpr std::string_view uploads_folder = "uploads";
 
 /// The key of a file or a location.
@@ -57,9 +57,9 @@ BuiltinStore::BuiltinStore(Options options, const Clock& clock)
               .secret = std::move(options.secret),
               .endpoint_host = "builtin.carbon.invalid",
               .bucket = std::string(bucket)},
-      drafts_(options.folder / drafts_folder, options.reserved_disk_bytes, clock),
+      pending_files_(options.folder / drafts_folder, options.reserved_disk_bytes, clock),
       objects_(options.folder / bucket),
-      uploads_(options.folder / uploads_folder, drafts_, objects_, clock) {}
+      uploads_(options.folder / uploads_folder, pending_files_, objects_, clock) {}
 
 Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
   KeyScope scope{.access = request.access, .tenant = request.tenant};
@@ -72,11 +72,11 @@ Result<StorageKey> BuiltinStore::mint_key(const KeyRequest& request) {
 
 Result<void> BuiltinStore::put(std::string_view file, std::string_view data) {
   CARBON_ASSIGN(const ObjectKey key, key_of(file));
-  const Result<void> room = drafts_.check_room(data.size(), Drafts::Reserve::use_half);
+  const Result<void> room = pending_files_.check_room(data.size(), PendingFiles::Reserve::use_half);
   if (!room) return unavailable("{}", room.error().message);
   const Result<void> created = objects_.create(key, data);
   if (!failed_with(created, ErrorKind::already_exists)) return created;
-  CARBON_ASSIGN(Draft draft, drafts_.begin());
+  CARBON_ASSIGN(PendingFile draft, pending_files_.begin());
   CARBON_TRY(draft.append(data));
   // With the dash, no client takes this for an MD5.
   CARBON_TRY(draft.seal(Uuid::random().hex() + "-1"));
@@ -164,7 +164,7 @@ Uuid BuiltinStore::id() const {
 
 void BuiltinStore::expire_uploads() {
   uploads_.expire();
-  drafts_.expire();
+  pending_files_.expire();
 }
 
 std::optional<TemporaryKey> BuiltinStore::find_key(std::string_view session_token) const {

@@ -8,10 +8,10 @@
 
 #include "base/clock.h"
 #include "base/ids.h"
-#include "storage/draft.h"
 #include "storage/multipart_uploads.h"
 #include "storage/object_store.h"
 #include "storage/object_tree.h"
+#include "storage/pending_file.h"
 #include "storage/temporary_key.h"
 
 namespace carbon::storage {
@@ -48,14 +48,14 @@ class BuiltinStore final : public ObjectStore {
   /// Tells this store from every other, and gives nothing of its secret away.
   Uuid id() const;
 
-  /// Removes abandoned multipart uploads and drafts, and logs what it cannot remove. May block.
+  /// Removes abandoned multipart uploads and pending_files, and logs what it cannot remove. May block.
   void expire_uploads();
 
   /// The key of a session token that this store minted, expired or not. Does not block.
   std::optional<TemporaryKey> find_key(std::string_view session_token) const;
   /// For the S3 routes, which must check the client's key first.
   ObjectTree& objects() { return objects_; }
-  const Drafts& drafts() const { return drafts_; }
+  const PendingFiles& pending_files() const { return pending_files_; }
   const MultipartUploads& uploads() const { return uploads_; }
 
  private:
@@ -63,7 +63,7 @@ class BuiltinStore final : public ObjectStore {
 
   const Clock& clock_;
   const ParentKey parent_;
-  const Drafts drafts_;
+  const PendingFiles pending_files_;
   ObjectTree objects_;
   const MultipartUploads uploads_;
 };

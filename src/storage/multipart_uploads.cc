@@ -57,7 +57,7 @@ std::string joined_etag(const std::vector<Part>& parts) {
 
 Result<std::string> MultipartUploads::create(const ObjectKey& key) const {
   if (key.is_marker()) return bad_request("The key {} names a folder, which has no parts", key.text());
-  CARBON_TRY(drafts_.check_room());
+  CARBON_TRY(pending_files_.check_room());
   const UploadName upload{.key = key, .id = Uuid::random().hex()};
   const fs::path folder = folder_for(upload);
   if (::mkdir(folder.c_str(), 0777) != 0) return file_failure("start", upload_name);
@@ -73,7 +73,7 @@ Result<void> MultipartUploads::renew(const UploadName& upload) const {
   return {};
 }
 
-Result<void> MultipartUploads::add_part(const UploadName& upload, int number, Draft& draft) const {
+Result<void> MultipartUploads::add_part(const UploadName& upload, int number, PendingFile& draft) const {
   const fs::path folder = folder_for(upload);
   const int cause = draft.move_to(folder / std::to_string(number), true);
   if (cause == ENOENT) return no_such_upload(upload);
@@ -93,20 +93,20 @@ Result<std::string> MultipartUploads::complete(const UploadName& upload, const C
   mark_used(folder, clock_);
   CARBON_ASSIGN(std::string etag, join(upload, completion));
   // The object is published, so this is no longer the client's failure; expiry tries again.
-  if (const auto removed = drafts_.discard(folder, upload_name); !removed) log::error(removed.error().message);
+  if (const auto removed = pending_files_.discard(folder, upload_name); !removed) log::error(removed.error().message);
   return etag;
 }
 
 Result<void> MultipartUploads::abort(const UploadName& upload) const {
   const fs::path folder = folder_for(upload);
   CARBON_ASSIGN(const Descriptor claim, claim_upload(folder, upload));
-  CARBON_TRY(drafts_.discard(folder, upload_name));
+  CARBON_TRY(pending_files_.discard(folder, upload_name));
   return sync_entries(folder_, upload_name);
 }
 
 void MultipartUploads::expire() const {
   for (const fs::path& folder : idle_entries(folder_, clock_.now_ms() - max_idle_ms)) {
-    const Result<void> removed = drafts_.discard(folder, upload_name);
+    const Result<void> removed = pending_files_.discard(folder, upload_name);
     if (failed_with(removed, ErrorKind::unavailable)) log::error(removed.error().message);
   }
 }
@@ -120,7 +120,7 @@ Result<std::string> MultipartUploads::join(const UploadName& upload, const Compl
   const fs::path folder = folder_for(upload);
   // A wrong list is refused before anything is copied. The parts are not kept open, as there may be thousands.
   for (const Part& part : completion.parts) CARBON_TRY(open_part(folder, part));
-  CARBON_ASSIGN(Draft draft, drafts_.begin());
+  CARBON_ASSIGN(PendingFile draft, pending_files_.begin());
   for (const Part& part : completion.parts) {
     CARBON_ASSIGN(const StoredFile file, open_part(folder, part));
     CARBON_TRY(file.scan([&](std::string_view piece) { return draft.append(piece); }));

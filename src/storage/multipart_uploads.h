@@ -8,8 +8,8 @@
 
 #include "base/clock.h"
 #include "base/result.h"
-#include "storage/draft.h"
 #include "storage/object_tree.h"
+#include "storage/pending_file.h"
 
 namespace carbon::storage {
 
@@ -38,15 +38,16 @@ class MultipartUploads {
   static constexpr int max_parts = 10000;
   static constexpr std::int64_t max_idle_ms = 86'400'000;
 
-  MultipartUploads(std::filesystem::path folder, const Drafts& drafts, ObjectTree& objects, const Clock& clock)
-      : folder_(std::move(folder)), drafts_(drafts), objects_(objects), clock_(clock) {}
+  MultipartUploads(std::filesystem::path folder, const PendingFiles& pending_files, ObjectTree& objects,
+                   const Clock& clock)
+      : folder_(std::move(folder)), pending_files_(pending_files), objects_(objects), clock_(clock) {}
 
   /// Gives the new upload's id.
   Result<std::string> create(const ObjectKey& key) const;
   /// Checks that the upload exists, and puts off its expiry.
   Result<void> renew(const UploadName& upload) const;
   /// Moves a sealed draft into place, over any part of that number.
-  Result<void> add_part(const UploadName& upload, int number, Draft& draft) const;
+  Result<void> add_part(const UploadName& upload, int number, PendingFile& draft) const;
   /// Joins the parts, publishes the object and gives its ETag. Repeating a call that succeeded succeeds while the
   /// object is unchanged. Fails with bad_request if a part is missing or has another ETag, and as publish() does.
   Result<std::string> complete(const UploadName& upload, const Completion& completion) const;
@@ -59,7 +60,7 @@ class MultipartUploads {
   Result<std::string> join(const UploadName& upload, const Completion& completion) const;
 
   const std::filesystem::path folder_;
-  const Drafts& drafts_;
+  const PendingFiles& pending_files_;
   ObjectTree& objects_;
   const Clock& clock_;
 };

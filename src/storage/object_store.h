@@ -56,7 +56,6 @@ struct FileInfo {
 /// address() and check_scope() may block, and all are safe from any thread.
 class ObjectStore {
  public:
-  using Guard = std::function<Result<void>()>;
   using VisitFiles = std::function<Result<void>(std::vector<FileInfo>)>;
 
   static constexpr std::size_t max_files_at_once = 1000;

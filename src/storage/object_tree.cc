@@ -35,7 +35,7 @@ Failure write_failure(int cause, const ObjectKey& key) {
 
 }  // namespace
 
-Result<void> ObjectTree::publish(Draft& draft, const ObjectKey& key, IfExists if_exists) {
+Result<void> ObjectTree::publish(PendingFile& draft, const ObjectKey& key, IfExists if_exists) {
   const auto move = [&](const std::filesystem::path& path) {
     return draft.move_to(path, if_exists == IfExists::replace);
   };

@@ -11,9 +11,9 @@
 #include <vector>
 
 #include "base/result.h"
-#include "storage/draft.h"
 #include "storage/listing.h"
 #include "storage/object_key.h"
+#include "storage/pending_file.h"
 #include "storage/stored_file.h"
 
 namespace carbon::storage {
@@ -33,7 +33,7 @@ class ObjectTree {
 
   /// Moves a sealed draft into place. Fails with already_exists as `if_exists` says, and with unprocessable if one name
   /// would be both a file and a folder.
-  Result<void> publish(Draft& draft, const ObjectKey& key, IfExists if_exists);
+  Result<void> publish(PendingFile& draft, const ObjectKey& key, IfExists if_exists);
   /// Writes a new file where it is to stay, which spares the disk a folder's worth of syncing. It is not atomic: a
   /// crash can leave a part of it, so this is for names that nobody is told before it returns. Fails as publish() does.
   Result<void> create(const ObjectKey& key, std::string_view data);

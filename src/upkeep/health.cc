@@ -16,8 +16,8 @@ struct Findings {
 
 json::Object to_json(Amount amount) { return {{"files", amount.files}, {"bytes", amount.bytes}}; }
 
-json::Array advice_on(const Findings& findings, const Site& site, bool has_spark) {
-  const Policy& policy = site.policy;
+json::Array advice_on(const Findings& findings, const OpenTable& opened, bool has_spark) {
+  const Policy& policy = opened.policy;
   const auto& [shape, expiry, orphans, faults] = findings;
   json::Array advice;
   bool has_work = faults.total() > 0;
@@ -40,7 +40,7 @@ json::Array advice_on(const Findings& findings, const Site& site, bool has_spark
     advice.emplace_back(
         fmt::format("No key to this table opens {}, which is outside its locations", shape.foreign_file));
   }
-  if (has_work && site.context.platform().setup().settings.paused) {
+  if (has_work && opened.context.platform().setup().settings.paused) {
     advice.emplace_back("The catalog is paused, so no upkeep runs until `carbon resume`");
   } else if (has_work) {
     advice.emplace_back(policy.enabled ? "Upkeep is on; `carbon table maintain TABLE --apply` does it now"
@@ -52,26 +52,26 @@ json::Array advice_on(const Findings& findings, const Site& site, bool has_spark
 
 }  // namespace
 
-Result<json::Object> health_of(const Site& site, bool has_spark) {
+Result<json::Object> health_of(const OpenTable& opened, bool has_spark) {
   Findings findings;
   auto& [shape, expiry, orphans, faults] = findings;
-  CARBON_ASSIGN(shape, shape_of(site));
-  CARBON_ASSIGN(faults, faults_of(site));
+  CARBON_ASSIGN(shape, shape_of(opened));
+  CARBON_ASSIGN(faults, faults_of(opened));
   Cleaning dry_run(nullptr);
-  CARBON_TRY(dry_run.expire_snapshots(site, expiry));
-  CARBON_TRY(dry_run.remove_orphans(site, orphans));
+  CARBON_TRY(dry_run.expire_snapshots(opened, expiry));
+  CARBON_TRY(dry_run.remove_orphans(opened, orphans));
 
   json::Object small = to_json(shape.small);
   small["below_bytes"] = shape.small_below_bytes;
   return json::Object{
-      {"table_id", site.table->id_text()},
+      {"table_id", opened.table->id_text()},
       {"data_files", to_json(shape.data)},
       {"small_files", small},
       {"delete_files", json::Object{{"position", to_json(shape.position_deletes)},
                                     {"equality", to_json(shape.equality_deletes)},
                                     {"vectors", to_json(shape.deletion_vectors)}}},
       {"manifests", to_json(shape.manifests)},
-      {"snapshots", json::Object{{"total", site.metadata->snapshots.size()}, {"expired", expiry.snapshots}}},
+      {"snapshots", json::Object{{"total", opened.metadata->snapshots.size()}, {"expired", expiry.snapshots}}},
       {"reclaimable", json::Object{{"bytes", expiry.removed.bytes + orphans.removed.bytes},
                                    {"expired", to_json(expiry.removed)},
                                    {"orphans", to_json(orphans.removed)}}},
@@ -80,8 +80,8 @@ Result<json::Object> health_of(const Site& site, bool has_spark) {
                               {"misplaced_rows", faults.misplaced_rows},
                               {"wrong_types", faults.wrong_types},
                               {"wrong_summaries", faults.wrong_summaries}}},
-      {"policy", upkeep::to_json(site.policy)},
-      {"advice", advice_on(findings, site, has_spark)}};
+      {"policy", upkeep::to_json(opened.policy)},
+      {"advice", advice_on(findings, opened, has_spark)}};
 }
 
 }  // namespace carbon::upkeep

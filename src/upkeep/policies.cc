@@ -2,7 +2,7 @@
 
 #include <ranges>
 
-#include "catalog/rows.h"
+#include "upkeep/schedule.h"
 
 namespace carbon::upkeep {
 namespace {
@@ -26,8 +26,17 @@ Result<Policies> policies_of(TenantId tenant, const auto& read) {
 }
 
 Result<Policies> policies_of(const catalog::Context& context) {
-  return policies_of(context.tenant().id,
-                     [&](const database::Statement& select) { return context.catalog().database.read(select); });
+  return read_policies(context.catalog().database, context.tenant().id);
+}
+
+/// Empty fields have no row.
+void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fields) {
+  draft.write({"DELETE FROM upkeep_policies WHERE tenant_id = $1 AND object_id = $2", {draft.tenant(), object}});
+  if (!fields.empty()) {
+    draft.write({"INSERT INTO upkeep_policies (tenant_id, object_id, settings) VALUES ($1, $2, $3)",
+                 {draft.tenant(), object, json::serialize(fields)}});
+  }
+  draft.write(jobs::enqueue({draft.tenant(), schedule_kind}, draft.now_ms()));
 }
 
 Result<Policies> policies_of(catalog::Draft& draft) {
@@ -58,13 +67,7 @@ Result<PolicyInfo> set_policy(const catalog::Context& context, const catalog::Ob
     CARBON_ASSIGN(Policies policies, policies_of(change.draft()));
     json::Object& fields = policies[target.id];
     CARBON_TRY(change_fields(fields, changes, options));
-    // At once, since another change in this transaction may read it.
-    CARBON_TRY(change.draft().transaction().run(
-        fields.empty()
-            ? catalog::rows::erase_upkeep_policy(context.tenant().id, target.id)
-            : database::Statement{"INSERT INTO upkeep_policies (tenant_id, object_id, settings) VALUES ($1, $2, $3)"
-                                  " ON CONFLICT (tenant_id, object_id) DO UPDATE SET settings = $3",
-                                  {context.tenant().id, target.id, json::serialize(fields)}}));
+    store_policy(change.draft(), target.id, fields);
     PolicyInfo info = info_of(change, policies, target.id, options);
     change.record({.type = "upkeep-policy.set",
                    .object_id = target.id_text(),
@@ -79,7 +82,7 @@ Result<void> remove_policy(const catalog::Context& context, ObjectId object) {
     const access::Target target = change.state().target(object);
     if (!policies.contains(object) || !may_see(change, target)) return not_found("There is no such policy");
     CARBON_TRY(change.require(target, Privilege::catalog_manage_access));
-    CARBON_TRY(change.draft().transaction().run(catalog::rows::erase_upkeep_policy(context.tenant().id, object)));
+    store_policy(change.draft(), object, {});
     change.record({.type = "upkeep-policy.removed",
                    .object_id = target.id_text(),
                    .detail = {{"on", object_name(change, object).to_json()}}});
@@ -108,11 +111,8 @@ Result<Policy> read_policy(const catalog::View& view, ObjectId object, const Opt
   return policy_for(policies, view.state(), object, options);
 }
 
-Result<std::map<TenantId, Policies>> read_all_policies(database::Database& database) {
-  CARBON_ASSIGN(const Rows rows, database.read({"SELECT object_id, settings, tenant_id FROM upkeep_policies"}));
-  std::map<TenantId, Policies> all;
-  for (const database::Row& row : rows) CARBON_TRY(add_row(all[row[2].id<TenantId>()], row));
-  return all;
+Result<Policies> read_policies(database::Database& database, TenantId tenant) {
+  return policies_of(tenant, [&](const database::Statement& select) { return database.read(select); });
 }
 
 }  // namespace carbon::upkeep

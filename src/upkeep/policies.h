@@ -1,8 +1,8 @@
 #pragma once
 
-#include "catalog/context.h"
-#include "catalog/object_name.h"
-#include "catalog/page.h"
+#include "auth/context.h"
+#include "auth/object_name.h"
+#include "state/page.h"
 #include "upkeep/policy.h"
 
 /// Policies as the database has them.
@@ -15,10 +15,10 @@ struct PolicyInfo {
   Policy effective;
 };
 
-/// As change_fields(). Like the next, it needs CATALOG_MANAGE_ACCESS on the object.
+/// As change_fields(). It needs CATALOG_MANAGE_ACCESS on the object.
 Result<PolicyInfo> set_policy(const catalog::Context& context, const catalog::ObjectName& on,
                               const json::Object& changes, const Options& options);
-/// The object then inherits all.
+/// The object then inherits all. It needs CATALOG_MANAGE_ACCESS on the object.
 Result<void> remove_policy(const catalog::Context& context, ObjectId object);
 /// On the objects that the caller can see.
 Result<catalog::Page<PolicyInfo>> list_policies(const catalog::Context& context, const catalog::PageRequest& request,
@@ -26,6 +26,6 @@ Result<catalog::Page<PolicyInfo>> list_policies(const catalog::Context& context,
 
 /// These authorize nothing.
 Result<Policy> read_policy(const catalog::View& view, ObjectId object, const Options& options);
-Result<std::map<TenantId, Policies>> read_all_policies(database::Database& database);
+Result<Policies> read_policies(database::Database& database, TenantId tenant);
 
 }  // namespace carbon::upkeep

@@ -5,7 +5,7 @@
 
 #include "base/ids.h"
 #include "base/json.h"
-#include "catalog/state.h"
+#include "state/state.h"
 #include "upkeep/options.h"
 
 namespace carbon::upkeep {

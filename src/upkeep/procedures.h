@@ -1,9 +1,9 @@
 #pragma once
 
-#include "catalog/names.h"
+#include "state/names.h"
 
 /// The calls of Iceberg's procedures in Spark's SQL. They quote nothing, so `table` must be a name that is made of ids,
-/// as Site::name() gives it.
+/// as OpenTable::name() gives it.
 namespace carbon::upkeep {
 
 std::string compaction_sql(const catalog::TableName& table, std::int64_t min_input_files,

@@ -36,9 +36,9 @@ Result<void> check_whole(const Snapshot& snapshot, const iceberg::ManifestList& 
 
 /// Passes the lists of the snapshots, the manifests in them for which `is_new` holds, and their files, to
 /// `take(path, bytes)`.
-Result<void> each_file(const Site& site, std::span<const Snapshot* const> snapshots, const auto& is_new,
+Result<void> each_file(const OpenTable& opened, std::span<const Snapshot* const> snapshots, const auto& is_new,
                        const auto& take) {
-  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, opened.manifests());
   std::deque<ListedManifest> chosen;
   CARBON_TRY(manifests.each_list(snapshots, [&](const Snapshot& snapshot, const iceberg::ListPtr& list) {
     take(snapshot.manifest_list, list->size_bytes);
@@ -62,9 +62,9 @@ void each_statistics_file(const iceberg::TableMetadata& table, const auto& take)
 
 }  // namespace
 
-void Reach::hold(const Site& site, std::string_view file) {
+void Reach::hold(const OpenTable& opened, std::string_view file) {
   digests_.insert(digest_of(file));
-  if (tenancy::is_within_any(file, site.table->locations)) return;
+  if (tenancy::is_within_any(file, opened.table->locations)) return;
   // Engines find a file under other spellings too: by s3a://, with a doubled slash, with escapes, with a query.
   for (const std::string_view name : {bare_name(file), bare_name(file.substr(0, file.find_first_of("?#")))}) {
     digests_.insert(digest_of(name));
@@ -76,14 +76,14 @@ bool Reach::holds(std::string_view file) const {
   return digests_.contains(digest_of(file)) || digests_.contains(digest_of(bare_name(file)));
 }
 
-Result<void> Reach::add(const Site& site, const std::set<std::int64_t>& leaving) {
-  const iceberg::TableMetadata& table = *site.metadata;
-  hold(site, site.stored->file);
-  hold(site, "version-hint.text");
-  if (site.table->custody) hold(site, site.table->custody->left_file);
-  for (const iceberg::MetadataLogEntry& entry : table.metadata_log) hold(site, entry.file);
+Result<void> Reach::add(const OpenTable& opened, const std::set<std::int64_t>& leaving) {
+  const iceberg::TableMetadata& table = *opened.metadata;
+  hold(opened, opened.stored->file);
+  hold(opened, "version-hint.text");
+  if (opened.table->custody) hold(opened, opened.table->custody->left_file);
+  for (const iceberg::MetadataLogEntry& entry : table.metadata_log) hold(opened, entry.file);
   each_statistics_file(table, [&](std::int64_t snapshot_id, std::string_view path, std::int64_t) {
-    if (!leaving.contains(snapshot_id)) hold(site, path);
+    if (!leaving.contains(snapshot_id)) hold(opened, path);
   });
   std::vector<const Snapshot*> unread;
   for (const Snapshot& snapshot : table.snapshots) {
@@ -91,30 +91,30 @@ Result<void> Reach::add(const Site& site, const std::set<std::int64_t>& leaving)
     if (snapshot.manifest_list.empty() || lists_.insert(snapshot.manifest_list).second) unread.push_back(&snapshot);
   }
   CARBON_TRY(each_file(
-      site, unread, [&](const std::string& path) { return manifests_.insert(path).second; },
-      [&](std::string_view path, std::int64_t) { hold(site, path); }));
-  if (leaving.empty()) whole_version_ = site.stored->version;
+      opened, unread, [&](const std::string& path) { return manifests_.insert(path).second; },
+      [&](std::string_view path, std::int64_t) { hold(opened, path); }));
+  if (leaving.empty()) whole_version_ = opened.stored->version;
   return {};
 }
 
-Result<std::vector<storage::FileInfo>> Reach::left_behind(const Site& site,
+Result<std::vector<storage::FileInfo>> Reach::left_behind(const OpenTable& opened,
                                                           const std::set<std::int64_t>& leaving) const {
   std::vector<storage::FileInfo> files;
   std::unordered_set<std::size_t> taken;
   const auto take = [&](std::string_view path, std::int64_t bytes) {
     if (holds(path) || !taken.insert(digest_of(path)).second) return;
-    if (tenancy::holds_file(site.table->locations, path)) files.push_back({std::string(path), bytes});
+    if (tenancy::holds_file(opened.table->locations, path)) files.push_back({std::string(path), bytes});
   };
-  each_statistics_file(*site.metadata, [&](std::int64_t snapshot_id, std::string_view path, std::int64_t bytes) {
+  each_statistics_file(*opened.metadata, [&](std::int64_t snapshot_id, std::string_view path, std::int64_t bytes) {
     if (leaving.contains(snapshot_id)) take(path, bytes);
   });
   std::vector<const Snapshot*> snapshots;
-  for (const Snapshot& snapshot : site.metadata->snapshots) {
+  for (const Snapshot& snapshot : opened.metadata->snapshots) {
     if (leaving.contains(snapshot.id)) snapshots.push_back(&snapshot);
   }
   std::set<std::string> read;
   const auto is_new = [&](const std::string& path) { return !manifests_.contains(path) && read.insert(path).second; };
-  CARBON_TRY(each_file(site, snapshots, is_new, take));
+  CARBON_TRY(each_file(opened, snapshots, is_new, take));
   return files;
 }
 

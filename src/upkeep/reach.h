@@ -3,7 +3,7 @@
 #include <set>
 #include <unordered_set>
 
-#include "upkeep/site.h"
+#include "upkeep/open_table.h"
 
 namespace carbon::upkeep {
 
@@ -12,17 +12,18 @@ class Reach {
  public:
   /// Adds all that this version names, but for what only the snapshots `leaving` do. It reads nothing twice, and fails
   /// if it cannot read a manifest, after which it must not be used.
-  Result<void> add(const Site& site, const std::set<std::int64_t>& leaving = {});
+  Result<void> add(const OpenTable& opened, const std::set<std::int64_t>& leaving = {});
   /// Whether this version has been added, with all its snapshots.
   bool covers(Uuid version) const { return whole_version_ == version; }
 
   bool holds(std::string_view file) const;
 
   /// What only the snapshots `leaving` name, inside the table's locations. Call it after add().
-  Result<std::vector<storage::FileInfo>> left_behind(const Site& site, const std::set<std::int64_t>& leaving) const;
+  Result<std::vector<storage::FileInfo>> left_behind(const OpenTable& opened,
+                                                     const std::set<std::int64_t>& leaving) const;
 
  private:
-  void hold(const Site& site, std::string_view file);
+  void hold(const OpenTable& opened, std::string_view file);
 
   std::unordered_set<std::size_t> digests_;  ///< of paths, or of bare names; a collision only spares a file
   std::set<std::string, std::less<>> lists_;

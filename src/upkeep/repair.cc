@@ -1,15 +1,15 @@
 #include "upkeep/repair.h"
 
+#include "auth/maintenance.h"
 #include "base/text.h"
-#include "catalog/maintenance.h"
 #include "sql/one_row.h"
 #include "upkeep/procedures.h"
 
 namespace carbon::upkeep {
 
-Result<iceberg::Faults::Counts> faults_of(const Site& site) {
-  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
-  CARBON_ASSIGN(const iceberg::Faults faults, find_faults(*site.metadata, manifests));
+Result<iceberg::Faults::Counts> faults_of(const OpenTable& opened) {
+  CARBON_ASSIGN(iceberg::Manifests manifests, opened.manifests());
+  CARBON_ASSIGN(const iceberg::Faults faults, find_faults(*opened.metadata, manifests));
   return faults.counts;
 }
 
@@ -26,16 +26,16 @@ std::string describe(const iceberg::Faults::Counts& faults) {
   return join(parts, ", ");
 }
 
-Result<void> repair(const Site& site, sql::Junction& junction, bool apply, Step& step) {
-  CARBON_ASSIGN(const iceberg::Faults::Counts faults, faults_of(site));
+Result<void> repair(const OpenTable& opened, sql::StatementRunner& statements, bool apply, Step& step) {
+  CARBON_ASSIGN(const iceberg::Faults::Counts faults, faults_of(opened));
   if (faults.total() == 0) return {};
   step = {Outcome::done, "Found " + describe(faults)};
   if (!apply) return {};
   CARBON_ASSIGN(const catalog::Context context,
-                catalog::as_maintenance(site.context.catalog(), site.context.tenant().id, OperationId::random()));
+                catalog::as_maintenance(opened.context.catalog(), opened.context.tenant().id, OperationId::random()));
   CARBON_ASSIGN(const sql::Engine* duckdb, sql::engine_named("duckdb"));
-  CARBON_ASSIGN(auto counts,
-                run_for_numbers(junction, context, {.text = repair_sql(site.name())}, *duckdb, site.still_wanted));
+  CARBON_ASSIGN(auto counts, run_for_numbers(statements, context, {.text = repair_sql(opened.name())}, *duckdb,
+                                             opened.still_wanted));
   step.removed = {counts["files_removed"], counts["bytes_removed"]};
   step.files_added = counts["files_added"];
   return {};

@@ -46,14 +46,14 @@ Amount& kind_of(Shape& shape, const iceberg::ContentFile& file) {
 
 }  // namespace
 
-Result<Shape> shape_of(const Site& site) {
-  const iceberg::TableMetadata& table = *site.metadata;
+Result<Shape> shape_of(const OpenTable& opened) {
+  const iceberg::TableMetadata& table = *opened.metadata;
   CARBON_ASSIGN(const std::int64_t file_target,
                 iceberg::long_property(table.properties, "write.target-file-size-bytes", 512 * mib, 1));
   CARBON_ASSIGN(const std::int64_t manifest_target,
                 iceberg::long_property(table.properties, "commit.manifest.target-size-bytes", 8 * mib, 1));
   CARBON_ASSIGN(const iceberg::Scan scan, iceberg::parse_scan(table, json::Object()));
-  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, opened.manifests());
 
   // Two larger ones do not fit in one file, and would be rewritten as they are in every run.
   Shape shape{.small_below_bytes = file_target / 2};
@@ -67,7 +67,7 @@ Result<Shape> shape_of(const Site& site) {
     for (const iceberg::ContentFile& file : manifest.files) {
       const std::int64_t bytes = file.content_size.value_or(file.size_bytes);
       kind_of(shape, file).add(bytes);
-      if (!tenancy::holds_file(site.table->locations, file.path())) shape.foreign_file = printable(file.path());
+      if (!tenancy::holds_file(opened.table->locations, file.path())) shape.foreign_file = printable(file.path());
       const bool is_small = file.content == Content::data && bytes < shape.small_below_bytes;
       if (is_small) shape.small.add(bytes);
       CARBON_ASSIGN(std::vector<iceberg::Value> values, layout->partition_of(file));
@@ -80,7 +80,7 @@ Result<Shape> shape_of(const Site& site) {
     return manifests.each(std::ranges::to<std::vector>(pointers), count);
   }));
 
-  const std::int64_t least = site.policy.min_input_files;
+  const std::int64_t least = opened.policy.min_input_files;
   for (const Partition& partition : std::views::values(partitions)) {
     if (!partition.is_worth_compacting(least)) continue;
     for (const Amount& part : {partition.small, partition.deletes, partition.vectors}) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "upkeep/site.h"
+#include "upkeep/open_table.h"
 #include "upkeep/step.h"
 
 namespace carbon::upkeep {
@@ -20,6 +20,6 @@ struct Shape {
   std::string foreign_file;  ///< one that is outside the table's locations, if there is any
 };
 
-Result<Shape> shape_of(const Site& site);
+Result<Shape> shape_of(const OpenTable& opened);
 
 }  // namespace carbon::upkeep

@@ -7,16 +7,16 @@
 
 namespace carbon::upkeep {
 
-Result<json::Object> measure_sizes(const Site& site, std::size_t max_snapshots) {
+Result<json::Object> measure_sizes(const OpenTable& opened, std::size_t max_snapshots) {
   using iceberg::ListedManifest;
   std::vector<const iceberg::Snapshot*> snapshots;
-  const iceberg::Snapshot* next = site.metadata->current_snapshot();
+  const iceberg::Snapshot* next = opened.metadata->current_snapshot();
   while (next != nullptr && snapshots.size() < max_snapshots && !std::ranges::contains(snapshots, next)) {
     snapshots.push_back(next);
-    next = next->parent_id ? site.metadata->find_snapshot(*next->parent_id) : nullptr;
+    next = next->parent_id ? opened.metadata->find_snapshot(*next->parent_id) : nullptr;
   }
 
-  CARBON_ASSIGN(iceberg::Manifests manifests, site.manifests());
+  CARBON_ASSIGN(iceberg::Manifests manifests, opened.manifests());
   std::map<std::string, Amount> measured;  // by path, since snapshots share most of their manifests
   const auto measure = [&](const ListedManifest& listed, const iceberg::Manifest& manifest) -> Result<void> {
     Amount& amount = measured[listed.path];

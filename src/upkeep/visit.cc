@@ -12,7 +12,7 @@ namespace {
 struct Task {
   std::string_view name;  ///< also that of its switch
   bool Policy::* is_on;   ///< null for the repair, which is listed only if there is a fault
-  std::function<Result<void>(const Site&, Step&)> run;
+  std::function<Result<void>(const OpenTable&, Step&)> run;
 };
 
 json::Object to_json(std::string_view name, const Step& step) {
@@ -28,29 +28,30 @@ json::Object to_json(std::string_view name, const Step& step) {
 
 }  // namespace
 
-Result<void> visit(const LookAgain& look, sql::Junction& junction, bool apply, json::Array& steps) {
+Result<void> visit(const LookAgain& look, sql::StatementRunner& statements, bool apply, json::Array& steps) {
   Cleaning cleaning(apply ? look : nullptr);
   // Expiry is first, so that the snapshot which readers had before a compaction outlives this run.
   const auto tasks = std::to_array<Task>({
       {"expire_snapshots", &Policy::expire_snapshots, std::bind_front(&Cleaning::expire_snapshots, &cleaning)},
       {"remove_orphans", &Policy::remove_orphans, std::bind_front(&Cleaning::remove_orphans, &cleaning)},
-      {"repair", nullptr, [&](const Site& site, Step& step) { return repair(site, junction, apply, step); }},
-      {"compact", &Policy::compact, [&](const Site& site, Step& step) { return compact(site, junction, apply, step); }},
+      {"repair", nullptr, [&](const OpenTable& opened, Step& step) { return repair(opened, statements, apply, step); }},
+      {"compact", &Policy::compact,
+       [&](const OpenTable& opened, Step& step) { return compact(opened, statements, apply, step); }},
       {"rewrite_manifests", &Policy::rewrite_manifests,
-       [&](const Site& site, Step& step) { return rewrite_manifests(site, junction, apply, step); }},
+       [&](const OpenTable& opened, Step& step) { return rewrite_manifests(opened, statements, apply, step); }},
   });
   bool may_be_damaged = false;
   for (const Task& task : tasks) {
-    CARBON_ASSIGN(const Site site, look());
+    CARBON_ASSIGN(const OpenTable opened, look());
     Step step;
     const bool is_repair = task.is_on == nullptr;
-    if (!is_repair && !(site.policy.*task.is_on)) {
+    if (!is_repair && !(opened.policy.*task.is_on)) {
       step = {Outcome::skipped, "The policy has it switched off"};
     } else if (may_be_damaged) {
       step = {Outcome::skipped, "Until the table is repaired, Spark could bring deleted rows back"};
-    } else if (!is_repair && site.table->is_fronted()) {
+    } else if (!is_repair && opened.table->is_fronted()) {
       step = {Outcome::skipped, "The upstream catalog holds the table, and keeps it until it is cut over"};
-    } else if (const Result<void> ran = without_exceptions([&] { return task.run(site, step); }); !ran) {
+    } else if (const Result<void> ran = without_exceptions([&] { return task.run(opened, step); }); !ran) {
       const bool may_pass = failed_with(ran, ErrorKind::unavailable) || failed_with(ran, ErrorKind::commit_failed);
       // A manifest that cannot be read is no fault to repair, and fails each of the other steps.
       if (is_repair && step.outcome == Outcome::nothing_to_do && !may_pass) continue;

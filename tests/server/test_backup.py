@@ -11,7 +11,7 @@ from contextlib import contextmanager
 import psycopg
 import pytest
 from harness.api import UNAUTHENTICATED, containing, eventually, message, ok, refusal, revoke
-from harness.background import DAY_SECONDS, age_tables, await_poll
+from harness.background import DAY_SECONDS, age_tables, await_jobs
 from harness.payloads import append, finish_staged, set_properties
 from harness.plans import maintain
 from harness.server import BASE_ENV, BINARY, MASTER_KEY, Server, carbon
@@ -221,7 +221,7 @@ def test_a_restored_catalog_deletes_no_file_until_it_is_resumed(own_server, rest
         ok(tenant.owner.commit("sales.orders", set_properties({"a": value})))
 
     age_tables(restored, 7 * DAY_SECONDS)
-    await_poll(restored, "expiry")
+    await_jobs(restored, "expiry", "purge")
     assert len(server.files(doomed)) == 1
     assert len(server.files(orders["location"])) == 5
     restored.cli_json("resume", env=restored.env)

@@ -251,7 +251,7 @@ def test_no_file_is_deleted_once_the_table_or_the_lease_has_changed(held, event)
     elif event == "cancel":
         ok(held.owner.api("POST", f"/upkeep/runs/{held.run['id']}/cancel"))
     else:
-        held.server.sql("UPDATE upkeep_runs SET replica = table_id, alive_ms = 0")
+        held.server.sql("UPDATE jobs SET attempt = id, lease_ms = 0 WHERE kind = 'upkeep' AND state = 'running'")
     assert held.go_on()["expire_snapshots"]["files_removed"] == 0
     assert held.files <= set(held.server.files(held.table.location()))
     assert held.tenant.ledger(type="table.files-deleted") == []
@@ -306,7 +306,7 @@ def test_every_retained_snapshot_reads_in_full_after_kills_during_upkeep_beside_
         time.sleep(chance.random() ** 2 * 0.15)
         server.stop(signal.SIGKILL)
         # Its lease is ended here, rather than waited for.
-        met = server.sql("UPDATE upkeep_runs SET alive_ms = 0 WHERE state = 'running' RETURNING 1")
+        met = server.sql("UPDATE jobs SET lease_ms = 0 WHERE kind = 'upkeep' AND state = 'running' RETURNING 1")
         server.start()
         maintain_until_it_succeeds(name)
         return bool(met)

@@ -13,7 +13,7 @@ import requests
 from cloudevents.core.bindings.http import HTTPMessage, from_http_event
 from cloudevents.core.formats.json import JSONFormat
 from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, GONE, NOT_FOUND, at_least, eventually, message, ok, refusal
-from harness.background import await_poll
+from harness.background import await_jobs
 from harness.payloads import append, set_properties
 from harness.provider import Provider
 from harness.receiver import Receiver
@@ -105,7 +105,7 @@ def test_a_webhook_is_signed_and_can_be_paused_replayed_and_rotated(tenant, owne
     ok(hook(owner, "PATCH", paused=True))
     receiver.taken.clear()
     tenant.table("sales.invoices")
-    await_poll(tenant.server, "webhooks")
+    await_jobs(tenant.server, "webhook")
     rotated = ok(hook(owner, "PATCH", rotate_secret=True, batch_size=4))
     assert (rotated["behind"], receiver.taken) == (3, [])
     ok(hook(owner, "PATCH", paused=False, after=0))
@@ -210,7 +210,7 @@ def test_a_paused_catalog_delivers_nothing(own_server, receiver):
     tenant = server.tenant()
     receiver.add_to(tenant)
     for _ in range(2):  # a poll only hands a delivery to another thread
-        await_poll(server, "webhooks")
+        await_jobs(server, "webhook")
     assert (ok(hook(tenant.owner))["behind"], receiver.tries) == (1, 0)
     server.configure(paused=False)
     eventually(receiver.entries)
@@ -252,7 +252,7 @@ def test_through_kills_and_a_failing_receiver_a_consumer_has_exactly_the_ledger(
                 )
                 for server in servers if number % 3 == 2 else [servers[number % 2]]:
                     server.stop(signal.SIGKILL)
-                servers[0].sql("UPDATE webhooks SET due_ms = due_ms - 4000")  # the length of the lease
+                servers[0].sql("UPDATE jobs SET lease_ms = 0 WHERE state = 'running'")  # rather than wait
                 for server in servers:
                     if server.stopped:
                         server.start()

@@ -21,7 +21,7 @@ from pathlib import Path
 import pytest
 import requests
 from harness.api import at_least, eventually, succeeded
-from harness.background import LEASE_MS
+from harness.background import age_leases
 from harness.proxies import DatabaseLink, StorageLink
 from harness.server import Server
 from harness.services import Postgres
@@ -63,8 +63,7 @@ class Workload:
         """Does not wait out the leases of a lost replica's statements and builds."""
         for server in self.servers:
             eventually(lambda url=server.url: requests.get(url + "/readyz"), until=succeeded)
-        self.servers[0].sql(f"UPDATE statements SET alive_ms = alive_ms - {LEASE_MS} WHERE ended_ms IS NULL")
-        self.servers[0].sql(f"UPDATE demands SET lease_ms = lease_ms - {LEASE_MS}")
+        age_leases(self.servers[0])
 
     @contextmanager
     def without_commits(self):

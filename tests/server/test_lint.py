@@ -14,7 +14,9 @@ from harness.server import ROOT
 
 def check_with(tmp_path, file, line):
     shutil.copy(ROOT / "CMakeLists.txt", tmp_path)
-    (tmp_path / "src" / file).parent.mkdir(parents=True)
+    (tmp_path / "src/quality").mkdir(parents=True)
+    (tmp_path / "src/quality/own.cc").write_text('run("INSERT INTO checks VALUES ($1)");\n')
+    (tmp_path / "src" / file).parent.mkdir(exist_ok=True)
     (tmp_path / "src" / file).write_text(f"{line}\n")
     run = subprocess.run(
         [sys.executable, ROOT / "tools/check_architecture.py", tmp_path], capture_output=True, text=True
@@ -25,11 +27,14 @@ def check_with(tmp_path, file, line):
 @pytest.mark.parametrize(
     ("line", "allowed_in", "refused_in", "reason"),
     [
-        ('#include "catalog/state.h"', "api", "access", "catalog/ comes later"),
+        ('#include "state/state.h"', "api", "access", "state/ comes later"),
+        ('run("DELETE FROM checks WHERE tenant_id = $1");', "search", "state", "it belongs to quality/"),
+        ('run("SELECT 1 FROM tables JOIN checks USING (tenant_id)");', "quality", "sql", "it belongs to quality/"),
+        ('run("UPDATE demands SET lease_ms = $1");', "jobs", "policies", "only jobs/ has leases"),
         ('#include "mirror/store.h"', "api", "sql", "mirror/ comes later"),
         ('run("SELECT name FROM mirror_columns");', "mirror", "connections", "the mirror's tables"),
         ("#include <boost/asio/post.hpp>", "http", "api", "only http/"),
-        ('auto prefix = "w_" + id.hex();', "tenancy", "catalog", "composed only in tenancy/"),
+        ('auto prefix = "w_" + id.hex();', "tenancy", "tables", "composed only in tenancy/"),
         ('fmt::format("{}/w_{}", env, id.hex());', "tenancy", "storage", "composed only in tenancy/"),
         ('fmt::format("carbon-{}-w-{}", env, id.hex());', "tenancy", "cli", "composed only in tenancy/"),
     ],

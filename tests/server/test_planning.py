@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from harness.api import BAD_REQUEST, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
-from harness.background import LEASE_MS, await_poll
+from harness.background import LEASE_MS, await_jobs
 from harness.payloads import append, set_properties, updates
 from harness.plans import counter, ended, fetch, plan, plan_failure, poll, submit, tasks_in
 from harness.proxies import Proxy
@@ -155,7 +155,7 @@ def test_a_plan_expires_and_leaves_no_row(own_server):
     by_id(owner.tenant, [1])
     first = ok(submit(owner, ORDERS))
     assert ended(owner, ORDERS, first)["status"] == "completed"
-    await_poll(server, "plans")
+    await_jobs(server, "plans")
     assert ok(poll(owner, ORDERS, first["plan-id"]))["status"] == "completed"
     server.sql("UPDATE plans SET expires_ms = expires_ms - 300000")
     eventually(lambda: server.sql("SELECT id FROM plans UNION SELECT plan_id FROM plan_pages"), equals=[])

@@ -23,7 +23,7 @@ from harness.api import (
     refusal,
     succeeded,
 )
-from harness.background import DAY_SECONDS, await_poll
+from harness.background import DAY_SECONDS, await_jobs, await_poll
 from harness.policies import (
     BY_REGION,
     NAME,
@@ -203,7 +203,7 @@ def test_what_is_idle_replaced_or_dropped_is_deleted(own_server):
     assert ids_of(europe) == [1]
     let_a_day_pass()
     eventually(lambda: [each["row_filter_text"] for each in projections(tenant)], equals=["region = 'EU'"])
-    await_poll(server, "projections")
+    await_jobs(server, "idle-projections", "projection-files")
     assert all(map(server.files, (idle, replaced)))
     eventually(lambda: files_once_keys_have_expired(idle, replaced), equals=[])
     assert ids_of(europe) == [1]
@@ -269,7 +269,7 @@ def test_readers_on_two_replicas_see_each_commit_and_a_lost_build_is_taken_over(
         first.stop(signal.SIGKILL)
         for process in frozen:
             os.kill(process, signal.SIGKILL)
-    second.sql("UPDATE demands SET lease_ms = 1")
+    second.sql("UPDATE jobs SET lease_ms = 1 WHERE state = 'running'")
     assert rows_at(second) == "7"
 
 

@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pytest
 from harness.api import BAD_REQUEST, CONFLICT, FORBIDDEN, NO_TABLE, NOT_EMPTY, eventually, message, ok, refusal
-from harness.background import await_poll
+from harness.background import await_jobs
 from harness.facts import describe, label
 from harness.policies import (
     BY_REGION,
@@ -313,7 +313,7 @@ def test_a_paused_catalog_builds_no_projection(own_server):
     set_policy(tenant, "id = 1")
     assert "until `carbon resume`" in message(reader.load(NAME))
     for _ in range(2):  # a poll only hands a build to another thread
-        await_poll(server, "builds")
+        await_jobs(server, "projection")
     assert (server.files("s3://lakehouse"), builds(tenant)) == (before, [])
     assert ok(tenant.owner.api("GET", "/projections"))["projections"][0]["state"] == "waiting"
     server.configure(paused=False)

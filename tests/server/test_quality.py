@@ -87,7 +87,7 @@ def test_a_burst_of_commits_is_one_run_and_a_property_is_none(own_server):
         table.append(rows(row))
     assert [gap["state"] for gap in tier(owner)["gaps"]] == ["pending"]
     tenant.server.stop()
-    tenant.server.sql("UPDATE check_queue SET due_ms = due_ms - 600000")  # rather than wait
+    tenant.server.sql("UPDATE jobs SET due_ms = due_ms - 600000 WHERE kind = 'checks'")  # rather than wait
     tenant.server.start()
     assert (gaps(owner), len(tenant.ledger(type="check.passed"))) == ([], 2)
     ok(run_now(owner))
@@ -254,7 +254,7 @@ def test_a_run_that_loses_its_server_is_made_by_another(postgres, minio, start_r
     first.stop(signal.SIGKILL)
     with suppress(ProcessLookupError):
         os.kill(engine, signal.SIGKILL)
-    first.sql("UPDATE check_queue SET lease_ms = 0")  # rather than wait
+    first.sql("UPDATE jobs SET lease_ms = 0 WHERE state = 'running'")  # rather than wait
     [second] = start_replicas(postgres, count=1, database=first.database)
     tenant.owner = tenant.owner.via(second.url)
     assert findings(tenant.owner) == {"unique_id": ("failed", 1, "duckdb")}

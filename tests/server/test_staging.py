@@ -4,7 +4,7 @@ import uuid
 
 import pytest
 from harness.api import BAD_REQUEST, CONFLICT, EXISTS, FORBIDDEN, NO_TABLE, eventually, message, ok, refusal
-from harness.background import DAY_SECONDS, age_tables, await_poll
+from harness.background import DAY_SECONDS, age_tables, await_jobs
 from harness.payloads import append, finish_staged
 from harness.storage import ALLOWED, Key
 from harness.tenant import id_of, table_path
@@ -55,7 +55,7 @@ def test_an_abandoned_reservation_expires_with_its_files_and_a_refreshed_one_liv
     ok(tenant.owner.rest("GET", table_path("sales.kept") + "/credentials"))
     age_tables(tenant.server, DAY_SECONDS // 2)
     eventually(lambda: tenant.ledger(type="table.purged", object_id=id_of(abandoned)))
-    await_poll(tenant.server, "expiry")
+    await_jobs(tenant.server, "expiry", "purge")
     assert tenant.server.files(location) == {}
     late = tenant.owner.commit("sales.abandoned", finish_staged(abandoned["metadata"]))
     assert refusal(late) == BAD_REQUEST

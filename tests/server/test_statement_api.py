@@ -2,6 +2,7 @@
 
 import os
 import signal
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -15,13 +16,12 @@ from harness.api import (
     NOT_FOUND,
     UNAUTHENTICATED,
     UNAVAILABLE,
-    at_least,
     eventually,
     message,
     ok,
     refusal,
 )
-from harness.background import LEASE_MS, await_poll
+from harness.background import age_leases, await_jobs
 from harness.certificates import write_certificate
 from harness.ports import free_port
 from harness.server import Server
@@ -94,7 +94,7 @@ def test_results_are_held_to_a_quota_and_expire(own_server):
     small, large = tenant.owner.run("SELECT 1"), tenant.owner.run(LARGE)
     eventually(lambda: large.chunk(0).status_code, equals=410)
     assert (refusal(small.chunk(0)), small.poll().state, "result" in small.answer) == (GONE, "SUCCEEDED", False)
-    await_poll(server, "results")
+    await_jobs(server, "results", "statement")
     assert len(server.files(tenant.root + ".results")) == 3
     server.configure(paused=False)
     eventually(lambda: history(tenant.owner)["statements"], equals=[])
@@ -219,13 +219,11 @@ def test_any_replica_answers_for_a_statement_and_settles_one_whose_replica_is_lo
     lost = seen_elsewhere(tenant.owner.start(f"INSERT INTO sales.orders {ENDLESS}")).running()
     alive = elsewhere.start(ENDLESS).running()
     a.stop(signal.SIGKILL)
-    aged = dict(b.sql(f"UPDATE statements SET alive_ms = alive_ms - {LEASE_MS} RETURNING id, alive_ms"))
+    age_leases(b)
     lost.fails("TEMPORARILY_UNAVAILABLE", "was lost")
-    key = alive.id.replace("-", "")
-    eventually(
-        lambda: dict(b.sql("SELECT id, alive_ms FROM statements"))[key], until=at_least(aged[key] + LEASE_MS + 1)
-    )
-    await_poll(b, "results")
+    leased = f"SELECT lease_ms FROM jobs WHERE job_key = '{alive.id.replace('-', '')}' AND state = 'running'"
+    eventually(lambda: b.sql(leased), until=lambda rows: rows and rows[0][0] > time.time() * 1000)
+    await_jobs(b, "results", "statement")
     assert alive.poll().state == "RUNNING"
     alive.cancel()
     assert elsewhere.sql("SELECT count(*) FROM sales.orders") == [["2"]]

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 
 from harness.api import BAD_REQUEST, EXISTS, FORBIDDEN, NO_NAMESPACE, NO_TABLE, eventually, message, ok, refusal
-from harness.background import KEY_HORIZON_SECONDS, age_tables, await_poll
+from harness.background import KEY_HORIZON_SECONDS, age_tables, await_jobs
 from harness.storage import ALLOWED
 from harness.tenant import id_of, ids_in, on_table, rows, table_path
 
@@ -102,11 +102,11 @@ def test_after_the_window_a_purge_takes_that_tables_files_and_nothing_else(own_s
     server.cli_json("table", "undrop", "sales.undropped", "--tenant", tenant.name)
     for name, purge in (("sales.orders", True), ("sales.unasked", False), ("sales.shared", True)):
         ok(owner.drop(name, purge))
-    await_poll(server, "expiry")
+    await_jobs(server, "expiry", "purge")
     assert tenant.ledger(type="table.purged") == []
     age_tables(server, KEY_HORIZON_SECONDS // 2)
     eventually(lambda: tenant.ledger(type="table.purged"))
-    await_poll(server, "expiry")
+    await_jobs(server, "expiry", "purge")
     assert server.files(tenant.root) == kept
     assert refusal(undrop(owner, ids[0])) == NO_TABLE
 

@@ -13,7 +13,7 @@ from harness.api import (
     ok,
     refusal,
 )
-from harness.background import await_poll
+from harness.background import await_jobs
 from harness.plans import finished, health, maintain, set_policy, start_upkeep
 from harness.tables import by_id, rows_by_snapshot, with_history
 from harness.tenant import on_table, rows
@@ -174,7 +174,7 @@ def test_a_paused_catalog_runs_no_upkeep(own_server):
     ok(set_policy(tenant.owner, enabled=True, max_snapshot_age_seconds=0))
     assert refusal(start_upkeep(tenant.owner)) == UNAVAILABLE
     assert maintain(tenant.owner, apply=False)["expire_snapshots"]["outcome"] == "would_do"
-    await_poll(server, "schedule")
+    await_jobs(server, "schedule")
     assert (runs(tenant.owner), len(rows_by_snapshot(table))) == ([], 3)
     server.configure(paused=False)
     eventually(lambda: [run["state"] for run in runs(tenant.owner)], equals=["succeeded"])
@@ -192,7 +192,10 @@ def test_runs_come_in_pages_and_go_with_their_table(own_server):
 
     ok(owner.drop("sales.orders"))
     ok(owner.api("POST", f"/tables/{made[0]['table_id']}/purge"))
-    eventually(lambda: tenant.server.sql("SELECT 1 FROM upkeep_runs UNION SELECT 1 FROM upkeep_policies"), equals=[])
+    eventually(
+        lambda: tenant.server.sql("SELECT 1 FROM jobs WHERE kind = 'upkeep' UNION SELECT 1 FROM upkeep_policies"),
+        equals=[],
+    )
     assert runs(owner) == []
 
 

@@ -27,7 +27,10 @@ from upgrade.questions import questions
 from upgrade.recording import NOWHERE, Opened, Recording, differences
 
 MAY_BE_EMPTY = {
-    "leases": "on SQLite has a row only once a sweep has found something that has expired",
+    "leases": "is no longer written",
+    "check_queue": "is no longer written",
+    "upkeep_runs": "is no longer written",
+    "builtin_store": "has a row only on PostgreSQL",
     "engine_operations": "has a row only while a statement runs",
     "engine_loads": "has a row only while a statement runs",
     "unchecked_tables": "has a row only just after an upgrade",

@@ -2,7 +2,7 @@
 
 #include "api/admin/audit_filter.h"
 #include "api/admin/routes.h"
-#include "catalog/inspect.h"
+#include "tables/inspect.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -85,10 +85,10 @@ Result<std::vector<ledger::Entry>> entries_in_query(const Call& call) {
   return catalog::read_ledger(call.context, query, operation);
 }
 
-void add_audit_routes(const Door& door) {
+void add_audit_routes(const RouteGroup& group) {
   using namespace audit_handlers;
-  door.add({"GET", "/ledger", "ledger.read", read_ledger});
-  door.add({"GET", "/access-events", "access-events.read", read_access_events});
+  group.add({"GET", "/ledger", "ledger.read", read_ledger});
+  group.add({"GET", "/access-events", "access-events.read", read_access_events});
 }
 
 }  // namespace carbon::api::admin

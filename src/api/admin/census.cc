@@ -1,4 +1,4 @@
-#include "catalog/census.h"
+#include "tables/census.h"
 
 #include "api/admin/routes.h"
 #include "base/text.h"
@@ -27,7 +27,7 @@ Answer of_tenant(Call& call) {
 }  // namespace census_handlers
 }  // namespace
 
-void add_census_routes(const Door& platform, const Door& tenant) {
+void add_census_routes(const RouteGroup& platform, const RouteGroup& tenant) {
   using namespace census_handlers;
   platform.add({"GET", "/census", "census.take", of_platform});
   tenant.add({"GET", "/census", "census.take", of_tenant});

@@ -70,7 +70,7 @@ Answer refresh(Call& call) {
   if (!on.connection) return bad_request("The field on needs a connection");
   CARBON_ASSIGN(const bool with_details, fields.value_or("details", true));
   return json_answer(
-      call.service.refresher.start(call.context, on.coordinate(), with_details).transform(&mirror::Run::to_json));
+      mirror::start_refresh(call.context, on.coordinate(), with_details).transform(&mirror::Run::to_json));
 }
 
 template <class Enum, std::size_t Count>
@@ -118,9 +118,9 @@ Answer resolve(Call& call) {
 }  // namespace connection_handlers
 }  // namespace
 
-void add_connection_routes(const Door& tenant) {
+void add_connection_routes(const RouteGroup& tenant) {
   using namespace connection_handlers;
-  using enum Route::Manner;
+  using enum Route::Mode;
   tenant.add({"POST", "/connections", "connection.create", create}, foreign);
   tenant.add({"GET", "/connections", "connection.list", list});
   tenant.add({"GET", "/connections/{name}", "connection.get", get});

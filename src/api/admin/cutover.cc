@@ -1,8 +1,9 @@
+#include "admin/upstream_settings.h"
 #include "api/admin/routes.h"
 #include "base/text.h"
-#include "catalog/upstream_settings.h"
 #include "cutover/discovery.h"
 #include "cutover/handover.h"
+#include "cutover/migration.h"
 #include "cutover/rehearsal.h"
 #include "cutover/settings.h"
 #include "cutover/survey.h"
@@ -12,8 +13,15 @@ namespace carbon::api::admin {
 namespace {
 namespace cutover_handlers {
 
-using cutover::Site;
+using cutover::Session;
 using Strings = std::vector<std::string>;
+
+Answer start(Call& call) {
+  CARBON_ASSIGN(const json::Value* request, call.body());
+  CARBON_ASSIGN(const jobs::Job job, cutover::start_migration(call.context, *request));
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  return http::json_response(job_json(view, job));
+}
 
 Answer set_upstream(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
@@ -28,12 +36,12 @@ Answer remove_upstream(Call& call) {
   return no_content(cutover::remove_upstream(call.context, entries ? abandoned : must_be_gone));
 }
 
-Answer browse(Call& call, const Site& site) {
-  return json_answer(call.fields().and_then(std::bind_front(cutover::browse, std::ref(*site.upstream))));
+Answer browse(Call& call, const Session& session) {
+  return json_answer(call.fields().and_then(std::bind_front(cutover::browse, std::ref(*session.upstream))));
 }
 
-Answer inspect(Call& call, const Site& site) {
-  return json_answer(call.fields().and_then(std::bind_front(cutover::inspect, std::ref(*site.upstream))));
+Answer inspect(Call& call, const Session& session) {
+  return json_answer(call.fields().and_then(std::bind_front(cutover::inspect, std::ref(*session.upstream))));
 }
 
 Result<Strings> only_strings(Call& call, std::string_view key) {
@@ -42,19 +50,19 @@ Result<Strings> only_strings(Call& call, std::string_view key) {
   return fields.required<Strings>(key);
 }
 
-Answer authorize(Call& call, const Site&) {
+Answer authorize(Call& call, const Session&) {
   CARBON_ASSIGN(const Strings places, only_strings(call, "locations"));
   return no_content(cutover::authorize_locations(call.context, places));
 }
 
-Answer withhold(Call& call, const Site&) {
+Answer withhold(Call& call, const Session&) {
   CARBON_ASSIGN(const Strings places, only_strings(call, "locations"));
   return no_content(cutover::withhold_locations(call.context, places));
 }
 
-Answer bring_namespace(Call& call, const Site& site) {
+Answer bring_namespace(Call& call, const Session& session) {
   CARBON_ASSIGN(const Strings path, only_strings(call, "namespace"));
-  CARBON_TRY(cutover::bring_namespace(site, path));
+  CARBON_TRY(cutover::bring_namespace(session, path));
   return no_content(catalog::look_upstream(call.context, path));
 }
 
@@ -71,7 +79,7 @@ Result<cutover::Grants> grants_in(const json::Fields& fields) {
   return grants;
 }
 
-Answer link(Call& call, const Site& site) {
+Answer link(Call& call, const Session& session) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
   CARBON_TRY(fields.allow_only({"kind", "source", "as", "id", "grants"}));
   cutover::Linking wanted;
@@ -84,31 +92,31 @@ Answer link(Call& call, const Site& site) {
     CARBON_ASSIGN(wanted.id, table_id_in(*id));
   }
   CARBON_ASSIGN(const cutover::Grants grants, grants_in(fields));
-  CARBON_ASSIGN(const ObjectId table, cutover::map_table(site, wanted, grants));
-  return json_answer(cutover::describe(site, table));
+  CARBON_ASSIGN(const ObjectId table, cutover::map_table(session, wanted, grants));
+  return json_answer(cutover::describe(session, table));
 }
 
-Answer list(Call& call, const Site& site) {
+Answer list(Call& call, const Session& session) {
   CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, cutover::list_tables(site, request));
+  CARBON_ASSIGN(const auto page, cutover::list_tables(session, request));
   return page_answer("tables", page, std::identity());
 }
 
-Answer bypasses(Call& call, const Site& site) {
+Answer bypasses(Call& call, const Session& session) {
   CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, cutover::list_bypasses(site, request));
+  CARBON_ASSIGN(const auto page, cutover::list_bypasses(session, request));
   return page_answer("bypasses", page, std::identity());
 }
 
-Answer unanswered(Call&, const Site& site) {
-  CARBON_ASSIGN(const auto intents, cutover::unknown_intents(site));
+Answer unanswered(Call&, const Session& session) {
+  CARBON_ASSIGN(const auto intents, cutover::unknown_intents(session));
   json::Array items;
   for (const cutover::Intent& intent : intents) items.emplace_back(intent.to_json());
   return http::json_response(json::Object{{"commits", items}, {"next", nullptr}});
 }
 
-Answer rehearse(Call&, const Site& site) {
-  CARBON_ASSIGN(const cutover::Rehearsal found, cutover::rehearse(site));
+Answer rehearse(Call&, const Session& session) {
+  CARBON_ASSIGN(const cutover::Rehearsal found, cutover::rehearse(session));
   return http::json_response(json::Object{{"names", json::unless_empty(found.names)},
                                           {"locations", json::unless_empty(found.locations)},
                                           {"drops", json::unless_empty(found.drops)}});
@@ -123,61 +131,62 @@ Result<std::optional<cutover::Keep>> keep_in(Call& call) {
   return keep;
 }
 
-Answer withdraw(Call& call, const Site& site) {
+Answer withdraw(Call& call, const Session& session) {
   CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_ASSIGN(const Strings left, cutover::withdraw_remains(site, keep));
+  CARBON_ASSIGN(const Strings left, cutover::withdraw_stale_entries(session, keep));
   return http::json_response(json::Object{{"problems", json::to_array(left)}});
 }
 
-Answer take(Call& call, const Site& site) {
+Answer take(Call& call, const Session& session) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
   CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_TRY(cutover::take(site, table, keep));
-  return json_answer(cutover::describe(site, table));
+  CARBON_TRY(cutover::take(session, table, keep));
+  return json_answer(cutover::describe(session, table));
 }
 
-Answer give_back(Call& call, const Site& site) {
+Answer give_back(Call& call, const Session& session) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
   CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_TRY(cutover::give_back(site, table, keep));
-  return json_answer(cutover::describe(site, table));
+  CARBON_TRY(cutover::give_back(session, table, keep));
+  return json_answer(cutover::describe(session, table));
 }
 
-Answer check(Call& call, const Site& site) {
+Answer check(Call& call, const Session& session) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  CARBON_TRY(site.latest(table));
-  CARBON_TRY(cutover::settle(site, table));
-  CARBON_ASSIGN(const auto file, cutover::moved_since_cutover(site, table));
+  CARBON_TRY(session.latest(table));
+  CARBON_TRY(cutover::settle(session, table));
+  CARBON_ASSIGN(const auto file, cutover::moved_since_cutover(session, table));
   return http::json_response(json::Object{{"moved_to", json::nullable(file)}});
 }
 
-Answer forget(Call& call, const Site& site) {
+Answer forget(Call& call, const Session& session) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  return no_content(cutover::forget_table(site, table));
+  return no_content(cutover::forget_table(session, table));
 }
 
-Answer abandon(Call& call, const Site& site) {
+Answer abandon(Call& call, const Session& session) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  CARBON_ASSIGN(const std::int64_t count, cutover::abandon(site, table));
+  CARBON_ASSIGN(const std::int64_t count, cutover::abandon(session, table));
   return http::json_response(json::Object{{"abandoned", count}});
 }
 
 }  // namespace cutover_handlers
 }  // namespace
 
-void add_cutover_routes(const Door& tenant) {
+void add_cutover_routes(const RouteGroup& large, const RouteGroup& tenant) {
   using namespace cutover_handlers;
-  using enum Route::Manner;
+  using enum Route::Mode;
+  large.add({"POST", "/cutovers", "cutover.start", start});
   tenant.add({"PATCH", "/upstream", "upstream.set", set_upstream}, foreign);
   tenant.add({"DELETE", "/upstream", "upstream.remove", remove_upstream});
   const auto add = [&](std::string_view method, const char* path, std::string_view action,
-                       Answer (*answer)(Call&, const Site&), Route::Manner manner = foreign) {
+                       Answer (*answer)(Call&, const Session&), Route::Mode mode = foreign) {
     const auto as_manager = [answer](Call& call) {
-      return call.service.front.open_as_manager(call.context).and_then([&](const Site& site) {
-        return answer(call, site);
+      return call.service.front.open_as_manager(call.context).and_then([&](const Session& session) {
+        return answer(call, session);
       });
     };
-    tenant.add({method, concat("/cutover", path), action, as_manager}, manner);
+    tenant.add({method, concat("/cutover", path), action, as_manager}, mode);
   };
   add("POST", "/browse", "cutover.browse", browse, foreign_query);
   add("POST", "/inspect", "cutover.inspect", inspect, foreign_query);

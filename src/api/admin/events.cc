@@ -1,8 +1,8 @@
 #include "api/admin/routes.h"
 #include "base/text.h"
-#include "facts/events/cloud_event.h"
-#include "facts/events/feed.h"
-#include "facts/events/webhooks.h"
+#include "events/cloud_event.h"
+#include "events/feed.h"
+#include "events/webhooks.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -10,8 +10,8 @@ namespace event_handlers {
 
 http::Response batch_response(const Call& call, const std::vector<ledger::Entry>& entries) {
   json::Array events;
-  for (const ledger::Entry& entry : entries) events.push_back(facts::cloud_event(call.context.tenant().id, entry));
-  return {.headers = concat("Content-Type: ", facts::event_batch_media_type, "\r\n"), .body = json::serialize(events)};
+  for (const ledger::Entry& entry : entries) events.push_back(events::cloud_event(call.context.tenant().id, entry));
+  return {.headers = concat("Content-Type: ", events::event_batch_media_type, "\r\n"), .body = json::serialize(events)};
 }
 
 Answer read_events(Call& call) {
@@ -32,34 +32,34 @@ Answer read_events(Call& call) {
 
 Answer create(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return json_answer(facts::create_webhook(call.context, fields));
+  return json_answer(events::create_webhook(call.context, fields));
 }
 
 Answer list(Call& call) {
-  CARBON_ASSIGN(const json::Array hooks, facts::list_webhooks(call.context));
+  CARBON_ASSIGN(const json::Array hooks, events::list_webhooks(call.context));
   return http::json_response(json::Object{{"webhooks", hooks}, {"next", nullptr}});
 }
 
 Answer get(Call& call) {
   CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return json_answer(facts::find_webhook(call.context, name));
+  return json_answer(events::find_webhook(call.context, name));
 }
 
 Answer update(Call& call) {
   CARBON_ASSIGN(const std::string name, call.parameter("name"));
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return json_answer(facts::update_webhook(call.context, name, fields));
+  return json_answer(events::update_webhook(call.context, name, fields));
 }
 
 Answer remove(Call& call) {
   CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return no_content(facts::remove_webhook(call.context, name));
+  return no_content(events::remove_webhook(call.context, name));
 }
 
 }  // namespace event_handlers
 }  // namespace
 
-void add_event_routes(const Door& tenant) {
+void add_event_routes(const RouteGroup& tenant) {
   using namespace event_handlers;
   tenant.add({"GET", "/events", "events.read", read_events});
   tenant.add({"POST", "/webhooks", "webhook.create", create});

@@ -1,8 +1,8 @@
-#include "catalog/grants.h"
+#include "admin/grants.h"
 
 #include "api/admin/routes.h"
-#include "catalog/authority.h"
 #include "connections/tables.h"
+#include "tables/authority.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -127,14 +127,14 @@ Result<catalog::SubjectName> holder_in(const json::Fields& fields) {
   return named.front();
 }
 
-void add_grant_routes(const Door& tenant) {
+void add_grant_routes(const RouteGroup& tenant) {
   using namespace grant_handlers;
   tenant.add({"POST", "/grants", "grant.create", create});
   tenant.add({"GET", "/grants", "grant.list", list});
   tenant.add({"DELETE", "/grants/{id}", "grant.revoke", revoke});
-  tenant.add({"POST", "/access/explain", "access.explain", explain}, Route::Manner::query);
-  tenant.add({"POST", "/access/holders", "access.holders", holders}, Route::Manner::query);
-  tenant.add({"POST", "/access/own", "access.own", own_privileges}, Route::Manner::query);
+  tenant.add({"POST", "/access/explain", "access.explain", explain}, Route::Mode::query);
+  tenant.add({"POST", "/access/holders", "access.holders", holders}, Route::Mode::query);
+  tenant.add({"POST", "/access/own", "access.own", own_privileges}, Route::Mode::query);
 }
 
 }  // namespace carbon::api::admin

@@ -1,4 +1,4 @@
-#include "catalog/issuers.h"
+#include "admin/issuers.h"
 
 #include "api/admin/routes.h"
 
@@ -49,7 +49,7 @@ Answer erase(Call& call) {
 }  // namespace issuer_handlers
 }  // namespace
 
-void add_issuer_routes(const Door& platform) {
+void add_issuer_routes(const RouteGroup& platform) {
   using namespace issuer_handlers;
   platform.add({"POST", "/issuers", "issuer.create", create});
   platform.add({"GET", "/issuers", "issuer.list", list});

@@ -3,8 +3,8 @@
 #include "api/admin/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
-#include "facts/lineage/graph.h"
-#include "facts/lineage/open_lineage.h"
+#include "lineage/graph.h"
+#include "lineage/open_lineage.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -13,17 +13,17 @@ namespace lineage_handlers {
 constexpr std::size_t max_batch_events = 1000;
 
 Answer graph(Call& call) {
-  facts::Walk walk;
+  lineage::Walk walk;
   CARBON_ASSIGN(walk.table, table_in_path(call));
   CARBON_ASSIGN(walk.depth, call.query_number("depth", 3, 1, 100));
   CARBON_ASSIGN(const auto way, call.query("direction"));
-  const auto direction = facts::direction_names.parse(to_lower(way.value_or("upstream")));
+  const auto direction = lineage::direction_names.parse(to_lower(way.value_or("upstream")));
   if (!direction) return bad_request("The parameter direction must be upstream or downstream, not \"{}\"", *way);
   walk.direction = *direction;
   CARBON_ASSIGN(const auto snapshot, call.query("snapshot_id"));
   walk.snapshot_id = snapshot.and_then(parse_integer);
   if (snapshot && !walk.snapshot_id) return bad_request("A snapshot's id is a whole number, not \"{}\"", *snapshot);
-  return json_answer(facts::walk_lineage(call.context, walk));
+  return json_answer(lineage::walk_lineage(call.context, walk));
 }
 
 Result<json::Value> unpacked_body(const Call& call) {
@@ -39,7 +39,7 @@ Result<json::Value> unpacked_body(const Call& call) {
 
 Answer report(Call& call) {
   CARBON_ASSIGN(const json::Value event, unpacked_body(call));
-  CARBON_ASSIGN(const json::Array ignored, facts::report_lineage(call.context, event));
+  CARBON_ASSIGN(const json::Array ignored, lineage::report_lineage(call.context, event));
   return http::json_response(json::Object{{"ignored", ignored}});
 }
 
@@ -52,7 +52,7 @@ Answer report_batch(Call& call) {
   }
   json::Array failed;
   for (const auto& [index, event] : std::views::enumerate(*events)) {
-    const Result<json::Array> taken = facts::report_lineage(call.context, event);
+    const Result<json::Array> taken = lineage::report_lineage(call.context, event);
     if (taken) continue;
     const bool may_pass = failed_with(taken, ErrorKind::unavailable) || failed_with(taken, ErrorKind::outcome_unknown);
     failed.push_back(
@@ -67,7 +67,7 @@ Answer report_batch(Call& call) {
 }  // namespace lineage_handlers
 }  // namespace
 
-void add_lineage_routes(const Door& tenant, const Door& reports) {
+void add_lineage_routes(const RouteGroup& tenant, const RouteGroup& reports) {
   using namespace lineage_handlers;
   tenant.add({"GET", "/tables/{id}/lineage", "lineage.read", graph});
   reports.add({"POST", "/lineage", "lineage.report", report});

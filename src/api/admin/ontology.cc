@@ -9,7 +9,7 @@ namespace carbon::api::admin {
 namespace {
 namespace ontology_handlers {
 
-facts::ForeignOutlines mirror_of(const Call& call) { return mirror::outlines_in(call.service.catalog.database); }
+catalog::ForeignOutlines mirror_of(const Call& call) { return mirror::outlines_in(call.service.catalog.database); }
 
 Answer export_model(Call& call) { return json_answer(ontology::export_model(call.context, mirror_of(call))); }
 
@@ -66,20 +66,20 @@ Answer object(Call& call) {
 }  // namespace ontology_handlers
 }  // namespace
 
-void add_ontology_routes(const Door& tenant) {
+void add_ontology_routes(const RouteGroup& tenant) {
   using namespace ontology_handlers;
   tenant.add({"GET", "/ontology/model", "ontology.export", export_model});
-  tenant.add({"PUT", "/ontology/model", "ontology.apply", apply}, Route::Manner::foreign);
-  tenant.add({"POST", "/ontology/propose", "ontology.propose", propose}, Route::Manner::query);
-  Door open = tenant;
+  tenant.add({"PUT", "/ontology/model", "ontology.apply", apply}, Route::Mode::foreign);
+  tenant.add({"POST", "/ontology/propose", "ontology.propose", propose}, Route::Mode::query);
+  RouteGroup open = tenant;
   open.admits_agents = true;
   open.add({"GET", "/ontology/types", "ontology.types", types});
   open.add({"GET", "/ontology/types/{type}", "ontology.describe", type});
-  open.add({"POST", "/ontology/object", "ontology.get", object}, Route::Manner::query);
+  open.add({"POST", "/ontology/object", "ontology.get", object}, Route::Mode::query);
   open.add({"POST", "/ontology/objects", "ontology.find", std::bind_front(query, ontology::find_objects)},
-           Route::Manner::query);
+           Route::Mode::query);
   open.add({"POST", "/ontology/aggregate", "ontology.aggregate", std::bind_front(query, ontology::aggregate)},
-           Route::Manner::query);
+           Route::Mode::query);
 }
 
 }  // namespace carbon::api::admin

@@ -1,7 +1,7 @@
-#include "catalog/platform.h"
+#include "admin/platform.h"
 
+#include "admin/seeding.h"
 #include "api/admin/routes.h"
-#include "catalog/seeding.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -38,7 +38,7 @@ Answer rotate_master_key(Call& call) {
 }  // namespace platform_handlers
 }  // namespace
 
-void add_platform_routes(const Door& platform) {
+void add_platform_routes(const RouteGroup& platform) {
   using namespace platform_handlers;
   platform.add({"GET", "/settings", "settings.get", get_settings});
   platform.add({"PATCH", "/settings", "settings.update", update_settings});

@@ -1,8 +1,8 @@
-#include "projection/policies.h"
+#include "policies/policies.h"
 
 #include "api/admin/routes.h"
-#include "projection/inspect.h"
-#include "projection/projector.h"
+#include "policies/inspect.h"
+#include "policies/projector.h"
 #include "sql/results.h"
 
 namespace carbon::api::admin {
@@ -21,36 +21,36 @@ Result<std::optional<ObjectId>> table_in_query(const Call& call) {
 Answer create(Call& call) {
   CARBON_ASSIGN(const json::Fields fields, call.fields());
   CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  return json_answer(projection::create_policy(call.context, on, fields, call.service.projector.options()));
+  return json_answer(policies::create_policy(call.context, on, fields));
 }
 
 Answer list(Call& call) {
   CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
   CARBON_ASSIGN(const auto table, table_in_query(call));
-  CARBON_ASSIGN(const auto page, projection::list_policies(call.context, table, request));
+  CARBON_ASSIGN(const auto page, policies::list_policies(call.context, table, request));
   return page_answer("policies", page, std::identity());
 }
 
 Answer get(Call& call) {
   CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
-  return json_answer(projection::get_policy(call.context, reference));
+  return json_answer(policies::get_policy(call.context, reference));
 }
 
 Answer update(Call& call) {
   CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
   CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return json_answer(projection::update_policy(call.context, reference, fields, call.service.projector.options()));
+  return json_answer(policies::update_policy(call.context, reference, fields));
 }
 
 Answer remove(Call& call) {
   CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
-  return no_content(projection::remove_policy(call.context, reference));
+  return no_content(policies::remove_policy(call.context, reference));
 }
 
 Result<json::Object> sample_of(const Call& call, const catalog::Context& as_other, const sql::Statement& sent) {
   CARBON_ASSIGN(const sql::Statement statement, sql::read_again(call.service.catalog.database, sent));
   if (!statement.ended_ms) {
-    CARBON_TRY(call.service.junction.cancel(as_other, statement.id.text()));
+    CARBON_TRY(call.service.statements.cancel(as_other, statement.id.text()));
     return unavailable("The engine gave no rows in {} s", preview_wait.count());
   }
   if (statement.fault) return Failure(*statement.fault);
@@ -67,12 +67,12 @@ Answer preview(Call& call) {
   CARBON_ASSIGN(const std::string principal, fields.required<std::string>("principal"));
   CARBON_ASSIGN(const std::int64_t limit, fields.value_or<std::int64_t>("limit", 20));
   if (limit < 0 || limit > max_preview_rows) return bad_request("A preview's limit is from 0 to {}", max_preview_rows);
-  CARBON_ASSIGN(projection::Preview found, projection::preview(call.context, on, principal, limit));
+  CARBON_ASSIGN(policies::Preview found, policies::preview(call.context, on, principal, limit));
   found.verdict.insert({{"sample", nullptr}, {"sample_error", nullptr}});
   if (!found.sample) return http::json_response(found.verdict);
-  sql::Junction& junction = call.service.junction;
-  CARBON_ASSIGN(const sql::Statement sent, junction.submit(found.sample->context, found.sample->query));
-  call.pause = {[&junction, sent](const auto& resume) { junction.await(sent, preview_wait, resume); },
+  sql::StatementRunner& statements = call.service.statements;
+  CARBON_ASSIGN(const sql::Statement sent, statements.submit(found.sample->context, found.sample->query));
+  call.pause = {[&statements, sent](const auto& resume) { statements.await(sent, preview_wait, resume); },
                 [found, sent](Call& later) -> Answer {
                   const Result<json::Object> sample = sample_of(later, found.sample->context, sent);
                   json::Object body = found.verdict;
@@ -85,23 +85,23 @@ Answer preview(Call& call) {
 Answer projections(Call& call) {
   CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
   CARBON_ASSIGN(const auto table, table_in_query(call));
-  CARBON_ASSIGN(const auto page, projection::list_projections(call.context, table, request));
+  CARBON_ASSIGN(const auto page, policies::list_projections(call.context, table, request));
   return page_answer("projections", page, std::identity());
 }
 
 Answer drop_projections(Call& call) {
   CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  return no_content(projection::drop_projections(call.context, table));
+  return no_content(policies::drop_projections(call.context, table));
 }
 
 }  // namespace policy_handlers
 }  // namespace
 
-void add_policy_routes(const Door& tenant) {
+void add_policy_routes(const RouteGroup& tenant) {
   using namespace policy_handlers;
   tenant.add({"POST", "/policies", "policy.create", create});
   tenant.add({"GET", "/policies", "policy.list", list});
-  tenant.add({"POST", "/policies/preview", "policy.preview", preview}, Route::Manner::query);
+  tenant.add({"POST", "/policies/preview", "policy.preview", preview}, Route::Mode::query);
   tenant.add({"GET", "/policies/{policy}", "policy.get", get});
   tenant.add({"PATCH", "/policies/{policy}", "policy.update", update});
   tenant.add({"DELETE", "/policies/{policy}", "policy.remove", remove});

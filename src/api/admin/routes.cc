@@ -17,8 +17,9 @@ constexpr const char* openapi =
 }  // namespace
 
 void add_routes(http::Router& router, const Service& service) {
-  const Door platform{router, service, "/api/v1", Door::Into::platform, "api", max_body_bytes};
-  const Door tenant{router, service, "/api/v1/tenants/{tenant}", Door::Into::tenant_in_path, "api", max_body_bytes};
+  const RouteGroup platform{router, service, "/api/v1", RouteGroup::Into::platform, "api", max_body_bytes};
+  const RouteGroup tenant{router, service,       "/api/v1/tenants/{tenant}", RouteGroup::Into::tenant_in_path,
+                          "api",  max_body_bytes};
   router.add("GET", "/api/v1/openapi.json",
              [](const http::Request&) { return http::json_response(std::string(openapi)); });
   add_tenant_routes(platform, tenant);
@@ -41,8 +42,10 @@ void add_routes(http::Router& router, const Service& service) {
   add_policy_routes(tenant);
   add_ontology_routes(tenant);
   add_connection_routes(tenant);
-  add_cutover_routes(tenant);
-  add_lineage_routes(tenant, {router, service, "/api/v1", Door::Into::tenant_in_query, "api"});
+  add_cutover_routes({router, service, "/api/v1", RouteGroup::Into::platform, "api"}, tenant);
+  add_job_routes(platform);
+  add_job_routes(tenant);
+  add_lineage_routes(tenant, {router, service, "/api/v1", RouteGroup::Into::tenant_in_query, "api"});
 }
 
 Result<std::size_t> limit_in_query(const Call& call) {

@@ -1,39 +1,41 @@
 #pragma once
 
-#include "api/door.h"
-#include "catalog/object_name.h"
-#include "catalog/page.h"
-#include "catalog/subjects.h"
+#include "admin/subjects.h"
+#include "api/route_group.h"
+#include "auth/object_name.h"
+#include "state/page.h"
 
 /// Carbon's own API. openapi.json describes it, and a test holds the two together.
 namespace carbon::api::admin {
 
 void add_routes(http::Router& router, const Service& service);
 
-/// `platform` is the door at `/api/v1`, and `tenant` the one at `/api/v1/tenants/{tenant}`.
-void add_tenant_routes(const Door& platform, const Door& tenant);
-void add_subject_routes(const Door& platform, const Door& tenant);
-void add_grant_routes(const Door& tenant);
-void add_table_routes(const Door& tenant);
-void add_platform_routes(const Door& platform);
-void add_storage_routes(const Door& platform);
-void add_issuer_routes(const Door& platform);
-void add_census_routes(const Door& platform, const Door& tenant);
-void add_sql_routes(const Door& platform, const Door& tenant);
-void add_saved_query_routes(const Door& tenant);
-/// For strangers, so they go through no door.
+/// `platform` is the group at `/api/v1`, and `tenant` the one at `/api/v1/tenants/{tenant}`.
+void add_tenant_routes(const RouteGroup& platform, const RouteGroup& tenant);
+void add_subject_routes(const RouteGroup& platform, const RouteGroup& tenant);
+void add_grant_routes(const RouteGroup& tenant);
+void add_table_routes(const RouteGroup& tenant);
+void add_platform_routes(const RouteGroup& platform);
+void add_storage_routes(const RouteGroup& platform);
+void add_issuer_routes(const RouteGroup& platform);
+void add_census_routes(const RouteGroup& platform, const RouteGroup& tenant);
+void add_sql_routes(const RouteGroup& platform, const RouteGroup& tenant);
+void add_saved_query_routes(const RouteGroup& tenant);
+/// For strangers, so they go through no group.
 void add_sign_in_routes(http::Router& router, const Service& service);
-void add_upkeep_routes(const Door& tenant);
-void add_audit_routes(const Door& door);
-void add_event_routes(const Door& tenant);
-void add_fact_routes(const Door& tenant);
-void add_connection_routes(const Door& tenant);
-void add_cutover_routes(const Door& tenant);
-void add_ontology_routes(const Door& tenant);
-void add_policy_routes(const Door& tenant);
-void add_quality_routes(const Door& tenant);
-/// `reports` is the door that finds its tenant from the caller.
-void add_lineage_routes(const Door& tenant, const Door& reports);
+void add_upkeep_routes(const RouteGroup& tenant);
+void add_job_routes(const RouteGroup& group);
+void add_audit_routes(const RouteGroup& group);
+void add_event_routes(const RouteGroup& tenant);
+void add_fact_routes(const RouteGroup& tenant);
+void add_connection_routes(const RouteGroup& tenant);
+/// `large` is at `/api/v1` too, and takes bodies up to the server's limit.
+void add_cutover_routes(const RouteGroup& large, const RouteGroup& tenant);
+void add_ontology_routes(const RouteGroup& tenant);
+void add_policy_routes(const RouteGroup& tenant);
+void add_quality_routes(const RouteGroup& tenant);
+/// `reports` is the group that finds its tenant from the caller.
+void add_lineage_routes(const RouteGroup& tenant, const RouteGroup& reports);
 
 /// The parameter `limit`.
 Result<std::size_t> limit_in_query(const Call& call);
@@ -64,6 +66,7 @@ Result<ObjectId> table_id_in(std::string_view text);
 /// The placeholder `id`.
 Result<ObjectId> table_in_path(const Call& call);
 
+json::Object job_json(const catalog::View& view, const jobs::Job& job);
 json::Value time_or_null(std::optional<std::int64_t> time_ms);
 
 }  // namespace carbon::api::admin

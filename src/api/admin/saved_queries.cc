@@ -55,7 +55,7 @@ Answer erase(Call& call) {
 }  // namespace saved_query_handlers
 }  // namespace
 
-void add_saved_query_routes(const Door& tenant) {
+void add_saved_query_routes(const RouteGroup& tenant) {
   using namespace saved_query_handlers;
   tenant.add({"POST", "/sql/queries", "query.save", create});
   tenant.add({"GET", "/sql/queries", "query.list", list});

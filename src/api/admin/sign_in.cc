@@ -1,7 +1,7 @@
 #include <ranges>
 
 #include "api/admin/routes.h"
-#include "catalog/authentication.h"
+#include "auth/authentication.h"
 #include "identity/provider.h"
 
 namespace carbon::api::admin {

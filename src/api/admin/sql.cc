@@ -1,7 +1,7 @@
 #include "api/admin/routes.h"
 #include "base/text.h"
-#include "sql/junction.h"
 #include "sql/results.h"
+#include "sql/statement_runner.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -89,8 +89,8 @@ Answer statement_answer(const Call& call, const Statement& statement) {
 
 Answer answer_within(Call& call, const Statement& statement, std::chrono::seconds timeout) {
   if (statement.ended_ms || timeout.count() == 0) return statement_answer(call, statement);
-  sql::Junction& junction = call.service.junction;
-  call.pause = {[&junction, statement, timeout](const auto& resume) { junction.await(statement, timeout, resume); },
+  sql::StatementRunner& statements = call.service.statements;
+  call.pause = {[&statements, statement, timeout](const auto& resume) { statements.await(statement, timeout, resume); },
                 [statement](Call& later) {
                   // Whoever sent it must learn its id, even if the database has gone meanwhile.
                   return statement_answer(
@@ -110,7 +110,7 @@ Answer submit(Call& call) {
       fields.allow_only({"statement", "namespace", "parameters", "row_limit", "wait_timeout", "format", "pruning"}));
   CARBON_ASSIGN(sql::Query query, sql::parse_query(fields));
   CARBON_ASSIGN(const auto timeout, fields.value_or<std::string>("wait_timeout", "10s").and_then(parse_wait));
-  CARBON_ASSIGN(const Statement statement, call.service.junction.submit(call.context, std::move(query)));
+  CARBON_ASSIGN(const Statement statement, call.service.statements.submit(call.context, std::move(query)));
   return answer_within(call, statement, timeout);
 }
 
@@ -141,7 +141,7 @@ Answer chunk(Call& call) {
 
 Answer cancel(Call& call) {
   CARBON_ASSIGN(const std::string id, call.parameter("id"));
-  CARBON_TRY(call.service.junction.cancel(call.context, id));
+  CARBON_TRY(call.service.statements.cancel(call.context, id));
   return http::json_response(json::Object());
 }
 
@@ -172,7 +172,7 @@ json::Object describe(const sql::Engine& engine, const Result<void>& found) {
 
 Answer engines(Call& call) {
   const auto findings = std::make_shared<sql::Probes::Findings>();
-  const auto start = [&probes = call.service.junction.probes(), findings](const std::function<void()>& resume) {
+  const auto start = [&probes = call.service.statements.probes(), findings](const std::function<void()>& resume) {
     probes.look([findings, resume](const sql::Probes::Findings& found) {
       *findings = found;
       resume();
@@ -190,7 +190,7 @@ Answer engines(Call& call) {
 }  // namespace sql_handlers
 }  // namespace
 
-void add_sql_routes(const Door& platform, const Door& tenant) {
+void add_sql_routes(const RouteGroup& platform, const RouteGroup& tenant) {
   using namespace sql_handlers;
   const std::string all = "/sql/statements";
   const std::string one = all + "/{id}";

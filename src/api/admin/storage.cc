@@ -1,5 +1,5 @@
+#include "admin/profiles.h"
 #include "api/admin/routes.h"
-#include "catalog/profiles.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -47,7 +47,7 @@ Answer erase(Call& call) {
 }  // namespace storage_handlers
 }  // namespace
 
-void add_storage_routes(const Door& platform) {
+void add_storage_routes(const RouteGroup& platform) {
   using namespace storage_handlers;
   platform.add({"POST", "/storage", "storage.create", create});
   platform.add({"GET", "/storage", "storage.list", list});

@@ -1,4 +1,4 @@
-#include "catalog/subjects.h"
+#include "admin/subjects.h"
 
 #include "api/admin/routes.h"
 
@@ -113,23 +113,23 @@ Answer set_member(SubjectType container_type, SubjectType member_type, Call& cal
 }
 
 /// `collection` is a literal.
-void add_collection(const Door& door, std::string_view collection, SubjectType type) {
+void add_collection(const RouteGroup& group, std::string_view collection, SubjectType type) {
   const Words& words = words_of(type);
   const std::string all = fmt::format("/{}", collection);
   const std::string one = all + "/{name}";
-  door.add({"POST", all, words.create, std::bind_front(create, type)});
-  door.add({"GET", all, words.list, std::bind_front(list, type, collection)});
-  door.add({"GET", one, words.get, std::bind_front(get, type)});
-  door.add({"DELETE", one, words.remove, std::bind_front(erase, type)});
+  group.add({"POST", all, words.create, std::bind_front(create, type)});
+  group.add({"GET", all, words.list, std::bind_front(list, type, collection)});
+  group.add({"GET", one, words.get, std::bind_front(get, type)});
+  group.add({"DELETE", one, words.remove, std::bind_front(erase, type)});
   if (type == SubjectType::principal) {
-    door.add({"PATCH", one, "principal.update", update});
-    door.add({"POST", one + "/rotate", "principal.rotate", rotate});
+    group.add({"PATCH", one, "principal.update", update});
+    group.add({"POST", one + "/rotate", "principal.rotate", rotate});
   }
   for (const SubjectType member : {SubjectType::principal, SubjectType::group}) {
     if (member >= type) continue;
     const std::string path = fmt::format("{}/{}/{{member}}", one, words_of(member).plural);
     for (const char* method : {"PUT", "DELETE"}) {
-      door.add({method, path, words.members, std::bind_front(set_member, type, member)});
+      group.add({method, path, words.members, std::bind_front(set_member, type, member)});
     }
   }
 }
@@ -137,7 +137,7 @@ void add_collection(const Door& door, std::string_view collection, SubjectType t
 }  // namespace subject_handlers
 }  // namespace
 
-void add_subject_routes(const Door& platform, const Door& tenant) {
+void add_subject_routes(const RouteGroup& platform, const RouteGroup& tenant) {
   using namespace subject_handlers;
   add_collection(platform, "operators", SubjectType::principal);
   for (const SubjectType type : {SubjectType::principal, SubjectType::group, SubjectType::role}) {

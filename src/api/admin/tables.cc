@@ -1,11 +1,11 @@
 #include "api/admin/routes.h"
+#include "auth/restrictions.h"
 #include "base/text.h"
-#include "catalog/inspect.h"
-#include "catalog/lifecycle.h"
-#include "catalog/restrictions.h"
-#include "facts/labels.h"
-#include "facts/quality/tiers.h"
-#include "facts/totals.h"
+#include "quality/tiers.h"
+#include "tables/inspect.h"
+#include "tables/labels.h"
+#include "tables/lifecycle.h"
+#include "tables/totals.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -13,7 +13,7 @@ namespace table_handlers {
 
 Result<json::Object> to_json(const catalog::View& view, const catalog::TableInfo& info) {
   const catalog::Table& table = *info.table;
-  CARBON_ASSIGN(const json::Value tier, facts::standing_of(view, table));
+  CARBON_ASSIGN(const json::Value tier, quality::standing_of(view, table));
   json::Object out{{"id", table.id_text()},
                    {"kind", catalog::kind_names[table.kind]},
                    {"namespace", json::to_array(info.name.space)},
@@ -22,11 +22,11 @@ Result<json::Object> to_json(const catalog::View& view, const catalog::TableInfo
                    {"metadata_location", table.metadata_file},
                    {"protected", table.is_protected},
                    {"created_at", iso_time(table.created_ms)},
-                   {"facts", facts::to_json(catalog::facts_for(view, table), table.kind)},
+                   {"facts", catalog::to_json(catalog::facts_for(view, table), table.kind)},
                    {"restricted", view.is_restricted(table.id)},
                    {"tier", tier},
                    {"trash", nullptr}};
-  for (const auto& label : facts::to_json(*view.state().labels(table.id))) out[label.key()] = label.value();
+  for (const auto& label : catalog::to_json(*view.state().labels(table.id))) out[label.key()] = label.value();
   if (table.drop) {
     out["trash"] = json::Object{{"dropped_at", iso_time(table.drop->time_ms)},
                                 {"expires_at", time_or_null(table.expires_ms)},
@@ -107,7 +107,7 @@ Answer purge(Call& call) {
 }  // namespace table_handlers
 }  // namespace
 
-void add_table_routes(const Door& tenant) {
+void add_table_routes(const RouteGroup& tenant) {
   using namespace table_handlers;
   tenant.add({"GET", "/tables", "table.list", list});
   tenant.add({"GET", "/tables/{id}", "table.describe", get});

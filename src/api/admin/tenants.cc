@@ -1,12 +1,12 @@
-#include "catalog/tenants.h"
+#include "admin/tenants.h"
 
+#include "admin/seeding.h"
+#include "admin/upstream_settings.h"
 #include "api/admin/routes.h"
 #include "api/engine_configs.h"
+#include "auth/membership.h"
+#include "auth/tenant_resolution.h"
 #include "base/text.h"
-#include "catalog/entrance.h"
-#include "catalog/seeding.h"
-#include "catalog/standing.h"
-#include "catalog/upstream_settings.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -152,11 +152,11 @@ Answer update_settings(Call& call) {
 }  // namespace tenant_handlers
 }  // namespace
 
-void add_tenant_routes(const Door& platform, const Door& tenant) {
+void add_tenant_routes(const RouteGroup& platform, const RouteGroup& tenant) {
   using namespace tenant_handlers;
   platform.add({"POST", "/tenants", "tenant.create", create});
   platform.add({"GET", "/tenants", "tenant.list", list});
-  Door open = platform;
+  RouteGroup open = platform;
   open.admits_agents = true;
   open.add({"GET", "/me", "caller.get", me});
   tenant.add({"GET", "", "tenant.get", get});

@@ -3,7 +3,7 @@
 
 #include "api/engine/routes.h"
 
-#include "api/door.h"
+#include "api/route_group.h"
 #include "connections/scans.h"
 #include "connections/tables.h"
 
@@ -80,10 +80,11 @@ Answer scan(Call& call) {
 }  // namespace
 
 void add_routes(http::Router& router, const Service& service) {
-  const Door door{router, service, "/api/engine/{tenant}/foreign", Door::Into::tenant_in_path, "sql", 16 * mib, true};
-  door.add({"POST", "/load", "foreign-table.load", load}, Route::Manner::foreign_query);
-  door.add({"POST", "/list", "foreign-table.list", list}, Route::Manner::foreign_query);
-  door.add({"POST", "/scan", "foreign-table.scan", scan}, Route::Manner::foreign_query);
+  const RouteGroup group{router,   service, "/api/engine/{tenant}/foreign", RouteGroup::Into::tenant_in_path, "sql",
+                         16 * mib, true};
+  group.add({"POST", "/load", "foreign-table.load", load}, Route::Mode::foreign_query);
+  group.add({"POST", "/list", "foreign-table.list", list}, Route::Mode::foreign_query);
+  group.add({"POST", "/scan", "foreign-table.scan", scan}, Route::Mode::foreign_query);
 }
 
 }  // namespace carbon::api::engine

@@ -5,9 +5,9 @@
 #include "api/iceberg/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
-#include "catalog/publish.h"
-#include "projection/statement.h"
+#include "policies/statement.h"
 #include "sql/sessions.h"
+#include "tables/publish.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -38,8 +38,8 @@ Result<std::string> key_fields(const Call& call, const catalog::Table& table, co
   // By id, so that a long job outlives a rename, and a staged table can be named at all. A build has its own path.
   const std::string own =
       call.request.path.starts_with(sql::builds_path)
-          ? concat(sql::builds_path, "/v1/", coordinates.prefix(), "/namespaces/", projection::build_namespace,
-                   "/tables/", vended.writes ? projection::target_name : projection::source_name)
+          ? concat(sql::builds_path, "/v1/", coordinates.prefix(), "/namespaces/", policies::build_namespace,
+                   "/tables/", vended.writes ? policies::target_name : policies::source_name)
           : concat(base_path, "/v1/", coordinates.prefix(), "/namespaces/", join(coordinates.opaque_namespace(), "%1F"),
                    "/tables/", table.id_text());
   append_field(fields, "client.refresh-credentials-endpoint", concat(base_url, own, "/credentials"));

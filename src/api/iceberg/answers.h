@@ -1,8 +1,8 @@
 #pragma once
 
-#include "api/door.h"
-#include "catalog/keys.h"
-#include "catalog/load.h"
+#include "api/route_group.h"
+#include "tables/keys.h"
+#include "tables/load.h"
 
 /// Iceberg's answers. Those that hold metadata are put together from ready bytes, and never copy it.
 namespace carbon::api::iceberg_rest {

@@ -1,8 +1,8 @@
 #include "api/iceberg/answers.h"
 #include "api/iceberg/resolve.h"
 #include "api/iceberg/routes.h"
-#include "projection/statement.h"
-#include "projection/workshop.h"
+#include "policies/build_catalog.h"
+#include "policies/statement.h"
 #include "sql/sessions.h"
 
 namespace carbon::api::iceberg_rest {
@@ -17,33 +17,32 @@ Answer config(Call& call) {
 
 Answer describe_namespace(Call&) {
   return http::json_response(
-      json::Object{{"namespace", json::Array{projection::build_namespace}}, {"properties", json::Object()}});
+      json::Object{{"namespace", json::Array{policies::build_namespace}}, {"properties", json::Object()}});
 }
 
 Answer load(Call& call) {
-  return metadata_answer(call, projection::load_for_build(call.context, call.request.parameter("table")), Form::full);
+  return metadata_answer(call, policies::load_for_build(call.context, call.request.parameter("table")), Form::full);
 }
 
 Answer resolve(Call& call) {
   return resolve_answer(call, [&](std::span<const catalog::TableName> names) -> LoadedTogether {
     std::vector<std::optional<catalog::Loaded>> all;
     for (const catalog::TableName& name : names) {
-      CARBON_ASSIGN(all.emplace_back(), projection::load_for_build(call.context, name.leaf));
+      CARBON_ASSIGN(all.emplace_back(), policies::load_for_build(call.context, name.leaf));
     }
     return all;
   });
 }
 
 Answer credentials(Call& call) {
-  CARBON_ASSIGN(const catalog::Loaded loaded,
-                projection::load_for_build(call.context, call.request.parameter("table")));
+  CARBON_ASSIGN(const catalog::Loaded loaded, policies::load_for_build(call.context, call.request.parameter("table")));
   return credentials_answer(call, {loaded.table, loaded.key});
 }
 
 Answer commit(Call& call) {
   CARBON_ASSIGN(const json::Value* body, call.body());
   CARBON_ASSIGN(const iceberg::TableCommit request, iceberg::parse_table_commit(*body));
-  return metadata_answer(call, projection::commit_for_build(call.context, call.request.parameter("table"), request),
+  return metadata_answer(call, policies::commit_for_build(call.context, call.request.parameter("table"), request),
                          Form::committed);
 }
 
@@ -52,23 +51,23 @@ Answer commit(Call& call) {
 
 void add_build_routes(http::Router& router, const Service& service) {
   using namespace build_handlers;
-  Door door{.router = router,
-            .service = service,
-            .path = std::string(sql::builds_path) + "/v1",
-            .into = Door::Into::tenant_in_query,
-            .channel = "build",
-            .authenticate = projection::authenticate_builder};
-  door.add({"GET", "/config", "build.config", config});
-  door.path += "/{prefix}";
-  door.into = Door::Into::tenant_in_path;
+  RouteGroup group{.router = router,
+                   .service = service,
+                   .path = std::string(sql::builds_path) + "/v1",
+                   .into = RouteGroup::Into::tenant_in_query,
+                   .channel = "build",
+                   .authenticate = policies::authenticate_builder};
+  group.add({"GET", "/config", "build.config", config});
+  group.path += "/{prefix}";
+  group.into = RouteGroup::Into::tenant_in_path;
   const std::string table = "/namespaces/{namespace}/tables/{table}";
   for (const char* method : {"GET", "HEAD"}) {
-    door.add({method, "/namespaces/{namespace}", "build.namespace", describe_namespace});
-    door.add({method, table, "build.load", load});
+    group.add({method, "/namespaces/{namespace}", "build.namespace", describe_namespace});
+    group.add({method, table, "build.load", load});
   }
-  door.add({"GET", table + "/credentials", "build.credentials", credentials});
-  door.add({"POST", "/resolve", "build.load", resolve});
-  door.add({"POST", table, "build.commit", commit});
+  group.add({"GET", table + "/credentials", "build.credentials", credentials});
+  group.add({"POST", "/resolve", "build.load", resolve});
+  group.add({"POST", table, "build.commit", commit});
 }
 
 }  // namespace carbon::api::iceberg_rest

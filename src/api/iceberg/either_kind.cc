@@ -3,10 +3,10 @@
 #include "api/iceberg/answers.h"
 #include "api/iceberg/requests.h"
 #include "base/text.h"
-#include "catalog/authority.h"
-#include "catalog/lifecycle.h"
-#include "catalog/namespaces.h"
-#include "catalog/register.h"
+#include "tables/authority.h"
+#include "tables/lifecycle.h"
+#include "tables/namespaces.h"
+#include "tables/register.h"
 
 namespace carbon::api::iceberg_rest {
 

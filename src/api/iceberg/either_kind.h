@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/door.h"
+#include "api/route_group.h"
 
 /// The endpoints that tables and views have in common.
 namespace carbon::api::iceberg_rest {

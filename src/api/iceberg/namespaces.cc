@@ -1,4 +1,4 @@
-#include "catalog/namespaces.h"
+#include "tables/namespaces.h"
 
 #include "api/iceberg/answers.h"
 #include "api/iceberg/requests.h"
@@ -56,15 +56,15 @@ Answer outcome_again(Call&, const json::Object& outcome) { return http::json_res
 }  // namespace namespace_handlers
 }  // namespace
 
-void add_namespace_routes(const Door& door) {
+void add_namespace_routes(const RouteGroup& group) {
   using namespace namespace_handlers;
   const std::string one = "/namespaces/{namespace}";
-  door.add({"GET", "/namespaces", "namespace.list", list});
-  door.add({"POST", "/namespaces", "namespace.create", create, outcome_again});
-  door.add({"GET", one, "namespace.load", load}, Route::Manner::quick);
-  door.add({"HEAD", one, "namespace.exists", exists}, Route::Manner::quick);
-  door.add({"DELETE", one, "namespace.drop", drop, no_content_again});
-  door.add({"POST", one + "/properties", "namespace.update", update, outcome_again});
+  group.add({"GET", "/namespaces", "namespace.list", list});
+  group.add({"POST", "/namespaces", "namespace.create", create, outcome_again});
+  group.add({"GET", one, "namespace.load", load}, Route::Mode::quick);
+  group.add({"HEAD", one, "namespace.exists", exists}, Route::Mode::quick);
+  group.add({"DELETE", one, "namespace.drop", drop, no_content_again});
+  group.add({"POST", one + "/properties", "namespace.update", update, outcome_again});
 }
 
 }  // namespace carbon::api::iceberg_rest

@@ -110,13 +110,13 @@ Answer cancel(Call& call) {
 }  // namespace plan_handlers
 }  // namespace
 
-void add_plan_routes(const Door& door) {
+void add_plan_routes(const RouteGroup& group) {
   using namespace plan_handlers;
   const std::string table = "/namespaces/{namespace}/tables/{table}";
-  door.add({"POST", table + "/plan", "table.plan", submit}, Route::Manner::query);
-  door.add({"GET", table + "/plan/{plan-id}", "plan.poll", poll});
-  door.add({"DELETE", table + "/plan/{plan-id}", "plan.cancel", cancel});
-  door.add({"POST", table + "/tasks", "plan.tasks", fetch_tasks}, Route::Manner::query);
+  group.add({"POST", table + "/plan", "table.plan", submit}, Route::Mode::query);
+  group.add({"GET", table + "/plan/{plan-id}", "plan.poll", poll});
+  group.add({"DELETE", table + "/plan/{plan-id}", "plan.cancel", cancel});
+  group.add({"POST", table + "/tasks", "plan.tasks", fetch_tasks}, Route::Mode::query);
 }
 
 }  // namespace carbon::api::iceberg_rest

@@ -1,7 +1,7 @@
 #include "api/iceberg/requests.h"
 
 #include "base/text.h"
-#include "catalog/keys.h"
+#include "tables/keys.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "api/call.h"
-#include "catalog/load.h"
-#include "catalog/page.h"
+#include "state/page.h"
+#include "tables/load.h"
 
 /// What Iceberg's requests have in common.
 namespace carbon::api::iceberg_rest {

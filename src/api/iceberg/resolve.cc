@@ -42,8 +42,9 @@ void add_resolve_route(http::Router& router, const Service& service) {
       return forbidden("This route is for Carbon's engines; send SQL to the statement API");
     return resolve_answer(call, [&](auto names) { return catalog::load_together(call.context, names); });
   };
-  const Door door{router, service, "/api/engine/{tenant}", Door::Into::tenant_in_path, "iceberg", 16 * mib, true};
-  door.add({"POST", "/resolve", "table.load", resolve}, Route::Manner::query);
+  const RouteGroup group{router,   service, "/api/engine/{tenant}", RouteGroup::Into::tenant_in_path, "iceberg",
+                         16 * mib, true};
+  group.add({"POST", "/resolve", "table.load", resolve}, Route::Mode::query);
 }
 
 }  // namespace carbon::api::iceberg_rest

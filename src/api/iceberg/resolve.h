@@ -1,7 +1,7 @@
 #pragma once
 
-#include "api/door.h"
-#include "catalog/load.h"
+#include "api/route_group.h"
+#include "tables/load.h"
 
 /// The one request in which the embedded engine asks for all the names of a statement. Each of its `names` has a
 /// `namespace`, a `name`, `history` if it needs every snapshot, and the version that is `known` to the engine. The

@@ -2,7 +2,7 @@
 
 #include "api/iceberg/requests.h"
 #include "api/iceberg/resolve.h"
-#include "catalog/idempotency.h"
+#include "auth/idempotency.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -26,21 +26,22 @@ Answer config(const Call& call, const json::Array& endpoints) {
 
 void add_routes(http::Router& router, const Service& service) {
   const std::string version = std::string(base_path) + "/v1";
-  const Door door{router, service, version + "/{prefix}", Door::Into::tenant_in_path, "iceberg", SIZE_MAX, true};
-  add_table_routes(door);
-  add_plan_routes(door);
-  add_view_routes(door);
-  add_namespace_routes(door);
+  const RouteGroup group{router,   service, version + "/{prefix}", RouteGroup::Into::tenant_in_path, "iceberg",
+                         SIZE_MAX, true};
+  add_table_routes(group);
+  add_plan_routes(group);
+  add_view_routes(group);
+  add_namespace_routes(group);
 
   // Taken from the router, so that the configuration can declare only what is served.
   json::Array endpoints;
   for (const http::Router::Route& route : router.routes()) {
-    if (!route.pattern.starts_with(door.path)) continue;
+    if (!route.pattern.starts_with(group.path)) continue;
     endpoints.emplace_back(route.method + ' ' + route.pattern.substr(base_path.size()));
   }
-  const Door entrance{router, service, version, Door::Into::tenant_in_query, door.channel, SIZE_MAX, true};
+  const RouteGroup entrance{router, service, version, RouteGroup::Into::tenant_in_query, group.channel, SIZE_MAX, true};
   entrance.add({"GET", "/config", "config.load", [endpoints](Call& call) { return config(call, endpoints); }},
-               Route::Manner::quick);
+               Route::Mode::quick);
   add_token_routes(router, service);
   add_resolve_route(router, service);
 }

@@ -2,10 +2,10 @@
 #include "api/iceberg/either_kind.h"
 #include "api/iceberg/requests.h"
 #include "api/iceberg/routes.h"
-#include "catalog/commit.h"
-#include "catalog/create.h"
-#include "catalog/inspect.h"
-#include "catalog/lifecycle.h"
+#include "tables/commit.h"
+#include "tables/create.h"
+#include "tables/inspect.h"
+#include "tables/lifecycle.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -77,23 +77,23 @@ Answer report(Call& call) {
 }  // namespace table_handlers
 }  // namespace
 
-void add_table_routes(const Door& door) {
+void add_table_routes(const RouteGroup& group) {
   using namespace table_handlers;
   const std::string space = "/namespaces/{namespace}";
   const std::string one = space + "/tables/{table}";
-  door.add({"GET", one, "table.load", load_of(kind)}, Route::Manner::quick);
-  door.add({"HEAD", one, "table.exists", exists_of(kind)}, Route::Manner::quick);
-  door.add({"GET", one + "/credentials", "table.credentials", credentials}, Route::Manner::quick);
-  door.add({"GET", space + "/tables", "table.list", list_of(kind)});
-  door.add({"POST", one + "/metrics", "table.report", report});
-  door.add({"POST", space + "/tables", "table.create", create, full_again});
-  door.add({"POST", space + "/register", "table.register", register_of(kind), full_again});
-  door.add({"POST", one + "/unregister", "table.unregister", unregister, committed_again});
-  door.add({"POST", "/tables/rename", "table.rename", rename_of(kind), no_content_again});
-  door.add({"DELETE", one, "table.drop", drop_of(kind), no_content_again});
-  door.add({"POST", one, "table.commit", commit, committed_again}, Route::Manner::commit);
-  door.add({"POST", "/transactions/commit", "table.commit", commit_transaction, no_content_again},
-           Route::Manner::commit);
+  group.add({"GET", one, "table.load", load_of(kind)}, Route::Mode::quick);
+  group.add({"HEAD", one, "table.exists", exists_of(kind)}, Route::Mode::quick);
+  group.add({"GET", one + "/credentials", "table.credentials", credentials}, Route::Mode::quick);
+  group.add({"GET", space + "/tables", "table.list", list_of(kind)});
+  group.add({"POST", one + "/metrics", "table.report", report});
+  group.add({"POST", space + "/tables", "table.create", create, full_again});
+  group.add({"POST", space + "/register", "table.register", register_of(kind), full_again});
+  group.add({"POST", one + "/unregister", "table.unregister", unregister, committed_again});
+  group.add({"POST", "/tables/rename", "table.rename", rename_of(kind), no_content_again});
+  group.add({"DELETE", one, "table.drop", drop_of(kind), no_content_again});
+  group.add({"POST", one, "table.commit", commit, committed_again}, Route::Mode::commit);
+  group.add({"POST", "/transactions/commit", "table.commit", commit_transaction, no_content_again},
+            Route::Mode::commit);
 }
 
 }  // namespace carbon::api::iceberg_rest

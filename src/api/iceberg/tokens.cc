@@ -1,10 +1,10 @@
 #include "api/iceberg/routes.h"
+#include "auth/acting.h"
+#include "auth/authentication.h"
+#include "auth/logins.h"
+#include "auth/sessions.h"
 #include "base/jwt.h"
 #include "base/text.h"
-#include "catalog/acting.h"
-#include "catalog/authentication.h"
-#include "catalog/logins.h"
-#include "catalog/sessions.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {

@@ -2,8 +2,8 @@
 #include "api/iceberg/either_kind.h"
 #include "api/iceberg/requests.h"
 #include "api/iceberg/routes.h"
-#include "catalog/commit.h"
-#include "catalog/create.h"
+#include "tables/commit.h"
+#include "tables/create.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
@@ -27,18 +27,18 @@ Answer replace(Call& call) {
 }  // namespace view_handlers
 }  // namespace
 
-void add_view_routes(const Door& door) {
+void add_view_routes(const RouteGroup& group) {
   using namespace view_handlers;
   const std::string space = "/namespaces/{namespace}";
   const std::string one = space + "/views/{view}";
-  door.add({"GET", one, "view.load", load_of(kind)}, Route::Manner::quick);
-  door.add({"HEAD", one, "view.exists", exists_of(kind)}, Route::Manner::quick);
-  door.add({"GET", space + "/views", "view.list", list_of(kind)});
-  door.add({"POST", space + "/views", "view.create", create, full_again});
-  door.add({"POST", space + "/register-view", "view.register", register_of(kind), full_again});
-  door.add({"POST", one, "view.commit", replace, full_again});
-  door.add({"POST", "/views/rename", "view.rename", rename_of(kind), no_content_again});
-  door.add({"DELETE", one, "view.drop", drop_of(kind), no_content_again});
+  group.add({"GET", one, "view.load", load_of(kind)}, Route::Mode::quick);
+  group.add({"HEAD", one, "view.exists", exists_of(kind)}, Route::Mode::quick);
+  group.add({"GET", space + "/views", "view.list", list_of(kind)});
+  group.add({"POST", space + "/views", "view.create", create, full_again});
+  group.add({"POST", space + "/register-view", "view.register", register_of(kind), full_again});
+  group.add({"POST", one, "view.commit", replace, full_again});
+  group.add({"POST", "/views/rename", "view.rename", rename_of(kind), no_content_again});
+  group.add({"DELETE", one, "view.drop", drop_of(kind), no_content_again});
 }
 
 }  // namespace carbon::api::iceberg_rest

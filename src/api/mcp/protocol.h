@@ -1,6 +1,6 @@
 #pragma once
 
-#include "api/door.h"
+#include "api/route_group.h"
 
 namespace carbon::api::mcp {
 

@@ -72,16 +72,16 @@ void add_routes(http::Router& router, const Service& service) {
     return concat("Bearer resource_metadata=\"", base_url_of(service, request).value_or(""), resource_metadata,
                   resource_path(request), "\"");
   };
-  const Door door{.router = router,
-                  .service = service,
-                  .path = "/mcp/{tenant}",
-                  .into = Door::Into::tenant_in_path,
-                  .channel = "mcp",
-                  .max_body_bytes = mib,
-                  .admits_agents = true,
-                  .screen = screen,
-                  .challenge = challenge};
-  door.add({"POST", "", "mcp", answer_message}, Route::Manner::query);
+  const RouteGroup group{.router = router,
+                         .service = service,
+                         .path = "/mcp/{tenant}",
+                         .into = RouteGroup::Into::tenant_in_path,
+                         .channel = "mcp",
+                         .max_body_bytes = mib,
+                         .admits_agents = true,
+                         .screen = screen,
+                         .challenge = challenge};
+  group.add({"POST", "", "mcp", answer_message}, Route::Mode::query);
 
   const auto publish = [&](const std::string& path, auto* describe) {
     router.add("GET", path, [&service, describe](const http::Request& request) -> http::Reply {
@@ -93,7 +93,7 @@ void add_routes(http::Router& router, const Service& service) {
       return http::Work{.lane = "tokens", .run = run, .max_body_bytes = kib};
     });
   };
-  publish(concat(resource_metadata, door.path), describe_resource);
+  publish(concat(resource_metadata, group.path), describe_resource);
   publish("/.well-known/oauth-authorization-server", describe_tokens);
   publish(std::string(authorization_path), refuse_browser);
 }

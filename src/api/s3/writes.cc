@@ -35,14 +35,14 @@ Fault upload_fault(Error error) {
 /// Writes the body to a draft, which is begun on the worker, since that blocks.
 class FileReceiver final : public Receiver {
  public:
-  using Begin = std::move_only_function<Outcome<storage::Draft>()>;
-  using Place = std::move_only_function<Outcome<void>(storage::Draft&)>;
+  using Begin = std::move_only_function<Outcome<storage::PendingFile>()>;
+  using Place = std::move_only_function<Outcome<void>(storage::PendingFile&)>;
 
   FileReceiver(Begin begin, Place place) : begin_(std::move(begin)), place_(std::move(place)) {}
 
   Outcome<void> take(std::string_view data) override {
     if (!draft_) {
-      CARBON_S3_ASSIGN(storage::Draft draft, begin_());
+      CARBON_S3_ASSIGN(storage::PendingFile draft, begin_());
       draft_.emplace(std::move(draft));
     }
     return draft_->append(data);
@@ -57,7 +57,7 @@ class FileReceiver final : public Receiver {
  private:
   Begin begin_;
   Place place_;
-  std::optional<storage::Draft> draft_;
+  std::optional<storage::PendingFile> draft_;
 };
 
 class MarkerReceiver final : public Receiver {
@@ -71,7 +71,7 @@ class MarkerReceiver final : public Receiver {
   }
 
   Outcome<http::Response> finish(const std::string&) override {
-    CARBON_TRY(store_.drafts().check_room());
+    CARBON_TRY(store_.pending_files().check_room());
     CARBON_TRY(store_.objects().make_folder(key_, if_exists_));
     return stored_response(storage::empty_etag);
   }
@@ -119,8 +119,8 @@ Outcome<http::Reply> put_object(const Call& call, ObjectKey key) {
   if (key.is_marker()) {
     return call.receive(std::move(checksum), std::make_unique<MarkerReceiver>(store, std::move(key), if_exists));
   }
-  const auto begin = [&store] { return store.drafts().begin(); };
-  const auto place = [&store, key, if_exists](storage::Draft& draft) {
+  const auto begin = [&store] { return store.pending_files().begin(); };
+  const auto place = [&store, key, if_exists](storage::PendingFile& draft) {
     return store.objects().publish(draft, key, if_exists);
   };
   return call.receive(std::move(checksum), std::make_unique<FileReceiver>(begin, place));
@@ -138,11 +138,11 @@ Outcome<http::Reply> upload_part(const Call& call, ObjectKey key) {
   CARBON_S3_ASSIGN(const int number, parse_part_number(call.client.query.get("partNumber").value_or("")));
   CARBON_S3_ASSIGN(auto checksum, ChecksumClaim::of(call.request));
   const UploadName upload = upload_of(call, std::move(key));
-  const auto begin = [&store = call.store, upload] -> Outcome<storage::Draft> {
+  const auto begin = [&store = call.store, upload] -> Outcome<storage::PendingFile> {
     CARBON_S3_TRY(store.uploads().renew(upload).transform_error(upload_fault));
-    return store.drafts().begin();
+    return store.pending_files().begin();
   };
-  const auto place = [&store = call.store, upload, number](storage::Draft& draft) {
+  const auto place = [&store = call.store, upload, number](storage::PendingFile& draft) {
     return store.uploads().add_part(upload, number, draft).transform_error(upload_fault);
   };
   return call.receive(std::move(checksum), std::make_unique<FileReceiver>(begin, place));

@@ -1,4 +1,3 @@
-#include <thread>
 
 #include "base/encoding.h"
 #include "base/environment.h"
@@ -6,7 +5,8 @@
 #include "base/text.h"
 #include "cli/commands/fields.h"
 #include "cli/commands/objects.h"
-#include "cli/places.h"
+#include "cli/jobs.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -48,7 +48,7 @@ std::string own_path(const Session& session, std::string_view rest = "") {
 Result<json::Object> options_in(const Arguments& arguments) {
   CARBON_ASSIGN(json::Object body, fields_in(arguments, option_fields()));
   if (const auto file = arguments.find("--password-file")) {
-    CARBON_ASSIGN(body["password"], read_secret(*file));
+    CARBON_ASSIGN(body["password"], server::read_secret(*file));
   } else if (const auto password = environment("CARBON_CONNECTION_PASSWORD"); password && body.contains("user")) {
     body["password"] = *password;
   }
@@ -110,19 +110,12 @@ Result<json::Object> object_in(const Session& session) {
 Result<void> refresh(const Session& session) {
   CARBON_ASSIGN(const json::Object on, object_in(session));
   const json::Object body{{"on", on}, {"details", !session.arguments.has("--names-only")}};
-  CARBON_ASSIGN(json::Value run, session.client.call("POST", session.client.in_tenant("/mirror/refresh"), body));
-  while (run.at("state") == "running") {
-    show_progress(
-        fmt::format("Reading {}: {} of {}", text_at(run, "phase"), text_at(run, "done"), text_at(run, "total")));
-    std::this_thread::sleep_for(std::chrono::milliseconds(100));
-    CARBON_ASSIGN(const json::Value connection,
-                  session.client.call("GET", path_of(session, text_at(on, "connection"))));
-    if (connection.at("refresh").at("id") != run.at("id"))
-      return gone("It has ended, and another has begun; see `carbon mirror list`");
-    run = connection.at("refresh");
-  }
-  show_progress("");
-  if (run.at("state") == "failed") return unprocessable("{}", text_at(run, "error"));
+  CARBON_ASSIGN(const json::Value begun,
+                session.client.call("POST", session.client.in_tenant("/mirror/refresh"), body));
+  CARBON_ASSIGN(const json::Value job,
+                await_job(session.client, session.client.in_tenant("/jobs/" + text_at(begun, "id"))));
+  if (job.at("state") != "succeeded") return unprocessable("{}", text_at(job, "error"));
+  const json::Value& run = job.at("progress");
   return session.output.done(
       run, fmt::format("Tables: {}. New: {}. Changed: {}. Gone: {}. Out of sight: {}", text_at(run, "tables"),
                        text_at(run, "new"), text_at(run, "changed"), text_at(run, "gone"), text_at(run, "unseen")));

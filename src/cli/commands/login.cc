@@ -6,7 +6,7 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "cli/client.h"
-#include "cli/places.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -29,7 +29,7 @@ std::string ask_secret(const std::string& client_id) {
 }
 
 Result<std::string> secret_for(const Arguments& arguments) {
-  if (const auto file = arguments.find("--secret-file")) return read_secret(*file);
+  if (const auto file = arguments.find("--secret-file")) return server::read_secret(*file);
   if (const auto secret = environment("CARBON_CLIENT_SECRET")) return *secret;
   return ask_secret(arguments.get("CLIENT_ID"));
 }
@@ -55,7 +55,7 @@ Result<void> end_token(const Arguments& arguments, std::string_view token) {
 
 /// The file goes whatever the server says, or a login to one that is gone could never be removed.
 Result<void> end_login() {
-  CARBON_ASSIGN(const std::filesystem::path file, login_file());
+  CARBON_ASSIGN(const std::filesystem::path file, server::login_file());
   const std::optional<Credentials> saved = saved_login().value_or(std::nullopt);
   const bool had_file = std::filesystem::remove(file);
   if (saved && !saved->refresh_token.empty()) {

@@ -1,6 +1,6 @@
 #include "base/environment.h"
 #include "cli/commands/fields.h"
-#include "cli/places.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -8,7 +8,7 @@ namespace storage_commands {
 
 Result<void> add_secret(const Arguments& arguments, json::Object& body) {
   if (const auto file = arguments.find("--secret-file")) {
-    CARBON_ASSIGN(body["secret_access_key"], read_secret(*file));
+    CARBON_ASSIGN(body["secret_access_key"], server::read_secret(*file));
   } else if (body.contains("access_key_id")) {
     const auto secret = environment("CARBON_STORAGE_SECRET");
     if (!secret) return bad_request("Give the key's secret in --secret-file or CARBON_STORAGE_SECRET");

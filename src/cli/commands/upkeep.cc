@@ -1,16 +1,14 @@
 #include <algorithm>
-#include <thread>
 
 #include "base/encoding.h"
 #include "base/text.h"
 #include "cli/commands/fields.h"
 #include "cli/commands/objects.h"
+#include "cli/jobs.h"
 
 namespace carbon::cli {
 namespace {
 namespace upkeep_commands {
-
-using namespace std::chrono_literals;
 
 const std::vector<Field>& policy_fields() {
   using enum Field::Type;
@@ -106,13 +104,10 @@ Result<void> maintain(const Session& session) {
   CARBON_ASSIGN(const std::string path, table_path(session));
   const json::Object body{{"apply", session.arguments.has("--apply")}};
   CARBON_ASSIGN(json::Value run, session.client.call("POST", path + "/maintain", body));
-  for (auto pause = 50ms; run.at("ended_at").is_null(); pause = std::min<std::chrono::milliseconds>(2 * pause, 1s)) {
-    show_progress(fmt::format("Run {} is {}, after {} steps", text_at(run, "id"), text_at(run, "state"),
-                              run.at("steps").as_array().size()));
-    std::this_thread::sleep_for(pause);
+  if (run.at("ended_at").is_null()) {
+    CARBON_TRY(await_job(session.client, session.client.in_tenant("/jobs/" + text_at(run, "id"))));
     CARBON_ASSIGN(run, session.client.call("GET", run_path(session, text_at(run, "id"))));
   }
-  show_progress("");
   CARBON_TRY(show_run(session, run));
   return run.at("error").is_null() ? Result<void>() : unprocessable("{}", text_at(run, "error"));
 }

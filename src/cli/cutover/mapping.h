@@ -1,9 +1,14 @@
 #pragma once
 
-#include "cli/cutover/inventory.h"
+#include "cli/dotted_names.h"
+#include "cutover/inventory.h"
 
 /// The CSV file that says which of an upstream's tables are whose.
 namespace carbon::cli {
+
+using cutover::dotted;
+using cutover::Inventory;
+using cutover::Item;
 
 struct MappingRow {
   std::string place;  ///< `FILE:LINE`

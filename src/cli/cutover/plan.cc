@@ -1,6 +1,6 @@
+#include "admin/upstream_settings.h"
 #include "base/files.h"
 #include "base/text.h"
-#include "catalog/upstream_settings.h"
 #include "cli/cutover/mapping.h"
 #include "cli/cutover/steps.h"
 #include "cutover/survey.h"
@@ -86,11 +86,15 @@ void print(const Inventory& inventory) {
   print_section("What is lost or changes:", losses);
 }
 
-Result<void> plan(const Arguments& arguments, const Ask& ask) {
+Result<void> plan(const Arguments& arguments, const cutover::Ask& ask) {
   const std::optional<std::string> file = arguments.find("--mapping");
   if (file && std::filesystem::exists(*file))
     return already_exists("{} exists, and a draft would replace it; name another file", *file);
-  CARBON_ASSIGN(const Inventory inventory, survey(ask));
+  CARBON_ASSIGN(const Inventory inventory, cutover::survey(ask, [](const std::string& doing) {
+                  show_progress(doing);
+                  return Result<void>();
+                }));
+  show_progress("");
   if (file) CARBON_TRY(write_private_file(std::filesystem::absolute(*file), draft_mapping(inventory)));
   if (arguments.has("--json")) return Output{true}.record(to_json(inventory));
   print(inventory);
@@ -107,17 +111,16 @@ Result<void> plan_alone(const Arguments& arguments) {
   CARBON_ASSIGN(const json::Fields fields, json::Fields::of(given, "the upstream"));
   CARBON_ASSIGN(catalog::Upstream settings, catalog::read_upstream(fields, {}, nullptr));
   cutover::Remote upstream(std::move(settings), Limits(), std::chrono::minutes(1));
-  return plan(arguments, [&](std::string_view question, const json::Value& request) -> Result<json::Value> {
-    CARBON_ASSIGN(const json::Fields asked, json::Fields::of(request, "the request"));
-    return question == "browse" ? cutover::browse(upstream, asked) : cutover::inspect(upstream, asked);
-  });
+  return plan(arguments, cutover::ask_directly(upstream));
 }
 
 Result<void> plan_for_tenant(const Session& session) {
   CARBON_ASSIGN(const json::Object given, upstream_in(session.arguments));
   if (!given.empty()) return bad_request("Those flags go with --upstream");
   CARBON_TRY(connect_upstream(session.client, session.arguments, {}));
-  return plan(session.arguments, ask_through(session.client));
+  return plan(session.arguments, [&client = session.client](std::string_view question, const json::Object& request) {
+    return client.call("POST", client.in_tenant(concat("/cutover/", question)), request);
+  });
 }
 
 }  // namespace carbon::cli

@@ -21,11 +21,12 @@ Result<void> print_part(std::string_view title, const json::Array& rows, std::ve
 
 Result<void> shadow(const Session& session) {
   const Client& client = session.client;
-  Tally tally({});
-  CARBON_ASSIGN(const json::Array moved, check_tables(session, tally));
+  CARBON_ASSIGN(const json::Value job, run_step(session, "check"));
+  if (!job.at("error").is_null()) return unprocessable("{}", text_at(job, "error"));
+  const json::Array& moved = job.at("progress").at("moved").as_array();
   CARBON_ASSIGN(const json::Array bypasses, client.list(client.in_tenant("/cutover/bypasses"), "bypasses"));
   CARBON_ASSIGN(const json::Array open, unanswered(client));
-  const json::Array& unchecked = tally.problems();
+  const json::Array& unchecked = job.at("progress").at("problems").as_array();
   if (session.output.as_json) {
     return session.output.record(
         json::Object{{"bypasses", bypasses}, {"moved", moved}, {"unanswered", open}, {"problems", unchecked}});
@@ -53,7 +54,8 @@ Result<void> abandon(const Session& session) {
         "and add --yes");
   }
   CARBON_ASSIGN(const json::Value answer,
-                post_step(session.client, concat("/tables/", text_at(*commit, "table_id"), "/abandon")));
+                session.client.call("POST", session.client.in_tenant(
+                                                concat("/cutover/tables/", text_at(*commit, "table_id"), "/abandon"))));
   return session.output.done(answer, "Commits given up: " + text_at(answer, "abandoned"));
 }
 

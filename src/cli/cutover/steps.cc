@@ -3,7 +3,9 @@
 #include "base/environment.h"
 #include "base/text.h"
 #include "cli/commands/fields.h"
-#include "cli/places.h"
+#include "cli/cutover/mapping.h"
+#include "cli/jobs.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -17,13 +19,50 @@ std::vector<Field> upstream_fields() {
           {"scope", "Of those tokens (default: catalog)"}};
 }
 
-Result<std::set<std::string>> typed_tables(const Arguments& arguments) {
-  std::set<std::string> names;
-  for (const std::string& typed : arguments.all("TABLE")) {
-    CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
-    names.insert(dotted(levels));
+/// Prints what an ended job has done. `counts` has those that are always shown. Fails if the job has, or had problems.
+Result<void> report(const Output& output, const Result<json::Value>& job, json::Object counts) {
+  CARBON_TRY(job);
+  const json::Object& progress = job->at("progress").as_object();
+  const json::Array problems = progress.contains("problems") ? progress.at("problems").as_array() : json::Array();
+  const json::Object counted = progress.contains("counts") ? progress.at("counts").as_object() : json::Object();
+  const bool has_failed = !job->at("error").is_null();
+  if (has_failed && problems.empty() && counted.empty()) return unprocessable("{}", text_at(*job, "error"));
+  for (const auto& [what, count] : counted) counts[what] = count;
+  if (output.as_json) counts["problems"] = problems;
+  CARBON_TRY(output.record(counts));
+  if (!output.as_json) {
+    for (const json::Value& each : problems) print_line(concat(text_at(each, "name"), ": ", text_at(each, "problem")));
   }
-  return names;
+  if (has_failed) return unprocessable("{}\nRun it again to go on", text_at(*job, "error"));
+  if (problems.empty()) return {};
+  return unprocessable("Problems: {}. Run it again when they are dealt with", problems.size());
+}
+
+Result<json::Object> choice_in(const Arguments& arguments) {
+  const auto keep = arguments.find("--keep").transform(to_lower);
+  if (!keep) return json::Object();
+  if (keep != "carbon" && keep != "upstream") return bad_request("--keep takes carbon or upstream, not {}", *keep);
+  return json::Object{{"keep", *keep}};
+}
+
+Result<void> front_mapped(const Session& session) {
+  CARBON_ASSIGN(const std::vector<MappingRow> rows, read_mapping(session.arguments.get("--mapping")));
+  const std::optional<std::string> only = session.arguments.find("--tenant");
+  std::map<std::string, std::string> first_places;
+  json::Array mapping;
+  for (const MappingRow& row : rows) {
+    if (row.tenant == only.value_or(row.tenant)) first_places.try_emplace(row.tenant, row.place);
+    mapping.emplace_back(row.request).as_object().insert({{"place", row.place}, {"tenant", row.tenant}});
+  }
+  if (first_places.empty()) return bad_request("No row of the mapping names the tenant {}", *only);
+  for (const auto& [tenant, place] : first_places) {
+    const Result<json::Value> found = session.client.call("GET", session.client.in(tenant).in_tenant(""));
+    if (!found) return bad_request("{}: {}", place, found.error().message);
+  }
+  for (const std::string& tenant : std::views::keys(first_places))
+    CARBON_TRY(connect_upstream(session.client.in(tenant), session.arguments, {{"mapped", true}}));
+  return report(session.output, run_step(session, "front", {{"tenant", json::nullable(only)}, {"mapping", mapping}}),
+                {{"mapped", 0}, {"unmapped", 0}});
 }
 
 }  // namespace
@@ -41,7 +80,7 @@ Result<json::Object> upstream_in(const Arguments& arguments) {
   const bool has_file = arguments.has("--credential-file") || arguments.has("--token-file");
   for (const std::string key : {"credential", "token"}) {
     if (const auto file = arguments.find(concat("--", key, "-file"))) {
-      CARBON_ASSIGN(fields[key], read_secret(*file));
+      CARBON_ASSIGN(fields[key], server::read_secret(*file));
     } else if (const auto secret = environment("CARBON_UPSTREAM_" + to_upper(key));
                secret && !has_file && fields.contains("uri")) {
       fields[key] = *secret;
@@ -61,73 +100,63 @@ Result<json::Value> connect_upstream(const Client& client, const Arguments& argu
   return fields.empty() ? tenant.at("upstream") : client.call("PATCH", client.in_tenant("/upstream"), fields);
 }
 
-Result<void> set_fronting(const Client& client, bool fronting) {
-  CARBON_TRY(client.call("PATCH", client.in_tenant("/upstream"), json::Object{{"fronting", fronting}}));
-  return {};
-}
-
-Result<json::Value> post_step(const Client& client, std::string_view path, const json::Object& body) {
-  return client.call("POST", client.in_tenant(concat("/cutover", path)), body);
-}
-
-Result<json::Value> table_step(const Client& client, const json::Value& table, std::string_view step,
-                               const json::Object& body) {
-  return post_step(client, concat("/tables/", text_at(table, "id"), "/", step), body);
-}
-
-Result<json::Array> chosen_tables(const Session& session) {
-  CARBON_ASSIGN(json::Array all, session.client.list(session.client.in_tenant("/cutover/tables"), "tables"));
-  CARBON_ASSIGN(const std::set<std::string> names, typed_tables(session.arguments));
-  if (names.empty()) return all;
-  json::Array chosen;
-  for (const std::string& name : names) {
-    const auto* found = std::ranges::find_if(
-        all, [&](const json::Value& table) { return dotted(table) == name || text_at(table, "id") == name; });
-    if (found == all.end()) return not_found("The tenant {} has no table or view {}", session.client.tenant(), name);
-    chosen.push_back(*found);
+Result<json::Value> run_step(const Session& session, std::string_view step, json::Object request) {
+  json::Array tables;
+  for (const std::string& typed : session.arguments.all("TABLE")) {
+    CARBON_ASSIGN(const Levels levels, parse_dotted(typed));
+    tables.emplace_back(dotted(levels));
   }
-  return chosen;
+  request.insert({{"step", step}, {"tenant", session.client.tenant()}, {"tables", tables}});
+  CARBON_ASSIGN(const json::Value job, session.client.call("POST", "/api/v1/cutovers", request));
+  return await_job(session.client, "/api/v1/jobs/" + text_at(job, "id"), OnInterrupt::cancel)
+      .transform_error([](Error error) {
+        error.message += "\nRun it again to go on";
+        return error;
+      });
 }
 
-Result<void> link_all(const Session& session, Tally& tally, std::set<std::string>& seen) {
+Result<void> front(const Session& session) {
+  if (session.arguments.has("--mapping")) return front_mapped(session);
+  CARBON_TRY(connect_upstream(session.client, session.arguments, {}));
+  return report(session.output, run_step(session, "front"), {{"fronted", 0}, {"in_carbon", 0}});
+}
+
+Result<void> apply_cutover(const Session& session) {
+  CARBON_ASSIGN(json::Object request, choice_in(session.arguments));
+  if (text_at(request, "keep") == "upstream")
+    return bad_request("For that, run `carbon cutover rollback --keep upstream`");
+  CARBON_TRY(connect_upstream(session.client, session.arguments, {{"fronting", false}}));
+  request["without_rollback"] = session.arguments.has("--without-rollback");
+  return report(session.output, run_step(session, "apply", std::move(request)), {{"cut_over", 0}});
+}
+
+Result<void> roll_back(const Session& session) {
+  CARBON_ASSIGN(json::Object request, choice_in(session.arguments));
+  return report(session.output, run_step(session, "rollback", std::move(request)), {{"rolled_back", 0}});
+}
+
+Result<void> forget(const Session& session) {
+  if (session.arguments.has("TABLE") == session.arguments.has("--all"))
+    return bad_request("Name tables, or give --all");
+  if (!session.arguments.has("--yes"))
+    return bad_request("This deletes their grants and labels here, and leaves them at the upstream; add --yes");
+  return report(session.output, run_step(session, "forget"), {{"forgotten", 0}});
+}
+
+Result<void> detach(const Session& session) {
+  if (!session.arguments.has("--yes")) return bad_request("After this there is no rollback; add --yes");
   const Client& client = session.client;
-  CARBON_ASSIGN(const std::set<std::string> only, typed_tables(session.arguments));
-  CARBON_ASSIGN(const Inventory found, walk(ask_through(client)));
-  if (only.empty()) {
-    for (const auto& [name, why] : found.unlisted) tally.problem(name, why);
-    for (const Levels& path : found.namespaces) {
-      if (!seen.insert("namespace " + dotted(path)).second) continue;
-      CARBON_TRY(tally.note(dotted(path), post_step(client, "/namespaces", {{"namespace", json::to_array(path)}})));
-    }
+  const bool abandons = session.arguments.has("--abandon-entries");
+  // Tried first, since the upstream need not be running if nothing is left there.
+  Result<json::Value> answer =
+      client.call("DELETE", client.in_tenant(abandons ? "/upstream?entries=abandon" : "/upstream"));
+  if (failed_with(answer, ErrorKind::bad_request) && !abandons) {
+    const Result<json::Value> job = run_step(session, "detach");
+    if (!job || !job->at("error").is_null() || !job->at("progress").at("problems").as_array().empty())
+      return report(session.output, job, {});
+    answer = json::Value();
   }
-  std::size_t done = 0;
-  for (const Item& item : found.items) {
-    const std::string name = dotted(item.source);
-    show_progress(fmt::format("Linking {} of {}: {}", ++done, found.items.size(), name));
-    if ((!only.empty() && !only.contains(name)) || !seen.insert(concat(item.kind, " ", name)).second) continue;
-    const Result<json::Value> linked =
-        post_step(client, "/tables", {{"kind", item.kind}, {"source", item.source.to_json()}});
-    // It has been dropped since, there or here.
-    if (!failed_with(linked, ErrorKind::not_found) && !failed_with(linked, ErrorKind::gone))
-      CARBON_TRY(tally.note(name, linked));
-  }
-  return {};
-}
-
-Result<json::Array> check_tables(const Session& session, Tally& tally) {
-  CARBON_ASSIGN(const json::Array tables, chosen_tables(session));
-  json::Array moved;
-  std::size_t done = 0;
-  for (const json::Value& table : tables) {
-    show_progress(fmt::format("Checking {} of {}: {}", ++done, tables.size(), dotted(table)));
-    const Result<json::Value> answer = table_step(session.client, table, "check");
-    CARBON_ASSIGN(const bool is_checked, tally.note(dotted(table), answer));
-    if (!is_checked || answer->at("moved_to").is_null()) continue;
-    moved.emplace_back(json::Object{
-        {"namespace", table.at("namespace")}, {"name", table.at("name")}, {"moved_to", answer->at("moved_to")}});
-  }
-  show_progress("");
-  return moved;
+  return session.output.done(answer, fmt::format("The tenant {} has no upstream any more", client.tenant()));
 }
 
 }  // namespace carbon::cli

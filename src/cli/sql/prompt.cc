@@ -10,8 +10,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/places.h"
 #include "cli/sql/script.h"
+#include "server/places.h"
 
 namespace carbon::cli {
 namespace {
@@ -75,7 +75,7 @@ class LineEditor {
     return static_cast<LineEditor*>(self)->prompt_.data();
   }
 
-  const std::filesystem::path file_ = sql_history_file().value_or("");
+  const std::filesystem::path file_ = server::sql_history_file().value_or("");
   History* history_ = history_init();
   HistEvent event_{};
   EditLine* editor_ = nullptr;

@@ -19,8 +19,6 @@ using ListPtr = std::shared_ptr<const ManifestList>;
 /// unprocessable, and is named. Visits are in order.
 class Manifests {
  public:
-  using Guard = std::function<Result<void>()>;
-
   struct Source {
     /// Called from several threads.
     std::function<Result<std::string>(const std::string& path, std::size_t max_bytes)> fetch;

@@ -2,7 +2,7 @@
 
 #include <random>
 
-#include "catalog/state.h"
+#include "state/state.h"
 #include "support.h"
 
 namespace carbon::testing {

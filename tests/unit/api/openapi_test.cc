@@ -1,14 +1,7 @@
 #include "api/routes.h"
 #include "base/text.h"
 #include "catalog/fixture.h"
-#include "connections/scans.h"
-#include "cutover/front.h"
-#include "facts/events/feed.h"
-#include "facts/search/indexes.h"
-#include "mirror/refresher.h"
-#include "planning/planner.h"
-#include "projection/projector.h"
-#include "upkeep/keeper.h"
+#include "server/parts.h"
 
 namespace carbon::testing {
 namespace {
@@ -16,18 +9,10 @@ namespace {
 using OpenApi = CatalogTest;
 
 TEST_F(OpenApi, DescribesExactlyTheRoutesOutsideTheIcebergApi) {
-  api::Monitor monitor;
-  sql::Junction junction(*server, {});
-  planning::Planner planner(*server, {}, nullptr);
-  upkeep::Keeper keeper(*server, junction, {});
-  facts::Feed feed(*server);
-  facts::Indexes indexes(*server, nullptr);
-  connections::Scans scans;
-  mirror::Refresher refresher(*server);
-  cutover::Front front;
-  projection::Projector projector(*server, junction, planner.cache(), {});
-  const api::Service service{*server, junction,  planner, keeper,    feed,   indexes,
-                             scans,   refresher, front,   projector, monitor};
+  catalog::Catalog bare{{}, db, clock, master_keys, store};
+  server::Parts parts(bare, {}, {});
+  const api::Service service{bare,          parts.statements, parts.planner, parts.maintainer, parts.feed,
+                             parts.indexes, parts.scans,      parts.front,   parts.projector,  parts.monitor};
   http::Router router;
   api::add_routes(router, service);
   std::set<std::string> served;

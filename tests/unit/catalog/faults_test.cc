@@ -1,11 +1,11 @@
 #include <latch>
 #include <thread>
 
-#include "catalog/expiry.h"
+#include "admin/grants.h"
 #include "catalog/fixture.h"
-#include "catalog/grants.h"
-#include "catalog/keys.h"
-#include "catalog/lifecycle.h"
+#include "tables/expiry.h"
+#include "tables/keys.h"
+#include "tables/lifecycle.h"
 
 namespace carbon::testing {
 namespace {
@@ -29,7 +29,7 @@ TEST_F(Faults, PointerLedgerAndFactsAreStoredTogetherOrNotAtAll) {
 TEST_F(Faults, UpdatingATenantDoesNotReadItsTables) {
   db.failing_sql = "FROM tables";
   EXPECT_EQ(must(update_tenant(admin(), {.engine = "spark"}))->engine, "spark");
-  EXPECT_TRUE(fails(load_state(*must(db.begin(database::Mode::write)), admin().tenant().id, nullptr),
+  EXPECT_TRUE(fails(load_state(server->registry, *must(db.begin(database::Mode::write)), admin().tenant().id, nullptr),
                     ErrorKind::unavailable, "The disk failed"));
 }
 
@@ -173,12 +173,19 @@ TEST_F(Races, APurgeThatIsPausedOnItsWayDeletesNothingMore) {
     const Context platform = must(admin().step_out());
     must(update_platform_settings(platform, must(json::Fields::of(parsed(fields), "the test"))));
   };
-  db.before_next_write = [&] { set_paused(R"({"paused": true})"); };
-  EXPECT_TRUE(fails(expire_tables(*server), ErrorKind::unavailable, "was paused"));
+  std::function<void()> before_the_purge;
+  const auto purge = [&] {
+    const jobs::LeasePtr lease = must(server->jobs.hold({admin().tenant().id, "purge", table->id.hex()}));
+    db.before_next_write = std::exchange(before_the_purge, nullptr);
+    const Result<jobs::Next> outcome = lease->kind.run(*lease);
+    must(server->jobs.finish(*lease, outcome));
+    return outcome;
+  };
+  before_the_purge = [&] { set_paused(R"({"paused": true})"); };
+  EXPECT_TRUE(fails(purge(), ErrorKind::unavailable, "was paused"));
   EXPECT_EQ(files_in_store(), 1);
   set_paused(R"({"paused": false})");
-  clock.advance_ms(3'600'000);
-  must(expire_tables(*server));
+  must(purge());
   EXPECT_EQ(files_in_store(), 0);
 }
 

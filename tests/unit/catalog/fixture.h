@@ -2,16 +2,17 @@
 
 #include <functional>
 
-#include "catalog/authentication.h"
-#include "catalog/commit.h"
-#include "catalog/create.h"
-#include "catalog/namespaces.h"
-#include "catalog/platform.h"
-#include "catalog/tenants.h"
+#include "admin/platform.h"
+#include "admin/tenants.h"
+#include "auth/authentication.h"
 #include "database/migrations.h"
 #include "database/sqlite.h"
 #include "storage/builtin_store.h"
 #include "support.h"
+#include "tables/commit.h"
+#include "tables/core.h"
+#include "tables/create.h"
+#include "tables/namespaces.h"
 
 namespace carbon::testing {
 
@@ -93,7 +94,9 @@ class CatalogTest : public ::testing::Test {
 
   /// Another process's view of the same database and store.
   std::unique_ptr<catalog::Catalog> start(const catalog::Options& options = {}) {
-    return std::make_unique<catalog::Catalog>(options, db, clock, master_keys, store);
+    auto made = std::make_unique<catalog::Catalog>(options, db, clock, master_keys, store);
+    catalog::add_core(*made);
+    return made;
   }
 
   static catalog::Context as(catalog::Catalog& on, std::string_view client_id, std::string_view client_secret) {

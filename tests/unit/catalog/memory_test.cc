@@ -1,4 +1,4 @@
-#include "catalog/memory.h"
+#include "state/memory.h"
 
 #include "support.h"
 
@@ -22,7 +22,7 @@ Instant tick() {
 }
 
 TEST(Memory, ServesOnlyRequestsThatArrivedBeforeItWasLastConfirmed) {
-  catalog::Known known;
+  catalog::TenantMemory known;
   const StatePtr state = state_at(1);
   const Instant earlier = tick();
   known.offer(state, tick());
@@ -36,7 +36,7 @@ TEST(Memory, ServesOnlyRequestsThatArrivedBeforeItWasLastConfirmed) {
 }
 
 TEST(Memory, ASlowReadDoesNotUndoACommitButALaterOneShowsARewind) {
-  catalog::Known known;
+  catalog::TenantMemory known;
   const StatePtr committed = state_at(5);
   const Instant committing = tick();
   const Instant reading = tick();
@@ -51,7 +51,7 @@ TEST(Memory, ASlowReadDoesNotUndoACommitButALaterOneShowsARewind) {
 }
 
 TEST(Memory, AfterAnUnknownOutcomeOnlyAReadUnderTheLockIsBelieved) {
-  catalog::Known known;
+  catalog::TenantMemory known;
   const StatePtr state = state_at(1);
   known.offer(state, tick());
   known.doubt();

@@ -1,4 +1,4 @@
-#include "catalog/sessions.h"
+#include "auth/sessions.h"
 
 #include "base/jwt.h"
 #include "catalog/fixture.h"

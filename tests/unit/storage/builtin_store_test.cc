@@ -35,7 +35,7 @@ class Store : public ::testing::Test {
 
   UploadName begin_upload(std::string_view name) const { return {key(name), must(store->uploads().create(key(name)))}; }
   Part add_part(const UploadName& upload, int number, std::string_view data) const {
-    Draft draft = must(store->drafts().begin());
+    PendingFile draft = must(store->pending_files().begin());
     must(draft.append(data));
     Part part{number, must(draft.seal(to_hex(crypto::sha256(data).substr(0, 16))))};
     must(store->uploads().add_part(upload, number, draft));
@@ -71,13 +71,13 @@ TEST_F(Store, KeepsAnObjectAsAPlainFile) {
   EXPECT_TRUE(fails(store->get(url("t/other"), 4), ErrorKind::not_found, "t/other"));
   EXPECT_TRUE(must(store->exists(url("t/a b+%=*é"))));
   EXPECT_FALSE(must(store->exists(url("t"))));
-  EXPECT_EQ(count("drafts"), 0);
+  EXPECT_EQ(count("pending_files"), 0);
 }
 
 TEST_F(Store, RefusesWhatIsNotAFileOfItsBucket) {
   for (const std::string& file :
-       {url(""), url("t/"), url("/t"), url("t//f"), url("../drafts/f"), url("t/./f"), url(std::string("t\0f", 3)),
-        url("\xFF"), std::string("s3://lakehouse2/f"), std::string("/t/f")}) {
+       {url(""), url("t/"), url("/t"), url("t//f"), url("../pending_files/f"), url("t/./f"),
+        url(std::string("t\0f", 3)), url("\xFF"), std::string("s3://lakehouse2/f"), std::string("/t/f")}) {
     EXPECT_TRUE(fails(store->put(file, "x"), ErrorKind::bad_request, "")) << file;
     EXPECT_TRUE(fails(store->remove_all(file, nullptr), ErrorKind::bad_request, "")) << file;
     EXPECT_TRUE(fails(store->mint_key({.locations = {file}}), ErrorKind::bad_request, "")) << file;
@@ -92,7 +92,7 @@ TEST_F(Store, RefusesAFileAndAFolderOfOneName) {
   EXPECT_TRUE(fails(store->put(url("t"), "x"), ErrorKind::unprocessable, "both a file and a folder"));
   EXPECT_TRUE(fails(store->put(url("t/f/g"), "x"), ErrorKind::unprocessable, "both a file and a folder"));
   EXPECT_EQ(read("t/f"), "kept");
-  EXPECT_EQ(count("drafts"), 0);
+  EXPECT_EQ(count("pending_files"), 0);
 }
 
 TEST_F(Store, KeepsItsPathOutOfErrors) {
@@ -178,7 +178,7 @@ TEST_F(Store, CompletesAnUploadAfterARestartAndOnlyForItsOwnKey) {
   EXPECT_TRUE(fails(uploads.complete(upload, {.parts = {{2, "x"}}}), ErrorKind::bad_request, "not uploaded"));
   const std::string etag = must(uploads.complete(upload, completion));
   EXPECT_EQ(read("t/f"), "one two");
-  EXPECT_EQ(count("uploads") + count("drafts"), 0);
+  EXPECT_EQ(count("uploads") + count("pending_files"), 0);
   EXPECT_EQ(must(uploads.complete(upload, completion)), etag);
   must(store->put(url("t/f"), "newer"));
   EXPECT_TRUE(fails(uploads.complete(upload, completion), ErrorKind::not_found, "no upload"));
@@ -196,13 +196,13 @@ TEST_F(Store, ExpiresOnlyTheUploadsThatAreIdle) {
   store->expire_uploads();
   EXPECT_TRUE(fails(store->uploads().renew(idle), ErrorKind::not_found, "expired"));
   EXPECT_TRUE(store->uploads().renew(busy));
-  EXPECT_EQ(count("drafts"), 0);
+  EXPECT_EQ(count("pending_files"), 0);
 }
 
 TEST_F(Store, ExpiresOnlyTheDraftsThatAreIdle) {
-  const Draft idle = must(store->drafts().begin());
-  Draft busy = must(store->drafts().begin());
-  clock.advance_ms(Drafts::max_idle_ms + 1000);
+  const PendingFile idle = must(store->pending_files().begin());
+  PendingFile busy = must(store->pending_files().begin());
+  clock.advance_ms(PendingFiles::max_idle_ms + 1000);
   must(busy.append("x"));
   store->expire_uploads();
   EXPECT_FALSE(fs::exists(idle.path()));
@@ -211,11 +211,11 @@ TEST_F(Store, ExpiresOnlyTheDraftsThatAreIdle) {
 
 TEST_F(Store, LeavesHalfTheReserveToCarbonsFilesAndHalfToTheDatabase) {
   restart(1);
-  EXPECT_TRUE(must(store->drafts().begin()).append("x"));
+  EXPECT_TRUE(must(store->pending_files().begin()).append("x"));
   restart(std::numeric_limits<std::uint64_t>::max());
   EXPECT_TRUE(fails(store->put(url("t/metadata.json"), "{}"), ErrorKind::unavailable, "reserved_disk_bytes"));
   restart(std::filesystem::space(folder.path()).available / 2 * 3);
-  EXPECT_TRUE(fails(store->drafts().begin(), ErrorKind::too_large, "reserved_disk_bytes"));
+  EXPECT_TRUE(fails(store->pending_files().begin(), ErrorKind::too_large, "reserved_disk_bytes"));
   EXPECT_TRUE(fails(store->uploads().create(key("t/f")), ErrorKind::too_large, "reserved_disk_bytes"));
   must(store->put(url("t/metadata.json"), "{}"));
   EXPECT_EQ(read("t/metadata.json"), "{}");

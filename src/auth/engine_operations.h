@@ -1,0 +1,82 @@
+#pragma once
+
+#include <map>
+#include <mutex>
+
+#include "base/blocking.h"
+#include "state/draft.h"
+
+namespace carbon::catalog {
+
+/// An engine session's bearer token. By itself it opens nothing: it stands for whoever's statement the session runs.
+struct EngineToken {
+  static EngineToken generate(TenantId tenant);
+  /// Nothing if it is another kind of token.
+  static std::optional<EngineToken> parse(std::string_view text);
+
+  std::string text;
+  TenantId tenant;
+  Uuid session;
+};
+
+struct EngineOperation {
+  identity::Engine engine;
+  OperationId id;
+  identity::Claims claims;
+};
+
+/// Or a view.
+struct LoadedTable {
+  ObjectId id;
+  bool with_key = false;
+  std::optional<std::int64_t> snapshot_id;
+
+  bool operator==(const LoadedTable&) const = default;
+};
+
+/// Which statement each engine session is running. The database decides; memory only spares this process's engines a
+/// read. Safe to share between threads.
+class EngineOperations {
+ public:
+  explicit EngineOperations(database::Database& database) : database_(database) {}
+
+  /// From the draft's commit on, the session's token stands for the operation's caller.
+  static void open(Draft& draft, const EngineOperation& operation);
+  /// From the draft's commit on, nothing more can be changed under the operation.
+  static void close(Draft& draft, OperationId operation);
+  /// Fails with forbidden if the caller is an engine whose operation has been closed.
+  static Result<void> check_open(Draft& draft, const identity::Caller& caller);
+
+  /// Fails with unauthenticated if the session runs nothing.
+  Result<EngineOperation> find(const EngineToken& token, Blocking blocking);
+
+  /// For an open operation of this process's, until forget(). That gives the tables which were noted, in order.
+  void remember(const EngineOperation& operation);
+  std::vector<LoadedTable> forget(const identity::Engine& engine);
+
+  /// For a caller that is an engine. What it has loaded for its statement is known on every replica that it can reach.
+  Result<void> note_table(const identity::Caller& caller, const LoadedTable& table, Blocking blocking);
+  Result<std::vector<LoadedTable>> loaded_by(Draft& draft, const identity::Caller& caller);
+  /// Engines do not pass on the words of a 503. These keep why a table is not ready, until it has been loaded after
+  /// all.
+  void note_delay(const identity::Engine& engine, ObjectId table, const std::string& reason);
+  std::optional<std::string> delay_of(const identity::Engine& engine);
+  /// What forget() cannot give, because other replicas have served it.
+  Result<std::vector<ObjectId>> loaded_elsewhere(const EngineOperation& operation);
+
+ private:
+  /// DuckDB calls the process that started it.
+  bool roams(const identity::Engine& engine) const { return database_.is_shared() && engine.name != "duckdb"; }
+
+  struct Local {
+    EngineOperation operation;
+    std::vector<LoadedTable> tables;
+    std::map<ObjectId, std::string> delays;
+  };
+
+  database::Database& database_;
+  std::mutex mutex_;
+  std::map<Uuid, Local> local_;  ///< by session
+};
+
+}  // namespace carbon::catalog

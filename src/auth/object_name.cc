@@ -1,0 +1,62 @@
+#include "auth/object_name.h"
+
+namespace carbon::catalog {
+
+ObjectName ObjectName::foreign(const Path& coordinate) {
+  ObjectName name{.connection = coordinate.front()};
+  if (coordinate.size() > 1) name.space = {coordinate[1]};
+  if (coordinate.size() > 2) name.table = coordinate[2];
+  return name;
+}
+
+Path ObjectName::coordinate() const {
+  Path path{connection.value()};
+  path.append_range(space);
+  if (table) path.push_back(*table);
+  return path;
+}
+
+json::Object ObjectName::to_json() const {
+  if (registered) return {{registered_kind, registered->text()}};
+  json::Object on;
+  if (connection) on["connection"] = *connection;
+  if (!space.empty()) on["namespace"] = json::to_array(space);
+  if (table) on["table"] = *table;
+  return on;
+}
+
+Result<access::Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed) {
+  if (name.registered) {
+    CARBON_TRY(view.find_registered(name.registered_kind, *name.registered, needed));
+    return view.state().target(*name.registered);
+  }
+  if (name.connection) return view.find_foreign(name.coordinate(), needed).transform(&Foreign::target);
+  if (const auto id = name.table.and_then(tenancy::parse_table_id); id && view.state().foreign(*id)) {
+    const Result<ForeignPtr> found = view.find_foreign(view.state().coordinate_of(*id), needed);
+    // The refusal of a hidden one would have its name.
+    if (found || failed_with(found, ErrorKind::forbidden)) return found.transform(&Foreign::target);
+  }
+  if (name.table) {
+    CARBON_ASSIGN(const View::Found found, view.find_table(std::nullopt, {name.space, *name.table}, needed));
+    return found.table->target();
+  }
+  if (!name.space.empty()) return view.find_namespace(name.space, needed).transform(&Namespace::target);
+  CARBON_TRY(view.require_on_tenant(needed));
+  return access::Target{};
+}
+
+ObjectName object_name(const View& view, ObjectId id) {
+  if (const RegisteredPtr other = view.state().registered(id))
+    return {.registered = id, .registered_kind = std::string(other->kind->name)};
+  if (view.state().foreign(id)) return ObjectName::foreign(view.state().coordinate_of(id));
+  const TablePtr table = view.state().table(id);
+  if (!table) return {.space = view.state().path_of(id)};
+  return {.space = view.name_of(*table).space, .table = table->name};
+}
+
+bool is_dropped(const State& state, ObjectId id) {
+  const TablePtr table = state.table(id);
+  return table && table->drop;
+}
+
+}  // namespace carbon::catalog

@@ -1,0 +1,28 @@
+#pragma once
+
+#include "auth/view.h"
+
+namespace carbon::catalog {
+
+/// The tenant if both are empty, else a namespace, or a table or view. With an id as `table`, `space` may be empty.
+struct ObjectName {
+  Path space;
+  std::optional<std::string> table;
+  /// If set, it is that connection; or `space` is a schema there, and `table` a table in that.
+  std::optional<std::string> connection;
+
+  /// If set, it is the registered object with that id, of the kind `registered_kind`.
+  std::optional<ObjectId> registered;
+  std::string registered_kind;
+
+  static ObjectName foreign(const Path& coordinate);
+  Path coordinate() const;
+  json::Object to_json() const;
+};
+
+Result<access::Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed);
+ObjectName object_name(const View& view, ObjectId id);
+/// Whether it is a table or view that has been dropped. Its name is then the one that it had, and may be another's.
+bool is_dropped(const State& state, ObjectId id);
+
+}  // namespace carbon::catalog

@@ -1,0 +1,129 @@
+#include "auth/restrictions.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "auth/acting.h"
+#include "auth/object_name.h"
+
+namespace carbon::catalog {
+namespace {
+
+access::Reader reader_of(const State& state, const access::Holder& holder, std::string_view name) {
+  access::Reader reader{std::string(name)};
+  const SubjectPtr self = state.subject(holder.subject);
+  if (self && self->type == identity::SubjectType::principal) reader = {self->name, {}, self->attributes};
+  for (const std::span<const SubjectId> ids : {state.memberships(holder.subject), std::span(holder.groups)}) {
+    for (const SubjectId id : ids) {
+      if (const SubjectPtr group = state.subject(id); group && group->type == identity::SubjectType::group)
+        reader.groups.push_back(group->name);
+    }
+  }
+  return reader;
+}
+
+Result<access::Restriction> restrict_both(const State& state, const access::Actor& actor, std::string_view name,
+                                          std::string_view person, ObjectId table) {
+  access::Restriction restriction;
+  const auto add = [&](const access::Holder& holder, std::string_view known_as) -> Result<void> {
+    const access::Reader reader = reader_of(state, holder, known_as);
+    for (const access::Binding& binding : access::restricting(state, holder, table)) {
+      CARBON_TRY(check_complete(state, *binding.policy));
+      CARBON_TRY(restriction.add(binding, reader));
+    }
+    return {};
+  };
+  CARBON_TRY(add(actor.self, name));
+  if (actor.acting_for) CARBON_TRY(add(*actor.acting_for, person));
+  return restriction;
+}
+
+}  // namespace
+
+Result<access::Restriction> restriction_of(const State& state, const access::Actor& actor, std::string_view name,
+                                           ObjectId table) {
+  return restrict_both(state, actor, name, name, table);
+}
+
+Result<access::Restriction> restriction_of(const View& view, ObjectId table) {
+  CARBON_TRY(check_groups_are_known(view, table));
+  const identity::Caller& caller = view.context().caller();
+  return restrict_both(view.state(), view.actor(), caller.name, caller.acting_for().value_or(""), table);
+}
+
+Result<void> check_complete(const State& state, const access::Policy& policy) {
+  if (!policy.missing_columns.empty()) {
+    return forbidden(
+        "The table is shut until an access manager changes or deletes the policy {}. That came from the table that had "
+        "this name before, and names columns that this one lacked: {}",
+        policy.title(), fmt::join(std::views::values(policy.missing_columns), ", "));
+  }
+  for (const std::string& group : policy.groups()) {
+    // Behind NOT, a group without members would open the table to all.
+    if (!state.subject_named(identity::SubjectType::group, group))
+      return forbidden("The policy {} names the group {}, which does not exist", policy.title(), group);
+  }
+  return {};
+}
+
+Result<void> check_unnamed(const View& view, const identity::Subject& subject) {
+  for (const access::PolicyPtr& policy : view.state().policies()) {
+    const bool is_group = subject.type == identity::SubjectType::group;
+    if (is_group ? !policy->groups().contains(subject.name) : !std::ranges::contains(policy->except_roles, subject.id))
+      continue;
+    return not_empty("The {} {} cannot be deleted: the policy {}{} names it. Change or delete that first",
+                     identity::subject_types[subject.type], subject.name, policy->title(),
+                     is_dropped(view.state(), policy->object) ? ", of a table in the trash," : "");
+  }
+  return {};
+}
+
+bool is_restricted_anywhere(const View& view) {
+  const access::Actor& actor = view.actor();
+  return !std::ranges::all_of(view.state().policies(), [&](const access::PolicyPtr& policy) {
+    return is_exempt_from(view.state(), actor.self, *policy) &&
+           is_exempt_from(view.state(), actor.acting_for.value_or(actor.self), *policy);
+  });
+}
+
+std::string restriction_key(const View& view, ObjectId table) {
+  if (!view.is_restricted(table)) return "";
+  return restriction_of(view, table).transform(&access::Restriction::key).value_or("denied");
+}
+
+SubstitutePtr own_substitute(const View& view, ObjectId table) {
+  return view.context().catalog().resolver->find(view.state(), table, restriction_key(view, table));
+}
+
+Facts facts_for(const View& view, const Table& table) {
+  if (!view.is_restricted(table.id)) return table.facts;
+  const SubstitutePtr substitute = own_substitute(view, table.id);
+  Facts facts = substitute && substitute->basis == Basis::of(table) ? substitute->shown->facts : Facts();
+  facts.schema_id = table.facts.schema_id;
+  facts.last_commit_ms = table.facts.last_commit_ms;
+  facts.written_ms = table.facts.written_ms;
+  facts.written_by = table.facts.written_by;
+  return facts;
+}
+
+bool sheds_policy(const State& state, ObjectId table, std::span<const access::Binding> before) {
+  const std::vector<access::Binding> now = state.policies_on(table);
+  return std::ranges::any_of(before, [&](const access::Binding& each) { return !std::ranges::contains(now, each); });
+}
+
+Result<MetadataPtr> Readable::metadata(const Context& context) const {
+  return context.catalog().metadata.get(context.tenant().id, substitute ? substitute->id : table->id, *table,
+                                        context.blocking());
+}
+
+Result<Readable> readable(const View& view, const View::Found& found) {
+  if (!found.withheld) return Readable{found.table, found.held};
+  Result<SubstitutePtr> substitute = view.context().catalog().resolver->resolve(view, found.table);
+  if (failed_with(substitute, ErrorKind::forbidden)) view.context().note_refusal(found.table->target(), std::nullopt);
+  if (!substitute) return Failure(substitute.error());
+  return Readable{(*substitute)->shown, *found.withheld & access::PrivilegeSet{Privilege::table_read_data},
+                  *substitute};
+}
+
+}  // namespace carbon::catalog

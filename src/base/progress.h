@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string_view>
+
+namespace carbon {
+
+/// On a terminal, keeps one line of standard error up to date with how far long work is. An empty text clears it.
+void show_progress(std::string_view text);
+
+}  // namespace carbon

@@ -1,1 +1,0 @@
-carbon_library(catalog iceberg identity ledger storage)

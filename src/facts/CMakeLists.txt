@@ -1,1 +1,0 @@
-carbon_library(facts planning sql)

@@ -1,0 +1,1 @@
+carbon_library(lineage tables)

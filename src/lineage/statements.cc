@@ -1,0 +1,61 @@
+#include "lineage/statements.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "lineage/edges.h"
+
+namespace carbon::lineage {
+namespace {
+
+/// Whether it may read another snapshot than the current one, which a load does not show. It errs towards yes.
+bool may_travel(std::string_view statement) {
+  std::string words;
+  for (const char c : to_lower(statement)) {
+    if (is_ascii_alnum(c) || c == '_') {
+      words += c;
+    } else if (!words.ends_with(' ')) {
+      words += ' ';
+    }
+  }
+  constexpr auto signs = std::to_array<std::string_view>(
+      {" as of ", " at version ", " at timestamp ", " branch_", " tag_", " snapshot_id_", " at_timestamp_"});
+  return std::ranges::any_of(signs, [&](std::string_view sign) { return words.contains(sign); });
+}
+
+}  // namespace
+
+Result<void> record_statement_inputs(catalog::Change& change, const catalog::TablePtr& before,
+                                     const catalog::Table& after, const ledger::Entry& entry) {
+  const identity::Caller& caller = change.context().caller();
+  const bool is_made = !before || entry.snapshot_id || after.kind == catalog::Kind::view;
+  if (!caller.engine || !is_made || after.stage != catalog::Stage::live) return {};
+  CARBON_ASSIGN(const auto loaded, change.context().catalog().engine_operations.loaded_by(change.draft(), caller));
+  std::map<ObjectId, std::optional<std::int64_t>> snapshots;
+  for (const catalog::LoadedTable& table : loaded) {
+    if (table.id == after.id) continue;
+    // It moved between two loads, so which the engine read is not known.
+    if (auto& known = snapshots.emplace(table.id, table.snapshot_id).first->second; known != table.snapshot_id) {
+      known.reset();
+    }
+  }
+  if (snapshots.empty()) return {};
+
+  const database::Statement select{"SELECT statement FROM statements WHERE tenant_id = $1 AND id = $2",
+                                   {change.draft().tenant(), caller.operation}};
+  CARBON_ASSIGN(const database::Rows text, change.draft().transaction().run(select));
+  const auto is_view = [&](const catalog::LoadedTable& table) {
+    const catalog::TablePtr found = change.state().table(table.id);
+    return found && found->kind == catalog::Kind::view;
+  };
+  const bool travels = may_travel(text.at(0)[0].text()) || std::ranges::any_of(loaded, is_view);
+  Flow flow{.target = {after.id_text(), entry.snapshot_id}, .known_by = "sql", .run = caller.operation.text()};
+  for (const auto& [id, snapshot_id] : snapshots) {
+    flow.sources.push_back({tenancy::table_id_text(id), travels ? std::nullopt : snapshot_id});
+  }
+  store_flow(change.draft(), caller, flow);
+  return {};
+}
+
+}  // namespace carbon::lineage

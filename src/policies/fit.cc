@@ -1,0 +1,110 @@
+#include "policies/fit.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "iceberg/scan/expression_json.h"
+
+namespace carbon::policies {
+namespace {
+
+using access::Mask;
+using iceberg::TypeKind;
+
+Result<const iceberg::SchemaIndex::Column*> column_with(std::int32_t field_id, const iceberg::SchemaIndex& schema) {
+  const auto* column = schema.find(field_id);
+  if (column == nullptr) return bad_request("Its column with the field id {} has been dropped", field_id);
+  if (column->in_collection) return bad_request("The column {} is inside a list or a map", column->full_name());
+  return column;
+}
+
+bool is_opaque(TypeKind kind) {
+  return kind == TypeKind::variant || kind == TypeKind::geometry || kind == TypeKind::geography ||
+         kind == TypeKind::unknown;
+}
+
+bool has_fixed_value(const iceberg::Type& type) {
+  if (type.kind != TypeKind::structure) return !is_opaque(type.kind);
+  return std::ranges::all_of(type.fields, has_fixed_value, &iceberg::Field::type);
+}
+
+bool takes(const iceberg::Type& type, Mask mask) {
+  const TypeKind kind = type.kind;
+  switch (mask) {
+    case Mask::month:
+    case Mask::year: return kind == TypeKind::date || iceberg::units_per_day(kind) != 0;
+    case Mask::sha_256:
+      return kind == TypeKind::string || kind == TypeKind::int32 || kind == TypeKind::int64 || kind == TypeKind::binary;
+    case Mask::fixed_value: return has_fixed_value(type);
+    case Mask::null: return true;
+    default: return kind == TypeKind::string;
+  }
+}
+
+Result<void> check_leaf(const access::Condition& leaf, const iceberg::SchemaIndex& schema) {
+  CARBON_ASSIGN(const auto* column, column_with(leaf.field_id, schema));
+  const iceberg::Type& type = column->field->type;
+  if (leaf.test >= access::Test::lt && (type.is_nested() || is_opaque(type.kind)))
+    return bad_request("The column {} is a {}, which cannot be compared", column->full_name(), name_of(type));
+  CARBON_TRY(parse_filter(to_json(leaf), schema, iceberg::LetterCase::matters));
+  return {};
+}
+
+}  // namespace
+
+std::optional<access::Mask> mask_over(const iceberg::SchemaIndex::Column* column,
+                                      const access::Restriction& restriction) {
+  std::optional<access::Mask> outermost;
+  for (; column != nullptr; column = column->parent) {
+    if (const auto found = restriction.masks.find(column->field->id); found != restriction.masks.end())
+      outermost = found->second.mask;
+  }
+  return outermost;
+}
+
+Result<void> check_fit(const access::Condition& filter, const iceberg::SchemaIndex& schema) {
+  CARBON_TRY(filter.map([&](access::Condition leaf) -> Result<access::Condition> {
+    if (leaf.test == access::Test::member_of) return leaf;
+    const auto is_variable = [](const auto& each) { return each.source != access::Operand::Source::literal; };
+    if (std::erase_if(leaf.operands, is_variable) > 0) {
+      const bool tests_text = leaf.test >= access::Test::starts_with;
+      tests_text ? leaf.operands.push_back(access::Operand::literal("")) : void(leaf.test = access::Test::in);
+    }
+    CARBON_TRY(check_leaf(leaf, schema));
+    return leaf;
+  }));
+  return {};
+}
+
+Result<void> check_fit(std::int32_t field_id, Mask mask, const iceberg::SchemaIndex& schema) {
+  CARBON_ASSIGN(const auto* column, column_with(field_id, schema));
+  if (!takes(column->field->type, mask)) {
+    return bad_request("The mask {} is not for {}, which is a {}", access::mask_names[mask], column->full_name(),
+                       name_of(column->field->type));
+  }
+  if (mask == Mask::null && column->field->required)
+    return bad_request("The column {} is required, so it cannot be null; use mask-to-fixed-value", column->full_name());
+  return {};
+}
+
+Result<void> check_fit(const access::Restriction& restriction, const iceberg::SchemaIndex& schema) {
+  std::set<std::pair<const void*, std::string>> names;
+  for (const auto& column : schema.columns()) {
+    if (!names.emplace(column.parent, to_lower(column.field->name)).second)
+      return bad_request("Engines cannot tell the column {} from another in another letter case", column.full_name());
+  }
+  for (const auto& [field, masked] : restriction.masks) {
+    if (!masked.by_tag || schema.find(field) != nullptr) CARBON_TRY(check_fit(field, masked.mask, schema));
+  }
+  return check_fit(restriction.filter, schema);
+}
+
+access::NameOfField names_in(const iceberg::SchemaIndex& schema) {
+  return [&schema](std::int32_t id) {
+    const auto* column = schema.find(id);
+    return column != nullptr ? std::optional(column->full_name()) : std::nullopt;
+  };
+}
+
+}  // namespace carbon::policies

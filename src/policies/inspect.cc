@@ -1,0 +1,133 @@
+#include "policies/inspect.h"
+
+#include "admin/grants.h"
+#include "base/text.h"
+#include "policies/build_requests.h"
+#include "policies/fit.h"
+#include "policies/policy_json.h"
+#include "sql/composer.h"
+
+namespace carbon::policies {
+namespace {
+
+using access::Privilege;
+
+std::string_view state_of(const BuildRequest& asked, const std::optional<jobs::Job>& build, const ProjectionPtr& made,
+                          const catalog::Table& table) {
+  if (made && made->basis == catalog::Basis::of(table)) return "ready";
+  if (build && build->state == jobs::State::running) return "building";
+  if (asked.fault) return "failed";
+  return build ? "waiting" : "stale";
+}
+
+Result<json::Object> describe_request(const catalog::View& view, const catalog::Table& table,
+                                      const BuildRequest& asked) {
+  const catalog::Context& context = view.context();
+  const ProjectionPtr made = projections().named(view.state(), table.id, asked.key.digest);
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, table));
+  const database::Statement select{"SELECT bytes FROM projection_places WHERE tenant_id = $1 AND id = $2",
+                                   {context.tenant().id, made ? made->id : ObjectId{}}};
+  CARBON_ASSIGN(const database::Rows size, context.catalog().database.read(select));
+  CARBON_ASSIGN(const auto build, find_build_job(context.catalog().database, asked.key));
+  const catalog::Facts facts = made ? made->shown->facts : catalog::Facts();
+  // Another's rows are counted, and an engine's words quoted, only for one who could read them.
+  const bool sees_all = view.decide(table.target()).held.has(Privilege::table_read_data);
+  const auto words_of = [&](const Fault& fault) { return sees_all ? fault.cause : fault.shown; };
+  json::Object out = describe(access::Restriction::in(asked.restriction), names_in(columns.index));
+  const json::Object name = view.name_of(table).to_json();
+  out.insert(name.begin(), name.end());
+  out.insert({{"table_id", table.id_text()},
+              {"key", asked.key.digest},
+              {"state", state_of(asked, build, made, table)},
+              {"error", json::nullable(asked.fault.transform(words_of))},
+              {"location", json::unless_empty(made ? made->shown->location : "")},
+              {"rows", json::nullable(sees_all ? facts.rows : std::nullopt)},
+              {"bytes", size.empty() || !sees_all ? json::Value() : size[0][0].integer()},
+              {"source_snapshot_id", json::exact(made ? made->basis.snapshot_id : std::nullopt)},
+              {"built_at", json::unless_empty(made ? iso_time(facts.last_commit_ms) : "")},
+              {"build_ms", made ? json::Value(made->build_ms) : json::Value()},
+              {"used_at", iso_time(asked.used_ms)}});
+  return out;
+}
+
+/// Fails with forbidden, or with bad_request, if the principal would be refused.
+Result<access::Restriction> restriction_for(const catalog::State& state, const identity::Subject& principal,
+                                            const catalog::Table& table, const catalog::Columns& columns) {
+  const access::Actor actor{{principal.id}};
+  if (principal.disabled) return forbidden("{} is disabled", principal.name);
+  if (!catalog::shown_as_held(access::decide(state, actor, table.target())).has(Privilege::table_read_data))
+    return forbidden("{} has no TABLE_READ_DATA on the table", principal.name);
+  CARBON_ASSIGN(access::Restriction restriction, catalog::restriction_of(state, actor, principal.name, table.id));
+  CARBON_TRY(check_fit(restriction, columns.index));
+  return restriction;
+}
+
+}  // namespace
+
+Result<catalog::Page<json::Object>> list_projections(const catalog::Context& context, std::optional<ObjectId> table,
+                                                     const catalog::PageRequest& request) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_TRY(table
+                 ? view.find_table(std::nullopt, *table, Privilege::catalog_manage_access).transform([](const auto&) {})
+                 : view.require_on_tenant(std::nullopt));
+  const std::vector<std::string_view> cursor = split(request.after, ' ');
+  const std::optional<ObjectId> first = request.after.empty() ? table.value_or({}) : ObjectId::parse(cursor.front());
+  if (!first) return catalog::bad_cursor();
+  BuildKey after{context.tenant().id, *first, printable(cursor.back())};
+  for (catalog::Page<json::Object> page(request);;) {
+    CARBON_ASSIGN(const std::vector<BuildRequest> some, requests_after(context.catalog().database, after, 500));
+    if (some.empty()) return page;
+    for (const BuildRequest& asked : some) {
+      after = asked.key;
+      if (table && after.table != *table) return page;
+      const catalog::TablePtr source = view.state().table(after.table);
+      if (!source || !view.decide(source->target()).held.has(Privilege::catalog_manage_access)) continue;
+      CARBON_ASSIGN(json::Object shown, describe_request(view, *source, asked));
+      if (!page.add(std::move(shown), concat(after.table.hex(), " ", after.digest))) return page;
+    }
+  }
+}
+
+Result<void> drop_projections(const catalog::Context& context, ObjectId table) {
+  return context.change([&](catalog::Change& change) -> Result<void> {
+    CARBON_ASSIGN(const auto found, change.find_table(catalog::Kind::table, table, Privilege::catalog_manage_access));
+    change.record(*found, "table.projections-dropped", {});
+    withdraw_all(change.draft(), table, "request");
+    return {};
+  });
+}
+
+Result<Preview> preview(const catalog::Context& context, const catalog::ObjectName& on, const std::string& principal,
+                        std::int64_t rows) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  if (!on.table || on.connection) return bad_request("A preview is of an Iceberg table");
+  if (context.caller().claims.mandate) return forbidden("One who acts for another cannot preview");
+  CARBON_ASSIGN(const auto found, view.find_table(catalog::Kind::table, catalog::TableName{on.space, *on.table},
+                                                  Privilege::catalog_manage_access));
+  CARBON_TRY(view.require_on_tenant(Privilege::catalog_manage_access));
+  CARBON_ASSIGN(const catalog::SubjectPtr person, find_subject(view, {identity::SubjectType::principal, principal}));
+  const catalog::Table& table = *found.table;
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, table));
+  const Result<access::Restriction> restriction = restriction_for(view.state(), *person, table, columns);
+  std::set<std::string> policies;
+  for (const access::Binding& each : access::restricting(view.state(), {person->id}, table.id))
+    policies.insert(each.policy->title());
+  const std::string name = context.tenant().client_id(*person);
+  const char* shown = policies.empty() ? "full" : "restricted";
+  Preview preview{describe(restriction.value_or({}), names_in(columns.index))};
+  preview.verdict.insert({{"principal", name},
+                          {"access", restriction ? shown : "denied"},
+                          {"reason", json::unless_empty(restriction ? "" : restriction.error().message)},
+                          {"policies", json::Array(policies.begin(), policies.end())}});
+  if (!restriction || rows == 0 || !catalog::shown_as_held(view.decide(table.target())).has(Privilege::table_read_data))
+    return preview;
+  identity::Caller caller = context.caller();
+  caller.claims.mandate = std::make_shared<const identity::Mandate>(
+      identity::Identity{context.tenant().id, person->id, person->generation}, name, context.tenant().id, true);
+  const std::string from = sql::Composer(context.tenant().engine).table(context.tenant(), table.id);
+  preview.sample.emplace(context.on_behalf_of(std::move(caller)),
+                         sql::Query{fmt::format("SELECT * FROM {} LIMIT {}", from, rows)});
+  return preview;
+}
+
+}  // namespace carbon::policies

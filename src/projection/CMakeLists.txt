@@ -1,1 +1,0 @@
-carbon_library(projection facts)

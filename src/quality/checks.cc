@@ -1,0 +1,201 @@
+#include "quality/checks.h"
+
+#include <algorithm>
+
+#include "auth/authentication.h"
+#include "base/text.h"
+#include "quality/checker.h"
+#include "quality/tiers.h"
+#include "tables/labels.h"
+
+namespace carbon::quality {
+namespace {
+
+using access::Privilege;
+using catalog::Kind;
+
+constexpr std::size_t max_checks_per_table = 200;
+
+json::Array names_of(const catalog::Columns& columns, std::span<const std::int32_t> ids) {
+  json::Array names;
+  for (const std::int32_t id : ids) {
+    const catalog::Columns::Column* column = columns.index.find(id);
+    names.push_back(json::unless_empty(column != nullptr ? catalog::Columns::title_of(*column) : ""));
+  }
+  return names;
+}
+
+/// An engine's error may quote a value of any table that the statement reads.
+bool may_see_cause(const catalog::View& view, const Check& check) {
+  const auto may_read = [&](ObjectId id) {
+    return view.decide(view.state().target(id)).held.has(Privilege::table_read_data);
+  };
+  if (view.context().caller().id() == check.owner_id || may_read({})) return true;
+  return check.rule.kind != CheckKind::sql && may_read(check.table) &&
+         may_read(check.rule.parent.value_or(check.table));
+}
+
+json::Object verdict_json(const Verdict& verdict, bool with_cause) {
+  return {{"check", verdict.check},
+          {"snapshot_id", json::exact(verdict.snapshot_id)},
+          {"outcome", outcome_names[verdict.outcome]},
+          {"count", json::nullable(verdict.count)},
+          {"settled_by", json::nullable(verdict.settled_by)},
+          {"message", verdict.message},
+          {"cause", with_cause ? json::nullable(verdict.cause) : json::Value()},
+          {"time", iso_time(verdict.time_ms)}};
+}
+
+/// Null if the caller cannot see it.
+Result<json::Value> parent_json(const catalog::View& view, const Rule& rule) {
+  const catalog::TablePtr parent = rule.parent ? view.state().table(*rule.parent) : nullptr;
+  if (!parent || parent->stage != catalog::Stage::live || !view.decide(parent->target()).visible) return nullptr;
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *parent));
+  json::Object out = view.name_of(*parent).to_json();
+  out.insert({{"id", parent->id_text()}, {"columns", names_of(columns, rule.parent_fields)}});
+  return out;
+}
+
+Result<json::Object> check_json(const catalog::View& view, const catalog::Columns& columns, const Check& check) {
+  // Its bounds and values say what the table holds.
+  const Rule rule =
+      !view.is_restricted(check.table) ? check.rule : Rule{.kind = check.rule.kind, .fields = check.rule.fields};
+  const Verdict* current = check.current(view.state(), view.context().catalog().clock.now_ms());
+  const auto fields = rule.kind == CheckKind::sql ? std::span<const std::int32_t>() : rule.fields;
+  CARBON_ASSIGN(const json::Value parent, parent_json(view, rule));
+  return json::Object{{"name", check.name},
+                      {"kind", check_kinds[rule.kind]},
+                      {"columns", names_of(columns, fields)},
+                      {"field_ids", json::Array(fields.begin(), fields.end())},
+                      {"min", json::nullable(rule.min)},
+                      {"max", json::nullable(rule.max)},
+                      {"values", json::to_array(rule.values)},
+                      {"references", parent},
+                      {"max_age_seconds", json::nullable(rule.max_age_seconds)},
+                      {"predicate", json::unless_empty(rule.predicate)},
+                      {"tier", catalog::tier_or_null(check.tier)},
+                      {"owner", check.owner},
+                      {"state", current != nullptr ? outcome_names[current->outcome] : "pending"},
+                      {"verdict", check.latest ? verdict_json(shown_to(view, check.table, &check, *check.latest),
+                                                              may_see_cause(view, check))
+                                               : json::Value()}};
+}
+
+/// As in `not_null_email`, and with a number if that is taken.
+std::string free_name(const Check& check, const catalog::Columns& columns, const database::Rows& taken) {
+  std::string base(check_kinds[check.rule.kind]);
+  for (const std::int32_t id : check.rule.kind == CheckKind::sql ? std::vector<std::int32_t>() : check.rule.fields) {
+    const std::string& column = columns.index.find(id)->field->name;
+    if (base.size() + column.size() < 100 && is_slug(to_lower(column))) base += '_' + column;
+  }
+  std::string name = base;
+  const auto has_it = [&](const database::Row& row) { return row[0].text() == name; };
+  for (int number = 2; std::ranges::any_of(taken, has_it); ++number) name = fmt::format("{}_{}", base, number);
+  return name;
+}
+
+Result<void> find_as_owner(const catalog::View& view, ObjectId table) {
+  CARBON_TRY(view.find_table(Kind::table, table, Privilege::table_write_properties));
+  CARBON_TRY(view.find_table(Kind::table, table, Privilege::table_read_data));
+  return {};
+}
+
+}  // namespace
+
+Result<json::Object> add_check(const catalog::Context& context, ObjectId table, const json::Fields& request) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_TRY(find_as_owner(view, table));
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, *view.state().table(table)));
+  Check check{.table = table, .owner = context.caller().name, .owner_id = context.caller().id()};
+  CARBON_ASSIGN(check.rule, parse_rule(view, columns, request));
+  CARBON_ASSIGN(check.tier, request.value_or<std::string>("tier", "bronze").and_then(catalog::parse_tier));
+  CARBON_ASSIGN(const auto name, request.optional<std::string>("name"));
+  if (name) CARBON_TRY(catalog::check_name("check", *name, context.limits(), "/"));
+
+  CARBON_TRY(context.change([&](catalog::Change& change) -> Result<void> {
+    CARBON_TRY(find_as_owner(change, table));
+    const TenantId tenant = context.tenant().id;
+    database::Transaction& transaction = change.draft().transaction();
+    CARBON_ASSIGN(const database::Rows taken,
+                  transaction.run({"SELECT name FROM checks WHERE tenant_id = $1 AND table_id = $2", {tenant, table}}));
+    check.name = name.value_or(free_name(check, columns, taken));
+    if (std::ranges::contains(taken, check.name, [](const database::Row& row) { return row[0].text(); })) {
+      return already_exists("The table already has a check {}", check.name);
+    }
+    if (taken.size() >= max_checks_per_table)
+      return bad_request("A table can have at most {} checks", max_checks_per_table);
+    const auto tier = check.tier.transform([](catalog::Tier each) { return catalog::tier_names[each]; });
+    change.record(
+        *change.state().table(table), "check.added",
+        {{"check", check.name}, {"kind", check_kinds[check.rule.kind]}, {"tier", catalog::tier_or_null(check.tier)}});
+    change.draft().write(
+        {"INSERT INTO checks (tenant_id, table_id, name, rule, parent_id, tier, owner, owner_id, claims, seq)"
+         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
+         {tenant, table, check.name, rule_text(check.rule), check.rule.parent, tier, check.owner, check.owner_id,
+          catalog::stored_claims(context.caller()), change.state().revision.seq}});
+    queue_now(change, table, Again::no);
+    return {};
+  }));
+  return check_json(view, columns, check);
+}
+
+Result<void> remove_check(const catalog::Context& context, ObjectId table, const std::string& name) {
+  return context.change([&](catalog::Change& change) -> Result<void> {
+    CARBON_TRY(change.find_table(Kind::table, table, Privilege::table_write_properties));
+    const database::Row key{context.tenant().id, table, printable(name)};
+    CARBON_ASSIGN(const database::Rows removed,
+                  change.draft().transaction().run(
+                      {"DELETE FROM checks WHERE tenant_id = $1 AND table_id = $2 AND name = $3 RETURNING name", key}));
+    if (removed.empty()) return not_found("The table has no check {}", name);
+    change.draft().write({"DELETE FROM verdicts WHERE tenant_id = $1 AND table_id = $2 AND check_name = $3", key});
+    change.record(*change.state().table(table), "check.removed", {{"check", name}});
+    return {};
+  });
+}
+
+Result<void> request_checks(const catalog::Context& context, ObjectId table) {
+  return context.change([&](catalog::Change& change) -> Result<void> {
+    CARBON_TRY(change.find_table(Kind::table, table, Privilege::table_write_properties));
+    change.record(*change.state().table(table), "check.requested", {});
+    queue_now(change, table, Again::yes);
+    return {};
+  });
+}
+
+Result<json::Object> quality_of(const catalog::Context& context, ObjectId table) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_ASSIGN(const catalog::TablePtr found, view.find_table(Kind::table, table, std::nullopt));
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, *found));
+  // Before the verdicts, so that a run which is shown as over has left all of its own.
+  CARBON_ASSIGN(const bool is_running, is_queued(context.catalog(), context.tenant().id, table));
+  CARBON_ASSIGN(const std::vector<Check> checks, read_checks(context.catalog().database, context.tenant().id, table));
+  json::Array shown;
+  for (const Check& check : checks) {
+    CARBON_ASSIGN(shown.emplace_back(nullptr), check_json(view, columns, check));
+  }
+  CARBON_ASSIGN(const json::Value tier, standing_of(view, *found, checks));
+  return json::Object{{"snapshot_id", json::exact(found->facts.snapshot_id)},
+                      {"running", is_running},
+                      {"tier", tier},
+                      {"checks", shown}};
+}
+
+Result<catalog::Page<json::Object>> list_verdicts(const catalog::Context& context, ObjectId table,
+                                                  const catalog::PageRequest& request) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  CARBON_TRY(view.find_table(Kind::table, table, std::nullopt));
+  const std::optional<std::int64_t> before = request.after.empty() ? INT64_MAX : parse_integer(request.after);
+  if (!before) return catalog::bad_cursor();
+  database::Database& database = context.catalog().database;
+  CARBON_ASSIGN(const std::vector<Check> checks, read_checks(database, context.tenant().id, table));
+  CARBON_ASSIGN(const auto verdicts, read_verdicts(database, context.tenant().id, table, *before, request.limit + 1));
+  catalog::Page<json::Object> page(request);
+  for (const Verdict& verdict : verdicts) {
+    const auto check = std::ranges::find(checks, verdict.check, &Check::name);
+    const Verdict shown = shown_to(view, table, check != checks.end() ? &*check : nullptr, verdict);
+    page.add(verdict_json(shown, check != checks.end() && may_see_cause(view, *check)), std::to_string(verdict.seq));
+  }
+  return page;
+}
+
+}  // namespace carbon::quality

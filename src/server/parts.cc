@@ -1,0 +1,42 @@
+#include "server/parts.h"
+
+#include "events/dispatcher.h"
+#include "lineage/edges.h"
+#include "lineage/statements.h"
+#include "mirror/refresher.h"
+#include "mirror/store.h"
+#include "ontology/model.h"
+#include "quality/checker.h"
+#include "tables/core.h"
+
+namespace carbon::server {
+
+Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Options sql_options)
+    : catalog(of_catalog),
+      monitor(settings.logged),
+      statements(catalog, std::move(sql_options), mirror::run_refresh_statement),
+      planner(catalog, settings.planning, std::bind_front(&api::Monitor::planned, &monitor)),
+      maintainer(catalog, statements, settings.upkeep),
+      feed(catalog),
+      indexes(catalog, mirror::outlines_in(catalog.database)),
+      front(catalog),
+      projector(catalog, statements, planner.cache(), settings.projection) {
+  catalog::add_core(catalog);
+  events::add_dispatcher(catalog, settings.events);
+  lineage::add_edges(catalog, settings.lineage_seconds);
+  catalog.participants.emplace_back(lineage::record_statement_inputs);
+  quality::add_checker(catalog, statements, planner.cache(), settings.quality);
+  mirror::add_refresher(catalog);
+  ontology::add_model_table(catalog.registry);
+}
+
+void Parts::stop() {
+  feed.stop();
+  projector.stop();
+  catalog.jobs.stop();
+  maintainer.stop();
+  statements.stop();
+  planner.stop();
+}
+
+}  // namespace carbon::server

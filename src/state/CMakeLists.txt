@@ -1,0 +1,1 @@
+carbon_library(state iceberg identity ledger storage)

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "auth/context.h"
+#include "state/page.h"
+
+/// Holds the catalog against its storage, its ledger and the role template. It only reads, and is for operators who
+/// manage tenants.
+namespace carbon::catalog {
+
+struct Finding {
+  enum class Type : std::uint8_t {
+    row_without_bytes,
+    bytes_without_row,
+    outside_paths,
+    snapshot_without_entry,
+    role_differs,
+    deletion_pending,
+    not_looked_at,
+  };
+
+  Type type;
+  std::string object;  ///< a table's id, a place in storage, or empty
+  std::string message;
+};
+
+inline constexpr EnumNames<Finding::Type, 7> finding_types{{"row_without_bytes", "bytes_without_row", "outside_paths",
+                                                            "snapshot_without_entry", "role_differs",
+                                                            "deletion_pending", "not_looked_at"}};
+
+struct Census {
+  std::vector<Finding> findings;
+  std::size_t tables = 0;  ///< looked at, views and the trash included
+  std::optional<std::string> next;
+};
+
+/// One page of a tenant's tables, in whichever namespace. The first page also has what concerns the whole tenant.
+Result<Census> take_census(const Context& context, const PageRequest& request);
+
+/// In the platform: what lies beside the tenants' roots, and belongs to none.
+Result<Census> take_platform_census(const Context& platform);
+
+}  // namespace carbon::catalog
