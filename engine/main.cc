@@ -28,7 +28,7 @@ void close_inherited_files() {
 }
 
 Result<void> report(const Channel& channel, const Error& fault) {
-  return channel.send({{"error", sql::to_json(fault)}});
+  return channel.send({{"error", sql::to_json(fault)}, {"cause", std::to_underlying(fault.cause)}});
 }
 
 Result<void> answer(const Channel& channel, Session& session, const json::Value& message) {
@@ -38,10 +38,16 @@ Result<void> answer(const Channel& channel, Session& session, const json::Value&
   return results.finish();
 }
 
+Result<std::unique_ptr<Session>> make_session(const sql::SessionSetup& setup) {
+  if (setup.engine == "duckdb") return make_duckdb_session(setup);
+  if (setup.engine == "spark") return make_spark_session(setup);
+  return unavailable("This carbon-engine has no engine {}; install the one that came with carbon", setup.engine);
+}
+
 Result<void> serve(const Channel& channel) {
   CARBON_ASSIGN(const Channel::Message first, channel.receive(max_message_bytes));
   const sql::SessionSetup setup = sql::session_setup_in(first.header);
-  CARBON_ASSIGN(auto made, setup.engine == "spark" ? make_spark_session(setup) : make_duckdb_session(setup));
+  CARBON_ASSIGN(auto made, make_session(setup));
   // Never destroyed: the watcher may use it at any time, and is what ends the process.
   Session& session = *made.release();
   std::thread watcher([&] {

@@ -25,7 +25,8 @@ ErrorKind kind_of(std::string_view type, std::string_view message) {
 }  // namespace
 
 void raise(const Error& error) {
-  throw duckdb::Exception({{raised_kind_key, std::to_string(std::to_underlying(error.kind))}},
+  throw duckdb::Exception({{raised_kind_key, std::to_string(std::to_underlying(error.kind))},
+                           {raised_cause_key, std::to_string(std::to_underlying(error.cause))}},
                           duckdb::ExceptionType::INVALID_INPUT, error.message);
 }
 
@@ -36,8 +37,10 @@ PlacedError read_error(const Error& error) {
     const json::Value* found = report->get_object().if_contains(key);
     return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
   };
-  if (const auto raised = parse_integer(field(raised_kind_key)))
-    return {{static_cast<ErrorKind>(*raised), field("exception_message")}, true};
+  if (const auto raised = parse_integer(field(raised_kind_key))) {
+    const auto cause = static_cast<Cause>(parse_integer(field(raised_cause_key)).value_or(0));
+    return {{static_cast<ErrorKind>(*raised), field("exception_message"), cause}, true};
+  }
   const std::string type = field("exception_type");
   std::string message = without_catalog_name(field("exception_message"));
   const ErrorKind kind = kind_of(type, message);

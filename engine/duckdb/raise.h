@@ -6,6 +6,7 @@
 namespace carbon::engine::duck {
 
 inline constexpr const char* raised_kind_key = "carbon_kind";
+inline constexpr const char* raised_cause_key = "carbon_cause";
 
 [[noreturn]] void raise(const Error& error);
 [[noreturn]] inline void raise(const Failure& failure) { raise(failure.error()); }

@@ -69,12 +69,12 @@ Result<storage::StorageKey> TableFiles::current_key() {
 
 Result<void> TableFiles::check_readable() const {
   if (is_readable_) return {};
-  return unprocessable("{}There is no key for {}", sql::refused_read, location_);
+  return Failure(sql::storage_refusal(Cause::read_refused, "There is no key for " + location_));
 }
 
 Result<void> TableFiles::check_writable() const {
   if (is_writable_) return {};
-  return unprocessable("{}There is no key to write to {}", sql::refused_write, location_);
+  return Failure(sql::storage_refusal(Cause::write_refused, "There is no key to write to " + location_));
 }
 
 Result<void> TableFiles::call(Use use, const std::string& path, const Call& with_client) {
@@ -93,9 +93,10 @@ Result<void> TableFiles::call(Use use, const std::string& path, const Call& with
   if (!done && key_in_use.expires_at_ms <= system_clock().now_ms()) done = send();
   if (done) return {};
   const Error& error = done.error();
-  if (storage::is_access_denied(error))
-    return unprocessable("{}{}: {}", use == Use::read ? sql::refused_read : sql::refused_write, printable(path),
-                         error.message);
+  if (error.cause == Cause::access_denied) {
+    const Cause cause = use == Use::read ? Cause::read_refused : Cause::write_refused;
+    return Failure(sql::storage_refusal(cause, concat(printable(path), ": ", error.message)));
+  }
   const bool may_pass = error.kind == ErrorKind::unavailable || error.kind == ErrorKind::too_large;
   return Failure({may_pass ? error.kind : ErrorKind::unprocessable,
                   fmt::format("{} cannot be {}: {}", printable(path), verb, error.message)});

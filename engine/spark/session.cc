@@ -77,11 +77,11 @@ Error explain(Error error) {
   for (const std::string_view start : {"[CARBON_BOX] ", "Forbidden: "}) {
     if (message.starts_with(start)) return {ErrorKind::forbidden, message.substr(start.size())};
   }
-  if (constexpr std::string_view no_key = "[CARBON_NO_KEY] "; message.starts_with(no_key)) {
-    message.replace(0, no_key.size(), sql::refused_write);
-  } else if (!message.starts_with('[') && message.contains("(Service: S3, Status Code: 403")) {
-    message.insert(0, sql::refused_read);
-  } else if (message.starts_with("[TABLE_OR_VIEW_NOT_FOUND]") || message.starts_with("[SCHEMA_NOT_FOUND]")) {
+  if (constexpr std::string_view no_key = "[CARBON_NO_KEY] "; message.starts_with(no_key))
+    return sql::storage_refusal(Cause::write_refused, message.substr(no_key.size()));
+  if (!message.starts_with('[') && message.contains("(Service: S3, Status Code: 403"))
+    return sql::storage_refusal(Cause::read_refused, message);
+  if (message.starts_with("[TABLE_OR_VIEW_NOT_FOUND]") || message.starts_with("[SCHEMA_NOT_FOUND]")) {
     error.kind = ErrorKind::not_found;
   } else if (message.contains("SQLSTATE: 42") || message.starts_with("Malformed request: ")) {
     error.kind = ErrorKind::bad_request;

@@ -1,5 +1,6 @@
 #include "access/condition.h"
 
+#include <algorithm>
 #include <span>
 
 #include "base/text.h"
@@ -53,7 +54,7 @@ Result<Condition> read_leaf(Test test, const json::Fields& fields) {
   if (term == nullptr) term = fields.find(fields.find("left") != nullptr ? "left" : "child");
   if (term == nullptr) return bad_request("A row filter of type {} needs a term", test_names[test]);
   CARBON_TRY(read_term(leaf, *term));
-  if (test < Test::lt) return leaf;
+  if (!leaf.has_operands()) return leaf;
   const char* one = fields.find("right") != nullptr ? "right" : "value";
   CARBON_ASSIGN(const json::Value* given, fields.required<const json::Value*>(leaf.takes_list() ? "values" : one));
   if (is_of_type(*given, "literals") && given->get_object().contains("values")) given = &given->at("values");
@@ -98,14 +99,30 @@ Condition Condition::join(Test test, std::vector<Condition> parts) {
 }
 
 Condition Condition::opposite(Condition condition) {
-  if (condition.test <= Test::never) return constant(condition.test == Test::never);
+  if (condition.is_constant()) return constant(condition.test == Test::never);
   if (condition.test == Test::negation) return std::move(condition.parts.front());
   return {Test::negation, {std::move(condition)}};
 }
 
+bool Condition::has_operands() const {
+  using enum Test;
+  return is_leaf() && !std::ranges::contains(std::array{member_of, is_null, not_null, is_nan, not_nan}, test);
+}
+
+std::optional<Test> test_negated_by(Test test) {
+  switch (test) {
+    case Test::not_null: return Test::is_null;
+    case Test::not_nan: return Test::is_nan;
+    case Test::ne: return Test::eq;
+    case Test::not_in: return Test::in;
+    case Test::not_starts_with: return Test::starts_with;
+    default: return std::nullopt;
+  }
+}
+
 Result<Condition> Condition::map(const std::function<Result<Condition>(Condition)>& change) const {
-  if (test <= Test::never) return *this;
-  if (test >= Test::member_of) return change(*this);
+  if (is_constant()) return *this;
+  if (is_leaf()) return change(*this);
   std::vector<Condition> changed;
   for (const Condition& part : parts) {
     CARBON_ASSIGN(changed.emplace_back(), part.map(change));
@@ -143,17 +160,18 @@ Result<Condition> parse_condition(const json::Value& expression) {
 
 json::Value to_json(const Condition& condition, const NameOfField& name_of) {
   const Test test = condition.test;
-  if (test <= Test::never) return test == Test::always;
-  if (test <= Test::any) return halves_json(test, condition.parts, name_of);
+  if (condition.is_constant()) return test == Test::always;
+  if (condition.is_junction()) return halves_json(test, condition.parts, name_of);
   json::Object out{{"type", test_names[test]}};
   if (test == Test::negation) out["child"] = to_json(condition.parts.front(), name_of);
   if (test == Test::member_of) out["group"] = condition.column;
-  if (test < Test::is_null) return out;
+  if (test == Test::negation || test == Test::member_of) return out;
   const std::optional<std::string> name = name_of ? name_of(condition.field_id) : std::nullopt;
   out["term"] = name ? json::Value(*name) : json::Object{{"type", "reference"}, {"id", condition.field_id}};
   json::Array values;
   for (const Operand& operand : condition.operands) values.push_back(operand_json(operand));
-  if (test >= Test::lt) out[condition.takes_list() ? "values" : "value"] = condition.takes_list() ? values : values[0];
+  if (condition.has_operands())
+    out[condition.takes_list() ? "values" : "value"] = condition.takes_list() ? values : values[0];
   return out;
 }
 

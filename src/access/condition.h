@@ -16,11 +16,11 @@ enum class Test : std::uint8_t {
   any,
   negation,
   member_of,  ///< whether the reader is in a group
-  is_null,    ///< from here on, each tests a column
+  is_null,
   not_null,
   is_nan,
   not_nan,
-  lt,  ///< from here on, each has operands
+  lt,
   lt_eq,
   gt,
   gt_eq,
@@ -30,6 +30,7 @@ enum class Test : std::uint8_t {
   not_in,
   starts_with,
   not_starts_with,
+  contains,  ///< in any letter case. Iceberg has no name for it, so no policy can have it
 };
 inline constexpr EnumNames<Test, 20> test_names{
     {"true", "false", "and", "or",    "not", "member-of", "is-null", "not-null", "is-nan",      "not-nan",
@@ -60,10 +61,27 @@ struct Condition {
   static Condition constant(bool holds) { return {holds ? Test::always : Test::never}; }
   static Condition opposite(Condition condition);
 
+  bool is_constant() const { return test == Test::always || test == Test::never; }
+  bool is_junction() const { return test == Test::all || test == Test::any; }
+  /// It tests a column or a group.
+  bool is_leaf() const { return !is_constant() && !is_junction() && test != Test::negation; }
+  bool has_operands() const;
   bool takes_list() const { return test == Test::in || test == Test::not_in; }
   /// The same with `change(leaf)` in place of each test of a column or a group.
   Result<Condition> map(const std::function<Result<Condition>(Condition)>& change) const;
+
+  bool operator==(const Condition&) const = default;
 };
+
+/// For each leaf that passes whatever another fails, that other: `eq` for `ne`, `is_null` for `not_null`, and so on.
+std::optional<Test> test_negated_by(Test test);
+
+/// Writes a leaf, or with `negated` what holds wherever the leaf does not, nulls included.
+using LeafSql = std::function<Result<std::string>(const Condition& leaf, bool negated)>;
+/// The condition for a WHERE clause in any SQL. Negations are pushed down to the leaves, since SQL's NOT keeps a null.
+Result<std::string> condition_sql(const Condition& condition, const LeafSql& leaf_sql, bool negated = false);
+/// SQL's operator for `lt`, `lt_eq`, `gt`, `gt_eq`, `eq` or `ne`.
+std::string_view sign_of(Test comparison);
 
 /// Gives a column's name, or nothing if only its id is known.
 using NameOfField = std::function<std::optional<std::string>(std::int32_t field_id)>;

@@ -12,7 +12,4 @@ Result<Condition> parse_condition_text(std::string_view sql);
 /// SQL that parse_condition_text() reads back with the same meaning.
 std::string condition_text(const Condition& condition, const NameOfField& name_of);
 
-/// For one from `lt` to `eq`.
-std::string_view sign_of(Test comparison);
-
 }  // namespace carbon::access

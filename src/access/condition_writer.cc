@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 
 #include "access/condition_text.h"
 #include "base/text.h"
@@ -31,9 +32,7 @@ std::string column_text(const Condition& leaf, const NameOfField& name_of) {
   return std::ranges::all_of(split(name, '.'), is_plain) ? name : in_quotes(name, "\"");
 }
 
-bool passes_null(Test test) {
-  return test == Test::ne || test == Test::not_in || test == Test::not_nan || test == Test::not_starts_with;
-}
+bool passes_null(Test test) { return test != Test::not_null && test_negated_by(test); }
 
 /// With `without_null`, one that passes_null() is written in SQL's usual way, which does not.
 std::string leaf_text(const Condition& leaf, const NameOfField& name_of, bool without_null) {
@@ -62,18 +61,30 @@ std::string leaf_text(const Condition& leaf, const NameOfField& name_of, bool wi
 }  // namespace
 
 std::string_view sign_of(Test comparison) {
-  constexpr std::array signs{"<", "<=", ">", ">=", "="};
-  return signs.at(std::to_underlying(comparison) - std::to_underlying(Test::lt));
+  static const std::map<Test, std::string_view> signs{{Test::lt, "<"},     {Test::lt_eq, "<="}, {Test::gt, ">"},
+                                                      {Test::gt_eq, ">="}, {Test::eq, "="},     {Test::ne, "<>"}};
+  return signs.at(comparison);
+}
+
+Result<std::string> condition_sql(const Condition& condition, const LeafSql& leaf_sql, bool negated) {
+  if (condition.is_leaf()) return leaf_sql(condition, negated);
+  if (condition.is_constant()) return (condition.test == Test::always) != negated ? "true" : "false";
+  if (condition.test == Test::negation) return condition_sql(condition.parts.front(), leaf_sql, !negated);
+  std::vector<std::string> parts;
+  for (const Condition& part : condition.parts) {
+    CARBON_ASSIGN(parts.emplace_back(), condition_sql(part, leaf_sql, negated));
+  }
+  return concat("(", join(parts, (condition.test == Test::all) != negated ? " AND " : " OR "), ")");
 }
 
 std::string condition_text(const Condition& condition, const NameOfField& name_of) {
   const Test test = condition.test;
   const std::vector<Condition>& parts = condition.parts;
-  if (test <= Test::never) return to_upper(test_names[test]);
+  if (condition.is_constant()) return to_upper(test_names[test]);
   if (test == Test::member_of) return concat("is_member(", in_quotes(condition.column, "'"), ")");
   if (test == Test::negation && parts[0].test == Test::member_of) return "NOT " + condition_text(parts[0], name_of);
   if (test == Test::negation) return concat("(", condition_text(parts[0], name_of), ") IS NOT TRUE");
-  if (test > Test::member_of) return leaf_text(condition, name_of, false);
+  if (condition.is_leaf()) return leaf_text(condition, name_of, false);
   std::vector<std::string> texts;
   for (std::size_t at = 0; at < parts.size(); ++at) {
     const bool guards_next = test == Test::all && parts[at].test == Test::not_null && at + 1 < parts.size() &&

@@ -11,7 +11,7 @@ namespace carbon::access {
 namespace {
 
 void for_each_leaf(const Condition& condition, const auto& visit) {
-  if (condition.test >= Test::member_of) visit(condition);
+  if (condition.is_leaf()) visit(condition);
   for (const Condition& part : condition.parts) for_each_leaf(part, visit);
 }
 

@@ -13,19 +13,19 @@ using identity::SubjectType;
 
 constexpr std::int64_t max_retention_seconds = 36'500LL * 24 * 3600;
 
-Result<void> check_settings(const Setup& setup, const PlatformSettings& settings) {
+Result<void> check_settings(const Options& options, const Setup& setup, const PlatformSettings& settings) {
   if (!settings.default_env.empty()) CARBON_TRY(tenancy::check_env(settings.default_env));
   if (!settings.default_storage.empty()) CARBON_TRY(check_storage(setup, settings.default_storage, ""));
-  if (!settings.default_engine.empty()) CARBON_TRY(check_engine(settings.default_engine));
+  if (!settings.default_engine.empty()) CARBON_TRY(check_engine(options, settings.default_engine));
   if (settings.access_event_seconds < 1 || settings.access_event_seconds > max_retention_seconds) {
     return bad_request("access_event_seconds must be between 1 and {}", max_retention_seconds);
   }
   return {};
 }
 
-Result<void> add_embedded_defaults(Draft& draft, const identity::Caller& system, const Limits& limits) {
-  draft.put(Document::of(PlatformSettings{"dev", std::string(storage::builtin_name), "duckdb"}));
-  CARBON_TRY(add_tenant(draft, system, {.name = "default"}, limits));
+Result<void> add_embedded_defaults(Draft& draft, const identity::Caller& system, const Options& options) {
+  draft.put(Document::of(PlatformSettings{"dev", std::string(storage::builtin_name), options.engines.at(0).name}));
+  CARBON_TRY(add_tenant(draft, system, {.name = "default"}, options));
   return {};
 }
 
@@ -63,7 +63,7 @@ Result<bool> set_up_platform(Catalog& catalog, const Start& start) {
 
     seed_roles(draft, access::platform_template());
     draft.set_member(draft.state().subject_named(SubjectType::role, access::admin_role)->id, admin.id, true);
-    return catalog.database.is_shared() ? Result<void>() : add_embedded_defaults(draft, system, catalog.options.limits);
+    return catalog.database.is_shared() ? Result<void>() : add_embedded_defaults(draft, system, catalog.options);
   }));
   return has_secret;
 }
@@ -77,7 +77,7 @@ Result<PlatformSettings> update_platform_settings(const Context& platform, const
   return platform.change<PlatformSettings>([&](Change& change) -> Result<PlatformSettings> {
     CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
     CARBON_ASSIGN(PlatformSettings settings, parse_platform_settings(fields, change.state().setup().settings));
-    CARBON_TRY(check_settings(change.state().setup(), settings));
+    CARBON_TRY(check_settings(platform.catalog().options, change.state().setup(), settings));
     change.draft().put(Document::of(settings));
     change.record({.type = "platform.settings-updated", .detail = to_json(settings)});
     return settings;

@@ -1,5 +1,9 @@
 #include "admin/tenants.h"
 
+#include <fmt/ranges.h>
+
+#include <ranges>
+
 #include "admin/seeding.h"
 #include "admin/upstream_settings.h"
 #include "auth/tenant_resolution.h"
@@ -186,9 +190,10 @@ Result<void> check_may_call(const Catalog& catalog, const Tenant& tenant, const 
                    address.text(), tenant.name);
 }
 
-Result<void> check_engine(std::string_view engine) {
-  if (engine == "duckdb" || engine == "spark") return {};
-  return bad_request("Unknown engine \"{}\"; use duckdb or spark", engine);
+Result<void> check_engine(const Options& options, std::string_view engine) {
+  const auto names = std::views::transform(options.engines, &KnownEngine::name);
+  if (std::ranges::contains(names, engine)) return {};
+  return bad_request("Unknown engine \"{}\"; use {}", engine, fmt::join(names, " or "));
 }
 
 Result<void> check_storage(const Setup& setup, std::string_view storage, std::string_view tenant) {
@@ -201,18 +206,18 @@ Result<void> check_storage(const Setup& setup, std::string_view storage, std::st
 }
 
 Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, const NewTenant& request,
-                             const Limits& limits) {
+                             const Options& options) {
   const Setup& setup = platform.state().setup();
   Tenant tenant{.id = request.id.value_or(TenantId::random()), .name = request.name, .created_ms = platform.now_ms()};
   // The name starts every client id, and stands wherever an id can.
-  CARBON_TRY(check_name("tenant", tenant.name, limits, ".:/"));
+  CARBON_TRY(check_name("tenant", tenant.name, options.limits, ".:/"));
   if (tenancy::tenant_id_in(tenant.name)) return bad_request("A tenant's name cannot look like a tenant's id");
   if (tenant.id.is_nil()) return bad_request("A tenant's id cannot be the nil UUID");
   CARBON_ASSIGN(tenant.env, given_or_default("env", request.env, setup.settings.default_env));
   CARBON_ASSIGN(tenant.storage, given_or_default("storage", request.storage, setup.settings.default_storage));
   CARBON_ASSIGN(tenant.engine, given_or_default("engine", request.engine, setup.settings.default_engine));
   CARBON_TRY(tenancy::check_env(tenant.env));
-  CARBON_TRY(check_engine(tenant.engine));
+  CARBON_TRY(check_engine(options, tenant.engine));
   CARBON_TRY(check_storage(setup, tenant.storage, tenant.name));
   CARBON_ASSIGN(tenant.authorized_paths, clean_paths(request.authorized_paths.value_or(std::vector<std::string>())));
   CARBON_TRY(check_places(platform.state(), tenant));
@@ -242,7 +247,7 @@ Result<TenantPtr> create_tenant(const Context& platform, const NewTenant& reques
     TenantPtr existing = change.state().tenant_named(request.name);
     if (!existing && request.id) existing = change.state().tenant(*request.id);
     if (!existing) {
-      CARBON_ASSIGN(TenantPtr made, add_tenant(change.draft(), platform.caller(), request, platform.limits()));
+      CARBON_ASSIGN(TenantPtr made, add_tenant(change.draft(), platform.caller(), request, platform.catalog().options));
       CARBON_TRY(check_may_call_upstream(platform.catalog(), *made));
       return made;
     }
@@ -269,7 +274,7 @@ Result<TenantPtr> update_tenant(const Context& context, const TenantUpdate& upda
   return manage_tenant(context, [&](Change& change, Draft& inside, const Tenant& before) -> Result<void> {
     Tenant next = before;
     next.engine = update.engine.value_or(next.engine);
-    CARBON_TRY(check_engine(next.engine));
+    CARBON_TRY(check_engine(context.catalog().options, next.engine));
     CARBON_ASSIGN(next.authorized_paths, clean_paths(update.authorized_paths.value_or(next.authorized_paths)));
     if (next.authorized_paths != before.authorized_paths) {
       CARBON_TRY(check_places(change.state(), next));

@@ -59,7 +59,7 @@ Result<TenantPtr> manage_tenant(const Context& context,
 
 /// What create_tenant() does for a new one, once the caller is known to be allowed.
 Result<TenantPtr> add_tenant(Draft& platform, const identity::Caller& caller, const NewTenant& request,
-                             const Limits& limits);
+                             const Options& options);
 
 /// Where the tenant's tables may be: its authorized paths, and last its root.
 std::vector<std::string> paths_of(const Setup& setup, const Tenant& tenant);
@@ -70,7 +70,7 @@ std::vector<std::string> places_of(const Setup& setup, const Tenant& tenant);
 Result<void> check_may_call(const View& view, const std::string& url);
 Result<void> check_may_call(const Catalog& catalog, const Tenant& tenant, const outbound::Address& address);
 
-Result<void> check_engine(std::string_view engine);
+Result<void> check_engine(const Options& options, std::string_view engine);
 /// Whether the tenant of that name may use it; with an empty name, whether all may.
 Result<void> check_storage(const Setup& setup, std::string_view storage, std::string_view tenant);
 

@@ -21,6 +21,7 @@ namespace carbon::catalog {
 struct Options {
   Limits limits;
   std::vector<std::string> allowed_hosts;  ///< for every tenant
+  std::vector<KnownEngine> engines;        ///< that a tenant can have; a new platform takes the first as its default
   std::size_t cache_bytes = 256 * mib;
   std::size_t buffered_access_events = 10'000;  ///< for each tenant
   std::int64_t tenant_idle_seconds = 3600;
@@ -73,7 +74,7 @@ struct Catalog {
   MetadataCopies metadata{database, options.cache_bytes};
   ledger::AccessLog access_log{database, clock, options.buffered_access_events};
   Usage usage{database};
-  EngineOperations engine_operations{database};
+  EngineOperations engine_operations{database, options.engines};
   identity::Tokens tokens{keyrings};
   identity::ExternalTokens external_tokens{clock};
   identity::LoginLimit login_limit{options.max_failed_logins};

@@ -67,6 +67,11 @@ Result<EngineOperation> EngineOperations::find(const EngineToken& token, Blockin
       {row[0].text(), token.tenant, token.session}, row[1].id<OperationId>(), identity::claims_in(claims.as_object())};
 }
 
+bool EngineOperations::roams(const identity::Engine& engine) const {
+  const auto known = std::ranges::find(engines_, engine.name, &KnownEngine::name);
+  return database_.is_shared() && (known == engines_.end() || !known->is_embedded);
+}
+
 void EngineOperations::remember(const EngineOperation& operation) {
   const std::scoped_lock lock(mutex_);
   local_[operation.engine.session] = {operation};

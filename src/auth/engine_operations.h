@@ -2,6 +2,7 @@
 
 #include <map>
 #include <mutex>
+#include <span>
 
 #include "base/blocking.h"
 #include "state/draft.h"
@@ -17,6 +18,12 @@ struct EngineToken {
   std::string text;
   TenantId tenant;
   Uuid session;
+};
+
+/// All that the core knows of an engine.
+struct KnownEngine {
+  std::string name;
+  bool is_embedded = false;  ///< it calls no replica but the one that started it
 };
 
 struct EngineOperation {
@@ -38,7 +45,8 @@ struct LoadedTable {
 /// read. Safe to share between threads.
 class EngineOperations {
  public:
-  explicit EngineOperations(database::Database& database) : database_(database) {}
+  EngineOperations(database::Database& database, std::span<const KnownEngine> engines)
+      : database_(database), engines_(engines) {}
 
   /// From the draft's commit on, the session's token stands for the operation's caller.
   static void open(Draft& draft, const EngineOperation& operation);
@@ -65,8 +73,8 @@ class EngineOperations {
   Result<std::vector<ObjectId>> loaded_elsewhere(const EngineOperation& operation);
 
  private:
-  /// DuckDB calls the process that started it.
-  bool roams(const identity::Engine& engine) const { return database_.is_shared() && engine.name != "duckdb"; }
+  /// Whether its calls can reach other replicas.
+  bool roams(const identity::Engine& engine) const;
 
   struct Local {
     EngineOperation operation;
@@ -75,6 +83,7 @@ class EngineOperations {
   };
 
   database::Database& database_;
+  const std::span<const KnownEngine> engines_;
   std::mutex mutex_;
   std::map<Uuid, Local> local_;  ///< by session
 };

@@ -8,6 +8,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/text.h"
+
 namespace carbon {
 
 Descriptor::~Descriptor() {
@@ -35,6 +37,14 @@ Result<std::string> read_file(const std::filesystem::path& path) {
       return file_failure("read", path);
     }
   }
+}
+
+Result<std::string> read_text_file(const std::filesystem::path& path) {
+  CARBON_ASSIGN(const std::string bytes, read_file(path));
+  if (!is_utf8(bytes)) return bad_request("{} is not UTF-8 text; save it as UTF-8", path.native());
+  if (bytes.contains('\0'))
+    return bad_request("{} is not UTF-8 text: it has a NUL byte; save it as UTF-8", path.native());
+  return std::string(without_bom(bytes));
 }
 
 Result<void> write_all(const Descriptor& file, std::string_view data, const std::filesystem::path& path) {

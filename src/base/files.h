@@ -31,6 +31,9 @@ class Descriptor {
 Failure file_failure(std::string_view action, const std::filesystem::path& path);
 
 Result<std::string> read_file(const std::filesystem::path& path);
+/// For a file that a person has saved: without the byte order mark that editors add. Fails with bad_request unless it
+/// is UTF-8 without a NUL.
+Result<std::string> read_text_file(const std::filesystem::path& path);
 /// `path` is only for the error.
 Result<void> write_all(const Descriptor& file, std::string_view data, const std::filesystem::path& path);
 /// Makes the folder's entries durable.

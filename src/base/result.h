@@ -38,9 +38,18 @@ enum class ErrorKind : std::uint8_t {
   would_block,  ///< The call must be repeated on a worker thread. Never shown to a client.
 };
 
+/// Tells apart errors of one kind, for the few that some caller treats in its own way. Clients are not shown it.
+enum class Cause : std::uint8_t {
+  other,
+  access_denied,  ///< An object store has refused the key.
+  read_refused,   ///< Storage has refused an engine a read, or the engine has no key for it.
+  write_refused,  ///< The same for a write.
+};
+
 struct Error {
   ErrorKind kind;
   std::string message;  ///< What happened, to what, and what to do next.
+  Cause cause = Cause::other;
 };
 
 template <class T>

@@ -8,7 +8,8 @@
 namespace carbon::cli {
 namespace {
 
-Result<json::Value> answer_in(const std::string& server, const Result<outbound::Response>& response) {
+Result<json::Value> answer_in(const std::string& server, const Result<outbound::Response>& response,
+                              std::string_view hint_if_no_tenant = "") {
   if (!response) {
     const std::string& why = response.error().message;
     std::string_view hint;
@@ -25,7 +26,10 @@ Result<json::Value> answer_in(const std::string& server, const Result<outbound::
       ErrorKind kind = response->status == 404 ? ErrorKind::not_found : ErrorKind::bad_request;
       if (response->status == 410) kind = ErrorKind::gone;
       if (response->status == 503) kind = ErrorKind::unavailable;
-      return Failure(Error{kind, std::string(message->get_string())});
+      const auto type = body->try_at_pointer("/error/type");
+      const bool has_no_tenant = type && *type == "NoSuchWarehouseException";
+      return Failure(
+          Error{kind, concat(std::string_view(message->get_string()), has_no_tenant ? hint_if_no_tenant : "")});
     }
   }
   return unavailable("{} answered {}", server, response->status);
@@ -62,9 +66,6 @@ Result<std::string> token_for(const Credentials& credentials) {
 
 Result<void> log_in(const std::string& url, const std::string& client_id, const std::string& secret) {
   CARBON_ASSIGN(const json::Value answer, request_token({url, client_id, secret}, "&access_type=offline"));
-  if (!answer.as_object().contains("refresh_token")) {
-    return unavailable("The server at {} is older than this command, and has no logins: upgrade it", url);
-  }
   const std::optional<Credentials> replaced = saved_login().value_or(std::nullopt);
   CARBON_TRY(save_login({.url = url, .client_id = client_id, .refresh_token = text_at(answer, "refresh_token")}));
   if (!replaced || replaced->refresh_token.empty()) return {};
@@ -117,7 +118,10 @@ Result<json::Value> Client::call(std::string_view method, const std::string& pat
                                  const std::optional<json::Object>& body) const {
   // An empty name would leave a path that means the whole collection.
   if (path.ends_with('/') || path.contains("//")) return bad_request("A name cannot be empty");
-  return answer_in(credentials_.url, send(method, path, body ? json::serialize(*body) : ""));
+  const bool is_in_default =
+      tenant_ == "default" && ((path + '/').starts_with(in_tenant("/")) || path.starts_with(in_iceberg("/")));
+  return answer_in(credentials_.url, send(method, path, body ? json::serialize(*body) : ""),
+                   is_in_default ? "; name one with --tenant or CARBON_TENANT" : "");
 }
 
 Result<std::string> Client::download(const std::string& path) const {
@@ -137,7 +141,8 @@ Result<outbound::Response> Client::send(std::string_view method, const std::stri
   request.headers.append_range(headers);
   request.headers.push_back("Authorization: Bearer " + token_);
   Result<outbound::Response> response = outbound::send(request);
-  if (!response || response->status != 401 || !response->body.contains("has expired")) return response;
+  if (!response || response->status != 401) return response;
+  // The token may only have expired.
   token_ = token_for(credentials_).value_or(token_);
   request.headers.back() = "Authorization: Bearer " + token_;
   return outbound::send(request);
@@ -168,11 +173,7 @@ Command client_command(std::string verb, std::string help, std::vector<Parameter
   const auto signed_in = [then = std::move(run)](const Arguments& arguments) -> Result<void> {
     CARBON_ASSIGN(const Credentials credentials, find_credentials(arguments));
     CARBON_ASSIGN(Client client, Client::sign_in(credentials, arguments));
-    Result<void> outcome = then({arguments, std::move(client), Output{arguments.has("--json")}});
-    if (!outcome && outcome.error().message.ends_with("there is no tenant default")) {
-      outcome.error().message += "; name one with --tenant or CARBON_TENANT";
-    }
-    return outcome;
+    return then({arguments, std::move(client), Output{arguments.has("--json")}});
   };
   return {std::move(verb), std::move(help), std::move(parameters), signed_in};
 }

@@ -3,13 +3,17 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <map>
 #include <utility>
 
+#include "access/condition.h"
 #include "base/text.h"
 
 namespace carbon::connections {
 namespace {
 
+using access::Condition;
+using access::Test;
 using Sql = std::optional<std::string>;
 
 constexpr std::size_t max_values = 1000;
@@ -54,48 +58,65 @@ class Conditions {
  public:
   Conditions(const Origin& origin, const Shape& shape) : origin_(origin), shape_(shape) {}
 
-  /// Nothing admits every row. As no filter is ever negated, leaving a part out can only admit more.
+  /// Nothing admits every row.
   Sql of(const json::Value& filter) const {
-    const Result<json::Fields> fields = json::Fields::of(filter, "a filter");
-    if (!fields) return std::nullopt;
-    const std::string op = fields->required<std::string>("op").value_or("");
-    if (const json::Array* parts = fields->value_or<const json::Array*>("parts").value_or(nullptr))
-      return joined(*parts, op == "and");
-    const auto column =
-        std::ranges::find(shape_.columns, fields->required<std::string>("column").value_or(""), &Column::name);
-    if (column == shape_.columns.end() || column->type == Type::unsupported) return std::nullopt;
-    if (op == "is_null" || op == "not_null")
-      return origin_.quoted_name(column->name) + (op == "is_null" ? " IS NULL" : " IS NOT NULL");
-    return comparison(*column, op,
-                      fields->value_or<std::vector<std::string>>("values").value_or(std::vector<std::string>()));
+    const Condition condition = parse(filter);
+    if (condition.is_constant()) return std::nullopt;
+    return condition_sql(condition, [&](const Condition& leaf, bool) { return leaf_sql(leaf).value(); }).value();
   }
 
  private:
-  Sql joined(const json::Array& parts, bool all) const {
-    std::vector<std::string> kept;
-    for (const json::Value& part : parts) {
-      Sql sql = of(part);
-      if (!sql && !all) return std::nullopt;
-      if (sql && !std::ranges::contains(kept, *sql)) kept.push_back(*std::move(sql));
+  /// A part that the origin cannot be trusted with becomes `always`. As no filter is ever negated, that can only admit
+  /// more.
+  Condition parse(const json::Value& filter) const {
+    static const std::map<std::string, Test> tests{{"=", Test::eq},
+                                                   {"<>", Test::ne},
+                                                   {"<", Test::lt},
+                                                   {"<=", Test::lt_eq},
+                                                   {">", Test::gt},
+                                                   {">=", Test::gt_eq},
+                                                   {"in", Test::in},
+                                                   {"starts_with", Test::starts_with},
+                                                   {"is_null", Test::is_null},
+                                                   {"not_null", Test::not_null}};
+    const Result<json::Fields> fields = json::Fields::of(filter, "a filter");
+    if (!fields) return {};
+    const std::string op = fields->required<std::string>("op").value_or("");
+    if (const json::Array* given = fields->value_or<const json::Array*>("parts").value_or(nullptr)) {
+      std::vector<Condition> parts;
+      for (const json::Value& each : *given) {
+        if (Condition part = parse(each); !std::ranges::contains(parts, part)) parts.push_back(std::move(part));
+      }
+      return parts.empty() ? Condition() : Condition::join(op == "and" ? Test::all : Test::any, std::move(parts));
     }
-    if (kept.empty()) return std::nullopt;
-    return kept.size() == 1 ? kept.front() : concat("(", join(kept, all ? " AND " : " OR "), ")");
+    if (!tests.contains(op)) return {};
+    Condition leaf{.test = tests.at(op), .column = fields->required<std::string>("column").value_or("")};
+    const auto values = fields->value_or<std::vector<std::string>>("values").value_or(std::vector<std::string>());
+    if (!std::ranges::all_of(values, is_utf8)) return {};
+    for (const std::string& value : values) leaf.operands.push_back(access::Operand::literal(json::Value(value)));
+    return leaf_sql(leaf) ? leaf : Condition();
   }
 
-  Sql comparison(const Column& column, const std::string& op, std::vector<std::string> values) const {
-    const std::string& left = op == "=" || op == "in" ? column.equated : column.ordered;
-    if (left.empty() || values.empty() || values.size() > (op == "in" ? max_values : 1)) return std::nullopt;
-    const bool is_prefix = op == "starts_with" && column.type == Type::string;
-    if (is_prefix) values.front() = pattern_for(values.front());
-    for (std::string& value : values) {
-      Sql sql = literal(column, value);
+  Sql leaf_sql(const Condition& leaf) const {
+    const auto column = std::ranges::find(shape_.columns, leaf.column, &Column::name);
+    if (column == shape_.columns.end() || column->type == Type::unsupported) return std::nullopt;
+    if (!leaf.has_operands())
+      return origin_.quoted_name(column->name) + (leaf.test == Test::is_null ? " IS NULL" : " IS NOT NULL");
+    const std::string& left = leaf.test == Test::eq || leaf.test == Test::in ? column->equated : column->ordered;
+    const bool is_prefix = leaf.test == Test::starts_with;
+    if (left.empty() || leaf.operands.empty() || leaf.operands.size() > (leaf.takes_list() ? max_values : 1) ||
+        (is_prefix && column->type != Type::string))
+      return std::nullopt;
+    std::vector<std::string> values;
+    for (const access::Operand& operand : leaf.operands) {
+      const std::string text(operand.value().as_string());
+      Sql sql = literal(*column, is_prefix ? pattern_for(text) : text);
       if (!sql) return std::nullopt;
-      value = *std::move(sql);
+      values.push_back(*std::move(sql));
     }
     if (is_prefix) return concat(left, " LIKE ", values.front(), " ESCAPE '!'");
-    if (op == "in") return concat(left, " IN (", join(values, ", "), ")");
-    if (!std::ranges::contains(std::array{"=", "<>", "<", "<=", ">", ">="}, op)) return std::nullopt;
-    return concat(left, " ", op, " ", values.front());
+    if (leaf.takes_list()) return concat(left, " IN (", join(values, ", "), ")");
+    return concat(left, " ", sign_of(leaf.test), " ", values.front());
   }
 
   static std::string pattern_for(std::string_view prefix) {

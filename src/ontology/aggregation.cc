@@ -9,7 +9,10 @@ namespace {
 
 using iceberg::TypeKind;
 
-bool is_number(TypeKind kind) { return kind >= TypeKind::int32 && kind <= TypeKind::decimal; }
+bool is_number(TypeKind kind) {
+  using enum TypeKind;
+  return std::ranges::contains(std::array{int32, int64, float32, float64, decimal}, kind);
+}
 
 Result<Scope::Value> group_in(Scope& scope, const json::Value& item) {
   if (item.is_string()) return scope.value_at(item.get_string());
@@ -25,7 +28,7 @@ Result<Scope::Value> group_in(Scope& scope, const json::Value& item) {
   if (iceberg::units_per_day(value.type.kind) == 0 && (value.type.kind != TypeKind::date || unit == "hour"))
     return bad_request("{} is a {}, which has no {}; leave the bucket out", value.name, name_of(value.type), unit);
   const std::string start = fmt::format("date_trunc('{}', {})", unit, value.sql);
-  const char* hour_type = scope.draft().sql.is_spark() ? "TIMESTAMP_NTZ" : "TIMESTAMP";
+  const std::string hour_type = scope.draft().sql.dialect().timestamp_type();
   const bool has_zone = value.type.kind == TypeKind::timestamptz || value.type.kind == TypeKind::timestamptz_ns;
   return Scope::Value{
       concat(value.name, "_", unit),
@@ -41,7 +44,8 @@ Result<std::string> metric_sql(const std::string& function, const Scope::Value& 
   if (!is_number(kind))
     return bad_request("{} needs a number, and {} is a {}", function, value.name, name_of(value.type));
   if (function == "average") return concat("avg(CAST(", input, " AS DOUBLE))");
-  return kind <= TypeKind::int64 ? concat("CAST(sum(", input, ") AS BIGINT)") : concat("sum(", input, ")");
+  const bool is_whole = kind == TypeKind::int32 || kind == TypeKind::int64;
+  return is_whole ? concat("CAST(sum(", input, ") AS BIGINT)") : concat("sum(", input, ")");
 }
 
 }  // namespace

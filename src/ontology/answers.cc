@@ -11,7 +11,7 @@
 #include "ontology/claims.h"
 #include "policies/projection.h"
 #include "quality/tiers.h"
-#include "sql/results.h"
+#include "sql/own_statements.h"
 
 namespace carbon::ontology {
 namespace {
@@ -43,10 +43,10 @@ Result<json::Object> page_of(const catalog::Context& context, const sql::Stateme
   std::int64_t at = 0;
   for (std::size_t index = 0; index < manifest.chunks.size(); at += manifest.chunks[index++].rows) {
     if (at + manifest.chunks[index].rows <= start || at >= start + size) continue;
-    const Result<json::Value> chunk = sql::read_chunk(context, statement, index).and_then(json::parse_stored);
+    const Result<json::Array> chunk = sql::read_rows(context, statement, index);
     if (!chunk) return unavailable("The answer cannot be read for now; try again");
-    for (const json::Value& cells : chunk->as_array() | std::views::drop(std::max<std::int64_t>(start - at, 0)) |
-                                        std::views::take(size - std::ssize(rows))) {
+    for (const json::Value& cells :
+         *chunk | std::views::drop(std::max<std::int64_t>(start - at, 0)) | std::views::take(size - std::ssize(rows))) {
       json::Array& row = rows.emplace_back(json::Array()).as_array();
       for (const auto& [cell, column] : std::views::zip(cells.as_array(), manifest.columns))
         row.push_back(typed(cell, column.at("type_name").as_string()));
@@ -157,13 +157,10 @@ Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::Statemen
 
 Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
                                                Proofs& proofs, const Asked& asked, const Options& options) {
-  CARBON_ASSIGN(const sql::Statement statement, sql::read_again(context.catalog().database, asked.statement));
-  if (!statement.ended_ms) {
-    CARBON_TRY(statements.cancel(context, statement.id.text()));
-    return too_large(
-        "The query was stopped after {} s, the limit ontology_seconds; narrow the set, or follow fewer links",
-        options.ontology_seconds);
-  }
+  const Failure too_late =
+      too_large("The query was stopped after {} s, the limit ontology_seconds; narrow the set, or follow fewer links",
+                options.ontology_seconds);
+  CARBON_ASSIGN(const sql::Statement statement, sql::collect(statements, context, asked.statement, too_late));
   if (statement.fault) return failure_of(context, statement, asked.question);
   CARBON_ASSIGN(const catalog::View now, context.view());
   const catalog::View before(context, asked.before, now.actor());

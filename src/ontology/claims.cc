@@ -15,8 +15,8 @@ constexpr std::string_view mend_it = "A person must mend the data or the ontolog
 /// error which quotes the statement does not pass for the complaint.
 std::string failing_where(Draft& draft, std::string_view is_wrong, const std::string& complaint, bool otherwise) {
   if (!std::ranges::contains(draft.complaints, complaint)) draft.complaints.push_back(complaint);
-  return fmt::format("CASE WHEN {} THEN {}(concat('{}', '{}')) ELSE {} END", is_wrong,
-                     draft.sql.is_spark() ? "raise_error" : "error", complaint_mark, complaint, otherwise);
+  const std::string message = fmt::format("concat('{}', '{}')", complaint_mark, complaint);
+  return fmt::format("CASE WHEN {} THEN {} ELSE {} END", is_wrong, draft.sql.dialect().fail_with(message), otherwise);
 }
 
 /// A claim's columns as one side has them.
@@ -72,14 +72,14 @@ Result<void> add_check(Draft& draft, const Side& side, const Claim& claim, const
 }
 
 /// What `typeof` calls the types of foreign columns whose values are all of this type, in small letters.
-std::string engine_names_of(const iceberg::Type& type, bool is_spark) {
+std::string engine_names_of(const iceberg::Type& type, const sql::Dialect& dialect) {
   using enum iceberg::TypeKind;
   switch (type.kind) {
     case int32: return "'smallint', 'int', 'integer'";
     case int64: return "'smallint', 'int', 'integer', 'bigint'";
     case decimal: return fmt::format("'decimal({},{})'", type.precision, type.scale);
-    case timestamp: return is_spark ? "'timestamp_ntz'" : "'timestamp'";
-    case timestamptz: return is_spark ? "'timestamp'" : "'timestamp with time zone'";
+    case timestamp: return concat("'", dialect.typeof_timestamp(), "'");
+    case timestamptz: return concat("'", dialect.typeof_timestamptz(), "'");
     case string: return "'string', 'varchar'";
     case binary: return "'binary', 'blob'";
     default: return concat("'", iceberg::name_of(type), "'");
@@ -143,7 +143,7 @@ void check_foreign_types(Draft& draft) {
     std::vector<std::string> changes;
     for (const auto& [column, type] : columns) {
       changes.push_back(
-          fmt::format("lower(typeof(s{})) NOT IN ({})", samples.size(), engine_names_of(type, draft.sql.is_spark())));
+          fmt::format("lower(typeof(s{})) NOT IN ({})", samples.size(), engine_names_of(type, draft.sql.dialect())));
       samples.push_back(concat("max(", draft.sql.quoted(column), ")"));
     }
     const std::string complaint = concat(

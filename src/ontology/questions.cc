@@ -48,8 +48,8 @@ Result<std::vector<Ordering>> orderings_in(const json::Fields& request) {
 /// The statement about one set, as it is put together.
 class Select {
  public:
-  Select(const Lens& lens, const Options& options, const ObjectType& type)
-      : draft{lens, options, sql::Composer(lens.view().context().tenant().engine)}, scope(draft, type) {}
+  Select(const Lens& lens, const Options& options, sql::Composer composer, const ObjectType& type)
+      : draft{lens, options, std::move(composer)}, scope(draft, type) {}
 
   /// Names the next column of the answer.
   Result<void> show(Result<std::string> name) {
@@ -145,7 +145,8 @@ Result<Question> find_objects(const Lens& lens, const json::Fields& request, con
   CARBON_TRY(request.allow_only({"objects", "select", "order_by", "limit", "page_size", "cursor"}));
   CARBON_ASSIGN(const json::Value* set, request.required<const json::Value*>("objects"));
   CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, *set));
-  Select select(lens, options, *type);
+  CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
+  Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, set_sql(select.scope, *set));
   CARBON_ASSIGN(const auto wanted, items_in(request, "select"));
   if (wanted.empty()) CARBON_TRY(select.show_all());
@@ -171,7 +172,8 @@ Result<Question> get_object(const Lens& lens, const json::Fields& request, const
   json::Array where;
   for (const auto& [part, value] : std::views::zip(type->key, key))
     where.emplace_back(json::Object{{"property", part}, {"value", value}});
-  Select select(lens, options, *type);
+  CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
+  Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, where_sql(select.scope, where));
   CARBON_TRY(select.show_all());
   // A repeated key shows as a second row.
@@ -182,7 +184,8 @@ Result<Question> aggregate(const Lens& lens, const json::Fields& request, const 
   CARBON_TRY(request.allow_only({"objects", "metrics", "group_by", "order_by", "limit", "page_size", "cursor"}));
   CARBON_ASSIGN(const json::Value* set, request.required<const json::Value*>("objects"));
   CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, *set));
-  Select select(lens, options, *type);
+  CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
+  Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, set_sql(select.scope, *set));
   CARBON_ASSIGN(const auto groups, items_in(request, "group_by"));
   Aggregation aggregation(select.scope);

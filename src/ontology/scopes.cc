@@ -136,8 +136,7 @@ Result<std::string> Scope::reached(const Hop& hop, Scope& source, const std::str
   const bool starts_at_key =
       hop.link->through || !hop.is_to_one() || (hop.is_reverse && hop.cardinality == Cardinality::one_to_one);
   CARBON_ASSIGN(std::string from, source.from(condition, starts_at_key ? KeyCheck::of_all : KeyCheck::of_set));
-  // DuckDB's inner joins are faster than its semi-joins.
-  const bool prefers_joins = !draft_.sql.is_spark();
+  const bool prefers_joins = draft_.sql.dialect().prefers_joins;
   Keys keys{source.own_, hop.near, std::move(from), condition};
   if (hop.link->through) {
     const Side middle = middle_of(draft_, hop);

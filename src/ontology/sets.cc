@@ -8,6 +8,7 @@
 namespace carbon::ontology {
 namespace {
 
+using access::Condition;
 using access::Test;
 
 constexpr int max_parts = 200;
@@ -87,7 +88,7 @@ Result<Test> test_named(const std::string& op) {
                                                  {"in", Test::in},
                                                  {"not_in", Test::not_in},
                                                  {"starts_with", Test::starts_with},
-                                                 {"contains", Test::starts_with},
+                                                 {"contains", Test::contains},
                                                  {"is_null", Test::is_null},
                                                  {"not_null", Test::not_null}};
   if (const auto found = tests.find(op); found != tests.end()) return found->second;
@@ -96,14 +97,15 @@ Result<Test> test_named(const std::string& op) {
                                   "is_null", "not_null"}));
 }
 
-Result<std::string> test_of_property(Scope& scope, const json::Fields& fields) {
+/// Its column is the path to the property.
+Result<Condition> parse_test(Scope& scope, const json::Fields& fields) {
   CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
   CARBON_ASSIGN(const Scope::Value value, scope.value_at(path));
   CARBON_ASSIGN(const std::string op, fields.value_or<std::string>("op", "eq").transform(to_lower));
-  access::Condition leaf;
+  Condition leaf{.column = path};
   CARBON_ASSIGN(leaf.test, test_named(op));
   const json::Value* given = fields.find("value");
-  if ((given != nullptr) != (leaf.test >= Test::lt)) {
+  if ((given != nullptr) != leaf.has_operands()) {
     return bad_request(R"(The op {} on {} {}; for a missing value there are "is_null" and "not_null")", op, value.name,
                        given != nullptr ? "takes no value" : "needs a value");
   }
@@ -122,26 +124,52 @@ Result<std::string> test_of_property(Scope& scope, const json::Fields& fields) {
       !std::ranges::all_of(leaf.operands, [](const access::Operand& each) { return each.value().is_string(); }))
     return bad_request(R"({} is a {}: give it as text, such as "2025-01-31", "2025-01-31T09:30:00Z" or "09:30:00")",
                        value.name, name_of(value.type));
+  if (leaf.test == Test::contains && (kind != iceberg::TypeKind::string || !leaf.operands.at(0).value().is_string()))
+    return bad_request("The op contains is for text, and {} is a {}", value.name, name_of(value.type));
+  return leaf;
+}
+
+Result<Condition> parse_where(Scope& scope, const json::Value& where);
+
+/// Constants are not folded away, so that a mistake beside one is still reported.
+Result<Condition> parse_junction(Scope& scope, Test test, const json::Value& conditions) {
+  if (!conditions.is_array()) return bad_request(R"("and" and "or" take a list of conditions)");
+  Condition junction{test};
+  for (const json::Value& each : conditions.get_array()) {
+    CARBON_ASSIGN(junction.parts.emplace_back(), parse_where(scope, each));
+  }
+  return junction.parts.empty() ? Condition::constant(test == Test::all) : junction;
+}
+
+Result<Condition> parse_where(Scope& scope, const json::Value& where) {
+  CARBON_TRY(count_part(scope.draft()));
+  if (where.is_array()) return parse_junction(scope, Test::all, where);
+  const json::Object* object = where.if_object();
+  if (object != nullptr && object->size() == 1) {
+    const auto& [key, inner] = *object->begin();
+    if (key == "and" || key == "or") return parse_junction(scope, key == "and" ? Test::all : Test::any, inner);
+    if (key == "not") return parse_where(scope, inner).transform(Condition::opposite);
+  }
+  if (object == nullptr || !object->contains("property")) {
+    return bad_request(R"(A condition is {{"property": NAME, "op": "eq", "value": VALUE}}, {{"and": [CONDITIONS]}}, )"
+                       R"({{"or": [CONDITIONS]}} or {{"not": CONDITION}})");
+  }
+  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(where, "a condition"));
+  CARBON_TRY(fields.allow_only({"property", "op", "value"}));
+  return parse_test(scope, fields);
+}
+
+/// Unlike in a policy, a missing value passes no comparison, not even `ne`.
+Result<std::string> property_test_sql(Scope& scope, const Condition& leaf) {
+  CARBON_ASSIGN(const Scope::Value value, scope.value_at(leaf.column));
   sql::Composer& composer = scope.draft().sql;
-  if (op == "contains") {
-    if (value.type.kind != iceberg::TypeKind::string || !leaf.operands.at(0).value().is_string())
-      return bad_request("The op contains is for text, and {} is a {}", value.name, name_of(value.type));
+  if (leaf.test == Test::contains) {
     return fmt::format("contains(lower({}), lower({}))", value.sql,
                        composer.parameter(value.type, std::string(leaf.operands[0].value().get_string())));
   }
   CARBON_ASSIGN(const std::string test, sql::test_sql(composer, {value.name, value.sql, value.type}, leaf));
   return leaf.test == Test::ne || leaf.test == Test::not_in ? concat("(", value.sql, " IS NOT NULL AND ", test, ")")
                                                             : test;
-}
-
-Result<std::string> all_or_any(Scope& scope, const json::Value& conditions, bool needs_all) {
-  if (!conditions.is_array()) return bad_request(R"("and" and "or" take a list of conditions)");
-  std::vector<std::string> parts;
-  for (const json::Value& each : conditions.get_array()) {
-    CARBON_ASSIGN(parts.emplace_back(), where_sql(scope, each));
-  }
-  if (parts.empty()) return needs_all ? "true" : "false";
-  return concat("(", join(parts, needs_all ? " AND " : " OR "), ")");
 }
 
 Result<std::string> members_sql(Scope& scope, const json::Value& set, Need need) {
@@ -178,21 +206,11 @@ Result<std::string> set_sql(Scope& scope, const json::Value& set) {
 }
 
 Result<std::string> where_sql(Scope& scope, const json::Value& where) {
-  CARBON_TRY(count_part(scope.draft()));
-  if (where.is_array()) return all_or_any(scope, where, true);
-  const json::Object* object = where.if_object();
-  if (object != nullptr && object->size() == 1) {
-    const auto& [key, inner] = *object->begin();
-    if (key == "and" || key == "or") return all_or_any(scope, inner, key == "and");
-    if (key == "not") return where_sql(scope, inner).transform(unless);
-  }
-  if (object == nullptr || !object->contains("property")) {
-    return bad_request(R"(A condition is {{"property": NAME, "op": "eq", "value": VALUE}}, {{"and": [CONDITIONS]}}, )"
-                       R"({{"or": [CONDITIONS]}} or {{"not": CONDITION}})");
-  }
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(where, "a condition"));
-  CARBON_TRY(fields.allow_only({"property", "op", "value"}));
-  return test_of_property(scope, fields);
+  CARBON_ASSIGN(const Condition condition, parse_where(scope, where));
+  return condition_sql(condition, [&](const Condition& leaf, bool negated) {
+    const Result<std::string> test = property_test_sql(scope, leaf);
+    return negated ? test.transform(unless) : test;
+  });
 }
 
 }  // namespace carbon::ontology

@@ -22,14 +22,6 @@ constexpr auto measure_interval = std::chrono::seconds(2);
 constexpr std::int64_t few_versions = 32;
 constexpr std::int64_t most_versions = 1000;
 
-Result<void> run_to_end(sql::Worker& worker, const sql::Query& query, const Guard& still_wanted) {
-  CARBON_TRY(worker.send(to_json(query)));
-  while (true) {
-    CARBON_ASSIGN(const Channel::Message message, worker.receive(still_wanted));
-    if (message.header.as_object().contains("truncated")) return {};
-  }
-}
-
 class Build {
  public:
   Build(const Tools& tools, const catalog::Context& context, const Attempt& attempt)
@@ -122,17 +114,18 @@ class Build {
   /// Of all that the engine commits, only its snapshot is taken.
   Result<void> fill(TableMetadata& target, const TableMetadata& input) {
     CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context_.tenant()));
-    CARBON_ASSIGN(const sql::Query query, build_statement(attempt_.restriction, input.current_schema(), engine->name));
+    CARBON_ASSIGN(const sql::Query query,
+                  build_statement(attempt_.restriction, input.current_schema(), engine->dialect));
     CARBON_ASSIGN(sql::Session session,
                   tools_.sessions.take_for_build(context_, *engine, tools_.addresses, table_->id));
     TableMetadata shown = target;
     shown.uuid = place_.id.text();  // so that the engine cannot take it for the source
     CARBON_TRY(attempt_.admit(session.token.session, iceberg::serialize(input), iceberg::serialize(shown)));
-    Result<void> ran = run_to_end(*session.worker, query, [this] { return still_wanted(); });
+    Result<bool> ran = session.worker->run(query, [this] { return still_wanted(); });
     if (!ran) {
       std::string& message = ran.error().message;
       if (const std::size_t at = message.find(session.token.text); at != std::string::npos) message.resize(at);
-      return ran;
+      return Failure(ran.error());
     }
     CARBON_ASSIGN(std::string written, attempt_.dismiss());
     tools_.sessions.give_back(std::move(session));
@@ -236,7 +229,7 @@ Result<jobs::Next> build(const Tools& tools, jobs::Lease& lease) {
   Build work(tools, context, attempt);
   const Result<void> outcome = without_exceptions([&] { return work.run(); });
   if (outcome) return std::nullopt;
-  const auto& [kind, message] = outcome.error();
+  const auto& [kind, message, cause] = outcome.error();
   // What stays behind is swept later, or goes with the next rebuild.
   if (kind != ErrorKind::outcome_unknown) std::ignore = work.tidy_up();
   if (kind == ErrorKind::canceled || kind == ErrorKind::commit_failed || !lease.check()) {

@@ -45,7 +45,7 @@ bool takes(const iceberg::Type& type, Mask mask) {
 Result<void> check_leaf(const access::Condition& leaf, const iceberg::SchemaIndex& schema) {
   CARBON_ASSIGN(const auto* column, column_with(leaf.field_id, schema));
   const iceberg::Type& type = column->field->type;
-  if (leaf.test >= access::Test::lt && (type.is_nested() || is_opaque(type.kind)))
+  if (leaf.has_operands() && (type.is_nested() || is_opaque(type.kind)))
     return bad_request("The column {} is a {}, which cannot be compared", column->full_name(), name_of(type));
   CARBON_TRY(parse_filter(to_json(leaf), schema, iceberg::LetterCase::matters));
   return {};
@@ -68,8 +68,11 @@ Result<void> check_fit(const access::Condition& filter, const iceberg::SchemaInd
     if (leaf.test == access::Test::member_of) return leaf;
     const auto is_variable = [](const auto& each) { return each.source != access::Operand::Source::literal; };
     if (std::erase_if(leaf.operands, is_variable) > 0) {
-      const bool tests_text = leaf.test >= access::Test::starts_with;
-      tests_text ? leaf.operands.push_back(access::Operand::literal("")) : void(leaf.test = access::Test::in);
+      if (leaf.test == access::Test::starts_with || leaf.test == access::Test::not_starts_with) {
+        leaf.operands.push_back(access::Operand::literal(""));
+      } else {
+        leaf.test = access::Test::in;
+      }
     }
     CARBON_TRY(check_leaf(leaf, schema));
     return leaf;

@@ -124,7 +124,8 @@ Result<Preview> preview(const catalog::Context& context, const catalog::ObjectNa
   identity::Caller caller = context.caller();
   caller.claims.mandate = std::make_shared<const identity::Mandate>(
       identity::Identity{context.tenant().id, person->id, person->generation}, name, context.tenant().id, true);
-  const std::string from = sql::Composer(context.tenant().engine).table(context.tenant(), table.id);
+  CARBON_ASSIGN(const sql::Composer composer, sql::Composer::of(context.tenant()));
+  const std::string from = composer.table(context.tenant(), table.id);
   preview.sample.emplace(context.on_behalf_of(std::move(caller)),
                          sql::Query{fmt::format("SELECT * FROM {} LIMIT {}", from, rows)});
   return preview;

@@ -9,40 +9,29 @@ namespace {
 using access::Mask;
 using iceberg::TypeKind;
 
-std::string replaced(const sql::Composer& dialect, std::string_view text, std::string_view pattern,
-                     std::string_view with) {
-  return fmt::format("regexp_replace({}, '{}', '{}'{})", text, pattern, with, dialect.is_spark() ? "" : ", 'g'");
+std::string redacted(const sql::Dialect& dialect, std::string_view text) {
+  return dialect.replace_all(dialect.replace_all(text, "[^0-9(),.@-]", "x"), "[0-9]", "n");
 }
 
-std::string redacted(const sql::Composer& dialect, std::string_view text) {
-  return replaced(dialect, replaced(dialect, text, "[^0-9(),.@-]", "x"), "[0-9]", "n");
-}
-
-std::string digest_hex(const sql::Composer& dialect, std::string_view value) {
-  return dialect.is_spark() ? fmt::format("sha2({}, 256)", value) : fmt::format("sha256({})", value);
-}
-
-std::string in_reverse(const sql::Composer& dialect, std::string_view hex, int bytes) {
+std::string in_reverse(const sql::Dialect& dialect, std::string_view hex, int bytes) {
   std::string pattern;
   std::string with;
   for (int group = bytes; group > 0; --group) {
     pattern += "(..)";
-    with += fmt::format("{}{}", dialect.is_spark() ? '$' : '\\', group);
+    with += dialect.matched_group(group);
   }
-  return replaced(dialect, hex, pattern, with);
+  return dialect.replace_all(hex, pattern, with);
 }
 
 /// Both the number and its digest are little-endian.
-std::string hashed_integer(const sql::Composer& dialect, std::string_view value, int bytes) {
+std::string hashed_integer(const sql::Dialect& dialect, std::string_view value, int bytes) {
   const std::string own = fmt::format("right(lpad(hex(CAST({} AS BIGINT)), 16, '0'), {})", value, 2 * bytes);
-  const std::string digest = digest_hex(dialect, concat("unhex(", in_reverse(dialect, own, bytes), ")"));
+  const std::string digest = dialect.sha256_hex(concat("unhex(", in_reverse(dialect, own, bytes), ")"));
   const std::string hex = in_reverse(dialect, fmt::format("left({}, {})", digest, 2 * bytes), bytes);
-  if (!dialect.is_spark()) return fmt::format("CAST(CAST(unhex({}) AS BIT) AS {})", hex, bytes == 4 ? "INT" : "BIGINT");
-  const std::string wide = fmt::format("CAST(conv(rpad({}, 16, '0'), 16, -10) AS BIGINT)", hex);
-  return bytes == 4 ? fmt::format("CAST(shiftright({}, 32) AS INT)", wide) : wide;
+  return bytes == 4 ? dialect.int32_of_hex(hex) : dialect.int64_of_hex(hex);
 }
 
-std::string fixed_value(const sql::Composer& dialect, const iceberg::Type& type) {
+std::string fixed_value(const sql::Dialect& dialect, const iceberg::Type& type) {
   if (iceberg::units_per_day(type.kind) != 0) return "TIMESTAMP '1970-01-01 00:00:00'";
   switch (type.kind) {
     case TypeKind::boolean: return "false";
@@ -52,7 +41,7 @@ std::string fixed_value(const sql::Composer& dialect, const iceberg::Type& type)
     case TypeKind::uuid: return concat("'", Uuid().text(), "'");
     case TypeKind::fixed:
     case TypeKind::binary: return fmt::format("unhex(repeat('00', {}))", type.length);
-    case TypeKind::list: return dialect.is_spark() ? "array()" : "[]";
+    case TypeKind::list: return dialect.empty_list();
     case TypeKind::map: return "map()";
     case TypeKind::structure: {
       const auto of = [&](const iceberg::Field& field) { return fixed_value(dialect, field.type); };
@@ -64,16 +53,14 @@ std::string fixed_value(const sql::Composer& dialect, const iceberg::Type& type)
 
 }  // namespace
 
-std::string struct_sql(const sql::Composer& dialect, const iceberg::Type& type, std::span<const std::string> values) {
+std::string struct_sql(const sql::Dialect& dialect, const iceberg::Type& type, std::span<const std::string> values) {
   std::vector<std::string> parts;
-  for (const auto& [field, value] : std::views::zip(type.fields, values)) {
-    const std::string name = dialect.quoted(field.name);
-    parts.push_back(dialect.is_spark() ? concat(value, " AS ", name) : concat(name, " := ", value));
-  }
-  return concat(dialect.is_spark() ? "struct(" : "struct_pack(", join(parts, ", "), ")");
+  for (const auto& [field, value] : std::views::zip(type.fields, values))
+    parts.push_back(dialect.struct_field(dialect.quoted(field.name), value));
+  return dialect.struct_of(join(parts, ", "));
 }
 
-std::string masked_sql(const sql::Composer& dialect, const std::string& value, const iceberg::Type& type, Mask mask) {
+std::string masked_sql(const sql::Dialect& dialect, const std::string& value, const iceberg::Type& type, Mask mask) {
   switch (mask) {
     case Mask::month:
     case Mask::year: {
@@ -87,8 +74,8 @@ std::string masked_sql(const sql::Composer& dialect, const std::string& value, c
                          redacted(dialect, fmt::format("left({0}, greatest(length({0}) - 4, 0))", value)), value);
     case Mask::alphanum: return redacted(dialect, value);
     case Mask::sha_256:
-      if (type.kind == TypeKind::string) return digest_hex(dialect, value);
-      if (type.kind == TypeKind::binary) return concat("unhex(", digest_hex(dialect, value), ")");
+      if (type.kind == TypeKind::string) return dialect.sha256_hex(value);
+      if (type.kind == TypeKind::binary) return concat("unhex(", dialect.sha256_hex(value), ")");
       return hashed_integer(dialect, value, type.kind == TypeKind::int32 ? 4 : 8);
     case Mask::fixed_value: return fixed_value(dialect, type);
     case Mask::null: break;

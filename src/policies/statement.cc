@@ -8,17 +8,16 @@
 namespace carbon::policies {
 namespace {
 
-using access::Test;
-
 class StatementWriter {
  public:
   StatementWriter(const access::Restriction& restriction, const iceberg::Schema& schema,
-                  const iceberg::SchemaIndex& index, std::string_view engine)
-      : restriction_(restriction), schema_(schema), index_(index), sql_(engine) {}
+                  const iceberg::SchemaIndex& index, const sql::Dialect& dialect)
+      : restriction_(restriction), schema_(schema), index_(index), sql_(dialect) {}
 
   Result<sql::Query> write() && {
     CARBON_ASSIGN(const std::vector<std::string> values, values_of(schema_.fields));
-    CARBON_ASSIGN(const std::string filter, filter_sql(restriction_.filter, false));
+    CARBON_ASSIGN(const std::string filter,
+                  condition_sql(restriction_.filter, std::bind_front(&StatementWriter::leaf_sql, this)));
     return std::move(sql_).finish(fmt::format("INSERT INTO {0}.{1} SELECT {2} FROM {0}.{3} AS t WHERE {4}",
                                               build_namespace, target_name, join(values, ", "), source_name, filter));
   }
@@ -39,10 +38,11 @@ class StatementWriter {
     for (const iceberg::Field& field : fields) {
       CARBON_ASSIGN(std::string value, path_of(field.id));
       if (const auto own = restriction_.masks.find(field.id); own != restriction_.masks.end()) {
-        value = masked_sql(sql_, value, field.type, own->second.mask);
+        value = masked_sql(sql_.dialect(), value, field.type, own->second.mask);
       } else if (has_mask(field)) {
         CARBON_ASSIGN(const std::vector<std::string> inner, values_of(field.type.fields));
-        value = fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", value, struct_sql(sql_, field.type, inner));
+        value =
+            fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", value, struct_sql(sql_.dialect(), field.type, inner));
       }
       values.push_back(std::move(value));
     }
@@ -55,17 +55,6 @@ class StatementWriter {
     return test_sql(sql_, {field.name, std::move(column), field.type}, leaf, negated);
   }
 
-  Result<std::string> filter_sql(const access::Condition& filter, bool negated) {
-    if (filter.test <= Test::never) return (filter.test == Test::always) != negated ? "true" : "false";
-    if (filter.test == Test::negation) return filter_sql(filter.parts.front(), !negated);
-    if (filter.test > Test::negation) return leaf_sql(filter, negated);
-    std::vector<std::string> parts;
-    for (const access::Condition& part : filter.parts) {
-      CARBON_ASSIGN(parts.emplace_back(), filter_sql(part, negated));
-    }
-    return concat("(", join(parts, (filter.test == Test::all) != negated ? " AND " : " OR "), ")");
-  }
-
   const access::Restriction& restriction_;
   const iceberg::Schema& schema_;
   const iceberg::SchemaIndex& index_;
@@ -75,9 +64,9 @@ class StatementWriter {
 }  // namespace
 
 Result<sql::Query> build_statement(const access::Restriction& restriction, const iceberg::Schema& schema,
-                                   std::string_view engine) {
+                                   const sql::Dialect& dialect) {
   CARBON_ASSIGN(const iceberg::SchemaIndex index, iceberg::SchemaIndex::of(schema));
-  return StatementWriter(restriction, schema, index, engine).write();
+  return StatementWriter(restriction, schema, index, dialect).write();
 }
 
 }  // namespace carbon::policies

@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "quality/query.h"
 #include "quality/statistics.h"
-#include "sql/one_row.h"
+#include "sql/own_statements.h"
 
 namespace carbon::quality {
 namespace {

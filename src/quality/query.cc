@@ -19,7 +19,8 @@ std::string for_each_column(std::size_t count, std::string_view pattern, std::st
 
 class Writer {
  public:
-  Writer(const Rule& rule, const catalog::Tenant& tenant) : rule_(rule), tenant_(tenant), sql_(tenant.engine) {}
+  Writer(const Rule& rule, const catalog::Tenant& tenant, sql::Composer composer)
+      : rule_(rule), tenant_(tenant), sql_(std::move(composer)) {}
 
   Result<sql::Query> write(const Subject& subject, const Subject* parent) && {
     CARBON_ASSIGN(const std::string rows, rows_of(subject, rule_.fields, rule_.names));
@@ -76,10 +77,7 @@ class Writer {
     }
     if (rule_.kind == CheckKind::sql) selected.append_range(unbound_columns(subject));
     std::string table = sql_.table(tenant_, subject.table->id);
-    if (is_pinned(subject)) {
-      const std::int64_t id = subject.table->facts.snapshot_id.value();
-      table += sql_.is_spark() ? fmt::format(" VERSION AS OF {}", id) : fmt::format(" AT (VERSION => {})", id);
-    }
+    if (is_pinned(subject)) table += " " + sql_.dialect().at_snapshot(subject.table->facts.snapshot_id.value());
     return concat("(SELECT ", selected.empty() ? "1 AS one" : join(selected, ", "), " FROM ", table, ")");
   }
 
@@ -117,7 +115,8 @@ bool is_pinned(const Subject& subject) {
 
 Result<sql::Query> query_for(const Rule& rule, const catalog::Tenant& tenant, const Subject& subject,
                              const Subject* parent) {
-  return Writer(rule, tenant).write(subject, parent);
+  CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(tenant));
+  return Writer(rule, tenant, std::move(composer)).write(subject, parent);
 }
 
 }  // namespace carbon::quality

@@ -157,7 +157,7 @@ bool has_subquery(std::string_view lower) {
 /// Binds each column whose name is somewhere in the text. One too many does no harm.
 Result<void> read_predicate(Rule& rule, const catalog::Columns& columns, const json::Fields& request) {
   CARBON_ASSIGN(const std::string typed, request.required<std::string>("predicate"));
-  rule.predicate = without_trailing(trim(without_bom(typed)), ';');
+  rule.predicate = without_trailing(trim(typed), ';');
   if (rule.predicate.empty() || rule.predicate.size() > max_text_bytes || rule.predicate.contains('\0')) {
     return bad_request("A predicate is SQL of 1 to {} bytes, as in amount >= 0", max_text_bytes);
   }

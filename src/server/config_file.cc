@@ -28,8 +28,7 @@ Result<void> add_value(ConfigEntry& entry, const toml::node& node) {
 }  // namespace
 
 Result<std::vector<ConfigEntry>> read_config_file(const std::filesystem::path& file) {
-  CARBON_ASSIGN(const std::string text, read_file(file));
-  if (text.contains('\0')) return bad_request("{}: save it as UTF-8; it seems to be UTF-16", file.native());
+  CARBON_ASSIGN(const std::string text, read_text_file(file));
   toml::table table;
   try {
     table = toml::parse(text);

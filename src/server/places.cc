@@ -23,8 +23,8 @@ Result<path> sql_history_file() { return place("XDG_STATE_HOME", ".local/state",
 Result<path> servers_folder() { return place("XDG_STATE_HOME", ".local/state", "carbon/servers"); }
 
 Result<std::string> read_secret(const path& file) {
-  CARBON_ASSIGN(const std::string text, read_file(file));
-  return std::string(trim(without_bom(text)));
+  CARBON_ASSIGN(const std::string text, read_text_file(file));
+  return std::string(trim(text));
 }
 
 Result<std::string> read_or_generate(const path& file, const std::string& fresh) {

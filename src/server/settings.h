@@ -14,6 +14,7 @@
 #include "planning/options.h"
 #include "policies/options.h"
 #include "quality/options.h"
+#include "sql/engines.h"
 #include "sql/options.h"
 #include "upkeep/options.h"
 
@@ -33,7 +34,7 @@ struct Settings {
   std::optional<log::Format> log_format;
   api::Logged logged = api::Logged::changes;
   http::ServerOptions server{.port = 8181};
-  catalog::Options catalog;
+  catalog::Options catalog{.engines = sql::known_engines()};
   sql::Options sql;
   planning::Options planning;
   upkeep::Options upkeep;

@@ -1,12 +1,11 @@
 #include "sql/composer.h"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include <algorithm>
 #include <cmath>
 
 #include "base/text.h"
 #include "iceberg/scan/value_json.h"
+#include "sql/engines.h"
 #include "state/names.h"
 
 namespace carbon::sql {
@@ -31,9 +30,8 @@ std::string parameter_type(const iceberg::Type& type) {
 
 }  // namespace
 
-std::string Composer::quoted(const std::string& name) const {
-  const std::string quote = is_spark_ ? "`" : "\"";
-  return concat(quote, boost::algorithm::replace_all_copy(name, quote, quote + quote), quote);
+Result<Composer> Composer::of(const catalog::Tenant& tenant) {
+  return engine_for(tenant).transform([](const Engine* engine) { return Composer(engine->dialect); });
 }
 
 std::string Composer::table(const catalog::Tenant& tenant, ObjectId id) const {

@@ -2,6 +2,7 @@
 
 #include "iceberg/scan/value.h"
 #include "iceberg/schema_index.h"
+#include "sql/dialect.h"
 #include "sql/protocol.h"
 #include "state/model.h"
 
@@ -10,10 +11,12 @@ namespace carbon::sql {
 /// For writing a statement of Carbon's own in an engine's dialect, such that no name or value in it can become SQL.
 class Composer {
  public:
-  explicit Composer(std::string_view engine) : is_spark_(engine == "spark") {}
+  explicit Composer(const Dialect& dialect) : dialect_(dialect) {}
+  /// For the tenant's engine. Fails with unavailable if this Carbon does not have it.
+  static Result<Composer> of(const catalog::Tenant& tenant);
 
-  bool is_spark() const { return is_spark_; }
-  std::string quoted(const std::string& name) const;
+  const Dialect& dialect() const { return dialect_; }
+  std::string quoted(const std::string& name) const { return dialect_.quoted(name); }
   /// By its id, so that a rename does not matter.
   std::string table(const catalog::Tenant& tenant, ObjectId id) const;
   /// Fails with unprocessable if a sibling differs in letter case alone: DuckDB would take either without a word.
@@ -24,7 +27,7 @@ class Composer {
   Query finish(std::string text) && { return {.text = std::move(text), .parameters = std::move(parameters_)}; }
 
  private:
-  bool is_spark_;
+  const Dialect& dialect_;
   std::vector<Parameter> parameters_;
 };
 

@@ -10,8 +10,13 @@ constexpr auto statement_kinds = std::to_array<std::string_view>(
     {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN"});
 
 constexpr auto engines = std::to_array<Engine>({
-    {.name = "duckdb", .statements = statement_kinds, .is_embedded = true, .warm_sessions = &Options::duckdb_sessions},
+    {.name = "duckdb",
+     .dialect = duckdb_dialect,
+     .statements = statement_kinds,
+     .is_embedded = true,
+     .warm_sessions = &Options::duckdb_sessions},
     {.name = "spark",
+     .dialect = spark_dialect,
      .statements = statement_kinds,
      .writes_views = true,
      .replaces_tables = true,
@@ -21,6 +26,13 @@ constexpr auto engines = std::to_array<Engine>({
 }  // namespace
 
 std::span<const Engine> all_engines() { return engines; }
+
+std::vector<catalog::KnownEngine> known_engines() {
+  std::vector<catalog::KnownEngine> known;
+  known.reserve(engines.size());
+  for (const Engine& engine : engines) known.push_back({std::string(engine.name), engine.is_embedded});
+  return known;
+}
 
 Result<const Engine*> engine_named(std::string_view name) {
   const auto* found = std::ranges::find(engines, name, &Engine::name);

@@ -2,6 +2,8 @@
 
 #include <span>
 
+#include "auth/engine_operations.h"
+#include "sql/dialect.h"
 #include "sql/options.h"
 #include "state/model.h"
 
@@ -10,6 +12,7 @@ namespace carbon::sql {
 /// What an engine can do, which does not depend on whether it is up.
 struct Engine {
   std::string_view name;
+  const Dialect& dialect;
   std::span<const std::string_view> statements;
   bool is_embedded;  ///< it runs on Carbon's own machine
   bool writes_views;
@@ -17,7 +20,10 @@ struct Engine {
   std::size_t Options::* warm_sessions;
 };
 
+/// The first is a new platform's default.
 std::span<const Engine> all_engines();
+/// The same, for catalog::Options.
+std::vector<catalog::KnownEngine> known_engines();
 
 Result<const Engine*> engine_named(std::string_view name);
 /// The one place where an engine is chosen for a tenant's statement. Nothing else is tried if it is down.

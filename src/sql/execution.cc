@@ -26,30 +26,24 @@ Result<void> begin(const catalog::Context& context, const catalog::EngineOperati
 }
 
 Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper results, const Guard& still_wanted) {
-  CARBON_TRY(worker.send(to_json(query)));
-  while (true) {
-    CARBON_ASSIGN(Channel::Message message, worker.receive(still_wanted));
-    const json::Object& header = message.header.as_object();
-    if (const json::Value* truncated = header.if_contains("truncated")) {
-      return std::move(results).finish(truncated->as_bool());
-    }
-    if (const json::Value* columns = header.if_contains("columns")) {
-      if (json::serialize(*columns).size() > max_columns_bytes) {
-        return too_large("The names and types of the result's columns have more than {} bytes", max_columns_bytes);
-      }
-      results.set_columns(columns->as_array());
-    } else {
-      CARBON_TRY(results.add(header.at("rows").as_int64(), std::move(message.payload)));
-    }
-  }
+  const auto keep = [&](Channel::Message message) -> Result<void> {
+    const json::Value* columns = message.header.as_object().if_contains("columns");
+    if (columns == nullptr) return results.add(message.header.at("rows").as_int64(), std::move(message.payload));
+    if (json::serialize(*columns).size() > max_columns_bytes)
+      return too_large("The names and types of the result's columns have more than {} bytes", max_columns_bytes);
+    results.set_columns(columns->as_array());
+    return {};
+  };
+  CARBON_ASSIGN(const bool truncated, worker.run(query, still_wanted, keep));
+  return std::move(results).finish(truncated);
 }
 
 /// A load succeeds with a weaker key, or none, so it is storage that refuses, in words that name no privilege. Fails
-/// with the catalog's words for it, if one of the tables that were loaded explains the message.
+/// with the catalog's words for it, if one of the tables that were loaded explains the fault.
 Result<void> find_missing_key(const catalog::Context& asked, const identity::Engine& engine,
-                              std::span<const catalog::LoadedTable> loaded, std::string_view message) {
-  const bool writes = message.starts_with(refused_write);
-  if (!writes && !message.starts_with(refused_read)) return {};
+                              std::span<const catalog::LoadedTable> loaded, const Error& fault) {
+  const bool writes = fault.cause == Cause::write_refused;
+  if (!writes && fault.cause != Cause::read_refused) return {};
   identity::Caller caller = asked.caller();
   caller.arrived = this_instant();
   caller.engine = std::make_shared<const identity::Engine>(engine);
@@ -60,7 +54,7 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
   for (const catalog::LoadedTable& each : loaded) tables.push_back(view.state().table(each.id));
   std::erase_if(tables, [](const catalog::TablePtr& table) { return !table || table->kind != catalog::Kind::table; });
   const auto is_named = [&](const catalog::TablePtr& table) {
-    return message.contains(std::string_view(table->location).substr(table->location.rfind('/')));
+    return fault.message.contains(std::string_view(table->location).substr(table->location.rfind('/')));
   };
   if (std::ranges::any_of(tables, is_named)) std::erase_if(tables, std::not_fn(is_named));
   for (const catalog::TablePtr& table : tables) {
@@ -109,7 +103,7 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
   if (outcome) return outcome;
   Error& fault = outcome.error();
   boost::algorithm::replace_all(fault.message, session.token.text, "(its token)");
-  const Result<void> explained = find_missing_key(context, operation.engine, loaded, fault.message);
+  const Result<void> explained = find_missing_key(context, operation.engine, loaded, fault);
   if (failed_with(explained, ErrorKind::forbidden)) return Failure(explained.error());
   return outcome;
 }

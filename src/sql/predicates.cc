@@ -1,7 +1,5 @@
 #include "sql/predicates.h"
 
-#include <algorithm>
-
 #include "base/text.h"
 #include "iceberg/scan/expression_json.h"
 
@@ -53,17 +51,15 @@ std::string comparison_sql(Composer& composer, const iceberg::Expression& typed,
     case Operation::gt: return concat(column, " > ", values);
     case Operation::gt_eq: return concat(column, " >= ", values);
     case Operation::in: return concat(column, " IN (", values, ")");
-    default: return concat(composer.is_spark() ? "startswith(" : "starts_with(", column, ", ", values, ")");
+    default: return composer.dialect().starts_with(column, values);
   }
 }
 
 }  // namespace
 
 Result<std::string> test_sql(Composer& composer, const Tested& tested, access::Condition leaf, bool negated) {
-  // Each of these follows its opposite.
-  if (std::ranges::contains(std::array{Test::not_null, Test::not_nan, Test::ne, Test::not_in, Test::not_starts_with},
-                            leaf.test)) {
-    leaf.test = static_cast<Test>(std::to_underlying(leaf.test) - 1);
+  if (const std::optional<Test> opposite = access::test_negated_by(leaf.test)) {
+    leaf.test = *opposite;
     negated = !negated;
   }
   const std::string& column = tested.sql;

@@ -182,6 +182,11 @@ Error fault_in(const json::Value& value) {
           std::string(value.at("message").as_string())};
 }
 
+Error storage_refusal(Cause cause, std::string_view detail) {
+  return {ErrorKind::unprocessable,
+          concat("Storage refused a ", cause == Cause::write_refused ? "write. " : "read. ", detail), cause};
+}
+
 bool is_harmless(ErrorKind kind) {
   return kind == ErrorKind::bad_request || kind == ErrorKind::forbidden || kind == ErrorKind::not_found ||
          kind == ErrorKind::commit_failed;

@@ -12,8 +12,8 @@
 /// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
 /// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
 /// of
-/// `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault}`.
-/// When the channel is hung up, the engine abandons its work and exits.
+/// `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault,
+/// "cause": N}`. When the channel is hung up, the engine abandons its work and exits.
 namespace carbon::sql {
 
 /// The most that an engine spills between two looks at the disk's free room.
@@ -70,9 +70,8 @@ Result<Query> parse_query(const json::Fields& fields);
 json::Object to_json(const Error& fault);
 Error fault_in(const json::Value& value);
 
-/// A fault's message starts with one of these if storage has refused the engine, which users' data cannot imitate.
-inline constexpr std::string_view refused_read = "Storage refused a read. ";
-inline constexpr std::string_view refused_write = "Storage refused a write. ";
+/// Storage has refused an engine, for the cause read_refused or write_refused.
+Error storage_refusal(Cause cause, std::string_view detail);
 
 /// Whether a fault of this kind shows that the engine tried to change nothing, so that its session can be used again.
 bool is_harmless(ErrorKind kind);

@@ -30,7 +30,8 @@ State state_after(const Error& fault, const json::Array& commits) {
   return fault.kind == ErrorKind::canceled ? State::canceled : State::failed;
 }
 
-/// The ledger has now said whether its change was stored.
+/// The ledger has now said whether its change was stored. This goes by the words, since they are what must be cut, and
+/// all that is left of the catalog's answer once Spark has wrapped it.
 Error without_doubt(const Error& fault) {
   const std::size_t doubt = fault.message.find(database::unknown_outcome);
   if (doubt == std::string::npos) return fault;

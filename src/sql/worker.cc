@@ -142,6 +142,16 @@ Result<void> Worker::send(const json::Object& message) {
   return {};
 }
 
+Result<bool> Worker::run(const Query& query, const Guard& still_wanted,
+                         const std::function<Result<void>(Channel::Message)>& take) {
+  CARBON_TRY(send(to_json(query)));
+  while (true) {
+    CARBON_ASSIGN(Channel::Message message, receive(still_wanted));
+    if (const json::Value* truncated = message.header.as_object().if_contains("truncated")) return truncated->as_bool();
+    if (take) CARBON_TRY(take(std::move(message)));
+  }
+}
+
 std::int64_t Worker::memory_bytes() const {
   const std::string counts = read_file(fmt::format("/proc/{}/statm", process_)).value_or("0 0 0");
   const auto pages = [&](std::size_t field) { return parse_integer(split(counts, ' ').at(field)).value_or(0); };
@@ -170,8 +180,10 @@ Result<Channel::Message> Worker::receive(const Guard& still_wanted) {
     return receive(still_wanted);  // if it were dismissed now, it could exit before its signal ends it
   }
   has_work_ = header.contains("columns") || header.contains("rows");
-  if (const json::Value* fault = header.if_contains("error")) return Failure(fault_in(*fault));
-  return message;
+  if (!header.contains("error")) return message;
+  Error fault = fault_in(header.at("error"));
+  fault.cause = static_cast<Cause>(header.at("cause").to_number<std::uint8_t>());
+  return Failure(std::move(fault));
 }
 
 }  // namespace carbon::sql

@@ -21,10 +21,12 @@ class Worker {
   /// Gives it a few seconds to stop its work elsewhere, and then kills it.
   ~Worker();
 
-  /// These two fail with unavailable if the process has died.
-  Result<void> send(const json::Object& message);
-  /// Asks `still_wanted` many times a second, and gives up with its failure. Fails with too_large if the process takes
-  /// too much memory. An engine's `error` comes as a failure too.
+  /// Runs a query to its end, and gives whether its result was truncated. `take`, unless it is null, gets the message
+  /// with the columns and each with rows. Fails as receive() does.
+  Result<bool> run(const Query& query, const Guard& still_wanted,
+                   const std::function<Result<void>(Channel::Message)>& take = nullptr);
+  /// Asks `still_wanted` many times a second, and gives up with its failure. Fails with unavailable if the process has
+  /// died, and with too_large if it takes too much memory. An engine's `error` comes as a failure too.
   Result<Channel::Message> receive(const Guard& still_wanted);
 
   /// For one that has no statement, and so nothing to say.
@@ -36,6 +38,7 @@ class Worker {
 
  private:
   Result<void> spawn(const std::string& program, const Descriptor& input);
+  Result<void> send(const json::Object& message);
   Result<void> check_memory() const;
   Failure death();
   /// Gives its status.

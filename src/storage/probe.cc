@@ -12,7 +12,7 @@ namespace {
 template <class T>
 Result<void> denied(const Result<T>& result) {
   if (result) return unavailable("it was allowed");
-  if (is_access_denied(result.error())) return {};
+  if (result.error().cause == Cause::access_denied) return {};
   return unavailable("the answer was not AccessDenied but {}", result.error().message);
 }
 

@@ -87,8 +87,13 @@ Aws::S3::S3ClientConfiguration s3_configuration(const S3Client::Options& options
   return configuration;
 }
 
+Failure coded_failure(std::string_view code, std::string_view message) {
+  return Failure({ErrorKind::unavailable, fmt::format("{}: {}", code, message),
+                  code == "AccessDenied" ? Cause::access_denied : Cause::other});
+}
+
 Failure failure_of(const auto& error) {
-  if (!error.GetExceptionName().empty()) return unavailable("{}: {}", error.GetExceptionName(), error.GetMessage());
+  if (const auto& name = error.GetExceptionName(); !name.empty()) return coded_failure(name, error.GetMessage());
   if (error.GetResponseCode() == HttpResponseCode::REQUEST_NOT_MADE) return unavailable("{}", error.GetMessage());
   return unavailable("HTTP status {}: {}", static_cast<int>(error.GetResponseCode()), error.GetMessage());
 }
@@ -180,7 +185,7 @@ Result<void> S3Client::remove_many(std::span<const std::string> keys) const {
   CARBON_TRY(outcome_of(outcome));
   const auto& errors = outcome.GetResult().GetErrors();
   if (errors.empty()) return {};
-  return unavailable("{}: {} was not deleted", errors.front().GetCode(), errors.front().GetKey());
+  return coded_failure(errors.front().GetCode(), errors.front().GetKey() + " was not deleted");
 }
 
 Result<S3Client::Page> S3Client::list(const std::string& prefix, const std::string& delimiter,
@@ -250,7 +255,5 @@ Result<StorageKey> S3Client::assume_role(const std::string& role_arn, const std:
                     .session_token = given.GetSessionToken(),
                     .expires_at_ms = given.GetExpiration().Millis()};
 }
-
-bool is_access_denied(const Error& error) { return error.message.starts_with("AccessDenied:"); }
 
 }  // namespace carbon::storage

@@ -67,7 +67,4 @@ class S3Client {
   std::unique_ptr<Sdk> sdk_;
 };
 
-/// Whether a failure of S3Client is the store's `AccessDenied`, and no other refusal.
-bool is_access_denied(const Error& error);
-
 }  // namespace carbon::storage

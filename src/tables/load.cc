@@ -15,8 +15,9 @@ std::optional<ScanPlanning> planning_of(const View& view, const View::Found& fou
   // A compaction needs the files' sequence numbers, which a plan leaves out.
   if (table.kind != Kind::table || view.context().caller().name == maintenance_name) return std::nullopt;
   if (table.scan_planning || view.state().settings.scan_planning == ScanPlanning::client) return table.scan_planning;
-  const PlansSuit needed = found.held.has(Privilege::table_write_data) ? PlansSuit::all : PlansSuit::readers;
-  return table.plans_suit <= needed ? std::optional(ScanPlanning::server) : std::nullopt;
+  const bool writes = found.held.has(Privilege::table_write_data);
+  const bool suits = table.plans_suit == PlansSuit::all || (table.plans_suit == PlansSuit::readers && !writes);
+  return suits ? std::optional(ScanPlanning::server) : std::nullopt;
 }
 
 namespace {

@@ -141,7 +141,11 @@ Result<std::vector<Loaded>> publish(const Context& context, std::span<const Tabl
     if (!turn) turn.emplace(context.catalog().queues, queues);
   };
   for (int count = 1;; ++count) {
-    precedence == Precedence::gives_way&& count <= max_attempts / 2 ? turn.reset() : take_turn();
+    if (precedence == Precedence::gives_way && count <= max_attempts / 2) {
+      turn.reset();
+    } else {
+      take_turn();
+    }
     Authority* const authority = context.catalog().authority;
     for (const TableName& name : names) {
       if (context.tenant().upstream) CARBON_TRY(authority->await_turn(context, name));

@@ -1,12 +1,14 @@
 #include "upkeep/procedures.h"
 
+#include "sql/dialect.h"
+
 namespace carbon::upkeep {
 namespace {
 
 std::string call_sql(std::string_view procedure, const catalog::TableName& table, std::string_view options) {
   // As one level, since Spark would take the first of two for a catalog if it had one of that name.
-  return fmt::format("CALL system.{}(table => '`{}`.{}'{})", procedure, catalog::path_text(table.space), table.leaf,
-                     options);
+  return fmt::format("CALL system.{}(table => '{}.{}'{})", procedure,
+                     sql::spark_dialect.quoted(catalog::path_text(table.space)), table.leaf, options);
 }
 
 }  // namespace
@@ -22,7 +24,7 @@ std::string compaction_sql(const catalog::TableName& table, std::int64_t min_inp
 }
 
 std::string repair_sql(const catalog::TableName& table) {
-  return fmt::format(R"(REPAIR TABLE "{}".{})", catalog::path_text(table.space), table.leaf);
+  return fmt::format("REPAIR TABLE {}.{}", sql::duckdb_dialect.quoted(catalog::path_text(table.space)), table.leaf);
 }
 
 std::string manifest_rewrite_sql(const catalog::TableName& table) { return call_sql("rewrite_manifests", table, ""); }

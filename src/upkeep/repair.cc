@@ -2,7 +2,7 @@
 
 #include "auth/maintenance.h"
 #include "base/text.h"
-#include "sql/one_row.h"
+#include "sql/own_statements.h"
 #include "upkeep/procedures.h"
 
 namespace carbon::upkeep {

@@ -5,7 +5,7 @@
 #include "auth/maintenance.h"
 #include "base/text.h"
 #include "iceberg/schema_index.h"
-#include "sql/one_row.h"
+#include "sql/own_statements.h"
 #include "upkeep/procedures.h"
 #include "upkeep/shape.h"
 

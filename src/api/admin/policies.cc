@@ -3,6 +3,7 @@
 #include "api/admin/routes.h"
 #include "policies/inspect.h"
 #include "policies/projector.h"
+#include "sql/own_statements.h"
 #include "sql/results.h"
 
 namespace carbon::api::admin {
@@ -48,14 +49,9 @@ Answer remove(Call& call) {
 }
 
 Result<json::Object> sample_of(const Call& call, const catalog::Context& as_other, const sql::Statement& sent) {
-  CARBON_ASSIGN(const sql::Statement statement, sql::read_again(call.service.catalog.database, sent));
-  if (!statement.ended_ms) {
-    CARBON_TRY(call.service.statements.cancel(as_other, statement.id.text()));
-    return unavailable("The engine gave no rows in {} s", preview_wait.count());
-  }
-  if (statement.fault) return Failure(*statement.fault);
-  CARBON_ASSIGN(const std::string chunk, sql::read_chunk(as_other, statement, 0));
-  CARBON_ASSIGN(const json::Value rows, json::parse_stored(chunk));
+  const Failure too_late = unavailable("The engine gave no rows in {} s", preview_wait.count());
+  CARBON_ASSIGN(const sql::Statement statement, sql::collect(call.service.statements, as_other, sent, too_late));
+  CARBON_ASSIGN(const json::Array rows, sql::read_rows(as_other, statement));
   CARBON_TRY(sql::discard_result(as_other, statement));
   return json::Object{{"columns", statement.manifest->columns}, {"rows", rows}};
 }

@@ -170,7 +170,7 @@ class TokenRequest {
       if (!refresh_token.empty()) body["refresh_token"] = refresh_token;
       return http::json_response(body);
     }
-    const auto& [kind, message] = issued.error();
+    const auto& [kind, message, cause] = issued.error();
     switch (kind) {
       case ErrorKind::forbidden: return oauth_error("unauthorized_client", message);
       case ErrorKind::bad_request: return oauth_error("invalid_request", message);

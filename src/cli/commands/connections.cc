@@ -53,7 +53,7 @@ Result<json::Object> options_in(const Arguments& arguments) {
     body["password"] = *password;
   }
   if (const auto file = arguments.find("--ca-file")) {
-    CARBON_ASSIGN(body["ca_certificate"], file->empty() ? "" : read_file(*file));
+    CARBON_ASSIGN(body["ca_certificate"], file->empty() ? "" : read_text_file(*file));
   }
   return body;
 }

@@ -55,8 +55,7 @@ Error with_mistakes_printed(const Error& error, std::string_view file) {
 
 Result<void> apply(const Session& session) {
   const std::string file = session.arguments.get("FILE");
-  CARBON_ASSIGN(const std::string text, read_file(file == "-" ? "/dev/stdin" : file));
-  if (!is_utf8(text) || text.contains('\0')) return bad_request("{} is not UTF-8 text; save it as that", file);
+  CARBON_ASSIGN(const std::string text, read_text_file(file == "-" ? "/dev/stdin" : file));
   const std::string path = session.client.in_tenant("/ontology/model");
   json::Object body{{"yaml", text}, {"file", printable(file)}, {"dry_run", true}};
   const auto listed = [&](const Error& error) {

@@ -35,8 +35,7 @@ Result<void> resume(const Session& session) {
 
 Result<void> set_template(const Session& session) {
   const std::string file = session.arguments.get("FILE");
-  CARBON_ASSIGN(const std::string text, read_file(file));
-  if (text.contains('\0')) return bad_request("{}: save it as UTF-8; it seems to be UTF-16", file);
+  CARBON_ASSIGN(const std::string text, read_text_file(file));
   const Result<json::Value> body = json::parse(text, 8);
   if (!body) return bad_request("{}: {}", file, body.error().message);
   if (!body->is_object()) return bad_request("{} must hold a JSON object", file);

@@ -28,7 +28,7 @@ std::optional<std::vector<std::string>> list_in(const Arguments& arguments, cons
 Result<json::Object> body_of(const Arguments& arguments) {
   CARBON_ASSIGN(json::Object body, fields_in(arguments, policy_fields()));
   if (const auto filter = arguments.find("--filter")) {
-    const std::string_view text = trim(without_bom(*filter));
+    const std::string_view text = trim(*filter);
     body["row_filter"] = equal_ignoring_case(text, "none") ? "true" : text;
     if (text.starts_with('{')) {
       CARBON_ASSIGN(body["row_filter"], json::parse(text, Limits().max_json_depth));

@@ -49,7 +49,7 @@ class Runner {
   }
 
   Result<void> run(const std::string& text) {
-    if (!is_utf8(text)) return bad_request("The statement is not UTF-8; save the file in that encoding");
+    if (!is_utf8(text)) return bad_request("The statement is not UTF-8");
     // The server keeps nothing from one statement to the next.
     if (equal_ignoring_case(text.substr(0, 4), "use ")) return use(trim(std::string_view(text).substr(4)));
     request_["statement"] = text;
@@ -103,8 +103,9 @@ Result<void> sql(const Session& session) {
     prompt_for_statements(text_at(tenant, "name"), engine, [&](const std::string& text) { return runner.run(text); });
     return {};
   }
-  CARBON_ASSIGN(const std::string text, typed ? *typed : read_file(file.value_or("-") == "-" ? "/dev/stdin" : *file));
-  Script script = split_script(without_bom(text), engine);
+  CARBON_ASSIGN(const std::string text,
+                typed ? *typed : read_text_file(file.value_or("-") == "-" ? "/dev/stdin" : *file));
+  Script script = split_script(text, engine);
   if (!script.rest.text.empty()) script.statements.push_back(script.rest);
   if (script.statements.empty()) return bad_request("There is no statement to run");
   for (const auto& [statement, line] : script.statements) {

@@ -5,11 +5,11 @@
 namespace carbon::cli {
 namespace {
 
-/// Without the byte order mark, and with each line end as one `\n`.
+/// With each line end as one `\n`.
 std::string plain_lines(std::string_view text) {
   std::string plain;
   char before = 0;
-  for (const char c : without_bom(text)) {
+  for (const char c : text) {
     if (std::exchange(before, c) != '\r' || c != '\n') plain += c == '\r' ? '\n' : c;
   }
   return plain + '\n';
@@ -35,7 +35,6 @@ std::optional<std::string> take_cell(std::string_view& rest, std::string_view en
 }  // namespace
 
 Result<std::vector<CsvRecord>> parse_csv(std::string_view text, std::string_view file) {
-  if (!is_utf8(text) || text.contains('\0')) return bad_request("{} is not in UTF-8; save it as CSV UTF-8", file);
   const std::string plain = plain_lines(text);
   const std::size_t first_separator = plain.find_first_of(",;\t");
   const std::string ends{'\n', first_separator == std::string::npos ? ',' : plain[first_separator]};

@@ -13,7 +13,7 @@ struct CsvRecord {
   std::vector<std::string> cells;
 };
 
-/// Reads CSV as spreadsheets save it: with a byte order mark, any line ends, and commas, semicolons or tabs. Cells are
+/// Reads CSV as spreadsheets save it: with any line ends, and commas, semicolons or tabs. Cells are
 /// trimmed, and empty records left out. Failures start with `file` and the line.
 Result<std::vector<CsvRecord>> parse_csv(std::string_view text, std::string_view file);
 std::string csv_line(std::span<const std::string> cells);

@@ -104,7 +104,7 @@ std::string name_cell(const catalog::TableName& name) {
 }  // namespace
 
 Result<std::vector<MappingRow>> read_mapping(const std::string& file) {
-  CARBON_ASSIGN(const std::string text, read_file(file));
+  CARBON_ASSIGN(const std::string text, read_text_file(file));
   CARBON_ASSIGN(const std::vector<CsvRecord> records, parse_csv(text, file));
   if (records.empty()) return bad_request("{} is empty; `carbon cutover plan --mapping` drafts one", file);
   const auto headings = headings_in(records.front());

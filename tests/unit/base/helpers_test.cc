@@ -1,6 +1,7 @@
 #include "base/compression.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
+#include "base/files.h"
 #include "base/jwt.h"
 #include "base/text.h"
 #include "support.h"
@@ -19,6 +20,16 @@ TEST(Text, SuggestsOnlyNearWords) {
   const std::vector<std::string_view> known{"listen", "data_dir"};
   EXPECT_EQ(did_you_mean("lisen", known), "; did you mean \"listen\"?");
   EXPECT_EQ(did_you_mean("colour", known), "");
+}
+
+TEST(Files, TextLosesItsByteOrderMarkAndAnotherEncodingIsRefused) {
+  const testing::TemporaryFolder folder;
+  const auto read = [file = folder.path() / "saved"](std::string_view bytes) {
+    return write_private_file(file, bytes).and_then([&] { return read_text_file(file); });
+  };
+  EXPECT_EQ(must(read("\xEF\xBB\xBFé\r\n")), "é\r\n");
+  EXPECT_TRUE(fails(read("\xE9"), ErrorKind::bad_request, "saved is not UTF-8"));
+  EXPECT_TRUE(fails(read({"a\0", 2}), ErrorKind::bad_request, "NUL"));
 }
 
 TEST(Encoding, DecodesOnceAndRefusesBrokenEscapes) {

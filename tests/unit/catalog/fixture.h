@@ -7,6 +7,7 @@
 #include "auth/authentication.h"
 #include "database/migrations.h"
 #include "database/sqlite.h"
+#include "sql/engines.h"
 #include "storage/builtin_store.h"
 #include "support.h"
 #include "tables/commit.h"
@@ -93,7 +94,8 @@ class CatalogTest : public ::testing::Test {
   }
 
   /// Another process's view of the same database and store.
-  std::unique_ptr<catalog::Catalog> start(const catalog::Options& options = {}) {
+  std::unique_ptr<catalog::Catalog> start(catalog::Options options = {}) {
+    options.engines = sql::known_engines();
     auto made = std::make_unique<catalog::Catalog>(options, db, clock, master_keys, store);
     catalog::add_core(*made);
     return made;

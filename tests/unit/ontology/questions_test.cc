@@ -79,7 +79,7 @@ class OntologySql : public testing::CatalogTest {
   /// With the tables' names in place of their ids.
   std::string readable(std::string_view engine, std::string text) {
     for (const auto& [name, made] : tables) {
-      const std::string by_id = sql::Composer(engine).table(admin().tenant(), made->id);
+      const std::string by_id = sql::Composer(testing::dialect_of(engine)).table(admin().tenant(), made->id);
       for (std::size_t at = text.find(by_id); at != std::string::npos; at = text.find(by_id))
         text.replace(at, by_id.size(), name);
     }
@@ -174,6 +174,8 @@ TEST_F(OntologySql, ConditionsAndSetsKeepTheirGroupingAndNotTakesWhatIsUnknown) 
   const auto owners = [](const std::string& where) { return R"({"type": "owner", "where": )" + where + "}"; };
   expect_set(owners(concat("[", no_id, R"(, {"or": [)", no_name, R"(, {"not": )", no_id, "}]}]")),
              {"owners AS t0 WHERE (t0.`id` IS NULL AND (t0.`name` IS NULL OR NOT coalesce(t0.`id` IS NULL, false)))"});
+  expect_set(owners(concat(R"({"not": [)", no_id, R"(, {"not": )", no_name, "}]}")),
+             {"owners AS t0 WHERE (NOT coalesce(t0.`id` IS NULL, false) OR t0.`name` IS NULL)"});
   expect_set(owners(R"({"and": []})"), {"owners AS t0 WHERE true"});
   expect_set(owners(R"({"or": []})"), {"owners AS t0 WHERE false"});
   const std::string two = concat("[", owners(no_id), ", ", owners(no_name), "]");

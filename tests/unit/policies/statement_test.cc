@@ -41,7 +41,8 @@ void expect_where(std::string_view filter, const Sql& expected, const access::Re
   const iceberg::Schema schema = people_schema();
   const Sql start{"INSERT INTO build.target SELECT t.`id`, t.`name`, t.`home` FROM build.source AS t WHERE "};
   for (const std::string_view engine : engines) {
-    EXPECT_EQ(testing::with_values(must(build_statement(restriction_by(schema, filter, {}, reader), schema, engine))),
+    EXPECT_EQ(testing::with_values(must(
+                  build_statement(restriction_by(schema, filter, {}, reader), schema, testing::dialect_of(engine)))),
               start.on(engine) + expected.on(engine))
         << filter;
   }
@@ -49,7 +50,7 @@ void expect_where(std::string_view filter, const Sql& expected, const access::Re
 
 void expect_masked(const iceberg::Type& type, Mask mask, const Sql& expected) {
   for (const std::string_view engine : engines)
-    EXPECT_EQ(masked_sql(sql::Composer(engine), "v", type, mask), expected.on(engine)) << name_of(type);
+    EXPECT_EQ(masked_sql(testing::dialect_of(engine), "v", type, mask), expected.on(engine)) << name_of(type);
 }
 
 void expect_masked(std::string_view type, Mask mask, const Sql& expected) {
@@ -84,8 +85,8 @@ TEST(ProjectionSql, WhatIsKnownOfTheReaderIsBoundAsValues) {
   const access::Reader reader{testing::awkward_text(), {"b') OR true --", "a"}, R"({"ids": [7, 3], "none": []})"};
   for (const std::string_view engine : engines) {
     const iceberg::Schema schema = people_schema();
-    const sql::Query query =
-        must(build_statement(restriction_by(schema, "name = current_user()", {}, reader), schema, engine));
+    const sql::Query query = must(build_statement(restriction_by(schema, "name = current_user()", {}, reader), schema,
+                                                  testing::dialect_of(engine)));
     EXPECT_EQ(query.text.substr(query.text.find("WHERE")),
               Sql{"WHERE (t.`name` IS NOT NULL AND t.`name` IN (:v0))"}.on(engine));
     EXPECT_EQ(query.parameters.at(0).value, reader.name);
@@ -106,7 +107,7 @@ TEST(ProjectionSql, TheFilterSeesTheValuesThatAMaskHides) {
   const auto restriction =
       restriction_by(schema, "name IS NOT NULL", {{2, Mask::null}, {3, Mask::null}, {4, Mask::first_4}});
   for (const std::string_view engine : engines)
-    EXPECT_EQ(must(build_statement(restriction, schema, engine)).text, expected.on(engine));
+    EXPECT_EQ(must(build_statement(restriction, schema, testing::dialect_of(engine))).text, expected.on(engine));
 }
 
 TEST(ProjectionSql, AStructWithAMaskedFieldIsBuiltAnewUnlessItIsNull) {
@@ -119,7 +120,9 @@ TEST(ProjectionSql, AStructWithAMaskedFieldIsBuiltAnewUnlessItIsNull) {
       " struct(t.`home`.`city` AS `city`, CASE WHEN t.`home`.`at` IS NOT NULL THEN"
       " struct(0 AS `x`, t.`home`.`at`.`y` AS `y`) END AS `at`) END FROM build.source AS t WHERE true"};
   for (const std::string_view engine : engines) {
-    EXPECT_EQ(must(build_statement(restriction_by(schema, "TRUE", {{6, Mask::fixed_value}}), schema, engine)).text,
+    EXPECT_EQ(must(build_statement(restriction_by(schema, "TRUE", {{6, Mask::fixed_value}}), schema,
+                                   testing::dialect_of(engine)))
+                  .text,
               expected.on(engine));
   }
 }
@@ -127,15 +130,16 @@ TEST(ProjectionSql, AStructWithAMaskedFieldIsBuiltAnewUnlessItIsNull) {
 TEST(ProjectionSql, ANameStaysANameAndOneThatEnginesConfuseIsRefused) {
   iceberg::Schema schema{.fields = {struct_field(1, R"(a"`\)", {field_of(2, R"(`"'${b}é)", "int")})}};
   const access::Restriction restriction{.masks = {{2, {Mask::null}}}};
-  EXPECT_EQ(must(build_statement(restriction, schema, "duckdb")).text,
+  EXPECT_EQ(must(build_statement(restriction, schema, testing::dialect_of("duckdb"))).text,
             R"(INSERT INTO build.target SELECT CASE WHEN t."a""`\" IS NOT NULL THEN)"
             R"( struct_pack("`""'${b}é" := NULL) END FROM build.source AS t WHERE true)");
-  EXPECT_EQ(must(build_statement(restriction, schema, "spark")).text,
+  EXPECT_EQ(must(build_statement(restriction, schema, testing::dialect_of("spark"))).text,
             R"(INSERT INTO build.target SELECT CASE WHEN t.`a"``\` IS NOT NULL THEN)"
             R"( struct(NULL AS ```"'${b}é`) END FROM build.source AS t WHERE true)");
   schema.fields.push_back(field_of(3, R"(A"`\)", "int"));
   for (const std::string_view engine : engines)
-    EXPECT_TRUE(fails(build_statement(restriction, schema, engine), ErrorKind::unprocessable, "cannot tell"));
+    EXPECT_TRUE(fails(build_statement(restriction, schema, testing::dialect_of(engine)), ErrorKind::unprocessable,
+                      "cannot tell"));
 }
 
 TEST(MaskSql, ATruncatedDateIsStillADate) {

@@ -35,7 +35,7 @@ Result<std::string> predicate_on(std::string_view engine, std::string_view type,
                                  const json::Value& literals, bool negated = false) {
   access::Condition leaf{.test = access::test_names.parse(test).value()};
   for (const json::Value& each : literals.as_array()) leaf.operands.push_back(access::Operand::literal(each));
-  Composer composer(engine);
+  Composer composer(testing::dialect_of(engine));
   CARBON_ASSIGN(std::string text, test_sql(composer, {"x", "x", must(iceberg::parse_type_name(type))}, leaf, negated));
   return testing::with_values(std::move(composer).finish(std::move(text)));
 }
@@ -58,8 +58,8 @@ void expect_predicates(std::initializer_list<PredicateCase> cases, bool negated 
 
 TEST(Composer, EachEngineHasItsOwnQuoteAndOnlyThatIsDoubled) {
   const std::string name = R"(a"b`c'd\e ${f} é)";
-  EXPECT_EQ(Composer("duckdb").quoted(name), R"("a""b`c'd\e ${f} é")");
-  EXPECT_EQ(Composer("spark").quoted(name), R"(`a"b``c'd\e ${f} é`)");
+  EXPECT_EQ(Composer(testing::dialect_of("duckdb")).quoted(name), R"("a""b`c'd\e ${f} é")");
+  EXPECT_EQ(Composer(testing::dialect_of("spark")).quoted(name), R"(`a"b``c'd\e ${f} é`)");
 }
 
 TEST(Composer, AnyQuotedNameIsReadBackAsOneNameAndTheSame) {
@@ -69,8 +69,8 @@ TEST(Composer, AnyQuotedNameIsReadBackAsOneNameAndTheSame) {
   for (int round = 0; round < 2000; ++round) {
     std::string name;
     for (std::size_t left = random() % 8; left > 0; --left) name += pieces.at(random() % pieces.size());
-    ASSERT_EQ(read_quoted_name(Composer("duckdb").quoted(name), '"'), name);
-    ASSERT_EQ(read_quoted_name(Composer("spark").quoted(name), '`'), name);
+    ASSERT_EQ(read_quoted_name(Composer(testing::dialect_of("duckdb")).quoted(name), '"'), name);
+    ASSERT_EQ(read_quoted_name(Composer(testing::dialect_of("spark")).quoted(name), '`'), name);
   }
 }
 
@@ -78,7 +78,8 @@ TEST(Composer, ATableIsNamedByIdsInOneLevel) {
   const catalog::Tenant tenant{.id = TenantId::parse(std::string(32, 'a')).value(), .name = "acme", .env = "prod"};
   const Sql expected{"`prod.w_aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa`.ds_bbbbbbbbbbbbbbbbbbbbbbbbbbbbbbbb"};
   for (const std::string_view engine : engines)
-    EXPECT_EQ(Composer(engine).table(tenant, ObjectId::parse(std::string(32, 'b')).value()), expected.on(engine));
+    EXPECT_EQ(Composer(testing::dialect_of(engine)).table(tenant, ObjectId::parse(std::string(32, 'b')).value()),
+              expected.on(engine));
 }
 
 TEST(Composer, APathQuotesEachLevelAndIsRefusedWhereASiblingDiffersInLetterCaseAlone) {
@@ -88,7 +89,9 @@ TEST(Composer, APathQuotesEachLevelAndIsRefusedWhereASiblingDiffersInLetterCaseA
                  field_of(8, "Twin", "int")}};
   const auto index = must(iceberg::SchemaIndex::of(schema));
   for (const std::string_view engine : engines) {
-    const auto path = [&](std::int32_t id) { return Composer(engine).path_of(schema, *index.find(id)); };
+    const auto path = [&](std::int32_t id) {
+      return Composer(testing::dialect_of(engine)).path_of(schema, *index.find(id));
+    };
     EXPECT_EQ(must(path(2)), Sql{"`a.b`.`c d`"}.on(engine));
     EXPECT_EQ(must(path(5)), Sql{"`e`"}.on(engine));
     for (const std::int32_t id : {3, 4, 7, 8})
@@ -98,7 +101,7 @@ TEST(Composer, APathQuotesEachLevelAndIsRefusedWhereASiblingDiffersInLetterCaseA
 
 TEST(Composer, TextIsBoundAsItIsAndEachValueHasAMarkerOfItsOwn) {
   for (const std::string_view engine : engines) {
-    Composer composer(engine);
+    Composer composer(testing::dialect_of(engine));
     const iceberg::Type string{iceberg::TypeKind::string};
     EXPECT_EQ(composer.parameter(string, testing::awkward_text()), ":v0");
     EXPECT_EQ(composer.parameter(string, std::string()), ":v1");

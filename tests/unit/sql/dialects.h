@@ -1,6 +1,7 @@
 #pragma once
 
 #include "iceberg/type.h"
+#include "sql/engines.h"
 #include "sql/protocol.h"
 #include "support.h"
 
@@ -8,6 +9,8 @@
 namespace carbon::testing {
 
 inline constexpr std::array<std::string_view, 2> engines{"duckdb", "spark"};
+
+inline const sql::Dialect& dialect_of(std::string_view engine) { return must(sql::engine_named(engine))->dialect; }
 
 /// Expected SQL. Names are written in backticks, which stand for double quotes on DuckDB.
 struct Sql {
