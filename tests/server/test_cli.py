@@ -2,10 +2,12 @@
 
 import json
 import re
+import subprocess
+import time
 
 import pytest
 from harness.api import NO_TABLE, ok, refusal, token_request
-from harness.server import carbon
+from harness.server import BASE_ENV, BINARY, carbon
 from harness.tenant import id_of
 
 
@@ -197,3 +199,20 @@ def test_a_mistyped_principal_is_an_error_and_changes_nothing(cli, server, tenan
         assert (run.returncode, run.stderr) == (1, "carbon: There is no principal adaa\n")
     assert json.loads(cli("principal", "show", "ada", "--json"))["roles"] == []
     assert [row[3] for row in cells(cli("audit", "ledger", "--last", "1"))] == ["TYPE", "principal.created"]
+
+
+def test_without_a_default_tenant_it_says_how_to_name_another(own_server):
+    server = own_server()
+    server.cli_json("tenant", "delete", "default")
+    assert "name one with --tenant" in server.cli("principal", "list").stderr
+    assert server.cli("tenant", "show", "default2").stderr.endswith("there is no tenant default2\n")
+
+
+def test_a_command_that_outlives_its_token_gets_another(own_server):
+    server = own_server("--token-seconds", "2")
+    env = {"HOME": str(server.home), **BASE_ENV}
+    with subprocess.Popen([BINARY, "mcp"], env=env, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as relay:
+        for pause in (0, 3):
+            time.sleep(pause)
+            print(json.dumps({"jsonrpc": "2.0", "id": 1, "method": "ping"}), file=relay.stdin, flush=True)
+            assert "result" in json.loads(relay.stdout.readline())
