@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "base/channel.h"
+#include "base/codec.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "engine/crash.h"
@@ -32,7 +33,7 @@ Result<void> report(const Channel& channel, const Error& fault) {
 }
 
 Result<void> answer(const Channel& channel, Session& session, const json::Value& message) {
-  CARBON_ASSIGN(const sql::Query query, json::Fields::of(message, "a query").and_then(sql::parse_query));
+  CARBON_ASSIGN(const sql::Query query, json::read<sql::Query>(message, "a query"));
   ResultWriter results(channel, query.format, query.row_limit);
   CARBON_TRY(session.run(query, results));
   return results.finish();
@@ -46,7 +47,7 @@ Result<std::unique_ptr<Session>> make_session(const sql::SessionSetup& setup) {
 
 Result<void> serve(const Channel& channel) {
   CARBON_ASSIGN(const Channel::Message first, channel.receive(max_message_bytes));
-  const sql::SessionSetup setup = sql::session_setup_in(first.header);
+  CARBON_ASSIGN(const auto setup, json::read<sql::SessionSetup>(first.header));
   CARBON_ASSIGN(auto made, make_session(setup));
   // Never destroyed: the watcher may use it at any time, and is what ends the process.
   Session& session = *made.release();

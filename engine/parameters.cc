@@ -30,7 +30,7 @@ bool has_offset(std::string_view text) {
   return sign != std::string_view::npos && text.find_first_of("123456789", sign) != std::string_view::npos;
 }
 
-/// These two give null if the text is not of the type.
+/// Gives null if the text is not of the type.
 ScalarPtr read_decimal(std::string_view type, std::string_view text) {
   const std::vector<std::string_view> numbers = split(without_trailing(type.substr(type.find('(') + 1), ')'), ',');
   const auto precision = static_cast<std::int32_t>(parse_integer(numbers.front()).value());

@@ -31,10 +31,10 @@ in_console() {
   )
 }
 
-# Leaves the pages where carbon looks for them, unless they are there already. Call it after `configure release`.
+# Leaves the pages where carbon looks for them, unless they are there already. Call it after describe_api.
 build_console() {
   local stamp=$root/build/release/console-built-from inputs
-  inputs=$(cd "$root" && find console examples/shop src/api/admin/openapi.json -name node_modules -prune -o \
+  inputs=$(cd "$root" && find console examples/shop build/release/openapi.json -name node_modules -prune -o \
     -type f ! -name schema.d.ts -print0 | sort -z | xargs -0 sha256sum | digest)
   [[ -f $root/build/release/share/carbon/console/index.html && $(cat "$stamp" 2>/dev/null) == "$inputs" ]] && return
   in_console build

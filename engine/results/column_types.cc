@@ -2,7 +2,9 @@
 
 #include <arrow/type.h>
 
+#include "base/codec.h"
 #include "base/text.h"
+#include "sql/protocol.h"
 
 namespace carbon::engine {
 namespace {
@@ -69,8 +71,7 @@ Result<json::Array> describe_columns(const arrow::Schema& schema) {
   for (const auto& field : schema.fields()) {
     const Result<TypeWords> type = words_for(*field->type());
     if (!type) return unprocessable("The column {} {}", field->name(), type.error().message);
-    columns.emplace_back(json::Object{
-        {"name", field->name()}, {"position", columns.size()}, {"type_name", type->name}, {"type_text", type->text}});
+    columns.push_back(json::write(sql::ResultColumn{field->name(), columns.size(), type->name, type->text}));
   }
   return columns;
 }

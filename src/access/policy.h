@@ -6,6 +6,7 @@
 
 #include "access/condition.h"
 #include "base/ids.h"
+#include "base/message.h"
 
 namespace carbon::access {
 
@@ -14,9 +15,11 @@ enum class Mask : std::uint8_t { month, year, first_4, last_4, alphanum, sha_256
 inline constexpr EnumNames<Mask, 8> mask_names{{"truncate-to-month", "truncate-to-year", "show-first-4", "show-last-4",
                                                 "mask-alphanum", "sha-256-global", "mask-to-fixed-value",
                                                 "replace-with-null"}};
+constexpr const auto& names_of(Mask) { return mask_names; }
 
 /// In any letter case.
 Result<Mask> parse_mask(std::string_view name);
+constexpr json::AboutEnum<Mask> about_enum(Mask) { return {"MaskAction", parse_mask}; }
 /// The one that shows less. If each shows something that the other hides, one that hides both.
 Mask stricter(Mask a, Mask b);
 

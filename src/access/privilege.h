@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/enum_names.h"
+#include "base/message.h"
 #include "base/result.h"
 
 namespace carbon::access {
@@ -37,6 +38,9 @@ constexpr const auto& names_of(Privilege) { return privilege_names; }
 
 /// One that a tenant can grant, in any letter case.
 Result<Privilege> parse_privilege(std::string_view name);
+constexpr json::AboutEnum<Privilege> about_enum(Privilege) {
+  return {"Privilege", parse_privilege, std::to_underlying(Privilege::tenant_create)};
+}
 
 class PrivilegeSet {
  public:

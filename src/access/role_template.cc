@@ -3,35 +3,14 @@
 namespace carbon::access {
 namespace {
 
-using Lists = std::map<std::string, std::vector<std::string>>;
-
-Result<Lists> lists_in(const json::Fields& fields, std::string_view key) {
-  Lists lists;
-  if (fields.find(key) == nullptr) return lists;
-  CARBON_ASSIGN(const json::Fields object, fields.object(key));
-  for (const auto& field : fields.find(key)->get_object()) {
-    CARBON_ASSIGN(lists[field.key()], object.required<std::vector<std::string>>(field.key()));
-  }
-  return lists;
-}
-
-Result<RoleTemplate::Bindings> bindings_in(const json::Fields& fields, std::string_view key,
-                                           const RoleTemplate& known) {
-  CARBON_ASSIGN(const Lists lists, lists_in(fields, key));
-  RoleTemplate::Bindings bindings;
-  for (const auto& [member, roles] : lists) {
+Result<RoleTemplate::Bindings> checked(RoleTemplate::Bindings bindings, const RoleTemplate& known) {
+  for (const auto& [member, roles] : bindings) {
     for (const std::string& role : roles) {
       if (!known.roles.contains(role)) return bad_request("{} is bound to \"{}\", which is no role here", member, role);
-      bindings[member].insert(role);
     }
   }
+  std::erase_if(bindings, [](const auto& each) { return each.second.empty(); });
   return bindings;
-}
-
-json::Object to_json(const RoleTemplate::Bindings& bindings) {
-  json::Object out;
-  for (const auto& [member, roles] : bindings) out[member] = json::Array(roles.begin(), roles.end());
-  return out;
 }
 
 }  // namespace
@@ -60,37 +39,30 @@ const RoleTemplate& platform_template() {
   return platform;
 }
 
-json::Object to_json(const RoleTemplate& roles) {
-  json::Object privileges;
-  for (const auto& [name, held] : roles.roles) {
-    json::Array& names = privileges[name].emplace_array();
-    for (const Privilege privilege : held.list()) names.emplace_back(privilege_names[privilege]);
-  }
-  return {{"roles", privileges}, {"principals", to_json(roles.principals)}, {"groups", to_json(roles.groups)}};
+TemplateLists lists_of(const RoleTemplate& roles) {
+  TemplateLists lists{{}, roles.principals, roles.groups};
+  for (const auto& [name, held] : roles.roles) lists.roles[name] = held.list();
+  return lists;
 }
 
-Result<RoleTemplate> parse_role_template(const json::Fields& fields) {
-  RoleTemplate parsed = built_in_template();
-  CARBON_ASSIGN(const Lists roles, lists_in(fields, "roles"));
-  for (const auto& [role, names] : roles) {
+Result<RoleTemplate> template_from(const TemplateLists& lists) {
+  RoleTemplate whole = built_in_template();
+  for (const auto& [role, privileges] : lists.roles) {
     PrivilegeSet held;
-    for (const std::string& name : names) {
-      CARBON_ASSIGN(const Privilege privilege, parse_privilege(name));
-      held = held | PrivilegeSet{privilege};
-    }
-    if (role == admin_role && held != parsed.roles.at(role)) return bad_request("The role admin cannot be changed");
-    parsed.roles[role] = held;
+    for (const Privilege privilege : privileges) held = held | PrivilegeSet{privilege};
+    if (role == admin_role && held != whole.roles.at(role)) return bad_request("The role admin cannot be changed");
+    whole.roles[role] = held;
   }
-  CARBON_ASSIGN(parsed.principals, bindings_in(fields, "principals", parsed));
-  CARBON_ASSIGN(parsed.groups, bindings_in(fields, "groups", parsed));
-  return parsed;
+  CARBON_ASSIGN(whole.principals, checked(lists.principals, whole));
+  CARBON_ASSIGN(whole.groups, checked(lists.groups, whole));
+  return whole;
 }
 
-json::Object beyond_built_in(RoleTemplate roles) {
+TemplateLists beyond_built_in(RoleTemplate roles) {
   for (const auto& [name, held] : built_in_template().roles) {
     if (roles.roles.at(name) == held) roles.roles.erase(name);
   }
-  return to_json(roles);
+  return lists_of(roles);
 }
 
 }  // namespace carbon::access

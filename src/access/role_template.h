@@ -27,10 +27,27 @@ const RoleTemplate& built_in_template();
 /// The roles of operators.
 const RoleTemplate& platform_template();
 
-json::Object to_json(const RoleTemplate& roles);
+/// A template as it is sent and stored.
+struct TemplateLists {
+  std::map<std::string, std::vector<Privilege>> roles;
+  RoleTemplate::Bindings principals;
+  RoleTemplate::Bindings groups;
+
+  static json::About about() {
+    return {.name = "RoleTemplate",
+            .defaults = "*",
+            .notes = {{"roles", "Privileges, by role. Built-in roles that are left out keep theirs"},
+                      {"principals", "Roles, by a principal of an issuer"},
+                      {"groups", "Roles, by a group of an issuer"}}};
+  }
+};
+
+TemplateLists lists_of(const RoleTemplate& roles);
+
 /// The built-in template, with these roles added or replaced, and these bindings. `admin` cannot be changed.
-Result<RoleTemplate> parse_role_template(const json::Fields& fields);
-/// What parse_role_template() needs to give it back. A later Carbon may then change the built-in roles.
-json::Object beyond_built_in(RoleTemplate roles);
+Result<RoleTemplate> template_from(const TemplateLists& lists);
+
+/// What template_from() needs to give it back. A later Carbon may then change the built-in roles.
+TemplateLists beyond_built_in(RoleTemplate roles);
 
 }  // namespace carbon::access

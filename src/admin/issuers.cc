@@ -1,6 +1,7 @@
 #include "admin/issuers.h"
 
 #include "admin/tenants.h"
+#include "base/codec.h"
 
 namespace carbon::catalog {
 namespace {
@@ -22,9 +23,7 @@ Result<bool> is_as_before(database::Database& database, const Issuer& issuer) {
   CARBON_ASSIGN(const std::vector<ledger::Entry> entries, ledger::read_entries(database, {}, query));
   for (const ledger::Entry& entry : entries) {
     if (entry.type != "issuer.created" && entry.type != "issuer.updated") continue;
-    const json::Value detail = entry.detail;
-    CARBON_ASSIGN(const json::Fields fields, json::Fields::of(detail, "an issuer"));
-    CARBON_ASSIGN(const Issuer before, identity::parse_issuer(fields));
+    const auto before = json::read_stored<Issuer>(entry.detail);
     return before.url == issuer.url && before.principal_claim == issuer.principal_claim &&
            before.service_claim == issuer.service_claim && before.groups_claim == issuer.groups_claim;
   }
@@ -71,25 +70,24 @@ Result<IssuerPtr> save(const Context& platform, Issuer issuer) {
     change.draft().put(Document::of(issuer));
     change.record({.type = replaced.is_nil() ? "issuer.created" : "issuer.updated",
                    .object_id = issuer.name,
-                   .detail = to_json(issuer)});
+                   .detail = json::write_object(issuer)});
     return std::make_shared<const Issuer>(issuer);
   });
 }
 
 }  // namespace
 
-Result<IssuerPtr> create_issuer(const Context& platform, const json::Fields& fields) {
+Result<IssuerPtr> create_issuer(const Context& platform, const NewIssuer& request) {
   CARBON_TRY(as_manager(platform));
-  CARBON_ASSIGN(Issuer issuer, identity::parse_issuer(fields));
-  CARBON_ASSIGN(const bool adopts, fields.value_or("adopt", false));
+  Issuer issuer = json::patched({}, request.issuer);
   CARBON_TRY(check_issuer(issuer));
-  if (!adopts) CARBON_TRY(check_inherits_nothing(platform, issuer));
+  if (!request.adopt) CARBON_TRY(check_inherits_nothing(platform, issuer));
   return save(platform, std::move(issuer));
 }
 
-Result<IssuerPtr> update_issuer(const Context& platform, const std::string& name, const json::Fields& fields) {
+Result<IssuerPtr> update_issuer(const Context& platform, const std::string& name, const IssuerUpdate& request) {
   CARBON_ASSIGN(const IssuerPtr before, get_issuer(platform, name));
-  CARBON_ASSIGN(Issuer issuer, identity::parse_issuer(fields, *before));
+  Issuer issuer = json::patched(*before, request.issuer);
   return issuer == *before ? before : save(platform, std::move(issuer));
 }
 

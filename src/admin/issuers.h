@@ -6,11 +6,34 @@
 /// The OpenID Connect providers that Carbon trusts. All of it is in the platform, and needs TENANT_MANAGE.
 namespace carbon::catalog {
 
+struct NewIssuer {
+  json::Patch<identity::Issuer> issuer;
+  bool adopt = false;
+
+  static json::About about() {
+    return {.name = "NewIssuer",
+            .defaults = "adopt",
+            .required = "name url audiences",
+            .notes = {{"adopt", "Take over the principals and groups that a deleted issuer of this name has left"}}};
+  }
+};
+
+struct IssuerUpdate {
+  json::Patch<identity::Issuer> issuer;
+
+  static json::About about() {
+    return {
+        .name = "IssuerUpdate",
+        .refused = {{"name", "An issuer's name cannot be changed"}, {"adopt", "adopt is only for creating an issuer"}}};
+  }
+};
+
 /// Its keys are fetched first, so that a wrong address is found now. Fails with already_exists if a different issuer
 /// of that name has left principals or groups, unless the field `adopt` is true.
-Result<identity::IssuerPtr> create_issuer(const Context& platform, const json::Fields& fields);
-/// `fields` has those that change. It ends the tokens that Carbon gave in exchange for the issuer's.
-Result<identity::IssuerPtr> update_issuer(const Context& platform, const std::string& name, const json::Fields& fields);
+Result<identity::IssuerPtr> create_issuer(const Context& platform, const NewIssuer& request);
+/// It ends the tokens that Carbon gave in exchange for the issuer's.
+Result<identity::IssuerPtr> update_issuer(const Context& platform, const std::string& name,
+                                          const IssuerUpdate& request);
 
 Result<identity::IssuerPtr> get_issuer(const Context& platform, const std::string& name);
 Result<Page<identity::IssuerPtr>> list_issuers(const Context& platform, const PageRequest& request);

@@ -4,6 +4,7 @@
 #include "admin/subjects.h"
 #include "admin/tenants.h"
 #include "auth/authentication.h"
+#include "base/codec.h"
 #include "base/log.h"
 
 namespace carbon::catalog {
@@ -73,13 +74,14 @@ Result<PlatformSettings> get_platform_settings(const Context& platform) {
   return view.state().setup().settings;
 }
 
-Result<PlatformSettings> update_platform_settings(const Context& platform, const json::Fields& fields) {
+Result<PlatformSettings> update_platform_settings(const Context& platform,
+                                                  const json::Patch<PlatformSettings>& update) {
   return platform.change<PlatformSettings>([&](Change& change) -> Result<PlatformSettings> {
     CARBON_TRY(change.require_on_tenant(Privilege::tenant_manage));
-    CARBON_ASSIGN(PlatformSettings settings, parse_platform_settings(fields, change.state().setup().settings));
+    PlatformSettings settings = json::patched(change.state().setup().settings, update);
     CARBON_TRY(check_settings(platform.catalog().options, change.state().setup(), settings));
     change.draft().put(Document::of(settings));
-    change.record({.type = "platform.settings-updated", .detail = to_json(settings)});
+    change.record({.type = "platform.settings-updated", .detail = json::write_object(settings)});
     return settings;
   });
 }

@@ -20,8 +20,8 @@ struct Start {
 Result<bool> set_up_platform(Catalog& catalog, const Start& start);
 
 Result<PlatformSettings> get_platform_settings(const Context& platform);
-/// `fields` has those that change.
-Result<PlatformSettings> update_platform_settings(const Context& platform, const json::Fields& fields);
+
+Result<PlatformSettings> update_platform_settings(const Context& platform, const json::Patch<PlatformSettings>& update);
 
 /// Part of a restore's transaction.
 Result<void> pause_restored(database::Transaction& transaction, std::int64_t now_ms, const json::Object& backup);

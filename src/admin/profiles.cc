@@ -1,6 +1,7 @@
 #include "admin/profiles.h"
 
 #include "admin/tenants.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "storage/probe.h"
 #include "storage/remote_store.h"
@@ -31,8 +32,7 @@ Result<void> check_unused(const State& platform, const std::string& name, std::s
 
 /// The secret that is sent, or else the one that `before` has for the same key.
 Result<std::string> secret_for(const identity::Keyring& keyring, const Profile& profile, const ProfilePtr& before,
-                               const json::Fields& fields) {
-  CARBON_ASSIGN(const auto sent, fields.optional<std::string>("secret_access_key"));
+                               const std::optional<std::string>& sent) {
   if (profile.machine_identity) {
     if (sent) return bad_request("A profile with machine_identity takes no secret_access_key");
     return std::string();
@@ -44,11 +44,11 @@ Result<std::string> secret_for(const identity::Keyring& keyring, const Profile& 
 
 /// `before` is null for a new one.
 Result<ProfilePtr> save(const Context& platform, const ProfilePtr& before, Profile profile,
-                        const json::Fields& fields) {
+                        const ProfileFields& given) {
   const Catalog& catalog = platform.catalog();
   CARBON_ASSIGN(profile, storage::completed(std::move(profile)));
   CARBON_ASSIGN(const identity::KeyringPtr keyring, platform.keyring());
-  CARBON_ASSIGN(const std::string secret, secret_for(*keyring, profile, before, fields));
+  CARBON_ASSIGN(const std::string secret, secret_for(*keyring, profile, before, given.secret_access_key));
   const std::chrono::seconds timeout = catalog.options.storage_timeout();
   const storage::StorePtr store = storage::open_remote_store(profile, secret, timeout, catalog.clock);
   if (const Result<void> probed = storage::probe(*store, catalog.options.key_seconds, timeout); !probed) {
@@ -66,28 +66,29 @@ Result<ProfilePtr> save(const Context& platform, const ProfilePtr& before, Profi
     change.draft().put(Document::of(profile));
     change.record({.type = before ? "storage.updated" : "storage.created",
                    .object_id = profile.name,
-                   .detail = to_json(profile)});
+                   .detail = json::write_object(profile)});
     return change.state().setup().profile(profile.name);
   });
 }
 
 }  // namespace
 
-Result<ProfilePtr> create_profile(const Context& platform, const json::Fields& fields) {
+Result<ProfilePtr> create_profile(const Context& platform, const NewProfile& request) {
   CARBON_ASSIGN(const View view, as_manager(platform));
-  CARBON_ASSIGN(Profile profile, storage::parse_profile(fields));
+  Profile profile = json::patched({}, request.given.profile);
+  if (!request.given.profile.has("path_style")) profile.address.path_style = !profile.address.endpoint.empty();
   if (!is_slug(profile.name)) return bad_request("A storage's name must be lower-case letters, digits, - and _");
   if (view.state().setup().address_of(profile.name) != nullptr) {
     return already_exists("The storage {} already exists", profile.name);
   }
-  return save(platform, nullptr, std::move(profile), fields);
+  return save(platform, nullptr, std::move(profile), request.given);
 }
 
-Result<ProfilePtr> update_profile(const Context& platform, const std::string& name, const json::Fields& fields) {
+Result<ProfilePtr> update_profile(const Context& platform, const std::string& name, const ProfileUpdate& request) {
   CARBON_ASSIGN(const ProfilePtr before, get_profile(platform, name));
-  CARBON_ASSIGN(Profile profile, storage::parse_profile(fields, *before));
-  if (profile.machine_identity && fields.find("access_key_id") == nullptr) profile.access_key_id.clear();
-  return save(platform, before, std::move(profile), fields);
+  Profile profile = json::patched(*before, request.given.profile);
+  if (profile.machine_identity && !request.given.profile.has("access_key_id")) profile.access_key_id.clear();
+  return save(platform, before, std::move(profile), request.given);
 }
 
 Result<ProfilePtr> get_profile(const Context& platform, const std::string& name) {

@@ -6,11 +6,34 @@
 /// Storage profiles. All of it is in the platform, and needs TENANT_MANAGE.
 namespace carbon::catalog {
 
-/// `fields` are a profile's, and `secret_access_key`. The store is probed first, and refused with the reason unless its
-/// keys are confined.
-Result<ProfilePtr> create_profile(const Context& platform, const json::Fields& fields);
-/// The same for those that change, which may be the parent key. Requests go on with the old one until it returns.
-Result<ProfilePtr> update_profile(const Context& platform, const std::string& name, const json::Fields& fields);
+struct ProfileFields {
+  json::Patch<storage::Profile> profile;
+  std::optional<std::string> secret_access_key;
+
+  static json::About about() { return {.notes = {{"secret_access_key", "Stored encrypted, and never returned"}}}; }
+};
+
+struct NewProfile {
+  ProfileFields given;
+
+  static json::About about() { return {.name = "NewStorage", .flat = "given", .required = "name type bucket"}; }
+};
+
+struct ProfileUpdate {
+  ProfileFields given;
+
+  static json::About about() {
+    return {.name = "StorageUpdate",
+            .flat = "given",
+            .refused = {{"name type bucket", "A storage's name, type and bucket cannot be changed"}}};
+  }
+};
+
+/// The store is probed first, and refused with the reason unless its keys are confined.
+Result<ProfilePtr> create_profile(const Context& platform, const NewProfile& request);
+
+/// The same for the fields that change, which may be the parent key. Requests go on with the old one until it returns.
+Result<ProfilePtr> update_profile(const Context& platform, const std::string& name, const ProfileUpdate& request);
 
 Result<ProfilePtr> get_profile(const Context& platform, const std::string& name);
 Result<Page<ProfilePtr>> list_profiles(const Context& platform, const PageRequest& request);

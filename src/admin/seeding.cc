@@ -4,6 +4,7 @@
 
 #include "admin/subjects.h"
 #include "admin/tenants.h"
+#include "base/codec.h"
 
 namespace carbon::catalog {
 namespace {
@@ -104,7 +105,7 @@ Result<access::RoleTemplate> set_role_template(const Context& platform, const ac
       }
     }
     change.draft().put(Document::of(roles));
-    change.record({.type = "role-template.updated", .detail = to_json(roles)});
+    change.record({.type = "role-template.updated", .detail = json::write_object(lists_of(roles))});
     return {};
   }));
   return roles;

@@ -13,8 +13,9 @@ std::vector<std::string> seed_roles(Draft& draft, const access::RoleTemplate& ro
 /// What seed_roles() would change.
 std::vector<std::string> template_differences(const State& state, const access::RoleTemplate& roles);
 
-/// These two are in the platform, and need TENANT_MANAGE. Existing tenants change only when they are reseeded.
+/// In the platform; needs TENANT_MANAGE.
 Result<access::RoleTemplate> get_role_template(const Context& platform);
+/// In the platform; needs TENANT_MANAGE. Existing tenants change only when they are reseeded.
 Result<access::RoleTemplate> set_role_template(const Context& platform, const access::RoleTemplate& roles);
 
 enum class DryRun : bool { no, yes };

@@ -63,6 +63,21 @@ Result<void> change_membership(Change& change, const Subject& container, const S
 
 }  // namespace
 
+Grantee Grantee::of(const SubjectName& subject) {
+  const auto as = [&](SubjectType type) { return subject.type == type ? std::optional(subject.name) : std::nullopt; };
+  return {as(SubjectType::principal), as(SubjectType::group), as(SubjectType::role)};
+}
+
+SubjectName Grantee::name() const {
+  if (principal) return {SubjectType::principal, *principal};
+  return group ? SubjectName{SubjectType::group, *group} : SubjectName{SubjectType::role, role.value()};
+}
+
+Result<void> Grantee::validate() const {
+  if (std::ranges::count(std::array{principal.has_value(), group.has_value(), role.has_value()}, true) == 1) return {};
+  return bad_request("A grant names exactly one of principal, group and role");
+}
+
 std::string shown_name(const Tenant& tenant, const Subject& subject) {
   return subject.type == SubjectType::principal ? tenant.client_id(subject) : subject.name;
 }

@@ -14,6 +14,19 @@ std::string shown_name(const Tenant& tenant, const identity::Subject& subject);
 /// Fails unless it is the name of someone, or of a group, at an issuer that is set up.
 Result<void> check_external_name(const Setup& setup, std::string_view name);
 
+/// Whom a grant is for.
+struct Grantee {
+  std::optional<std::string> principal;
+  std::optional<std::string> group;
+  std::optional<std::string> role;
+
+  static Grantee of(const SubjectName& subject);
+  SubjectName name() const;
+  Result<void> validate() const;
+
+  static json::About about() { return {.notes = {{"principal", "A client id"}}}; }
+};
+
 struct SubjectInfo {
   SubjectPtr subject;
   std::vector<SubjectPtr> member_of;
@@ -31,6 +44,8 @@ struct NewSubject {
 struct PrincipalUpdate {
   std::optional<bool> disabled;
   std::optional<json::Object> attributes;
+
+  static json::About about() { return {.name = "PrincipalUpdate"}; }
 };
 
 Result<SubjectInfo> create_subject(const Context& context, const NewSubject& request);

@@ -7,6 +7,7 @@
 #include "admin/seeding.h"
 #include "admin/upstream_settings.h"
 #include "auth/tenant_resolution.h"
+#include "base/codec.h"
 #include "outbound/hosts.h"
 #include "tenancy/locations.h"
 
@@ -28,7 +29,7 @@ ledger::Entry entry_of(std::string type, const Tenant& tenant) {
                      {"engine", tenant.engine},
                      {"authorized_paths", json::to_array(tenant.authorized_paths)},
                      {"allowed_hosts", json::to_array(tenant.allowed_hosts)},
-                     {"upstream", to_json(tenant.upstream)}}};
+                     {"upstream", json::write(tenant.upstream.transform(without_secrets))}}};
 }
 
 Result<std::vector<std::string>> clean_all(const std::vector<std::string>& items, std::string_view what,
@@ -324,24 +325,15 @@ Result<void> remove_tenant(const Context& context) {
   return {};
 }
 
-json::Object to_json(const TenantSettings& settings) {
-  return {{"trash_seconds", settings.trash_seconds},
-          {"replace_locations", settings.replace_locations},
-          {"scan_planning", scan_planning_names[settings.scan_planning]}};
-}
-
-Result<TenantSettings> update_settings(const Context& context, const SettingsUpdate& update) {
+Result<TenantSettings> update_settings(const Context& context, const json::Patch<TenantSettings>& update) {
   return context.change<TenantSettings>([&](Change& change) -> Result<TenantSettings> {
     CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
-    TenantSettings settings = change.state().settings;
-    settings.trash_seconds = update.trash_seconds.value_or(settings.trash_seconds);
-    settings.replace_locations = update.replace_locations.value_or(settings.replace_locations);
-    settings.scan_planning = update.scan_planning.value_or(settings.scan_planning);
+    const TenantSettings settings = json::patched(change.state().settings, update);
     if (settings.trash_seconds < 0 || settings.trash_seconds > max_trash_seconds) {
       return bad_request("trash_seconds must be between 0 and {}", max_trash_seconds);
     }
     change.draft().put(settings);
-    change.record({.type = "tenant.settings-updated", .detail = to_json(settings)});
+    change.record({.type = "tenant.settings-updated", .detail = json::write_object(settings)});
     return settings;
   });
 }

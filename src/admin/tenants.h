@@ -16,6 +16,12 @@ struct NewTenant {
   std::optional<std::vector<std::string>> authorized_paths;
   std::vector<std::string> allowed_hosts;
   std::optional<Upstream> upstream;  ///< sealed
+
+  static json::About about() {
+    return {.name = "NewTenant",
+            .defaults = "allowed_hosts",
+            .notes = {{"id", "A UUID; random if left out"}, {"engine", "One of those at /engines"}}};
+  }
 };
 
 /// Makes a tenant, with the template's roles, ready to be served. Asking again gives the same tenant, unless something
@@ -29,6 +35,12 @@ struct TenantUpdate {
   std::optional<std::vector<std::string>> authorized_paths;
   std::optional<std::string> engine;
   std::optional<std::vector<std::string>> allowed_hosts;
+
+  Result<void> validate() const {
+    if (authorized_paths || engine || allowed_hosts) return {};
+    return bad_request("The request needs authorized_paths, allowed_hosts or engine");
+  }
+  static json::About about() { return {.description = "At least one of them"}; }
 };
 
 /// Fails if a path overlaps another tenant's, or if one that is taken away still has a table in it.
@@ -41,13 +53,7 @@ Result<void> remove_tenant(const Context& context);
 /// Registers the job that deletes a removed tenant's rows once more, for the sake of requests that were under way.
 void add_tenant_clean_up(Catalog& catalog);
 
-struct SettingsUpdate {
-  std::optional<std::int64_t> trash_seconds;
-  std::optional<bool> replace_locations;
-  std::optional<ScanPlanning> scan_planning;
-};
-json::Object to_json(const TenantSettings& settings);
-Result<TenantSettings> update_settings(const Context& context, const SettingsUpdate& update);
+Result<TenantSettings> update_settings(const Context& context, const json::Patch<TenantSettings>& update);
 
 /// The platform, if the caller manages tenants.
 Result<View> as_manager(const Context& platform);

@@ -1,5 +1,6 @@
 #include "api/call.h"
 
+#include "base/codec.h"
 #include "base/text.h"
 
 namespace carbon::api {
@@ -58,12 +59,8 @@ Result<std::string> base_url_of(const Service& service, const http::Request& req
   return service.public_url.empty() ? url_by_host(request) : service.public_url;
 }
 
-json::Value cursor_text(const std::optional<std::string>& cursor) { return json::nullable(cursor.transform(to_hex)); }
-
-Result<std::string> parse_cursor(std::string_view text) {
-  std::optional<std::string> cursor = from_hex(text);
-  if (!cursor) return bad_request("The cursor \"{}\" is not one that this listing gave", text);
-  return *std::move(cursor);
+json::Value cursor_text(const std::optional<std::string>& cursor) {
+  return json::write(json::Nullable<json::Cursor>(cursor));
 }
 
 catalog::Path split_namespace(std::string_view text) {

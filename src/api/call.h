@@ -48,9 +48,8 @@ class Call {
 /// Where a client reaches Carbon, without a final slash.
 Result<std::string> base_url_of(const Service& service, const http::Request& request);
 
-/// A page's cursor as clients hold it, and back. An empty text is the start.
+/// A page's cursor as clients hold it; null on the last page.
 json::Value cursor_text(const std::optional<std::string>& cursor);
-Result<std::string> parse_cursor(std::string_view text);
 
 /// The levels of a namespace in a URL, which are joined by the byte 0x1F. An empty text has none.
 catalog::Path split_namespace(std::string_view text);

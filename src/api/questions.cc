@@ -27,28 +27,20 @@ Answer wait_for_answer(Call& call, Result<ontology::Asked> sent, const Respond& 
 
 }  // namespace
 
-Answer answer_question(Call& call, ontology::Compile compile, const json::Fields& request, const Respond& respond) {
-  if (compile != ontology::get_object && request.find("cursor") != nullptr) {
-    return respond(request.required<std::string>("cursor").and_then(
-        [&](const std::string& cursor) { return ontology::next_page(call.context, cursor); }));
-  }
+Answer ask_question(Call& call, const ontology::Compile& compile, const Respond& respond) {
   const Service& service = call.service;
   return wait_for_answer(
-      call, ontology::ask(call.context, service.statements, *service.proofs, compile, request, service.ontology),
-      respond);
+      call, ontology::ask(call.context, service.statements, *service.proofs, compile, service.ontology), respond);
 }
 
-Result<json::Object> only_object(const json::Object& page) {
-  const std::string_view type = page.at("type").as_string();
-  const json::Array& rows = page.at("rows").as_array();
-  if (rows.empty()) return not_found("There is no {} with that key", type);
-  if (rows.size() > 1 || page.at("truncated").as_bool())
+Result<OneObject> only_object(const ontology::ObjectPage& page) {
+  const std::string& type = page.type.value();
+  if (page.rows.empty()) return not_found("There is no {} with that key", type);
+  if (page.rows.size() > 1 || page.truncated)
     return unprocessable("Several objects of {} have that key; find them with a condition on it", type);
   json::Object object;
-  for (const auto& [name, value] : std::views::zip(page.at("columns").as_array(), rows[0].as_array()))
-    object[name.as_string()] = value;
-  return json::Object{
-      {"type", type}, {"object", object}, {"sources", page.at("sources")}, {"operation_id", page.at("operation_id")}};
+  for (const auto& [name, cell] : std::views::zip(page.columns, page.rows.front())) object[name] = cell.value;
+  return OneObject{type, object, page.sources.value(), page.operation_id};
 }
 
 }  // namespace carbon::api

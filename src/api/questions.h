@@ -1,16 +1,35 @@
 #pragma once
 
 #include "api/route_group.h"
-#include "ontology/questions.h"
+#include "ontology/answers.h"
 
 namespace carbon::api {
 
-using Respond = std::function<Answer(const Result<json::Object>& page)>;
+using Respond = std::function<Answer(const Result<ontology::ObjectPage>& page)>;
 
-/// Asks the ontology, or goes on from the request's `cursor`. The call is parked while the engine works.
-Answer answer_question(Call& call, ontology::Compile compile, const json::Fields& request, const Respond& respond);
+/// Asks the ontology. The call is parked while the engine works.
+Answer ask_question(Call& call, const ontology::Compile& compile, const Respond& respond);
 
-/// From the page of get_object(): `type`, `object` and `sources`. Fails with not_found.
-Result<json::Object> only_object(const json::Object& page);
+/// The same for a request, which may go on from a `cursor`.
+template <class Request>
+Answer answer_question(Call& call, const Request& request, const Respond& respond) {
+  if constexpr (requires { request.page; }) {
+    if (request.page.cursor) return respond(ontology::next_page(call.context, *request.page.cursor));
+  }
+  const auto bound = [&](const ontology::Lens& lens, const ontology::Options& options) {
+    return ontology::compile(request, lens, options);
+  };
+  return ask_question(call, bound, respond);
+}
+
+struct OneObject {
+  std::string type;
+  json::Raw<std::map<std::string, ontology::Cell>> object;  ///< in the order of the properties
+  std::vector<ontology::ObjectSource> sources;
+  OperationId operation_id;
+};
+
+/// From the page for a GetObject. Fails with not_found.
+Result<OneObject> only_object(const ontology::ObjectPage& page);
 
 }  // namespace carbon::api

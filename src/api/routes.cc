@@ -23,7 +23,8 @@ http::Reply readiness(const Service& service, const http::Request& request) {
   if (service.monitor.draining) return http::error_response(503, "ServiceUnavailableException", "Carbon is stopping");
   const auto run = [&service] {
     const Result<void> ready = check_ready(service);
-    return ready ? http::json_response(json::Object{{"status", "ready"}}) : http::error_response(ready.error());
+    return ready ? http::json_response(json::write_object(admin::Status{"ready"}))
+                 : http::error_response(ready.error());
   };
   return http::Work{.lane = "health", .run = run};
 }
@@ -49,7 +50,7 @@ void add_routes(http::Router& router, const Service& service) {
   });
   router.add("GET", "/healthz", [](const http::Request& request) {
     request.trace.action = "health";
-    return http::json_response(json::Object{{"status", "alive"}});
+    return http::json_response(json::write_object(admin::Status{"alive"}));
   });
   router.add("GET", "/readyz", std::bind_front(readiness, std::cref(service)));
   RouteGroup{router, service, "", RouteGroup::Into::platform, "api"}.add({"GET", "/metrics", "metrics.read", metrics});

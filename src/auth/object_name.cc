@@ -25,6 +25,12 @@ json::Object ObjectName::to_json() const {
   return on;
 }
 
+Result<void> ObjectName::validate() const {
+  if (connection && (space.size() > 1 || (table && space.empty())))
+    return bad_request("In a connection, the namespace is one schema, as in [\"public\"]");
+  return {};
+}
+
 Result<access::Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed) {
   if (name.registered) {
     CARBON_TRY(view.find_registered(name.registered_kind, *name.registered, needed));

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "auth/view.h"
+#include "base/message.h"
 
 namespace carbon::catalog {
 
@@ -18,6 +19,16 @@ struct ObjectName {
   static ObjectName foreign(const Path& coordinate);
   Path coordinate() const;
   json::Object to_json() const;
+  Result<void> validate() const;
+
+  static json::About about() {
+    return {.name = "On",
+            .description = "An object. With no field it is the tenant.",
+            .defaults = "namespace",
+            .omitted = "registered registered_kind",
+            .notes = {{"table", "A table's or view's name or id"},
+                      {"connection", "For a foreign object; `namespace` is then its one schema"}}};
+  }
 };
 
 Result<access::Target> find_object(const View& view, const ObjectName& name, std::optional<Privilege> needed);

@@ -19,10 +19,10 @@ class Channel {
 
   explicit Channel(Descriptor socket) : socket_(std::move(socket)) {}
 
-  /// These two block, and fail with unavailable once the other end has gone.
+  /// Blocks, and fails with unavailable once the other end has gone.
   Result<void> send(const json::Object& header, std::string_view payload = "") const;
-  /// Fails with too_large beyond `max_bytes`, after which the channel is of no use. A message that has begun to arrive
-  /// and then stalls for long counts as the end.
+  /// As send(), and fails with too_large beyond `max_bytes`, after which the channel is of no use. A message that has
+  /// begun to arrive and then stalls for long counts as the end.
   Result<Message> receive(std::size_t max_bytes) const;
 
   /// Whether a message, or the end, has begun to arrive within that time.

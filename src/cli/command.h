@@ -26,6 +26,7 @@ struct Noun {
 };
 
 Noun serve_noun();
+Noun openapi_noun();
 std::vector<Noun> login_nouns();
 Noun connect_noun();
 Noun tenant_noun();

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "admin/tenants.h"
+#include "base/codec.h"
 #include "base/text.h"
 
 namespace carbon::connections {
@@ -50,7 +51,7 @@ Result<void> check_name_is_free(const catalog::View& view, const std::string& na
 }
 
 ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string type) {
-  json::Object detail = Settings::of(connection).to_json();
+  json::Object detail = json::write_object(Settings::of(connection));
   // Auditors and webhooks read the ledger without CONNECTION_MANAGE.
   for (const char* field : {"host", "port", "database", "user", "ca_certificate"}) detail.erase(field);
   detail["inherit_grants"] = connection.inherits_grants;
@@ -61,20 +62,16 @@ ForeignPtr store(catalog::Change& change, const Foreign& connection, std::string
 
 }  // namespace
 
-Result<ForeignPtr> create_connection(const catalog::Context& context, const json::Fields& request) {
+Result<ForeignPtr> create_connection(const catalog::Context& context, const NewConnection& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(Privilege::connection_manage));
-  CARBON_TRY(
-      request.allow_only({"name", "type", "host", "port", "database", "user", "password", "tls", "ca_certificate",
-                          "suspend_grants", "allow_row_security", "numeric_as_string", "inherit_grants"}));
-  CARBON_ASSIGN(const std::string name, request.required<std::string>("name"));
+  const auto& [name, given] = request;
   CARBON_TRY(catalog::check_name("connection", name, context.limits(), "./"));
   CARBON_TRY(check_name_is_free(view, name));
-  CARBON_ASSIGN(Settings settings, new_settings(request));
-  CARBON_ASSIGN(const std::string password, request.value_or<std::string>("password"));
-  CARBON_TRY(take_password(context, settings, password));
+  CARBON_ASSIGN(Settings settings, new_settings(given.settings));
+  CARBON_TRY(take_password(context, settings, given.password.value_or("")));
   Foreign connection{ObjectId::random(), {}, catalog::ForeignKind::connection, name, settings.stored()};
-  CARBON_ASSIGN(connection.inherits_grants, request.value_or("inherit_grants", false));
+  connection.inherits_grants = given.inherit_grants.value_or(false);
   CARBON_TRY(try_out(view, connection));
   return context.change<ForeignPtr>([&](catalog::Change& change) -> Result<ForeignPtr> {
     CARBON_TRY(change.require_on_tenant(Privilege::connection_manage));
@@ -85,25 +82,17 @@ Result<ForeignPtr> create_connection(const catalog::Context& context, const json
 }
 
 Result<ForeignPtr> update_connection(const catalog::Context& context, const std::string& name,
-                                     const json::Fields& request) {
+                                     const ConnectionUpdate& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const ForeignPtr before, view.find_foreign({name}, Privilege::connection_manage));
-  const auto is_given = [&](std::string_view field) { return request.find(field) != nullptr; };
-  if (std::ranges::any_of(std::array{"name", "type", "host", "port", "database"}, is_given)) {
-    return bad_request(
-        "A connection's name, type, host, port and database cannot be changed, since its grants would then open other "
-        "data; make a new one");
-  }
-  CARBON_TRY(request.allow_only({"user", "password", "tls", "ca_certificate", "suspend_grants", "allow_row_security",
-                                 "numeric_as_string", "inherit_grants"}));
-  Settings settings = Settings::of(*before);
-  CARBON_TRY(parse_options(settings, request));
-  CARBON_ASSIGN(const auto password, request.optional<std::string>("password"));
+  const auto& [changes, password, inherit_grants] = request.given;
+  Settings settings = json::patched(Settings::of(*before), changes);
+  CARBON_TRY(check_options(settings));
   if (password) CARBON_TRY(take_password(context, settings, *password));
   Foreign after = *before;
   after.settings = settings.stored();
-  CARBON_ASSIGN(after.inherits_grants, request.value_or("inherit_grants", before->inherits_grants));
-  if (std::ranges::any_of(std::array{"user", "password", "tls", "ca_certificate"}, is_given))
+  after.inherits_grants = inherit_grants.value_or(before->inherits_grants);
+  if (password || changes.has("user") || changes.has("tls") || changes.has("ca_certificate"))
     CARBON_TRY(try_out(view, after));
   return context.change<ForeignPtr>([&](catalog::Change& change) -> Result<ForeignPtr> {
     CARBON_ASSIGN(const ForeignPtr now, change.find_foreign({name}, Privilege::connection_manage));
@@ -123,16 +112,6 @@ Result<std::vector<ForeignPtr>> list_connections(const catalog::View& view) {
     return true;
   });
   return shown;
-}
-
-json::Object to_json(const catalog::View& view, const Foreign& connection) {
-  const Settings settings = Settings::of(connection);
-  json::Object out{{"id", connection.id_text()}, {"name", connection.name}, {"type", product_names[settings.product]}};
-  if (!view.decide(connection.target()).held.has(Privilege::connection_manage)) return out;
-  const json::Object all = settings.to_json();
-  out.insert(all.begin(), all.end());
-  out["inherit_grants"] = connection.inherits_grants;
-  return out;
 }
 
 Result<Origin::Login> login_for(catalog::Catalog& catalog, const catalog::Tenant& tenant, const Foreign& connection,

@@ -91,9 +91,9 @@ class Origin {
   static Result<std::unique_ptr<Origin>> open(Login login);
   virtual ~Origin() = default;
 
-  /// These two take one query each. The database's own schemas, such as pg_catalog, are never among them.
+  /// One query. It leaves out the database's own schemas, such as pg_catalog.
   virtual Result<std::vector<std::string>> schemas() = 0;
-  /// Names match exactly.
+  /// One query, over the same schemas. Names match exactly.
   Result<std::vector<Listed>> tables(const std::optional<std::string>& schema, const std::optional<std::string>& name);
   /// For one that tables() has left out: whether it is certain not to exist, rather than hidden from this user.
   virtual Result<bool> is_gone(const std::string& schema, const std::string& name) = 0;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "outbound/destinations.h"
@@ -29,43 +30,30 @@ Result<std::string> host_in(std::string_view typed) {
   return bad_request("The host is a name or an address alone, as in db.example.com, with no port, path or scheme");
 }
 
-Result<Settings> parse_address(const json::Fields& fields) {
-  Settings settings;
-  CARBON_ASSIGN(const std::string type, fields.required<std::string>("type").transform(to_lower));
-  const std::optional<Product> product = product_names.parse(type == "mariadb" ? "mysql" : type);
-  if (!product) return bad_request("The type must be postgresql or mysql, not \"{}\"", type);
-  settings.product = *product;
-  CARBON_ASSIGN(settings.host, fields.required<std::string>("host").and_then(host_in));
-  CARBON_ASSIGN(settings.port, fields.value_or<std::int64_t>("port", product == Product::mysql ? 3306 : 5432));
-  if (settings.port < 1 || settings.port > UINT16_MAX) return bad_request("The port must be from 1 to {}", UINT16_MAX);
-  CARBON_ASSIGN(settings.database, fields.required<std::string>("database"));
-  CARBON_TRY(check_text("database", settings.database));
-  return settings;
-}
-
 }  // namespace
 
-Result<Settings> new_settings(const json::Fields& fields) {
-  CARBON_ASSIGN(Settings settings, parse_address(fields));
+Result<Product> parse_product(std::string_view text) {
+  const std::string type = to_lower(text);
+  if (const std::optional<Product> product = product_names.parse(type == "mariadb" ? "mysql" : type)) return *product;
+  return bad_request("The type must be postgresql or mysql, not \"{}\"", type);
+}
+
+Result<Settings> new_settings(const json::Patch<Settings>& given) {
+  Settings settings = json::patched({.allow_row_security = false}, given);
+  CARBON_ASSIGN(settings.host, host_in(settings.host));
+  if (!given.has("port")) settings.port = settings.product == Product::mysql ? 3306 : 5432;
+  if (settings.port < 1 || settings.port > UINT16_MAX) return bad_request("The port must be from 1 to {}", UINT16_MAX);
+  CARBON_TRY(check_text("database", settings.database));
   if (outbound::is_link_local_or_metadata(settings.host))
     return bad_request("{}", outbound::refused_destination(settings.host).error().message);
-  settings.tls = outbound::is_loopback("http://" + settings.address().text()) ? Tls::prefer : Tls::verify_full;
-  settings.allow_row_security = false;
-  CARBON_TRY(parse_options(settings, fields));
+  if (!given.has("tls"))
+    settings.tls = outbound::is_loopback("http://" + settings.address().text()) ? Tls::prefer : Tls::verify_full;
+  CARBON_TRY(check_options(settings));
   return settings;
 }
 
-Result<void> parse_options(Settings& settings, const json::Fields& fields) {
-  std::string tls(tls_names[settings.tls]);
-  CARBON_TRY(fields.update({{"user", &settings.user}, {"tls", &tls}, {"ca_certificate", &settings.ca_certificate}}));
+Result<void> check_options(const Settings& settings) {
   CARBON_TRY(check_text("user", settings.user));
-  const std::optional<Tls> mode = tls_names.parse(to_lower(tls));
-  if (!mode) return bad_request("tls must be one of {}, not \"{}\"", fmt::join(tls_names.names, ", "), tls);
-  settings.tls = *mode;
-  CARBON_ASSIGN(settings.suspend_grants, fields.value_or("suspend_grants", settings.suspend_grants));
-  CARBON_ASSIGN(settings.allow_row_security, fields.value_or("allow_row_security", settings.allow_row_security));
-  CARBON_ASSIGN(settings.numeric_as_string, fields.value_or("numeric_as_string", settings.numeric_as_string));
-  settings.ca_certificate = std::string(without_bom(settings.ca_certificate));
   const std::string& pem = settings.ca_certificate;
   if (pem.empty()) return {};
   if (pem.size() > max_certificate_bytes || !pem.contains("-----BEGIN CERTIFICATE-----") ||
@@ -81,30 +69,15 @@ outbound::Address Settings::address() const {
   return {host.contains(':') ? concat("[", host, "]") : host, std::to_string(port)};
 }
 
-json::Object Settings::to_json() const {
-  return {{"type", product_names[product]},
-          {"host", host},
-          {"port", port},
-          {"database", database},
-          {"user", user},
-          {"tls", tls_names[tls]},
-          {"ca_certificate", json::unless_empty(ca_certificate)},
-          {"suspend_grants", suspend_grants},
-          {"allow_row_security", allow_row_security},
-          {"numeric_as_string", numeric_as_string}};
-}
-
 std::string Settings::stored() const {
-  json::Object fields = to_json();
+  json::Object fields = json::write_object(*this);
   fields["sealed_password"] = sealed_password;
   return json::serialize(fields);
 }
 
 Settings Settings::of(const catalog::Foreign& connection) {
   const json::Value stored = json::parse_stored(connection.settings).value();
-  const json::Fields fields = json::Fields::of(stored, "a connection").value();
-  Settings settings = parse_address(fields).value();
-  parse_options(settings, fields).value();
+  auto settings = json::read_stored<Settings>(stored);
   settings.sealed_password = stored.at("sealed_password").as_string();
   return settings;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "base/message.h"
 #include "outbound/hosts.h"
 #include "state/model.h"
 
@@ -7,9 +8,15 @@ namespace carbon::connections {
 
 enum class Product : std::uint8_t { postgresql, mysql };
 inline constexpr EnumNames<Product, 2> product_names{{"postgresql", "mysql"}};
+constexpr const auto& names_of(Product) { return product_names; }
+
+/// Also takes `mariadb`.
+Result<Product> parse_product(std::string_view text);
+constexpr json::AboutEnum<Product> about_enum(Product) { return {.parse = parse_product}; }
 
 enum class Tls : std::uint8_t { disable, prefer, require, verify_full };
 inline constexpr EnumNames<Tls, 4> tls_names{{"disable", "prefer", "require", "verify-full"}};
+constexpr const auto& names_of(Tls) { return tls_names; }
 
 /// The defaults here are for what a stored connection does not say. A new one starts from those of new_settings().
 struct Settings {
@@ -20,7 +27,7 @@ struct Settings {
   std::string user;
   std::string sealed_password;
   Tls tls = Tls::prefer;
-  std::string ca_certificate;  ///< PEM; if empty, the system's are trusted
+  json::Text ca_certificate;  ///< PEM; if empty, the system's are trusted
   /// Whether a table's grants stop counting when its name comes to mean something else.
   bool suspend_grants = true;
   /// Whether a PostgreSQL table may be read although row-level security hides some of its rows.
@@ -32,13 +39,23 @@ struct Settings {
   std::string stored() const;
   /// In the form that allow-lists have.
   outbound::Address address() const;
-  /// Without the password.
-  json::Object to_json() const;
+
+  static json::About about() {
+    return {.omitted = "sealed_password",
+            .renamed = {{"product", "type"}},
+            .notes = {{"ca_certificate", "PEM, for verify-full; empty for the system's"},
+                      {"suspend_grants", "Whether a table's grants stop counting once its name means something else"},
+                      {"allow_row_security",
+                       "Whether a PostgreSQL table may be read although row-level security hides some of its rows"},
+                      {"numeric_as_string",
+                       "Whether PostgreSQL's numeric without a precision is read as text, and not as decimal(38,18)"}}};
+  }
 };
 
-/// Reads all that a request says of a new connection, but for its name and password.
-Result<Settings> new_settings(const json::Fields& fields);
-/// Reads what can be changed later, but for the password. What is absent stays.
-Result<void> parse_options(Settings& settings, const json::Fields& fields);
+/// Those of a new connection, but for its password.
+Result<Settings> new_settings(const json::Patch<Settings>& given);
+
+/// Fails with bad_request unless what can be changed later is fit for use.
+Result<void> check_options(const Settings& settings);
 
 }  // namespace carbon::connections

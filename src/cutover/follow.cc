@@ -55,7 +55,7 @@ Result<std::vector<Intent>> judge_intents(Change& change, ObjectId table, const 
   return landed;
 }
 
-/// These two give null if the row has changed meanwhile.
+/// Gives null if the row has changed meanwhile.
 Result<TablePtr> lose(const Session& session, const View& view, const TablePtr& table) {
   if (table->is_held(session.now_ms())) return table;  // it is being dropped or renamed
   TablePtr outcome;

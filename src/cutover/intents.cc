@@ -1,5 +1,6 @@
 #include "cutover/intents.h"
 
+#include "base/codec.h"
 #include "identity/tokens.h"
 
 #define SELECT_INTENTS \
@@ -21,8 +22,8 @@ Result<std::vector<Intent>> intents_in(TenantId tenant, const Result<database::R
                   .creates = row[2].boolean(),
                   .time_ms = row[4].integer(),
                   .awaited_until_ms = row[5].integer(),
-                  .name = name_in(stored.at("name")).value(),
-                  .source = name_in(stored.at("source")).value(),
+                  .name = json::read_stored<TableName>(stored.at("name")),
+                  .source = json::read_stored<TableName>(stored.at("source")),
                   .location = text("location"),
                   .request = stored.at("request").as_object(),
                   .event = text("event"),
@@ -73,15 +74,8 @@ identity::Caller Intent::caller() const {
   return whole;
 }
 
-json::Object Intent::to_json() const {
-  json::Object out = name.to_json();
-  out.insert({{"table_id", tenancy::table_id_text(table)},
-              {"creates", creates},
-              {"principal", sender.name},
-              {"operation_id", sender.operation.text()},
-              {"snapshot_id", json::exact(entry.snapshot_id)},
-              {"sent_at", iso_time(time_ms)}});
-  return out;
+ShownIntent Intent::shown() const {
+  return {name, tenancy::table_id_text(table), creates, sender.name, sender.operation, entry.snapshot_id, time_ms};
 }
 
 void store(catalog::Draft& draft, const Intent& intent) {
@@ -115,7 +109,7 @@ void lapse(Change& change, const Intent& intent, std::string_view event) {
   erase(change.draft(), intent);
   change.record({.type = fmt::format("{}.{}", catalog::kind_names[intent.kind], event),
                  .object_id = tenancy::table_id_text(intent.table),
-                 .detail = intent.to_json()});
+                 .detail = json::write_object(intent.shown())});
 }
 
 Result<void> forget(const Session& session, Uuid intent) {

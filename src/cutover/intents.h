@@ -4,6 +4,18 @@
 
 namespace carbon::cutover {
 
+struct ShownIntent {
+  TableName name;
+  std::string table_id;
+  bool creates = false;
+  std::string principal;
+  OperationId operation_id;
+  json::Nullable<json::BigId> snapshot_id;
+  json::Time sent_at;
+
+  static json::About about() { return {.flat = "name"}; }
+};
+
 /// A commit or a create that is sent to the upstream. It is stored first, and stays until its fate is known.
 struct Intent {
   Uuid id;  ///< shared by the tables of one transaction
@@ -26,7 +38,7 @@ struct Intent {
   /// It borrows from the intent.
   identity::Caller caller() const;
   bool is_awaited(std::int64_t now_ms) const { return awaited_until_ms > now_ms; }
-  json::Object to_json() const;
+  ShownIntent shown() const;
 };
 
 void store(catalog::Draft& draft, const Intent& intent);

@@ -1,5 +1,6 @@
 #include "cutover/inventory.h"
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "cutover/survey.h"
 
@@ -50,8 +51,9 @@ void note_overlaps(std::vector<Item>& items) {
 
 Ask ask_directly(Remote& upstream) {
   return [&](std::string_view question, const json::Value& request) -> Result<json::Value> {
-    CARBON_ASSIGN(const json::Fields asked, json::Fields::of(request, "the request"));
-    return question == "browse" ? browse(upstream, asked) : inspect(upstream, asked);
+    if (question == "browse")
+      return browse(upstream, json::read_stored<Browse>(request)).transform(json::write<Contents>);
+    return inspect(upstream, json::read_stored<Inspect>(request)).transform(json::write<Inspection>);
   };
 }
 

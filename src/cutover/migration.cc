@@ -2,6 +2,7 @@
 
 #include "admin/tenants.h"
 #include "auth/authentication.h"
+#include "base/codec.h"
 #include "cutover/migration_run.h"
 
 namespace carbon::cutover {
@@ -49,9 +50,7 @@ Result<void> run_step(MigrationRun& run) {
 }
 
 Result<jobs::Next> migrate(catalog::Catalog& catalog, Front& front, jobs::Lease& lease) {
-  CARBON_ASSIGN(Migration asked,
-                json::Fields::of(lease.job.input.at("request"), "the request").and_then(parse_migration));
-  MigrationRun run(catalog, front, lease, std::move(asked));
+  MigrationRun run(catalog, front, lease, json::read_stored<Migration>(lease.job.input.at("request")));
   const Result<void> outcome = without_exceptions([&] { return run_step(run); });
   CARBON_TRY(run.report());
   return jobs::done(outcome);
@@ -59,14 +58,14 @@ Result<jobs::Next> migrate(catalog::Catalog& catalog, Front& front, jobs::Lease&
 
 }  // namespace
 
-Result<jobs::Job> start_migration(const Context& platform, const json::Value& request) {
+Result<jobs::Job> start_migration(const Context& platform, const Migration& asked) {
   CARBON_TRY(catalog::as_manager(platform));
-  CARBON_ASSIGN(const Migration asked, json::Fields::of(request, "the request").and_then(parse_migration));
+
   if (asked.tenant.empty() && asked.mapping.empty()) return bad_request("Name a tenant, or give a mapping");
   if (!asked.mapping.empty() && asked.step != Step::front) return bad_request("Only the step front takes a mapping");
   jobs::Job job{.kind = migration_kind,
                 .requested_by = platform.caller().name,
-                .input = {{"request", request}, {"claims", catalog::stored_claims(platform.caller())}},
+                .input = {{"request", json::write(asked)}, {"claims", catalog::stored_claims(platform.caller())}},
                 .created_ms = platform.catalog().clock.now_ms()};
   job.key = job.id.hex();
   CARBON_TRY(platform.change([&](Change& change) -> Result<void> {
@@ -87,30 +86,6 @@ void add_migrations(catalog::Catalog& catalog, Front& front) {
                     .stops_while_paused = false,
                     .rights = {{access::Privilege::tenant_manage, access::Privilege::tenant_manage}},
                     .history = 100});
-}
-
-Result<Migration> parse_migration(const json::Fields& fields) {
-  Migration asked;
-  CARBON_ASSIGN(const std::string step, fields.required<std::string>("step"));
-  asked.step = step_names.parse(step).value();
-  CARBON_ASSIGN(asked.tenant, fields.value_or<std::string>("tenant"));
-  CARBON_ASSIGN(asked.tables, fields.value_or<std::vector<std::string>>("tables"));
-  asked.keep = keep_names.parse(fields.value_or<std::string>("keep").value());
-  CARBON_ASSIGN(asked.without_rollback, fields.value_or("without_rollback", false));
-  if (fields.find("mapping") == nullptr) return asked;
-  for (const json::Value& row : fields.find("mapping")->as_array()) {
-    MappedTable& table =
-        asked.mapping.emplace_back(std::string(row.at("place").as_string()), std::string(row.at("tenant").as_string()));
-    table.linking = {Kind::table, name_in(row.at("source")).value(), name_in(row.at("as")).value()};
-    if (row.as_object().contains("id")) table.linking.id = tenancy::parse_table_id(row.at("id").as_string());
-    for (const json::Value& grant : row.at("grants").as_array()) {
-      const auto& holder = *grant.as_object().begin();
-      table.grants.emplace_back(catalog::SubjectName{identity::subject_types.parse(holder.key()).value(),
-                                                     std::string(holder.value().as_string())},
-                                access::parse_privilege(grant.at("privilege").as_string()).value());
-    }
-  }
-  return asked;
 }
 
 }  // namespace carbon::cutover

@@ -17,25 +17,34 @@ constexpr const auto& names_of(Step) { return step_names; }
 
 /// A row of a mapping: one of the upstream's tables, and whose it is.
 struct MappedTable {
-  std::string place;  ///< how problems name it
+  std::string place;
   std::string tenant;
-  Linking linking;
-  Grants grants;
+  LinkRequest link;
+
+  static json::About about() {
+    return {.flat = "link", .notes = {{"place", "How problems name it, as by a file and a line"}}};
+  }
 };
 
 struct Migration {
   Step step = Step::front;
-  std::string tenant;               ///< not with a mapping, whose rows name theirs
-  std::vector<std::string> tables;  ///< by dotted name or id; empty for all
+  std::string tenant;
+  std::vector<std::string> tables;
   std::optional<Keep> keep;
   bool without_rollback = false;
   std::vector<MappedTable> mapping;
+
+  static json::About about() {
+    return {.name = "NewCutover",
+            .defaults = "tenant tables without_rollback mapping",
+            .notes = {{"tenant", "Not with a mapping, whose rows name theirs"},
+                      {"tables", "By dotted name or id; empty for all"},
+                      {"keep", "Whose version counts if the upstream's has moved"}}};
+  }
 };
 
-Result<Migration> parse_migration(const json::Fields& fields);
-
 /// In the platform, for those who manage tenants.
-Result<jobs::Job> start_migration(const Context& platform, const json::Value& request);
+Result<jobs::Job> start_migration(const Context& platform, const Migration& asked);
 
 void add_migrations(catalog::Catalog& catalog, Front& front);
 

@@ -17,20 +17,20 @@ Result<Inventory> take_inventory(MigrationRun& run, Result<Inventory> (*look)(co
   return found;
 }
 
-Result<void> link_table(const MigrationRun& run, const Linking& wanted, const Grants& grants = {}) {
-  return run.request("cutover.link", [&](const Session& session) {
-    return map_table(session, wanted, grants).transform([](ObjectId) {});
-  });
+Result<void> link_table(const MigrationRun& run, const LinkRequest& wanted) {
+  return run.request("cutover.link",
+                     [&](const Session& session) { return map_table(session, wanted).transform([](ObjectId) {}); });
 }
 
 /// The rows whose tables can be given to their tenant alone, or have been cut over.
 std::vector<MappedTable> usable_rows(MigrationRun& run, std::span<const MappedTable> rows, const Items& items) {
   std::vector<MappedTable> good;
   for (const MappedTable& row : rows) {
-    const auto found = items.find(row.linking.source);
+    const auto found = items.find(row.link.source);
     if (found == items.end()) {
-      if (failed_with(link_table(run, row.linking), ErrorKind::not_found)) {
-        run.problem(row.place, "The upstream has no table or view " + dotted(row.linking.source));
+      if (failed_with(link_table(run, {row.link.kind, row.link.source, row.link.as, row.link.id}),
+                      ErrorKind::not_found)) {
+        run.problem(row.place, "The upstream has no table or view " + dotted(row.link.source));
       } else {
         good.push_back(row);
       }
@@ -39,7 +39,7 @@ std::vector<MappedTable> usable_rows(MigrationRun& run, std::span<const MappedTa
     } else if (!item.overlaps.empty()) {
       run.problem(row.place, "A key to it would open files of " + join(item.overlaps, ", "));
     } else {
-      good.emplace_back(row).linking.kind = catalog::kind_names.parse(item.kind).value();
+      good.emplace_back(row).link.kind = catalog::kind_names.parse(item.kind).value();
     }
   }
   return good;
@@ -51,7 +51,7 @@ Result<void> authorize_rows(MigrationRun& run, std::span<const MappedTable> rows
                             std::vector<MappedTable>& allowed) {
   std::vector<std::string> places;
   for (const MappedTable& row : rows) {
-    if (const auto found = items.find(row.linking.source); found != items.end())
+    if (const auto found = items.find(row.link.source); found != items.end())
       places.append_range(found->second.locations);
   }
   const Result<void> authorized = run.request(
@@ -68,7 +68,7 @@ Result<void> authorize_rows(MigrationRun& run, std::span<const MappedTable> rows
 
 /// A table that is not the tenant's may lie in its paths all the same.
 Result<void> withhold_others(const MigrationRun& run, std::span<const MappedTable> own, Items items) {
-  for (const MappedTable& row : own) items.erase(row.linking.source);
+  for (const MappedTable& row : own) items.erase(row.link.source);
   std::vector<std::string> places;
   for (const Item& item : std::views::values(items)) places.append_range(item.locations);
   return run.request("cutover.withhold",
@@ -82,7 +82,7 @@ Result<void> link_rows(MigrationRun& run, std::span<const MappedTable> rows, con
   std::size_t done = 0;
   for (const MappedTable& row : allowed) {
     CARBON_TRY(run.doing(fmt::format("Linking {} of {} for {}", ++done, allowed.size(), row.tenant)));
-    const Result<void> linked = link_table(run, row.linking, row.grants);
+    const Result<void> linked = link_table(run, row.link);
     if (failed_with(linked, ErrorKind::gone)) continue;
     CARBON_ASSIGN(const bool is_linked, run.note(row.place, linked));
     if (is_linked) run.count("mapped");
@@ -94,7 +94,7 @@ Result<void> front_mapped(MigrationRun& run) {
   std::map<std::string, std::vector<MappedTable>> by_tenant;
   std::set<TableName> named;
   for (const MappedTable& row : run.asked.mapping) {
-    named.insert(row.linking.source);
+    named.insert(row.link.source);
     if (run.asked.tenant.empty() || run.asked.tenant == row.tenant) by_tenant[row.tenant].push_back(row);
   }
   std::map<std::string, Items> surveys;  // tenants may share an upstream

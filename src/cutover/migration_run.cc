@@ -27,9 +27,9 @@ Result<catalog::Upstream> MigrationRun::upstream() const {
   return found;
 }
 
-Result<void> MigrationRun::change_upstream(const json::Value& fields) const {
+Result<void> MigrationRun::change_upstream(const json::Object& fields) const {
   return request("upstream.set", [&](const Session& session) -> Result<void> {
-    CARBON_TRY(set_upstream(front_, session.context, json::Fields::of(fields, "the upstream").value()));
+    CARBON_TRY(set_upstream(front_, session.context, {fields}));
     return {};
   });
 }

@@ -18,7 +18,7 @@ class MigrationRun {
   /// Does one piece of work in `tenant` as a request of its own, for which the operator's rights are decided again.
   Result<void> request(std::string_view action, const Work& work) const;
   Result<catalog::Upstream> upstream() const;
-  Result<void> change_upstream(const json::Value& fields) const;
+  Result<void> change_upstream(const json::Object& fields) const;
 
   struct Listed {
     ObjectId id;

@@ -4,11 +4,17 @@
 
 namespace carbon::cutover {
 
-/// Why a rollback would fail; empty where it would not.
+/// What stands in the way of a rollback; each is empty if nothing does.
 struct Rehearsal {
-  std::string names;      ///< for any table that has had a commit since its cutover
-  std::string locations;  ///< for one that Carbon has placed
-  std::string drops;      ///< why no entry may be dropped, which also stands in the way of a cutover
+  json::Text names;      ///< for any table that has had a commit since its cutover
+  json::Text locations;  ///< for one that Carbon has placed
+  json::Text drops;      ///< it also stands in the way of a cutover
+
+  static json::About about() {
+    return {.notes = {{"names", "Why a table cannot be dropped and registered again"},
+                      {"locations", "Why one that Carbon has placed cannot be registered"},
+                      {"drops", "Why Carbon drops no entry there: a drop deletes files, or could not be tried"}}};
+  }
 };
 
 /// Does what a rollback does, to probe tables in a namespace of their own, and drops them again.

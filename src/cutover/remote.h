@@ -45,8 +45,9 @@ class Remote {
   /// With the missing levels above it.
   Result<void> create_namespace(const Path& path, const Properties& properties);
   Result<void> update_namespace(const Path& path, const Properties& from, const Properties& to);
-  /// These three succeed if it is gone already.
+  /// Succeeds if it is gone already.
   Result<void> drop_namespace(const Path& path);
+  /// Succeeds if it is gone already.
   Result<void> drop(Kind kind, const TableName& table);
   /// A drop after which the upstream cannot bring the entry back, and purge it then.
   Result<void> withdraw(Kind kind, const TableName& table);

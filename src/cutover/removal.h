@@ -10,6 +10,7 @@ namespace carbon::cutover {
 /// Whose version counts if the upstream's has moved since the cutover.
 enum class Keep : std::uint8_t { carbon, upstream };
 inline constexpr EnumNames<Keep, 2> keep_names{"carbon", "upstream"};
+constexpr const auto& names_of(Keep) { return keep_names; }
 
 /// Drops the entry, which is as `found`, and marks the stale entry as gone. If the upstream has had a commit that
 /// Carbon lacks, it fails unless `keep` says which side counts; for the upstream, it gives the entry with that commit

@@ -59,22 +59,6 @@ TableName opaque_name(const catalog::Tenant& tenant, ObjectId table) {
   return {tenant.coordinates().opaque_namespace(), tenancy::table_id_text(table)};
 }
 
-Result<TableName> name_in(const json::Value& value) {
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(value, "a table's name"));
-  TableName name;
-  CARBON_ASSIGN(name.space, fields.required<Path>("namespace"));
-  CARBON_ASSIGN(name.leaf, fields.required<std::string>("name"));
-  if (name.space.empty() || name.leaf.empty()) return bad_request("A table needs a namespace and a name");
-  return name;
-}
-
-Result<Kind> kind_in(const json::Fields& fields) {
-  CARBON_ASSIGN(const std::string text, fields.value_or<std::string>("kind", "table"));
-  const std::optional<Kind> kind = catalog::kind_names.parse(to_lower(text));
-  if (!kind) return bad_request("The kind is table or view, not \"{}\"", text);
-  return *kind;
-}
-
 std::string event_of(const Table& table, std::string_view event) {
   return concat(catalog::kind_names[table.kind], ".", event);
 }

@@ -31,8 +31,10 @@ struct Session {
   Result<catalog::MetadataPtr> copy_of(const Table& table) const;
   Result<catalog::AnyMetadata> metadata_of(const Table& table) const;
 
-  /// These two ask nothing of anyone's rights. The first is recorded in the request's name, the next in Carbon's.
+  /// Checks no rights, and is recorded in the request's name.
   Result<void> change(const Edit& edit) const;
+
+  /// Checks no rights, and is recorded in Carbon's name.
   Result<void> change_as_system(const Edit& edit) const;
 
   /// The state that the request's own `edit` would give. Nothing is stored.
@@ -43,9 +45,7 @@ struct Session {
 inline TableName source_of(const Table& table) { return {table.custody->space, table.custody->name}; }
 /// Where a mapped tenant's new table goes.
 TableName opaque_name(const catalog::Tenant& tenant, ObjectId table);
-/// From the fields `namespace` and `name`.
-Result<TableName> name_in(const json::Value& value);
-Result<Kind> kind_in(const json::Fields& fields);
+
 std::string event_of(const Table& table, std::string_view event);
 
 /// Stores a version that the upstream has, with its copy.

@@ -2,6 +2,7 @@
 
 #include "admin/tenants.h"
 #include "admin/upstream_settings.h"
+#include "base/codec.h"
 #include "cutover/discovery.h"
 #include "cutover/intents.h"
 #include "cutover/stale_entries.h"
@@ -89,14 +90,19 @@ Result<catalog::TenantPtr> find_neighbour(const catalog::State& platform, const 
 
 }  // namespace
 
-Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context, const json::Fields& fields) {
+Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context,
+                                        const json::Patch<catalog::Upstream>& update) {
   CARBON_ASSIGN(const Context platform, context.step_out());
   CARBON_TRY(catalog::as_manager(platform));
   CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
   const std::optional<catalog::Upstream>& old = context.tenant().upstream;
   Tenant wanted = context.tenant();
-  CARBON_ASSIGN(const catalog::Upstream next,
-                catalog::read_upstream(fields, old.value_or(catalog::Upstream()), keyring.get()));
+  const catalog::Upstream kept = old.value_or(catalog::Upstream());
+  catalog::Upstream bare = kept;
+  bare.credential = bare.token = "";
+  CARBON_ASSIGN(catalog::Upstream next, catalog::sealed_upstream(json::patched(bare, update), keyring.get()));
+  if (next.credential.empty() && next.token.empty())
+    std::tie(next.credential, next.token) = std::tie(kept.credential, kept.token);
   wanted.upstream = next;
   const bool is_another = old && (old->uri != next.uri || old->oauth_uri != next.oauth_uri);
   if (is_another && !(old->credential + old->token).empty() && old->credential == next.credential &&
@@ -114,7 +120,8 @@ Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context, co
     if (tenant.upstream != old) return commit_failed("The upstream was changed meanwhile; try again");
     if (old && (old->warehouse != next.warehouse || old->mapped != next.mapped)) CARBON_TRY(leave_upstream(inside));
     tenant.upstream = next;
-    if (old != next) save(change, inside, tenant, "tenant.upstream-set", {{"upstream", catalog::to_json(next)}});
+    if (old != next)
+      save(change, inside, tenant, "tenant.upstream-set", {{"upstream", json::write(catalog::without_secrets(next))}});
     return {};
   });
 }

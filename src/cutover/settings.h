@@ -6,7 +6,8 @@
 namespace carbon::cutover {
 
 /// Sets the fields that are given, once the upstream has answered under them.
-Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context, const json::Fields& fields);
+Result<catalog::TenantPtr> set_upstream(Front& front, const Context& context,
+                                        const json::Patch<catalog::Upstream>& update);
 /// What becomes of the entries that the upstream may still have for tables that are Carbon's.
 enum class Entries : bool { must_be_gone, abandoned };
 /// Fails while the upstream has a table's pointer, or a commit that it has not answered.

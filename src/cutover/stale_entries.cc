@@ -1,5 +1,7 @@
 #include "cutover/stale_entries.h"
 
+#include "base/codec.h"
+
 #define SELECT_REMAINS \
   "SELECT table_id, kind, source, uuid, metadata_file, dropped_by_ms FROM remains WHERE tenant_id = $1"
 
@@ -9,7 +11,9 @@ namespace {
 Result<std::vector<StaleEntry>> remains_in(const database::Rows& rows) {
   std::vector<StaleEntry> remains;
   for (const database::Row& row : rows) {
-    CARBON_ASSIGN(TableName source, json::parse_stored(row[2].text()).and_then(name_in));
+    CARBON_ASSIGN(TableName source, json::parse_stored(row[2].text()).and_then([](const json::Value& name) {
+      return json::read<TableName>(name);
+    }));
     remains.push_back({row[0].id<ObjectId>(), catalog::kind_names.parse(row[1].text()).value(), std::move(source),
                        row[3].text(), row[4].text(), row[5].integer()});
   }

@@ -7,10 +7,8 @@
 namespace carbon::cutover {
 namespace {
 
-json::Array array_of(const std::set<std::string>& texts) { return json::to_array(std::vector(std::from_range, texts)); }
-
 /// None of those that it gives lies in another.
-std::vector<std::string> locations_of(const catalog::AnyMetadata& metadata, json::Array& problems) {
+std::vector<std::string> locations_of(const catalog::AnyMetadata& metadata, std::vector<std::string>& problems) {
   std::set<std::string> clean;
   for (const std::string& place : catalog::named_locations(metadata)) {
     const Result<std::string> location = tenancy::clean_location(place);
@@ -28,30 +26,26 @@ std::vector<std::string> locations_of(const catalog::AnyMetadata& metadata, json
 
 }  // namespace
 
-Result<json::Object> browse(Remote& upstream, const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"namespace"}));
-  CARBON_ASSIGN(const Path path, request.value_or<Path>("namespace"));
+Result<Contents> browse(Remote& upstream, const Browse& request) {
+  const Path& path = request.space;
   if (const std::size_t limit = upstream.limits().max_namespace_depth; path.size() > limit) {
     return bad_request("{} is too deep: the limit max_namespace_depth is {}", catalog::path_text(path), limit);
   }
-  json::Object out{{"tables", json::Array()}, {"views", json::Array()}};
-  CARBON_ASSIGN(out["namespaces"], upstream.list_namespaces(path).transform(array_of));
+  Contents out;
+  CARBON_ASSIGN(out.namespaces, upstream.list_namespaces(path));
   if (path.empty()) return out;
-  CARBON_ASSIGN(out["tables"], upstream.list(Kind::table, path).transform(array_of));
-  CARBON_ASSIGN(out["views"], upstream.list(Kind::view, path).transform(array_of));
+  CARBON_ASSIGN(out.tables, upstream.list(Kind::table, path));
+  CARBON_ASSIGN(out.views, upstream.list(Kind::view, path));
   return out;
 }
 
-Result<json::Object> inspect(Remote& upstream, const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"kind", "source"}));
-  CARBON_ASSIGN(const Kind kind, kind_in(request));
-  CARBON_ASSIGN(const json::Value* named, request.required<const json::Value*>("source"));
-  CARBON_ASSIGN(const TableName source, name_in(*named));
+Result<Inspection> inspect(Remote& upstream, const Inspect& request) {
+  const auto& [kind, source] = request;
   const Result<std::optional<Entry>> entry = upstream.load(kind, source);
   if (failed_with(entry, ErrorKind::unavailable)) return Failure(entry.error());
 
-  json::Array problems;
-  json::Array losses;
+  std::vector<std::string> problems;
+  std::vector<std::string> losses;
   std::vector<std::string> locations;
   std::size_t snapshots = 0;
   if (!entry || !*entry) {
@@ -81,8 +75,7 @@ Result<json::Object> inspect(Remote& upstream, const json::Fields& request) {
     return catalog::check_name(catalog::kind_names[kind], source.leaf, upstream.limits());
   });
   if (!named_well) losses.emplace_back("It needs another name, from a mapping. " + named_well.error().message);
-  return json::Object{
-      {"locations", json::to_array(locations)}, {"snapshots", snapshots}, {"problems", problems}, {"losses", losses}};
+  return Inspection{locations, snapshots, problems, losses};
 }
 
 }  // namespace carbon::cutover

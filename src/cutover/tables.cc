@@ -1,5 +1,6 @@
 #include "cutover/tables.h"
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "cutover/discovery.h"
 #include "cutover/front.h"
@@ -10,13 +11,9 @@
 namespace carbon::cutover {
 namespace {
 
-json::Object to_json(const View& view, const Table& table) {
-  json::Object out = view.name_of(table).to_json();
-  out.insert({{"id", table.id_text()},
-              {"kind", catalog::kind_names[table.kind]},
-              {"authority", table.is_fronted() ? "upstream" : "carbon"},
-              {"source", table.is_fronted() ? json::Value(source_of(table).to_json()) : json::Value()}});
-  return out;
+ShownTable shown(const View& view, const Table& table) {
+  if (table.is_fronted()) return {view.name_of(table), table.id_text(), table.kind, "upstream", source_of(table)};
+  return {view.name_of(table), table.id_text(), table.kind, "carbon"};
 }
 
 /// The upstream has been seen to have Carbon's table as `source`, so that is the entry to remove.
@@ -63,30 +60,31 @@ Result<TablePtr> link_source(const Session& session, const Linking& wanted) {
 
 }  // namespace
 
-Result<json::Object> describe(const Session& session, ObjectId table) {
+Result<ShownTable> describe(const Session& session, ObjectId table) {
   CARBON_ASSIGN(const TablePtr row, session.latest(table));
   CARBON_ASSIGN(const View view, session.latest());
-  return to_json(view, *row);
+  return shown(view, *row);
 }
 
-Result<catalog::Page<json::Object>> list_tables(const Session& session, const catalog::PageRequest& request) {
+Result<catalog::Page<ShownTable>> list_tables(const Session& session, const catalog::PageRequest& request) {
   const std::optional<ObjectId> after = request.after.empty() ? ObjectId{} : ObjectId::parse(request.after);
   if (!after) return catalog::bad_cursor();
   CARBON_ASSIGN(const View view, session.latest());
-  catalog::Page<json::Object> page(request);
+  catalog::Page<ShownTable> page(request);
   view.state().scan_all_tables(*after, [&](const TablePtr& table) {
-    return table->stage != catalog::Stage::live || page.add(to_json(view, *table), table->id.hex());
+    return table->stage != catalog::Stage::live || page.add(shown(view, *table), table->id.hex());
   });
   return page;
 }
 
-Result<ObjectId> map_table(const Session& session, const Linking& wanted, const Grants& grants) {
+Result<ObjectId> map_table(const Session& session, const LinkRequest& request) {
+  const Linking wanted = request.linking();
   CARBON_ASSIGN(const View view, session.context.view());
   if (!view.tenant()->upstream.value_or(catalog::Upstream()).mapped && wanted.name != wanted.source) {
     return bad_request("Only a tenant with a mapping can give a table another name");
   }
-  for (const auto& [holder, privilege] : grants) {
-    CARBON_TRY(catalog::find_subject(view, holder));
+  for (const auto& [holder, privilege] : request.grants) {
+    CARBON_TRY(catalog::find_subject(view, holder.name()));
     if (!access::grantable_on(access::Level::table).has(privilege))
       return bad_request("{} cannot be granted on a table", access::privilege_names[privilege]);
   }
@@ -94,10 +92,10 @@ Result<ObjectId> map_table(const Session& session, const Linking& wanted, const 
   if (!table) return gone("{} has been cut over, and dropped since", wanted.source.text());
   if (wanted.id.value_or(table->id) != table->id)
     return already_exists("It is known already, under the id {}", table->id_text());
-  if (grants.empty()) return table->id;
+  if (request.grants.empty()) return table->id;
   CARBON_TRY(session.context.change([&](Change& change) -> Result<void> {
-    for (const auto& [holder, privilege] : grants)
-      CARBON_TRY(catalog::add_grant(change, holder, privilege, {.table = table->id_text()}));
+    for (const auto& [holder, privilege] : request.grants)
+      CARBON_TRY(catalog::add_grant(change, holder.name(), privilege, {.table = table->id_text()}));
     return {};
   }));
   return table->id;
@@ -119,7 +117,7 @@ Result<void> forget_table(const Session& session, ObjectId table) {
   return places.empty() ? Result<void>() : withhold_locations(session.context, places);
 }
 
-Result<catalog::Page<json::Object>> list_bypasses(const Session& session, const catalog::PageRequest& request) {
+Result<catalog::Page<Bypass>> list_bypasses(const Session& session, const catalog::PageRequest& request) {
   const std::optional<std::int64_t> after = request.after.empty() ? 0 : parse_integer(request.after);
   if (!after) return catalog::bad_cursor();
   const database::Statement select{
@@ -127,15 +125,11 @@ Result<catalog::Page<json::Object>> list_bypasses(const Session& session, const 
       " AND type IN ('table.bypassed', 'view.bypassed', 'table.vanished', 'view.vanished') ORDER BY seq LIMIT $3",
       {session.tenant(), *after, request.limit + 1}};
   CARBON_ASSIGN(const database::Rows rows, session.context.catalog().database.read(select));
-  catalog::Page<json::Object> page(request);
+  catalog::Page<Bypass> page(request);
   for (const database::Row& row : rows) {
     CARBON_ASSIGN(const json::Value detail, json::parse_stored(row[4].text()));
-    CARBON_ASSIGN(json::Object out, name_in(detail).transform(&TableName::to_json));
-    const json::Value* snapshots = detail.as_object().if_contains("snapshot_ids");
-    out.insert({{"table_id", row[3].text()},
-                {"seen_at", iso_time(row[1].integer())},
-                {"change", row[2].text().ends_with(".vanished") ? "drop" : "commit"},
-                {"snapshot_ids", snapshots != nullptr ? *snapshots : json::Array()}});
+    Bypass out = json::read_stored(detail, Bypass{.table_id = row[3].text(), .seen_at = row[1].integer()});
+    out.change = row[2].text().ends_with(".vanished") ? "drop" : "commit";
     page.add(std::move(out), std::to_string(row[0].integer()));
   }
   return page;

@@ -5,18 +5,14 @@
 
 namespace carbon::events {
 
-json::Object cloud_event(TenantId tenant, const ledger::Entry& entry) {
-  json::Object event{{"specversion", "1.0"},
-                     {"id", entry.id.text()},
-                     {"source", "/api/v1/tenants/" + tenant.text()},
-                     {"type", concat(event_type_prefix, entry.type)},
-                     {"time", iso_time(entry.time_ms)},
-                     // The extension wants text that sorts.
-                     {"sequence", fmt::format("{:020}", entry.seq)},
-                     {"datacontenttype", "application/json"}};
-  if (entry.object_id) event["subject"] = *entry.object_id;
-  event["data"] = to_json(entry);
-  return event;
+CloudEvent cloud_event(TenantId tenant, const ledger::Entry& entry) {
+  return {.id = entry.id,
+          .source = "/api/v1/tenants/" + tenant.text(),
+          .type = concat(event_type_prefix, entry.type),
+          .time = entry.time_ms,
+          .sequence = fmt::format("{:020}", entry.seq),
+          .subject = entry.object_id,
+          .data = shown(entry)};
 }
 
 }  // namespace carbon::events

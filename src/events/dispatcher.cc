@@ -5,6 +5,7 @@
 #include "admin/tenants.h"
 #include "auth/authentication.h"
 #include "auth/context.h"
+#include "base/codec.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/log.h"
@@ -83,7 +84,7 @@ Result<bool> deliver_next(const Delivery& delivery, Webhook& hook) {
   std::int64_t last = hook.after;
   for (const ledger::Entry& entry : entries) {
     if (events.size() == batch_size) break;
-    if (wants(hook, entry)) events.push_back(cloud_event(tenant, entry));
+    if (wants(hook, entry)) events.push_back(json::write_object(cloud_event(tenant, entry)));
     last = entry.seq;
   }
   if (!events.empty()) {

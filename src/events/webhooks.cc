@@ -4,6 +4,7 @@
 
 #include "admin/tenants.h"
 #include "auth/authentication.h"
+#include "base/codec.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/text.h"
@@ -21,7 +22,6 @@ using database::Statement;
 constexpr std::size_t max_webhooks = 100;
 constexpr std::size_t max_url_bytes = 2048;
 constexpr std::size_t max_types = 100;
-constexpr std::int64_t max_batch_size = 1000;
 
 Statement select_all(TenantId tenant) { return {webhook_rows().select("ORDER BY name"), {tenant}}; }
 
@@ -47,30 +47,27 @@ Result<Rows> all_for_change(catalog::Change& change) {
   return change.draft().transaction().run(select_all(change.draft().tenant()));
 }
 
-json::Object webhook_json(const Webhook& hook, const catalog::State& state, const jobs::Job& delivery = {}) {
-  return {{"name", hook.name},
-          {"url", hook.url},
-          {"types", json::to_array(hook.types)},
-          {"batch_size", hook.batch_size},
-          {"owner", hook.owner},
-          {"created_at", iso_time(hook.created_ms)},
-          {"paused", hook.paused},
-          {"after", hook.after},
-          {"behind", std::max<std::int64_t>(state.revision.seq - hook.after, 0)},
-          {"failures", delivery.failures},
-          {"error", json::nullable(delivery.error)},
-          {"next_try_at", json::unless_empty(delivery.failures > 0
-                                                 ? iso_time(delivery.due_ms.value_or(delivery.started_ms.value_or(0)))
-                                                 : "")},
-          {"last_delivery_at", json::nullable(hook.delivered_ms.transform(iso_time))}};
+WebhookSettings settings_of(const Webhook& hook) {
+  return {hook.url, hook.types, hook.batch_size, hook.paused, hook.after};
 }
 
-Result<void> edit(Webhook& hook, const catalog::View& view, const json::Fields& request) {
-  CARBON_TRY(request.update({{"url", &hook.url}}));
-  CARBON_ASSIGN(hook.types, request.value_or("types", hook.types));
-  CARBON_ASSIGN(hook.batch_size, request.value_or("batch_size", hook.batch_size));
-  CARBON_ASSIGN(hook.paused, request.value_or("paused", hook.paused));
-  CARBON_ASSIGN(hook.after, request.value_or("after", hook.after));
+ShownWebhook describe(const Webhook& hook, const catalog::State& state, const jobs::Job& job = {}) {
+  const std::int64_t next_try_ms = job.due_ms.value_or(job.started_ms.value_or(0));
+  return {hook.name,
+          settings_of(hook),
+          hook.owner,
+          hook.created_ms,
+          std::max<std::int64_t>(state.revision.seq - hook.after, 0),
+          job.failures,
+          job.error,
+          job.failures > 0 ? std::optional(next_try_ms) : std::nullopt,
+          hook.delivered_ms};
+}
+
+Result<void> edit(Webhook& hook, const catalog::View& view, const json::Patch<WebhookSettings>& update) {
+  const auto [url, types, batch_size, paused, after] = json::patched(settings_of(hook), update);
+  std::tie(hook.url, hook.types, hook.batch_size, hook.paused, hook.after) =
+      std::tie(url, types, batch_size, paused, after);
   std::erase(hook.types, "");
   for (std::string& type : hook.types) {
     type = to_lower(without_trailing(type, '*'));
@@ -79,9 +76,6 @@ Result<void> edit(Webhook& hook, const catalog::View& view, const json::Fields& 
   }
   if (hook.types.size() > max_types) return bad_request("A webhook can have at most {} types", max_types);
   if (hook.url.size() > max_url_bytes) return bad_request("The URL can have at most {} bytes", max_url_bytes);
-  if (hook.batch_size < 1 || hook.batch_size > max_batch_size) {
-    return bad_request("batch_size must be from 1 to {}", max_batch_size);
-  }
   if (const std::int64_t last = view.state().revision.seq; hook.after < 0 || hook.after > last) {
     return bad_request("after must be from 0 to {}, which is the ledger's last entry", last);
   }
@@ -90,7 +84,7 @@ Result<void> edit(Webhook& hook, const catalog::View& view, const json::Fields& 
 }
 
 /// Ends the delivery that is under way, and the pause after a failure.
-Result<json::Object> store(catalog::Change& change, Webhook hook, std::string event) {
+Result<ShownWebhook> store(catalog::Change& change, Webhook hook, std::string event) {
   const identity::Caller& caller = change.context().caller();
   hook.owner = caller.name;
   hook.claims = catalog::stored_claims(caller);
@@ -102,7 +96,7 @@ Result<json::Object> store(catalog::Change& change, Webhook hook, std::string ev
        .object_id = hook.name,
        .detail = {
            {"host", outbound::address_of(hook.url).value().text()}, {"paused", hook.paused}, {"after", hook.after}}});
-  return webhook_json(hook, change.state());
+  return describe(hook, change.state());
 }
 
 struct Secret {
@@ -118,37 +112,35 @@ Result<Secret> new_secret(const catalog::Context& context) {
 
 }  // namespace
 
-Result<json::Object> create_webhook(const catalog::Context& context, const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"name", "url", "types", "batch_size", "paused", "after"}));
+Result<ShownWebhook> create_webhook(const catalog::Context& context, const NewWebhook& request) {
   CARBON_ASSIGN(const Secret secret, new_secret(context));
-  return context.change<json::Object>([&](catalog::Change& change) -> Result<json::Object> {
+  return context.change<ShownWebhook>([&](catalog::Change& change) -> Result<ShownWebhook> {
     CARBON_ASSIGN(const Rows all, all_for_change(change));
-    Webhook hook{
-        .sealed_secret = secret.sealed, .created_ms = change.draft().now_ms(), .after = change.state().revision.seq};
-    CARBON_ASSIGN(hook.name, request.required<std::string>("name"));
-    CARBON_ASSIGN(hook.url, request.required<std::string>("url"));
+    Webhook hook{.name = request.name,
+                 .sealed_secret = secret.sealed,
+                 .created_ms = change.draft().now_ms(),
+                 .after = change.state().revision.seq};
     CARBON_TRY(catalog::check_name("webhook", hook.name, context.limits(), "/"));
     if (named(all, hook.name)) return already_exists("The webhook {} already exists", hook.name);
     if (all.size() >= max_webhooks) return bad_request("A tenant can have at most {} webhooks", max_webhooks);
-    CARBON_TRY(edit(hook, change, request));
-    CARBON_ASSIGN(json::Object shown, store(change, hook, "webhook.created"));
-    shown["secret"] = secret.shown;
+    CARBON_TRY(edit(hook, change, request.settings));
+    CARBON_ASSIGN(ShownWebhook shown, store(change, hook, "webhook.created"));
+    shown.secret = secret.shown;
     return shown;
   });
 }
 
-Result<json::Object> update_webhook(const catalog::Context& context, const std::string& name,
-                                    const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"url", "types", "batch_size", "paused", "after", "rotate_secret"}));
-  CARBON_ASSIGN(const bool rotates, request.value_or("rotate_secret", false));
+Result<ShownWebhook> update_webhook(const catalog::Context& context, const std::string& name,
+                                    const WebhookUpdate& request) {
   CARBON_ASSIGN(const Secret secret, new_secret(context));
-  return context.change<json::Object>([&](catalog::Change& change) -> Result<json::Object> {
+  return context.change<ShownWebhook>([&](catalog::Change& change) -> Result<ShownWebhook> {
     CARBON_ASSIGN(const Rows all, all_for_change(change));
     CARBON_ASSIGN(Webhook hook, to_change(change, all, name));
-    CARBON_TRY(edit(hook, change, request));
-    if (rotates) hook.sealed_secret = secret.sealed;
-    CARBON_ASSIGN(json::Object shown, store(change, hook, rotates ? "webhook.rotated" : "webhook.updated"));
-    if (rotates) shown["secret"] = secret.shown;
+    CARBON_TRY(edit(hook, change, request.settings));
+    if (request.rotate_secret) hook.sealed_secret = secret.sealed;
+    CARBON_ASSIGN(ShownWebhook shown,
+                  store(change, hook, request.rotate_secret ? "webhook.rotated" : "webhook.updated"));
+    if (request.rotate_secret) shown.secret = secret.shown;
     return shown;
   });
 }
@@ -164,27 +156,26 @@ Result<void> remove_webhook(const catalog::Context& context, const std::string& 
   });
 }
 
-Result<json::Array> list_webhooks(const catalog::Context& context) {
+Result<catalog::Page<ShownWebhook>> list_webhooks(const catalog::Context& context) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(Privilege::audit_read));
   CARBON_ASSIGN(const Rows rows, context.catalog().database.read(select_all(context.tenant().id)));
-  json::Array hooks;
+  catalog::Page<ShownWebhook> hooks({});
   for (const database::Row& row : rows) {
     Webhook hook = webhook_rows().read(row);
     if (!is_in_charge(view, hook)) hook.url = outbound::address_of(hook.url).value().text();
     CARBON_ASSIGN(const auto delivery,
                   jobs::find_unfinished(context.catalog().database, context.tenant().id, delivery_kind, hook.name));
-    hooks.push_back(webhook_json(hook, view.state(), delivery.value_or({})));
+    hooks.items.push_back(describe(hook, view.state(), delivery.value_or({})));
   }
   return hooks;
 }
 
-Result<json::Object> find_webhook(const catalog::Context& context, const std::string& name) {
-  CARBON_ASSIGN(const json::Array hooks, list_webhooks(context));
-  const auto* found =
-      std::ranges::find_if(hooks, [&](const json::Value& hook) { return hook.at("name").as_string() == name; });
-  if (found == hooks.end()) return not_found("There is no webhook {}", name);
-  return found->as_object();
+Result<ShownWebhook> find_webhook(const catalog::Context& context, const std::string& name) {
+  CARBON_ASSIGN(const auto hooks, list_webhooks(context));
+  const auto found = std::ranges::find(hooks.items, name, &ShownWebhook::name);
+  if (found == hooks.items.end()) return not_found("There is no webhook {}", name);
+  return *found;
 }
 
 }  // namespace carbon::events

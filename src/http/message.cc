@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/encoding.h"
 #include "base/log.h"
 #include "base/text.h"
@@ -79,9 +80,8 @@ Response empty_response(int status) { return {.status = status}; }
 Response error_response(int status, std::string_view type, std::string_view message) {
   // A message may quote input, which can be huge or not be UTF-8.
   constexpr std::size_t max_message_bytes = 4096;
-  const json::Object error{
-      {"message", printable(message.substr(0, max_message_bytes))}, {"type", type}, {"code", status}};
-  Response response = json_response(json::Object{{"error", error}});
+  const ErrorBody body{{printable(message.substr(0, max_message_bytes)), std::string(type), status}};
+  Response response = json_response(json::write_object(body));
   response.status = status;
   response.reason = message.substr(0, max_message_bytes);
   if (status == 401) response.add_header("WWW-Authenticate", "Bearer");

@@ -12,6 +12,7 @@
 
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/message.h"
 #include "base/result.h"
 
 namespace carbon::http {
@@ -130,6 +131,17 @@ Response json_response(std::string body);
 Response json_response(const json::Object& body);
 Response empty_response(int status = 204);
 /// Iceberg's error envelope.
+struct ErrorBody {
+  struct Inner {
+    std::string message;
+    std::string type;
+    int code = 0;
+  };
+  Inner error;
+
+  static json::About about() { return {.name = "Error"}; }
+};
+
 Response error_response(int status, std::string_view type, std::string_view message);
 Response error_response(const Error& error);
 /// 503, for a request that finds no room to wait.

@@ -15,8 +15,9 @@ class Summary {
   Summary(const Properties& fields = {});
 
   const std::string& text() const { return text_; }
-  /// These two parse it.
+  /// Parses the summary.
   Properties fields() const;
+  /// Parses the summary, and gives one of its fields.
   std::optional<std::string> find(std::string_view key) const;
 
   bool operator==(const Summary&) const = default;

@@ -16,45 +16,6 @@ constexpr std::int64_t max_seconds = 30LL * 24 * 3600;
 
 }  // namespace
 
-json::Object to_json(const Issuer& issuer) {
-  return {{"name", issuer.name},
-          {"url", issuer.url},
-          {"audiences", json::to_array(issuer.audiences)},
-          {"algorithms", json::to_array(issuer.algorithms)},
-          {"jwks_uri", json::unless_empty(issuer.jwks_uri)},
-          {"principal_claim", issuer.principal_claim},
-          {"service_claim", json::unless_empty(issuer.service_claim)},
-          {"service_test", json::unless_empty(issuer.service_test)},
-          {"groups_claim", json::unless_empty(issuer.groups_claim)},
-          {"tenant_claim", json::unless_empty(issuer.tenant_claim)},
-          {"role_claim", json::unless_empty(issuer.role_claim)},
-          {"default_role", json::unless_empty(issuer.default_role)},
-          {"console_client_id", json::unless_empty(issuer.console_client_id)},
-          {"console_scope", issuer.console_scope},
-          {"keys_seconds", issuer.keys_seconds},
-          {"session_seconds", issuer.session_seconds}};
-}
-
-Result<Issuer> parse_issuer(const json::Fields& fields, Issuer base) {
-  CARBON_TRY(fields.update({{"name", &base.name},
-                            {"url", &base.url},
-                            {"jwks_uri", &base.jwks_uri},
-                            {"principal_claim", &base.principal_claim},
-                            {"service_claim", &base.service_claim},
-                            {"service_test", &base.service_test},
-                            {"groups_claim", &base.groups_claim},
-                            {"tenant_claim", &base.tenant_claim},
-                            {"role_claim", &base.role_claim},
-                            {"default_role", &base.default_role},
-                            {"console_client_id", &base.console_client_id},
-                            {"console_scope", &base.console_scope}}));
-  CARBON_ASSIGN(base.audiences, fields.value_or("audiences", base.audiences));
-  CARBON_ASSIGN(base.algorithms, fields.value_or("algorithms", base.algorithms));
-  CARBON_ASSIGN(base.keys_seconds, fields.value_or("keys_seconds", base.keys_seconds));
-  CARBON_ASSIGN(base.session_seconds, fields.value_or("session_seconds", base.session_seconds));
-  return base;
-}
-
 Result<void> check_issuer(const Issuer& issuer) {
   // `carbon:` starts the names of Carbon's own identities.
   if (!is_slug(issuer.name) || issuer.name == "carbon") {

@@ -6,6 +6,7 @@
 
 #include "base/ids.h"
 #include "base/json.h"
+#include "base/message.h"
 #include "identity/caller.h"
 
 namespace carbon::identity {
@@ -16,15 +17,15 @@ struct Issuer {
   std::string url;   ///< exactly as in `iss`
   std::vector<std::string> audiences;
   std::vector<std::string> algorithms{"RS256"};
-  std::string jwks_uri;  ///< if empty, it is discovered
+  json::Text jwks_uri;  ///< if empty, it is discovered
   std::string principal_claim = "sub";
-  std::string service_claim;  ///< names a service
-  std::string service_test;   ///< `CLAIM` or `CLAIM=VALUE`, which only services' tokens have; see identity_from()
-  std::string groups_claim;
-  std::string tenant_claim;
-  std::string role_claim;
-  std::string default_role;
-  std::string console_client_id;  ///< of a public client at the provider; if set, the console offers to sign in there
+  json::Text service_claim;  ///< names a service
+  json::Text service_test;   ///< `CLAIM` or `CLAIM=VALUE`, which only services' tokens have; see identity_from()
+  json::Text groups_claim;
+  json::Text tenant_claim;
+  json::Text role_claim;
+  json::Text default_role;
+  json::Text console_client_id;  ///< of a public client at the provider; if set, the console offers to sign in there
   std::string console_scope = "openid";
   std::int64_t keys_seconds = 300;             ///< how long its keys are used before they are fetched again
   std::int64_t session_seconds = 12LL * 3600;  ///< how long Carbon renews a token that was exchanged for one of its
@@ -32,13 +33,22 @@ struct Issuer {
   Uuid version;  ///< random for each change
 
   bool operator==(const Issuer&) const = default;
+
+  static json::About about() {
+    return {.name = "Issuer",
+            .omitted = "version",
+            .notes = {{"name", "Starts the names of its principals and groups"},
+                      {"url", "Exactly as in `iss`"},
+                      {"jwks_uri", "Null to discover it"},
+                      {"service_claim", "Names a service"},
+                      {"service_test",
+                       "`CLAIM` or `CLAIM=VALUE`, which only services' tokens have. Null for providers' usual marks"},
+                      {"console_client_id",
+                       "A public client of the provider's, through which people sign in to the console"}}};
+  }
 };
 using IssuerPtr = std::shared_ptr<const Issuer>;
 
-/// All but the version.
-json::Object to_json(const Issuer& issuer);
-/// Reads what to_json() writes. What is absent stays as in `base`.
-Result<Issuer> parse_issuer(const json::Fields& fields, Issuer base = {});
 Result<void> check_issuer(const Issuer& issuer);
 
 // An external name is `ISSUER:VALUE`, or `ISSUER.service:VALUE`. No local principal's name has a colon.

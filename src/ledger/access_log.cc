@@ -4,6 +4,7 @@
 #include <map>
 #include <ranges>
 
+#include "base/codec.h"
 #include "base/compression.h"
 
 namespace carbon::ledger {
@@ -12,16 +13,10 @@ namespace {
 using database::Rows;
 
 json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_t count) {
-  const auto missing = event.missing.transform([](auto privilege) { return access::privilege_names[privilege]; });
-  return {{"time", iso_time(time_ms)},
-          {"principal", event.principal},
-          {"acting_for", json::nullable(event.acting_for)},
-          {"action", event.action},
-          {"object_id", json::nullable(event.target.id_text())},
-          {"outcome", event.allowed ? "allowed" : "denied"},
-          {"missing_privilege", json::nullable(missing)},
-          {"operation_id", json::nullable(event.operation.transform(&Uuid::text))},
-          {"count", count}};
+  return json::write_object(CountedEvent{0, time_ms, event.principal, event.acting_for, std::string(event.action),
+                                         event.target.id_text(), event.allowed ? "allowed" : "denied",
+                                         event.missing ? access::privilege_names[*event.missing] : "", event.operation,
+                                         count});
 }
 
 }  // namespace

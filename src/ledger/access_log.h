@@ -9,6 +9,7 @@
 #include "access/relations.h"
 #include "base/clock.h"
 #include "base/json.h"
+#include "base/message.h"
 #include "database/database.h"
 
 namespace carbon::ledger {
@@ -24,6 +25,26 @@ struct AccessEvent {
   std::optional<OperationId> operation;      ///< the SQL statement that it is part of
 
   bool operator==(const AccessEvent&) const = default;
+};
+
+/// Equal events, counted. It is stored as the API shows it, but for `seq`.
+struct CountedEvent {
+  std::int64_t seq = 0;
+  json::Time time;
+  std::string principal;
+  json::Nullable<std::string> acting_for;
+  std::string action;
+  json::Nullable<std::string> object_id;
+  json::OneOf<"allowed denied"> outcome;
+  json::Text missing_privilege;
+  json::Nullable<OperationId> operation_id;
+  std::int64_t count = 0;
+
+  static json::About about() {
+    return {.name = "AccessEvent",
+            .notes = {{"time", "Of the first of the counted events"},
+                      {"operation_id", "The SQL statement that it is part of"}}};
+  }
 };
 
 /// Collects access events in memory, counting equal ones, and stores them as one row for each tenant. Safe to share

@@ -40,17 +40,9 @@ Result<std::vector<Entry>> entries_in(const Rows& rows) {
 
 }  // namespace
 
-json::Object to_json(const Entry& entry) {
-  return {{"seq", entry.seq},
-          {"time", iso_time(entry.time_ms)},
-          {"type", entry.type},
-          {"principal", entry.principal},
-          {"acting_for", json::nullable(entry.acting_for)},
-          {"channel", entry.channel},
-          {"operation_id", entry.operation.text()},
-          {"object_id", json::nullable(entry.object_id)},
-          {"snapshot_id", json::exact(entry.snapshot_id)},
-          {"detail", entry.detail}};
+ShownEntry shown(const Entry& entry) {
+  return {entry.seq,     entry.time_ms,   entry.type,      entry.principal,   entry.acting_for,
+          entry.channel, entry.operation, entry.object_id, entry.snapshot_id, entry.detail};
 }
 
 Result<Revision> read_revision(database::Transaction& transaction, TenantId tenant) {

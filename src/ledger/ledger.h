@@ -8,6 +8,7 @@
 
 #include "base/ids.h"
 #include "base/json.h"
+#include "base/message.h"
 #include "database/database.h"
 
 namespace carbon::ledger {
@@ -46,8 +47,22 @@ struct Entry {
   Uuid id;  ///< Set when it is read. It is its revision's token, so unlike `seq` it is not used again after a rewind.
 };
 
-/// As the API shows it.
-json::Object to_json(const Entry& entry);
+struct ShownEntry {
+  std::int64_t seq = 0;
+  json::Time time;
+  std::string type;
+  std::string principal;
+  json::Nullable<std::string> acting_for;
+  std::string channel;
+  OperationId operation_id;
+  json::Nullable<std::string> object_id;
+  json::Nullable<json::BigId> snapshot_id;
+  json::Object detail;
+
+  static json::About about() { return {.name = "LedgerEntry"}; }
+};
+
+ShownEntry shown(const Entry& entry);
 
 /// `token` is that of the revision that the entry makes, and `touched` names the rows that change with it.
 database::Statement append(TenantId tenant, const Entry& entry, Uuid token, const std::set<std::string>& touched);

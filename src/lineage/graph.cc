@@ -28,48 +28,35 @@ database::Statement select_edges(TenantId tenant, const End& end, Direction dire
 }
 
 /// Nothing if it is hidden, or gone.
-std::optional<json::Object> describe(const catalog::View& view, const End& end, std::int64_t depth) {
-  json::Object node{{"id", end.node}, {"depth", depth}, {"dropped", false}};
+std::optional<Graph::Node> describe(const catalog::View& view, const End& end, std::int64_t depth) {
   if (!end.table()) {
     const std::vector<std::string> names = json::strings_in(json::parse_stored(end.node).value());
-    node.insert(
-        {{"kind", "outside"}, {"namespace", json::Array({json::Value(names.front())})}, {"name", names.back()}});
-    return node;
+    return Graph::Node{end.node, "outside", {{names.front()}, names.back()}, depth};
   }
   if (const catalog::ForeignPtr foreign = view.state().foreign(*end.table())) {
     if (!view.decide(foreign->target()).visible) return std::nullopt;
-    node.insert({{"kind", catalog::foreign_kinds[foreign->kind]},
-                 {"namespace", json::to_array(view.state().coordinate_of(foreign->parent))},
-                 {"name", foreign->name}});
-    return node;
+    return Graph::Node{end.node,
+                       catalog::foreign_kinds[foreign->kind],
+                       {view.state().coordinate_of(foreign->parent), foreign->name},
+                       depth};
   }
   const catalog::TablePtr table = view.state().table(*end.table());
   if (!table || (table->stage != catalog::Stage::live && table->stage != catalog::Stage::trashed) ||
       !view.decide(table->target()).visible) {
     return std::nullopt;
   }
-  const catalog::TableName name = view.name_of(*table);
-  node.insert(
-      {{"kind", catalog::kind_names[table->kind]}, {"namespace", json::to_array(name.space)}, {"name", name.leaf}});
-  node["dropped"] = table->stage != catalog::Stage::live;
-  return node;
+  return Graph::Node{end.node, catalog::kind_names[table->kind], view.name_of(*table), depth,
+                     table->stage != catalog::Stage::live};
 }
 
-json::Object edge_in(const database::Row& row) {
-  return {{"source", row[0].text()},
-          {"source_snapshot_id", json::exact(row[1].optional_integer())},
-          {"target", row[2].text()},
-          {"target_snapshot_id", json::exact(row[3].optional_integer())},
-          {"known_by", row[4].text()},
-          {"run_id", row[5].text()},
-          {"job", json::nullable(row[6].optional_text())},
-          {"principal", row[7].text()},
-          {"time", iso_time(row[8].integer())}};
+Graph::Edge edge_in(const database::Row& row) {
+  return {row[0].text(), row[1].optional_integer(), row[2].text(), row[3].optional_integer(), row[4].text(),
+          row[5].text(), row[6].optional_text(),    row[7].text(), row[8].integer()};
 }
 
 }  // namespace
 
-Result<json::Object> walk_lineage(const catalog::Context& context, const Walk& walk) {
+Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   const std::string start = tenancy::table_id_text(walk.table);
   if (view.state().foreign(walk.table)) {
@@ -77,13 +64,13 @@ Result<json::Object> walk_lineage(const catalog::Context& context, const Walk& w
   } else {
     CARBON_TRY(describe_table(context, walk.table));
   }
-  json::Array nodes;
-  json::Array edges;
+  std::vector<Graph::Node> nodes;
+  std::vector<Graph::Edge> edges;
   std::set<std::string> shown;
   std::set<std::pair<std::string, std::optional<std::int64_t>>> met;
   std::deque<std::pair<End, std::int64_t>> waiting;
   const auto meet = [&](End end, std::int64_t depth) {
-    const std::optional<json::Object> node = describe(view, end, depth);
+    const std::optional<Graph::Node> node = describe(view, end, depth);
     if (!node) return false;
     if (shown.insert(end.node).second) nodes.push_back(*node);
     if (!walk.snapshot_id) end.snapshot_id.reset();
@@ -105,7 +92,7 @@ Result<json::Object> walk_lineage(const catalog::Context& context, const Walk& w
       }
     }
   }
-  return json::Object{{"nodes", nodes}, {"edges", edges}, {"truncated", edges.size() == max_edges}};
+  return Graph{nodes, edges, edges.size() == max_edges};
 }
 
 }  // namespace carbon::lineage

@@ -1,11 +1,13 @@
 #pragma once
 
 #include "auth/context.h"
+#include "state/names.h"
 
 namespace carbon::lineage {
 
 enum class Direction : std::uint8_t { upstream, downstream };
 inline constexpr EnumNames<Direction, 2> direction_names{{"upstream", "downstream"}};
+constexpr const auto& names_of(Direction) { return direction_names; }
 
 struct Walk {
   ObjectId table;
@@ -16,8 +18,38 @@ struct Walk {
   std::int64_t depth = 0;
 };
 
+struct Graph {
+  struct Node {
+    std::string id;
+    json::OneOf<"table view outside foreign_table"> kind;
+    catalog::TableName name;
+    std::int64_t depth = 0;
+    bool dropped = false;
+
+    static json::About about() { return {.flat = "name"}; }
+  };
+
+  struct Edge {
+    std::string source;
+    json::Nullable<json::BigId> source_snapshot_id;
+    std::string target;
+    json::Nullable<json::BigId> target_snapshot_id;
+    json::OneOf<"sql openlineage"> known_by;
+    std::string run_id;
+    json::Nullable<std::string> job;
+    std::string principal;
+    json::Time time;
+
+    static json::About about() { return {.notes = {{"run_id", "The statement's, or the OpenLineage run's"}}}; }
+  };
+
+  std::vector<Node> nodes;
+  std::vector<Edge> edges;
+  bool truncated = false;
+};
+
 /// The nodes and edges that the walk meets. A table that the caller cannot see is left out with its edges, and like a
 /// dataset outside the catalog it ends the walk.
-Result<json::Object> walk_lineage(const catalog::Context& context, const Walk& walk);
+Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk);
 
 }  // namespace carbon::lineage

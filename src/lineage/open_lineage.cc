@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "lineage/datasets.h"
 #include "lineage/quota.h"
@@ -76,7 +77,7 @@ bool is_too_large(const Run& run) {
 }
 
 Result<Ends> resolve_all(const catalog::View& view, const json::Fields& event, std::string_view key,
-                         json::Array& ignored) {
+                         std::vector<DatasetName>& ignored) {
   CARBON_ASSIGN(const json::Array* const datasets, event.value_or<const json::Array*>(key));
   Ends ends;
   if (datasets == nullptr) return ends;
@@ -86,7 +87,7 @@ Result<Ends> resolve_all(const catalog::View& view, const json::Fields& event, s
     if (end) {
       ends[end->node] = end->snapshot_id;
     } else {
-      ignored.push_back(json::Object{{"namespace", dataset.at("namespace")}, {"name", dataset.at("name")}});
+      ignored.push_back(json::read_stored<DatasetName>(dataset));
     }
   }
   return ends;
@@ -180,10 +181,10 @@ Result<void> add_to_run(catalog::Change& change, const Report& report, std::set<
 
 }  // namespace
 
-Result<json::Array> report_lineage(const catalog::Context& context, const json::Value& event) {
+Result<std::vector<DatasetName>> report_lineage(const catalog::Context& context, const json::Value& event) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const json::Fields fields, json::Fields::of(event, "an OpenLineage event"));
-  json::Array ignored;
+  std::vector<DatasetName> ignored;
   if (fields.find("dataset") != nullptr && fields.find("job") == nullptr) return ignored;  // it has no edge
   CARBON_ASSIGN(const json::Fields job_fields, fields.object("job"));
   CARBON_ASSIGN(const std::string job_space, job_fields.required<std::string>("namespace"));
@@ -213,7 +214,7 @@ Result<json::Array> report_lineage(const catalog::Context& context, const json::
   CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, report, surplus); }));
   for (const std::string& node : surplus) {
     const json::Value parts = json::parse_stored(node).value();
-    ignored.push_back(json::Object{{"namespace", parts.at(0)}, {"name", parts.at(1)}});
+    ignored.emplace_back(std::string(parts.at(0).as_string()), std::string(parts.at(1).as_string()));
   }
   return ignored;
 }

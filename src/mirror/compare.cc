@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/text.h"
@@ -10,10 +11,7 @@ namespace carbon::mirror {
 namespace {
 
 json::Object change(std::string_view kind, std::string_view column, std::string_view from, std::string_view to) {
-  return {{"change", kind},
-          {"column", json::unless_empty(column)},
-          {"from", json::unless_empty(from)},
-          {"to", json::unless_empty(to)}};
+  return json::write_object(ColumnChange{kind, column, from, to});
 }
 
 std::string whole_type(const Column& column) { return column.origin_type + (column.is_nullable ? "" : " not null"); }

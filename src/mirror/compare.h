@@ -15,6 +15,7 @@ enum class Sync : std::uint8_t {
 };
 inline constexpr EnumNames<Sync, 6> sync_names{
     {"unchanged", "new_at_origin", "gone_at_origin", "changed_at_origin", "changed_locally", "not_mirrored"}};
+constexpr const auto& names_of(Sync) { return sync_names; }
 
 struct Standing {
   Sync sync = Sync::not_mirrored;
@@ -23,7 +24,14 @@ struct Standing {
 
 Standing standing_of(const catalog::State& state, const catalog::Foreign& object, const std::optional<Entry>& entry);
 
-/// Each as `{change, column, from, to}`.
+struct ColumnChange {
+  json::OneOf<"added dropped retyped commented keys"> change;
+  json::Text column;
+  json::Text from;
+  json::Text to;
+};
+
+/// Each is a ColumnChange.
 json::Array changes_between(const Details& base, const Details& origin, const Entry& entry);
 
 /// Whether a change touches a column, or a description, that someone has labelled here.

@@ -12,6 +12,7 @@ enum class Resolution : std::uint8_t {
   discard,  ///< agrees with the origin, and deletes the labels; for what is replaced or gone, the grants too
 };
 inline constexpr EnumNames<Resolution, 2> resolution_names{{"accept", "discard"}};
+constexpr const auto& names_of(Resolution) { return resolution_names; }
 
 /// Gives how many objects it changed. `with_all_below` is only for accepting. With a `version`, it fails with
 /// commit_failed unless the object is as it was described then.

@@ -1,6 +1,7 @@
 #include "mirror/runs.h"
 
 #include "auth/object_name.h"
+#include "base/codec.h"
 
 #define OF_CONNECTION " WHERE tenant_id = $1 AND connection_id = $2"
 
@@ -9,8 +10,6 @@ namespace {
 
 using database::Rows;
 
-constexpr std::int64_t max_interval_seconds = 366LL * 24 * 3600;
-
 void make_row(catalog::Draft& draft, ObjectId connection) {
   draft.write({"INSERT INTO mirror_databases (tenant_id, connection_id) VALUES ($1, $2) ON CONFLICT DO NOTHING",
                {draft.tenant(), connection}});
@@ -18,24 +17,24 @@ void make_row(catalog::Draft& draft, ObjectId connection) {
 
 }  // namespace
 
-json::Object Run::to_json() const {
+ShownRun Run::shown() const {
   const std::string_view outcome = error.empty() ? "succeeded" : "failed";
-  return {{"id", id.text()},
-          {"on", catalog::ObjectName::foreign(coordinate).to_json()},
-          {"details", with_details},
-          {"requested_by", requested_by},
-          {"state", ended_ms ? outcome : "running"},
-          {"phase", phase},
-          {"done", done},
-          {"total", total},
-          {"tables", tables},
-          {"new", added},
-          {"changed", changed},
-          {"gone", gone},
-          {"unseen", unseen},
-          {"error", json::unless_empty(error)},
-          {"started_at", iso_time(started_ms)},
-          {"ended_at", json::nullable(ended_ms.transform(iso_time))}};
+  return {id,
+          catalog::ObjectName::foreign(coordinate),
+          with_details,
+          requested_by,
+          ended_ms ? outcome : "running",
+          phase,
+          done,
+          total,
+          tables,
+          added,
+          changed,
+          gone,
+          unseen,
+          error,
+          started_ms,
+          ended_ms};
 }
 
 Result<void> begin_run(catalog::Draft& draft, const Run& run, jobs::Job job) {
@@ -44,21 +43,21 @@ Result<void> begin_run(catalog::Draft& draft, const Run& run, jobs::Job job) {
     return already_exists("The connection {} is being refreshed; wait for that to end", run.coordinate.front());
   make_row(draft, run.connection);
   draft.write({"UPDATE mirror_databases SET run_id = $3, run = $4" OF_CONNECTION,
-               {draft.tenant(), run.connection, run.id, json::serialize(run.to_json())}});
+               {draft.tenant(), run.connection, run.id, json::serialize(json::write_object(run.shown()))}});
   draft.write(jobs::enqueue(std::move(job), draft.now_ms()));
   return {};
 }
 
 Result<void> report(catalog::Draft& draft, const jobs::Lease& lease, const Run& run) {
   CARBON_TRY(lease.confirm(draft));
-  const json::Object shown = run.to_json();
+  const json::Object shown = json::write_object(run.shown());
   draft.write(
       {"UPDATE mirror_databases SET run = $3" OF_CONNECTION, {draft.tenant(), run.connection, json::serialize(shown)}});
   draft.write(lease.progress(shown));
   return {};
 }
 
-Result<json::Object> read_status(const catalog::Context& context, ObjectId connection) {
+Result<Status> read_status(const catalog::Context& context, ObjectId connection) {
   // In one statement, since a refresh is over only when its job is, and another can begin.
   const database::Statement select{
       "SELECT run, names_seconds, details_seconds, CASE WHEN state IN ('pending', 'running') THEN 1 ELSE 0 END, error "
@@ -75,29 +74,25 @@ Result<json::Object> read_status(const catalog::Context& context, ObjectId conne
     run.as_object()["state"] = "failed";
     run.as_object()["error"] = row[4].optional_text().value_or("The server that ran it was lost");
   }
-  return json::Object{
-      {"refresh", run},
-      {"schedule", json::Object{{"names_seconds", row[1].integer()}, {"details_seconds", row[2].integer()}}}};
+  return Status{run, {row[1].integer(), row[2].integer()}};
 }
 
-Result<void> set_schedule(const catalog::Context& context, const std::string& connection, const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"names_seconds", "details_seconds"}));
+Result<void> set_schedule(const catalog::Context& context, const std::string& connection, const Schedule& request) {
   return context.change([&](catalog::Change& change) -> Result<void> {
     CARBON_ASSIGN(const catalog::ForeignPtr found,
                   change.find_foreign({connection}, access::Privilege::connection_manage));
     make_row(change.draft(), found->id);
-    json::Object detail{{"on", json::Object{{"connection", connection}}}};
-    for (const auto& [field, sql] :
-         {std::pair{"names_seconds", "UPDATE mirror_databases SET names_seconds = $3, names_due_ms = $4" OF_CONNECTION},
-          {"details_seconds", "UPDATE mirror_databases SET details_seconds = $3, details_due_ms = $4" OF_CONNECTION}}) {
-      CARBON_ASSIGN(const auto seconds, request.optional<std::int64_t>(field));
+    json::Object detail = json::write_object(request);
+    detail["on"] = json::Object{{"connection", connection}};
+    for (const auto& [seconds, sql] :
+         {std::pair{request.names_seconds,
+                    "UPDATE mirror_databases SET names_seconds = $3, names_due_ms = $4" OF_CONNECTION},
+          {request.details_seconds,
+           "UPDATE mirror_databases SET details_seconds = $3, details_due_ms = $4" OF_CONNECTION}}) {
       if (!seconds) continue;
-      if (*seconds < 0 || *seconds > max_interval_seconds)
-        return bad_request("{} must be from 0, for never, to {}", field, max_interval_seconds);
       change.draft().write({sql,
                             {context.tenant().id, found->id, *seconds,
                              *seconds > 0 ? std::optional(change.draft().now_ms()) : std::nullopt}});
-      detail[field] = *seconds;
     }
     change.record({.type = "connection.scheduled", .object_id = found->id_text(), .detail = std::move(detail)});
     return {};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/text.h"
 
 namespace carbon::ontology {
@@ -16,11 +17,9 @@ bool is_number(TypeKind kind) {
 
 Result<Scope::Value> group_in(Scope& scope, const json::Value& item) {
   if (item.is_string()) return scope.value_at(item.get_string());
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "an item of group_by"));
-  CARBON_TRY(fields.allow_only({"property", "bucket"}));
-  CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
-  CARBON_ASSIGN(Scope::Value value, scope.value_at(path));
-  CARBON_ASSIGN(const std::string unit, fields.value_or<std::string>("bucket").transform(to_lower));
+  CARBON_ASSIGN(const Group group, json::read<Group>(item, "an item of group_by"));
+  CARBON_ASSIGN(Scope::Value value, scope.value_at(group.property));
+  const std::string unit = to_lower(group.bucket);
   if (unit.empty()) return value;
   const std::vector<std::string> units{"hour", "day", "week", "month", "quarter", "year"};
   if (!std::ranges::contains(units, unit))
@@ -73,22 +72,20 @@ Result<std::string> Aggregation::add_group(const json::Value& item) {
   return value.name;
 }
 
-Result<std::string> Aggregation::add_metric(const json::Value& item) {
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(item, "a metric"));
-  CARBON_TRY(fields.allow_only({"function", "property", "name"}));
-  CARBON_ASSIGN(std::string function, fields.required<std::string>("function").transform(to_lower));
+Result<std::string> Aggregation::add_metric(const Metric& metric) {
+  std::string function = to_lower(metric.function);
   if (function == "avg") function = "average";
   const std::vector<std::string> functions{"count", "sum", "average", "min", "max", "distinct"};
   if (!std::ranges::contains(functions, function))
     return bad_request("There is no function \"{}\"{}", function, choices(function, functions));
-  CARBON_ASSIGN(const auto name, fields.optional<std::string>("name"));
+  const std::optional<std::string>& name = metric.name;
   if (name && !is_plain_name(*name)) return bad_request("A metric's name is a letter, and then letters, digits and _");
-  if (function == "count" && fields.find("property") == nullptr) {
+  if (function == "count" && !metric.property) {
     outputs_.emplace_back("count(*)");
     return name.value_or("count");
   }
-  CARBON_ASSIGN(const std::string path, fields.required<std::string>("property"));
-  CARBON_ASSIGN(const Scope::Value value, scope_.value_at(path));
+  if (!metric.property) return bad_request(R"(Missing field "property" in a metric)");
+  CARBON_ASSIGN(const Scope::Value value, scope_.value_at(*metric.property));
   const bool ignores_repeats = function == "min" || function == "max" || function == "distinct";
   CARBON_ASSIGN(outputs_.emplace_back(), metric_sql(function, value, ignores_repeats ? input(value.sql) : once(value)));
   return name.value_or(concat(function, "_", value.name));

@@ -36,10 +36,10 @@ json::Value typed(const json::Value& cell, std::string_view type) {
   return whole > -largest_exact_in_javascript && whole < largest_exact_in_javascript ? json::Value(*whole) : cell;
 }
 
-Result<json::Object> page_of(const catalog::Context& context, const sql::Statement& statement, std::int64_t start,
-                             std::int64_t size) {
+Result<ObjectPage> page_of(const catalog::Context& context, const sql::Statement& statement, std::int64_t start,
+                           std::int64_t size) {
   const sql::Manifest& manifest = *statement.manifest;
-  json::Array rows;
+  std::vector<std::vector<Cell>> rows;
   std::int64_t at = 0;
   for (std::size_t index = 0; index < manifest.chunks.size(); at += manifest.chunks[index++].rows) {
     if (at + manifest.chunks[index].rows <= start || at >= start + size) continue;
@@ -47,27 +47,21 @@ Result<json::Object> page_of(const catalog::Context& context, const sql::Stateme
     if (!chunk) return unavailable("The answer cannot be read for now; try again");
     for (const json::Value& cells :
          *chunk | std::views::drop(std::max<std::int64_t>(start - at, 0)) | std::views::take(size - std::ssize(rows))) {
-      json::Array& row = rows.emplace_back(json::Array()).as_array();
+      std::vector<Cell>& row = rows.emplace_back();
       for (const auto& [cell, column] : std::views::zip(cells.as_array(), manifest.columns))
-        row.push_back(typed(cell, column.at("type_name").as_string()));
+        row.emplace_back(typed(cell, column.at("type_name").as_string()));
     }
   }
-  json::Array names;
-  for (const json::Value& column : manifest.columns) names.push_back(column.at("name"));
+  std::vector<std::string> names;
+  for (const json::Value& column : manifest.columns) names.emplace_back(column.at("name").as_string());
   const std::string next = start + size < at ? fmt::format("{}.{}.{}", statement.id.hex(), start + size, size) : "";
-  return json::Object{{"columns", names},
-                      {"rows", std::move(rows)},
-                      {"total", at},
-                      {"truncated", manifest.truncated},
-                      {"next", json::unless_empty(next)},
-                      {"operation_id", statement.id.text()}};
+  return ObjectPage{names, std::move(rows), at, manifest.truncated, next, statement.id};
 }
 
 /// The engine has read the table at some moment between `before` and now, so this claims only what held throughout.
-Result<json::Object> source_json(const catalog::View& before, const catalog::View& now, const Reading& reading) {
+Result<ObjectSource> source_of(const catalog::View& before, const catalog::View& now, const Reading& reading) {
   const catalog::TablePtr table = before.state().table(reading.table);
-  json::Object out{{"name", reading.name}, {"live", !table},  {"last_write_at", nullptr},
-                   {"stale", false},       {"tier", nullptr}, {"verified", false}};
+  ObjectSource out{reading.name, !table};
   const catalog::TablePtr later = now.state().table(reading.table);
   if (!table || !later) return out;
   catalog::Basis basis = catalog::Basis::of(*table);
@@ -78,13 +72,13 @@ Result<json::Object> source_json(const catalog::View& before, const catalog::Vie
           now.context().catalog().clock.now_ms() - (restriction->max_staleness_seconds * 1000) - 60'000 &&
       restriction->max_staleness_seconds > 0) {
     basis = projection->basis;
-    out["stale"] = true;
+    out.stale = true;
   }
-  out["last_write_at"] = json::nullable(basis.written_ms.transform(iso_time));
-  CARBON_ASSIGN(const json::Value tier, quality::standing_of(now, *later));
-  if (tier.is_null()) return out;
-  out["tier"] = tier.at("claim");
-  out["verified"] = tier.at("verified").as_bool() && basis == catalog::Basis::of(*later);
+  out.last_write_at = basis.written_ms;
+  CARBON_ASSIGN(const auto tier, quality::standing_of(now, *later));
+  if (!tier) return out;
+  out.tier = tier->claim;
+  out.verified = tier->verified && basis == catalog::Basis::of(*later);
   return out;
 }
 
@@ -139,11 +133,11 @@ Result<Asked> submit_question(const catalog::Context& context, const catalog::Vi
 
 }  // namespace
 
-Result<Asked> ask(const catalog::Context& context, sql::StatementRunner& statements, Proofs& proofs, Compile compile,
-                  const json::Fields& request, const Options& options) {
+Result<Asked> ask(const catalog::Context& context, sql::StatementRunner& statements, Proofs& proofs,
+                  const Compile& compile, const Options& options) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Lens lens, Lens::of(view));
-  CARBON_ASSIGN(Question question, compile(lens, request, options));
+  CARBON_ASSIGN(Question question, compile(lens, options));
   return submit_question(context, view, statements, std::move(question), &proofs);
 }
 
@@ -155,8 +149,8 @@ Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::Statemen
   return submit_question(context.on_behalf_of(std::move(caller)), view, statements, std::move(question), nullptr);
 }
 
-Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
-                                               Proofs& proofs, const Asked& asked, const Options& options) {
+Result<std::optional<ObjectPage>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
+                                             Proofs& proofs, const Asked& asked, const Options& options) {
   const Failure too_late =
       too_large("The query was stopped after {} s, the limit ontology_seconds; narrow the set, or follow fewer links",
                 options.ontology_seconds);
@@ -172,16 +166,16 @@ Result<std::optional<json::Object>> first_page(const catalog::Context& context, 
     return version_read(statement, before, now, check.table).has_value();
   };
   if (!std::ranges::all_of(asked.skipped, still_stands)) return std::nullopt;
-  CARBON_ASSIGN(json::Object page, page_of(context, statement, 0, asked.question.page_size));
-  page["type"] = asked.question.type;
-  json::Array& sources = page["sources"].emplace_array();
+  CARBON_ASSIGN(ObjectPage page, page_of(context, statement, 0, asked.question.page_size));
+  page.type = asked.question.type;
+  std::vector<ObjectSource>& sources = page.sources.emplace();
   for (const Reading& reading : asked.question.readings) {
-    CARBON_ASSIGN(sources.emplace_back(nullptr), source_json(before, now, reading));
+    CARBON_ASSIGN(sources.emplace_back(), source_of(before, now, reading));
   }
   return page;
 }
 
-Result<json::Object> next_page(const catalog::Context& context, std::string_view cursor) {
+Result<ObjectPage> next_page(const catalog::Context& context, std::string_view cursor) {
   const std::vector<std::string_view> parts = split(cursor, '.');
   const auto number = [&](std::size_t at) { return parts.size() == 3 ? parse_integer(parts[at]).value_or(0) : 0; };
   if (std::min(number(1), number(2)) < 1 || std::max(number(1), number(2)) > INT32_MAX)

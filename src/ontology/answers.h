@@ -8,6 +8,43 @@
 /// foreign table could not be read at an earlier time again.
 namespace carbon::ontology {
 
+struct ObjectSource {
+  std::string name;
+  bool live = false;
+  json::Nullable<json::Time> last_write_at;
+  bool stale = false;
+  json::Nullable<catalog::Tier> tier;
+  bool verified = false;
+
+  static json::About about() {
+    return {.name = "ObjectSource",
+            .notes = {{"name", "A type, or TYPE.LINK for a link table"},
+                      {"live", "It was read from a foreign database"},
+                      {"stale", "A policy has allowed older data than the latest"}}};
+  }
+};
+
+using Cell = json::Raw<std::string, double, bool, std::nullptr_t>;
+
+struct ObjectPage {
+  std::vector<std::string> columns;
+  std::vector<std::vector<Cell>> rows;
+  std::int64_t total = 0;
+  bool truncated = false;
+  json::Text next;
+  OperationId operation_id;
+  std::optional<std::string> type;
+  std::optional<std::vector<ObjectSource>> sources;
+
+  static json::About about() {
+    return {.name = "ObjectPage",
+            .notes = {{"total", "Rows on all pages"},
+                      {"truncated", "There were more than the limit"},
+                      {"next", "Send as `cursor`"},
+                      {"type", "This and `sources` are on the first page"}}};
+  }
+};
+
 struct Asked {
   Question question;
   sql::Statement statement;
@@ -16,18 +53,18 @@ struct Asked {
   std::vector<Check> skipped;  ///< since an earlier query had proved their claims of the same rows
 };
 
-Result<Asked> ask(const catalog::Context& context, sql::StatementRunner& statements, Proofs& proofs, Compile compile,
-                  const json::Fields& request, const Options& options);
+Result<Asked> ask(const catalog::Context& context, sql::StatementRunner& statements, Proofs& proofs,
+                  const Compile& compile, const Options& options);
 /// With every check, and as an operation of its own.
 Result<Asked> ask_with_all_checks(const catalog::Context& context, sql::StatementRunner& statements, Question question);
 
 /// The first page, with its sources; or nothing, if a table whose check was skipped has changed meanwhile, so that the
 /// question must be asked with all checks. A statement that has not ended is cancelled. An agent is told nothing of
 /// what an engine has said.
-Result<std::optional<json::Object>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
-                                               Proofs& proofs, const Asked& asked, const Options& options);
+Result<std::optional<ObjectPage>> first_page(const catalog::Context& context, sql::StatementRunner& statements,
+                                             Proofs& proofs, const Asked& asked, const Options& options);
 
 /// Fails with gone if the caller may no longer see all that it was made from.
-Result<json::Object> next_page(const catalog::Context& context, std::string_view cursor);
+Result<ObjectPage> next_page(const catalog::Context& context, std::string_view cursor);
 
 }  // namespace carbon::ontology

@@ -6,10 +6,33 @@
 /// Setting a tenant's model. All of it needs CATALOG_MANAGE_CONTENT on the tenant.
 namespace carbon::ontology {
 
-/// `yaml`, `version`, and the `faults` of what is broken.
-Result<json::Object> export_model(const catalog::Context& context, const catalog::ForeignOutlines& mirror);
+struct Exported {
+  std::int64_t version = 0;
+  std::string yaml;
+  std::vector<std::string> faults;  ///< of what is broken
+};
 
-/// Replaces the whole model by the API's request, and gives the `differences` and the `version`.
-Result<json::Object> apply_model(const catalog::Context& context, const json::Fields& request);
+Result<Exported> export_model(const catalog::Context& context, const catalog::ForeignOutlines& mirror);
+
+struct NewModel {
+  std::string yaml;
+  std::string file = "model";
+  bool dry_run = false;
+  std::optional<std::int64_t> version;
+
+  static json::About about() {
+    return {
+        .defaults = "file dry_run",
+        .notes = {{"file", "Its name in errors"}, {"version", "If the model has another by now, the answer is 409"}}};
+  }
+};
+
+struct Applied {
+  std::int64_t version = 0;
+  std::vector<std::string> differences;
+};
+
+/// Replaces the whole model.
+Result<Applied> apply_model(const catalog::Context& context, const NewModel& request);
 
 }  // namespace carbon::ontology

@@ -45,6 +45,7 @@ struct ObjectType {
 enum class Cardinality : std::uint8_t { one_to_one, many_to_one, one_to_many, many_to_many };
 inline constexpr EnumNames<Cardinality, 4> cardinality_names{
     {"one-to-one", "many-to-one", "one-to-many", "many-to-many"}};
+constexpr const auto& names_of(Cardinality) { return cardinality_names; }
 
 struct Link {
   std::string from;

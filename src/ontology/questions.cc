@@ -16,13 +16,14 @@ constexpr std::int64_t default_page_size = 50;
 constexpr std::size_t max_list_items = 100;
 constexpr std::size_t max_values = 1000;
 
-/// One item may stand for a list of one.
-Result<std::span<const json::Value>> items_in(const json::Fields& request, std::string_view key) {
-  const json::Value* given = request.find(key);
-  if (given == nullptr || !given->is_array()) return std::span(given, given != nullptr ? 1 : 0);
-  if (given->get_array().size() > max_list_items)
-    return bad_request("\"{}\" can have at most {} items", key, max_list_items);
-  return std::span(given->get_array().data(), given->get_array().size());
+Result<void> check_count(std::string_view field, std::size_t count) {
+  return count > max_list_items ? bad_request("\"{}\" can have at most {} items", field, max_list_items)
+                                : Result<void>();
+}
+
+Result<const json::Value*> set_in(const PageWanted& request) {
+  if (!request.objects) return bad_request(R"(Missing field "objects" in the request)");
+  return &request.objects->value;
 }
 
 struct Ordering {
@@ -30,12 +31,11 @@ struct Ordering {
   bool descending = false;
 };
 
-Result<std::vector<Ordering>> orderings_in(const json::Fields& request) {
-  CARBON_ASSIGN(const auto items, items_in(request, "order_by"));
+Result<std::vector<Ordering>> orderings_in(const PageWanted& request) {
+  CARBON_TRY(check_count("order_by", request.order_by.size()));
   std::vector<Ordering> all;
-  for (const json::Value& item : items) {
-    const std::vector<std::string_view> words =
-        split(trim(item.is_string() ? std::string_view(item.get_string()) : ""), ' ');
+  for (const std::string& item : request.order_by) {
+    const std::vector<std::string_view> words = split(trim(item), ' ');
     const std::string way = words.size() == 2 ? to_lower(words[1]) : "asc";
     if (words[0].empty() || words.size() > 2 || (way != "asc" && way != "desc"))
       return bad_request(
@@ -85,17 +85,17 @@ class Select {
   }
 
   /// For an answer with a row for each object.
-  Result<Question> finish_objects(const std::string& condition, Scope::KeyCheck check, const json::Fields& request) {
+  Result<Question> finish_objects(const std::string& condition, Scope::KeyCheck check, const PageWanted& request) {
     CARBON_ASSIGN(const std::string from, scope.from(condition, check));
     return finish(fmt::format("SELECT {} FROM {} WHERE {}", numbered(properties_, "c"), from, condition), request);
   }
 
   /// `rows` is a SELECT of `c0`, `c1` and so on. One more row than the limit is asked for, by which the engine tells
   /// that there were more.
-  Result<Question> finish(const std::string& rows, const json::Fields& request) {
+  Result<Question> finish(const std::string& rows, const PageWanted& request) {
     const std::int64_t most = draft.options.max_ontology_rows;
-    CARBON_ASSIGN(const std::int64_t limit, request.value_or("limit", std::min(default_limit, most)));
-    CARBON_ASSIGN(const std::int64_t page_size, request.value_or("page_size", std::min(default_page_size, most)));
+    const std::int64_t limit = request.limit.value_or(std::min(default_limit, most));
+    const std::int64_t page_size = request.page_size.value_or(std::min(default_page_size, most));
     if (std::min(limit, page_size) < 1 || std::max(limit, page_size) > most)
       return bad_request("limit and page_size are from 1 to {}; for more, aggregate, or narrow the set and ask again",
                          most);
@@ -141,61 +141,55 @@ sql::Query Question::query(std::span<const Check> with) const {
   return whole;
 }
 
-Result<Question> find_objects(const Lens& lens, const json::Fields& request, const Options& options) {
-  CARBON_TRY(request.allow_only({"objects", "select", "order_by", "limit", "page_size", "cursor"}));
-  CARBON_ASSIGN(const json::Value* set, request.required<const json::Value*>("objects"));
+Result<Question> compile(const FindObjects& request, const Lens& lens, const Options& options) {
+  CARBON_ASSIGN(const json::Value* set, set_in(request.page));
   CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, *set));
   CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
   Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, set_sql(select.scope, *set));
-  CARBON_ASSIGN(const auto wanted, items_in(request, "select"));
-  if (wanted.empty()) CARBON_TRY(select.show_all());
-  for (const json::Value& path : wanted) {
-    if (!path.is_string()) return bad_request("\"select\" is a list of properties' names");
-    CARBON_TRY(select.show_property(path.get_string()));
-  }
-  CARBON_ASSIGN(std::vector<Ordering> orderings, orderings_in(request));
+  CARBON_TRY(check_count("select", request.select.size()));
+  if (request.select.empty()) CARBON_TRY(select.show_all());
+  for (const std::string& path : request.select) CARBON_TRY(select.show_property(path));
+  CARBON_ASSIGN(std::vector<Ordering> orderings, orderings_in(request.page));
   for (const std::string& part : type->key) orderings.push_back({part});
   for (const Ordering& each : orderings) CARBON_TRY(select.order_by_property(each));
-  return select.finish_objects(condition, Scope::KeyCheck::of_set, request);
+  return select.finish_objects(condition, Scope::KeyCheck::of_set, request.page);
 }
 
-Result<Question> get_object(const Lens& lens, const json::Fields& request, const Options& options) {
-  CARBON_TRY(request.allow_only({"type", "key"}));
-  CARBON_ASSIGN(const std::string name, request.required<std::string>("type"));
-  CARBON_ASSIGN(const ObjectType* type, lens.find_whole_type(name));
+Result<Question> compile(const GetObject& request, const Lens& lens, const Options& options) {
+  CARBON_ASSIGN(const ObjectType* type, lens.find_whole_type(request.type));
   if (lens.masks_key_of(*type))
     return forbidden("The key of {} is masked for you; find objects by their other properties", type->name);
-  CARBON_ASSIGN(const auto key, items_in(request, "key"));
-  if (key.size() != type->key.size())
+
+  if (request.key.size() != type->key.size())
     return bad_request("\"key\" needs a value for each of: {}", join(type->key, ", "));
   json::Array where;
-  for (const auto& [part, value] : std::views::zip(type->key, key))
-    where.emplace_back(json::Object{{"property", part}, {"value", value}});
+  for (const auto& [part, given] : std::views::zip(type->key, request.key))
+    where.emplace_back(json::Object{{"property", part}, {"value", given.value}});
   CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
   Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, where_sql(select.scope, where));
   CARBON_TRY(select.show_all());
   // A repeated key shows as a second row.
-  return select.finish_objects(condition, Scope::KeyCheck::none, request);
+  return select.finish_objects(condition, Scope::KeyCheck::none, {});
 }
 
-Result<Question> aggregate(const Lens& lens, const json::Fields& request, const Options& options) {
-  CARBON_TRY(request.allow_only({"objects", "metrics", "group_by", "order_by", "limit", "page_size", "cursor"}));
-  CARBON_ASSIGN(const json::Value* set, request.required<const json::Value*>("objects"));
+Result<Question> compile(const Aggregate& request, const Lens& lens, const Options& options) {
+  CARBON_ASSIGN(const json::Value* set, set_in(request.page));
   CARBON_ASSIGN(const ObjectType* type, type_of_set(lens, *set));
   CARBON_ASSIGN(sql::Composer composer, sql::Composer::of(lens.view().context().tenant()));
   Select select(lens, options, std::move(composer), *type);
   CARBON_ASSIGN(const std::string condition, set_sql(select.scope, *set));
-  CARBON_ASSIGN(const auto groups, items_in(request, "group_by"));
+  const auto& [page, metrics, groups] = request;
+  CARBON_TRY(check_count("group_by", groups.size()));
   Aggregation aggregation(select.scope);
-  for (const json::Value& group : groups) CARBON_TRY(select.show(aggregation.add_group(group)));
-  CARBON_ASSIGN(const auto metrics, items_in(request, "metrics"));
-  if (metrics.empty()) CARBON_TRY(select.show(aggregation.add_metric(json::Object{{"function", "count"}})));
-  for (const json::Value& metric : metrics) CARBON_TRY(select.show(aggregation.add_metric(metric)));
+  for (const auto& group : groups) CARBON_TRY(select.show(aggregation.add_group(group.value)));
+  CARBON_TRY(check_count("metrics", metrics.size()));
+  if (metrics.empty()) CARBON_TRY(select.show(aggregation.add_metric({"count"})));
+  for (const Metric& metric : metrics) CARBON_TRY(select.show(aggregation.add_metric(metric)));
 
   const std::vector<std::string>& names = select.names;
-  CARBON_ASSIGN(const std::vector<Ordering> orderings, orderings_in(request));
+  CARBON_ASSIGN(const std::vector<Ordering> orderings, orderings_in(request.page));
   for (const Ordering& each : orderings) {
     const auto found = std::ranges::find(names, to_lower(each.name), to_lower);
     if (found == names.end())
@@ -204,7 +198,7 @@ Result<Question> aggregate(const Lens& lens, const json::Fields& request, const 
   }
   for (std::size_t place = 0; place < groups.size(); ++place) select.order_by_column(place, false);
   CARBON_ASSIGN(const std::string from, select.scope.from(condition, Scope::KeyCheck::of_set));
-  return select.finish(aggregation.sql(from, condition), request);
+  return select.finish(aggregation.sql(from, condition), request.page);
 }
 
 }  // namespace carbon::ontology

@@ -29,8 +29,9 @@ class Tables {
   /// Nothing if it has been dropped.
   std::optional<Found> find(const Source& source, const Column& column) const;
 
-  /// These two say why it is broken, in the ontology's words alone; nothing if it is whole.
+  /// Why the type is broken, in the ontology's words alone; nothing if it is whole.
   std::optional<std::string> fault_of(const ObjectType& type) const;
+  /// The same for a link.
   std::optional<std::string> fault_of(const Link& link, const Model& model) const;
 
  private:

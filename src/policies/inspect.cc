@@ -15,13 +15,14 @@ using access::Privilege;
 std::string_view state_of(const BuildRequest& asked, const std::optional<jobs::Job>& build, const ProjectionPtr& made,
                           const catalog::Table& table) {
   if (made && made->basis == catalog::Basis::of(table)) return "ready";
-  if (build && build->state == jobs::State::running) return "building";
+  // A build stores its fault just before its job ends.
+  if (build && build->state == jobs::State::running && asked.failed_ms < build->started_ms) return "building";
   if (asked.fault) return "failed";
   return build ? "waiting" : "stale";
 }
 
-Result<json::Object> describe_request(const catalog::View& view, const catalog::Table& table,
-                                      const BuildRequest& asked) {
+Result<ShownProjection> describe_request(const catalog::View& view, const catalog::Table& table,
+                                         const BuildRequest& asked) {
   const catalog::Context& context = view.context();
   const ProjectionPtr made = projections().named(view.state(), table.id, asked.key.digest);
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, table));
@@ -29,24 +30,24 @@ Result<json::Object> describe_request(const catalog::View& view, const catalog::
                                    {context.tenant().id, made ? made->id : ObjectId{}}};
   CARBON_ASSIGN(const database::Rows size, context.catalog().database.read(select));
   CARBON_ASSIGN(const auto build, find_build_job(context.catalog().database, asked.key));
-  const catalog::Facts facts = made ? made->shown->facts : catalog::Facts();
+
   // Another's rows are counted, and an engine's words quoted, only for one who could read them.
   const bool sees_all = view.decide(table.target()).held.has(Privilege::table_read_data);
   const auto words_of = [&](const Fault& fault) { return sees_all ? fault.cause : fault.shown; };
-  json::Object out = describe(access::Restriction::in(asked.restriction), names_in(columns.index));
-  const json::Object name = view.name_of(table).to_json();
-  out.insert(name.begin(), name.end());
-  out.insert({{"table_id", table.id_text()},
-              {"key", asked.key.digest},
-              {"state", state_of(asked, build, made, table)},
-              {"error", json::nullable(asked.fault.transform(words_of))},
-              {"location", json::unless_empty(made ? made->shown->location : "")},
-              {"rows", json::nullable(sees_all ? facts.rows : std::nullopt)},
-              {"bytes", size.empty() || !sees_all ? json::Value() : size[0][0].integer()},
-              {"source_snapshot_id", json::exact(made ? made->basis.snapshot_id : std::nullopt)},
-              {"built_at", json::unless_empty(made ? iso_time(facts.last_commit_ms) : "")},
-              {"build_ms", made ? json::Value(made->build_ms) : json::Value()},
-              {"used_at", iso_time(asked.used_ms)}});
+  ShownProjection out{view.name_of(table),
+                      table.id_text(),
+                      asked.key.digest,
+                      describe(access::Restriction::in(asked.restriction), names_in(columns.index)),
+                      state_of(asked, build, made, table),
+                      asked.fault.transform(words_of),
+                      asked.used_ms};
+  if (!made) return out;
+  out.location = made->shown->location;
+  if (sees_all) out.rows = made->shown->facts.rows;
+  if (sees_all && !size.empty()) out.bytes = size[0][0].integer();
+  out.source_snapshot_id = made->basis.snapshot_id;
+  out.built_at = made->shown->facts.last_commit_ms;
+  out.build_ms = made->build_ms;
   return out;
 }
 
@@ -64,8 +65,8 @@ Result<access::Restriction> restriction_for(const catalog::State& state, const i
 
 }  // namespace
 
-Result<catalog::Page<json::Object>> list_projections(const catalog::Context& context, std::optional<ObjectId> table,
-                                                     const catalog::PageRequest& request) {
+Result<catalog::Page<ShownProjection>> list_projections(const catalog::Context& context, std::optional<ObjectId> table,
+                                                        const catalog::PageRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(table
                  ? view.find_table(std::nullopt, *table, Privilege::catalog_manage_access).transform([](const auto&) {})
@@ -74,7 +75,7 @@ Result<catalog::Page<json::Object>> list_projections(const catalog::Context& con
   const std::optional<ObjectId> first = request.after.empty() ? table.value_or({}) : ObjectId::parse(cursor.front());
   if (!first) return catalog::bad_cursor();
   BuildKey after{context.tenant().id, *first, printable(cursor.back())};
-  for (catalog::Page<json::Object> page(request);;) {
+  for (catalog::Page<ShownProjection> page(request);;) {
     CARBON_ASSIGN(const std::vector<BuildRequest> some, requests_after(context.catalog().database, after, 500));
     if (some.empty()) return page;
     for (const BuildRequest& asked : some) {
@@ -82,7 +83,7 @@ Result<catalog::Page<json::Object>> list_projections(const catalog::Context& con
       if (table && after.table != *table) return page;
       const catalog::TablePtr source = view.state().table(after.table);
       if (!source || !view.decide(source->target()).held.has(Privilege::catalog_manage_access)) continue;
-      CARBON_ASSIGN(json::Object shown, describe_request(view, *source, asked));
+      CARBON_ASSIGN(ShownProjection shown, describe_request(view, *source, asked));
       if (!page.add(std::move(shown), concat(after.table.hex(), " ", after.digest))) return page;
     }
   }
@@ -114,11 +115,8 @@ Result<Preview> preview(const catalog::Context& context, const catalog::ObjectNa
     policies.insert(each.policy->title());
   const std::string name = context.tenant().client_id(*person);
   const char* shown = policies.empty() ? "full" : "restricted";
-  Preview preview{describe(restriction.value_or({}), names_in(columns.index))};
-  preview.verdict.insert({{"principal", name},
-                          {"access", restriction ? shown : "denied"},
-                          {"reason", json::unless_empty(restriction ? "" : restriction.error().message)},
-                          {"policies", json::Array(policies.begin(), policies.end())}});
+  Preview preview{{name, restriction ? shown : "denied", restriction ? "" : restriction.error().message, policies,
+                   describe(restriction.value_or({}), names_in(columns.index))}};
   if (!restriction || rows == 0 || !catalog::shown_as_held(view.decide(table.target())).has(Privilege::table_read_data))
     return preview;
   identity::Caller caller = context.caller();

@@ -24,8 +24,9 @@ struct Contents {
 /// Lists its files, and records their size.
 Result<Contents> measure(const catalog::Context& context, const Place& place);
 
-/// These two undo a build that has failed: for a place that was never served, and for one that is.
+/// Undoes a failed build in a place that was never served.
 Result<void> give_up(const catalog::Context& context, const Place& place);
+/// Undoes a failed build in a place that is being served.
 Result<void> restore(const catalog::Context& context, const Place& place, const Contents& before);
 
 Failure over_quota(const Options& options);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "policies/build_requests.h"
 #include "policies/fit.h"
@@ -61,14 +62,14 @@ void record(catalog::Change& change, std::string type, const Policy& policy, jso
 }
 
 /// `before` is null for a new one.
-Result<json::Object> store(const catalog::View& view, const PolicyPtr& before, Policy policy,
-                           const json::Fields& request) {
+Result<ShownPolicy> store(const catalog::View& view, const PolicyPtr& before, Policy policy,
+                          const PolicyUpdate& request) {
   std::optional<catalog::Columns> columns;
   if (const catalog::TablePtr table = view.state().table(policy.object)) {
     CARBON_ASSIGN(columns, catalog::Columns::of(view.context(), *table));
   }
   CARBON_TRY(read_policy(policy, request, view, columns ? &*columns : nullptr));
-  CARBON_ASSIGN(json::Object shown, describe(view, policy));
+  CARBON_ASSIGN(ShownPolicy shown, describe(view, policy));
   CARBON_TRY(view.context().change([&](catalog::Change& change) -> Result<void> {
     const catalog::State& state = change.state();
     const PolicyPtr now = state.policy(policy.id);
@@ -83,7 +84,7 @@ Result<json::Object> store(const catalog::View& view, const PolicyPtr& before, P
       return bad_request("One object can have at most {} policies", max_policies_per_object);
     policy.edited_seq = state.revision.seq + 1;
     change.draft().put(policy);
-    record(change, before ? "policy.updated" : "policy.created", policy, shown);
+    record(change, before ? "policy.updated" : "policy.created", policy, json::write_object(shown));
     const bool shows_other =
         before && (to_json(before->filter) != to_json(policy.filter) || before->masks != policy.masks);
     for (const ObjectId table : tables_under(state, policy)) {
@@ -97,9 +98,8 @@ Result<json::Object> store(const catalog::View& view, const PolicyPtr& before, P
 
 }  // namespace
 
-Result<json::Object> create_policy(const catalog::Context& context, const catalog::ObjectName& on,
-                                   const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"on", "tag", "name", "row_filter", "masks", "except_roles", "max_staleness_seconds"}));
+Result<ShownPolicy> create_policy(const catalog::Context& context, const NewPolicy& request) {
+  const catalog::ObjectName& on = request.on;
   CARBON_ASSIGN(const catalog::View view, context.view());
   if (on.connection) {
     CARBON_TRY(view.find_foreign({*on.connection}, std::nullopt));
@@ -109,17 +109,16 @@ Result<json::Object> create_policy(const catalog::Context& context, const catalo
   const catalog::TablePtr table = view.state().table(target.id);
   if (table && table->kind == catalog::Kind::view)
     return bad_request("A view runs with its reader's rights, so put the policy on the tables below it");
-  CARBON_ASSIGN(const std::string tag, request.value_or<std::string>("tag"));
-  const Policy policy{.id = access::PolicyId::random(), .object = target.id, .tag = std::string(trim(tag))};
+
+  const Policy policy{.id = access::PolicyId::random(), .object = target.id, .tag = std::string(trim(request.tag))};
   if (policy.tag.empty() != (table != nullptr))
     return bad_request("A policy is either on a table, or on a tag within a namespace or the tenant");
   if (!table) CARBON_TRY(catalog::check_name("tag", policy.tag, context.limits()));
-  return store(view, nullptr, policy, request);
+  return store(view, nullptr, policy, request.rules);
 }
 
-Result<json::Object> update_policy(const catalog::Context& context, std::string_view reference,
-                                   const json::Fields& request) {
-  CARBON_TRY(request.allow_only({"name", "row_filter", "masks", "except_roles", "max_staleness_seconds"}));
+Result<ShownPolicy> update_policy(const catalog::Context& context, std::string_view reference,
+                                  const PolicyUpdate& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const PolicyPtr policy, find_policy(view, reference));
   return store(view, policy, *policy, request);
@@ -136,25 +135,25 @@ Result<void> remove_policy(const catalog::Context& context, std::string_view ref
   });
 }
 
-Result<json::Object> get_policy(const catalog::Context& context, std::string_view reference) {
+Result<ShownPolicy> get_policy(const catalog::Context& context, std::string_view reference) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const PolicyPtr policy, find_policy(view, reference));
   return describe(view, *policy);
 }
 
-Result<catalog::Page<json::Object>> list_policies(const catalog::Context& context, std::optional<ObjectId> table,
-                                                  const catalog::PageRequest& request) {
+Result<catalog::Page<ShownPolicy>> list_policies(const catalog::Context& context, std::optional<ObjectId> table,
+                                                 const catalog::PageRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(table ? view.find_table(std::nullopt, *table, manage).transform([](const auto&) {})
                    : view.require_on_tenant(std::nullopt));
   const std::vector<access::Binding> bindings =
       table ? view.state().policies_on(*table) : std::vector<access::Binding>();
-  catalog::Page<json::Object> page(request);
+  catalog::Page<ShownPolicy> page(request);
   for (const PolicyPtr& policy : view.state().policies()) {
     if (policy->id.hex() <= request.after || !view.decide(view.state().target(policy->object)).held.has(manage))
       continue;
     if (table && !std::ranges::contains(bindings, policy, &access::Binding::policy)) continue;
-    CARBON_ASSIGN(json::Object shown, describe(view, *policy));
+    CARBON_ASSIGN(ShownPolicy shown, describe(view, *policy));
     if (!page.add(std::move(shown), policy->id.hex())) break;
   }
   return page;

@@ -18,7 +18,6 @@ using access::Policy;
 
 constexpr std::size_t max_filter_bytes = 64 * kib;
 constexpr std::size_t max_filter_values = 500;
-constexpr std::int64_t longest_staleness_seconds = 366LL * 24 * 3600;
 
 /// In a tag's policy, the tag stands for each column that has it.
 Result<std::int32_t> field_named(const std::string& name, const Policy& policy, const catalog::Columns* columns) {
@@ -50,17 +49,13 @@ Result<Condition> read_filter(const json::Value& given, const Policy& policy, co
   });
 }
 
-Result<void> read_masks(const json::Array& given, Policy& policy, const catalog::Columns* columns) {
+Result<void> read_masks(std::span<const PolicyUpdate::Mask> given, Policy& policy, const catalog::Columns* columns) {
   policy.masks.clear();
-  for (const json::Value& each : given) {
-    CARBON_ASSIGN(const json::Fields fields, json::Fields::of(each, "a mask"));
-    CARBON_TRY(fields.allow_only({"column", "action", "field_id"}));
-    CARBON_ASSIGN(const access::Mask mask, fields.required<std::string>("action").and_then(access::parse_mask));
-    CARBON_ASSIGN(std::int32_t field, fields.value_or<std::int32_t>("field_id"));
-    if (fields.find("column") != nullptr || columns == nullptr || field == 0) {
-      CARBON_ASSIGN(const std::string name, columns != nullptr ? fields.required<std::string>("column")
-                                                               : fields.value_or("column", policy.tag));
-      CARBON_ASSIGN(field, field_named(name, policy, columns));
+  for (const auto& [column, field_id, mask] : given) {
+    std::int32_t field = field_id.value_or(0);
+    if (!column && field == 0 && columns != nullptr) return bad_request(R"(Missing field "column" in a mask)");
+    if (column || columns == nullptr) {
+      CARBON_ASSIGN(field, field_named(column.value_or(policy.tag), policy, columns));
     }
     access::Mask& kept = policy.masks.try_emplace(field, mask).first->second;
     kept = stricter(kept, mask);
@@ -99,26 +94,22 @@ Result<std::optional<std::string>> misfit_of_tag(const catalog::View& view, cons
 
 }  // namespace
 
-Result<void> read_policy(Policy& policy, const json::Fields& request, const catalog::View& view,
+Result<void> read_policy(Policy& policy, const PolicyUpdate& request, const catalog::View& view,
                          const catalog::Columns* columns) {
-  CARBON_TRY(request.update({{"name", &policy.name}}));
+  policy.name = request.name.value_or(policy.name);
   if (!policy.name.empty()) CARBON_TRY(catalog::check_name("policy", policy.name, view.context().limits(), "/"));
   if (Uuid::parse(policy.name) || policy.name == "preview")
     return bad_request("A policy cannot be named {}", policy.name);
-  if (const json::Value* filter = request.find("row_filter")) {
-    CARBON_ASSIGN(policy.filter, read_filter(*filter, policy, view, columns));
+  if (request.row_filter) {
+    CARBON_ASSIGN(policy.filter, read_filter(request.row_filter->value, policy, view, columns));
   }
-  CARBON_ASSIGN(const auto masks, request.optional<const json::Array*>("masks"));
-  if (masks) CARBON_TRY(read_masks(**masks, policy, columns));
-  CARBON_ASSIGN(const auto roles, request.optional<std::vector<std::string>>("except_roles"));
-  if (roles) policy.except_roles.clear();
-  for (const std::string& name : roles.value_or({})) {
+  if (request.masks) CARBON_TRY(read_masks(*request.masks, policy, columns));
+  if (request.except_roles) policy.except_roles.clear();
+  for (const std::string& name : request.except_roles.value_or({})) {
     CARBON_ASSIGN(const catalog::SubjectPtr role, find_subject(view, {identity::SubjectType::role, name}));
     if (!std::ranges::contains(policy.except_roles, role->id)) policy.except_roles.push_back(role->id);
   }
-  CARBON_ASSIGN(policy.max_staleness_seconds, request.value_or("max_staleness_seconds", policy.max_staleness_seconds));
-  if (policy.max_staleness_seconds < 0 || policy.max_staleness_seconds > longest_staleness_seconds)
-    return bad_request("max_staleness_seconds must be from 0 to {}", longest_staleness_seconds);
+  policy.max_staleness_seconds = request.max_staleness_seconds.value_or(policy.max_staleness_seconds);
   if (policy.filter.test == access::Test::always && policy.masks.empty())
     return bad_request("A policy needs a row filter that hides something, or a mask");
   for (const std::int32_t field : policy.fields()) {
@@ -130,52 +121,43 @@ Result<void> read_policy(Policy& policy, const json::Fields& request, const cata
   return columns != nullptr ? check_fit(as_restriction(policy), columns->index) : Result<void>();
 }
 
-json::Object describe(const access::Restriction& restriction, const access::NameOfField& name_of) {
-  json::Array masks;
-  for (const auto& [field, masked] : restriction.masks) {
-    masks.emplace_back(json::Object{{"column", json::nullable(name_of(field))},
-                                    {"field_id", field > 0 ? json::Value(field) : json::Value()},
-                                    {"action", access::mask_names[masked.mask]}});
-  }
-  const bool filters = restriction.filter.test != access::Test::always;
-  return {{"row_filter", filters ? to_json(restriction.filter, name_of) : json::Value()},
-          {"row_filter_text", json::unless_empty(filters ? condition_text(restriction.filter, name_of) : "")},
-          {"masks", masks}};
+ShownRestriction describe(const access::Restriction& restriction, const access::NameOfField& name_of) {
+  ShownRestriction shown;
+  for (const auto& [field, masked] : restriction.masks)
+    shown.masks.emplace_back(name_of(field), field > 0 ? std::optional(field) : std::nullopt, masked.mask);
+  if (restriction.filter.test == access::Test::always) return shown;
+  shown.row_filter = to_json(restriction.filter, name_of);
+  shown.row_filter_text = condition_text(restriction.filter, name_of);
+  return shown;
 }
 
-Result<json::Object> describe(const catalog::View& view, const Policy& policy) {
-  json::Object out;
+Result<ShownPolicy> describe(const catalog::View& view, const Policy& policy) {
+  ShownPolicy out{.id = policy.id,
+                  .name = policy.name,
+                  .on = object_name(view, policy.object),
+                  .object_id = view.state().target(policy.object).id_text(),
+                  .in_trash = is_dropped(view.state(), policy.object),
+                  .inherited_from = policy.inherited_from.is_nil() ? "" : tenancy::table_id_text(policy.inherited_from),
+                  .tag = policy.tag,
+                  .max_staleness_seconds = policy.max_staleness_seconds};
   if (const catalog::TablePtr table = view.state().table(policy.object)) {
     CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *table));
-    out = describe(as_restriction(policy), [&](std::int32_t id) {
+    out.restriction = describe(as_restriction(policy), [&](std::int32_t id) {
       return policy.missing_columns.contains(id) ? policy.missing_columns.at(id) : names_in(columns.index)(id);
     });
     const Result<void> fits = check_fit(as_restriction(policy), columns.index);
-    out["misfit"] = json::unless_empty(fits ? "" : fits.error().message);
+    if (!fits) out.misfit = fits.error().message;
   } else {
-    out = describe(as_restriction(policy), [&](std::int32_t) { return policy.tag; });
-    CARBON_ASSIGN(const auto misfit, misfit_of_tag(view, policy));
-    out["misfit"] = json::nullable(misfit);
+    out.restriction = describe(as_restriction(policy), [&](std::int32_t) { return policy.tag; });
+    CARBON_ASSIGN(out.misfit, misfit_of_tag(view, policy));
   }
   if (const Result<void> complete = catalog::check_complete(view.state(), policy); !complete)
-    out["misfit"] = complete.error().message;
-  json::Array roles;
+    out.misfit = complete.error().message;
+
   for (const SubjectId id : policy.except_roles) {
-    if (const catalog::SubjectPtr role = view.state().subject(id)) roles.emplace_back(role->name);
+    if (const catalog::SubjectPtr role = view.state().subject(id)) out.except_roles.emplace_back(role->name);
   }
-  json::Object whole{
-      {"id", policy.id.text()},
-      {"name", json::unless_empty(policy.name)},
-      {"on", object_name(view, policy.object).to_json()},
-      {"object_id", json::nullable(view.state().target(policy.object).id_text())},
-      {"in_trash", is_dropped(view.state(), policy.object)},
-      {"inherited_from",
-       json::unless_empty(policy.inherited_from.is_nil() ? "" : tenancy::table_id_text(policy.inherited_from))},
-      {"tag", json::unless_empty(policy.tag)},
-      {"except_roles", roles},
-      {"max_staleness_seconds", policy.max_staleness_seconds}};
-  whole.insert(out.begin(), out.end());
-  return whole;
+  return out;
 }
 
 }  // namespace carbon::policies

@@ -7,6 +7,7 @@ namespace carbon::quality {
 
 enum class Outcome : std::uint8_t { passed, failed, could_not_run };
 inline constexpr EnumNames<Outcome, 3> outcome_names{{"passed", "failed", "could_not_run"}};
+constexpr const auto& names_of(Outcome) { return outcome_names; }
 
 struct Verdict {
   Outcome outcome = Outcome::could_not_run;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "auth/authentication.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "quality/checker.h"
 #include "quality/tiers.h"
@@ -16,11 +17,11 @@ using catalog::Kind;
 
 constexpr std::size_t max_checks_per_table = 200;
 
-json::Array names_of(const catalog::Columns& columns, std::span<const std::int32_t> ids) {
-  json::Array names;
+std::vector<json::Text> column_names(const catalog::Columns& columns, std::span<const std::int32_t> ids) {
+  std::vector<json::Text> names;
   for (const std::int32_t id : ids) {
     const catalog::Columns::Column* column = columns.index.find(id);
-    names.push_back(json::unless_empty(column != nullptr ? catalog::Columns::title_of(*column) : ""));
+    names.emplace_back(column != nullptr ? catalog::Columns::title_of(*column) : "");
   }
   return names;
 }
@@ -35,50 +36,49 @@ bool may_see_cause(const catalog::View& view, const Check& check) {
          may_read(check.rule.parent.value_or(check.table));
 }
 
-json::Object verdict_json(const Verdict& verdict, bool with_cause) {
-  return {{"check", verdict.check},
-          {"snapshot_id", json::exact(verdict.snapshot_id)},
-          {"outcome", outcome_names[verdict.outcome]},
-          {"count", json::nullable(verdict.count)},
-          {"settled_by", json::nullable(verdict.settled_by)},
-          {"message", verdict.message},
-          {"cause", with_cause ? json::nullable(verdict.cause) : json::Value()},
-          {"time", iso_time(verdict.time_ms)}};
+ShownVerdict describe(const Verdict& verdict, bool with_cause) {
+  return {verdict.check,
+          verdict.snapshot_id,
+          verdict.outcome,
+          verdict.count,
+          verdict.settled_by,
+          verdict.message,
+          with_cause ? verdict.cause : std::nullopt,
+          verdict.time_ms};
 }
 
-/// Null if the caller cannot see it.
-Result<json::Value> parent_json(const catalog::View& view, const Rule& rule) {
+/// Nothing if the caller cannot see it.
+Result<std::optional<ShownCheck::Parent>> parent_of(const catalog::View& view, const Rule& rule) {
   const catalog::TablePtr parent = rule.parent ? view.state().table(*rule.parent) : nullptr;
-  if (!parent || parent->stage != catalog::Stage::live || !view.decide(parent->target()).visible) return nullptr;
+  if (!parent || parent->stage != catalog::Stage::live || !view.decide(parent->target()).visible) return std::nullopt;
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *parent));
-  json::Object out = view.name_of(*parent).to_json();
-  out.insert({{"id", parent->id_text()}, {"columns", names_of(columns, rule.parent_fields)}});
-  return out;
+  return ShownCheck::Parent{view.name_of(*parent), parent->id_text(), column_names(columns, rule.parent_fields)};
 }
 
-Result<json::Object> check_json(const catalog::View& view, const catalog::Columns& columns, const Check& check) {
+Result<ShownCheck> describe(const catalog::View& view, const catalog::Columns& columns, const Check& check) {
   // Its bounds and values say what the table holds.
   const Rule rule =
       !view.is_restricted(check.table) ? check.rule : Rule{.kind = check.rule.kind, .fields = check.rule.fields};
   const Verdict* current = check.current(view.state(), view.context().catalog().clock.now_ms());
-  const auto fields = rule.kind == CheckKind::sql ? std::span<const std::int32_t>() : rule.fields;
-  CARBON_ASSIGN(const json::Value parent, parent_json(view, rule));
-  return json::Object{{"name", check.name},
-                      {"kind", check_kinds[rule.kind]},
-                      {"columns", names_of(columns, fields)},
-                      {"field_ids", json::Array(fields.begin(), fields.end())},
-                      {"min", json::nullable(rule.min)},
-                      {"max", json::nullable(rule.max)},
-                      {"values", json::to_array(rule.values)},
-                      {"references", parent},
-                      {"max_age_seconds", json::nullable(rule.max_age_seconds)},
-                      {"predicate", json::unless_empty(rule.predicate)},
-                      {"tier", catalog::tier_or_null(check.tier)},
-                      {"owner", check.owner},
-                      {"state", current != nullptr ? outcome_names[current->outcome] : "pending"},
-                      {"verdict", check.latest ? verdict_json(shown_to(view, check.table, &check, *check.latest),
-                                                              may_see_cause(view, check))
-                                               : json::Value()}};
+  const auto fields = rule.kind == CheckKind::sql ? std::vector<std::int32_t>() : rule.fields;
+  CARBON_ASSIGN(const auto parent, parent_of(view, rule));
+  const auto verdict = check.latest.transform([&](const Verdict& latest) {
+    return describe(shown_to(view, check.table, &check, latest), may_see_cause(view, check));
+  });
+  return ShownCheck{check.name,
+                    rule.kind,
+                    column_names(columns, fields),
+                    fields,
+                    rule.min,
+                    rule.max,
+                    rule.values,
+                    parent,
+                    rule.max_age_seconds,
+                    rule.predicate,
+                    check.tier,
+                    check.owner,
+                    current != nullptr ? outcome_names[current->outcome] : "pending",
+                    verdict};
 }
 
 /// As in `not_null_email`, and with a number if that is taken.
@@ -102,14 +102,14 @@ Result<void> find_as_owner(const catalog::View& view, ObjectId table) {
 
 }  // namespace
 
-Result<json::Object> add_check(const catalog::Context& context, ObjectId table, const json::Fields& request) {
+Result<ShownCheck> add_check(const catalog::Context& context, ObjectId table, const NewCheck& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(find_as_owner(view, table));
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, *view.state().table(table)));
   Check check{.table = table, .owner = context.caller().name, .owner_id = context.caller().id()};
   CARBON_ASSIGN(check.rule, parse_rule(view, columns, request));
-  CARBON_ASSIGN(check.tier, request.value_or<std::string>("tier", "bronze").and_then(catalog::parse_tier));
-  CARBON_ASSIGN(const auto name, request.optional<std::string>("name"));
+  check.tier = tier_of(request.tier);
+  const std::optional<std::string>& name = request.name;
   if (name) CARBON_TRY(catalog::check_name("check", *name, context.limits(), "/"));
 
   CARBON_TRY(context.change([&](catalog::Change& change) -> Result<void> {
@@ -125,9 +125,8 @@ Result<json::Object> add_check(const catalog::Context& context, ObjectId table, 
     if (taken.size() >= max_checks_per_table)
       return bad_request("A table can have at most {} checks", max_checks_per_table);
     const auto tier = check.tier.transform([](catalog::Tier each) { return catalog::tier_names[each]; });
-    change.record(
-        *change.state().table(table), "check.added",
-        {{"check", check.name}, {"kind", check_kinds[check.rule.kind]}, {"tier", catalog::tier_or_null(check.tier)}});
+    change.record(*change.state().table(table), "check.added",
+                  {{"check", check.name}, {"kind", check_kinds[check.rule.kind]}, {"tier", json::write(check.tier)}});
     change.draft().write(
         {"INSERT INTO checks (tenant_id, table_id, name, rule, parent_id, tier, owner, owner_id, claims, seq)"
          " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
@@ -136,7 +135,7 @@ Result<json::Object> add_check(const catalog::Context& context, ObjectId table, 
     queue_now(change, table, Again::no);
     return {};
   }));
-  return check_json(view, columns, check);
+  return describe(view, columns, check);
 }
 
 Result<void> remove_check(const catalog::Context& context, ObjectId table, const std::string& name) {
@@ -162,25 +161,22 @@ Result<void> request_checks(const catalog::Context& context, ObjectId table) {
   });
 }
 
-Result<json::Object> quality_of(const catalog::Context& context, ObjectId table) {
+Result<Quality> quality_of(const catalog::Context& context, ObjectId table) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const catalog::TablePtr found, view.find_table(Kind::table, table, std::nullopt));
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, *found));
   // Before the verdicts, so that a run which is shown as over has left all of its own.
   CARBON_ASSIGN(const bool is_running, is_queued(context.catalog(), context.tenant().id, table));
   CARBON_ASSIGN(const std::vector<Check> checks, read_checks(context.catalog().database, context.tenant().id, table));
-  json::Array shown;
+  std::vector<ShownCheck> shown;
   for (const Check& check : checks) {
-    CARBON_ASSIGN(shown.emplace_back(nullptr), check_json(view, columns, check));
+    CARBON_ASSIGN(shown.emplace_back(), describe(view, columns, check));
   }
-  CARBON_ASSIGN(const json::Value tier, standing_of(view, *found, checks));
-  return json::Object{{"snapshot_id", json::exact(found->facts.snapshot_id)},
-                      {"running", is_running},
-                      {"tier", tier},
-                      {"checks", shown}};
+  CARBON_ASSIGN(const auto tier, standing_of(view, *found, checks));
+  return Quality{found->facts.snapshot_id, is_running, tier, shown};
 }
 
-Result<catalog::Page<json::Object>> list_verdicts(const catalog::Context& context, ObjectId table,
+Result<catalog::Page<ShownVerdict>> list_verdicts(const catalog::Context& context, ObjectId table,
                                                   const catalog::PageRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.find_table(Kind::table, table, std::nullopt));
@@ -189,11 +185,11 @@ Result<catalog::Page<json::Object>> list_verdicts(const catalog::Context& contex
   database::Database& database = context.catalog().database;
   CARBON_ASSIGN(const std::vector<Check> checks, read_checks(database, context.tenant().id, table));
   CARBON_ASSIGN(const auto verdicts, read_verdicts(database, context.tenant().id, table, *before, request.limit + 1));
-  catalog::Page<json::Object> page(request);
+  catalog::Page<ShownVerdict> page(request);
   for (const Verdict& verdict : verdicts) {
     const auto check = std::ranges::find(checks, verdict.check, &Check::name);
     const Verdict shown = shown_to(view, table, check != checks.end() ? &*check : nullptr, verdict);
-    page.add(verdict_json(shown, check != checks.end() && may_see_cause(view, *check)), std::to_string(verdict.seq));
+    page.add(describe(shown, check != checks.end() && may_see_cause(view, *check)), std::to_string(verdict.seq));
   }
   return page;
 }

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "auth/object_name.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "iceberg/scan/value_json.h"
 
@@ -18,7 +19,6 @@ using Strings = std::vector<std::string>;
 constexpr std::size_t max_columns = 32;
 constexpr std::size_t max_values = 1000;
 constexpr std::size_t max_text_bytes = 16 * kib;
-constexpr std::int64_t century_s = 36'500LL * 24 * 3600;
 
 /// The fields of a request that each kind takes.
 std::vector<std::string_view> fields_of(CheckKind kind) {
@@ -35,13 +35,12 @@ std::vector<std::string_view> fields_of(CheckKind kind) {
   return {"predicate"};
 }
 
-Result<void> check_fields(CheckKind kind, const json::Fields& request) {
+Result<void> check_fields(CheckKind kind, const NewCheck& request) {
   const auto all = {"columns", "min", "max", "values", "references", "max_age_seconds", "predicate"};
-  CARBON_TRY(request.allow_only(
-      {"name", "kind", "tier", "columns", "min", "max", "values", "references", "max_age_seconds", "predicate"}));
+  const json::Object given = json::write_object(request);
   const std::vector<std::string_view> own = fields_of(kind);
   for (const std::string_view key : all) {
-    const bool is_given = request.find(key) != nullptr;
+    const bool is_given = given.contains(key);
     const bool is_bound = key == "min" || key == "max";
     if (is_given && !std::ranges::contains(own, key))
       return bad_request("A {} check takes no {}", check_kinds[kind], key);
@@ -49,7 +48,7 @@ Result<void> check_fields(CheckKind kind, const json::Fields& request) {
       return bad_request("A {} check needs {}", check_kinds[kind], key);
     }
   }
-  if (std::ranges::contains(own, "min") && request.find("min") == nullptr && request.find("max") == nullptr) {
+  if (std::ranges::contains(own, "min") && !request.min && !request.max) {
     return bad_request("A {} check needs min, max or both", check_kinds[kind]);
   }
   return {};
@@ -89,35 +88,32 @@ Result<std::string> text_of(const json::Value& value) {
   return value.is_string() ? std::string(value.get_string()) : json::serialize(value);
 }
 
-Result<void> read_values(Rule& rule, const iceberg::Type& type, const json::Fields& request) {
-  for (const auto& [key, bound] : {std::pair{"min", &rule.min}, {"max", &rule.max}}) {
-    if (const json::Value* given = request.find(key)) {
-      CARBON_ASSIGN(*bound, text_of(*given));
+Result<void> read_values(Rule& rule, const iceberg::Type& type, const NewCheck& request) {
+  for (const auto& [given, bound] : {std::pair{&request.min, &rule.min}, {&request.max, &rule.max}}) {
+    if (*given) {
+      CARBON_ASSIGN(*bound, text_of((*given)->value));
       CARBON_TRY(value_for(type, **bound));
     }
   }
   if (rule.min && rule.max && *value_for(type, *rule.min) > *value_for(type, *rule.max)) {
     return bad_request("min is above max");
   }
-  CARBON_ASSIGN(const json::Array* const values, request.value_or<const json::Array*>("values"));
-  if (values == nullptr) return {};
+  const auto& values = request.values;
+  if (!values) return {};
   if (values->empty() || values->size() > max_values) return bad_request("values takes 1 to {} items", max_values);
-  for (const json::Value& value : *values) {
-    CARBON_ASSIGN(rule.values.emplace_back(), text_of(value));
+  for (const NewCheck::Scalar& each : *values) {
+    CARBON_ASSIGN(rule.values.emplace_back(), text_of(each.value));
     CARBON_TRY(value_for(type, rule.values.back()));
   }
   return {};
 }
 
-Result<void> read_parent(Rule& rule, const catalog::View& view, const json::Fields& request) {
-  CARBON_ASSIGN(const json::Fields other, request.object("references"));
-  CARBON_TRY(other.allow_only({"namespace", "table", "columns"}));
-  catalog::TableName name;
-  CARBON_ASSIGN(name.space, other.value_or<Strings>("namespace"));
-  CARBON_ASSIGN(name.leaf, other.required<std::string>("table"));
+Result<void> read_parent(Rule& rule, const catalog::View& view, const NewCheck& request) {
+  const NewCheck::Reference& other = request.references.value();
+  const catalog::TableName name{other.space, other.table};
   CARBON_ASSIGN(const auto found, view.find_table(catalog::Kind::table, name, access::Privilege::table_read_data));
-  CARBON_ASSIGN(const Strings same, request.required<Strings>("columns"));
-  CARBON_ASSIGN(const Strings names, other.value_or("columns", same));
+  const Strings& same = request.columns.value();
+  const Strings names = other.columns.value_or(same);
   if (names.size() != same.size()) return bad_request("{} columns cannot reference {}", same.size(), names.size());
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *found.table));
   CARBON_ASSIGN(rule.parent_fields, find_fields(columns, names, rule.kind).transform_error([&](Error error) {
@@ -155,9 +151,8 @@ bool has_subquery(std::string_view lower) {
 }
 
 /// Binds each column whose name is somewhere in the text. One too many does no harm.
-Result<void> read_predicate(Rule& rule, const catalog::Columns& columns, const json::Fields& request) {
-  CARBON_ASSIGN(const std::string typed, request.required<std::string>("predicate"));
-  rule.predicate = without_trailing(trim(typed), ';');
+Result<void> read_predicate(Rule& rule, const catalog::Columns& columns, const NewCheck& request) {
+  rule.predicate = without_trailing(trim(request.predicate.value()), ';');
   if (rule.predicate.empty() || rule.predicate.size() > max_text_bytes || rule.predicate.contains('\0')) {
     return bad_request("A predicate is SQL of 1 to {} bytes, as in amount >= 0", max_text_bytes);
   }
@@ -178,13 +173,6 @@ Result<void> read_predicate(Rule& rule, const catalog::Columns& columns, const j
 
 }  // namespace
 
-Result<CheckKind> parse_check_kind(std::string_view text) {
-  std::string name = to_lower(text);
-  std::ranges::replace(name, '-', '_');
-  if (const std::optional<CheckKind> kind = check_kinds.parse(name)) return *kind;
-  return bad_request("A check's kind is one of {}, not \"{}\"", fmt::join(check_kinds.names, ", "), text);
-}
-
 Result<iceberg::Value> value_for(const iceberg::Type& type, const std::string& text) {
   const Result<iceberg::Literal> literal = parse_literal(type, json::Value(text));
   if (!literal || literal->fit != iceberg::Literal::Fit::exact || text.size() > max_text_bytes ||
@@ -194,53 +182,30 @@ Result<iceberg::Value> value_for(const iceberg::Type& type, const std::string& t
   return literal->value;
 }
 
-Result<Rule> parse_rule(const catalog::View& view, const catalog::Columns& columns, const json::Fields& request) {
-  Rule rule;
-  CARBON_ASSIGN(rule.kind, request.required<std::string>("kind").and_then(parse_check_kind));
+Result<Rule> parse_rule(const catalog::View& view, const catalog::Columns& columns, const NewCheck& request) {
+  Rule rule{.kind = request.kind, .max_age_seconds = request.max_age_seconds};
   CARBON_TRY(check_fields(rule.kind, request));
   iceberg::Type type{TypeKind::int64};
-  if (request.find("columns") != nullptr) {
-    CARBON_ASSIGN(const Strings names, request.required<Strings>("columns"));
-    CARBON_ASSIGN(rule.fields, find_fields(columns, names, rule.kind));
+  if (request.columns) {
+    CARBON_ASSIGN(rule.fields, find_fields(columns, *request.columns, rule.kind));
     type = columns.index.find(rule.fields.front())->field->type;
   }
   CARBON_TRY(read_values(rule, type, request));
-  CARBON_ASSIGN(rule.max_age_seconds, request.optional<std::int64_t>("max_age_seconds"));
-  if (rule.max_age_seconds && (*rule.max_age_seconds < 1 || *rule.max_age_seconds > century_s)) {
-    return bad_request("max_age_seconds must be from 1 to {}", century_s);
-  }
   if (rule.kind == CheckKind::references) CARBON_TRY(read_parent(rule, view, request));
   if (rule.kind == CheckKind::sql) CARBON_TRY(read_predicate(rule, columns, request));
   return rule;
 }
 
 std::string rule_text(const Rule& rule) {
-  const auto numbers = [](const std::vector<std::int32_t>& ids) { return json::Array(ids.begin(), ids.end()); };
-  return json::serialize(json::Object{{"kind", check_kinds[rule.kind]},
-                                      {"fields", numbers(rule.fields)},
-                                      {"min", json::nullable(rule.min)},
-                                      {"max", json::nullable(rule.max)},
-                                      {"values", json::to_array(rule.values)},
-                                      {"parent", rule.parent ? rule.parent->hex() : ""},
-                                      {"parent_fields", numbers(rule.parent_fields)},
-                                      {"max_age_seconds", json::nullable(rule.max_age_seconds)},
-                                      {"predicate", rule.predicate},
-                                      {"names", json::to_array(rule.names)}});
+  json::Object stored = json::write_object(rule);
+  stored["parent"] = rule.parent ? rule.parent->hex() : "";
+  return json::serialize(stored);
 }
 
 Rule rule_in(std::string_view text) {
-  const json::Value stored = json::parse_stored(text).value();
-  const json::Fields fields = json::Fields::of(stored, "a rule").value();
-  return {.kind = check_kinds.parse(stored.at("kind").as_string()).value(),
-          .fields = fields.required<std::vector<std::int32_t>>("fields").value(),
-          .min = fields.optional<std::string>("min").value(),
-          .max = fields.optional<std::string>("max").value(),
-          .values = json::strings_in(stored.at("values")),
-          .parent = ObjectId::parse(stored.at("parent").as_string()),
-          .parent_fields = fields.required<std::vector<std::int32_t>>("parent_fields").value(),
-          .max_age_seconds = fields.optional<std::int64_t>("max_age_seconds").value(),
-          .predicate = std::string(stored.at("predicate").as_string()),
-          .names = json::strings_in(stored.at("names"))};
+  json::Value stored = json::parse_stored(text).value();
+  if (stored.at("parent") == "") stored.as_object().erase("parent");
+  return json::read_stored<Rule>(stored);
 }
 
 }  // namespace carbon::quality

@@ -2,15 +2,14 @@
 
 #include "iceberg/scan/value.h"
 #include "tables/columns.h"
+#include "tables/labels.h"
 
 namespace carbon::quality {
 
 enum class CheckKind : std::uint8_t { not_null, unique, range, accepted_values, references, row_count, freshness, sql };
 inline constexpr EnumNames<CheckKind, 8> check_kinds{
     {"not_null", "unique", "range", "accepted_values", "references", "row_count", "freshness", "sql"}};
-
-/// In any letter case, and with dashes too. Fails with bad_request.
-Result<CheckKind> parse_check_kind(std::string_view text);
+constexpr const auto& names_of(CheckKind) { return check_kinds; }
 
 /// What a check asks of a table. Members that do not belong to its kind are empty.
 struct Rule {
@@ -27,8 +26,33 @@ struct Rule {
   std::vector<std::string> names;  ///< that `fields` have in the predicate
 };
 
-/// From the API's request. The caller must be able to read the table that it references.
-Result<Rule> parse_rule(const catalog::View& view, const catalog::Columns& columns, const json::Fields& request);
+struct NewCheck {
+  using Scalar = json::Raw<std::string, double, bool>;
+
+  struct Reference {
+    catalog::Path space;
+    std::string table;
+    std::optional<std::vector<std::string>> columns;
+
+    static json::About about() { return {.defaults = "namespace"}; }
+  };
+
+  CheckKind kind = CheckKind::not_null;
+  std::optional<std::string> name;
+  catalog::TierChoice tier = catalog::TierChoice::bronze;
+  std::optional<std::vector<std::string>> columns;
+  std::optional<Scalar> min;
+  std::optional<Scalar> max;
+  std::optional<std::vector<Scalar>> values;
+  std::optional<Reference> references;
+  std::optional<std::int64_t> max_age_seconds;
+  std::optional<std::string> predicate;
+
+  static json::About about() { return {.defaults = "tier", .ranges = {{"max_age_seconds", 1, 36'500LL * 24 * 3600}}}; }
+};
+
+/// The caller must be able to read the table that it references.
+Result<Rule> parse_rule(const catalog::View& view, const catalog::Columns& columns, const NewCheck& request);
 
 std::string rule_text(const Rule& rule);
 /// Throws if the text is damaged.

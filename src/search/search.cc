@@ -50,31 +50,30 @@ bool is_shown(const catalog::View& view, ObjectId within, ObjectId id) {
   return above == within && view.decide(state.target(id)).visible;
 }
 
-Result<json::Object> hit_json(const catalog::View& view, const Index::Hit& hit, std::size_t word_count) {
+Result<Found> describe(const catalog::View& view, const Index::Hit& hit, std::size_t word_count) {
   const catalog::State& state = view.state();
-  const catalog::TablePtr table = state.table(hit.id);
-  json::Array places;
+  Found found{.id = state.target(hit.id).id_text().value(),
+              .kind = "namespace",
+              .labels = labels_of(state, hit.id),
+              .score = hit.score};
   for (const Place place : hit.places | std::views::take(word_count)) {
-    if (!std::ranges::contains(places, json::Value(place_names[place]))) places.emplace_back(place_names[place]);
+    if (!std::ranges::contains(found.matched, place_names[place])) found.matched.emplace_back(place_names[place]);
   }
-  CARBON_ASSIGN(const json::Value tier, table ? quality::standing_of(view, *table) : json::Value());
-  json::Object out = catalog::to_json(*state.labels(hit.id));
   if (const catalog::ForeignPtr foreign = state.foreign(hit.id)) {
-    out.insert({{"kind", catalog::foreign_kinds[foreign->kind]},
-                {"namespace", json::to_array(state.coordinate_of(foreign->parent))},
-                {"name", foreign->name}});
-  } else {
-    out.insert({{"kind", table ? catalog::kind_names[table->kind] : "namespace"},
-                {"namespace", json::to_array(state.path_of(state.parent(hit.id)))},
-                {"name", table ? table->name : state.space(hit.id)->name}});
+    found.kind = catalog::foreign_kinds[foreign->kind];
+    found.name = {state.coordinate_of(foreign->parent), foreign->name};
+    return found;
   }
-  out.insert(
-      {{"id", state.target(hit.id).id_text().value()}, {"tier", tier}, {"score", hit.score}, {"matched", places}});
-  return out;
+  const catalog::TablePtr table = state.table(hit.id);
+  found.name = {state.path_of(state.parent(hit.id)), table ? table->name : state.space(hit.id)->name};
+  if (!table) return found;
+  found.kind = catalog::kind_names[table->kind];
+  CARBON_ASSIGN(found.tier, quality::standing_of(view, *table));
+  return found;
 }
 
-Result<json::Object> search_for(const std::string& text, const catalog::Context& context, Indexes& indexes,
-                                const SearchRequest& request) {
+Result<Results> search_for(const std::string& text, const catalog::Context& context, Indexes& indexes,
+                           const SearchRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   const bool is_foreign = view.nearest_foreign(request.space) != nullptr && request.space.size() < 3;
   const auto place = is_foreign ? catalog::ObjectName::foreign(request.space) : catalog::ObjectName{request.space};
@@ -92,19 +91,19 @@ Result<json::Object> search_for(const std::string& text, const catalog::Context&
     return bad_request("A search takes 1 to {} words, tags, owners or tiers; a word has letters or digits", max_words);
   }
   CARBON_ASSIGN(const auto hits, indexes.search(context.tenant().id, view.state().revision, query));
-  json::Array results;
+  std::vector<Found> results;
   for (const Index::Hit& hit : hits | std::views::take(request.limit)) {
-    CARBON_ASSIGN(results.emplace_back(nullptr), hit_json(view, hit, word_count));
+    CARBON_ASSIGN(results.emplace_back(), describe(view, hit, word_count));
   }
-  return json::Object{{"results", results}, {"has_more", hits.size() > request.limit}};
+  return Results{results, hits.size() > request.limit};
 }
 
 }  // namespace
 
-Result<json::Object> search(const catalog::Context& context, Indexes& indexes, const SearchRequest& request) {
-  CARBON_ASSIGN(json::Object found, search_for(request.text, context, indexes, request));
+Result<Results> search(const catalog::Context& context, Indexes& indexes, const SearchRequest& request) {
+  CARBON_ASSIGN(Results found, search_for(request.text, context, indexes, request));
   const std::string spaced = with_humps_apart(request.text);
-  if (spaced == request.text || !found.at("results").as_array().empty()) return found;
+  if (spaced == request.text || !found.results.empty()) return found;
   return search_for(spaced, context, indexes, request).value_or(found);
 }
 

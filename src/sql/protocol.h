@@ -8,6 +8,7 @@
 #include "base/enum_names.h"
 #include "base/json.h"
 #include "base/limits.h"
+#include "base/message.h"
 
 /// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
 /// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
@@ -42,11 +43,21 @@ struct SessionSetup {
 
 enum class Format : std::uint8_t { json_array, arrow_stream, csv };
 inline constexpr EnumNames<Format, 3> format_names{{"JSON_ARRAY", "ARROW_STREAM", "CSV"}};
+constexpr const auto& names_of(Format) { return format_names; }
 
 struct Parameter {
   std::string name;
-  std::optional<std::string> value;
-  std::string type;  ///< one that parse_query() knows, in capitals
+  json::Nullable<std::string> value;
+  std::string type = "STRING";  ///< validate() gives it its one spelling
+
+  Result<void> validate();
+
+  static json::About about() {
+    return {.defaults = "type",
+            .notes = {{"type",
+                       "STRING, BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL(P,S), DATE, TIMESTAMP "
+                       "or TIMESTAMP_NTZ"}}};
+  }
 };
 
 struct Query {
@@ -57,16 +68,41 @@ struct Query {
   Format format = Format::json_array;
   std::vector<std::string> connections;  ///< the names of those that the caller can see
   bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
+
+  Result<void> validate() const;
+
+  static json::About about() {
+    return {
+        .defaults = "namespace parameters row_limit format connections pruning",
+        .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
+        .ranges = {{"row_limit"}},
+        .notes = {{"statement", "One statement"},
+                  {"parameters", "For the markers :name"},
+                  {"pruning", "If false, the embedded engine reads every file and row group. The rows are the same"}}};
+  }
 };
 
-json::Object to_json(const SessionSetup& setup);
-SessionSetup session_setup_in(const json::Value& message);
+struct ResultColumn {
+  std::string name;
+  std::size_t position = 0;
+  std::string type_name;
+  std::string type_text;
+};
 
-/// As the API's request has it.
-json::Object to_json(const Query& query);
-Result<Query> parse_query(const json::Fields& fields);
+/// A statement's failure.
+struct ShownFault {
+  json::OneOf<
+      "BAD_REQUEST PERMISSION_DENIED NOT_FOUND EXECUTION_FAILED WRITE_CONFLICT RESOURCE_EXHAUSTED "
+      "TEMPORARILY_UNAVAILABLE CANCELED INTERNAL_ERROR">
+      error_code;
+  std::string message;
 
-/// A statement's failure, as the API shows it.
+  static json::About about() { return {.name = "StatementFault"}; }
+};
+
+ShownFault shown(const Error& fault);
+
+/// As it is sent and stored.
 json::Object to_json(const Error& fault);
 Error fault_in(const json::Value& value);
 

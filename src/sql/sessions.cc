@@ -12,7 +12,8 @@ namespace {
 std::string storage_url(const catalog::Context& context, const std::string& carbon_url) {
   if (context.tenant().storage == storage::builtin_name) return carbon_url;
   const storage::StoreAddress& address = context.address();
-  return address.endpoint.empty() ? fmt::format("https://s3.{}.amazonaws.com", address.region) : address.endpoint;
+  return address.endpoint.empty() ? fmt::format("https://s3.{}.amazonaws.com", address.region)
+                                  : std::string(address.endpoint);
 }
 
 SessionSetup setup_for(const catalog::Context& context, const Engine& engine, const Addresses& addresses,

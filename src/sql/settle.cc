@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
+
 namespace carbon::sql {
 namespace {
 
@@ -16,11 +18,7 @@ json::Array commits_in(const std::vector<ledger::Entry>& entries) {
     if (entry.type == "table.staged" || entry.type == "table.reservation-renewed") continue;
     if (entry.type.ends_with(".location-reserved") || entry.type.ends_with(".commit-lapsed")) continue;
     if (staged && entry.type == "namespace.created") continue;
-    const auto snapshot = entry.snapshot_id.transform([](std::int64_t id) { return std::to_string(id); });
-    commits.emplace_back(json::Object{{"seq", entry.seq},
-                                      {"type", entry.type},
-                                      {"object_id", json::nullable(entry.object_id)},
-                                      {"snapshot_id", json::nullable(snapshot)}});
+    commits.push_back(json::write(Commit{entry.seq, entry.type, entry.object_id, entry.snapshot_id}));
   }
   return commits;
 }

@@ -9,6 +9,7 @@ namespace carbon::sql {
 
 enum class State : std::uint8_t { pending, running, succeeded, failed, canceled };
 inline constexpr EnumNames<State, 5> state_names{{"PENDING", "RUNNING", "SUCCEEDED", "FAILED", "CANCELED"}};
+constexpr const auto& names_of(State) { return state_names; }
 
 struct Manifest {
   struct Chunk {
@@ -19,6 +20,14 @@ struct Manifest {
   json::Array columns;
   std::vector<Chunk> chunks;
   bool truncated = false;
+};
+
+/// One of a statement's entries in the ledger.
+struct Commit {
+  std::int64_t seq = 0;
+  std::string type;
+  json::Nullable<std::string> object_id;
+  json::Nullable<json::BigId> snapshot_id;
 };
 
 /// Tables, each with the restriction_key() under which someone has read it.
@@ -42,7 +51,7 @@ struct Statement {
   std::optional<std::int64_t> started_ms;
   std::optional<std::int64_t> ended_ms;
   std::optional<Error> fault;  ///< of one that succeeded, what became of its engine after its write had landed
-  json::Array commits;         ///< its ledger entries, as the API shows them
+  json::Array commits;         ///< each a Commit
   std::optional<std::string> result_location;
   std::optional<std::int64_t> result_expires_ms;
   std::optional<Manifest> manifest;  ///< for as long as the result

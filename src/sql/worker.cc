@@ -10,6 +10,7 @@
 #include <thread>
 
 #include "base/clock.h"
+#include "base/codec.h"
 #include "base/environment.h"
 #include "base/ids.h"
 #include "base/log.h"
@@ -60,7 +61,7 @@ Result<std::unique_ptr<Worker>> Worker::start(const Options& options, SessionSet
   setup.spill_reserve_bytes = options.spill_reserve_bytes;
   setup.memory_bytes = options.duckdb_memory_bytes;
   setup.confined = options.duckdb_confinement;
-  CARBON_TRY(worker->send(to_json(setup)));
+  CARBON_TRY(worker->send(json::write_object(setup)));
   return worker;
 }
 
@@ -144,7 +145,7 @@ Result<void> Worker::send(const json::Object& message) {
 
 Result<bool> Worker::run(const Query& query, const Guard& still_wanted,
                          const std::function<Result<void>(Channel::Message)>& take) {
-  CARBON_TRY(send(to_json(query)));
+  CARBON_TRY(send(json::write_object(query)));
   while (true) {
     CARBON_ASSIGN(Channel::Message message, receive(still_wanted));
     if (const json::Value* truncated = message.header.as_object().if_contains("truncated")) return truncated->as_bool();

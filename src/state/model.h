@@ -10,6 +10,7 @@
 #include "access/relations.h"
 #include "base/enum_names.h"
 #include "base/json.h"
+#include "base/message.h"
 #include "identity/issuer.h"
 #include "identity/subject.h"
 #include "tenancy/coordinates.h"
@@ -29,6 +30,15 @@ struct Upstream {
   bool fronting = true;    ///< new tables go there
 
   bool operator==(const Upstream&) const = default;
+
+  static json::About about() {
+    return {.name = "UpstreamUpdate",
+            .defaults = "*",
+            .notes = {{"credential", "CLIENT_ID:SECRET, for OAuth2; never shown"},
+                      {"token", "A bearer token; never shown"},
+                      {"mapped", "Whether only the tables that an operator links are the tenant's"},
+                      {"fronting", "Whether new tables go to the upstream"}}};
+  }
 };
 
 /// The operator's record of a tenant. The default one is the platform.
@@ -72,6 +82,10 @@ struct TenantSettings {
   /// Ignore a requested location that breaks the rules, instead of refusing the request.
   bool replace_locations = false;
   ScanPlanning scan_planning = ScanPlanning::client;
+
+  static json::About about() {
+    return {.name = "Settings", .defaults = "*", .notes = {{"scan_planning", "Where clients are told to plan"}}};
+  }
 };
 
 using Path = std::vector<std::string>;

@@ -8,6 +8,11 @@ std::string TableName::text() const { return space.empty() ? leaf : path_text(sp
 
 json::Object TableName::to_json() const { return {{"namespace", json::to_array(space)}, {"name", leaf}}; }
 
+Result<void> TableName::validate() const {
+  if (space.empty() || leaf.empty()) return bad_request("A table needs a namespace and a name");
+  return {};
+}
+
 std::string path_text(const Path& path) { return join(path, "."); }
 
 std::string_view title(Kind kind) { return kind == Kind::table ? "Table" : "View"; }

@@ -4,6 +4,7 @@
 #include <string_view>
 
 #include "base/limits.h"
+#include "base/message.h"
 #include "state/model.h"
 
 namespace carbon::catalog {
@@ -15,6 +16,8 @@ struct TableName {
   /// Joined by dots and unquoted, as Iceberg's errors have it.
   std::string text() const;
   json::Object to_json() const;
+  Result<void> validate() const;
+  static json::About about() { return {.name = "TableName", .renamed = {{"leaf", "name"}}}; }
   auto operator<=>(const TableName&) const = default;
 };
 

@@ -33,9 +33,21 @@ class Page {
   /// Nothing on the last page.
   std::optional<std::string> next() const { return has_more_ ? std::optional(last_key_) : std::nullopt; }
 
+  /// The same page, with each item as `convert` gives it.
+  auto map(const auto& convert) const {
+    Page<decltype(convert(items.front()))> other({});
+    for (const T& item : items) other.items.push_back(convert(item));
+    other.last_key_ = last_key_;
+    other.has_more_ = has_more_;
+    return other;
+  }
+
   std::vector<T> items;
 
  private:
+  template <class>
+  friend class Page;
+
   std::size_t limit_;
   std::string last_key_;
   bool has_more_ = false;

@@ -13,17 +13,20 @@ namespace carbon::catalog {
 
 struct PlatformSettings {
   /// For a tenant that is made without them; each empty until it is set.
-  std::string default_env;
-  std::string default_storage;
-  std::string default_engine;
+  json::Text default_env;
+  json::Text default_storage;
+  json::Text default_engine;
   std::int64_t access_event_seconds = 90LL * 24 * 3600;
   /// Set by a restore, since storage may be ahead of the catalog. Nothing is deleted or sent meanwhile.
   bool paused = false;
-};
 
-json::Object to_json(const PlatformSettings& settings);
-/// Reads what to_json() writes. What is absent stays as in `base`.
-Result<PlatformSettings> parse_platform_settings(const json::Fields& fields, PlatformSettings base = {});
+  static json::About about() {
+    return {.name = "PlatformSettings",
+            .defaults = "*",
+            .notes = {{"access_event_seconds", "How long access events are kept"},
+                      {"paused", "While true, as after a restore, Carbon deletes no file"}}};
+  }
+};
 
 using ProfilePtr = std::shared_ptr<const storage::Profile>;
 

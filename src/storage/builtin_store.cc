@@ -10,7 +10,7 @@
 namespace carbon::storage {
 namespace {
 
-constexpr std::string_view drafts_folder = "pending_files";
+constexpr std::string_view drafts_folder = "drafts";
 constexpr std::string_view uploads_folder = "uploads";
 
 /// The key of a file or a location.

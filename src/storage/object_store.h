@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/message.h"
 #include "base/result.h"
 
 namespace carbon::storage {
@@ -33,7 +34,7 @@ struct StorageKey {
 struct StoreAddress {
   std::string bucket;
   std::string region;
-  std::string endpoint;  ///< empty for AWS, and for the built-in store, which is wherever Carbon is
+  json::Text endpoint;  ///< empty for AWS, and for the built-in store, which is wherever Carbon is
   bool path_style = true;
 };
 

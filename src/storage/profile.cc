@@ -32,42 +32,6 @@ Result<void> check_r2(const Profile& profile) {
 
 std::string_view host_of(std::string_view endpoint) { return endpoint.substr(endpoint.find("://") + 3); }
 
-json::Object to_json(const Profile& profile) {
-  return {{"name", profile.name},
-          {"type", profile_types[profile.type]},
-          {"bucket", profile.address.bucket},
-          {"endpoint", json::unless_empty(profile.address.endpoint)},
-          {"region", profile.address.region},
-          {"path_style", profile.address.path_style},
-          {"role_arn", json::unless_empty(profile.role_arn)},
-          {"sts_endpoint", json::unless_empty(profile.sts_endpoint)},
-          {"machine_identity", profile.machine_identity},
-          {"access_key_id", json::unless_empty(profile.access_key_id)},
-          {"tenant", json::unless_empty(profile.tenant)}};
-}
-
-Result<Profile> parse_profile(const json::Fields& fields, Profile base) {
-  const bool is_new = base.name.empty();
-  CARBON_TRY(fields.update({{"name", &base.name},
-                            {"bucket", &base.address.bucket},
-                            {"endpoint", &base.address.endpoint},
-                            {"region", &base.address.region},
-                            {"role_arn", &base.role_arn},
-                            {"sts_endpoint", &base.sts_endpoint},
-                            {"access_key_id", &base.access_key_id},
-                            {"tenant", &base.tenant}}));
-  if (is_new) {
-    CARBON_ASSIGN(const std::string type_name, fields.required<std::string>("type"));
-    const auto type = profile_types.parse(to_lower(type_name));
-    if (!type) return bad_request("Unknown storage type \"{}\"; use s3 or r2", type_name);
-    base.type = *type;
-    base.address.path_style = !base.address.endpoint.empty();
-  }
-  CARBON_ASSIGN(base.address.path_style, fields.value_or("path_style", base.address.path_style));
-  CARBON_ASSIGN(base.machine_identity, fields.value_or("machine_identity", base.machine_identity));
-  return base;
-}
-
 Result<Profile> completed(Profile profile) {
   StoreAddress& address = profile.address;
   if (address.bucket.size() < 3 || address.bucket.size() > 63 || !is_made_of(address.bucket, "-.")) {

@@ -12,6 +12,7 @@ namespace carbon::storage {
 
 enum class ProfileType : std::uint8_t { s3, r2 };
 inline constexpr EnumNames<ProfileType, 2> profile_types{{"s3", "r2"}};
+constexpr const auto& names_of(ProfileType) { return profile_types; }
 
 /// The name under which tenants get the built-in store. No profile has it.
 inline constexpr std::string_view builtin_name = "builtin";
@@ -21,20 +22,26 @@ struct Profile {
   std::string name;
   ProfileType type = ProfileType::s3;
   StoreAddress address;  ///< without an endpoint, AWS's own
-  std::string role_arn;
-  std::string sts_endpoint;       ///< if it is not the store's
+  json::Text role_arn;
+  json::Text sts_endpoint;        ///< if it is not the store's
   bool machine_identity = false;  ///< use the machine's AWS credentials, not a key
-  std::string access_key_id;
-  std::string tenant;  ///< the name of the only one that may use it; empty if it is shared
+  json::Text access_key_id;
+  json::Text tenant;  ///< the name of the only one that may use it; empty if it is shared
 
   std::string sealed_secret;
   Uuid version;  ///< random for each change
+
+  static json::About about() {
+    return {.name = "Storage",
+            .flat = "address",
+            .omitted = "sealed_secret version",
+            .notes = {{"endpoint", "Null for AWS"},
+                      {"sts_endpoint", "If it is not the store's"},
+                      {"machine_identity", "Use the server's own AWS credentials"},
+                      {"tenant", "The name of the only tenant that may use it"}}};
+  }
 };
 
-/// All but the secret and the version.
-json::Object to_json(const Profile& profile);
-/// Reads what to_json() writes. What is absent stays as in `base`.
-Result<Profile> parse_profile(const json::Fields& fields, Profile base = {});
 /// Fills in the defaults of its type, and fails with the reason if it could not work.
 Result<Profile> completed(Profile profile);
 

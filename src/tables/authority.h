@@ -12,9 +12,9 @@ class Authority {
 
   virtual ~Authority() = default;
 
-  /// These two make the tenant's state say what the upstream says now. They authorize nothing, and show the caller no
-  /// more than that the upstream does not answer.
+  /// Brings a table's row up to date with the upstream. Authorizes nothing, and fails only if the upstream is silent.
   virtual Result<void> look(const Context& context, std::optional<Kind> kind, const TableName& name) = 0;
+  /// The same for a namespace.
   virtual Result<void> look(const Context& context, const Path& path, Listing listing) = 0;
   /// Waits while the table is held, and looks.
   virtual Result<void> await_turn(const Context& context, const TableName& name) = 0;
@@ -25,8 +25,9 @@ class Authority {
   /// Whether a commit whose fingerprint starts so has been sent, and may land or have landed.
   virtual Result<bool> is_in_doubt(Draft& draft, const std::string& prefix) = 0;
 
-  /// These two make a change that drops or renames a table, or edits a namespace, at the upstream first.
+  /// Drops or renames the table at the upstream, and then makes the edit.
   virtual Result<void> move(const Context& context, const TableName& name, const Edit& edit) = 0;
+  /// Changes the namespace at the upstream, and then makes the edit.
   virtual Result<void> edit_namespace(const Context& context, const Path& path, const Edit& edit) = 0;
 };
 

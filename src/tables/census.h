@@ -18,19 +18,26 @@ struct Finding {
     not_looked_at,
   };
 
-  Type type;
-  std::string object;  ///< a table's id, a place in storage, or empty
+  Type type{};
+  json::Text object;
   std::string message;
+
+  static json::About about() { return {.notes = {{"object", "A table's id, or a place in storage"}}}; }
 };
 
 inline constexpr EnumNames<Finding::Type, 7> finding_types{{"row_without_bytes", "bytes_without_row", "outside_paths",
                                                             "snapshot_without_entry", "role_differs",
                                                             "deletion_pending", "not_looked_at"}};
+constexpr const auto& names_of(Finding::Type) { return finding_types; }
 
 struct Census {
   std::vector<Finding> findings;
-  std::size_t tables = 0;  ///< looked at, views and the trash included
-  std::optional<std::string> next;
+  std::size_t tables = 0;
+  json::Nullable<json::Cursor> next;
+
+  static json::About about() {
+    return {.name = "Census", .notes = {{"tables", "How many were looked at, views and the trash included"}}};
+  }
 };
 
 /// One page of a tenant's tables, in whichever namespace. The first page also has what concerns the whole tenant.

@@ -31,9 +31,11 @@ Result<access::Target> find_home(const View& view, const Path& path, Privilege n
 /// The same under the lock, making the opaque namespace if need be.
 Result<ObjectId> claim_home(Change& change, const Path& path, Privilege needed);
 
-/// These three authorize nothing. The first makes whichever levels are missing, and gives the last one's id.
+/// Makes whichever levels are missing, and gives the last one's id. Authorizes nothing.
 ObjectId make_levels(Change& change, const Path& path, const Properties& properties);
+/// Authorizes nothing.
 void set_properties(Change& change, Namespace space, const Properties& properties);
+/// Authorizes nothing.
 Result<void> erase_namespace(Change& change, const Namespace& space);
 
 }  // namespace carbon::catalog

@@ -1,5 +1,6 @@
 #include "tables/rebuild_facts.h"
 
+#include "base/codec.h"
 #include "state/outline.h"
 #include "tables/derived_facts.h"
 #include "tables/inspect.h"
@@ -10,6 +11,8 @@ namespace carbon::catalog {
 namespace {
 
 using access::Privilege;
+
+using Differences = std::vector<Difference>;
 
 struct Derived {
   Facts facts;
@@ -54,18 +57,15 @@ Result<Derived> derive(const Context& context, const Table& table) {
 }
 
 /// Gives none for a table that is committed to meanwhile, since that commit derives its facts.
-Result<json::Array> rebuild_one(const Context& context, const TableInfo& info, bool mend) {
+Result<Differences> rebuild_one(const Context& context, const TableInfo& info, bool mend) {
   const Table& table = *info.table;
   CARBON_ASSIGN(const Derived derived, derive(context, table));
-  json::Array differences;
+  Differences differences;
   const auto compare = [&](std::string_view fact, const json::Value& stored, const json::Value& right) {
-    if (stored == right) return;
-    json::Object difference = info.name.to_json();
-    difference.insert({{"table_id", table.id_text()}, {"fact", fact}, {"stored", stored}, {"derived", right}});
-    differences.push_back(std::move(difference));
+    if (stored != right) differences.emplace_back(info.name, table.id_text(), std::string(fact), stored, right);
   };
-  const json::Object stored = to_json(table.facts, table.kind);
-  for (const auto& [fact, right] : to_json(derived.facts, table.kind)) {
+  const json::Object stored = json::write_object(shown(table.facts, table.kind));
+  for (const auto& [fact, right] : json::write_object(shown(derived.facts, table.kind))) {
     if (fact != "rows_are_upper_bound" && fact != "missing_totals") compare(fact, stored.at(fact), right);
   }
   CARBON_ASSIGN(const auto outline, context.catalog().database.read(select_outline(context.tenant().id, table)));
@@ -73,10 +73,10 @@ Result<json::Array> rebuild_one(const Context& context, const TableInfo& info, b
   if (!has_outline) compare("schema", outline.empty() ? "missing" : "another", "the metadata's");
   if (differences.empty()) return differences;
 
-  return context.change<json::Array>([&](Change& change) -> Result<json::Array> {
+  return context.change<Differences>([&](Change& change) -> Result<Differences> {
     CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_content));
     const TablePtr now = change.state().table(table.id);
-    if (!now || now->version != table.version) return json::Array();
+    if (!now || now->version != table.version) return Differences();
     if (!mend) return differences;
     Table next = *now;
     next.facts = derived.facts;
@@ -85,7 +85,8 @@ Result<json::Array> rebuild_one(const Context& context, const TableInfo& info, b
       change.draft().write(store_outline(context.tenant().id, next, derived.outline));
     }
     change.draft().put(next);
-    change.record({.type = "facts.rebuilt", .object_id = table.id_text(), .detail = {{"differences", differences}}});
+    change.record(
+        {.type = "facts.rebuilt", .object_id = table.id_text(), .detail = {{"differences", json::write(differences)}}});
     return differences;
   });
 }
@@ -98,9 +99,9 @@ Result<Rebuilt> rebuild(const Context& context, const PageRequest& request, bool
   CARBON_ASSIGN(const auto page, find_tables(context, {}, request));
   Rebuilt rebuilt{.tables = std::ssize(page.items), .next = page.next()};
   for (const TableInfo& info : page.items) {
-    CARBON_ASSIGN(json::Array found, rebuild_one(context, info, mend));
-    for (json::Value& difference : found) {
-      if (view.is_restricted(info.table->id)) difference.at("stored") = difference.at("derived") = nullptr;
+    CARBON_ASSIGN(Differences found, rebuild_one(context, info, mend));
+    for (Difference& difference : found) {
+      if (view.is_restricted(info.table->id)) difference.stored = difference.derived = {};
     }
     rebuilt.differences.insert(rebuilt.differences.end(), found.begin(), found.end());
   }

@@ -1,14 +1,25 @@
 #pragma once
 
 #include "auth/context.h"
+#include "state/names.h"
 #include "state/page.h"
 
 namespace carbon::catalog {
 
+struct Difference {
+  TableName table;
+  std::string table_id;
+  std::string fact;
+  json::Raw<> stored;
+  json::Raw<> derived;
+
+  static json::About about() { return {.flat = "table"}; }
+};
+
 struct Rebuilt {
   std::int64_t tables = 0;
-  json::Array differences;
-  std::optional<std::string> next;
+  std::vector<Difference> differences;
+  json::Nullable<json::Cursor> next;
 };
 
 /// Derives the facts of a page of live tables and views again, from their metadata and the ledger. With `mend` it

@@ -7,14 +7,10 @@ namespace {
 
 using Column = Columns::Column;
 
-json::Array changes_between(const iceberg::SchemaIndex& before, const iceberg::SchemaIndex& after) {
-  json::Array changes;
+std::vector<SchemaChange> changes_between(const iceberg::SchemaIndex& before, const iceberg::SchemaIndex& after) {
+  std::vector<SchemaChange> changes;
   const auto note = [&](std::string_view change, const Column& column, std::string_view from, std::string_view to) {
-    changes.push_back(json::Object{{"change", change},
-                                   {"field_id", column.field->id},
-                                   {"column", Columns::title_of(column)},
-                                   {"from", json::unless_empty(from)},
-                                   {"to", json::unless_empty(to)}});
+    changes.emplace_back(change, column.field->id, Columns::title_of(column), from, to);
   };
   const auto need_of = [](const iceberg::Field& field) { return field.required ? "required" : "optional"; };
   for (const Column& column : after.columns()) {
@@ -38,11 +34,11 @@ json::Array changes_between(const iceberg::SchemaIndex& before, const iceberg::S
 
 }  // namespace
 
-Result<json::Array> schema_history(const Context& context, ObjectId table) {
+Result<std::vector<PastSchema>> schema_history(const Context& context, ObjectId table) {
   CARBON_ASSIGN(const View view, context.view());
   CARBON_TRY(view.find_table(std::nullopt, table, std::nullopt));
   CARBON_ASSIGN(Columns before, Columns::of({.schema = {.id = -1}}));
-  json::Array history;
+  std::vector<PastSchema> history;
   for (std::int64_t after = 0;;) {
     const database::Statement select{
         "SELECT o.seq, o.json, l.time_ms, l.principal FROM outlines o"
@@ -56,10 +52,8 @@ Result<json::Array> schema_history(const Context& context, ObjectId table) {
       CARBON_ASSIGN(Outline outline, parse_outline(row[1].text()));
       if (outline.schema == before.outline.schema) continue;
       CARBON_ASSIGN(Columns columns, Columns::of(std::move(outline)));
-      history.push_back(json::Object{{"schema_id", columns.outline.schema.id},
-                                     {"time", iso_time(row[2].integer())},
-                                     {"principal", row[3].text()},
-                                     {"changes", changes_between(before.index, columns.index)}});
+      history.emplace_back(columns.outline.schema.id, row[2].integer(), row[3].text(),
+                           changes_between(before.index, columns.index));
       before = std::move(columns);
     }
   }

@@ -12,8 +12,8 @@ namespace {
 void add_to(std::int64_t& sum, std::int64_t amount) { sum += std::min(amount, INT64_MAX - sum); }
 
 /// Unknown, not zero, if all that there is lies in the tables that lack the total.
-json::Value sum_or_null(std::int64_t sum, std::int64_t tables_without) {
-  return sum == 0 && tables_without > 0 ? json::Value() : sum;
+std::optional<std::int64_t> sum_or_null(std::int64_t sum, std::int64_t tables_without) {
+  return sum == 0 && tables_without > 0 ? std::nullopt : std::optional(sum);
 }
 
 struct Totals {
@@ -38,16 +38,16 @@ struct Totals {
     written_ms = std::max(written_ms, more.written_ms);
   }
 
-  json::Object to_json() const {
-    return {{"tables", tables},
-            {"views", views},
-            {"rows", sum_or_null(rows, without_rows)},
-            {"files", sum_or_null(files, without_files)},
-            {"bytes", sum_or_null(bytes, without_bytes)},
-            {"tables_with_upper_bound", with_deletes},
-            {"tables_with_missing_totals", without_totals},
-            {"tables_with_missing_rows", without_rows},
-            {"last_write_at", json::nullable(written_ms.transform(iso_time))}};
+  ShownTotals shown() const {
+    return {tables,
+            views,
+            sum_or_null(rows, without_rows),
+            sum_or_null(files, without_files),
+            sum_or_null(bytes, without_bytes),
+            with_deletes,
+            without_totals,
+            without_rows,
+            written_ms};
   }
 };
 
@@ -66,15 +66,12 @@ Totals totals_of(const View& view, const Table& table) {
           .written_ms = facts.written_ms};
 }
 
-json::Object describe(const View& view, ObjectId space, const Totals& totals) {
-  json::Object out = to_json(*view.state().labels(space));
-  out["namespace"] = json::to_array(view.state().path_of(space));
-  out["totals"] = totals.to_json();
-  return out;
+NamespaceTotals describe(const View& view, ObjectId space, const Totals& totals) {
+  return {labels_of(view.state(), space), view.state().path_of(space), totals.shown()};
 }
 
 /// Adds each namespace directly below to `below`, unless that is null.
-Totals sum_up(const View& view, ObjectId space, json::Array* below) {
+Totals sum_up(const View& view, ObjectId space, std::vector<NamespaceTotals>* below) {
   Totals totals;
   view.state().scan_tables(space, "", [&](const TablePtr& table) {
     if (view.decide(table->target()).visible) totals.add(totals_of(view, *table));
@@ -91,30 +88,21 @@ Totals sum_up(const View& view, ObjectId space, json::Array* below) {
 
 }  // namespace
 
-json::Object to_json(const Facts& facts, Kind kind) {
-  json::Object out;
-  json::Array missing;
+ShownFacts shown(const Facts& facts, Kind kind) {
+  std::vector<std::string> missing;
   for (const auto& [name, total] : {std::pair{"rows", facts.rows}, {"files", facts.files}, {"bytes", facts.bytes}}) {
-    out[name] = json::nullable(total);
     if (!total && kind == Kind::table) missing.emplace_back(name);
   }
-  out.insert({{"delete_files", json::nullable(facts.delete_files)},
-              {"rows_are_upper_bound", facts.rows_are_upper_bound()},
-              {"missing_totals", missing},
-              {"snapshot_id", json::exact(facts.snapshot_id)},
-              {"schema_id", facts.schema_id},
-              {"last_commit_at", iso_time(facts.last_commit_ms)},
-              {"last_write_at", json::nullable(facts.written_ms.transform(iso_time))},
-              {"last_writer", json::unless_empty(facts.written_by)}});
-  return out;
+  return {facts.rows,      facts.files,       facts.bytes,     facts.delete_files,   facts.rows_are_upper_bound(),
+          missing,         facts.snapshot_id, facts.schema_id, facts.last_commit_ms, facts.written_ms,
+          facts.written_by};
 }
 
-Result<json::Object> totals_of(const Context& context, const Path& space) {
+Result<TotalsTree> totals_of(const Context& context, const Path& space) {
   CARBON_ASSIGN(const View view, context.view());
   CARBON_ASSIGN(const access::Target target, find_object(view, {space}, std::nullopt));
-  json::Array below;
-  json::Object out = describe(view, target.id, sum_up(view, target.id, &below));
-  out["namespaces"] = std::move(below);
+  TotalsTree out;
+  out.top = describe(view, target.id, sum_up(view, target.id, &out.namespaces));
   return out;
 }
 

@@ -14,12 +14,10 @@ struct Findings {
   iceberg::Faults::Counts faults;
 };
 
-json::Object to_json(Amount amount) { return {{"files", amount.files}, {"bytes", amount.bytes}}; }
-
-json::Array advice_on(const Findings& findings, const OpenTable& opened, bool has_spark) {
+std::vector<std::string> advice_on(const Findings& findings, const OpenTable& opened, bool has_spark) {
   const Policy& policy = opened.policy;
   const auto& [shape, expiry, orphans, faults] = findings;
-  json::Array advice;
+  std::vector<std::string> advice;
   bool has_work = faults.total() > 0;
   if (has_work) advice.emplace_back("Repair what can give other engines wrong rows: " + describe(faults));
   const auto advise = [&](std::int64_t count, bool is_on, std::string_view text) {
@@ -52,7 +50,7 @@ json::Array advice_on(const Findings& findings, const OpenTable& opened, bool ha
 
 }  // namespace
 
-Result<json::Object> health_of(const OpenTable& opened, bool has_spark) {
+Result<Health> health_of(const OpenTable& opened, bool has_spark) {
   Findings findings;
   auto& [shape, expiry, orphans, faults] = findings;
   CARBON_ASSIGN(shape, shape_of(opened));
@@ -61,27 +59,16 @@ Result<json::Object> health_of(const OpenTable& opened, bool has_spark) {
   CARBON_TRY(dry_run.expire_snapshots(opened, expiry));
   CARBON_TRY(dry_run.remove_orphans(opened, orphans));
 
-  json::Object small = to_json(shape.small);
-  small["below_bytes"] = shape.small_below_bytes;
-  return json::Object{
-      {"table_id", opened.table->id_text()},
-      {"data_files", to_json(shape.data)},
-      {"small_files", small},
-      {"delete_files", json::Object{{"position", to_json(shape.position_deletes)},
-                                    {"equality", to_json(shape.equality_deletes)},
-                                    {"vectors", to_json(shape.deletion_vectors)}}},
-      {"manifests", to_json(shape.manifests)},
-      {"snapshots", json::Object{{"total", opened.metadata->snapshots.size()}, {"expired", expiry.snapshots}}},
-      {"reclaimable", json::Object{{"bytes", expiry.removed.bytes + orphans.removed.bytes},
-                                   {"expired", to_json(expiry.removed)},
-                                   {"orphans", to_json(orphans.removed)}}},
-      {"faults", json::Object{{"misplaced_deletes", faults.misplaced_deletes},
-                              {"wrong_bounds", faults.wrong_bounds},
-                              {"misplaced_rows", faults.misplaced_rows},
-                              {"wrong_types", faults.wrong_types},
-                              {"wrong_summaries", faults.wrong_summaries}}},
-      {"policy", upkeep::to_json(opened.policy)},
-      {"advice", advice_on(findings, opened, has_spark)}};
+  return Health{opened.table->id_text(),
+                shape.data,
+                {shape.small, shape.small_below_bytes},
+                {shape.position_deletes, shape.equality_deletes, shape.deletion_vectors},
+                shape.manifests,
+                {opened.metadata->snapshots.size(), expiry.snapshots},
+                {expiry.removed.bytes + orphans.removed.bytes, expiry.removed, orphans.removed},
+                {faults},
+                opened.policy,
+                advice_on(findings, opened, has_spark)};
 }
 
 }  // namespace carbon::upkeep

@@ -1,6 +1,7 @@
 #include "upkeep/maintainer.h"
 
 #include "auth/maintenance.h"
+#include "base/codec.h"
 #include "base/log.h"
 #include "upkeep/health.h"
 #include "upkeep/schedule.h"
@@ -66,11 +67,14 @@ void Maintainer::survey(const catalog::Context& context, ObjectId table, Survey 
   const auto find = [this, context, table, what] -> Result<json::Object> {
     CARBON_ASSIGN(OpenTable opened, OpenTable::open(context, table, Privilege::table_read_data, options_,
                                                     [this] { return check_running(); }));
-    if (what == Survey::health) return health_of(opened, !statements_.options().spark_url.empty());
-    if (what != Survey::dry_run) return measure_sizes(opened, what == Survey::size ? 1 : max_measured_snapshots);
-    json::Array steps;
+    if (what == Survey::health)
+      return health_of(opened, !statements_.options().spark_url.empty()).transform(json::write_object<Health>);
+    if (what != Survey::dry_run)
+      return measure_sizes(opened, what == Survey::size ? 1 : max_measured_snapshots)
+          .transform(json::write_object<Sizes>);
+    std::vector<ShownStep> steps;
     CARBON_TRY(visit([&] { return opened; }, statements_, false, steps));
-    return json::Object{{"steps", steps}};
+    return json::write_object(Steps{steps});
   };
   std::ignore = surveys_.submit(context.tenant().id.hex(), [find, promise = std::make_shared<Promise>(done)] {
     promise->keep(without_exceptions(find));
@@ -91,10 +95,11 @@ Result<OpenTable> Maintainer::look(jobs::Lease& lease) {
 }
 
 Result<void> Maintainer::run(jobs::Lease& lease) {
-  json::Array steps;
+  std::vector<ShownStep> steps;
   std::size_t reported = 0;
   const auto report = [&] {
-    return std::exchange(reported, steps.size()) < steps.size() ? lease.report({{"steps", steps}}) : Result<void>();
+    return std::exchange(reported, steps.size()) < steps.size() ? lease.report(json::write_object(Steps{steps}))
+                                                                : Result<void>();
   };
   const Result<void> visited = without_exceptions(
       [&] { return visit([&] { return report().and_then([&] { return look(lease); }); }, statements_, true, steps); });

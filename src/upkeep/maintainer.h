@@ -13,7 +13,7 @@ namespace carbon::upkeep {
 class Maintainer {
  public:
   enum class Survey : std::uint8_t { health, dry_run, size, recent_sizes };
-  /// A table's health, its sizes, or `{"steps": [...]}` of a run.
+  /// A table's Health or Sizes, or the Steps of a run.
   using Done = std::function<void(Result<json::Object>)>;
 
   Maintainer(catalog::Catalog& catalog, sql::StatementRunner& statements, const Options& options);

@@ -50,14 +50,14 @@ bool may_see(const catalog::View& view, access::Target target) {
 }
 
 PolicyInfo info_of(const catalog::View& view, const Policies& policies, ObjectId object, const Options& options) {
-  return {object_name(view, object), view.state().target(object), policies.at(object),
-          policy_for(policies, view.state(), object, options)};
+  return {view.state().target(object).id_text().value_or(std::string(tenants_policy)), object_name(view, object),
+          policies.at(object), policy_for(policies, view.state(), object, options)};
 }
 
 }  // namespace
 
 Result<PolicyInfo> set_policy(const catalog::Context& context, const catalog::ObjectName& on,
-                              const json::Object& changes, const Options& options) {
+                              const json::Patch<Policy>& changes, const Options& options) {
   return context.change<PolicyInfo>([&](catalog::Change& change) -> Result<PolicyInfo> {
     CARBON_ASSIGN(const access::Target target, find_object(change, on, Privilege::catalog_manage_access));
     if (change.state().foreign(target.id)) return bad_request("A foreign database has no upkeep here");

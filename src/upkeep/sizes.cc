@@ -7,7 +7,7 @@
 
 namespace carbon::upkeep {
 
-Result<json::Object> measure_sizes(const OpenTable& opened, std::size_t max_snapshots) {
+Result<Sizes> measure_sizes(const OpenTable& opened, std::size_t max_snapshots) {
   using iceberg::ListedManifest;
   std::vector<const iceberg::Snapshot*> snapshots;
   const iceberg::Snapshot* next = opened.metadata->current_snapshot();
@@ -23,7 +23,7 @@ Result<json::Object> measure_sizes(const OpenTable& opened, std::size_t max_snap
     for (const iceberg::ContentFile& file : manifest.files) amount.add(file.content_size.value_or(file.size_bytes));
     return {};
   };
-  json::Array sizes;
+  Sizes all;
   const auto add_up = [&](const iceberg::Snapshot& snapshot, const iceberg::ListPtr& list) -> Result<void> {
     std::vector<const ListedManifest*> unread;
     for (const ListedManifest& listed : list->manifests) {
@@ -32,11 +32,11 @@ Result<json::Object> measure_sizes(const OpenTable& opened, std::size_t max_snap
     CARBON_TRY(manifests.each(unread, measure));
     Amount total;
     for (const ListedManifest& listed : list->manifests) total.add(measured.at(listed.path).bytes);
-    sizes.emplace_back(json::Object{{"snapshot_id", std::to_string(snapshot.id)}, {"bytes", total.bytes}});
+    all.sizes.emplace_back(snapshot.id, total.bytes);
     return {};
   };
   CARBON_TRY(manifests.each_list(snapshots, add_up));
-  return json::Object{{"sizes", sizes}};
+  return all;
 }
 
 }  // namespace carbon::upkeep

@@ -4,8 +4,17 @@
 
 namespace carbon::upkeep {
 
-/// `{"sizes": [...]}`: the bytes of the current snapshot's files, and of its nearest ancestors', as their manifests
+struct Sizes {
+  struct Snapshot {
+    json::BigId snapshot_id;
+    std::int64_t bytes = 0;
+  };
+
+  std::vector<Snapshot> sizes;
+};
+
+/// The bytes of the current snapshot's files, and of its nearest ancestors', as their manifests
 /// have them. It is for tables whose writer, as DuckDB's extension does, leaves the total out of the summary.
-Result<json::Object> measure_sizes(const OpenTable& opened, std::size_t max_snapshots);
+Result<Sizes> measure_sizes(const OpenTable& opened, std::size_t max_snapshots);
 
 }  // namespace carbon::upkeep

@@ -7,12 +7,14 @@
 
 #include "base/enum_names.h"
 #include "base/json.h"
+#include "base/message.h"
 
 namespace carbon::upkeep {
 
 enum class Outcome : std::uint8_t { done, would_do, nothing_to_do, skipped, deferred, failed };
 inline constexpr EnumNames<Outcome, 6> outcome_names{
     {"done", "would_do", "nothing_to_do", "skipped", "deferred", "failed"}};
+constexpr const auto& names_of(Outcome) { return outcome_names; }
 
 /// Files and their size.
 struct Amount {
@@ -26,6 +28,8 @@ struct Amount {
     ++files;
     bytes = std::min(bytes + std::clamp<std::int64_t>(size, 0, max_bytes), max_bytes);
   }
+
+  static json::About about() { return {.name = "Amount"}; }
 };
 
 /// What one step did, or would do.

@@ -15,20 +15,9 @@ struct Task {
   std::function<Result<void>(const OpenTable&, Step&)> run;
 };
 
-json::Object to_json(std::string_view name, const Step& step) {
-  return {{"step", name},
-          {"outcome", outcome_names[step.outcome]},
-          {"message", json::unless_empty(printable(step.message))},
-          {"snapshots_expired", step.snapshots},
-          {"files_removed", step.removed.files},
-          {"bytes_removed", step.removed.bytes},
-          {"files_added", step.files_added},
-          {"orphans", json::to_array(step.orphans)}};
-}
-
 }  // namespace
 
-Result<void> visit(const LookAgain& look, sql::StatementRunner& statements, bool apply, json::Array& steps) {
+Result<void> visit(const LookAgain& look, sql::StatementRunner& statements, bool apply, std::vector<ShownStep>& steps) {
   Cleaning cleaning(apply ? look : nullptr);
   // Expiry is first, so that the snapshot which readers had before a compaction outlives this run.
   const auto tasks = std::to_array<Task>({
@@ -61,16 +50,15 @@ Result<void> visit(const LookAgain& look, sql::StatementRunner& statements, bool
     }
     if (is_repair && step.outcome == Outcome::nothing_to_do) continue;
     if (!apply && step.outcome == Outcome::done) step.outcome = Outcome::would_do;
-    steps.push_back(to_json(task.name, step));
+    steps.emplace_back(task.name, step.outcome, printable(step.message), step.snapshots, step.removed.files,
+                       step.removed.bytes, step.files_added, step.orphans);
   }
   return {};
 }
 
-std::optional<std::string> failure_in(const json::Array& steps) {
-  for (const json::Value& step : steps) {
-    if (step.at("outcome").as_string() == outcome_names[Outcome::failed])
-      return std::string(step.at("message").as_string());
-  }
+std::optional<std::string> failure_in(const std::vector<ShownStep>& steps) {
+  if (const auto found = std::ranges::find(steps, Outcome::failed, &ShownStep::outcome); found != steps.end())
+    return found->message;
   return std::nullopt;
 }
 

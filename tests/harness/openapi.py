@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from jsonschema_rs import Draft202012Validator, Registry
 
-CARBON_API = Path(__file__).resolve().parents[2] / "src/api/admin/openapi.json"
+CARBON_API = Path(__file__).resolve().parents[2] / "build/release/openapi.json"  # `./run build` writes it
 
 
 def innermost(error):

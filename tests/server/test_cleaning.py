@@ -251,7 +251,8 @@ def test_no_file_is_deleted_once_the_table_or_the_lease_has_changed(held, event)
     elif event == "cancel":
         ok(held.owner.api("POST", f"/upkeep/runs/{held.run['id']}/cancel"))
     else:
-        held.server.sql("UPDATE jobs SET attempt = id, lease_ms = 0 WHERE kind = 'upkeep' AND state = 'running'")
+        # As another replica ends a job whose lease has lapsed.
+        held.server.sql("UPDATE jobs SET state = 'interrupted', ended_ms = 1, lease_ms = NULL WHERE kind = 'upkeep'")
     assert held.go_on()["expire_snapshots"]["files_removed"] == 0
     assert held.files <= set(held.server.files(held.table.location()))
     assert held.tenant.ledger(type="table.files-deleted") == []

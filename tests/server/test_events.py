@@ -247,7 +247,8 @@ def test_through_kills_and_a_failing_receiver_a_consumer_has_exactly_the_ledger(
                 # While a replica is at work, and has delivered what it has not stored.
                 eventually(
                     lambda: servers[0].sql(
-                        "SELECT 1 FROM webhooks WHERE turn IS NOT NULL AND after_seq < %s", len(receiver.entries())
+                        "SELECT 1 FROM webhooks, jobs WHERE kind = 'webhook' AND state = 'running' AND after_seq < %s",
+                        len(receiver.entries()),
                     )
                 )
                 for server in servers if number % 3 == 2 else [servers[number % 2]]:

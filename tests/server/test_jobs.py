@@ -95,7 +95,7 @@ def test_a_removed_tenant_leaves_its_ledger_and_nothing_else(own_server):
     )
 
     def tables_of(which):
-        key = which.id.replace("-", "")
+        key = which.record["id"].replace("-", "")
         counts = " UNION ALL ".join(f"SELECT '{t}' FROM {t} WHERE tenant_id = '{key}'" for (t,) in server.sql(listing))
         return {name for (name,) in server.sql(counts)}
 
@@ -114,6 +114,7 @@ def test_a_removed_tenant_leaves_its_ledger_and_nothing_else(own_server):
 def test_an_idle_replica_sends_at_most_three_queries_a_second(tmp_path, keep, start_replicas):
     postgres = keep(Postgres(tmp_path, "log_statement=all"))
     [server] = start_replicas(postgres, "--max-poll-ms", "60000", count=1)
+    server.set_defaults()
     server.tenant().table_with_rows(ORDERS)
     await_jobs(server)
 

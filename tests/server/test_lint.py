@@ -53,7 +53,7 @@ def test_a_line_passes_in_its_own_folder_only(tmp_path_factory, line, allowed_in
         ("src/api/admin/connections.cc", True),
         ("src/api/engine/routes.cc", False),
         ("src/connections/tables.cc", False),
-        ("src/sql/junction.cc", False),
+        ("src/sql/statement_runner.cc", False),
         ("engine/duckdb/session.cc", False),
     ],
 )

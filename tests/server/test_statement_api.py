@@ -223,7 +223,7 @@ def test_any_replica_answers_for_a_statement_and_settles_one_whose_replica_is_lo
     lost.fails("TEMPORARILY_UNAVAILABLE", "was lost")
     leased = f"SELECT lease_ms FROM jobs WHERE job_key = '{alive.id.replace('-', '')}' AND state = 'running'"
     eventually(lambda: b.sql(leased), until=lambda rows: rows and rows[0][0] > time.time() * 1000)
-    await_jobs(b, "results", "statement")
+    await_jobs(b, "results")
     assert alive.poll().state == "RUNNING"
     alive.cancel()
     assert elsewhere.sql("SELECT count(*) FROM sales.orders") == [["2"]]

@@ -28,7 +28,7 @@ function ruleOf(check: Schemas["Check"]): string {
     .join(" ");
 }
 
-function Finding({ verdict }: { verdict: Schemas["Verdict"] }): ReactNode {
+function Finding({ verdict }: { verdict: Schemas["Verdict"] | null }): ReactNode {
   return verdict ? (
     <>
       {verdict.message}
@@ -39,7 +39,7 @@ function Finding({ verdict }: { verdict: Schemas["Verdict"] }): ReactNode {
   );
 }
 
-function Standing({ tier }: { tier: Schemas["Standing"] }): ReactNode {
+function Standing({ tier }: { tier: Schemas["Standing"] | null }): ReactNode {
   if (!tier) return <Notice>It claims no tier. A tier is set with its description.</Notice>;
   if (tier.verified)
     return (
@@ -62,9 +62,7 @@ function Standing({ tier }: { tier: Schemas["Standing"] }): ReactNode {
 
 function Verdicts({ table }: { table: Table }): ReactNode {
   const { path } = useTenant();
-  const read = async (
-    after: string | undefined,
-  ): Promise<{ items: NonNullable<Schemas["Verdict"]>[]; next: string | null }> => {
+  const read = async (after: string | undefined): Promise<{ items: Schemas["Verdict"][]; next: string | null }> => {
     const params = { path: { ...path, id: table.id }, query: { after, limit: 20 } };
     const { verdicts, next } = await ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/verdicts", { params }));
     return { items: verdicts.filter((verdict) => verdict !== null), next };

@@ -1,15 +1,42 @@
 #pragma once
 
-#include "api/call.h"
+#include "api/admin/endpoint.h"
 
 namespace carbon::api::admin {
 
-/// What the query string asks of ledger entries or access events, in the form that the API shows them.
+/// The start of a time's text, in UTC.
+struct TimePrefix {
+  TimePrefix(std::string start = {}) : prefix(std::move(start)) {}
+  static Result<TimePrefix> from_text(std::string_view typed);
+  std::string text() const { return prefix; }
+  std::string prefix;
+};
+
+/// What both logs can be asked.
+struct AuditQuery {
+  OneOf<"asc desc"> order = "asc";
+  TimePrefix since;
+  TimePrefix until;
+  std::optional<std::string> principal;
+  std::optional<std::string> operation_id;
+
+  static About about() {
+    return {.defaults = "order since until",
+            .notes = {
+                {"order", "With `desc` the newest come first, and `after` gives those with a lower `seq`"},
+                {"since",
+                 "From this day or time in UTC. With any filter, a page may be short or empty and still have a `next`"},
+                {"until", "Up to and including this day or time in UTC"},
+                {"principal", "Only those of this client id, or of one who acted for it"},
+                {"operation_id", "Only those of this operation"}}};
+  }
+};
+
+/// Chooses among ledger entries or access events, in the form that the API shows them.
 class AuditFilter {
  public:
-  /// Each of `fields` is a parameter that the field of its name must equal. With a final dot, `type` and `action` take
-  /// all that start so. `since` and `until` bound the time.
-  static Result<AuditFilter> in_query(const Call& call, std::span<const std::string_view> fields);
+  /// A record must have each value of `wanted`. With a final dot, `type` and `action` take all that start so.
+  AuditFilter(const AuditQuery& query, json::Object wanted);
 
   bool is_empty() const { return wanted_.empty() && since_.empty() && until_.empty(); }
   bool admits(const json::Value& record) const;
@@ -17,8 +44,8 @@ class AuditFilter {
   bool is_too_new(const json::Value& record) const;
 
  private:
-  std::vector<std::pair<std::string_view, std::string>> wanted_;
-  std::string since_;  ///< both are the start of a time's text, or empty
+  json::Object wanted_;
+  std::string since_;
   std::string until_;
 };
 

@@ -4,33 +4,27 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace census_handlers {
 
-json::Object to_json(const catalog::Census& census) {
-  json::Array findings;
-  for (const auto& [type, object, message] : census.findings) {
-    findings.emplace_back(json::Object{{"type", catalog::finding_types[type]},
-                                       {"object", json::unless_empty(printable(object))},
-                                       {"message", printable(message)}});
-  }
-  return {{"findings", findings}, {"tables", census.tables}, {"next", cursor_text(census.next)}};
-}
-
-Answer of_platform(Call& call) { return json_answer(catalog::take_platform_census(call.context).transform(to_json)); }
-
-Answer of_tenant(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  return json_answer(catalog::take_census(call.context, request).transform(to_json));
+/// A file's name can be any bytes.
+catalog::Census made_printable(catalog::Census census) {
+  for (catalog::Finding& finding : census.findings)
+    finding = {finding.type, printable(finding.object), printable(finding.message)};
+  return census;
 }
 
 }  // namespace census_handlers
-}  // namespace
 
-void add_census_routes(const RouteGroup& platform, const RouteGroup& tenant) {
+void add_census_routes(const Scope& platform, const Scope& tenant) {
   using namespace census_handlers;
-  platform.add({"GET", "/census", "census.take", of_platform});
-  tenant.add({"GET", "/census", "census.take", of_tenant});
+  platform.add({"GET", "/census", "census.take", "takePlatformCensus",
+                "Find files beside the tenants' roots that belong to none"},
+               [](const Context& context) { return catalog::take_platform_census(context).transform(made_printable); });
+  tenant.add({"GET", "/census", "census.take", "takeCensus",
+              "Hold the tenant against its storage, ledger and the role template (operators only)"},
+             [](const Context& context, const PageRequest& page) {
+               return catalog::take_census(context, page).transform(made_printable);
+             });
 }
 
 }  // namespace carbon::api::admin

@@ -9,128 +9,159 @@
 #include "mirror/resolve.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace connection_handlers {
 
-Result<json::Object> shown(const Call& call, const catalog::ForeignPtr& connection) {
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  json::Object out = connections::to_json(view, *connection);
+struct Connection {
+  struct Details {
+    connections::Settings settings;
+    bool inherit_grants = false;
+    mirror::Status status;
+
+    static About about() {
+      return {.flat = "settings status",
+              .omitted = "type",
+              .notes = {{"inherit_grants", "Whether grants on the tenant reach it"}}};
+    }
+  };
+
+  std::string id;
+  std::string name;
+  connections::Product type{};
+  std::optional<Details> details;
+
+  static About about() {
+    return {.name = "Connection",
+            .description = "All but its id, name and type are only for those with CONNECTION_MANAGE",
+            .flat = "details"};
+  }
+};
+
+Result<Connection> shown(const Context& context, const Result<catalog::ForeignPtr>& found) {
+  CARBON_ASSIGN(const catalog::ForeignPtr connection, auto(found));
+  CARBON_ASSIGN(const View view, context.view());
+  const auto settings = connections::Settings::of(*connection);
+  Connection out{connection->id_text(), connection->name, settings.product};
   if (!view.decide(connection->target()).held.has(access::Privilege::connection_manage)) return out;
-  CARBON_ASSIGN(const json::Object status, mirror::read_status(call.context, connection->id));
-  out.insert(status.begin(), status.end());
+  CARBON_ASSIGN(const mirror::Status status, mirror::read_status(context, connection->id));
+  out.details = {settings, connection->inherits_grants, status};
   return out;
 }
 
-Answer answer_with(const Call& call, const Result<catalog::ForeignPtr>& connection) {
-  return json_answer(connection.and_then(std::bind_front(shown, std::cref(call))));
+Result<Connection> create(const Context& context, const connections::NewConnection& request) {
+  return shown(context, connections::create_connection(context, request));
 }
 
-Answer create(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return answer_with(call, connections::create_connection(call.context, fields));
-}
-
-Answer list(Call& call) {
-  CARBON_ASSIGN(const auto all, call.context.view().and_then(connections::list_connections));
-  json::Array items;
+Result<Page<Connection>> list(const View& view) {
+  CARBON_ASSIGN(const auto all, connections::list_connections(view));
+  Page<Connection> page({});
   for (const catalog::ForeignPtr& connection : all) {
-    CARBON_ASSIGN(items.emplace_back(nullptr), shown(call, connection));
+    CARBON_ASSIGN(page.items.emplace_back(), shown(view.context(), connection));
   }
-  return http::json_response(json::Object{{"connections", items}, {"next", nullptr}});
+  return page;
 }
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  return answer_with(call, view.find_foreign({name}, std::nullopt));
+Result<Connection> get(const Context& context, const std::string& name) {
+  CARBON_ASSIGN(const View view, context.view());
+  return shown(context, view.find_foreign({name}, std::nullopt));
 }
 
-Answer update(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return answer_with(call, connections::update_connection(call.context, name, fields));
+Result<Connection> update(const Context& context, const std::string& name,
+                          const connections::ConnectionUpdate& request) {
+  return shown(context, connections::update_connection(context, name, request));
 }
 
-Answer erase(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return no_content(mirror::delete_connection(call.context, name));
+Result<Connection> schedule(const Context& context, const std::string& name, const mirror::Schedule& request) {
+  CARBON_TRY(mirror::set_schedule(context, name, request));
+  return get(context, name);
 }
 
-Answer schedule(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(mirror::set_schedule(call.context, name, fields));
-  return get(call);
+struct NewRefresh {
+  catalog::ObjectName on;
+  bool details = true;
+
+  static About about() { return {.defaults = "details", .notes = {{"details", "False for names alone"}}}; }
+};
+
+Result<mirror::ShownRun> refresh(const Context& context, const NewRefresh& request) {
+  if (!request.on.connection) return bad_request("The field on needs a connection");
+  return mirror::start_refresh(context, request.on.coordinate(), request.details).transform(&mirror::Run::shown);
 }
 
-Answer refresh(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"on", "details"}));
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  if (!on.connection) return bad_request("The field on needs a connection");
-  CARBON_ASSIGN(const bool with_details, fields.value_or("details", true));
-  return json_answer(
-      mirror::start_refresh(call.context, on.coordinate(), with_details).transform(&mirror::Run::to_json));
+struct Filter {
+  std::optional<std::string> schema;
+  std::optional<OneOf<"foreign_schema foreign_table">> kind;
+  std::optional<mirror::Sync> state;
+  bool conflicts = false;
+
+  static About about() {
+    return {
+        .defaults = "conflicts",
+        .notes = {{"schema", "Only the tables of this schema"}, {"conflicts", "Only those that wait for a person"}}};
+  }
+};
+
+auto objects(const Context& context, const std::string& name, const Parameters<Filter>& asked,
+             const PageRequest& page) {
+  mirror::ObjectFilter filter{
+      {name}, catalog::foreign_kinds.parse(asked.kind.value_or("")), asked.state, asked.conflicts};
+  if (asked.schema) filter.coordinate.push_back(*asked.schema);
+  return mirror::list_objects(context, filter, page);
 }
 
-template <class Enum, std::size_t Count>
-Result<std::optional<Enum>> one_of(const Call& call, std::string_view name, const EnumNames<Enum, Count>& names) {
-  CARBON_ASSIGN(const auto text, call.query(name));
-  const std::optional<Enum> found = names.parse(to_lower(text.value_or("")));
-  if (text && !found) return bad_request("{} must be one of {}, not \"{}\"", name, fmt::join(names.names, ", "), *text);
-  return found;
-}
+struct Resolve {
+  catalog::ObjectName on;
+  mirror::Resolution action{};
+  bool all = false;
+  std::optional<std::string> version;
 
-Answer objects(Call& call) {
-  mirror::ObjectFilter filter;
-  CARBON_ASSIGN(filter.coordinate.emplace_back(), call.parameter("name"));
-  CARBON_ASSIGN(const auto schema, call.query("schema"));
-  if (schema) filter.coordinate.push_back(*schema);
-  CARBON_ASSIGN(filter.kind, one_of(call, "kind", catalog::foreign_kinds));
-  CARBON_ASSIGN(filter.sync, one_of(call, "state", mirror::sync_names));
-  CARBON_ASSIGN(const auto conflicts, call.query("conflicts"));
-  const std::optional<bool> only_conflicts = parse_boolean(conflicts.value_or("false"));
-  if (!only_conflicts) return bad_request("The parameter conflicts must be true or false, not \"{}\"", *conflicts);
-  filter.only_conflicts = *only_conflicts;
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, mirror::list_objects(call.context, filter, request));
-  return page_answer("objects", page, std::identity());
-}
+  static About about() {
+    return {.defaults = "all",
+            .notes = {{"all", "Accept everything in it too"},
+                      {"version", "From its description. If it has another by now, the answer is 409"}}};
+  }
+};
 
-Answer describe(Call& call) {
-  CARBON_ASSIGN(const catalog::ObjectName on, only_object_in(call));
-  return json_answer(mirror::describe_object(call.context, on));
-}
+struct Resolved {
+  std::int64_t resolved = 0;
+};
 
-Answer resolve(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"on", "action", "all", "version"}));
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  CARBON_ASSIGN(const std::string action, fields.required<std::string>("action"));
-  const auto how = mirror::resolution_names.parse(to_lower(action));
-  if (!how) return bad_request("The action is accept or discard, not \"{}\"", action);
-  CARBON_ASSIGN(const bool all, fields.value_or("all", false));
-  CARBON_ASSIGN(const auto version, fields.optional<std::string>("version"));
-  CARBON_ASSIGN(const std::int64_t count, mirror::resolve(call.context, on, *how, all, version));
-  return http::json_response(json::Object{{"resolved", count}});
+Result<Resolved> resolve(const Context& context, const Resolve& request) {
+  CARBON_ASSIGN(const std::int64_t count,
+                mirror::resolve(context, request.on, request.action, request.all, request.version));
+  return Resolved{count};
 }
 
 }  // namespace connection_handlers
-}  // namespace
 
-void add_connection_routes(const RouteGroup& tenant) {
+void add_connection_routes(const Scope& tenant) {
   using namespace connection_handlers;
-  using enum Route::Mode;
-  tenant.add({"POST", "/connections", "connection.create", create}, foreign);
-  tenant.add({"GET", "/connections", "connection.list", list});
-  tenant.add({"GET", "/connections/{name}", "connection.get", get});
-  tenant.add({"PATCH", "/connections/{name}", "connection.update", update}, foreign);
-  tenant.add({"DELETE", "/connections/{name}", "connection.delete", erase});
-  tenant.add({"PATCH", "/connections/{name}/schedule", "connection.schedule", schedule});
-  tenant.add({"GET", "/connections/{name}/objects", "mirror.list", objects});
-  tenant.add({"POST", "/mirror/refresh", "mirror.refresh", refresh});
-  tenant.add({"POST", "/mirror/describe", "mirror.describe", describe}, query);
-  tenant.add({"POST", "/mirror/resolve", "mirror.resolve", resolve});
+  const std::string one = "/connections/{name}";
+  tenant.add({"POST", "/connections", "connection.create", "createConnection",
+              "Add a foreign database, after signing in to it"},
+             create, foreign);
+  tenant.add({"GET", "/connections", "connection.list", "listConnections", "Those in which the caller holds anything",
+              "connections"},
+             list);
+  tenant.add({"GET", one, "connection.get", "getConnection", "One connection, with its latest refresh"}, get);
+  tenant.add({"PATCH", one, "connection.update", "updateConnection", "Change how Carbon signs in"}, update, foreign);
+  tenant.add({"DELETE", one, "connection.delete", "deleteConnection", "Delete it, with all grants and labels in it"},
+             mirror::delete_connection);
+  tenant.add({"PATCH", one + "/schedule", "connection.schedule", "scheduleRefresh", "Refresh its mirror regularly"},
+             schedule);
+  tenant.add({"GET", one + "/objects", "mirror.list", "listForeignObjects",
+              "Its schemas and tables, as the mirror has them", "objects"},
+             objects);
+  tenant.add({"POST", "/mirror/refresh", "mirror.refresh", "refreshMirror",
+              "Start a refresh; its connection shows how far it is"},
+             refresh);
+  tenant.add(
+      {"POST", "/mirror/describe", "mirror.describe", "describeForeignObject",
+       "A foreign schema or table, and what depends on it"},
+      [](const Context& context, const OnObject& request) { return mirror::describe_object(context, request.on); },
+      query);
+  tenant.add({"POST", "/mirror/resolve", "mirror.resolve", "resolveForeignObject",
+              "Agree with the origin, keeping or discarding what was said here"},
+             resolve);
 }
 
 }  // namespace carbon::api::admin

@@ -10,200 +10,181 @@
 #include "cutover/tables.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace cutover_handlers {
 
 using cutover::Session;
-using Strings = std::vector<std::string>;
+using cutover::ShownTable;
 
-Answer start(Call& call) {
-  CARBON_ASSIGN(const json::Value* request, call.body());
-  CARBON_ASSIGN(const jobs::Job job, cutover::start_migration(call.context, *request));
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  return http::json_response(job_json(view, job));
+Result<ShownJob> start(const View& view, const cutover::Migration& request) {
+  CARBON_ASSIGN(const jobs::Job job, cutover::start_migration(view.context(), request));
+  return shown_job(view, job);
 }
 
-Answer set_upstream(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_ASSIGN(const catalog::TenantPtr tenant, cutover::set_upstream(call.service.front, call.context, fields));
-  return http::json_response(catalog::to_json(tenant->upstream).as_object());
+Result<catalog::ShownUpstream> set_upstream(Call& call, const json::Patch<catalog::Upstream>& update) {
+  CARBON_ASSIGN(const catalog::TenantPtr tenant, cutover::set_upstream(call.service.front, call.context, update));
+  return catalog::without_secrets(tenant->upstream.value());
 }
 
-Answer remove_upstream(Call& call) {
-  using enum cutover::Entries;
-  CARBON_ASSIGN(const auto entries, call.query("entries"));
-  if (entries && entries != "abandon") return bad_request("The parameter entries can only be abandon");
-  return no_content(cutover::remove_upstream(call.context, entries ? abandoned : must_be_gone));
-}
+struct Removal {
+  std::optional<OneOf<"abandon">> entries;
 
-Answer browse(Call& call, const Session& session) {
-  return json_answer(call.fields().and_then(std::bind_front(cutover::browse, std::ref(*session.upstream))));
-}
-
-Answer inspect(Call& call, const Session& session) {
-  return json_answer(call.fields().and_then(std::bind_front(cutover::inspect, std::ref(*session.upstream))));
-}
-
-Result<Strings> only_strings(Call& call, std::string_view key) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({key}));
-  return fields.required<Strings>(key);
-}
-
-Answer authorize(Call& call, const Session&) {
-  CARBON_ASSIGN(const Strings places, only_strings(call, "locations"));
-  return no_content(cutover::authorize_locations(call.context, places));
-}
-
-Answer withhold(Call& call, const Session&) {
-  CARBON_ASSIGN(const Strings places, only_strings(call, "locations"));
-  return no_content(cutover::withhold_locations(call.context, places));
-}
-
-Answer bring_namespace(Call& call, const Session& session) {
-  CARBON_ASSIGN(const Strings path, only_strings(call, "namespace"));
-  CARBON_TRY(cutover::bring_namespace(session, path));
-  return no_content(catalog::look_upstream(call.context, path));
-}
-
-Result<cutover::Grants> grants_in(const json::Fields& fields) {
-  CARBON_ASSIGN(const json::Array* items, fields.value_or<const json::Array*>("grants"));
-  cutover::Grants grants;
-  for (const json::Value& item : items != nullptr ? *items : json::Array()) {
-    CARBON_ASSIGN(const json::Fields grant, json::Fields::of(item, "a grant"));
-    CARBON_TRY(grant.allow_only({"principal", "group", "role", "privilege"}));
-    CARBON_ASSIGN(catalog::SubjectName holder, holder_in(grant));
-    CARBON_ASSIGN(const auto privilege, grant.required<std::string>("privilege").and_then(access::parse_privilege));
-    grants.emplace_back(std::move(holder), privilege);
+  static About about() {
+    return {.notes = {{"entries", "Go on although the upstream may still have entries for Carbon's tables"}}};
   }
-  return grants;
+};
+
+Result<void> remove_upstream(const Context& context, const Parameters<Removal>& asked) {
+  return cutover::remove_upstream(context,
+                                  asked.entries ? cutover::Entries::abandoned : cutover::Entries::must_be_gone);
 }
 
-Answer link(Call& call, const Session& session) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"kind", "source", "as", "id", "grants"}));
-  cutover::Linking wanted;
-  CARBON_ASSIGN(wanted.kind, cutover::kind_in(fields));
-  CARBON_ASSIGN(const json::Value* source, fields.required<const json::Value*>("source"));
-  CARBON_ASSIGN(wanted.source, cutover::name_in(*source));
-  CARBON_ASSIGN(wanted.name, cutover::name_in(*fields.value_or("as", source).value_or(source)));
-  CARBON_ASSIGN(const auto id, fields.optional<std::string>("id"));
-  if (id) {
-    CARBON_ASSIGN(wanted.id, table_id_in(*id));
-  }
-  CARBON_ASSIGN(const cutover::Grants grants, grants_in(fields));
-  CARBON_ASSIGN(const ObjectId table, cutover::map_table(session, wanted, grants));
-  return json_answer(cutover::describe(session, table));
+struct Places {
+  Strings locations;
+};
+
+struct Space {
+  catalog::Path space;
+};
+
+Result<void> bring_namespace(const Session& session, const Space& request) {
+  CARBON_TRY(cutover::bring_namespace(session, request.space));
+  return catalog::look_upstream(session.context, request.space);
 }
 
-Answer list(Call& call, const Session& session) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, cutover::list_tables(session, request));
-  return page_answer("tables", page, std::identity());
+Result<ShownTable> link(const Session& session, const cutover::LinkRequest& request) {
+  CARBON_ASSIGN(const ObjectId table, cutover::map_table(session, request));
+  return cutover::describe(session, table);
 }
 
-Answer bypasses(Call& call, const Session& session) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, cutover::list_bypasses(session, request));
-  return page_answer("bypasses", page, std::identity());
-}
-
-Answer unanswered(Call&, const Session& session) {
+Result<Page<cutover::ShownIntent>> unanswered(const Session& session) {
   CARBON_ASSIGN(const auto intents, cutover::unknown_intents(session));
-  json::Array items;
-  for (const cutover::Intent& intent : intents) items.emplace_back(intent.to_json());
-  return http::json_response(json::Object{{"commits", items}, {"next", nullptr}});
+  Page<cutover::ShownIntent> page({});
+  page.items.append_range(intents | std::views::transform(&cutover::Intent::shown));
+  return page;
 }
 
-Answer rehearse(Call&, const Session& session) {
-  CARBON_ASSIGN(const cutover::Rehearsal found, cutover::rehearse(session));
-  return http::json_response(json::Object{{"names", json::unless_empty(found.names)},
-                                          {"locations", json::unless_empty(found.locations)},
-                                          {"drops", json::unless_empty(found.drops)}});
+struct Keep {
+  std::optional<cutover::Keep> keep;
+
+  static About about() {
+    return {.name = "Keep", .notes = {{"keep", "Whose version counts if the upstream's has moved"}}};
+  }
+};
+
+Result<ShownTable> take(const Session& session, ObjectId table, const Keep& request) {
+  CARBON_TRY(cutover::take(session, table, request.keep));
+  return cutover::describe(session, table);
 }
 
-Result<std::optional<cutover::Keep>> keep_in(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"keep"}));
-  CARBON_ASSIGN(const auto text, fields.optional<std::string>("keep"));
-  const auto keep = cutover::keep_names.parse(to_lower(text.value_or("")));
-  if (text && !keep) return bad_request("What to keep is carbon or upstream, not \"{}\"", *text);
-  return keep;
+Result<ShownTable> give_back(const Session& session, ObjectId table, const Keep& request) {
+  CARBON_TRY(cutover::give_back(session, table, request.keep));
+  return cutover::describe(session, table);
 }
 
-Answer withdraw(Call& call, const Session& session) {
-  CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_ASSIGN(const Strings left, cutover::withdraw_stale_entries(session, keep));
-  return http::json_response(json::Object{{"problems", json::to_array(left)}});
-}
+struct Checked {
+  Nullable<std::string> moved_to;
 
-Answer take(Call& call, const Session& session) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_TRY(cutover::take(session, table, keep));
-  return json_answer(cutover::describe(session, table));
-}
+  static About about() {
+    return {.notes = {{"moved_to", "The upstream's metadata file, if it has moved there since the cutover"}}};
+  }
+};
 
-Answer give_back(Call& call, const Session& session) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  CARBON_ASSIGN(const auto keep, keep_in(call));
-  CARBON_TRY(cutover::give_back(session, table, keep));
-  return json_answer(cutover::describe(session, table));
-}
-
-Answer check(Call& call, const Session& session) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
+Result<Checked> check(const Session& session, ObjectId table) {
   CARBON_TRY(session.latest(table));
   CARBON_TRY(cutover::settle(session, table));
   CARBON_ASSIGN(const auto file, cutover::moved_since_cutover(session, table));
-  return http::json_response(json::Object{{"moved_to", json::nullable(file)}});
+  return Checked{file};
 }
 
-Answer forget(Call& call, const Session& session) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  return no_content(cutover::forget_table(session, table));
-}
+struct Abandoned {
+  std::int64_t abandoned = 0;
+};
 
-Answer abandon(Call& call, const Session& session) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
+Result<Abandoned> abandon(const Session& session, ObjectId table) {
   CARBON_ASSIGN(const std::int64_t count, cutover::abandon(session, table));
-  return http::json_response(json::Object{{"abandoned", count}});
+  return Abandoned{count};
 }
 
 }  // namespace cutover_handlers
-}  // namespace
 
-void add_cutover_routes(const RouteGroup& large, const RouteGroup& tenant) {
+/// Only those who manage tenants get one.
+template <>
+struct Argument<cutover::Session> {
+  static Result<cutover::Session> of(Arguments& from) {
+    return from.call.service.front.open_as_manager(from.call.context);
+  }
+};
+
+void add_cutover_routes(const Scope& platform, const Scope& tenant) {
   using namespace cutover_handlers;
-  using enum Route::Mode;
-  large.add({"POST", "/cutovers", "cutover.start", start});
-  tenant.add({"PATCH", "/upstream", "upstream.set", set_upstream}, foreign);
-  tenant.add({"DELETE", "/upstream", "upstream.remove", remove_upstream});
-  const auto add = [&](std::string_view method, const char* path, std::string_view action,
-                       Answer (*answer)(Call&, const Session&), Route::Mode mode = foreign) {
-    const auto as_manager = [answer](Call& call) {
-      return call.service.front.open_as_manager(call.context).and_then([&](const Session& session) {
-        return answer(call, session);
-      });
-    };
-    tenant.add({method, concat("/cutover", path), action, as_manager}, mode);
-  };
-  add("POST", "/browse", "cutover.browse", browse, foreign_query);
-  add("POST", "/inspect", "cutover.inspect", inspect, foreign_query);
-  add("POST", "/locations", "cutover.authorize", authorize, plain);
-  add("POST", "/withhold", "cutover.withhold", withhold, plain);
-  add("POST", "/namespaces", "cutover.bring-namespace", bring_namespace);
-  add("POST", "/tables", "cutover.link", link);
-  add("GET", "/tables", "cutover.list", list, plain);
-  add("GET", "/bypasses", "cutover.bypasses", bypasses, plain);
-  add("GET", "/unanswered", "cutover.unanswered", unanswered, plain);
-  add("POST", "/rehearse", "cutover.rehearse", rehearse);
-  add("POST", "/withdraw", "cutover.withdraw", withdraw);
-  add("POST", "/tables/{id}/take", "cutover.take", take);
-  add("POST", "/tables/{id}/return", "cutover.return", give_back);
-  add("POST", "/tables/{id}/check", "cutover.check", check);
-  add("POST", "/tables/{id}/forget", "cutover.forget", forget, plain);
-  add("POST", "/tables/{id}/abandon", "cutover.abandon", abandon);
+  Scope large = platform;
+  large.max_body_bytes = SIZE_MAX;
+  large.add(
+      {"POST", "/cutovers", "cutover.start", "startCutover", "Start a step of a migration, as a job of the server's"},
+      start);
+  tenant.add({"PATCH", "/upstream", "upstream.set", "setUpstream",
+              "Set the given fields of the tenant's upstream, once it has answered under them"},
+             set_upstream, foreign);
+  tenant.add({"DELETE", "/upstream", "upstream.remove", "removeUpstream",
+              "Stop using the upstream, once it has none of the tenant's tables"},
+             remove_upstream);
+
+  const Scope steps{tenant.endpoints, tenant.path + "/cutover", tenant.into};
+  steps.add(
+      {"POST", "/browse", "cutover.browse", "browseUpstream", "What the upstream has directly in a namespace"},
+      [](const Session& session, const cutover::Browse& request) { return browse(*session.upstream, request); },
+      foreign_query);
+  steps.add(
+      {"POST", "/inspect", "cutover.inspect", "inspectUpstream",
+       "An upstream table's locations, and what Carbon would refuse or lose of it"},
+      [](const Session& session, const cutover::Inspect& request) { return inspect(*session.upstream, request); },
+      foreign_query);
+  steps.add({"POST", "/locations", "cutover.authorize", "authorizeLocations", "Authorize each place for one table"},
+            [](const Session& session, const Places& places) {
+              return cutover::authorize_locations(session.context, places.locations);
+            });
+  steps.add({"POST", "/withhold", "cutover.withhold", "withholdLocations",
+             "Take from the tenant's paths each place at which it has no table"},
+            [](const Session& session, const Places& places) {
+              return cutover::withhold_locations(session.context, places.locations);
+            });
+  steps.add({"POST", "/namespaces", "cutover.bring-namespace", "bringNamespace",
+             "Make an upstream's namespace here, with its properties"},
+            bring_namespace, foreign);
+  steps.add({"POST", "/tables", "cutover.link", "linkTable", "Front an upstream's table or view; harmless to repeat"},
+            cutover_handlers::link, foreign);
+  steps.add({"GET", "/tables", "cutover.list", "listCutoverTables",
+             "The tenant's tables and views, and which catalog has each", "tables"},
+            cutover::list_tables);
+  steps.add({"GET", "/bypasses", "cutover.bypasses", "listBypasses",
+             "Changes that reached the upstream without passing Carbon, oldest first", "bypasses"},
+            cutover::list_bypasses);
+  steps.add({"GET", "/unanswered", "cutover.unanswered", "listUnanswered",
+             "Commits that were sent to the upstream, and may land yet", "commits"},
+            unanswered);
+  steps.add({"POST", "/rehearse", "cutover.rehearse", "rehearseRollback", "Try a rollback on probe tables"},
+            cutover::rehearse, foreign);
+  steps.add(
+      {"POST", "/withdraw", "cutover.withdraw", "withdrawRemains",
+       "Drop, without a purge, what the upstream has of tables since dropped or renamed here", "problems"},
+      [](const Session& session, const Keep& request) {
+        return cutover::withdraw_stale_entries(session, request.keep);
+      },
+      foreign);
+  steps.add({"POST", "/tables/{id}/take", "cutover.take", "takeTable",
+             "Cut one table over, and remove the upstream's entry; harmless to repeat"},
+            take, foreign);
+  steps.add({"POST", "/tables/{id}/return", "cutover.return", "returnTable", "Roll one table back; harmless to repeat"},
+            give_back, foreign);
+  steps.add({"POST", "/tables/{id}/check", "cutover.check", "checkAtUpstream",
+             "Look at the table at the upstream, and settle its unanswered commits"},
+            check, foreign);
+  steps.add({"POST", "/tables/{id}/forget", "cutover.forget", "forgetTable",
+             "Stop fronting a table, and leave it at the upstream"},
+            cutover::forget_table);
+  steps.add(
+      {"POST", "/tables/{id}/abandon", "cutover.abandon", "abandonCommits", "Give up the table's unanswered commits"},
+      abandon, foreign);
 }
 
 }  // namespace carbon::api::admin

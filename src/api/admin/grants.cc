@@ -5,136 +5,179 @@
 #include "tables/authority.h"
 
 namespace carbon::api::admin {
-namespace {
-
-using identity::subject_types;
-
 namespace grant_handlers {
 
-json::Object to_json(const Call& call, const catalog::GrantInfo& info) {
-  return {{"id", info.grant.id.text()},
-          {subject_types[info.subject->type], catalog::shown_name(call.context.tenant(), *info.subject)},
-          {"privilege", access::privilege_names[info.grant.privilege]},
-          {"on", info.on.to_json()},
-          {"object_id", json::nullable(info.target.id_text())},
-          {"suspended", info.is_suspended},
-          {"in_trash", info.is_in_trash}};
-}
+using access::Privilege;
 
-Answer create(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"principal", "group", "role", "privilege", "on"}));
-  CARBON_ASSIGN(const catalog::SubjectName holder, holder_in(fields));
-  CARBON_ASSIGN(const auto privilege, fields.required<std::string>("privilege").and_then(access::parse_privilege));
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  CARBON_TRY(connections::enroll(call.context, on, access::Privilege::catalog_manage_access));
-  // What is already known needs no upstream, so access can be managed while that is down.
-  if (!on.connection && call.context.tenant().shares_names() && !catalog::own_privileges(call.context, on)) {
-    CARBON_TRY(on.table ? catalog::look_upstream(call.context, std::nullopt, {on.space, *on.table})
-                        : catalog::look_upstream(call.context, on.space));
+struct Grant {
+  GrantId id;
+  catalog::Grantee to;
+  Privilege privilege{};
+  catalog::ObjectName on;
+  Nullable<std::string> object_id;
+  bool suspended = false;
+  bool in_trash = false;
+
+  static About about() {
+    return {.name = "Grant",
+            .flat = "to",
+            .notes = {{"suspended", "It does not count until a change of its foreign table is accepted"},
+                      {"in_trash", "Its table has been dropped, and another may have the name"}}};
   }
-  CARBON_ASSIGN(const catalog::GrantInfo info, catalog::add_grant(call.context, holder, privilege, on));
-  return http::json_response(to_json(call, info));
+};
+
+Grant shown(const Context& context, const catalog::GrantInfo& info) {
+  const auto to = catalog::Grantee::of({info.subject->type, catalog::shown_name(context.tenant(), *info.subject)});
+  return {info.grant.id, to, info.grant.privilege, info.on, info.target.id_text(), info.is_suspended, info.is_in_trash};
 }
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, catalog::list_grants(call.context, request));
-  return page_answer("grants", page, [&](const catalog::GrantInfo& info) { return to_json(call, info); });
+struct NewGrant {
+  catalog::Grantee to;
+  Privilege privilege{};
+  catalog::ObjectName on;
+
+  static About about() {
+    return {.name = "NewGrant", .description = "Has exactly one of principal, group and role.", .flat = "to"};
+  }
+};
+
+Result<Grant> create(const Context& context, const NewGrant& request) {
+  const catalog::ObjectName& on = request.on;
+  CARBON_TRY(connections::enroll(context, on, Privilege::catalog_manage_access));
+  // What is already known needs no upstream, so access can be managed while that is down.
+  if (!on.connection && context.tenant().shares_names() && !catalog::own_privileges(context, on)) {
+    CARBON_TRY(on.table ? catalog::look_upstream(context, std::nullopt, {on.space, *on.table})
+                        : catalog::look_upstream(context, on.space));
+  }
+  CARBON_ASSIGN(const catalog::GrantInfo info, catalog::add_grant(context, request.to.name(), request.privilege, on));
+  return shown(context, info);
 }
 
-Answer revoke(Call& call) {
-  const std::optional<GrantId> id = GrantId::parse(call.request.parameter("id"));
-  if (!id) return not_found("There is no grant {}", call.request.parameter("id"));
-  return no_content(catalog::revoke_grant(call.context, *id));
+Result<Page<Grant>> list(const Context& context, const PageRequest& request) {
+  CARBON_ASSIGN(const auto page, catalog::list_grants(context, request));
+  return page.map([&](const catalog::GrantInfo& info) { return shown(context, info); });
 }
 
-json::Array to_json(const Call& call, std::span<const catalog::Explanation::Chain> found) {
-  json::Array chains;
+Result<void> revoke(const Context& context, const std::string& typed) {
+  const std::optional<GrantId> id = GrantId::parse(typed);
+  if (!id) return not_found("There is no grant {}", typed);
+  return catalog::revoke_grant(context, *id);
+}
+
+struct Chain {
+  struct Step {
+    OneOf<"group role"> type;
+    std::string name;
+  };
+
+  std::vector<Step> via;
+  Grant grant;
+
+  static About about() { return {.name = "Chain"}; }
+};
+
+std::vector<Chain> shown(const Context& context, std::span<const catalog::Explanation::Chain> found) {
+  std::vector<Chain> chains;
   for (const auto& [via, grant] : found) {
-    json::Array steps;
-    for (const auto& step : via) {
-      steps.emplace_back(json::Object{{"type", subject_types[step->type]}, {"name", step->name}});
-    }
-    chains.emplace_back(json::Object{{"via", steps}, {"grant", to_json(call, grant)}});
+    chains.push_back({.grant = shown(context, grant)});
+    for (const auto& step : via) chains.back().via.emplace_back(identity::subject_types[step->type], step->name);
   }
   return chains;
 }
 
-json::Object to_json(const Call& call, const catalog::Explanation::Line& line) {
-  return {{"privilege", access::privilege_names[line.privilege]},
-          {"held", !line.chains.empty() && !line.is_withheld},
-          {"chains", to_json(call, line.chains)}};
-}
+struct Holder {
+  OneOf<"principal group"> type;
+  std::string name;
+  bool disabled = false;
+  std::vector<Privilege> privileges;
+  bool restricted = false;
+  std::vector<Chain> chains;
 
-json::Array to_json(access::PrivilegeSet held) {
-  json::Array names;
-  for (const access::Privilege privilege : held.list()) names.emplace_back(access::privilege_names[privilege]);
-  return names;
-}
+  static About about() { return {.name = "Holder"}; }
+};
 
-Answer holders(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const catalog::ObjectName on, only_object_in(call));
-  CARBON_ASSIGN(const auto page, catalog::find_holders(call.context, on, request));
-  return page_answer("holders", page, [&](const catalog::Holder& holder) {
-    return json::Object{{"type", subject_types[holder.subject->type]},
-                        {"name", catalog::shown_name(call.context.tenant(), *holder.subject)},
-                        {"disabled", holder.subject->disabled},
-                        {"privileges", to_json(holder.held)},
-                        {"restricted", holder.is_restricted},
-                        {"chains", to_json(call, holder.chains)}};
+Result<Page<Holder>> holders(const Context& context, const PageRequest& request, const OnObject& asked) {
+  CARBON_ASSIGN(const auto page, catalog::find_holders(context, asked.on, request));
+  return page.map([&](const catalog::Holder& holder) {
+    const identity::Subject& subject = *holder.subject;
+    return Holder{identity::subject_types[subject.type],
+                  catalog::shown_name(context.tenant(), subject),
+                  subject.disabled,
+                  holder.held.list(),
+                  holder.is_restricted,
+                  shown(context, holder.chains)};
   });
 }
 
-Answer own_privileges(Call& call) {
-  CARBON_ASSIGN(const catalog::ObjectName on, only_object_in(call));
-  CARBON_ASSIGN(const access::Decision decision, catalog::own_privileges(call.context, on));
-  return http::json_response(json::Object{{"privileges", to_json(catalog::shown_as_held(decision))},
-                                          {"restricted", decision.withheld.has_value()}});
+struct Held {
+  std::vector<Privilege> privileges;
+  bool restricted = false;
+};
+
+Result<Held> own_privileges(const Context& context, const OnObject& asked) {
+  CARBON_ASSIGN(const access::Decision decision, catalog::own_privileges(context, asked.on));
+  return Held{catalog::shown_as_held(decision).list(), decision.withheld.has_value()};
 }
 
-Answer explain(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"principal", "on"}));
-  CARBON_ASSIGN(const std::string principal, fields.required<std::string>("principal"));
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  CARBON_ASSIGN(const catalog::Explanation explanation, catalog::explain_access(call.context, principal, on));
-  json::Array privileges;
-  for (const auto& line : explanation.lines) privileges.emplace_back(to_json(call, line));
-  json::Array policies;
-  for (const access::PolicyPtr& policy : explanation.restricted_by) policies.emplace_back(policy->title());
-  return http::json_response(json::Object{{"principal", call.context.tenant().client_id(*explanation.principal)},
-                                          {"disabled", explanation.principal->disabled},
-                                          {"on", explanation.on.to_json()},
-                                          {"object_id", json::nullable(explanation.target.id_text())},
-                                          {"visible", explanation.visible},
-                                          {"grants_suspended", explanation.is_suspended},
-                                          {"restricted_by", policies},
-                                          {"privileges", privileges}});
+struct Explain {
+  std::string principal;
+  catalog::ObjectName on;
+};
+
+struct Explanation {
+  struct Line {
+    Privilege privilege{};
+    bool held = false;
+    std::vector<Chain> chains;
+  };
+
+  std::string principal;
+  bool disabled = false;
+  catalog::ObjectName on;
+  Nullable<std::string> object_id;
+  bool visible = false;
+  bool grants_suspended = false;
+  Strings restricted_by;
+  std::vector<Line> privileges;
+
+  static About about() {
+    return {.name = "Explanation", .notes = {{"restricted_by", "The policies from which the principal is not exempt"}}};
+  }
+};
+
+Result<Explanation> explain(const Context& context, const Explain& asked) {
+  CARBON_ASSIGN(const catalog::Explanation found, catalog::explain_access(context, asked.principal, asked.on));
+  Explanation out{context.tenant().client_id(*found.principal),
+                  found.principal->disabled,
+                  found.on,
+                  found.target.id_text(),
+                  found.visible,
+                  found.is_suspended};
+  for (const access::PolicyPtr& policy : found.restricted_by) out.restricted_by.push_back(policy->title());
+  for (const auto& line : found.lines)
+    out.privileges.emplace_back(line.privilege, !line.chains.empty() && !line.is_withheld, shown(context, line.chains));
+  return out;
 }
 
 }  // namespace grant_handlers
-}  // namespace
 
-Result<catalog::SubjectName> holder_in(const json::Fields& fields) {
-  std::vector<catalog::SubjectName> named;
-  for (const std::string_view type : subject_types.names) {
-    CARBON_ASSIGN(const auto name, fields.optional<std::string>(type));
-    if (name) named.push_back({*subject_types.parse(type), *name});
-  }
-  if (named.size() != 1) return bad_request("A grant names exactly one of principal, group and role");
-  return named.front();
-}
-
-void add_grant_routes(const RouteGroup& tenant) {
+void add_grant_routes(const Scope& tenant) {
   using namespace grant_handlers;
-  tenant.add({"POST", "/grants", "grant.create", create});
-  tenant.add({"GET", "/grants", "grant.list", list});
-  tenant.add({"DELETE", "/grants/{id}", "grant.revoke", revoke});
-  tenant.add({"POST", "/access/explain", "access.explain", explain}, Route::Mode::query);
-  tenant.add({"POST", "/access/holders", "access.holders", holders}, Route::Mode::query);
-  tenant.add({"POST", "/access/own", "access.own", own_privileges}, Route::Mode::query);
+  tenant.add({"POST", "/grants", "grant.create", "createGrant", "Grant a privilege; asking again gives the same grant"},
+             create);
+  tenant.add({"GET", "/grants", "grant.list", "listGrants",
+              "Grants to the caller, and those on objects where it manages access", "grants"},
+             list);
+  tenant.add({"DELETE", "/grants/{id}", "grant.revoke", "revokeGrant", "Revoke a grant"}, grant_handlers::revoke);
+  tenant.add(
+      {"POST", "/access/explain", "access.explain", "explainAccess", "The chains of relations behind each privilege"},
+      explain, query);
+  tenant.add(
+      {"POST", "/access/holders", "access.holders", "listHolders",
+       "Who holds a privilege on an object, and why; without CATALOG_MANAGE_ACCESS on it, only the caller", "holders"},
+      holders, query);
+  tenant.add({"POST", "/access/own", "access.own", "getOwnPrivileges", "What the caller holds on an object"},
+             own_privileges, query);
 }
 
 }  // namespace carbon::api::admin

@@ -1,74 +1,65 @@
 #include "admin/jobs.h"
 
 #include "api/admin/routes.h"
+#include "base/text.h"
 
 namespace carbon::api::admin {
-namespace {
-
 namespace job_handlers {
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  catalog::JobFilter filter;
-  CARBON_ASSIGN(filter.kind, call.query("kind"));
-  CARBON_ASSIGN(const auto state, call.query("state"));
-  filter.state = jobs::state_names.parse(state.value_or(""));
-  CARBON_ASSIGN(const auto table, call.query("table"));
-  if (table) {
-    CARBON_ASSIGN(filter.object, table_id_in(*table));
-  }
-  CARBON_ASSIGN(const auto page, catalog::list_jobs(call.context, filter, request));
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  return page_answer("jobs", page, [&](const jobs::Job& job) { return job_json(view, job); });
+struct Filter {
+  std::optional<std::string> kind;
+  std::optional<jobs::State> state;
+};
+
+Result<Page<ShownJob>> list(const Context& context, const Parameters<Filter>& filter, const Parameters<OfTable>& table,
+                            const PageRequest& request) {
+  CARBON_ASSIGN(const auto page, catalog::list_jobs(context, {filter.kind, table.id(), filter.state}, request));
+  CARBON_ASSIGN(const View view, context.view());
+  return page.map([&](const jobs::Job& job) { return shown_job(view, job); });
 }
 
-Answer answer_by(Call& call, Instant until) {
-  CARBON_ASSIGN(const jobs::Job job, catalog::find_job(call.context, call.request.parameter("id")));
+Described<ShownJob> answer_by(Call& call, const std::string& id, Instant until) {
+  CARBON_ASSIGN(const jobs::Job job, catalog::find_job(call.context, id));
   if (!job.ended_ms && this_instant() < until && !call.service.monitor.draining) {
-    call.pause = {[&runner = call.service.catalog.jobs, id = job.id, until](const auto& resume) {
-                    runner.await(id, until, resume);
+    call.pause = {[&runner = call.service.catalog.jobs, awaited = job.id, until](const auto& resume) {
+                    runner.await(awaited, until, resume);
                   },
-                  [until](Call& later) { return answer_by(later, until); }};
+                  [id, until](Call& later) { return answer_by(later, id, until); }};
   }
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  return http::json_response(job_json(view, job));
+  CARBON_ASSIGN(const View view, call.context.view());
+  return shown_job(view, job);
 }
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const auto asked, call.query("wait_timeout"));
-  CARBON_ASSIGN(const auto timeout, parse_wait(asked.value_or("0s")));
-  return answer_by(call, this_instant() + timeout);
+Described<ShownJob> get(Call& call, const std::string& id, const Parameters<Waiting>& waiting) {
+  return answer_by(call, id, this_instant() + waiting.wait_timeout.seconds);
 }
 
-Answer cancel(Call& call) { return no_content(catalog::cancel_job(call.context, call.request.parameter("id"))); }
+Result<void> cancel(const Context& context, const std::string& id) { return catalog::cancel_job(context, id); }
 
 }  // namespace job_handlers
 
-}  // namespace
-
-json::Object job_json(const catalog::View& view, const jobs::Job& job) {
-  return {{"id", job.id.text()},
-          {"kind", job.kind},
-          {"key", job.key},
-          {"on", catalog::object_name(view, job.object).to_json()},
-          {"state", jobs::state_names[job.state]},
-          {"requested_by", json::nullable(job.requested_by)},
-          {"created_at", iso_time(job.created_ms)},
-          {"due_at", time_or_null(job.state == jobs::State::pending
-                                      ? std::optional(std::max(job.due_ms.value_or(0), job.created_ms))
-                                      : std::nullopt)},
-          {"started_at", time_or_null(job.started_ms)},
-          {"ended_at", time_or_null(job.ended_ms)},
-          {"failures", job.failures},
-          {"error", json::nullable(job.error)},
-          {"progress", job.progress}};
+ShownJob shown_job(const View& view, const jobs::Job& job) {
+  const auto due_ms = job.state == jobs::State::pending
+                          ? std::optional(std::max(job.due_ms.value_or(0), job.created_ms))
+                          : std::nullopt;
+  return {job.id,         job.kind,         job.key,        catalog::object_name(view, job.object),
+          job.state,      job.requested_by, job.created_ms, due_ms,
+          job.started_ms, job.ended_ms,     job.failures,   job.error,
+          job.progress};
 }
 
-void add_job_routes(const RouteGroup& group) {
+void add_job_routes(const Scope& platform, const Scope& tenant) {
   using namespace job_handlers;
-  group.add({"GET", "/jobs", "job.list", list});
-  group.add({"GET", "/jobs/{id}", "job.get", get});
-  group.add({"POST", "/jobs/{id}/cancel", "job.cancel", cancel});
+  for (const auto& [scope, noun] : {std::pair{&platform, "PlatformJob"}, {&tenant, "Job"}}) {
+    scope->add({"GET", "/jobs", "job.list", concat("list", noun, "s"), "The jobs that the caller can see, newest first",
+                "jobs"},
+               list);
+    scope->add({"GET", "/jobs/{id}", "job.get", concat("get", noun), "A job; with `wait_timeout`, once it has ended"},
+               get);
+    scope->add(
+        {"POST", "/jobs/{id}/cancel", "job.cancel", concat("cancel", noun), "Stop a job; what it has done stays done"},
+        cancel);
+  }
 }
 
 }  // namespace carbon::api::admin

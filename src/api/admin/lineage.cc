@@ -7,23 +7,25 @@
 #include "lineage/open_lineage.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace lineage_handlers {
 
 constexpr std::size_t max_batch_events = 1000;
 
-Answer graph(Call& call) {
-  lineage::Walk walk;
-  CARBON_ASSIGN(walk.table, table_in_path(call));
-  CARBON_ASSIGN(walk.depth, call.query_number("depth", 3, 1, 100));
-  CARBON_ASSIGN(const auto way, call.query("direction"));
-  const auto direction = lineage::direction_names.parse(to_lower(way.value_or("upstream")));
-  if (!direction) return bad_request("The parameter direction must be upstream or downstream, not \"{}\"", *way);
-  walk.direction = *direction;
-  CARBON_ASSIGN(const auto snapshot, call.query("snapshot_id"));
-  walk.snapshot_id = snapshot.and_then(parse_integer);
-  if (snapshot && !walk.snapshot_id) return bad_request("A snapshot's id is a whole number, not \"{}\"", *snapshot);
-  return json_answer(lineage::walk_lineage(call.context, walk));
+struct Walk {
+  lineage::Direction direction = lineage::Direction::upstream;
+  std::int64_t depth = 3;
+  std::optional<json::BigId> snapshot_id;
+
+  static About about() {
+    return {.defaults = "direction depth",
+            .ranges = {{"depth", 1, 100}},
+            .notes = {{"snapshot_id", "Follow only this snapshot's edges"}}};
+  }
+};
+
+Result<lineage::Graph> graph(const Context& context, ObjectId table, const Parameters<Walk>& walk) {
+  const auto snapshot_id = walk.snapshot_id.transform([](json::BigId id) { return id.value; });
+  return lineage::walk_lineage(context, {table, snapshot_id, walk.direction, walk.depth});
 }
 
 Result<json::Value> unpacked_body(const Call& call) {
@@ -37,41 +39,69 @@ Result<json::Value> unpacked_body(const Call& call) {
   return json::parse(*text, limits.max_json_depth);
 }
 
-Answer report(Call& call) {
+struct Reported {
+  std::vector<lineage::DatasetName> ignored;
+
+  static About about() {
+    return {.notes = {{"ignored", "Datasets that look like tables here, and are none that the caller can see"}}};
+  }
+};
+
+Result<Reported> report(Call& call, Unparsed<json::Object>) {
   CARBON_ASSIGN(const json::Value event, unpacked_body(call));
-  CARBON_ASSIGN(const json::Array ignored, lineage::report_lineage(call.context, event));
-  return http::json_response(json::Object{{"ignored", ignored}});
+  CARBON_ASSIGN(auto ignored, lineage::report_lineage(call.context, event));
+  return Reported{std::move(ignored)};
 }
 
-/// Each event is taken or refused by itself.
-Answer report_batch(Call& call) {
+struct BatchReported {
+  struct Summary {
+    std::size_t received = 0;
+    std::size_t successful = 0;
+    std::size_t failed = 0;
+  };
+
+  struct Refused {
+    std::int64_t index = 0;
+    std::string reason;
+    bool retriable = false;
+  };
+
+  OneOf<"success partial_success"> status;
+  Summary summary;
+  std::vector<Refused> failed_events;
+};
+
+Result<BatchReported> report_batch(Call& call, Unparsed<std::vector<json::Object>>) {
   CARBON_ASSIGN(const json::Value body, unpacked_body(call));
   const json::Array* events = body.if_array();
   if (events == nullptr || events->size() > max_batch_events) {
     return bad_request("A batch is an array of at most {} events", max_batch_events);
   }
-  json::Array failed;
+  std::vector<BatchReported::Refused> failed;
   for (const auto& [index, event] : std::views::enumerate(*events)) {
-    const Result<json::Array> taken = lineage::report_lineage(call.context, event);
+    const auto taken = lineage::report_lineage(call.context, event);
     if (taken) continue;
     const bool may_pass = failed_with(taken, ErrorKind::unavailable) || failed_with(taken, ErrorKind::outcome_unknown);
-    failed.push_back(
-        json::Object{{"index", index}, {"reason", printable(taken.error().message)}, {"retriable", may_pass}});
+    failed.emplace_back(index, printable(taken.error().message), may_pass);
   }
-  const json::Object summary{
-      {"received", events->size()}, {"successful", events->size() - failed.size()}, {"failed", failed.size()}};
-  return http::json_response(json::Object{
-      {"status", failed.empty() ? "success" : "partial_success"}, {"summary", summary}, {"failed_events", failed}});
+  return BatchReported{failed.empty() ? "success" : "partial_success",
+                       {events->size(), events->size() - failed.size(), failed.size()},
+                       failed};
 }
 
 }  // namespace lineage_handlers
-}  // namespace
 
-void add_lineage_routes(const RouteGroup& tenant, const RouteGroup& reports) {
+void add_lineage_routes(const Scope& tenant) {
   using namespace lineage_handlers;
-  tenant.add({"GET", "/tables/{id}/lineage", "lineage.read", graph});
-  reports.add({"POST", "/lineage", "lineage.report", report});
-  reports.add({"POST", "/lineage/batch", "lineage.report", report_batch});
+  tenant.add({"GET", "/tables/{id}/lineage", "lineage.read", "getLineage",
+              "What lies upstream or downstream of it, as far as the caller can see"},
+             graph);
+  const Scope reports{tenant.endpoints, "/api/v1/lineage", RouteGroup::Into::tenant_in_query, SIZE_MAX};
+  reports.add({"POST", "", "lineage.report", "reportLineage", "Take an OpenLineage event, which may be gzipped"},
+              report);
+  reports.add(
+      {"POST", "/batch", "lineage.report", "reportLineageBatch", "Take up to 1000 OpenLineage events, each by itself"},
+      report_batch);
 }
 
 }  // namespace carbon::api::admin

@@ -6,17 +6,9 @@
 #include "ontology/propose.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace ontology_handlers {
 
-catalog::ForeignOutlines mirror_of(const Call& call) { return mirror::outlines_in(call.service.catalog.database); }
-
-Answer export_model(Call& call) { return json_answer(ontology::export_model(call.context, mirror_of(call))); }
-
-Answer apply(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return json_answer(ontology::apply_model(call.context, fields));
-}
+catalog::ForeignOutlines mirror_of(const Context& context) { return mirror::outlines_in(context.catalog().database); }
 
 Result<ontology::Mirrored> read_mirror(const catalog::Context& context, ObjectId table) {
   CARBON_ASSIGN(const auto transaction, context.catalog().database.begin(database::Mode::read));
@@ -27,59 +19,65 @@ Result<ontology::Mirrored> read_mirror(const catalog::Context& context, ObjectId
   return seen;
 }
 
-Answer propose(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"from"}));
-  CARBON_ASSIGN(const json::Array* given, fields.required<const json::Array*>("from"));
-  std::vector<catalog::ObjectName> objects;
-  for (const json::Value& on : *given) {
-    const json::Value one = json::Object{{"on", on}};
-    CARBON_ASSIGN(objects.emplace_back(), json::Fields::of(one, "an item of from").and_then(object_in));
-  }
+struct Propose {
+  std::vector<catalog::ObjectName> from;
+};
+
+struct Proposal {
+  std::string yaml;
+};
+
+Result<Proposal> propose(const Context& context, const Propose& request) {
   CARBON_ASSIGN(const std::string yaml,
-                ontology::propose(call.context, objects, std::bind_front(read_mirror, std::cref(call.context))));
-  return http::json_response(json::Object{{"yaml", yaml}});
+                ontology::propose(context, request.from, std::bind_front(read_mirror, std::cref(context))));
+  return Proposal{yaml};
 }
 
-Answer types(Call& call) {
-  CARBON_ASSIGN(const auto words, call.query("q"));
-  CARBON_ASSIGN(const json::Array found, ontology::find_types(call.context, words.value_or(""), mirror_of(call)));
-  return http::json_response(json::Object{{"types", found}});
+struct Search {
+  std::string q;
+
+  static About about() { return {.defaults = "q", .notes = {{"q", "Words to search for"}}}; }
+};
+
+template <class Request>
+Described<ontology::ObjectPage> page_for(Call& call, const Request& request) {
+  return answer_question(call, request, [](const Result<ontology::ObjectPage>& page) {
+    return json_answer(page.transform(json::write_object<ontology::ObjectPage>));
+  });
 }
 
-Answer type(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("type"));
-  return json_answer(ontology::describe_type(call.context, name, mirror_of(call)));
-}
-
-Answer query(ontology::Compile compile, Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return answer_question(call, compile, fields, json_answer);
-}
-
-Answer object(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return answer_question(call, ontology::get_object, fields,
-                         [](const Result<json::Object>& page) { return json_answer(page.and_then(only_object)); });
+Described<OneObject> object(Call& call, const ontology::GetObject& request) {
+  return answer_question(call, request, [](const Result<ontology::ObjectPage>& page) {
+    return json_answer(page.and_then(only_object).transform(json::write_object<OneObject>));
+  });
 }
 
 }  // namespace ontology_handlers
-}  // namespace
 
-void add_ontology_routes(const RouteGroup& tenant) {
+void add_ontology_routes(const Scope& tenant) {
   using namespace ontology_handlers;
-  tenant.add({"GET", "/ontology/model", "ontology.export", export_model});
-  tenant.add({"PUT", "/ontology/model", "ontology.apply", apply}, Route::Mode::foreign);
-  tenant.add({"POST", "/ontology/propose", "ontology.propose", propose}, Route::Mode::query);
-  RouteGroup open = tenant;
-  open.admits_agents = true;
-  open.add({"GET", "/ontology/types", "ontology.types", types});
-  open.add({"GET", "/ontology/types/{type}", "ontology.describe", type});
-  open.add({"POST", "/ontology/object", "ontology.get", object}, Route::Mode::query);
-  open.add({"POST", "/ontology/objects", "ontology.find", std::bind_front(query, ontology::find_objects)},
-           Route::Mode::query);
-  open.add({"POST", "/ontology/aggregate", "ontology.aggregate", std::bind_front(query, ontology::aggregate)},
-           Route::Mode::query);
+  tenant.add({"GET", "/ontology/model", "ontology.export", "exportOntology", "The model, as YAML"},
+             [](const Context& context) { return ontology::export_model(context, mirror_of(context)); });
+  tenant.add({"PUT", "/ontology/model", "ontology.apply", "applyOntology", "Replace the model"}, ontology::apply_model,
+             foreign);
+  tenant.add({"POST", "/ontology/propose", "ontology.propose", "proposeOntology", "Draft a model from tables"}, propose,
+             query);
+
+  const Scope open = tenant.for_agents_too();
+  open.add(
+      {"GET", "/ontology/types", "ontology.types", "listObjectTypes", "The types that the caller may use", "types"},
+      [](const Context& context, const Parameters<Search>& asked) {
+        return ontology::find_types(context, asked.q, mirror_of(context));
+      });
+  open.add({"GET", "/ontology/types/{type}", "ontology.describe", "getObjectType", "One type"},
+           [](const Context& context, const std::string& name) {
+             return ontology::describe_type(context, name, mirror_of(context));
+           });
+  open.add({"POST", "/ontology/object", "ontology.get", "getObject", "One object, by its key"}, object, query);
+  open.add({"POST", "/ontology/objects", "ontology.find", "findObjects", "Load a set of objects"},
+           page_for<ontology::FindObjects>, query);
+  open.add({"POST", "/ontology/aggregate", "ontology.aggregate", "aggregateObjects", "Count or total a set of objects"},
+           page_for<ontology::Aggregate>, query);
 }
 
 }  // namespace carbon::api::admin

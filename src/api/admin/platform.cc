@@ -1,50 +1,63 @@
 #include "admin/platform.h"
 
+#include "admin/issuers.h"
+#include "admin/profiles.h"
 #include "admin/seeding.h"
 #include "api/admin/routes.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace platform_handlers {
 
-Answer shown(const auto& result) {
-  return json_answer(result.transform([](const auto& value) { return to_json(value); }));
+Result<access::TemplateLists> set_template(const Context& context, const access::TemplateLists& request) {
+  CARBON_ASSIGN(const access::RoleTemplate roles, access::template_from(request));
+  return catalog::set_role_template(context, roles).transform(access::lists_of);
 }
 
-Answer get_settings(Call& call) { return shown(catalog::get_platform_settings(call.context)); }
+struct Rotation {
+  bool end_tokens = false;
 
-Answer update_settings(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"default_env", "default_storage", "default_engine", "access_event_seconds", "paused"}));
-  return shown(catalog::update_platform_settings(call.context, fields));
-}
-
-Answer get_template(Call& call) { return shown(catalog::get_role_template(call.context)); }
-
-Answer set_template(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"roles", "principals", "groups"}));
-  CARBON_ASSIGN(const access::RoleTemplate roles, access::parse_role_template(fields));
-  return shown(catalog::set_role_template(call.context, roles));
-}
-
-Answer rotate_master_key(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"end_tokens"}));
-  CARBON_ASSIGN(const bool end_tokens, fields.value_or("end_tokens", false));
-  return no_content(catalog::rotate_master_key(call.context, catalog::EndTokens{end_tokens}));
-}
+  static About about() { return {.defaults = "end_tokens", .notes = {{"end_tokens", "Refuse all earlier tokens"}}}; }
+};
 
 }  // namespace platform_handlers
-}  // namespace
 
-void add_platform_routes(const RouteGroup& platform) {
+void add_platform_routes(const Scope& platform) {
   using namespace platform_handlers;
-  platform.add({"GET", "/settings", "settings.get", get_settings});
-  platform.add({"PATCH", "/settings", "settings.update", update_settings});
-  platform.add({"GET", "/role-template", "role-template.get", get_template});
-  platform.add({"PUT", "/role-template", "role-template.update", set_template});
-  platform.add({"POST", "/master-key/rotate", "master-key.rotate", rotate_master_key});
+  platform.add({"GET", "/settings", "settings.get", "getPlatformSettings", "The settings of the whole catalog"},
+               catalog::get_platform_settings);
+  platform.add({"PATCH", "/settings", "settings.update", "updatePlatformSettings",
+                "Change some; an empty string clears a default"},
+               catalog::update_platform_settings);
+  platform.add({"GET", "/role-template", "role-template.get", "getRoleTemplate", "The roles that each new tenant gets"},
+               [](const Context& context) { return catalog::get_role_template(context).transform(access::lists_of); });
+  platform.add({"PUT", "/role-template", "role-template.update", "setRoleTemplate", "Replace the role template"},
+               set_template);
+  platform.add(
+      {"POST", "/master-key/rotate", "master-key.rotate", "rotateMasterKey", "Change to the server's next master key"},
+      [](const Context& context, const Rotation& request) {
+        return catalog::rotate_master_key(context, catalog::EndTokens{request.end_tokens});
+      });
+
+  platform.add({"POST", "/storage", "storage.create", "createStorage", "Try a storage profile, and add it if it works"},
+               catalog::create_profile);
+  platform.add({"GET", "/storage", "storage.list", "listStorage", "All of them, by name", "storage"},
+               catalog::list_profiles);
+  platform.add({"GET", "/storage/{name}", "storage.get", "getStorage", "A storage profile"}, catalog::get_profile);
+  platform.add({"PATCH", "/storage/{name}", "storage.update", "updateStorage",
+                "Change some fields, if it then works; an empty string clears one"},
+               catalog::update_profile);
+  platform.add({"DELETE", "/storage/{name}", "storage.delete", "deleteStorage", "Delete it"}, catalog::delete_profile);
+
+  platform.add(
+      {"POST", "/issuers", "issuer.create", "createIssuer", "Try an OpenID Connect issuer, and add it if it works"},
+      catalog::create_issuer);
+  platform.add({"GET", "/issuers", "issuer.list", "listIssuers", "All of them, by name", "issuers"},
+               catalog::list_issuers);
+  platform.add({"GET", "/issuers/{name}", "issuer.get", "getIssuer", "An OpenID Connect issuer"}, catalog::get_issuer);
+  platform.add({"PATCH", "/issuers/{name}", "issuer.update", "updateIssuer",
+                "Change some fields, if it then works; an empty string clears one"},
+               catalog::update_issuer);
+  platform.add({"DELETE", "/issuers/{name}", "issuer.delete", "deleteIssuer", "Delete it"}, catalog::delete_issuer);
 }
 
 }  // namespace carbon::api::admin

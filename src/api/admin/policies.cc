@@ -7,102 +7,81 @@
 #include "sql/results.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace policy_handlers {
 
-constexpr std::int64_t max_preview_rows = 1000;
 constexpr auto preview_wait = std::chrono::seconds(50);
 
-Result<std::optional<ObjectId>> table_in_query(const Call& call) {
-  CARBON_ASSIGN(const auto named, call.query("table"));
-  if (!named) return std::nullopt;
-  return table_id_in(*named);
-}
+struct NewPreview {
+  catalog::ObjectName on;
+  std::string principal;
+  std::int64_t limit = 20;
 
-Answer create(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  return json_answer(policies::create_policy(call.context, on, fields));
-}
+  static About about() {
+    return {.defaults = "limit", .ranges = {{"limit", 0, 1000}}, .notes = {{"limit", "The most rows"}}};
+  }
+};
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto table, table_in_query(call));
-  CARBON_ASSIGN(const auto page, policies::list_policies(call.context, table, request));
-  return page_answer("policies", page, std::identity());
-}
+struct Sample {
+  Raw<std::vector<sql::ResultColumn>> columns;
+  Raw<std::vector<std::vector<Text>>> rows;
+};
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
-  return json_answer(policies::get_policy(call.context, reference));
-}
+struct Preview {
+  policies::Preview::Verdict verdict;
+  Nullable<Sample> sample;
+  Nullable<std::string> sample_error;
 
-Answer update(Call& call) {
-  CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  return json_answer(policies::update_policy(call.context, reference, fields));
-}
+  static About about() { return {.name = "Preview", .flat = "verdict"}; }
+};
 
-Answer remove(Call& call) {
-  CARBON_ASSIGN(const std::string reference, call.parameter("policy"));
-  return no_content(policies::remove_policy(call.context, reference));
-}
-
-Result<json::Object> sample_of(const Call& call, const catalog::Context& as_other, const sql::Statement& sent) {
+Result<Sample> sample_of(const Call& call, const catalog::Context& as_other, const sql::Statement& sent) {
   const Failure too_late = unavailable("The engine gave no rows in {} s", preview_wait.count());
   CARBON_ASSIGN(const sql::Statement statement, sql::collect(call.service.statements, as_other, sent, too_late));
   CARBON_ASSIGN(const json::Array rows, sql::read_rows(as_other, statement));
   CARBON_TRY(sql::discard_result(as_other, statement));
-  return json::Object{{"columns", statement.manifest->columns}, {"rows", rows}};
+  return Sample{statement.manifest->columns, rows};
 }
 
-Answer preview(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"on", "principal", "limit"}));
-  CARBON_ASSIGN(const catalog::ObjectName on, object_in(fields));
-  CARBON_ASSIGN(const std::string principal, fields.required<std::string>("principal"));
-  CARBON_ASSIGN(const std::int64_t limit, fields.value_or<std::int64_t>("limit", 20));
-  if (limit < 0 || limit > max_preview_rows) return bad_request("A preview's limit is from 0 to {}", max_preview_rows);
-  CARBON_ASSIGN(policies::Preview found, policies::preview(call.context, on, principal, limit));
-  found.verdict.insert({{"sample", nullptr}, {"sample_error", nullptr}});
-  if (!found.sample) return http::json_response(found.verdict);
+Described<Preview> preview(Call& call, const NewPreview& request) {
+  CARBON_ASSIGN(const policies::Preview found,
+                policies::preview(call.context, request.on, request.principal, request.limit));
+  if (!found.sample) return Preview{found.verdict};
   sql::StatementRunner& statements = call.service.statements;
   CARBON_ASSIGN(const sql::Statement sent, statements.submit(found.sample->context, found.sample->query));
   call.pause = {[&statements, sent](const auto& resume) { statements.await(sent, preview_wait, resume); },
-                [found, sent](Call& later) -> Answer {
-                  const Result<json::Object> sample = sample_of(later, found.sample->context, sent);
-                  json::Object body = found.verdict;
-                  sample ? void(body["sample"] = *sample) : void(body["sample_error"] = sample.error().message);
-                  return http::json_response(body);
+                [found, sent](Call& later) -> Described<Preview> {
+                  const Result<Sample> sample = sample_of(later, found.sample->context, sent);
+                  return sample ? Preview{found.verdict, *sample} : Preview{found.verdict, {}, sample.error().message};
                 }};
   return http::busy_response();
 }
 
-Answer projections(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto table, table_in_query(call));
-  CARBON_ASSIGN(const auto page, policies::list_projections(call.context, table, request));
-  return page_answer("projections", page, std::identity());
-}
-
-Answer drop_projections(Call& call) {
-  CARBON_ASSIGN(const ObjectId table, table_in_path(call));
-  return no_content(policies::drop_projections(call.context, table));
-}
-
 }  // namespace policy_handlers
-}  // namespace
 
-void add_policy_routes(const RouteGroup& tenant) {
+void add_policy_routes(const Scope& tenant) {
   using namespace policy_handlers;
-  tenant.add({"POST", "/policies", "policy.create", create});
-  tenant.add({"GET", "/policies", "policy.list", list});
-  tenant.add({"POST", "/policies/preview", "policy.preview", preview}, Route::Mode::query);
-  tenant.add({"GET", "/policies/{policy}", "policy.get", get});
-  tenant.add({"PATCH", "/policies/{policy}", "policy.update", update});
-  tenant.add({"DELETE", "/policies/{policy}", "policy.remove", remove});
-  tenant.add({"GET", "/projections", "projection.list", projections});
-  tenant.add({"DELETE", "/tables/{id}/projections", "projection.drop", drop_projections});
+  tenant.add({"POST", "/policies", "policy.create", "createPolicy", "Set a row filter and masks on a table or a tag"},
+             policies::create_policy);
+  tenant.add({"GET", "/policies", "policy.list", "listPolicies", "The policies that the caller manages", "policies"},
+             [](const Context& context, const Parameters<OfTable>& table, const PageRequest& page) {
+               return policies::list_policies(context, table.id(), page);
+             });
+  tenant.add(
+      {"POST", "/policies/preview", "policy.preview", "previewPolicies", "What a principal would see of a table"},
+      preview, query);
+  tenant.add({"GET", "/policies/{policy}", "policy.get", "getPolicy", "One policy"}, policies::get_policy);
+  tenant.add({"PATCH", "/policies/{policy}", "policy.update", "updatePolicy", "Replace the fields that are given"},
+             policies::update_policy);
+  tenant.add({"DELETE", "/policies/{policy}", "policy.remove", "removePolicy", "Remove a policy"},
+             policies::remove_policy);
+  tenant.add({"GET", "/projections", "projection.list", "listProjections",
+              "The projections of the tables whose access the caller manages", "projections"},
+             [](const Context& context, const Parameters<OfTable>& table, const PageRequest& page) {
+               return policies::list_projections(context, table.id(), page);
+             });
+  tenant.add({"DELETE", "/tables/{id}/projections", "projection.drop", "dropProjections",
+              "Drop a table's projections, so that they are built anew"},
+             policies::drop_projections);
 }
 
 }  // namespace carbon::api::admin

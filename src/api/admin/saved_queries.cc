@@ -4,64 +4,71 @@
 #include "sql/protocol.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace saved_query_handlers {
 
-json::Object to_json(const sql::SavedQuery& query) {
-  return {{"id", query.id.text()},
-          {"name", query.name},
-          {"statement", query.text},
-          {"namespace", json::to_array(query.space)},
-          {"updated_at", iso_time(query.updated_ms)}};
+struct NewSavedQuery {
+  std::string name;
+  std::string statement;
+  SqlNamespace space;
+
+  static About about() { return {.name = "NewSavedQuery", .defaults = "namespace"}; }
+};
+
+struct SavedQuery {
+  Uuid id;
+  std::string name;
+  std::string statement;
+  Strings space;
+  Time updated_at;
+
+  static About about() { return {.name = "SavedQuery"}; }
+};
+
+SavedQuery shown(const sql::SavedQuery& saved) {
+  return {saved.id, saved.name, saved.text, saved.space, saved.updated_ms};
 }
 
-Result<Uuid> id_in_path(const Call& call) {
-  const std::optional<Uuid> id = Uuid::parse(call.request.parameter("id"));
-  if (!id || id->is_nil()) return not_found("You have no saved query {}", call.request.parameter("id"));
+Result<Uuid> id_in(const std::string& typed) {
+  const std::optional<Uuid> id = Uuid::parse(typed);
+  if (!id || id->is_nil()) return not_found("You have no saved query {}", typed);
   return *id;
 }
 
-Answer save(Call& call, Uuid id) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"name", "statement", "namespace"}));
-  CARBON_ASSIGN(const std::string name, fields.required<std::string>("name"));
-  CARBON_ASSIGN(const sql::Query query, sql::parse_query(fields));
-  return json_answer(sql::save_query(call.context, {id, name, query.space, query.text}).transform(to_json));
+Result<SavedQuery> save(const Context& context, Uuid id, const NewSavedQuery& request) {
+  CARBON_ASSIGN(const Strings space, levels_of(request.space));
+  CARBON_TRY(sql::Query{request.statement, space}.validate());
+  return sql::save_query(context, {id, request.name, space, request.statement}).transform(shown);
 }
 
-Answer create(Call& call) { return save(call, {}); }
+Result<SavedQuery> create(const Context& context, const NewSavedQuery& request) { return save(context, {}, request); }
 
-Answer replace(Call& call) {
-  CARBON_ASSIGN(const Uuid id, id_in_path(call));
-  return save(call, id);
+Result<SavedQuery> replace(const Context& context, const std::string& id, const NewSavedQuery& request) {
+  return id_in(id).and_then([&](Uuid found) { return save(context, found, request); });
 }
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const Uuid id, id_in_path(call));
-  return json_answer(sql::find_query(call.context, id).transform(to_json));
+Result<SavedQuery> get(const Context& context, const std::string& id) {
+  return id_in(id).and_then([&](Uuid found) { return sql::find_query(context, found); }).transform(shown);
 }
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, sql::list_queries(call.context, request));
-  return page_answer("queries", page, to_json);
+Result<Page<SavedQuery>> list(const Context& context, const PageRequest& request) {
+  CARBON_ASSIGN(const auto page, sql::list_queries(context, request));
+  return page.map(shown);
 }
 
-Answer erase(Call& call) {
-  CARBON_ASSIGN(const Uuid id, id_in_path(call));
-  return no_content(sql::delete_query(call.context, id));
+Result<void> erase(const Context& context, const std::string& id) {
+  return id_in(id).and_then([&](Uuid found) { return sql::delete_query(context, found); });
 }
 
 }  // namespace saved_query_handlers
-}  // namespace
 
-void add_saved_query_routes(const RouteGroup& tenant) {
+void add_saved_query_routes(const Scope& tenant) {
   using namespace saved_query_handlers;
-  tenant.add({"POST", "/sql/queries", "query.save", create});
-  tenant.add({"GET", "/sql/queries", "query.list", list});
-  tenant.add({"GET", "/sql/queries/{id}", "query.get", get});
-  tenant.add({"PUT", "/sql/queries/{id}", "query.save", replace});
-  tenant.add({"DELETE", "/sql/queries/{id}", "query.delete", erase});
+  tenant.add({"POST", "/sql/queries", "query.save", "saveQuery", "Keep a statement for later; only its owner sees it"},
+             create);
+  tenant.add({"GET", "/sql/queries", "query.list", "listSavedQueries", "The caller's saved queries", "queries"}, list);
+  tenant.add({"GET", "/sql/queries/{id}", "query.get", "getSavedQuery", "One saved query"}, get);
+  tenant.add({"PUT", "/sql/queries/{id}", "query.save", "replaceSavedQuery", "Replace it"}, replace);
+  tenant.add({"DELETE", "/sql/queries/{id}", "query.delete", "deleteSavedQuery", "Delete it"}, erase);
 }
 
 }  // namespace carbon::api::admin

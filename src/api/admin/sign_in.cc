@@ -24,44 +24,70 @@ Result<identity::IssuerPtr> issuer_in_path(catalog::Catalog& catalog, const http
   return found->second;
 }
 
-Result<json::Object> list(catalog::Catalog& catalog, const http::Request& request) {
+struct Issuers {
+  Strings issuers;
+};
+
+struct Provider {
+  std::string issuer_url;
+  std::string authorization_endpoint;
+  std::string client_id;
+  std::string scope;
+};
+
+struct Code {
+  std::string code;
+  std::string code_verifier;
+  std::string redirect_uri;
+};
+
+struct Token {
+  std::string access_token;
+  std::int64_t expires_in = 0;
+};
+
+Result<Issuers> list(catalog::Catalog& catalog, const http::Request& request) {
   CARBON_ASSIGN(const catalog::StatePtr platform, platform_for(catalog, request));
-  json::Array names;
+  Strings names;
   for (const identity::IssuerPtr& issuer : std::views::values(platform->setup().issuers)) {
     if (!issuer->console_client_id.empty()) names.emplace_back(issuer->name);
   }
-  return json::Object{{"issuers", names}};
+  return Issuers{names};
 }
 
-Result<json::Object> begin(catalog::Catalog& catalog, const http::Request& request) {
+Result<Provider> begin(catalog::Catalog& catalog, const http::Request& request) {
   CARBON_ASSIGN(const identity::IssuerPtr issuer, issuer_in_path(catalog, request));
   CARBON_ASSIGN(const std::string endpoint, identity::discover(issuer->url, "authorization_endpoint"));
-  return json::Object{{"issuer_url", issuer->url},
-                      {"authorization_endpoint", endpoint},
-                      {"client_id", issuer->console_client_id},
-                      {"scope", issuer->console_scope}};
+  return Provider{issuer->url, endpoint, issuer->console_client_id, issuer->console_scope};
 }
 
 /// Carbon redeems the code, so that the console need reach no other host and never holds the provider's token.
-Result<json::Object> finish(catalog::Catalog& catalog, const http::Request& request) {
+Result<Token> finish(catalog::Catalog& catalog, const http::Request& request) {
   CARBON_ASSIGN(const identity::IssuerPtr issuer, issuer_in_path(catalog, request));
   CARBON_ASSIGN(const json::Value body, json::parse(request.body, 8));
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(body, "the request"));
-  CARBON_TRY(fields.allow_only({"code", "code_verifier", "redirect_uri"}));
-  identity::AuthorizationCode code;
-  CARBON_ASSIGN(code.code, fields.required<std::string>("code"));
-  CARBON_ASSIGN(code.verifier, fields.required<std::string>("code_verifier"));
-  CARBON_ASSIGN(code.redirect_uri, fields.required<std::string>("redirect_uri"));
+  CARBON_ASSIGN(const Code given, json::read<Code>(body));
+  const identity::AuthorizationCode code{
+      .code = given.code, .verifier = given.code_verifier, .redirect_uri = given.redirect_uri};
   CARBON_ASSIGN(const std::string token, identity::redeem(*issuer, code));
   CARBON_ASSIGN(const identity::Caller caller,
                 catalog::authenticate_token(catalog, token, request.arrived, Blocking::allowed));
   request.trace.principal = caller.name;
   CARBON_ASSIGN(const catalog::IssuedToken issued, catalog::issue_token(catalog, caller, "token.sign-in"));
-  return json::Object{{"access_token", issued.token}, {"expires_in", issued.lifetime_s}};
+  return Token{issued.token, issued.lifetime_s};
 }
 
 }  // namespace sign_in_handlers
 }  // namespace
+
+void describe_sign_in_routes(const Scope& open) {
+  using namespace sign_in_handlers;
+  open.describe<Issuers>(
+      {"GET", "/api/v1/sign-in", "", "listSignIns", "The issuers through which people can sign in to the console"});
+  open.describe<Provider>(
+      {"GET", "/api/v1/sign-in/{name}", "", "beginSignIn", "Where to send a browser for the code flow with PKCE"});
+  open.describe<Token, Code>(
+      {"POST", "/api/v1/sign-in/{name}", "", "finishSignIn", "Redeem the provider's code for a token of Carbon's"});
+}
 
 void add_sign_in_routes(http::Router& router, const Service& service) {
   using namespace sign_in_handlers;
@@ -70,8 +96,9 @@ void add_sign_in_routes(http::Router& router, const Service& service) {
     router.add(method, path, [&service, lane, answer](const http::Request& request) -> http::Reply {
       request.trace.action = "sign-in";
       const auto run = [&service, &request, answer] {
-        const Result<json::Object> body = answer(service.catalog, request);
-        http::Response response = body ? http::json_response(*body) : http::error_response(body.error());
+        const auto body = answer(service.catalog, request);
+        http::Response response =
+            body ? http::json_response(json::write_object(*body)) : http::error_response(body.error());
         response.add_header("Cache-Control", "no-store");
         return response;
       };

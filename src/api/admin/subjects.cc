@@ -1,148 +1,204 @@
 #include "admin/subjects.h"
 
 #include "api/admin/routes.h"
+#include "base/text.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace subject_handlers {
 
 using catalog::SubjectInfo;
 using identity::SubjectType;
 
-/// The name of a type's collection, and of what is done to it in the audit.
-struct Words {
-  std::string_view plural, create, list, get, remove, members;
+/// Its members of that type, or what of that type it is a member of.
+Strings related(const Context& context, const SubjectInfo& info, SubjectType type) {
+  Strings names;
+  for (const catalog::SubjectPtr& other : type < info.subject->type ? info.members : info.member_of) {
+    if (other->type == type) names.push_back(catalog::shown_name(context.tenant(), *other));
+  }
+  return names;
+}
+
+struct Basics {
+  std::string name;
+  bool built_in = false;
+  Time created_at;
+
+  static Basics of(const identity::Subject& subject) { return {subject.name, subject.built_in, subject.created_ms}; }
 };
 
-const Words& words_of(SubjectType type) {
-  static constexpr auto words = std::to_array<Words>({
-      {"principals", "principal.create", "principal.list", "principal.get", "principal.delete", ""},
-      {"groups", "group.create", "group.list", "group.get", "group.delete", "group.set-member"},
-      {"roles", "role.create", "role.list", "role.get", "role.delete", "role.set-member"},
-  });
-  return words.at(std::to_underlying(type));
-}
+struct Principal {
+  static constexpr SubjectType type = SubjectType::principal;
 
-json::Object to_json(const Call& call, const SubjectInfo& info) {
-  const catalog::Tenant& tenant = call.context.tenant();
-  const identity::Subject& subject = *info.subject;
-  json::Object out{
-      {"name", subject.name}, {"built_in", subject.built_in}, {"created_at", iso_time(subject.created_ms)}};
-  for (const SubjectType other : {SubjectType::principal, SubjectType::group, SubjectType::role}) {
-    if (other == subject.type) continue;
-    json::Array& names = out[words_of(other).plural].emplace_array();
-    for (const catalog::SubjectPtr& related : other < subject.type ? info.members : info.member_of) {
-      if (related->type == other) names.emplace_back(catalog::shown_name(tenant, *related));
-    }
+  struct New {
+    std::string name;
+    Strings roles;
+    Strings groups;
+    json::Object attributes;
+    std::optional<identity::PrincipalKind> kind;
+
+    static About about() { return {.name = "NewPrincipal", .defaults = "roles groups attributes"}; }
+  };
+
+  Basics basics;
+  Strings groups;
+  Strings roles;
+  std::string client_id;
+  identity::PrincipalKind kind{};
+  bool disabled = false;
+  json::Object attributes;
+  std::optional<std::string> client_secret;
+
+  static Principal of(const Context& context, const SubjectInfo& info) {
+    const identity::Subject& subject = *info.subject;
+    return {Basics::of(subject),
+            related(context, info, SubjectType::group),
+            related(context, info, SubjectType::role),
+            context.tenant().client_id(subject),
+            subject.kind,
+            subject.disabled,
+            json::parse_stored(subject.attributes).value().as_object(),
+            info.secret};
   }
-  if (subject.type != SubjectType::principal) return out;
-  out["client_id"] = tenant.client_id(subject);
-  out["kind"] = identity::principal_kinds[subject.kind];
-  out["disabled"] = subject.disabled;
-  out["attributes"] = json::parse_stored(subject.attributes).value();
-  if (info.secret) out["client_secret"] = *info.secret;
-  return out;
-}
 
-Answer subject_answer(const Call& call, const Result<SubjectInfo>& info) {
-  return json_answer(info.transform([&](const SubjectInfo& found) { return to_json(call, found); }));
-}
-
-Result<std::optional<json::Object>> attributes_in(const json::Fields& fields) {
-  const json::Value* value = fields.find("attributes");
-  if (value == nullptr) return std::nullopt;
-  if (!value->is_object()) return bad_request("Field \"attributes\" in the request must be an object");
-  return value->get_object();
-}
-
-Answer create(SubjectType type, Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  if (type == SubjectType::principal) CARBON_TRY(fields.allow_only({"name", "roles", "groups", "attributes", "kind"}));
-  if (type == SubjectType::group) CARBON_TRY(fields.allow_only({"name", "roles"}));
-  if (type == SubjectType::role) CARBON_TRY(fields.allow_only({"name"}));
-  catalog::NewSubject request{.name = {type}};
-  CARBON_ASSIGN(request.name.name, fields.required<std::string>("name"));
-  for (const SubjectType container : {SubjectType::group, SubjectType::role}) {
-    CARBON_ASSIGN(const auto names, fields.value_or<std::vector<std::string>>(words_of(container).plural));
-    for (const std::string& name : names) request.member_of.push_back({container, name});
+  static About about() {
+    return {
+        .name = "Principal", .flat = "basics", .notes = {{"client_secret", "Shown once, on creation and on rotation"}}};
   }
-  CARBON_ASSIGN(const auto kind, fields.optional<std::string>("kind"));
-  request.kind = identity::principal_kinds.parse(kind.value_or(""));
-  if (kind && !request.kind) return bad_request("Unknown kind \"{}\"; use person, service or agent", *kind);
-  CARBON_ASSIGN(const auto attributes, attributes_in(fields));
-  request.attributes = attributes.value_or(json::Object());
-  return subject_answer(call, catalog::create_subject(call.context, request));
+};
+
+struct Group {
+  static constexpr SubjectType type = SubjectType::group;
+
+  struct New {
+    std::string name;
+    Strings roles;
+
+    static About about() { return {.defaults = "roles"}; }
+  };
+
+  Basics basics;
+  Strings principals;
+  Strings roles;
+
+  static Group of(const Context& context, const SubjectInfo& info) {
+    return {Basics::of(*info.subject), related(context, info, SubjectType::principal),
+            related(context, info, SubjectType::role)};
+  }
+
+  static About about() { return {.name = "Group", .flat = "basics"}; }
+};
+
+struct Role {
+  static constexpr SubjectType type = SubjectType::role;
+
+  struct New {
+    std::string name;
+  };
+
+  Basics basics;
+  Strings principals;
+  Strings groups;
+
+  static Role of(const Context& context, const SubjectInfo& info) {
+    return {Basics::of(*info.subject), related(context, info, SubjectType::principal),
+            related(context, info, SubjectType::group)};
+  }
+
+  static About about() { return {.name = "Role", .flat = "basics"}; }
+};
+
+template <class Shown>
+Result<Shown> shown(const Context& context, const Result<SubjectInfo>& info) {
+  return info.transform([&](const SubjectInfo& found) { return Shown::of(context, found); });
 }
 
-Answer list(SubjectType type, std::string_view key, Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto page, catalog::list_subjects(call.context, type, request));
-  return page_answer(key, page, [&](const SubjectInfo& info) { return to_json(call, info); });
+template <class Shown>
+Result<Shown> create(const Context& context, const typename Shown::New& given) {
+  // Each type's request is a part of a principal's.
+  const auto all = json::read_stored<Principal::New>(json::write(given));
+  catalog::NewSubject request{{Shown::type, all.name}, {}, all.kind, all.attributes};
+  for (const std::string& name : all.groups) request.member_of.push_back({SubjectType::group, name});
+  for (const std::string& name : all.roles) request.member_of.push_back({SubjectType::role, name});
+  return shown<Shown>(context, catalog::create_subject(context, request));
 }
 
-Answer get(SubjectType type, Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return subject_answer(call, catalog::get_subject(call.context, {type, name}));
+template <class Shown>
+Result<Page<Shown>> list(const Context& context, const PageRequest& request) {
+  CARBON_ASSIGN(const auto page, catalog::list_subjects(context, Shown::type, request));
+  return page.map([&](const SubjectInfo& info) { return Shown::of(context, info); });
 }
 
-Answer erase(SubjectType type, Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return no_content(catalog::delete_subject(call.context, {type, name}));
+template <class Shown>
+Result<Shown> get(const Context& context, const std::string& name) {
+  return shown<Shown>(context, catalog::get_subject(context, {Shown::type, name}));
 }
 
-Answer update(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"disabled", "attributes"}));
-  catalog::PrincipalUpdate request;
-  CARBON_ASSIGN(request.disabled, fields.optional<bool>("disabled"));
-  CARBON_ASSIGN(request.attributes, attributes_in(fields));
-  return subject_answer(call, catalog::update_principal(call.context, name, request));
+Result<Principal> update(const Context& context, const std::string& name, const catalog::PrincipalUpdate& request) {
+  return shown<Principal>(context, catalog::update_principal(context, name, request));
 }
 
-Answer rotate(Call& call) {
-  CARBON_ASSIGN(const std::string name, call.parameter("name"));
-  return subject_answer(call, catalog::rotate_secret(call.context, name));
+Result<Principal> rotate(const Context& context, const std::string& name) {
+  return shown<Principal>(context, catalog::rotate_secret(context, name));
 }
 
-Answer set_member(SubjectType container_type, SubjectType member_type, Call& call) {
-  CARBON_ASSIGN(const std::string container, call.parameter("name"));
-  CARBON_ASSIGN(const std::string member, call.parameter("member"));
-  return no_content(catalog::set_member(call.context, {container_type, container}, {member_type, member},
-                                        call.request.method == "PUT"));
-}
+/// What is done to a type, as the audit names it.
+struct Actions {
+  std::string_view create, list, get, remove, members;
+};
 
-/// `collection` is a literal.
-void add_collection(const RouteGroup& group, std::string_view collection, SubjectType type) {
-  const Words& words = words_of(type);
-  const std::string all = fmt::format("/{}", collection);
+constexpr auto actions = std::to_array<Actions>({
+    {"principal.create", "principal.list", "principal.get", "principal.delete", ""},
+    {"group.create", "group.list", "group.get", "group.delete", "group.set-member"},
+    {"role.create", "role.list", "role.get", "role.delete", "role.set-member"},
+});
+
+/// `plural` is a literal, and `noun` is as in "Group".
+template <class Shown>
+void add_collection(const Scope& scope, std::string_view plural, std::string_view noun) {
+  const Actions& action = actions.at(std::to_underlying(Shown::type));
+  const std::string word = to_lower(noun);
+  const std::string all = concat("/", plural);
   const std::string one = all + "/{name}";
-  group.add({"POST", all, words.create, std::bind_front(create, type)});
-  group.add({"GET", all, words.list, std::bind_front(list, type, collection)});
-  group.add({"GET", one, words.get, std::bind_front(get, type)});
-  group.add({"DELETE", one, words.remove, std::bind_front(erase, type)});
-  if (type == SubjectType::principal) {
-    group.add({"PATCH", one, "principal.update", update});
-    group.add({"POST", one + "/rotate", "principal.rotate", rotate});
+  scope.add({"POST", all, action.create, concat("create", noun), "Create one " + word}, create<Shown>);
+  scope.add({"GET", all, action.list, concat("list", noun, "s"), concat("The ", plural, ", by name"), plural},
+            list<Shown>);
+  scope.add({"GET", one, action.get, concat("get", noun), "One " + word}, get<Shown>);
+  scope.add({"DELETE", one, action.remove, concat("delete", noun),
+             concat("Delete the ", word, ", with its grants and memberships")},
+            [](const Context& context, const std::string& name) {
+              return catalog::delete_subject(context, {Shown::type, name});
+            });
+  if (Shown::type == SubjectType::principal) {
+    scope.add({"PATCH", one, "principal.update", concat("update", noun),
+               concat("Disable or enable the ", word, ", or replace its attributes")},
+              update);
+    scope.add({"POST", one + "/rotate", "principal.rotate", concat("rotate", noun),
+               "Make a new secret; the old one and its tokens stop working"},
+              rotate);
   }
-  for (const SubjectType member : {SubjectType::principal, SubjectType::group}) {
-    if (member >= type) continue;
-    const std::string path = fmt::format("{}/{}/{{member}}", one, words_of(member).plural);
-    for (const char* method : {"PUT", "DELETE"}) {
-      group.add({method, path, words.members, std::bind_front(set_member, type, member)});
-    }
+  for (const auto& [type, member] : {std::pair{SubjectType::principal, "Principal"}, {SubjectType::group, "Group"}}) {
+    if (type >= Shown::type) continue;
+    const auto set_member = [type](Call& call, const std::string& container, const std::string& name) {
+      return catalog::set_member(call.context, {Shown::type, container}, {type, name}, call.request.method == "PUT");
+    };
+    const std::string path = concat(one, "/", to_lower(member), "s/{member}");
+    scope.add({"PUT", path, action.members, concat("add", member, "To", noun),
+               concat("Add a ", to_lower(member), " to a ", word)},
+              set_member);
+    scope.add({"DELETE", path, action.members, concat("remove", member, "From", noun),
+               concat("Remove a ", to_lower(member), " from a ", word)},
+              set_member);
   }
 }
 
 }  // namespace subject_handlers
-}  // namespace
 
-void add_subject_routes(const RouteGroup& platform, const RouteGroup& tenant) {
+void add_subject_routes(const Scope& platform, const Scope& tenant) {
   using namespace subject_handlers;
-  add_collection(platform, "operators", SubjectType::principal);
-  for (const SubjectType type : {SubjectType::principal, SubjectType::group, SubjectType::role}) {
-    add_collection(tenant, words_of(type).plural, type);
-  }
+  add_collection<Principal>(platform, "operators", "Operator");
+  add_collection<Principal>(tenant, "principals", "Principal");
+  add_collection<Group>(tenant, "groups", "Group");
+  add_collection<Role>(tenant, "roles", "Role");
 }
 
 }  // namespace carbon::api::admin

@@ -8,112 +8,139 @@
 #include "tables/totals.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace table_handlers {
 
-Result<json::Object> to_json(const catalog::View& view, const catalog::TableInfo& info) {
+struct Table {
+  struct Trash {
+    Time dropped_at;
+    Time expires_at;
+    bool purge = false;
+  };
+
+  struct Usage {
+    std::int64_t reported_scans = 0;
+    Nullable<Time> last_scan_at;
+    std::int64_t reported_commits = 0;
+    std::int64_t plans = 0;
+    std::int64_t statements = 0;
+    Nullable<Time> last_statement_at;
+  };
+
+  std::string id;
+  catalog::Kind kind{};
+  catalog::TableName name;
+  std::string location;
+  std::string metadata_location;
+  bool is_protected = false;
+  Time created_at;
+  catalog::ShownFacts facts;
+  bool restricted = false;
+  catalog::ShownLabels labels;
+  Nullable<quality::Standing> tier;
+  Nullable<Trash> trash;
+  std::optional<Usage> usage;
+  std::optional<Strings> missing_files;
+
+  static About about() {
+    return {.name = "Table",
+            .flat = "name labels",
+            .renamed = {{"is_protected", "protected"}},
+            .notes = {{"restricted", "A policy restricts the caller, and `facts` are those of the caller's projection"},
+                      {"usage", "What engines have reported and Carbon has served; only when one table is read"},
+                      {"missing_files", "After an undrop: files that the table needs and that have been deleted"}}};
+  }
+};
+
+Result<Table> shown(const View& view, const catalog::TableInfo& info) {
   const catalog::Table& table = *info.table;
-  CARBON_ASSIGN(const json::Value tier, quality::standing_of(view, table));
-  json::Object out{{"id", table.id_text()},
-                   {"kind", catalog::kind_names[table.kind]},
-                   {"namespace", json::to_array(info.name.space)},
-                   {"name", info.name.leaf},
-                   {"location", table.location},
-                   {"metadata_location", table.metadata_file},
-                   {"protected", table.is_protected},
-                   {"created_at", iso_time(table.created_ms)},
-                   {"facts", catalog::to_json(catalog::facts_for(view, table), table.kind)},
-                   {"restricted", view.is_restricted(table.id)},
-                   {"tier", tier},
-                   {"trash", nullptr}};
-  for (const auto& label : catalog::to_json(*view.state().labels(table.id))) out[label.key()] = label.value();
-  if (table.drop) {
-    out["trash"] = json::Object{{"dropped_at", iso_time(table.drop->time_ms)},
-                                {"expires_at", time_or_null(table.expires_ms)},
-                                {"purge", table.purge}};
-  }
+  CARBON_ASSIGN(const auto tier, quality::standing_of(view, table));
+  Table out{table.id_text(),
+            table.kind,
+            info.name,
+            table.location,
+            table.metadata_file,
+            table.is_protected,
+            table.created_ms,
+            catalog::shown(catalog::facts_for(view, table), table.kind),
+            view.is_restricted(table.id),
+            labels_of(view.state(), table.id),
+            tier};
+  if (table.drop) out.trash.emplace(table.drop->time_ms, table.expires_ms.value_or(0), table.purge);
   return out;
 }
 
-Result<json::Object> to_json(const Call& call, const catalog::TableInfo& info) {
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  return to_json(view, info);
+Result<Table> shown(const Context& context, const catalog::TableInfo& info) {
+  CARBON_ASSIGN(const View view, context.view());
+  return shown(view, info);
 }
 
-Result<json::Object> describe(const Call& call, ObjectId id) {
-  using catalog::Report;
-  const catalog::Context& context = call.context;
+struct Filter {
+  std::optional<std::string> name;
+  bool trash = false;
+
+  static About about() {
+    return {.defaults = "trash", .notes = {{"name", "Only with this name"}, {"trash", "Those in the trash instead"}}};
+  }
+};
+
+Result<Page<Table>> list(const Context& context, const PageRequest& request, const Parameters<InNamespace>& within,
+                         const Parameters<Filter>& filter) {
+  const auto stage = filter.trash ? catalog::Stage::trashed : catalog::Stage::live;
+  CARBON_ASSIGN(const auto found, catalog::find_tables(context, {stage, within.space.path, filter.name}, request));
+  CARBON_ASSIGN(const View view, context.view());
+  Page<Table> page = found.map([](const auto&) { return Table(); });
+  for (auto [table, info] : std::views::zip(page.items, found.items)) {
+    CARBON_ASSIGN(table, shown(view, info));
+  }
+  return page;
+}
+
+Result<Table> get(const Context& context, ObjectId id) {
+  using enum catalog::Report;
   CARBON_ASSIGN(const catalog::TableInfo info, catalog::describe_table(context, id));
-  CARBON_ASSIGN(json::Object out, to_json(call, info));
+  CARBON_ASSIGN(Table out, shown(context, info));
   CARBON_ASSIGN(auto usage, context.catalog().usage.read(context.tenant().id, id));
-  out["usage"] = json::Object{{"reported_scans", usage[Report::scan].total},
-                              {"last_scan_at", time_or_null(usage[Report::scan].last_ms)},
-                              {"reported_commits", usage[Report::commit].total},
-                              {"plans", usage[Report::plan].total},
-                              {"statements", usage[Report::statement].total},
-                              {"last_statement_at", time_or_null(usage[Report::statement].last_ms)}};
+  out.usage = {usage[scan].total, usage[scan].last_ms,    usage[commit].total,
+               usage[plan].total, usage[statement].total, usage[statement].last_ms};
   return out;
 }
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(const auto space, call.query("namespace"));
-  CARBON_ASSIGN(const auto trash, call.query("trash"));
-  const std::optional<bool> in_trash = parse_boolean(trash.value_or("false"));
-  if (!in_trash) return bad_request("The parameter trash must be true or false, not \"{}\"", *trash);
-  catalog::TableFilter filter{.stage = *in_trash ? catalog::Stage::trashed : catalog::Stage::live,
-                              .space = split_namespace(space.value_or(""))};
-  CARBON_ASSIGN(filter.name, call.query("name"));
-  CARBON_ASSIGN(const auto page, catalog::find_tables(call.context, filter, request));
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
-  json::Array tables;
-  for (const catalog::TableInfo& info : page.items) {
-    CARBON_ASSIGN(tables.emplace_back(nullptr), to_json(view, info));
-  }
-  return http::json_response(json::Object{{"tables", std::move(tables)}, {"next", cursor_text(page.next())}});
+struct Protection {
+  bool is_protected = false;
+
+  static About about() { return {.renamed = {{"is_protected", "protected"}}}; }
+};
+
+Result<Table> update(const Context& context, ObjectId id, const Protection& request) {
+  CARBON_ASSIGN(const catalog::TableInfo info, catalog::protect_table(context, id, request.is_protected));
+  return shown(context, info);
 }
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const ObjectId id, table_in_path(call));
-  return json_answer(describe(call, id));
-}
+struct Undrop {
+  std::optional<catalog::Path> space;
+  std::optional<std::string> name;
+};
 
-Answer update(Call& call) {
-  CARBON_ASSIGN(const ObjectId id, table_in_path(call));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"protected"}));
-  CARBON_ASSIGN(const bool is_protected, fields.required<bool>("protected"));
-  CARBON_ASSIGN(const catalog::TableInfo info, catalog::protect_table(call.context, id, is_protected));
-  return json_answer(to_json(call, info));
-}
-
-Answer undrop(Call& call) {
-  CARBON_ASSIGN(const ObjectId id, table_in_path(call));
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"namespace", "name"}));
-  CARBON_ASSIGN(const auto space, fields.optional<catalog::Path>("namespace"));
-  CARBON_ASSIGN(const auto name, fields.optional<std::string>("name"));
-  CARBON_ASSIGN(const catalog::Undropped undropped, catalog::undrop_table(call.context, id, space, name));
-  CARBON_ASSIGN(json::Object out, to_json(call, undropped.info));
-  out["missing_files"] = json::to_array(undropped.missing_files);
-  return http::json_response(out);
-}
-
-Answer purge(Call& call) {
-  CARBON_ASSIGN(const ObjectId id, table_in_path(call));
-  return no_content(catalog::purge_from_trash(call.context, id));
+Result<Table> undrop(const Context& context, ObjectId id, const Undrop& request) {
+  CARBON_ASSIGN(const catalog::Undropped undropped, catalog::undrop_table(context, id, request.space, request.name));
+  CARBON_ASSIGN(Table out, shown(context, undropped.info));
+  out.missing_files = undropped.missing_files;
+  return out;
 }
 
 }  // namespace table_handlers
-}  // namespace
 
-void add_table_routes(const RouteGroup& tenant) {
+void add_table_routes(const Scope& tenant) {
   using namespace table_handlers;
-  tenant.add({"GET", "/tables", "table.list", list});
-  tenant.add({"GET", "/tables/{id}", "table.describe", get});
-  tenant.add({"PATCH", "/tables/{id}", "table.protect", update});
-  tenant.add({"POST", "/tables/{id}/undrop", "table.undrop", undrop});
-  tenant.add({"POST", "/tables/{id}/purge", "table.purge", purge});
+  tenant.add({"GET", "/tables", "table.list", "listTables", "The tables and views that the caller can see", "tables"},
+             list);
+  tenant.add({"GET", "/tables/{id}", "table.describe", "getTable", "A table or view, live or in the trash"}, get);
+  tenant.add({"PATCH", "/tables/{id}", "table.protect", "updateTable", "Protect it from dropping, or lift that"},
+             update);
+  tenant.add({"POST", "/tables/{id}/undrop", "table.undrop", "undropTable", "Bring it back from the trash"}, undrop);
+  tenant.add({"POST", "/tables/{id}/purge", "table.purge", "purgeTable",
+              "Take it out of the trash for good, and have its files deleted"},
+             catalog::purge_from_trash);
 }
 
 }  // namespace carbon::api::admin

@@ -9,163 +9,149 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
-namespace {
 namespace tenant_handlers {
 
-using Strings = std::vector<std::string>;
+struct Tenant {
+  TenantId id;
+  std::string name;
+  std::string env;
+  std::string prefix;
+  std::string warehouse_name;
+  std::string key_prefix;
+  std::string storage;
+  std::string engine;
+  Strings authorized_paths;
+  Strings allowed_hosts;
+  Nullable<catalog::ShownUpstream> upstream;
+  Time created_at;
 
-json::Object to_json(const catalog::TenantPtr& tenant) {
-  const tenancy::Coordinates coordinates = tenant->coordinates();
-  return {{"id", tenant->id.text()},
-          {"name", tenant->name},
-          {"env", tenant->env},
-          {"prefix", coordinates.prefix()},
-          {"warehouse_name", coordinates.warehouse_name()},
-          {"key_prefix", coordinates.key_prefix()},
-          {"storage", tenant->storage},
-          {"engine", tenant->engine},
-          {"authorized_paths", json::to_array(tenant->authorized_paths)},
-          {"allowed_hosts", json::to_array(tenant->allowed_hosts)},
-          {"upstream", catalog::to_json(tenant->upstream)},
-          {"created_at", iso_time(tenant->created_ms)}};
-}
-
-http::Response settings_response(const catalog::TenantSettings& settings) {
-  return http::json_response(catalog::to_json(settings));
-}
-
-Result<catalog::View> look(const Call& call) {
-  CARBON_ASSIGN(catalog::View view, call.context.view());
-  CARBON_TRY(view.require_on_tenant(std::nullopt));
-  return view;
-}
-
-Answer create(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(
-      fields.allow_only({"name", "id", "env", "storage", "engine", "authorized_paths", "allowed_hosts", "upstream"}));
-  catalog::NewTenant request;
-  CARBON_ASSIGN(request.name, fields.required<std::string>("name"));
-  CARBON_ASSIGN(request.env, fields.optional<std::string>("env"));
-  CARBON_ASSIGN(request.storage, fields.optional<std::string>("storage"));
-  CARBON_ASSIGN(request.engine, fields.optional<std::string>("engine"));
-  CARBON_ASSIGN(request.authorized_paths, fields.optional<Strings>("authorized_paths"));
-  CARBON_ASSIGN(request.allowed_hosts, fields.value_or<Strings>("allowed_hosts"));
-  if (fields.find("upstream") != nullptr) {
-    CARBON_ASSIGN(const json::Fields upstream, fields.object("upstream"));
-    CARBON_ASSIGN(const identity::KeyringPtr keyring, call.context.keyring());
-    CARBON_ASSIGN(request.upstream, catalog::read_upstream(upstream, {}, keyring.get()));
+  static About about() {
+    return {.name = "Tenant",
+            .notes = {{"allowed_hosts", "Those that Carbon may call for this tenant, beside the server's"}}};
   }
-  CARBON_ASSIGN(const auto id, fields.optional<std::string>("id"));
-  request.id = id.and_then(TenantId::parse);
-  if (id && !request.id) return bad_request("A tenant's id must be a UUID, not \"{}\"", *id);
-  return json_answer(catalog::create_tenant(call.context, request).transform(to_json));
+};
+
+Tenant shown(const catalog::TenantPtr& tenant) {
+  const tenancy::Coordinates at = tenant->coordinates();
+  return {tenant->id,
+          tenant->name,
+          tenant->env,
+          at.prefix(),
+          at.warehouse_name(),
+          at.key_prefix(),
+          tenant->storage,
+          tenant->engine,
+          tenant->authorized_paths,
+          tenant->allowed_hosts,
+          tenant->upstream.transform(catalog::without_secrets),
+          tenant->created_ms};
 }
 
-Answer list(Call& call) {
-  CARBON_ASSIGN(const catalog::PageRequest request, page_in_query(call));
-  CARBON_ASSIGN(auto page, catalog::list_tenants(call.context, request));
-  if (call.context.caller().claims.who.external &&
-      !catalog::manages_tenants(call.context.platform(), call.context.caller().claims.who)) {
+Result<Tenant> create(const Context& context, catalog::NewTenant request) {
+  if (request.upstream) {
+    CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
+    CARBON_ASSIGN(request.upstream, catalog::sealed_upstream(*request.upstream, keyring.get()));
+  }
+  return catalog::create_tenant(context, request).transform(shown);
+}
+
+Result<Page<Tenant>> list(const Context& context, const PageRequest& request) {
+  CARBON_ASSIGN(auto page, catalog::list_tenants(context, request));
+  if (context.caller().claims.who.external &&
+      !catalog::manages_tenants(context.platform(), context.caller().claims.who)) {
     // A tenant's record has its locations, which an agent is never told.
     for (const catalog::TenantPtr& tenant : std::exchange(page.items, {})) {
-      CARBON_ASSIGN(const bool is_agent, call.context.is_agent_in(tenant->id));
+      CARBON_ASSIGN(const bool is_agent, context.is_agent_in(tenant->id));
       if (!is_agent) page.items.push_back(tenant);
     }
   }
-  return page_answer("tenants", page, to_json);
+  return page.map(shown);
 }
 
-Answer me(Call& call) {
-  CARBON_ASSIGN(const catalog::View view, call.context.view());
+struct Me {
+  std::string client_id;
+  bool manages_tenants = false;
+  Nullable<std::string> acting_for;
+  Text tenant;
+
+  static About about() {
+    return {.notes = {{"manages_tenants", "Whether it is an operator with the role admin"},
+                      {"tenant", "The one that a request naming none gets"}}};
+  }
+};
+
+Result<Me> me(const Context& context, const View& view) {
   CARBON_TRY(view.require_on_tenant(std::nullopt));
-  const identity::Caller& caller = call.context.caller();
+  const identity::Caller& caller = context.caller();
   const Result<catalog::TenantPtr> only =
-      catalog::only_tenant(call.context.catalog(), call.context.platform(), caller, call.context.blocking());
+      catalog::only_tenant(context.catalog(), context.platform(), caller, context.blocking());
   if (!failed_with(only, ErrorKind::bad_request)) CARBON_TRY(only);
-  return http::json_response(
-      json::Object{{"client_id", caller.name},
-                   {"manages_tenants", catalog::manages_tenants(call.context.platform(), caller.claims.who)},
-                   {"acting_for", json::nullable(caller.acting_for())},
-                   {"tenant", json::unless_empty(only ? (*only)->name : "")}});
+  return Me{caller.name, catalog::manages_tenants(context.platform(), caller.claims.who), caller.acting_for(),
+            only ? (*only)->name : ""};
 }
 
-Answer get(Call& call) {
-  CARBON_ASSIGN(const catalog::View view, look(call));
-  return http::json_response(to_json(view.tenant()));
+Result<Tenant> get(const View& view) {
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  return shown(view.tenant());
 }
 
-Answer engine_configs(Call& call) {
-  CARBON_TRY(look(call));
+struct SigningInAs {
+  std::optional<std::string> client_id;
+
+  static About about() { return {.notes = {{"client_id", "Whom the engine signs in as; by default the caller"}}}; }
+};
+
+struct EngineConfigs {
+  std::string pyiceberg;
+  std::string spark;
+  std::string duckdb;
+  std::string trino;
+};
+
+Result<EngineConfigs> engine_configs(Call& call, const View& view, const Parameters<SigningInAs>& asked) {
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
   EngineTarget target{.warehouse = call.context.tenant().name, .secret = {.variable = "CARBON_CLIENT_SECRET"}};
   CARBON_ASSIGN(target.url, call.base_url());
-  CARBON_ASSIGN(const auto client_id, call.query("client_id"));
-  target.client_id = client_id.value_or(call.context.caller().name);
+  target.client_id = asked.client_id.value_or(call.context.caller().name);
   if (printable(target.client_id) != target.client_id) return bad_request("client_id holds a control character");
-  return http::json_response(json::Object{{"pyiceberg", pyiceberg_config(target)},
-                                          {"spark", spark_config(target)},
-                                          {"duckdb", duckdb_config(target)},
-                                          {"trino", trino_config(target)}});
+  return EngineConfigs{pyiceberg_config(target), spark_config(target), duckdb_config(target), trino_config(target)};
 }
 
-Answer update(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"authorized_paths", "allowed_hosts", "engine"}));
-  catalog::TenantUpdate update;
-  CARBON_ASSIGN(update.authorized_paths, fields.optional<Strings>("authorized_paths"));
-  CARBON_ASSIGN(update.engine, fields.optional<std::string>("engine"));
-  CARBON_ASSIGN(update.allowed_hosts, fields.optional<Strings>("allowed_hosts"));
-  if (!update.authorized_paths && !update.allowed_hosts && !update.engine) {
-    return bad_request("The request needs authorized_paths, allowed_hosts or engine");
-  }
-  return json_answer(catalog::update_tenant(call.context, update).transform(to_json));
-}
-
-Answer remove(Call& call) { return no_content(catalog::remove_tenant(call.context)); }
-
-Answer reseed(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"dry_run"}));
-  CARBON_ASSIGN(const bool dry_run, fields.value_or("dry_run", false));
-  CARBON_ASSIGN(const Strings differences, catalog::reseed_tenant(call.context, catalog::DryRun{dry_run}));
-  return http::json_response(json::Object{{"differences", json::to_array(differences)}});
-}
-
-Answer get_settings(Call& call) {
-  CARBON_ASSIGN(const catalog::View view, look(call));
-  return settings_response(view.state().settings);
-}
-
-Answer update_settings(Call& call) {
-  CARBON_ASSIGN(const json::Fields fields, call.fields());
-  CARBON_TRY(fields.allow_only({"trash_seconds", "replace_locations", "scan_planning"}));
-  catalog::SettingsUpdate update;
-  CARBON_ASSIGN(update.trash_seconds, fields.optional<std::int64_t>("trash_seconds"));
-  CARBON_ASSIGN(update.replace_locations, fields.optional<bool>("replace_locations"));
-  CARBON_ASSIGN(const auto planning, fields.optional<std::string>("scan_planning"));
-  update.scan_planning = catalog::scan_planning_names.parse(to_lower(planning.value_or("")));
-  if (planning && !update.scan_planning)
-    return bad_request("scan_planning must be client or server, not \"{}\"", *planning);
-  return catalog::update_settings(call.context, update).transform(settings_response);
+Result<catalog::TenantSettings> get_settings(const View& view) {
+  CARBON_TRY(view.require_on_tenant(std::nullopt));
+  return view.state().settings;
 }
 
 }  // namespace tenant_handlers
-}  // namespace
 
-void add_tenant_routes(const RouteGroup& platform, const RouteGroup& tenant) {
+void add_tenant_routes(const Scope& platform, const Scope& tenant) {
   using namespace tenant_handlers;
-  platform.add({"POST", "/tenants", "tenant.create", create});
-  platform.add({"GET", "/tenants", "tenant.list", list});
-  RouteGroup open = platform;
-  open.admits_agents = true;
-  open.add({"GET", "/me", "caller.get", me});
-  tenant.add({"GET", "", "tenant.get", get});
-  tenant.add({"PATCH", "", "tenant.update", update});
-  tenant.add({"DELETE", "", "tenant.remove", remove});
-  tenant.add({"GET", "/engine-configs", "engine-configs.get", engine_configs});
-  tenant.add({"POST", "/reseed", "tenant.reseed", reseed});
-  tenant.add({"GET", "/settings", "settings.get", get_settings});
-  tenant.add({"PATCH", "/settings", "settings.update", update_settings});
+  platform.add({"POST", "/tenants", "tenant.create", "createTenant", "Create a tenant; asking again is harmless"},
+               create);
+  platform.add({"GET", "/tenants", "tenant.list", "listTenants", "The tenants that the caller may enter", "tenants"},
+               list);
+  platform.for_agents_too().add({"GET", "/me", "caller.get", "getCaller", "Who the token is"}, me);
+  tenant.add({"GET", "", "tenant.get", "getTenant", "A tenant"}, get);
+  tenant.add({"PATCH", "", "tenant.update", "updateTenant",
+              "Set the authorized paths, the allowed hosts or the engine (operators only)"},
+             [](const Context& context, const catalog::TenantUpdate& request) {
+               return catalog::update_tenant(context, request).transform(shown);
+             });
+  tenant.add({"DELETE", "", "tenant.remove", "removeTenant",
+              "Remove a tenant that has no namespace and no table (operators only)"},
+             catalog::remove_tenant);
+  tenant.add({"GET", "/engine-configs", "engine-configs.get", "getEngineConfigs",
+              "What each engine needs to reach the tenant; each reads the secret from CARBON_CLIENT_SECRET"},
+             engine_configs);
+  tenant.add(
+      {"POST", "/reseed", "tenant.reseed", "reseedTenant",
+       "Make the tenant's roles as the template has them, and say what differed (operators only)", "differences"},
+      [](const Context& context, const DryRun& request) {
+        return catalog::reseed_tenant(context, catalog::DryRun{request.dry_run});
+      });
+  tenant.add({"GET", "/settings", "settings.get", "getSettings", "The tenant's settings"}, get_settings);
+  tenant.add({"PATCH", "/settings", "settings.update", "updateSettings", "Change the tenant's settings"},
+             catalog::update_settings);
 }
 
 }  // namespace carbon::api::admin

@@ -1,5 +1,6 @@
 #include "api/iceberg/requests.h"
 
+#include "base/message.h"
 #include "base/text.h"
 #include "tables/keys.h"
 
@@ -68,7 +69,8 @@ Result<catalog::PageRequest> page_in_query(const Call& call) {
   CARBON_ASSIGN(const auto token, call.query("pageToken"));
   CARBON_ASSIGN(const std::int64_t size, call.query_number("pageSize", default_page_size, 1, INT32_MAX));
   if (!token) return catalog::PageRequest{};
-  CARBON_ASSIGN(std::string after, parse_cursor(*token));
+  CARBON_ASSIGN(std::string after,
+                json::Cursor::from_text(*token).transform([](const json::Cursor& cursor) { return cursor.key; }));
   return catalog::PageRequest{std::move(after), static_cast<std::size_t>(size)};
 }
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "mirror/store.h"
 #include "ontology/describe.h"
@@ -42,19 +43,19 @@ json::Object tool_result(const Result<json::Object>& outcome) {
   return result;
 }
 
-Result<json::Object> search_types(const Call& call, const json::Fields& arguments) {
+Result<json::Object> search_types(const Call& call, const json::Value& given) {
+  CARBON_ASSIGN(const json::Fields arguments, json::Fields::of(given, "the arguments"));
   CARBON_TRY(arguments.allow_only({"query"}));
   CARBON_ASSIGN(const std::string words, arguments.value_or<std::string>("query"));
-  CARBON_ASSIGN(const json::Array found,
+  CARBON_ASSIGN(const auto found,
                 ontology::find_types(call.context, words, mirror::outlines_in(call.service.catalog.database)));
   json::Array types;
-  for (const json::Value& type : found | std::views::take(max_types_found)) {
+  for (const ontology::ShownType& type : found | std::views::take(max_types_found)) {
     json::Array links;
-    for (const json::Value& link : type.at("links").as_array())
-      links.emplace_back(concat(link.at("name").as_string(), " -> ", link.at("to").as_string()));
-    types.emplace_back(json::Object{{"name", type.at("name")},
-                                    {"description", type.at("description")},
-                                    {"broken", type.at("broken")},
+    for (const auto& link : type.links) links.emplace_back(concat(link.name, " -> ", link.to));
+    types.emplace_back(json::Object{{"name", type.name},
+                                    {"description", json::write(type.description)},
+                                    {"broken", json::write(type.broken)},
                                     {"links", links}});
   }
   json::Object answer{{"types", types}};
@@ -65,7 +66,8 @@ Result<json::Object> search_types(const Call& call, const json::Fields& argument
   return answer;
 }
 
-Result<json::Object> describe_type(const Call& call, const json::Fields& arguments) {
+Result<ontology::ShownType> describe_type(const Call& call, const json::Value& given) {
+  CARBON_ASSIGN(const json::Fields arguments, json::Fields::of(given, "the arguments"));
   CARBON_TRY(arguments.allow_only({"type"}));
   CARBON_ASSIGN(const std::string name, arguments.required<std::string>("type"));
   return ontology::describe_type(call.context, name, mirror::outlines_in(call.service.catalog.database));
@@ -90,18 +92,19 @@ bool is_tool(std::string_view name) {
 
 Answer call_tool(Call& call, std::string_view name, const json::Value& arguments,
                  const std::function<http::Response(json::Object)>& respond) {
-  const Respond as_result = [respond](const Result<json::Object>& outcome) -> Answer {
-    return respond(tool_result(outcome));
+  const auto as_result = [respond](const auto& outcome) -> Answer {
+    return respond(tool_result(outcome.transform([](const auto& found) { return json::write_object(found); })));
   };
-  const Result<json::Fields> fields = json::Fields::of(arguments, "the arguments");
-  if (!fields) return as_result(Failure(fields.error()));
-  if (name == "search_types") return as_result(search_types(call, *fields));
-  if (name == "describe_type") return as_result(describe_type(call, *fields));
-  if (name == "find_objects") return answer_question(call, ontology::find_objects, *fields, as_result);
-  if (name == "aggregate") return answer_question(call, ontology::aggregate, *fields, as_result);
-  return answer_question(call, ontology::get_object, *fields, [as_result](const Result<json::Object>& page) {
-    return as_result(page.and_then(only_object));
-  });
+  const auto with = [&]<class Request>(std::type_identity<Request>, const Respond& to_result) {
+    const Result<Request> request = json::read<Request>(arguments, "the arguments");
+    return request ? answer_question(call, *request, to_result) : to_result(Failure(request.error()));
+  };
+  if (name == "search_types") return as_result(search_types(call, arguments));
+  if (name == "describe_type") return as_result(describe_type(call, arguments));
+  if (name == "find_objects") return with(std::type_identity<ontology::FindObjects>(), as_result);
+  if (name == "aggregate") return with(std::type_identity<ontology::Aggregate>(), as_result);
+  return with(std::type_identity<ontology::GetObject>(),
+              [as_result](const Result<ontology::ObjectPage>& page) { return as_result(page.and_then(only_object)); });
 }
 
 }  // namespace carbon::api::mcp

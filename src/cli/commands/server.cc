@@ -1,3 +1,4 @@
+#include "api/admin/openapi.h"
 #include "base/text.h"
 #include "cli/client.h"
 #include "server/backup/backup.h"
@@ -73,6 +74,11 @@ Result<void> restore(const Arguments& arguments) {
 
 Noun serve_noun() {
   return {"serve", "Run the catalog", {{.parameters = server::setting_flags(), .run = server_commands::serve}}};
+}
+
+Noun openapi_noun() {
+  const auto print = [](const Arguments&) { return Output{true}.record(api::admin::openapi()); };
+  return {"openapi", "Print the OpenAPI description of Carbon's own API", {{.run = print}}};
 }
 
 Noun backup_noun() {

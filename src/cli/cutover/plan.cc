@@ -1,4 +1,5 @@
 #include "admin/upstream_settings.h"
+#include "base/codec.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/cutover/mapping.h"
@@ -108,8 +109,8 @@ Result<void> plan(const Arguments& arguments, const cutover::Ask& ask) {
 
 Result<void> plan_alone(const Arguments& arguments) {
   CARBON_ASSIGN(const json::Value given, upstream_in(arguments));
-  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(given, "the upstream"));
-  CARBON_ASSIGN(catalog::Upstream settings, catalog::read_upstream(fields, {}, nullptr));
+  CARBON_ASSIGN(catalog::Upstream settings, json::read<catalog::Upstream>(given, "the upstream"));
+  CARBON_ASSIGN(settings, catalog::sealed_upstream(std::move(settings), nullptr));
   cutover::Remote upstream(std::move(settings), Limits(), std::chrono::minutes(1));
   return plan(arguments, cutover::ask_directly(upstream));
 }

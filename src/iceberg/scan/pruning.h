@@ -8,8 +8,9 @@
 /// Each is false only if no row can match. They prune what Iceberg's Java planner prunes, but for duckdb_quirks.h.
 namespace carbon::iceberg {
 
-/// These two take a filter that has been projected onto the spec.
+/// By the manifest's partition summaries. The filter must have been projected onto the spec.
 bool summaries_may_match(const Expression& projected, const PartitionSpec& spec, const ListedManifest& manifest);
+/// By the file's partition. The filter must have been projected onto its spec.
 bool partition_may_match(const Expression& projected, const ContentFile& file);
 
 bool columns_may_match(const Expression& filter, const ContentFile& file);

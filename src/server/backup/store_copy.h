@@ -15,8 +15,9 @@ class StoreCopy {
   StoreCopy(ArchiveWriter& archive, const storage::ObjectTree& objects, const storage::RetainedFiles& retained)
       : archive_(archive), objects_(objects), retained_(retained) {}
 
-  /// These two also find a file that has been deleted since the backup began. They fail with not_found.
+  /// Also finds a file that has been deleted since the backup began. Fails with not_found.
   Result<storage::StoredFile> open(std::string_view key) const;
+  /// Adds the file that open() finds.
   Result<void> add(std::string_view key);
 
   /// All else that the store has now.

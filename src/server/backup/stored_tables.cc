@@ -50,7 +50,7 @@ class TableCopy {
     if (++damage_.count <= max_faults_named) damage_.faults.push_back(printable(concat(file, " ", fault)));
   }
 
-  /// These two say whether the backup has the file.
+  /// Gives whether the backup has the file.
   Result<bool> add_if_present(std::string_view file) {
     const std::optional<std::string_view> key = key_in_store(file);
     if (!key) return false;

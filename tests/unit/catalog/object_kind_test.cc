@@ -68,8 +68,7 @@ class NewKind : public CatalogTest {
   void grant_and_label() {
     must(catalog::add_grant(admin(), {identity::SubjectType::principal, "cook"}, Privilege::table_read_properties,
                             on_soup));
-    must(catalog::edit_labels(admin(), on_soup, must(json::Fields::of(parsed(R"({"tags": ["hot"]})"), "the test")),
-                              nullptr));
+    must(catalog::edit_labels(admin(), {.on = on_soup, .add_tags = {"hot"}}, nullptr));
   }
 
   std::int64_t rows_about_soup() {

@@ -11,8 +11,8 @@ namespace {
 using testing::must;
 
 Result<Settings> settings_for(std::string_view host) {
-  const json::Value request{{"type", "postgresql"}, {"host", host}, {"database", "crm"}, {"user", "carbon"}};
-  return new_settings(must(json::Fields::of(request, "a connection")));
+  const json::Object request{{"type", "postgresql"}, {"host", host}, {"database", "crm"}, {"user", "carbon"}};
+  return new_settings({request});
 }
 
 TEST(ConnectionSettings, ANewOneVerifiesTlsUnlessItsHostIsLoopback) {

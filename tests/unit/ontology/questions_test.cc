@@ -1,5 +1,6 @@
 #include "ontology/questions.h"
 
+#include "base/codec.h"
 #include "base/text.h"
 #include "catalog/fixture.h"
 #include "connections/tables.h"
@@ -9,6 +10,17 @@
 
 namespace carbon::ontology {
 namespace {
+
+template <class Request>
+Result<Question> read_and_compile(const json::Value& given, const Lens& lens, const Options& options) {
+  CARBON_ASSIGN(const Request request, json::read<Request>(given));
+  return compile(request, lens, options);
+}
+
+using Compiler = decltype(&read_and_compile<Aggregate>);
+constexpr Compiler find_objects = read_and_compile<FindObjects>;
+constexpr Compiler aggregate = read_and_compile<Aggregate>;
+constexpr Compiler get_object = read_and_compile<GetObject>;
 
 using testing::engines;
 using testing::fails;
@@ -67,13 +79,12 @@ class OntologySql : public testing::CatalogTest {
     }));
   }
 
-  Result<Question> ask(std::string_view engine, Compile compile, std::string_view request,
+  Result<Question> ask(std::string_view engine, Compiler compile, std::string_view request,
                        const Options& options = {}) {
     if (admin().tenant().engine != engine) must(catalog::update_tenant(admin(), {.engine = std::string(engine)}));
     const catalog::Context context = admin();
     const catalog::View view = must(context.view());
-    const json::Value fields = testing::parsed(request);
-    return compile(must(Lens::of(view)), must(json::Fields::of(fields, "a request")), options);
+    return compile(testing::parsed(request), must(Lens::of(view)), options);
   }
 
   /// With the tables' names in place of their ids.
@@ -87,7 +98,7 @@ class OntologySql : public testing::CatalogTest {
   }
 
   /// Of the statement without its checks, what lies between `after` and the clauses that sort and cut the answer.
-  void expect_rows(Compile compile, const std::string& request, const Sql& expected, std::string_view after = "") {
+  void expect_rows(Compiler compile, const std::string& request, const Sql& expected, std::string_view after = "") {
     for (const std::string_view engine : engines) {
       const std::string text = readable(engine, testing::with_values(must(ask(engine, compile, request)).rest));
       const std::size_t start = text.find(after) + after.size();
@@ -107,7 +118,7 @@ class OntologySql : public testing::CatalogTest {
     return join(all, "\n");
   }
 
-  void expect_refused(Compile compile, std::string_view request, std::string_view reason,
+  void expect_refused(Compiler compile, std::string_view request, std::string_view reason,
                       ErrorKind kind = ErrorKind::bad_request) {
     EXPECT_TRUE(fails(ask("duckdb", compile, request), kind, reason)) << request;
   }

@@ -71,7 +71,7 @@ TEST_F(Store, KeepsAnObjectAsAPlainFile) {
   EXPECT_TRUE(fails(store->get(url("t/other"), 4), ErrorKind::not_found, "t/other"));
   EXPECT_TRUE(must(store->exists(url("t/a b+%=*é"))));
   EXPECT_FALSE(must(store->exists(url("t"))));
-  EXPECT_EQ(count("pending_files"), 0);
+  EXPECT_EQ(count("drafts"), 0);
 }
 
 TEST_F(Store, RefusesWhatIsNotAFileOfItsBucket) {
@@ -92,7 +92,7 @@ TEST_F(Store, RefusesAFileAndAFolderOfOneName) {
   EXPECT_TRUE(fails(store->put(url("t"), "x"), ErrorKind::unprocessable, "both a file and a folder"));
   EXPECT_TRUE(fails(store->put(url("t/f/g"), "x"), ErrorKind::unprocessable, "both a file and a folder"));
   EXPECT_EQ(read("t/f"), "kept");
-  EXPECT_EQ(count("pending_files"), 0);
+  EXPECT_EQ(count("drafts"), 0);
 }
 
 TEST_F(Store, KeepsItsPathOutOfErrors) {
@@ -178,7 +178,7 @@ TEST_F(Store, CompletesAnUploadAfterARestartAndOnlyForItsOwnKey) {
   EXPECT_TRUE(fails(uploads.complete(upload, {.parts = {{2, "x"}}}), ErrorKind::bad_request, "not uploaded"));
   const std::string etag = must(uploads.complete(upload, completion));
   EXPECT_EQ(read("t/f"), "one two");
-  EXPECT_EQ(count("uploads") + count("pending_files"), 0);
+  EXPECT_EQ(count("uploads") + count("drafts"), 0);
   EXPECT_EQ(must(uploads.complete(upload, completion)), etag);
   must(store->put(url("t/f"), "newer"));
   EXPECT_TRUE(fails(uploads.complete(upload, completion), ErrorKind::not_found, "no upload"));
@@ -196,7 +196,7 @@ TEST_F(Store, ExpiresOnlyTheUploadsThatAreIdle) {
   store->expire_uploads();
   EXPECT_TRUE(fails(store->uploads().renew(idle), ErrorKind::not_found, "expired"));
   EXPECT_TRUE(store->uploads().renew(busy));
-  EXPECT_EQ(count("pending_files"), 0);
+  EXPECT_EQ(count("drafts"), 0);
 }
 
 TEST_F(Store, ExpiresOnlyTheDraftsThatAreIdle) {
