@@ -1,6 +1,8 @@
 """Principals, grants, the audit trail, and what operators see."""
 
-from harness.api import ok
+import socket
+
+from harness.api import eventually, ok
 from harness.tenant import Principal, id_of
 from playwright.sync_api import expect
 
@@ -122,3 +124,19 @@ def test_replacing_ones_own_secret_shows_it_and_keeps_the_session(console, tenan
     console.button("Done").click()
     console.link("Roles").click()
     expect(console.rows("Roles").first).to_contain_text("admin")
+
+
+def test_a_job_is_shown_with_its_error_and_can_be_stopped(console, tenant, owner):
+    ok(tenant.server.operator.request("PATCH", f"/api/v1/tenants/{tenant.name}", {"allowed_hosts": ["127.0.0.1"]}))
+    with socket.socket() as closed:  # bound, so that nothing else listens there
+        closed.bind(("127.0.0.1", 0))
+        url = f"http://127.0.0.1:{closed.getsockname()[1]}/events"
+        ok(owner.api("POST", "/webhooks", {"name": "<b>feed", "url": url, "after": 0}))
+        [job] = eventually(lambda: [each for each in ok(owner.api("GET", "/jobs"))["jobs"] if each["error"]])
+        console.sign_in(owner, f"t/{tenant.name}/govern/jobs")
+        expect(console.rows("Jobs")).to_contain_text([job["error"][:20]])
+        console.look("jobs")
+        console.fill_in("Stop the webhook job of <b>feed", "Stop it")
+        console.field("State").select_option("canceled")
+        expect(console.rows("Jobs")).to_contain_text(["owner canceled"])
+        assert ok(owner.api("GET", f"/jobs/{job['id']}"))["state"] == "canceled"

@@ -183,6 +183,11 @@ def test_identity(reader, keep):
     ok(holder(provider.service_token("app")).commit("sales.orders", change))
 
 
+def test_jobs(shop):
+    shop.json("carbon table maintain shop.orders --apply")
+    assert re.search(r"upkeep +shop.orders +succeeded", shop.run("--kind upkeep"))
+
+
 def test_lineage(shop):
     shop.replace("8141…", admin_of(shop.server).metadata("shop.orders")["current-snapshot-id"])
     made_from = {(source, target) for source, target, *_ in cells(shop.run("lineage upstream"))}

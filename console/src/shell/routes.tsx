@@ -4,6 +4,7 @@ import {
   EyeOff,
   History,
   KeyRound,
+  ListChecks,
   ScrollText,
   ShieldCheck,
   SquareTerminal,
@@ -23,6 +24,7 @@ import { ForeignPage } from "../foreign/ForeignPage";
 import { Audit } from "../govern/Audit";
 import { Groups, Roles } from "../govern/containers";
 import { Grants } from "../govern/Grants";
+import { Jobs } from "../govern/Jobs";
 import { Principals } from "../govern/Principals";
 import { Ontology } from "../ontology/Ontology";
 import { Policies } from "../policies/Policies";
@@ -63,6 +65,7 @@ export function TenantRoutes(): ReactNode {
     { text: "Roles", to: links.page("govern/roles"), icon: <ShieldCheck /> },
     { text: "Grants", to: links.page("govern/grants"), icon: <KeyRound /> },
     { text: "Policies", to: links.page("govern/policies"), icon: <EyeOff /> },
+    { text: "Jobs", to: links.page("govern/jobs"), icon: <ListChecks /> },
     { text: "Audit trail", to: links.page("govern/audit"), icon: <ScrollText /> },
   ];
   return (
@@ -92,6 +95,7 @@ export function TenantRoutes(): ReactNode {
         <Route path="roles" element={<Roles />} />
         <Route path="grants" element={<Grants />} />
         <Route path="policies" element={<Policies />} />
+        <Route path="jobs" element={<Jobs />} />
         <Route path="audit" element={<Audit />} />
       </Route>
       <Route path="*" element={<Lost />} />
