@@ -55,8 +55,9 @@ Result<void> check_names(const Record& record, const Object& object, const Place
 Failure Place::must_be(std::string_view expected) const {
   if (field.empty()) return bad_request("Expected {} for {}", expected, within);
   if (source == Source::query) return bad_request("The parameter {} must be {}", field, expected);
-  return bad_request("{} \"{}\" in {} must be {}", is_item ? "Each item of the field" : "Field", field, within,
-                     expected);
+  if (!is_item) return bad_request("Field \"{}\" in {} must be {}", field, within, expected);
+  return bad_request("Each item of the field \"{}\" in {} must be {}{}{}", field, within, expected,
+                     note.empty() ? "" : ". ", note);
 }
 
 Record::Record(About described, std::vector<Field> all, const void* sample)
@@ -86,6 +87,7 @@ Record::Record(About described, std::vector<Field> all, const void* sample)
   }
   for (const std::string_view name : detail::words_of(about.required)) field_named(fields, name).is_optional = false;
   for (const auto& [name, text] : about.notes) field_named(fields, name).note = text;
+  for (Field& member : members) member.note = member.is_flat ? "" : field_named(fields, member.name).note;
   const auto is_omitted = [&](const Field& field) {
     return lists(about.omitted, field.name) || refusal_of(about, field.name);
   };
@@ -102,7 +104,11 @@ Result<void> Record::read(const Value& value, void* out, const Place& place) con
     const Value* given = value.get_object().if_contains(member.name);
     if (member.is_flat) given = own.is_null() ? &value : &own;
     if (given == nullptr || given->is_null()) continue;
-    const Place inner{member.is_flat ? "" : member.name, title, place.source, false, member.is_flat};
+    const Place inner{.field = member.is_flat ? "" : member.name,
+                      .within = title,
+                      .source = place.source,
+                      .is_flat = member.is_flat,
+                      .note = member.note};
     if (member.range && place.source != Place::Source::storage)
       CARBON_TRY(detail::read_integer(*given, inner, member.range->least, member.range->most));
     CARBON_TRY(member.codec->read(*given, static_cast<char*>(out) + member.offset, inner));
@@ -174,8 +180,8 @@ Result<std::size_t> read_choice(const Value& value, const Place& place, std::spa
   CARBON_ASSIGN(const std::string_view text, read_text(value, place));
   const auto found = std::ranges::find(choices, spelling_of(text), spelling_of);
   if (found != choices.end()) return static_cast<std::size_t>(found - choices.begin());
-  const std::string others = fmt::format("{}", fmt::join(choices.first(choices.size() - 1), ", "));
-  return place.must_be(fmt::format("{}{}{}, not \"{}\"", others, others.empty() ? "" : " or ", choices.back(), text));
+  if (choices.size() <= 2) return place.must_be(fmt::format("{}, not \"{}\"", fmt::join(choices, " or "), text));
+  return place.must_be(fmt::format("one of {}, not \"{}\"", fmt::join(choices, ", "), text));
 }
 
 std::vector<std::string_view> words_of(std::string_view words) {

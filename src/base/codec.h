@@ -36,6 +36,7 @@ struct Place {
   bool is_item = false;
   bool is_flat = false;     ///< the object has another struct's fields too
   bool is_partial = false;  ///< no field is required
+  std::string_view note;    ///< of the field, as a hint
 
   Failure must_be(std::string_view expected) const;
 };

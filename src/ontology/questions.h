@@ -38,7 +38,7 @@ struct PageWanted {
             .notes = {{"objects",
                        "A type's name; or an object with one of type, from (and follow), union, intersect and "
                        "subtract, and perhaps where"},
-                      {"order_by", "Each a name, perhaps with desc after it"},
+                      {"order_by", "Each a name, perhaps with \"desc\" after it"},
                       {"cursor", "In place of all else"}}};
   }
 };

@@ -105,8 +105,8 @@ def test_a_removed_tenant_leaves_its_ledger_and_nothing_else(own_server):
     ok(server.operator.request("DELETE", f"/api/v1/tenants/{tenant.name}"))
     server.sql("UPDATE jobs SET due_ms = 0 WHERE kind = 'removed-tenant'")
     eventually(lambda: tables_of(tenant), equals={"ledger", "revisions"})
-    assert server.files(tenant.root + ".results") == []
-    assert server.files(kept.root + ".results") != []
+    assert server.files(tenant.root + ".results") == {}
+    assert server.files(kept.root + ".results") != {}
     assert {"statements", "saved_queries", "tables"} <= tables_of(kept)
     eventually(lambda: metric(server, "carbon_tenants_in_memory"), equals=in_memory - 1)
 

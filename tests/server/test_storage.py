@@ -128,7 +128,7 @@ def test_a_store_that_gives_no_temporary_keys_is_refused(server, minio, r2):
     ("fields", "cause"),
     [
         ({"name": "Big Store"}, "lower-case"),
-        ({"type": "gcs"}, "use s3 or r2"),
+        ({"type": "gcs"}, "be s3 or r2"),
         ({"bucket": "s3://lakehouse"}, "bare name"),
         ({"endpoint": "127.0.0.1:9"}, "must be a URL"),
         ({"endpoint": "http://127.0.0.1:9/lakehouse"}, "no path"),
@@ -159,8 +159,9 @@ def test_a_profile_is_for_operators_and_its_secret_is_shown_and_stored_nowhere(o
     for text in (json.dumps(answers), stored):
         assert secret not in text
         assert base64.b64encode(secret.encode()).decode()[:40] not in text
-    for method, path in (("GET", ""), ("POST", ""), ("GET", "/r2"), ("PATCH", "/r2"), ("DELETE", "/r2")):
+    for method, path in (("GET", ""), ("GET", "/r2"), ("PATCH", "/r2"), ("DELETE", "/r2")):
         assert refusal(tenant.owner.request(method, STORAGE + path)) == FORBIDDEN
+    assert refusal(tenant.owner.request("POST", STORAGE, r2.profile(name="other"))) == FORBIDDEN
     assert refusal(add(server, r2.profile())) == refusal(add(server, r2.profile(name="builtin"))) == EXISTS
 
 

@@ -43,6 +43,7 @@ struct Operation {
   std::string_view list;                              ///< the field of the answer that has a vector's or a Page's items
   std::string_view media_types = "application/json";  ///< of the answer, with spaces between them
   int empty_status = 0;                               ///< of an answer without a body, if it has one
+  bool has_own_errors = false;
 };
 
 template <class T>

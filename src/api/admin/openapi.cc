@@ -82,7 +82,10 @@ json::Object describe(const Endpoint& endpoint, json::Schemas& schemas) {
                                     {"content", content_of(operation.media_types, result_of(endpoint, schemas))}};
   if (operation.empty_status != 0)
     responses[std::to_string(operation.empty_status)] = json::Object{{"description", "Done"}};
-  responses["default"] = json::Object{{"$ref", "#/components/responses/Error"}};
+  responses["default"] = operation.has_own_errors
+                             ? json::Object{{"description", "Its protocol's error, or Carbon's"},
+                                            {"content", content_of("application/json", json::detail::typed("object"))}}
+                             : json::Object{{"$ref", "#/components/responses/Error"}};
   out["responses"] = std::move(responses);
   return out;
 }

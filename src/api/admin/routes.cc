@@ -37,7 +37,8 @@ std::vector<Endpoint> all_endpoints() {
                                  .path = "/mcp/{tenant}",
                                  .id = "mcp",
                                  .summary = "One message of the Model Context Protocol",
-                                 .empty_status = 202});
+                                 .empty_status = 202,
+                                 .has_own_errors = true});
   return endpoints;
 }
 

@@ -4,6 +4,7 @@
 #include "catalog/fixture.h"
 #include "database/postgres.h"
 #include "server/parts.h"
+#include "sql/engines.h"
 
 namespace carbon::testing {
 namespace {
@@ -19,7 +20,7 @@ const std::vector<jobs::Kind>& declared_kinds() {
   static const std::vector<jobs::Kind> kinds = [] {
     const auto database = must(database::open_scratch_sqlite());
     OneMasterKey keys;
-    catalog::Catalog catalog{{}, *database, system_clock(), keys, nullptr};
+    catalog::Catalog catalog{{.engines = sql::known_engines()}, *database, system_clock(), keys, nullptr};
     const server::Parts parts(catalog, {}, {});
     std::vector<jobs::Kind> all;
     for (const jobs::Kind* kind : catalog.jobs.kinds()) {
@@ -116,7 +117,11 @@ class Jobs : public ::testing::TestWithParam<std::size_t> {
       must(postgres_url() != nullptr ? database::open_postgres({postgres_url()})
                                      : database::open_sqlite(folder.path() / "carbon.db"));
   OneMasterKey keys;
-  catalog::Catalog host{{}, *db, clock, keys, must(storage::BuiltinStore::open({folder.path() / "store", "s"}, clock))};
+  catalog::Catalog host{{.engines = sql::known_engines()},
+                        *db,
+                        clock,
+                        keys,
+                        must(storage::BuiltinStore::open({folder.path() / "store", "s"}, clock))};
   TenantId tenant;
   jobs::Kind kind = declared_kinds().at(GetParam());
   std::atomic<int> runs = 0;
