@@ -1,5 +1,7 @@
 #include "admin/jobs.h"
 
+#include <fmt/ranges.h>
+
 #include "base/text.h"
 
 namespace carbon::catalog {
@@ -25,6 +27,12 @@ Failure no_job(std::string_view id, std::optional<std::string_view> kind) {
 Result<Page<jobs::Job>> list_jobs(const Context& context, const JobFilter& filter, const PageRequest& request) {
   CARBON_ASSIGN(const View view, context.view());
   CARBON_TRY(view.require_on_tenant(std::nullopt));
+  std::vector<std::string_view> kinds;
+  for (const jobs::Kind* kind : context.catalog().jobs.kinds()) {
+    if (kind->rights) kinds.push_back(kind->name);
+  }
+  if (filter.kind && !std::ranges::contains(kinds, *filter.kind))
+    return bad_request("A job's kind is one of {}, not \"{}\"", fmt::join(kinds, ", "), *filter.kind);
   CARBON_ASSIGN(TimeCursor before, TimeCursor::parse(request.after));
   for (Page<jobs::Job> page(request);;) {
     CARBON_ASSIGN(const auto some, jobs::read_history(context.catalog().database, context.tenant().id, filter.object,
@@ -56,7 +64,10 @@ Result<void> cancel_job(const Context& context, std::string_view id, std::option
     const access::Target target = change.state().target(job.object);
     CARBON_TRY(change.require(target, rights->to_cancel));
     if (job.ended_ms) return {};
-    change.draft().write(jobs::cancel(job, context.caller().name + " canceled the run", change.draft().now_ms()));
+    const std::int64_t now_ms = change.draft().now_ms();
+    change.draft().write(jobs::cancel(job, context.caller().name + " canceled the run", now_ms));
+    if (const auto pause_ms = context.catalog().jobs.kind_named(job.kind)->restart_ms)
+      change.draft().write(jobs::restart(job, now_ms + *pause_ms, now_ms));
     const TablePtr table = change.state().table(job.object);
     json::Object detail = table ? change.name_of(*table).to_json() : json::Object();
     detail["run"] = job.id.text();

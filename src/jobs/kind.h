@@ -57,6 +57,8 @@ struct Kind {
   /// A paused catalog may be a restored copy, which must not delete files or speak for the live one.
   bool stops_while_paused = true;
   NeedsStore needs_store = NeedsStore::no;
+  /// For work that stays needed: how long after a cancellation it is queued again.
+  std::optional<std::int64_t> restart_ms;
   /// Without them it is Carbon's own business, and the API does not show it.
   std::optional<Rights> rights;
   std::size_t history = 0;  ///< how many ended jobs are kept for each object

@@ -76,6 +76,13 @@ Statement cancel(const Job& job, const std::string& reason, std::int64_t now_ms)
       {job.tenant, job.id, now_ms, reason}};
 }
 
+Statement restart(const Job& job, std::int64_t due_ms, std::int64_t now_ms) {
+  return {
+      "INSERT INTO jobs (tenant_id, id, kind, job_key, object_id, created_ms, due_ms)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING",
+      {job.tenant, Uuid::random(), job.kind, job.key, job.object, now_ms, due_ms}};
+}
+
 Statement withdraw(TenantId tenant, std::string_view kind, std::string_view key) {
   return {"DELETE FROM jobs WHERE tenant_id = $1 AND kind = $2 AND job_key = $3 AND ended_ms IS NULL",
           {tenant, kind, key}};

@@ -21,7 +21,10 @@ database::Statement enqueue_each(TenantId tenant, std::string_view kind, databas
 
 /// Ends it as canceled, unless it has ended. A replica that runs it loses its lease.
 database::Statement cancel(const Job& job, const std::string& reason, std::int64_t now_ms);
-/// The same for the unfinished job of that kind and key, which leaves no trace.
+/// Queues a job like the one that has ended, as if that had set itself the time.
+database::Statement restart(const Job& job, std::int64_t due_ms, std::int64_t now_ms);
+
+/// Ends the unfinished job of that kind and key, and leaves no trace of it.
 database::Statement withdraw(TenantId tenant, std::string_view kind, std::string_view key);
 
 Result<std::optional<Job>> find(database::Database& database, TenantId tenant, Uuid id);

@@ -236,6 +236,9 @@ Result<jobs::Next> build(const Tools& tools, jobs::Lease& lease) {
     CARBON_TRY(catalog.database.write({attempt.end()}));
     return kind == ErrorKind::commit_failed ? catalog.clock.now_ms() : jobs::done(outcome);
   }
+  // The engine is refused as soon as the request has gone, which may be before the build has noticed that.
+  CARBON_ASSIGN(const std::optional<BuildRequest> remaining, find_request(catalog.database, attempt.key));
+  if (!remaining) return canceled("The projection is no longer wanted");
   Fault fault{kind == ErrorKind::unavailable
                   ? concat("The engine ", context.tenant().engine, " or storage is not available")
                   : concat("The engine ", context.tenant().engine, " could not build it"),

@@ -7,6 +7,8 @@ namespace {
 
 constexpr const char* checks_kind = "checks";
 constexpr std::int64_t max_postponements = 30;
+/// Otherwise a cancellation would also end the watch on a table's freshness.
+constexpr std::int64_t restart_ms = 10LL * 60'000;
 
 Result<void> queue_after_commit(std::int64_t delay_ms, catalog::Change& change, const catalog::TablePtr& before,
                                 const catalog::Table& after, const ledger::Entry&) {
@@ -18,6 +20,14 @@ Result<void> queue_after_commit(std::int64_t delay_ms, catalog::Change& change, 
                                  " UNION SELECT table_id FROM checks WHERE tenant_id = $1 AND parent_id = $5) checked",
                                  {after.id, delay_ms, max_postponements * delay_ms}, draft.now_ms()));
   return {};
+}
+
+/// A replica of a release up to schema 12 queues checks in `check_queue`, and may leave some when it is replaced.
+Result<jobs::Next> adopt_queued(catalog::Catalog& catalog, const jobs::Lease& lease) {
+  const jobs::Job& job = lease.job;
+  return jobs::done(catalog.database.write(
+      {jobs::enqueue({job.tenant, checks_kind, job.key, ObjectId::parse(job.key).value()}, catalog.clock.now_ms()),
+       {"DELETE FROM check_queue WHERE tenant_id = $1 AND table_id = $2", {job.tenant, job.key}}}));
 }
 
 Result<jobs::Next> run_checks(catalog::Catalog& catalog, sql::StatementRunner& statements,
@@ -73,8 +83,14 @@ void add_checker(catalog::Catalog& catalog, sql::StatementRunner& statements, ic
                     .max_running_per_tenant = (options.max_running_checks + 1) / 2,
                     .stops_while_paused = false,
                     .needs_store = jobs::NeedsStore::of_tenant,
+                    .restart_ms = restart_ms,
                     .rights = {{std::nullopt, access::Privilege::table_write_properties}},
                     .history = 5});
+  catalog.jobs.add({.name = "check-queue",
+                    .run = std::bind_front(adopt_queued, std::ref(catalog)),
+                    .finders = {{"SELECT tenant_id, table_id AS job_key FROM check_queue WHERE (turn IS NULL AND "
+                                 "due_ms <= $1) OR (turn IS NOT NULL AND lease_ms < $1)"}},
+                    .stops_while_paused = false});
 }
 
 void queue_now(catalog::Change& change, ObjectId table, Again again) {

@@ -184,13 +184,15 @@ void add_expiry(Catalog& catalog) {
       {.name = "purge",
        .run =
            [&](jobs::Lease& lease) {
-             return jobs::done(expire(catalog, lease, ObjectId::parse(lease.job.key).value()));
+             return jobs::done(expire(catalog, lease, tenancy::parse_table_id(lease.job.key).value()));
            },
-       .finders = {{concat("SELECT tenant_id, id AS job_key FROM tables WHERE expires_ms <= $1 AND ", may_be_purged)}},
+       .finders = {{concat("SELECT tenant_id, 'ds_' || id AS job_key FROM tables WHERE expires_ms <= $1 AND ",
+                           may_be_purged)}},
        .max_running = 4,
        .max_running_per_tenant = 2,
        .backoff = {{1000, purge_retry_ms}},
        .needs_store = jobs::NeedsStore::of_tenant,
+       .restart_ms = purge_retry_ms,
        .rights = {{Privilege::catalog_manage_access, Privilege::catalog_manage_access}},
        .history = 100});
 }

@@ -184,7 +184,6 @@ def test_identity(reader, keep):
 
 
 def test_jobs(shop):
-    shop.json("carbon table maintain shop.orders --apply")
     assert re.search(r"upkeep +shop.orders +succeeded", shop.run("--kind upkeep"))
 
 

@@ -4,6 +4,7 @@ import re
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta
 
 import pytest
 from harness.api import eventually, ok, refusal
@@ -62,6 +63,41 @@ def test_a_job_is_seen_with_its_table_and_canceled_with_the_right_of_its_kind(wa
     [entry] = tenant.ledger(type="checks.canceled")
     assert (entry["principal"], entry["detail"]["run"]) == (editor.client_id, job["id"])
 
+    [again] = jobs(tenant.owner, state="pending")
+    assert datetime.fromisoformat(again["due_at"]) - datetime.fromisoformat(again["created_at"]) == timedelta(
+        minutes=10
+    )
+    tenant.server.sql("UPDATE jobs SET due_ms = 0 WHERE kind = 'checks' AND state = 'pending'")  # rather than wait
+    assert ok(reader.api("GET", f"/jobs/{again['id']}?wait_timeout=50s"))["state"] == "succeeded"
+
+
+def test_checks_that_a_replica_of_the_release_before_has_queued_are_run(waiting_check):
+    tenant, job = waiting_check
+    tenant.server.sql(
+        "INSERT INTO check_queue (tenant_id, table_id, due_ms, forced_seq) SELECT tenant_id, table_id, 1, 0 FROM checks"
+    )
+    assert ok(tenant.owner.api("GET", f"/jobs/{job['id']}?wait_timeout=50s"))["state"] == "succeeded"
+    assert tenant.server.sql("SELECT 1 FROM check_queue") == []
+
+
+def test_a_canceled_purge_spares_the_files_for_ten_minutes(own_server):
+    server = own_server()
+    tenant = server.tenant()
+    table = tenant.table_with_rows(ORDERS)
+    table_id = id_of(ok(tenant.owner.load(ORDERS)))
+    ok(tenant.owner.drop(ORDERS, purge=True))
+    server.configure(paused=True)
+    age_tables(server, 8 * DAY_SECONDS)
+    [job] = eventually(lambda: jobs(tenant.owner, kind="purge"))
+    assert job["key"] == table_id
+    ok(tenant.owner.api("POST", f"/jobs/{job['id']}/cancel"))
+    server.configure(paused=False)
+    await_jobs(server, "purge")
+    assert sorted(each["state"] for each in jobs(tenant.owner, kind="purge")) == ["canceled", "pending"]
+    assert server.files(table.location()) != {}
+    server.sql("UPDATE jobs SET due_ms = 0 WHERE kind = 'purge' AND state = 'pending'")
+    eventually(lambda: server.files(table.location()), equals={})
+
 
 def test_the_command_lists_waits_and_cancels(waiting_check):
     tenant, job = waiting_check
@@ -69,6 +105,7 @@ def test_the_command_lists_waits_and_cancels(waiting_check):
     pending, done = server.cli_json("job", "list", "--kind", "checks", "--table", ORDERS, *flags)
     assert pending["id"] == job["id"]
     assert server.cli_json("job", "list", "--kind", "upkeep", *flags) == []
+    assert "one of checks" in server.cli("job", "list", "--kind", "upkep", *flags).stderr
     assert server.cli("job", "wait", done["id"], *flags).returncode == 0
     assert server.cli_json("job", "cancel", job["id"], *flags)["state"] == "canceled"
     waited = server.cli("job", "wait", job["id"], *flags)

@@ -19,7 +19,7 @@ function isUnderWay(job: Job): boolean {
 }
 
 function subjectOf(job: Job): string {
-  return job.kind === "webhook" ? job.key : dotted(levelsOf(job.on));
+  return ["webhook", "purge"].includes(job.kind) ? job.key : dotted(levelsOf(job.on));
 }
 
 function Cancel({ job }: { job: Job }): ReactNode {
