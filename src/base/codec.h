@@ -159,7 +159,7 @@ template <class T>
 Result<void> read_into(T& out, const Value& value, Place place) {
   using namespace detail;
   if constexpr (Maybe<T>) {
-    return value.is_null() ? Result<void>() : read_into(out.emplace(), value, place);
+    return value.is_null() ? Result<void>() : read_into(out.emplace(typename T::value_type{}), value, place);
   } else if constexpr (is_a<T, Raw>) {
     out.value = value;
   } else if constexpr (is_a<T, Patch>) {

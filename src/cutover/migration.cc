@@ -1,5 +1,7 @@
 #include "cutover/migration.h"
 
+#include <thread>
+
 #include "admin/tenants.h"
 #include "auth/authentication.h"
 #include "base/codec.h"
@@ -9,6 +11,11 @@ namespace carbon::cutover {
 namespace {
 
 constexpr const char* migration_kind = "cutover";
+
+/// Of a job's key, which ends in its id. Steps that hand tables over have their tenant there.
+std::string key_prefix(const Migration& asked) {
+  return asked.step == Step::apply || asked.step == Step::rollback ? asked.tenant + " " : "";
+}
 
 Result<void> check_tables(MigrationRun& run) {
   CARBON_ASSIGN(const auto tables, run.chosen_tables());
@@ -37,6 +44,22 @@ Result<void> forget_tables(MigrationRun& run) {
   return {};
 }
 
+/// A command that was killed leaves its job running, and a second one would race it for each table.
+Result<void> await_earlier_handover(catalog::Catalog& catalog, const jobs::Lease& lease, MigrationRun& run) {
+  const jobs::Job& own = lease.job;
+  const database::Statement select{
+      "SELECT id FROM jobs WHERE tenant_id = $1 AND kind = $2 AND ended_ms IS NULL AND job_key = $3 || id"
+      " AND (created_ms, id) < ($4, $5) LIMIT 1",
+      {own.tenant, own.kind, key_prefix(run.asked), own.created_ms, own.id}};
+  for (; !key_prefix(run.asked).empty(); std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+    CARBON_TRY(lease.check());
+    CARBON_ASSIGN(const database::Rows earlier, catalog.database.read(select));
+    if (earlier.empty()) break;
+    CARBON_TRY(run.doing("Waiting for the job " + earlier[0][0].id<Uuid>().text()));
+  }
+  return {};
+}
+
 Result<void> run_step(MigrationRun& run) {
   switch (run.asked.step) {
     case Step::front: return front_tables(run);
@@ -51,6 +74,7 @@ Result<void> run_step(MigrationRun& run) {
 
 Result<jobs::Next> migrate(catalog::Catalog& catalog, Front& front, jobs::Lease& lease) {
   MigrationRun run(catalog, front, lease, json::read_stored<Migration>(lease.job.input.at("request")));
+  CARBON_TRY(await_earlier_handover(catalog, lease, run));
   const Result<void> outcome = without_exceptions([&] { return run_step(run); });
   CARBON_TRY(run.report());
   return jobs::done(outcome);
@@ -67,7 +91,7 @@ Result<jobs::Job> start_migration(const Context& platform, const Migration& aske
                 .requested_by = platform.caller().name,
                 .input = {{"request", json::write(asked)}, {"claims", catalog::stored_claims(platform.caller())}},
                 .created_ms = platform.catalog().clock.now_ms()};
-  job.key = job.id.hex();
+  job.key = key_prefix(asked) + job.id.hex();
   CARBON_TRY(platform.change([&](Change& change) -> Result<void> {
     change.draft().write(jobs::enqueue(job, job.created_ms));
     return {};

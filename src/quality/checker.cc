@@ -88,8 +88,7 @@ void add_checker(catalog::Catalog& catalog, sql::StatementRunner& statements, ic
                     .history = 5});
   catalog.jobs.add({.name = "check-queue",
                     .run = std::bind_front(adopt_queued, std::ref(catalog)),
-                    .finders = {{"SELECT tenant_id, table_id AS job_key FROM check_queue WHERE (turn IS NULL AND "
-                                 "due_ms <= $1) OR (turn IS NOT NULL AND lease_ms < $1)"}},
+                    .finders = {{"SELECT tenant_id, table_id AS job_key FROM check_queue"}},
                     .stops_while_paused = false});
 }
 

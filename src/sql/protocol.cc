@@ -60,7 +60,8 @@ Result<void> Parameter::validate() {
   return {};
 }
 
-Result<void> Query::validate() const {
+Result<void> Query::validate() {
+  text = std::string(without_bom(text));  // a program may send a file as it is
   if (trim(text).empty()) return bad_request("The statement is empty");
   if (text.contains('\0')) return bad_request("The statement holds a NUL character");
   for (const std::string& level : space) {

@@ -69,7 +69,7 @@ struct Query {
   std::vector<std::string> connections;  ///< the names of those that the caller can see
   bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
 
-  Result<void> validate() const;
+  Result<void> validate();
 
   static json::About about() {
     return {

@@ -107,6 +107,12 @@ def test_access(reader):
     ok(admin.load("sales.orders"))
 
 
+def test_architecture(reader):
+    reader.block("carbon-engine")  # the diagram
+    source = "".join((ROOT / "src/api/admin/events.cc").read_text().split())
+    assert "".join(reader.block("tenant.add").split()) in source
+
+
 def test_console(reader, keep):
     keep(Provider()).add_to(reader.server, name="corp")
     offered = f"{reader.server.url}/api/v1/sign-in"
@@ -184,7 +190,7 @@ def test_identity(reader, keep):
 
 
 def test_jobs(shop):
-    assert re.search(r"upkeep +shop.orders +succeeded", shop.run("--kind upkeep"))
+    assert re.search(r"upkeep +table shop.orders +succeeded", shop.run("--kind upkeep"))
 
 
 def test_lineage(shop):

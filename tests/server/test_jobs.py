@@ -160,7 +160,8 @@ def test_an_idle_replica_sends_at_most_three_queries_a_second(tmp_path, keep, st
 
     # Scraping the metrics would send queries too. A slow machine only makes them fewer.
     await_poll(server, "audit")
-    eventually(queries, until=lambda count, first=queries(): count >= first + 12)
+    first = queries()
+    eventually(queries, until=lambda count: count >= first + 12)
     began, before = time.monotonic(), queries()
     after = eventually(queries, until=lambda count: count >= before + 15)
     assert after - before <= 3 * (time.monotonic() - began)

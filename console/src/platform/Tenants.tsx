@@ -12,9 +12,7 @@ import { Page, When } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
 import { allStorage } from "./Storage";
 
-type Engine = Schemas["NewTenant"]["engine"];
-
-const engines: NonNullable<Engine>[] = ["duckdb", "spark"];
+const engines = ["duckdb", "spark"];
 
 function NewTenantFields(): ReactNode {
   const profiles = useQuery(allStorage).data ?? [];
@@ -46,7 +44,7 @@ function NewTenantFields(): ReactNode {
 
 function Edit({ tenant }: { tenant: Schemas["Tenant"] }): ReactNode {
   const save = (form: Form): Promise<unknown> => {
-    const body = { engine: form.text("engine") as Engine, allowed_hosts: form.list("hosts") };
+    const body = { engine: form.text("engine"), allowed_hosts: form.list("hosts") };
     return ok(api.PATCH("/api/v1/tenants/{tenant}", { params: { path: { tenant: tenant.id } }, body }));
   };
   return (
@@ -74,7 +72,7 @@ function create(form: Form): Promise<unknown> {
     name: form.text("name"),
     env: form.optional("env"),
     storage: form.optional("storage"),
-    engine: form.optional("engine") as Engine,
+    engine: form.optional("engine"),
   };
   return ok(api.POST("/api/v1/tenants", { body }));
 }

@@ -65,7 +65,7 @@ function Verdicts({ table }: { table: Table }): ReactNode {
   const read = async (after: string | undefined): Promise<{ items: Schemas["Verdict"][]; next: string | null }> => {
     const params = { path: { ...path, id: table.id }, query: { after, limit: 20 } };
     const { verdicts, next } = await ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/verdicts", { params }));
-    return { items: verdicts.filter((verdict) => verdict !== null), next };
+    return { items: verdicts, next };
   };
   return (
     <Pages queryKey={["verdicts", table.id]} read={read}>

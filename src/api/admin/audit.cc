@@ -5,6 +5,7 @@
 #include "tables/inspect.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace audit_handlers {
 
 constexpr std::size_t filtered_batch = 2000;
@@ -101,6 +102,7 @@ Result<Events> read_events(const Context& context, const Parameters<EventPlace>&
 }
 
 }  // namespace audit_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_audit_routes(const Scope& platform, const Scope& tenant) {
   using namespace audit_handlers;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace census_handlers {
 
 /// A file's name can be any bytes.
@@ -14,6 +15,7 @@ catalog::Census made_printable(catalog::Census census) {
 }
 
 }  // namespace census_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_census_routes(const Scope& platform, const Scope& tenant) {
   using namespace census_handlers;

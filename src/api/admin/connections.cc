@@ -9,6 +9,7 @@
 #include "mirror/resolve.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace connection_handlers {
 
 struct Connection {
@@ -132,6 +133,7 @@ Result<Resolved> resolve(const Context& context, const Resolve& request) {
 }
 
 }  // namespace connection_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_connection_routes(const Scope& tenant) {
   using namespace connection_handlers;

@@ -10,6 +10,7 @@
 #include "cutover/tables.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace cutover_handlers {
 
 using cutover::Session;
@@ -106,6 +107,7 @@ Result<Abandoned> abandon(const Session& session, ObjectId table) {
 }
 
 }  // namespace cutover_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 /// Only those who manage tenants get one.
 template <>

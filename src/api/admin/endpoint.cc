@@ -13,7 +13,7 @@ json::Value typed_as(json::Codec::Shape shape, const std::string& text) {
   if (shape == integer && text.empty()) return nullptr;
   if (const auto number = parse_integer(text); number && shape == integer) return *number;
   if (const auto flag = parse_boolean(text); flag && shape == boolean) return *flag;
-  return json::Value(text);
+  return json::write(text);
 }
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include "tables/inspect.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace event_handlers {
 
 using Batch = std::vector<events::CloudEvent>;
@@ -34,6 +35,7 @@ Described<Batch> read_events(Call& call, const View& view, const Parameters<Ledg
 }
 
 }  // namespace event_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_event_routes(const Scope& tenant) {
   using namespace event_handlers;

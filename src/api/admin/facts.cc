@@ -8,6 +8,7 @@
 #include "tables/totals.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace fact_handlers {
 
 Result<catalog::EditedLabels> label(const Context& context, const catalog::LabelEdit& request) {
@@ -40,6 +41,7 @@ Result<search::Results> find(Call& call, const Parameters<Search>& asked, const 
 }
 
 }  // namespace fact_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_fact_routes(const Scope& tenant) {
   using namespace fact_handlers;

@@ -5,6 +5,7 @@
 #include "tables/authority.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace grant_handlers {
 
 using access::Privilege;
@@ -160,6 +161,7 @@ Result<Explanation> explain(const Context& context, const Explain& asked) {
 }
 
 }  // namespace grant_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_grant_routes(const Scope& tenant) {
   using namespace grant_handlers;

@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace job_handlers {
 
 struct Filter {
@@ -37,6 +38,7 @@ Described<ShownJob> get(Call& call, const std::string& id, const Parameters<Wait
 Result<void> cancel(const Context& context, const std::string& id) { return catalog::cancel_job(context, id); }
 
 }  // namespace job_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 ShownJob shown_job(const View& view, const jobs::Job& job) {
   const auto due_ms = job.state == jobs::State::pending

@@ -7,6 +7,7 @@
 #include "lineage/open_lineage.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace lineage_handlers {
 
 constexpr std::size_t max_batch_events = 1000;
@@ -90,6 +91,7 @@ Result<BatchReported> report_batch(Call& call, Unparsed<std::vector<json::Object
 }
 
 }  // namespace lineage_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_lineage_routes(const Scope& tenant) {
   using namespace lineage_handlers;

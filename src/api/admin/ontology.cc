@@ -6,6 +6,7 @@
 #include "ontology/propose.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace ontology_handlers {
 
 catalog::ForeignOutlines mirror_of(const Context& context) { return mirror::outlines_in(context.catalog().database); }
@@ -53,6 +54,7 @@ Described<OneObject> object(Call& call, const ontology::GetObject& request) {
 }
 
 }  // namespace ontology_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_ontology_routes(const Scope& tenant) {
   using namespace ontology_handlers;

@@ -6,6 +6,7 @@
 #include "api/admin/routes.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace platform_handlers {
 
 Result<access::TemplateLists> set_template(const Context& context, const access::TemplateLists& request) {
@@ -20,6 +21,7 @@ struct Rotation {
 };
 
 }  // namespace platform_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_platform_routes(const Scope& platform) {
   using namespace platform_handlers;

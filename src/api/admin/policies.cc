@@ -7,6 +7,7 @@
 #include "sql/results.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace policy_handlers {
 
 constexpr auto preview_wait = std::chrono::seconds(50);
@@ -57,6 +58,7 @@ Described<Preview> preview(Call& call, const NewPreview& request) {
 }
 
 }  // namespace policy_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_policy_routes(const Scope& tenant) {
   using namespace policy_handlers;

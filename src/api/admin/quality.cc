@@ -3,6 +3,7 @@
 #include "quality/tiers.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace quality_handlers {
 
 Result<quality::Quality> run(const Context& context, ObjectId table) {
@@ -16,6 +17,7 @@ Result<quality::TierRules> set_tiers(const Context& context, const quality::Tier
 }
 
 }  // namespace quality_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_quality_routes(const Scope& tenant) {
   using namespace quality_handlers;

@@ -4,6 +4,7 @@
 #include "sql/protocol.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace saved_query_handlers {
 
 struct NewSavedQuery {
@@ -36,8 +37,9 @@ Result<Uuid> id_in(const std::string& typed) {
 
 Result<SavedQuery> save(const Context& context, Uuid id, const NewSavedQuery& request) {
   CARBON_ASSIGN(const Strings space, levels_of(request.space));
-  CARBON_TRY(sql::Query{request.statement, space}.validate());
-  return sql::save_query(context, {id, request.name, space, request.statement}).transform(shown);
+  sql::Query checked{request.statement, space};
+  CARBON_TRY(checked.validate());
+  return sql::save_query(context, {id, request.name, space, checked.text}).transform(shown);
 }
 
 Result<SavedQuery> create(const Context& context, const NewSavedQuery& request) { return save(context, {}, request); }
@@ -60,6 +62,7 @@ Result<void> erase(const Context& context, const std::string& id) {
 }
 
 }  // namespace saved_query_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_saved_query_routes(const Scope& tenant) {
   using namespace saved_query_handlers;

@@ -5,7 +5,7 @@
 #include "identity/provider.h"
 
 namespace carbon::api::admin {
-namespace {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace sign_in_handlers {
 
 constexpr std::size_t max_sign_in_bytes = 64 * kib;
@@ -77,7 +77,7 @@ Result<Token> finish(catalog::Catalog& catalog, const http::Request& request) {
 }
 
 }  // namespace sign_in_handlers
-}  // namespace
+// NOLINTEND(misc-use-internal-linkage)
 
 void describe_sign_in_routes(const Scope& open) {
   using namespace sign_in_handlers;

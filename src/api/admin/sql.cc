@@ -5,6 +5,7 @@
 #include "sql/statement_runner.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace sql_handlers {
 
 using sql::Statement;
@@ -140,6 +141,7 @@ Described<Engines> engines(Call& call) {
 }
 
 }  // namespace sql_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 Result<Strings> levels_of(const SqlNamespace& given) {
   const json::Value& value = given.value;

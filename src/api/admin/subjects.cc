@@ -4,6 +4,7 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace subject_handlers {
 
 using catalog::SubjectInfo;
@@ -192,6 +193,7 @@ void add_collection(const Scope& scope, std::string_view plural, std::string_vie
 }
 
 }  // namespace subject_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_subject_routes(const Scope& platform, const Scope& tenant) {
   using namespace subject_handlers;

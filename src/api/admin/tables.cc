@@ -8,6 +8,7 @@
 #include "tables/totals.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace table_handlers {
 
 struct Table {
@@ -129,6 +130,7 @@ Result<Table> undrop(const Context& context, ObjectId id, const Undrop& request)
 }
 
 }  // namespace table_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_table_routes(const Scope& tenant) {
   using namespace table_handlers;

@@ -9,6 +9,7 @@
 #include "base/text.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace tenant_handlers {
 
 struct Tenant {
@@ -123,6 +124,7 @@ Result<catalog::TenantSettings> get_settings(const View& view) {
 }
 
 }  // namespace tenant_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_tenant_routes(const Scope& platform, const Scope& tenant) {
   using namespace tenant_handlers;

@@ -9,6 +9,7 @@
 #include "upkeep/visit.h"
 
 namespace carbon::api::admin {
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 namespace upkeep_handlers {
 
 using access::Privilege;
@@ -158,6 +159,7 @@ Result<Page<Run>> list_runs(const View& view, const Parameters<OfTable>& of, con
 }
 
 }  // namespace upkeep_handlers
+// NOLINTEND(misc-use-internal-linkage)
 
 void add_upkeep_routes(const Scope& tenant) {
   using namespace upkeep_handlers;

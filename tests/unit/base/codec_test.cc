@@ -4,6 +4,7 @@
 
 namespace carbon::testing::messages {
 
+// NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
 struct Address {
   std::string host;
   std::int64_t port = 80;
@@ -40,6 +41,7 @@ struct Misspelled {
 
   static json::About about() { return {.defaults = "flog"}; }
 };
+// NOLINTEND(misc-use-internal-linkage)
 
 namespace {
 
