@@ -27,7 +27,7 @@ Result<LeasePtr> Lease::take(catalog::States& states, database::Database& databa
 }
 
 Result<void> Lease::check() const {
-  switch (stop_) {
+  switch (stop_.load()) {
     case Stop::paused: return unavailable("The catalog was paused");
     case Stop::server_stopping: return unavailable("The server was stopped");
     case Stop::lost: return lease_lost();

@@ -34,9 +34,10 @@ Runner::Runner(catalog::Registry& registry, catalog::States& states, catalog::St
   };
 }
 
-void Runner::add(Kind kind) {
+void Runner::add(Kind kind) {  // NOLINT(performance-unnecessary-value-param): it is moved into its lane
   const std::string_view name = kind.name;
-  for (const Finder& finder : lanes_.try_emplace(name, std::move(kind)).first->second.kind.finders) {
+  const Lane& lane = lanes_.try_emplace(name, std::move(kind)).first->second;
+  for (const Finder& finder : lane.kind.finders) {
     every_poll_.add(name, finder);
     if (finder.after_changes) after_changes_.add(name, finder);
   }

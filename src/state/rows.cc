@@ -75,7 +75,9 @@ std::string text_of(const Labels& labels) {
 template <class Item>
 MappedKind<Item> kind_of(
     std::string_view name, const Mapping<Item>& mapping, void (*forget)(State&, Uuid),
-    void (*add)(State&, Item) = [](State& state, Item item) { state.put(std::move(item)); }) {
+    const std::type_identity_t<std::function<void(State&, Item&&)>>& add = [](State& state, Item&& item) {
+      state.put(std::move(item));
+    }) {
   return {{name, mapping.select(), mapping.select_one, mapping.erase_one,
            [=](State& state, const Row& row) { add(state, mapping.read(row)); }, forget},
           mapping};

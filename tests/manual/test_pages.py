@@ -20,7 +20,7 @@ from harness.payloads import set_properties
 from harness.provider import Provider
 from harness.r2 import R2
 from harness.receiver import Receiver
-from harness.server import BINARY
+from harness.server import BINARY, ROOT
 from harness.tenant import Bearer, Principal, ids_in, table_path
 from harness.upstream import CREDENTIAL, Gateway
 from manual.examples import PAGES, examples_in, name_of_test

@@ -18,7 +18,7 @@ json::Value typed_as(json::Codec::Shape shape, const std::string& text) {
 
 }  // namespace
 
-struct Paging {
+struct Paging {  // NOLINT(misc-use-internal-linkage): the codec needs it to have linkage
   json::Cursor after;
   Limit size;
   static About about() {
