@@ -175,7 +175,7 @@ TEST_F(Races, APurgeThatIsPausedOnItsWayDeletesNothingMore) {
   };
   std::function<void()> before_the_purge;
   const auto purge = [&] {
-    const jobs::LeasePtr lease = must(server->jobs.hold({admin().tenant().id, "purge", table->id.hex()}));
+    const jobs::LeasePtr lease = must(server->jobs.hold({admin().tenant().id, "purge", table->id_text()}));
     db.before_next_write = std::exchange(before_the_purge, nullptr);
     const Result<jobs::Next> outcome = lease->kind.run(*lease);
     must(server->jobs.finish(*lease, outcome));
