@@ -32,16 +32,17 @@ std::string spelling_of(std::string_view word) {
 }
 
 Result<void> check_names(const Record& record, const Object& object, const Place& place, std::string_view title) {
+  if (place.is_flat || place.source == Place::Source::storage) return {};
   for (const auto& [name, value] : object) {
-    if (place.is_flat || place.source != Place::Source::request) break;
+    if (place.source == Place::Source::query) continue;
     const std::string_view key = name;
     if (std::ranges::contains(record.fields, key, &Field::name)) continue;
     if (const auto reason = refusal_of(record.about, key)) return bad_request("{}", *reason);
     const std::vector known(std::from_range, record.fields | std::views::transform(&Field::name));
     return bad_request("Unknown field \"{}\" in {}{}", key, title, did_you_mean(key, known));
   }
+  if (place.is_partial) return {};
   for (const Field& field : record.fields) {
-    if (place.is_flat || place.is_partial || place.source == Place::Source::storage) break;
     const Value* given = object.if_contains(field.name);
     const bool is_required = !field.is_optional && field.codec->empty == Codec::Empty::never;
     if (is_required && (given == nullptr || given->is_null()))

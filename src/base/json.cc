@@ -205,12 +205,7 @@ Result<T> Fields::value_or(std::string_view key, T fallback) const {
   return required<T>(key);
 }
 
-Result<void> Fields::update(std::initializer_list<std::pair<std::string_view, std::string*>> targets) const {
-  for (const auto& [key, target] : targets) {
-    CARBON_ASSIGN(*target, value_or(key, *target));
-  }
-  return {};
-}
+
 
 Result<Fields> Fields::object(std::string_view key) const {
   CARBON_ASSIGN(const Value* value, required<const Value*>(key));

@@ -69,8 +69,6 @@ class Fields {
   /// The field, or `fallback` if it is absent.
   template <class T>
   Result<T> value_or(std::string_view key, T fallback = {}) const;
-  /// Sets each target from its field, and leaves it as it is if that is absent.
-  Result<void> update(std::initializer_list<std::pair<std::string_view, std::string*>> targets) const;
   /// A field that must be an object; `key` then names it in errors.
   Result<Fields> object(std::string_view key) const;
 

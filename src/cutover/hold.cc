@@ -20,13 +20,13 @@ Failure has_changed(const Table& table) { return commit_failed("{} was changed m
 
 Hold::~Hold() {
   if (!table_) return;
-  const catalog::StatePtr state = site_.context.catalog().states.in_memory(site_.tenant());
+  const catalog::StatePtr state = session_.context.catalog().states.in_memory(session_.tenant());
   const auto is_ours = [&](const TablePtr& current) {
     return current && current->custody_token() == table_->custody_token();
   };
   if (state && !is_ours(state->table(table_->id))) return;
   std::ignore = without_exceptions([&] {
-    return site_.change_as_system([&](Change& change) -> Result<void> {
+    return session_.change_as_system([&](Change& change) -> Result<void> {
       if (!is_ours(change.state().table(table_->id))) return {};
       catalog::Custody custody = *table_->custody;
       custody.held_until_ms = 0;
@@ -44,7 +44,7 @@ TablePtr Hold::hand(Change& change, ObjectId table, catalog::Custody custody) {
 }
 
 Result<void> Hold::begin(const Table& table) {
-  return site_.change_as_system([&](Change& change) -> Result<void> {
+  return session_.change_as_system([&](Change& change) -> Result<void> {
     const TablePtr current = change.state().table(table.id);
     const std::int64_t now_ms = change.draft().now_ms();
     if (!current || current->stage != catalog::Stage::live || current->custody_token() != table.custody_token() ||
@@ -61,11 +61,11 @@ Result<void> Hold::begin(const Table& table) {
 
 Result<void> Hold::drain() {
   for (const Instant end = this_instant() + drains_for; this_instant() < end; std::this_thread::sleep_for(poll_every)) {
-    CARBON_ASSIGN(const std::vector<Intent> intents, intents_of(site_, table_->id));
-    if (std::ranges::none_of(intents, [&](const Intent& each) { return each.is_awaited(site_.now_ms()); })) break;
+    CARBON_ASSIGN(const std::vector<Intent> intents, intents_of(session_, table_->id));
+    if (std::ranges::none_of(intents, [&](const Intent& each) { return each.is_awaited(session_.now_ms()); })) break;
   }
-  CARBON_ASSIGN(const TablePtr current, site_.latest(table_->id));
-  CARBON_ASSIGN(const TablePtr followed, follow(site_, current, {.settles = true}));
+  CARBON_ASSIGN(const TablePtr current, session_.latest(table_->id));
+  CARBON_ASSIGN(const TablePtr followed, follow(session_, current, {.settles = true}));
   if (followed->custody_token() != table_->custody_token()) return has_changed(*table_);
   table_ = followed;
   return {};

@@ -8,7 +8,7 @@ namespace carbon::cutover {
 /// Nothing rests on its lasting: confirm() fails if anything has happened to the row that it does not know of.
 class Hold {
  public:
-  explicit Hold(const Session& session) : site_(session) {}
+  explicit Hold(const Session& session) : session_(session) {}
   Hold(const Hold&) = delete;
   Hold& operator=(const Hold&) = delete;
   ~Hold();
@@ -27,7 +27,7 @@ class Hold {
   void renew(TablePtr table) { table_ = std::move(table); }
 
  private:
-  const Session& site_;
+  const Session& session_;
   TablePtr table_;
 };
 

@@ -46,18 +46,19 @@ Result<void> forget_tables(MigrationRun& run) {
 
 /// A command that was killed leaves its job running, and a second one would race it for each table.
 Result<void> await_earlier_handover(catalog::Catalog& catalog, const jobs::Lease& lease, MigrationRun& run) {
+  if (key_prefix(run.asked).empty()) return {};
   const jobs::Job& own = lease.job;
   const database::Statement select{
       "SELECT id FROM jobs WHERE tenant_id = $1 AND kind = $2 AND ended_ms IS NULL AND job_key = $3 || id"
       " AND (created_ms, id) < ($4, $5) LIMIT 1",
       {own.tenant, own.kind, key_prefix(run.asked), own.created_ms, own.id}};
-  for (; !key_prefix(run.asked).empty(); std::this_thread::sleep_for(std::chrono::milliseconds(200))) {
+  while (true) {
     CARBON_TRY(lease.check());
     CARBON_ASSIGN(const database::Rows earlier, catalog.database.read(select));
-    if (earlier.empty()) break;
+    if (earlier.empty()) return {};
     CARBON_TRY(run.doing("Waiting for the job " + earlier[0][0].id<Uuid>().text()));
+    std::this_thread::sleep_for(std::chrono::milliseconds(200));
   }
-  return {};
 }
 
 Result<void> run_step(MigrationRun& run) {

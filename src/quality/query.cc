@@ -4,10 +4,13 @@
 
 #include "base/text.h"
 #include "sql/composer.h"
+#include "sql/predicates.h"
 
 namespace carbon::quality {
 namespace {
 
+using access::Condition;
+using access::Test;
 using Strings = std::vector<std::string>;
 
 /// `pattern` for each of the columns c0, c1 and so on.
@@ -15,6 +18,33 @@ std::string for_each_column(std::size_t count, std::string_view pattern, std::st
   Strings parts;
   for (std::size_t at = 0; at < count; ++at) parts.push_back(fmt::format(fmt::runtime(pattern), at));
   return join(parts, separator);
+}
+
+/// Which rows break a rule about single values. Only `not_null` minds a null.
+Result<Condition> breach_of(const Rule& rule, const Subject& subject) {
+  std::vector<Condition> ways;
+  if (rule.kind == CheckKind::not_null) {
+    for (const std::int32_t id : rule.fields) ways.push_back({.test = Test::is_null, .field_id = id});
+    return Condition::join(Test::any, std::move(ways));
+  }
+  const iceberg::Field& field = *subject.schema.find(rule.fields.front())->field;
+  const auto add = [&](Test test, const Strings& texts = {}) -> Result<void> {
+    Condition& leaf = ways.emplace_back(Condition{.test = test, .field_id = field.id});
+    for (const std::string& text : texts) {
+      CARBON_TRY(value_for(field.type, text));
+      leaf.operands.push_back(access::Operand::literal(json::Value(text)));
+    }
+    return {};
+  };
+  if (rule.kind == CheckKind::accepted_values) {
+    CARBON_TRY(add(Test::not_null));
+    CARBON_TRY(add(Test::not_in, rule.values));
+    return Condition::join(Test::all, std::move(ways));
+  }
+  if (rule.min) CARBON_TRY(add(Test::lt, {*rule.min}));
+  if (rule.max) CARBON_TRY(add(Test::gt, {*rule.max}));
+  if (is_floating(field.type.kind)) CARBON_TRY(add(Test::is_nan));
+  return Condition::join(Test::any, std::move(ways));
 }
 
 class Writer {
@@ -33,10 +63,10 @@ class Writer {
             "SELECT CAST(coalesce(sum(m - 1), 0) AS BIGINT) AS n FROM (SELECT count(*) AS m FROM {} AS t WHERE {} "
             "GROUP BY {}) AS g",
             rows, present, for_each_column(count, "c{0}", ", ")));
-      case CheckKind::not_null: breach = for_each_column(count, "c{0} IS NULL", " OR "); break;
+      case CheckKind::not_null:
       case CheckKind::range:
       case CheckKind::accepted_values: {
-        CARBON_ASSIGN(breach, misfit(subject.schema.find(rule_.fields.front())->field->type));
+        CARBON_ASSIGN(breach, breach_sql(subject));
         break;
       }
       case CheckKind::references: {
@@ -81,24 +111,13 @@ class Writer {
     return concat("(SELECT ", selected.empty() ? "1 AS one" : join(selected, ", "), " FROM ", table, ")");
   }
 
-  Result<std::string> parameter(const iceberg::Type& type, const std::string& text) {
-    CARBON_ASSIGN(const iceberg::Value value, value_for(type, text));
-    return sql_.parameter(type, value);
-  }
-
-  Result<std::string> misfit(const iceberg::Type& type) {
-    Strings parts;
-    for (const std::string& text : rule_.values) {
-      CARBON_ASSIGN(parts.emplace_back(), parameter(type, text));
-    }
-    if (!parts.empty()) return concat("c0 NOT IN (", join(parts, ", "), ")");
-    for (const auto& [bound, beyond] : {std::pair{&rule_.min, "c0 < "}, {&rule_.max, "c0 > "}}) {
-      if (!*bound) continue;
-      CARBON_ASSIGN(const std::string marker, parameter(type, **bound));
-      parts.push_back(beyond + marker);
-    }
-    if (is_floating(type.kind)) parts.emplace_back("isnan(c0)");
-    return join(parts, " OR ");
+  Result<std::string> breach_sql(const Subject& subject) {
+    CARBON_ASSIGN(const Condition breach, breach_of(rule_, subject));
+    return condition_sql(breach, [&](const Condition& leaf, bool negated) {
+      const iceberg::Field& field = *subject.schema.find(leaf.field_id)->field;
+      const auto place = std::ranges::find(rule_.fields, field.id) - rule_.fields.begin();
+      return test_sql(sql_, {field.name, fmt::format("c{}", place), field.type}, leaf, negated);
+    });
   }
 
   const Rule& rule_;

@@ -52,7 +52,7 @@ TEST(CheckSql, ARowCountReadsNoColumn) {
 TEST(CheckSql, NotNullCountsARowOnceHoweverManyNullsItHas) {
   expect_check({.kind = CheckKind::not_null, .fields = {2, 4}},
                {"SELECT count(*) AS n FROM (SELECT `name` AS c0, `at`.`x` AS c1 FROM ds_1) AS t"
-                " WHERE c0 IS NULL OR c1 IS NULL"});
+                " WHERE (c0 IS NULL OR c1 IS NULL)"});
 }
 
 TEST(CheckSql, UniqueCountsTheRepeatsOfKeysWithoutANull) {
@@ -65,19 +65,19 @@ TEST(CheckSql, UniqueCountsTheRepeatsOfKeysWithoutANull) {
 TEST(CheckSql, ARangeIncludesItsBoundsAndNoNan) {
   const std::string ids = "SELECT count(*) AS n FROM (SELECT `id` AS c0 FROM ds_1) AS t WHERE ";
   expect_check({.kind = CheckKind::range, .fields = {1}, .min = "-1", .max = "9"},
-               {ids + "c0 < <BIGINT -1> OR c0 > <BIGINT 9>"});
-  expect_check({.kind = CheckKind::range, .fields = {1}, .max = "9"}, {ids + "c0 > <BIGINT 9>"});
+               {ids + "((c0 IS NOT NULL AND c0 < <BIGINT -1>) OR (c0 IS NOT NULL AND c0 > <BIGINT 9>))"});
+  expect_check({.kind = CheckKind::range, .fields = {1}, .max = "9"}, {ids + "(c0 IS NOT NULL AND c0 > <BIGINT 9>)"});
   expect_check(
       {.kind = CheckKind::range, .fields = {4}, .min = "0.5"},
-      {"SELECT count(*) AS n FROM (SELECT `at`.`x` AS c0 FROM ds_1) AS t WHERE c0 < <DOUBLE 0.5> OR isnan(c0)"});
+      {"SELECT count(*) AS n FROM (SELECT `at`.`x` AS c0 FROM ds_1) AS t WHERE ((c0 IS NOT NULL AND c0 < <DOUBLE 0.5> AND NOT isnan(c0)) OR CASE WHEN c0 IS NOT NULL AND isnan(c0) THEN 1 ELSE 0 END = 1)"});
 }
 
 TEST(CheckSql, AcceptedValuesAreBoundAsTheyWereTyped) {
   const Rule rule{.kind = CheckKind::accepted_values, .fields = {2}, .values = {"", testing::awkward_text()}};
   const Sql start{
-      "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE c0 NOT IN (<STRING >, <STRING "};
+      "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE (c0 IS NOT NULL AND CASE WHEN c0 IS NOT NULL AND c0 IN (<STRING >, <STRING "};
   for (const std::string_view engine : testing::engines)
-    EXPECT_EQ(must(check_sql(engine, rule, checked_table('1'))), start.on(engine) + testing::awkward_text() + ">)");
+    EXPECT_EQ(must(check_sql(engine, rule, checked_table('1'))), start.on(engine) + testing::awkward_text() + ">) THEN 0 ELSE 1 END = 1)");
 }
 
 TEST(CheckSql, AReferenceWithANullInItIsNoBreachAndEachTableIsReadAtItsOwnSnapshot) {
