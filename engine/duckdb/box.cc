@@ -4,7 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/metadata_tables.h"
 #include "engine/duckdb/user.h"
 
 namespace carbon::engine::duck {
@@ -32,6 +34,20 @@ const Words& functions() {
 const Words& table_functions() {
   static const Words names = words_in("generate_series json_each json_tree range repeat unnest");
   return names;
+}
+
+/// Whether a function that is not allowed is one that reaches files, settings or the engine's state, and no mistake.
+bool leads_out(std::string_view name) {
+  static const Words names = words_in(
+      "checkpoint current_query current_setting currval force_checkpoint getenv getvariable glob nextval query "
+      "query_table "
+      "sleep_ms sniff_csv stats which_secret write_log");
+  static const Words starts = words_in(
+      "carbon_ delta_ disable_ duckdb_ enable_ iceberg_ json_deserialize json_execute json_serialize mysql_ parquet_ "
+      "pg_ "
+      "postgres_ pragma_ read_ sqlite_");
+  return names.contains(name) || name.ends_with("_scan") ||
+         std::ranges::any_of(starts, [&](const std::string& start) { return name.starts_with(start); });
 }
 
 const Words& expression_classes() {
@@ -75,6 +91,13 @@ bool has_default(const json::Object& node) {
   return node.contains("category") || text_at(node, "alter_table_type") == "SET_DEFAULT";
 }
 
+Result<void> at_node(const json::Object& node, const Result<void>& checked) {
+  const json::Value* location = node.if_contains("query_location");
+  if (checked || location == nullptr || !location->is_number() || location->to_number<std::size_t>() > UINT32_MAX)
+    return checked;
+  return placed(Failure(checked.error()), location->to_number<std::size_t>());
+}
+
 /// Visits every node, whatever its kind, so that no place for an expression is missed.
 class Inspector {
  public:
@@ -91,9 +114,9 @@ class Inspector {
     const std::size_t outer_ctes = ctes_.size();
     if (const json::Value* map = node->if_contains("cte_map")) CARBON_TRY(visit_ctes(map->at("map").as_array()));
     if (node->contains("modifiers") && !query_classes().contains(text_at(*node, "type")))
-      return forbidden("A query of the kind {} is not allowed inside another statement", text_at(*node, "type"));
-    if (node->contains("class")) CARBON_TRY(check_expression(*node));
-    if (node->contains("alias") && node->contains("sample")) CARBON_TRY(check_table(*node));
+      return bad_request("A write cannot stand inside another statement; put both in a BEGIN ATOMIC block");
+    if (node->contains("class")) CARBON_TRY(at_node(*node, check_expression(*node)));
+    if (node->contains("alias") && node->contains("sample")) CARBON_TRY(at_node(*node, check_table(*node)));
     for (const auto& [key, child] : *node) CARBON_TRY(visit_field(*node, key, child));
     ctes_.resize(outer_ctes);
     return {};
@@ -104,7 +127,9 @@ class Inspector {
   Result<void> visit_ctes(const json::Array& ctes) {
     for (const json::Value& cte : ctes) {
       const std::string name = to_lower(cte.at("key").as_string());
-      if (could_name_something_else(name)) return forbidden("The name {} is not allowed after WITH", name);
+      if (could_name_something_else(name))
+        return bad_request("The name {} after WITH could be taken for a file or a view of DuckDB's; choose another",
+                           name);
       CARBON_TRY(visit(cte.at("value")));
       ctes_.push_back(name);
     }
@@ -139,12 +164,12 @@ class Inspector {
 
   Result<void> check_expression(const json::Object& node) {
     const std::string kind = text_at(node, "class");
-    if (!expression_classes().contains(kind)) return forbidden("An expression of the kind {} is not allowed", kind);
+    if (!expression_classes().contains(kind)) return bad_request("Carbon's SQL has no expression of the kind {}", kind);
     if (kind == "COLUMN_REF") {
       // Without brackets too, these are functions, and say nothing of the statement's namespace.
       const std::string first = to_lower(node.at("column_names").at(0).as_string());
       if (first == "current_catalog" || first == "current_schema")
-        return forbidden("The function {0} is not allowed in Carbon's SQL; for a column, write TABLE.{0}", first);
+        return bad_request("Carbon's SQL has no {0}; for a column, write TABLE.{0}", first);
       CARBON_TRY(check_user(first, node));
       const auto is_named_so = [&](const json::Value& item) {
         return to_lower(text_at(item.as_object(), "alias")) == first;
@@ -157,11 +182,13 @@ class Inspector {
     const std::string name = to_lower(text_at(node, "function_name"));
     CARBON_TRY(check_user(name, node));
     const bool gives_a_table = &node == table_function_;
-    if (gives_a_table && name == foreign_function && author_ == Author::translation) return {};
+    if (gives_a_table && (name == foreign_function || name == metadata_function) && author_ == Author::translation)
+      return {};
     if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
-    const std::vector<std::string_view> known(functions().begin(), functions().end());
-    return forbidden("The {}function {} is unknown, or not allowed in Carbon's SQL{}", gives_a_table ? "table " : "",
-                     name, gives_a_table ? "" : did_you_mean(name, known));
+    const std::string_view kind_of_function = gives_a_table ? "table function" : "function";
+    if (leads_out(name)) return forbidden("The {} {} is not allowed in Carbon's SQL", kind_of_function, name);
+    const std::vector<std::string_view> known(std::from_range, gives_a_table ? table_functions() : functions());
+    return bad_request("There is no {} {}{}", kind_of_function, name, did_you_mean(name, known));
   }
 
   Result<void> check_user(const std::string& word, const json::Object& node) const {
@@ -175,8 +202,11 @@ class Inspector {
 
   Result<void> check_table(const json::Object& node) {
     const std::string kind = text_at(node, "type");
-    if (!table_classes().contains(kind)) return forbidden("A table of the kind {} is not allowed", kind);
-    if (kind == "SHOW_REF" && node.at("query").is_null()) return check_show(node);
+    if (!table_classes().contains(kind)) return bad_request("Carbon's SQL has no table of the kind {}", kind);
+    if (kind == "SHOW_REF" && node.at("query").is_null())
+      return bad_request(
+          "Carbon has SHOW SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES and GRANTS, each as a "
+          "statement by itself. In a query, read information_schema");
     if (kind != "BASE_TABLE") return {};
     Name name = name_in_node(node);
     if (name.size() == 1 && std::ranges::contains(ctes_, to_lower(name.front()))) return {};
@@ -184,16 +214,6 @@ class Inspector {
                                .position = node.at("query_location").to_number<std::size_t>(),
                                .has_alias = !text_at(node, "alias").empty(),
                                .travels = !node.at("at_clause").is_null()});
-    return {};
-  }
-
-  Result<void> check_show(const json::Object& node) {
-    const std::string what = text_at(node, "table_name");
-    const bool namespaces = what == R"("schemas")" || what == R"("databases")";
-    if (!namespaces && what != R"("tables")" && text_at(node, "show_type") != "SHOW_FROM") {
-      return forbidden("That SHOW is not allowed in Carbon's SQL; use SHOW SCHEMAS or SHOW TABLES [FROM namespace]");
-    }
-    contents.show = {namespaces, text_at(node, "show_type") == "SHOW_FROM" ? name_in_node(node) : Name()};
     return {};
   }
 

@@ -15,15 +15,9 @@ struct TableUse {
   bool travels = false;  ///< by an AT
 };
 
-/// A SHOW, which Carbon answers from the catalog, since DuckDB would answer from what it has once seen.
-struct Show {
-  bool namespaces = false;  ///< else tables
-  Name space;               ///< empty for the request's
-};
-
 struct Contents {
   std::vector<TableUse> tables;
-  std::optional<Show> show;
+
   /// Words for the caller's name that stand in a HAVING or a QUALIFY, and are also an alias in its select list.
   std::set<std::string> shadowed_words;
 };
@@ -31,7 +25,8 @@ struct Contents {
 /// Only a translation may call the function that reads a foreign table.
 enum class Author : bool { user, translation };
 
-/// Holds every node of the tree against the allow-lists of nodes and functions. Fails with forbidden.
+/// Holds every node of the tree against the allow-lists of nodes and functions. Fails with forbidden for what could
+/// reach out of the box, and else with bad_request.
 Result<Contents> inspect(const Parsed& statement, Author author = Author::user);
 
 }  // namespace carbon::engine::duck

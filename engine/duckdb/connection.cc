@@ -6,9 +6,11 @@
 #include <duckdb/main/connection.hpp>
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension_helper.hpp>
+#include <duckdb/parser/statement/multi_statement.hpp>
 
 #include "engine/duckdb/casts.h"
 #include "engine/duckdb/parser.h"
+#include "engine/duckdb/text.h"
 
 namespace carbon::engine::duck {
 
@@ -62,7 +64,18 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
     duckdb::vector<duckdb::Value> bound;
     for (const std::optional<std::string>& value : values)
       bound.push_back(value ? duckdb::Value(*value) : duckdb::Value(duckdb::LogicalType::VARCHAR));
-    duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(statement_in(sql), bound);
+    for (const std::string& type : std::exchange(pivot_types_, {}))
+      CARBON_TRY(run("DROP TYPE IF EXISTS " + quoted_name(type)));
+    duckdb::unique_ptr<duckdb::SQLStatement> statement = statement_in(sql);
+    if (auto* several = dynamic_cast<duckdb::MultiStatement*>(statement.get())) {
+      for (auto& each : several->statements | std::views::take(several->statements.size() - 1)) {
+        pivot_types_.push_back(pivot_values_in(*each)->GetTypeName().GetIdentifierName());
+        const auto made = connection_->Query(std::move(each));
+        if (made->HasError()) return unprocessable("{}", made->GetError());
+      }
+      statement = duckdb::unique_ptr<duckdb::SQLStatement>(std::move(several->statements.back()));
+    }
+    duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(std::move(statement), bound);
     const bool streams = streamed == Streamed::yes && !result->HasError() &&
                          duckdb::StreamsByDefault(result->GetStatementType(), *result);
     if (!streams && !result->HasError()) result->Complete();

@@ -35,6 +35,7 @@ class Connection {
 
  private:
   std::unique_ptr<duckdb::Connection> connection_;  ///< keeps its database alive
+  std::vector<std::string> pivot_types_;            ///< that the last query has made
 };
 
 }  // namespace carbon::engine::duck

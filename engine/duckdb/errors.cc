@@ -37,9 +37,11 @@ PlacedError read_error(const Error& error) {
     const json::Value* found = report->get_object().if_contains(key);
     return found != nullptr && found->is_string() ? std::string(found->get_string()) : "";
   };
+  const auto position =
+      parse_integer(field("position")).transform([](auto at) { return static_cast<std::size_t>(at); });
   if (const auto raised = parse_integer(field(raised_kind_key))) {
     const auto cause = static_cast<Cause>(parse_integer(field(raised_cause_key)).value_or(0));
-    return {{static_cast<ErrorKind>(*raised), field("exception_message"), cause}, true};
+    return {{static_cast<ErrorKind>(*raised), field("exception_message"), cause}, true, position};
   }
   const std::string type = field("exception_type");
   std::string message = without_catalog_name(field("exception_message"));
@@ -48,9 +50,15 @@ PlacedError read_error(const Error& error) {
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();
   if (kind == ErrorKind::too_large && !message.contains("reserved_disk_bytes"))
     message += "; the limit is the setting duckdb_memory_bytes";
-  return {{kind, concat(type, " Error: ", message)}, false, parse_integer(field("position")).transform([](auto at) {
-            return static_cast<std::size_t>(at);
-          })};
+  return {{kind, concat(type, " Error: ", message)}, false, position};
+}
+
+Failure placed(const Failure& failure, std::size_t position) {
+  const Error& error = failure.error();
+  return Failure(
+      {error.kind, json::serialize(json::Object{{raised_kind_key, std::to_string(std::to_underlying(error.kind))},
+                                                {"exception_message", printable_lines(error.message)},
+                                                {"position", std::to_string(position)}})});
 }
 
 }  // namespace carbon::engine::duck

@@ -15,4 +15,7 @@ struct PlacedError {
 /// If the message is DuckDB's JSON, gives it in words and with the kind that it names. Any other is left as it is.
 PlacedError read_error(const Error& error);
 
+/// With a position in the text that is being translated, which read_error() gives back.
+Failure placed(const Failure& failure, std::size_t position);
+
 }  // namespace carbon::engine::duck

@@ -183,6 +183,7 @@ duckdb::unique_ptr<duckdb::FunctionData> bind_table(duckdb::ClientContext&, duck
                                                     duckdb::vector<duckdb::Identifier>& names) {
   Name coordinate;
   for (const duckdb::Value& part : input.inputs) coordinate.push_back(duckdb::StringValue::Get(part));
+  if (coordinate.back().empty()) coordinate.pop_back();  // a system table has two parts
   auto bound = duckdb::make_uniq<Bound>(input.info->Cast<Info>().client, std::move(coordinate));
   for (const ForeignColumn& column : bound->columns) {
     types.push_back(type_of(column));

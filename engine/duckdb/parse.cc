@@ -4,8 +4,8 @@
 // After it:
 #include <duckdb/common/error_data.hpp>
 #include <duckdb/parser/parsed_data/alter_info.hpp>
-#include <duckdb/parser/parsed_data/create_schema_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
+#include <duckdb/parser/parsed_data/create_type_info.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/query_node/delete_query_node.hpp>
 #include <duckdb/parser/query_node/insert_query_node.hpp>
@@ -14,10 +14,10 @@
 #include <duckdb/parser/statement/alter_statement.hpp>
 #include <duckdb/parser/statement/create_statement.hpp>
 #include <duckdb/parser/statement/delete_statement.hpp>
-#include <duckdb/parser/statement/drop_statement.hpp>
 #include <duckdb/parser/statement/explain_statement.hpp>
 #include <duckdb/parser/statement/insert_statement.hpp>
 #include <duckdb/parser/statement/merge_into_statement.hpp>
+#include <duckdb/parser/statement/multi_statement.hpp>
 #include <duckdb/parser/statement/update_statement.hpp>
 
 #include <ranges>
@@ -74,6 +74,8 @@ class Parts {
 
 Failure not_run(std::string_view what) { return forbidden("{} is not allowed in Carbon's SQL", what); }
 
+Failure lacks(std::string_view what) { return bad_request("Carbon's SQL has no {}", what); }
+
 bool if_exists(duckdb::OnEntryNotFound missing) { return missing == duckdb::OnEntryNotFound::RETURN_NULL; }
 
 Result<Parsed> read_write(const duckdb::InsertQueryNode& insert) {
@@ -107,38 +109,44 @@ Result<Parsed> read_write(const duckdb::SQLStatement& statement) {
 
 Result<Parsed> read_create(const duckdb::CreateStatement& create) {
   const duckdb::CreateInfo& info = *create.info;
-  if (info.temporary) return not_run("A temporary object");
-  if (info.on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT) {
-    return bad_request("DuckDB cannot CREATE OR REPLACE in an Iceberg catalog; drop it first");
-  }
-  const bool if_absent = info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
-  if (info.type == CatalogType::SCHEMA_ENTRY) {
-    if (!static_cast<const duckdb::CreateSchemaInfo&>(info).options.empty()) return not_run("A schema's WITH");
-    return Parts().of_named(Verb::create_schema, info.GetQualifiedName(), if_absent);
-  }
-  if (info.type != CatalogType::TABLE_ENTRY) return not_run("On DuckDB, a CREATE of anything but a table or a schema");
+  if (info.type == CatalogType::SECRET_ENTRY) return not_run("A secret");
+  if (info.temporary) return lacks("temporary objects");
+  if (info.type != CatalogType::TABLE_ENTRY)
+    return bad_request("CREATE makes a table, a view or a schema, and only a table's can be explained");
   for (const auto& constraint : static_cast<const duckdb::CreateTableInfo&>(info).constraints) {
     // DuckDB would take it, and not hold to it.
     if (constraint->type != duckdb::ConstraintType::NOT_NULL)
-      return bad_request("An Iceberg table has no constraint but NOT NULL");
+      return bad_request("An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values");
   }
-  return Parts().add(create.info).of_named(Verb::create_table, info.GetQualifiedName(), if_absent);
-}
-
-Result<Parsed> read_drop(const duckdb::DropInfo& info) {
-  if (info.cascade) return not_run("CASCADE");
-  const bool is_table = info.type == CatalogType::TABLE_ENTRY;
-  if (!is_table && info.type != CatalogType::SCHEMA_ENTRY)
-    return not_run("On DuckDB, a DROP of anything but a table or a schema");
-  return Parts().of_named(is_table ? Verb::drop_table : Verb::drop_schema, info.GetQualifiedName(),
-                          if_exists(info.if_not_found));
+  const bool if_absent = info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
+  Parsed parsed = Parts().add(create.info).of_named(Verb::create_table, info.GetQualifiedName(), if_absent);
+  parsed.replaces = info.on_conflict == duckdb::OnCreateConflict::REPLACE_ON_CONFLICT;
+  return parsed;
 }
 
 Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
   const duckdb::AlterInfo& info = *alter.info;
   if (info.type != duckdb::AlterType::ALTER_TABLE)
-    return not_run("On DuckDB, a COMMENT, or an ALTER of anything but a table,");
+    return bad_request("ALTER changes a table, or renames a view; to change a view, use CREATE OR REPLACE VIEW");
   return Parts().add(alter.info).of_named(Verb::alter_table, info.GetQualifiedName(), if_exists(info.if_not_found));
+}
+
+Result<Parsed> read_statement(const duckdb::SQLStatement& statement);
+
+/// A PIVOT without IN is a query for each of its columns' values, and then the statement itself.
+Result<Parsed> read_pivot(const duckdb::MultiStatement& several) {
+  json::Array trees;
+  for (const auto& each : several.statements | std::views::take(several.statements.size() - 1)) {
+    const duckdb::CreateTypeInfo* values = pivot_values_in(*each);
+    if (values == nullptr)
+      return bad_request(
+          "Iceberg cannot do that in one step; add the column without a computed default, and UPDATE it");
+    trees.push_back(serialized(values->query->Cast<duckdb::SelectStatement>()));
+  }
+  CARBON_ASSIGN(Parsed parsed, read_statement(*several.statements.back()));
+  trees.push_back(std::move(parsed.tree));
+  parsed.tree = std::move(trees);
+  return parsed;
 }
 
 Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
@@ -149,18 +157,22 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
     case StatementType::DELETE_STATEMENT: return read_write<duckdb::DeleteStatement>(statement);
     case StatementType::MERGE_INTO_STATEMENT: return read_write<duckdb::MergeIntoStatement>(statement);
     case StatementType::CREATE_STATEMENT: return read_create(statement.Cast<duckdb::CreateStatement>());
-    case StatementType::DROP_STATEMENT: return read_drop(*statement.Cast<duckdb::DropStatement>().info);
+    case StatementType::DROP_STATEMENT:
+      return bad_request("DROP takes a table, a view or a schema, and cannot be explained");
     case StatementType::ALTER_STATEMENT: return read_alter(statement.Cast<duckdb::AlterStatement>());
     case StatementType::EXPLAIN_STATEMENT: {
       const auto& explain = statement.Cast<duckdb::ExplainStatement>();
       CARBON_ASSIGN(Parsed explained, read_statement(*explain.stmt));
-      if (explained.verb > Verb::alter_table)
-        return bad_request("A DROP, or a statement about a schema, cannot be explained");
       explained.only_explains = explain.explain_type != duckdb::ExplainType::EXPLAIN_ANALYZE;
       return explained;
     }
-    case StatementType::MULTI_STATEMENT:
-      return not_run("What DuckDB makes several statements of, such as a PIVOT without IN or a computed default,");
+    case StatementType::MULTI_STATEMENT: return read_pivot(statement.Cast<duckdb::MultiStatement>());
+    case StatementType::PREPARE_STATEMENT:
+    case StatementType::EXECUTE_STATEMENT:
+      return lacks("prepared statements; write :name, and give the request parameters");
+    case StatementType::TRANSACTION_STATEMENT:
+    case StatementType::VACUUM_STATEMENT:
+      return lacks("statement of the kind " + duckdb::StatementTypeToString(statement.type));
     default: return not_run("A statement of the kind " + duckdb::StatementTypeToString(statement.type));
   }
 }

@@ -10,23 +10,14 @@
 /// DuckDB's own parser.
 namespace carbon::engine::duck {
 
-/// DuckDB runs those up to `alter_table`. `repair` is Carbon's own, and the others are one request to the catalog.
-enum class Verb : std::uint8_t {
-  read,
-  write,
-  create_table,
-  alter_table,
-  repair,
-  drop_table,
-  create_schema,
-  drop_schema
-};
+enum class Verb : std::uint8_t { read, write, create_table, alter_table };
 
 struct Parsed {
   Verb verb = Verb::read;
-  /// What an INSERT, CREATE, ALTER or DROP is about. The parser keeps no position for it.
+  /// What an INSERT, CREATE or ALTER is about. The parser keeps no position for it.
   Name target;
   bool is_conditional = false;  ///< by IF [NOT] EXISTS
+  bool replaces = false;        ///< by OR REPLACE
   std::string_view command;     ///< `delete`, `update` or `merge`, if it is one of those
   bool only_explains = false;   ///< by an EXPLAIN without ANALYZE
   /// Every expression, table and query in the statement, as DuckDB serializes them. A write's are an object with
@@ -34,8 +25,8 @@ struct Parsed {
   json::Value tree;
 };
 
-/// Fails with bad_request unless the text is one statement, and with forbidden for a kind that Carbon does not run. The
-/// message of a syntax error is DuckDB's JSON.
+/// Fails with bad_request unless the text is one statement, of a kind that Carbon has DuckDB run, but with forbidden
+/// for a kind that leads out of the box. The message of a syntax error is DuckDB's JSON.
 Result<Parsed> parse(const std::string& sql);
 
 /// With plain spaces for Unicode's others outside quotes, as the parser would see it. Positions refer to this text.

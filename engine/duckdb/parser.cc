@@ -3,6 +3,7 @@
 #include <duckdb/parser/parsed_data/alter_table_info.hpp>
 #include <duckdb/parser/parser.hpp>
 #include <duckdb/parser/statement/alter_statement.hpp>
+#include <duckdb/parser/statement/create_statement.hpp>
 #include <duckdb/parser/statement/multi_statement.hpp>
 
 #include "engine/duckdb/raise.h"
@@ -37,6 +38,12 @@ duckdb::unique_ptr<duckdb::SQLStatement> statement_in(const std::string& sql) {
   if (parser.statements.size() != 1)
     raise(bad_request("A request takes one statement, and this has {}", parser.statements.size()));
   return as_one_statement(std::move(parser.statements.front()));
+}
+
+const duckdb::CreateTypeInfo* pivot_values_in(const duckdb::SQLStatement& statement) {
+  const auto* create = dynamic_cast<const duckdb::CreateStatement*>(&statement);
+  const auto* type = create != nullptr ? dynamic_cast<const duckdb::CreateTypeInfo*>(create->info.get()) : nullptr;
+  return type != nullptr && type->temporary && type->query ? type : nullptr;
 }
 
 }  // namespace carbon::engine::duck

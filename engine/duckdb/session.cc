@@ -1,24 +1,14 @@
 #include "engine/session.h"
 
-#include <arrow/array/builder_binary.h>
-#include <arrow/record_batch.h>
 #include <dlfcn.h>
 
-#include <algorithm>
 #include <fstream>
-#include <ranges>
 
 #include "base/text.h"
 #include "engine/duckdb/confinement.h"
 #include "engine/duckdb/errors.h"
-#include "engine/duckdb/query_rows.h"
-#include "engine/duckdb/rows.h"
 #include "engine/duckdb/setup.h"
-#include "engine/duckdb/translation.h"
-#include "engine/duckdb/write/finish.h"
-#include "engine/duckdb/write/repair.h"
-#include "engine/lake/commit.h"
-#include "engine/results/arrow_result.h"
+#include "engine/duckdb/work.h"
 #include "outbound/http_client.h"
 
 namespace carbon::engine {
@@ -68,12 +58,14 @@ class DuckDbSession final : public Session {
   }
 
   Result<void> run(const sql::Query& query, ResultWriter& results) override {
+    CARBON_TRY(probe());
+    CARBON_TRY(set_time_zone(query.time_zone));
+    CARBON_ASSIGN(const Request request, split_request(Rewriting(with_plain_spaces(query.text))));
     for (int runs = 1;; ++runs) {
-      CARBON_ASSIGN(const Translation statement, Translation::of(query, catalog_));
-      if (statement.show) return show(*statement.show, query.connections, results);
-      const Result<void> outcome =
-          statement.verb > Verb::repair ? change_catalog(statement) : execute(statement, query, results);
-      if (outcome || is_passed_over(statement, outcome.error())) return {};
+      lake::Transaction transaction(catalog_);
+      const Result<void> outcome = run_request({*connection_, files_, foreign_, transaction, query, results}, request);
+      if (outcome) return {};
+      transaction.discard();
       if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs)
         return Failure(as_fault(outcome.error()));
       lake::back_off(runs + 2);
@@ -81,72 +73,12 @@ class DuckDbSession final : public Session {
   }
 
  private:
-  /// By IF EXISTS or IF NOT EXISTS.
-  static bool is_passed_over(const Translation& statement, const Error& error) {
-    if (!statement.is_conditional) return false;
-    if (statement.verb == Verb::create_table || statement.verb == Verb::create_schema)
-      return error.kind == ErrorKind::already_exists;
-    return error.kind == ErrorKind::not_found;
-  }
-
-  Result<void> change_catalog(const Translation& statement) const {
-    if (statement.verb == Verb::create_schema) return catalog_.create_namespace(statement.target);
-    return statement.verb == Verb::drop_schema ? catalog_.drop_namespace(statement.target)
-                                               : catalog_.drop_table(statement.target);
-  }
-
-  Result<void> execute(const Translation& translation, const sql::Query& query, ResultWriter& results) {
-    CARBON_TRY(probe());
-    foreign_.begin_statement();
-    Statement statement(connection_->context(), catalog_, files_);
-    statement.objects = translation.objects;
-    statement.command = translation.command;
-    statement.shadowed_words = translation.shadowed_words;
-    statement.prunes = query.prunes;
-    statement.only_explains = translation.only_explains;
-    const bool reads = translation.verb == Verb::read;
-    const auto run_and_commit = [&] -> Result<void> {
-      if (translation.verb == Verb::repair) return repair(statement, translation.target, results);
-      CARBON_ASSIGN(const auto rows,
-                    connection_->query(translation.sql, translation.values, Connection::Streamed{reads}));
-      if (statement.write && !statement.only_explains) CARBON_TRY(finish_write(*connection_, statement));
-      // A definition gives a column, and no row.
-      return copy_rows(*rows, reads, results);
-    };
-    const Result<void> done = run_and_commit();
-    if (done) return {};
-    if (statement.write && !statement.only_explains) statement.write->target->table.files->discard_written();
-    return Failure(translation.explain(done.error()));
-  }
-
-  Result<void> repair(Statement& statement, const Name& name, ResultWriter& results) {
-    const auto* table = std::get_if<lake::Table>(&statement.objects.at(name));
-    if (table == nullptr) return not_found("There is no table {}", join(name, "."));
-    CARBON_ASSIGN(const Repaired done, repair_table(*connection_, statement, *table));
-    const std::string counts = fmt::format(
-        "FROM (VALUES ({}::BIGINT, {}::BIGINT, {}::BIGINT, {}::BIGINT)) AS t(faults, files_removed, bytes_removed, "
-        "files_added)",
-        done.faults, done.files_removed, done.bytes_removed, done.files_added);
-    CARBON_ASSIGN(const auto rows, connection_->query(counts, {}, Connection::Streamed::no));
-    return copy_rows(*rows, true, results);
-  }
-
-  Result<std::vector<std::string>> names_for(const Show& wanted, const Name& connections) const {
-    if (wanted.namespaces) return catalog_.namespaces();
-    if (!std::ranges::contains(connections, wanted.space.front())) return catalog_.names_in(wanted.space);
-    return foreign_.names_in(wanted.space);
-  }
-
-  Result<void> show(const Show& wanted, const Name& connections, ResultWriter& results) const {
-    if (!wanted.namespaces && wanted.space.empty()) {
-      return bad_request("Write SHOW TABLES FROM NAMESPACE, or give the statement a namespace");
-    }
-    CARBON_ASSIGN(const auto names, names_for(wanted, connections));
-    arrow::StringBuilder builder;
-    CARBON_TRY(from_arrow(builder.AppendValues(names)));
-    CARBON_ASSIGN(const auto column, from_arrow(builder.Finish()));
-    const auto schema = arrow::schema({arrow::field(wanted.namespaces ? "namespace" : "name", arrow::utf8())});
-    return results.add(*arrow::RecordBatch::Make(schema, std::ssize(names), {column}));
+  Result<void> set_time_zone(const std::string& zone) {
+    if (zone == time_zone_) return {};
+    if (!connection_->run("SET GLOBAL TimeZone = " + quoted_text(zone)))
+      return bad_request("There is no time zone {}", zone);
+    time_zone_ = zone;
+    return {};
   }
 
   const sql::SessionSetup setup_;
@@ -154,6 +86,7 @@ class DuckDbSession final : public Session {
   ForeignClient foreign_{setup_};
   OpenableFiles files_;
   std::unique_ptr<Connection> connection_;
+  std::string time_zone_ = "UTC";
 };
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/duckdb/catalog/catalog.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/metadata_tables.h"
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/spill.h"
 #include "engine/duckdb/text.h"
@@ -26,6 +27,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   add_scan_function(*connection);
   add_transform_functions(*connection);
   add_foreign_function(*connection, foreign);
+  add_metadata_function(*connection);
   CARBON_TRY(set_user(*connection, setup.user));
   CARBON_TRY(attach_catalog(*connection));
   const std::vector<std::string> script{
@@ -35,7 +37,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
       fmt::format("SET allowed_directories = [{0}, {1}, {2}, {3}]", quoted_text(concat("s3://", setup.bucket, "/")),
                   quoted_text(concat("s3a://", setup.bucket, "/")), quoted_text(concat("s3n://", setup.bucket, "/")),
                   quoted_text(setup.spill_folder)),
-      "SET enable_external_access = false", "SET lock_configuration = true"};
+      "SET allowed_configs = ['TimeZone']", "SET enable_external_access = false", "SET lock_configuration = true"};
   for (const std::string& statement : script) CARBON_TRY(connection->run(statement));
   return connection;
 }

@@ -17,8 +17,8 @@ Statement*& current_in(duckdb::ClientContext& context) {
 
 }  // namespace
 
-Statement::Statement(duckdb::ClientContext& in, lake::CatalogClient& client, OpenableFiles& openable)
-    : context(in), catalog(client), files(openable) {
+Statement::Statement(duckdb::ClientContext& in, lake::Transaction& of, OpenableFiles& openable)
+    : context(in), transaction(of), files(openable) {
   current_in(context) = this;
 }
 
@@ -36,7 +36,7 @@ Statement& Statement::of(duckdb::ClientContext& context) {
 
 std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const iceberg::TableVersion& version) {
   const auto found = std::ranges::find_if(sources_, [&](const std::shared_ptr<Source>& known) {
-    return known->table.name == table.name && known->version == version;
+    return known->table.name == table.name && known->table.ref == table.ref && known->version == version;
   });
   return found != sources_.end()
              ? *found
@@ -49,6 +49,13 @@ std::shared_ptr<Selection> Statement::select(const std::shared_ptr<Source>& sour
   });
   if (found != selections_.end()) return *found;
   return selections_.emplace_back(std::make_shared<Selection>(source, std::move(filter), selections_.size()));
+}
+
+void Statement::note_reads(const Source* except) {
+  for (const std::shared_ptr<Source>& source : sources_) {
+    if (source.get() != except && source->version == source->table.head())
+      transaction.note_read(source->table, source->read_set());
+  }
 }
 
 }  // namespace carbon::engine::duck

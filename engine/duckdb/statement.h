@@ -7,7 +7,9 @@
 
 #include "engine/duckdb/file_system.h"
 #include "engine/duckdb/scan/source.h"
+#include "engine/duckdb/spelling.h"
 #include "engine/duckdb/write/write.h"
+#include "engine/lake/transaction.h"
 
 namespace carbon::engine::duck {
 
@@ -16,7 +18,7 @@ namespace carbon::engine::duck {
 class Statement {
  public:
   /// Until it is destroyed, which must be after its queries have ended.
-  Statement(duckdb::ClientContext& in, lake::CatalogClient& client, OpenableFiles& openable);
+  Statement(duckdb::ClientContext& in, lake::Transaction& of, OpenableFiles& openable);
   Statement(const Statement&) = delete;
   ~Statement();
 
@@ -28,16 +30,24 @@ class Statement {
   std::shared_ptr<Source> source_of(const lake::Table& table, const iceberg::TableVersion& version);
   /// The same one each time for the same source and filter. Its place among them stands for it in a serialized plan.
   std::shared_ptr<Selection> select(const std::shared_ptr<Source>& source, iceberg::Expression filter);
+  /// Tells the transaction what its scans have read of branches, but for those of `except`.
+  void note_reads(const Source* except);
   std::shared_ptr<Selection> selection(std::size_t place) const { return selections_.at(place); }
 
   duckdb::ClientContext& context;
-  lake::CatalogClient& catalog;
+  lake::Transaction& transaction;
   OpenableFiles& files;
 
   lake::Objects objects;
   std::string command;                   ///< `delete`, `update` or `merge`, if it is one of those
   std::set<std::string> shadowed_words;  ///< see Contents
+  Comments comments;
   bool prunes = true;
+  bool tracks_reads = false;  ///< so that no scan may be dropped for what statistics say
+  bool is_in_block = false;
+  /// Of a CREATE OR REPLACE TABLE whose name is taken: that table, and then what makes it the new one.
+  const lake::Table* replaced = nullptr;
+  iceberg::TableCommit replacement;
   bool only_explains = false;  ///< so that planning must change nothing
   /// While it is set, every name stands for it.
   std::shared_ptr<Source> rewritten;

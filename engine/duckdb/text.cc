@@ -63,27 +63,14 @@ Text::Text(std::string sql) : sql_(std::move(sql)), tokens_(token_starts(sql_)) 
 void Text::drop_semicolon() {
   for (const std::size_t start : std::views::reverse(tokens_)) {
     if (sql_[start] != ';') return;
-    replace(start, start + 1, "");
+    edits.replace(start, start + 1, "");
   }
 }
 
-std::string Text::edited() const {
-  std::string out;
-  std::size_t done = 0;
-  for (const auto& [start, edit] : edits_) {
-    out.append(sql_, done, start - done).append(edit.with);
-    done = edit.end;
-  }
-  return out.append(sql_, done);
-}
-
-std::size_t Text::origin_of(std::size_t position) const {
-  for (const auto& [start, edit] : edits_) {
-    if (position < start) break;
-    if (position < start + edit.with.size()) return start;
-    position = position - edit.with.size() + (edit.end - start);
-  }
-  return std::min(position, sql_.size());
+catalog::TypedName Text::typed(const Dotted& name) const {
+  catalog::TypedName typed;
+  for (const auto& [part, start] : std::views::zip(name.parts, name.starts)) typed.add(part, sql_[start] != '"');
+  return typed;
 }
 
 }  // namespace carbon::engine::duck

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "engine/duckdb/parse.h"
+#include "engine/duckdb/rewriting.h"
 
 namespace carbon::engine::duck {
 
@@ -35,26 +36,17 @@ class Text {
   const std::string& original() const { return sql_; }
   const std::vector<Dotted>& names() const { return names_; }
   const std::vector<Marker>& markers() const { return markers_; }
+  catalog::TypedName typed(const Dotted& name) const;
 
-  /// Edits must not overlap.
-  void replace(std::size_t start, std::size_t end, std::string with) { edits_[start] = {end, std::move(with)}; }
+  Edits edits;
   /// Drops a final semicolon, so that the text can stand inside another.
   void drop_semicolon();
-  std::string edited() const;
-  /// Where a position in edited() came from.
-  std::size_t origin_of(std::size_t position) const;
 
  private:
-  struct Edit {
-    std::size_t end;
-    std::string with;
-  };
-
   std::string sql_;
   std::vector<std::size_t> tokens_;
   std::vector<Dotted> names_;
   std::vector<Marker> markers_;
-  std::map<std::size_t, Edit> edits_;  ///< by start
 };
 
 }  // namespace carbon::engine::duck

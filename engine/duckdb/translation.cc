@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/metadata_tables.h"
 #include "engine/parameters.h"
 #include "engine/session.h"
 
@@ -29,73 +30,54 @@ std::string table_text(const Name& name) {
   return concat(schema_text(std::span(name.begin(), name.end() - 1)), ".", quoted_name(name.back()));
 }
 
-/// A quoted part may hold several levels, which is how a namespace of more than two is named.
-Name levels_of(std::span<const std::string> parts) {
-  const std::string dotted = join(parts, ".");
-  return split(dotted, '.') | std::ranges::to<Name>();
-}
-
 bool describes(const std::string& word) {
   return std::ranges::contains(std::array{"describe", "desc", "show", "summarize"}, word);
 }
 
-Failure read_only(const Name& name) {
-  return forbidden("{} is in a foreign database, which SQL can only read", join(name, "."));
-}
-
-/// What the names in a statement and its views stand for, as far as that is known yet.
-struct Naming {
-  const Name& connections;
-  const lake::Objects& known;
-  lake::Wanted wanted;
-  Name target;
-};
-
 /// Gives the tables of one query their whole names.
 class Qualifier {
  public:
-  Qualifier(Text& text, const Name& space, Naming& naming, int depth)
-      : text_(text), space_(space), naming_(naming), depth_(depth) {}
+  Qualifier(Text& text, const Name& space, const sql::Query& query, Names& names, int depth)
+      : text_(text), space_(space), query_(query), names_(names), depth_(depth) {}
+
+  Name target;
 
   Result<void> run(const Parsed& parsed, const Contents& contents) {
     for (TableUse use : contents.tables) {
       if (use.position >= text_.original().size()) use.position = position_of(use, contents);
-      CARBON_TRY(qualify(use));
+      if (const Result<void> done = qualify(use); !done) return placed(Failure(done.error()), use.position);
     }
     if (!parsed.target.empty()) CARBON_TRY(qualify_target(parsed));
     // A column that is named through its table's three-part name.
     for (const Text::Dotted& name : text_.names()) {
       const auto is_its_table = [&](const TableUse& use) {
-        return use.name.size() == 3 && name.parts.size() > 3 &&
-               std::ranges::equal(use.name, std::views::take(name.parts, 3));
+        return use.name.size() > 1 && name.parts.size() == use.name.size() + 1 &&
+               std::ranges::equal(use.name, std::views::take(name.parts, use.name.size()), equal_ignoring_case);
       };
-      if (std::ranges::any_of(contents.tables, is_its_table)) {
-        text_.replace(name.starts[0], name.starts[2],
-                      is_foreign(name.parts) ? "" : schema_text(std::span(name.parts).first(2)) + '.');
-      }
+      const auto table = std::ranges::find_if(contents.tables, is_its_table);
+      const bool is_a_table =
+          std::ranges::contains(contents.tables, name.parts, &TableUse::name) || name.parts == parsed.target;
+      if (table == contents.tables.end() || is_a_table || (table->name.size() == 2 && !inlined_.contains(table->name)))
+        continue;
+      const std::size_t levels = table->name.size() - 1;
+      text_.edits.replace(name.starts[0], name.starts[levels],
+                          inlined_.contains(table->name) ? "" : schema_text(std::span(name.parts).first(levels)) + '.');
     }
     return {};
   }
 
  private:
-  bool is_foreign(const Name& name) const { return std::ranges::contains(naming_.connections, name.front()); }
+  Result<catalog::TypedName> whole_name(const Text::Dotted& name) const {
+    if (name.parts.size() == 3 && is_foreign(name.parts, query_)) return text_.typed(name);
+    return text_.typed(name).in(space_);
+  }
 
-  static Result<std::string> scan_of(const Name& name) {
+  static Result<std::string> scan_of(Name name) {
+    if (name.size() == 2 && equal_ignoring_case(name.front(), catalog::system_namespace)) name.emplace_back();
     if (name.size() != 3)
       return bad_request("A foreign table is named as CONNECTION.SCHEMA.TABLE, not {}", join(name, "."));
     return fmt::format("(FROM {}({}, {}, {}))", foreign_function, quoted_text(name[0]), quoted_text(name[1]),
                        quoted_text(name[2]));
-  }
-
-  Result<Name> whole_name(const Name& name) const {
-    if (name.size() == 3 && is_foreign(name)) return name;
-    if (name.size() == 1 && space_.empty()) {
-      return bad_request("The table {0} has no namespace: write NAMESPACE.{0}, or give the statement one",
-                         name.front());
-    }
-    Name whole = name.size() == 1 ? space_ : levels_of(std::span(name.begin(), name.end() - 1));
-    whole.push_back(name.back());
-    return whole;
   }
 
   static Failure not_a_name(const Name& name) {
@@ -113,6 +95,22 @@ class Qualifier {
     return found != text_.names().end() ? found->starts.front() : text_.original().size();
   }
 
+  /// A subquery in brackets, unless it is a table of the attached catalog.
+  Result<std::string> text_for(const TableUse& use, const catalog::TypedName& typed) {
+    if (is_foreign(typed.path(), query_)) return use.is_target ? read_only(typed.path()) : scan_of(typed.path());
+    CARBON_ASSIGN(const Names::Found found,
+                  names_.use(typed, lake::History{use.travels || (use.is_target && query_.is_secret())}));
+    if (use.is_target) target = found.name;
+    const lake::View* view = std::get_if<lake::View>(found.object);
+    if (view == nullptr && found.metadata_table.empty()) return table_text(found.name);
+    if (use.is_target || use.travels)
+      return bad_request("{} is a {}, and not a table", join(typed.path(), "."),
+                         view != nullptr ? "view" : "metadata table");
+    if (view != nullptr) return subquery_of(*view, found.name);
+    return fmt::format("(FROM {}({}, {}))", metadata_function, quoted_text(found.metadata_table),
+                       quoted_text(join(found.name, "\x1F")));
+  }
+
   Result<void> qualify(const TableUse& use) {
     auto found =
         std::ranges::lower_bound(text_.names(), use.position, {}, [](const auto& name) { return name.starts.front(); });
@@ -120,70 +118,83 @@ class Qualifier {
     // In `alias: table`, the position is the alias's.
     if (use.has_alias && trim(std::string_view(text_.original()).substr(found->end)).starts_with(':')) ++found;
     if (found == text_.names().end() || found->parts != use.name) return not_a_name(use.name);
-    CARBON_ASSIGN(const Name name, whole_name(use.name));
-    if (is_foreign(name) && use.is_target) return read_only(name);
-    if (!is_foreign(name)) naming_.wanted[name] = std::max(naming_.wanted[name], lake::History{use.travels});
-    const auto known = naming_.known.find(name);
-    const lake::View* view = known != naming_.known.end() ? std::get_if<lake::View>(&known->second) : nullptr;
-    if (view != nullptr && (use.is_target || use.travels))
-      return bad_request("{} is a view, and not a table", join(name, "."));
-    CARBON_ASSIGN(std::string with, is_foreign(name)  ? scan_of(name)
-                                    : view != nullptr ? subquery_of(*view, name)
-                                                      : table_text(name));
-    const bool is_described = found == text_.names().begin() + 1 && describes(found->word_before);
-    if ((view != nullptr || is_foreign(name)) && !use.has_alias && !is_described)
-      with += " AS " + quoted_name(name.back());
-    text_.replace(found->starts.front(), found->end, std::move(with));
+    CARBON_ASSIGN(const catalog::TypedName typed, whole_name(*found));
+    CARBON_ASSIGN(std::string with, text_for(use, typed));
+    if (with.starts_with('(')) {
+      inlined_.insert(use.name);
+      const bool is_described = found == text_.names().begin() + 1 && describes(found->word_before);
+      if (!use.has_alias && !is_described) with += " AS " + quoted_name(use.name.back());
+    }
+    text_.edits.replace(found->starts.front(), found->end, std::move(with));
     return {};
   }
 
+  Result<Name> find_target(const Parsed& parsed, const catalog::TypedName& typed) {
+    if (is_foreign(typed.path(), query_)) return read_only(typed.path());
+    if (parsed.verb == Verb::create_table) {
+      CARBON_ASSIGN(const catalog::Match match, names_.match(typed, false));
+      if (!parsed.replaces || !match.is_found) return match.name;
+      if (match.is_view)
+        return bad_request("{} is a view, which a table cannot replace; drop it first", join(match.name, "."));
+    }
+    const bool must_exist = !parsed.is_conditional && !parsed.replaces;
+    CARBON_ASSIGN(const Names::Found found, names_.use(typed, lake::History::no, Names::Need{must_exist}));
+    if (!found.metadata_table.empty())
+      return bad_request("{} is a metadata table, which cannot be written", join(typed.path(), "."));
+    return found.name;
+  }
+
   Result<void> qualify_target(const Parsed& parsed) {
-    const Name& target = parsed.target;
     const auto found = std::ranges::find_if(text_.names(), [&](const Text::Dotted& name) {
-      return name.parts == target && std::ranges::contains(std::array{"into", "table", "exists"}, name.word_before);
+      return name.parts == parsed.target &&
+             std::ranges::contains(std::array{"into", "table", "exists"}, name.word_before);
     });
-    if (found == text_.names().end()) return not_a_name(target);
-    CARBON_ASSIGN(const Name name, whole_name(target));
-    if (is_foreign(name)) return read_only(name);
-    if (parsed.verb != Verb::create_table && parsed.verb != Verb::drop_table) naming_.wanted.try_emplace(name);
-    naming_.target = name;
-    text_.replace(found->starts.front(), found->end, table_text(name));
+    if (found == text_.names().end()) return not_a_name(parsed.target);
+    const Result<Name> name =
+        whole_name(*found).and_then([&](const auto& typed) { return find_target(parsed, typed); });
+    if (!name) return placed(Failure(name.error()), found->starts.front());
+    target = *name;
+    text_.edits.replace(found->starts.front(), found->end, table_text(target));
     return {};
+  }
+
+  Result<std::string> query_of(const lake::View& view) const {
+    Text text(with_plain_spaces(view.sql));
+    CARBON_ASSIGN(const Parsed parsed, parse(text.original()));
+    if (parsed.verb != Verb::read) return bad_request("It is not a query");
+    CARBON_ASSIGN(const Contents contents, inspect(parsed));
+    CARBON_TRY(Qualifier(text, view.space, query_, names_, depth_ + 1).run(parsed, contents));
+    text.drop_semicolon();
+    return text.edits.applied_to(text.original());
   }
 
   Result<std::string> subquery_of(const lake::View& view, const Name& name) const {
     if (depth_ == max_view_depth)
       return bad_request("Views are nested more than {} deep, or in a circle", max_view_depth);
-    Text text(with_plain_spaces(view.sql));
-    const Result<Parsed> parsed = parse(text.original());
-    if (!parsed || parsed->verb != Verb::read) {
-      return bad_request("The view {} is not a query that DuckDB can run. {}", join(name, "."),
-                         parsed ? "" : read_error(parsed.error()).error.message);
+    const Result<std::string> inner = query_of(view);
+    if (!inner) {
+      const Error error = read_error(inner.error()).error;
+      return Failure({error.kind, depth_ > 0
+                                      ? error.message
+                                      : concat("The view ", join(name, "."), " cannot be read. ", error.message)});
     }
-    CARBON_ASSIGN(const Contents contents, inspect(*parsed));
-    CARBON_TRY(Qualifier(text, view.space, naming_, depth_ + 1).run(*parsed, contents));
-    text.drop_semicolon();
-    const auto columns = view.columns | std::views::transform(quoted_name) | std::ranges::to<std::vector>();
-    std::string query = concat("(SELECT * FROM (", text.edited(), "\n) AS v(", join(columns, ", "), "))");
-    if (query.size() > max_text_bytes) return bad_request("The view {} is too large with those in it", join(name, "."));
-    return query;
+    if (inner->size() > max_text_bytes)
+      return bad_request("The view {} is too large with those in it", join(name, "."));
+    auto columns = view.columns | std::views::transform(quoted_name) | std::ranges::to<std::vector>();
+    if (view.query_columns.empty()) return concat("(SELECT * FROM (", *inner, "\n) AS v(", join(columns, ", "), "))");
+    // By name, since a star gives other columns once its table has changed.
+    for (auto [column, inner_name] : std::views::zip(columns, view.query_columns))
+      column = concat("v.", quoted_name(inner_name), " AS ", column);
+    return concat("(SELECT ", join(columns, ", "), " FROM (", *inner, "\n) AS v)");
   }
 
   Text& text_;
   const Name& space_;
-  Naming& naming_;
+  const sql::Query& query_;
+  Names& names_;
   int depth_;
+  std::set<Name> inlined_;  ///< the names, as typed, that have become subqueries
 };
-
-/// `REPAIR TABLE name` has the form of a DROP TABLE.
-Result<Parsed> parse_or_repair(const Text& text) {
-  const std::vector<Text::Dotted>& names = text.names();
-  if (names.size() != 3 || names[1].word_before != "repair" || names[2].word_before != "table")
-    return parse(text.original());
-  CARBON_ASSIGN(Parsed parsed, parse("DROP " + text.original().substr(names[1].starts.front())));
-  parsed.verb = Verb::repair;
-  return parsed;
-}
 
 /// The one check that counts, since it is of the very text that runs.
 Result<Contents> check_inside_box(const std::string& sql) {
@@ -195,85 +206,82 @@ Result<Contents> check_inside_box(const std::string& sql) {
     if (name.size() != 3 || name.front() != catalog_name)
       return forbidden("{} is outside the tenant's catalog", join(name, "."));
   }
-  if (contents.show) return forbidden("A SHOW must be a statement by itself");
   return contents;
 }
 
 }  // namespace
 
-void Translation::number_parameters(const std::vector<sql::Parameter>& parameters) {
-  std::vector<std::string> used;
-  for (const auto& [name, start, end] : typed_.markers()) {
-    const auto given = std::ranges::find(parameters, name, &sql::Parameter::name);
-    if (given == parameters.end()) {
-      unbound_marker_ = unbound_marker_.value_or(name);
-      continue;
-    }
-    const auto number = std::ranges::find(used, name) - used.begin() + 1;
-    if (number > std::ssize(used)) {
-      used.push_back(name);
-      values.push_back(given->value);
-    }
-    typed_.replace(start, end, fmt::format("(CAST(${}::VARCHAR AS {}))", number, type_in_duckdb(given->type)));
-  }
+bool is_foreign(const Name& name, const sql::Query& query) {
+  const bool is_system = equal_ignoring_case(name.front(), catalog::system_namespace);
+  return std::ranges::contains(query.connections, name.front()) ||
+         (is_system && std::ranges::contains(query.connections, catalog::system_namespace));
 }
 
-/// A view shows its own names only once it has been resolved. So all are asked for again until no more appear, and the
-/// last answer is the one that counts.
-Result<void> Translation::qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents,
-                                  lake::CatalogClient& catalog) {
-  const Text unqualified = *numbered_;
-  const auto is_view = [](const lake::Object& object) { return std::holds_alternative<lake::View>(object); };
-  lake::Wanted asked;
-  for (int round = 0; round <= 2 * max_view_depth; ++round) {
-    Naming naming{query.connections, objects};
-    CARBON_TRY(Qualifier(numbered_.emplace(unqualified), query.space, naming, 0).run(parsed, contents));
-    target = naming.target;
-    if (naming.wanted == asked) return {};
-    asked = std::move(naming.wanted);
-    CARBON_ASSIGN(objects, catalog.resolve(asked));
-    if (round == 0 && std::ranges::none_of(std::views::values(objects), is_view)) return {};
-  }
-  return unavailable("The statement's views changed too often to be read at one moment; try again");
+Failure read_only(const Name& name) {
+  if (equal_ignoring_case(name.front(), catalog::system_namespace))
+    return bad_request("{} is the catalog's own, and can only be read", join(name, "."));
+  return forbidden("{} is in a foreign database, which SQL can only read", join(name, "."));
 }
 
-Result<void> Translation::translate(const sql::Query& query, lake::CatalogClient& catalog) {
+Result<std::optional<Text::Marker>> Translation::number_parameters(std::vector<sql::Parameter> parameters) {
   // DuckDB's own casts would round, and know other forms.
-  std::vector<sql::Parameter> parameters = query.parameters;
   for (sql::Parameter& parameter : parameters) {
     CARBON_ASSIGN(parameter.value, parameter_text(parameter));
   }
-  number_parameters(parameters);
-  Text& text = numbered_.emplace(typed_.edited());
-  const Result<Parsed> parsed = parse_or_repair(text);
-  if (!parsed && unbound_marker_ && parsed.error().message.contains(R"(at or near \":)")) {
-    return bad_request("The parameter :{} has no value", *unbound_marker_);
+  Text text(rewriting_.text());
+  std::vector<std::string> used;
+  std::optional<Text::Marker> unbound;
+  for (const Text::Marker& marker : text.markers()) {
+    const auto given = std::ranges::find(parameters, marker.name, &sql::Parameter::name);
+    if (given == parameters.end()) {
+      unbound = unbound.value_or(marker);
+      continue;
+    }
+    const auto number = std::ranges::find(used, marker.name) - used.begin() + 1;
+    if (number > std::ssize(used)) {
+      used.push_back(marker.name);
+      values.push_back(given->value);
+    }
+    text.edits.replace(marker.start, marker.end,
+                       fmt::format("(CAST(${}::VARCHAR AS {}))", number, type_in_duckdb(given->type)));
+  }
+  rewriting_ = rewriting_.with(std::move(text.edits));
+  return unbound;
+}
+
+Result<void> Translation::translate(const sql::Query& query, Names& names) {
+  CARBON_ASSIGN(const std::optional<Text::Marker> unbound, number_parameters(query.parameters));
+  const Result<Parsed> parsed = parse(sql());
+  if (!parsed && unbound && parsed.error().message.contains(R"(at or near \":)")) {
+    return placed(bad_request("The parameter :{} has no value", unbound->name),
+                  read_error(parsed.error()).position.value_or(0));
   }
   if (!parsed) return Failure(parsed.error());
   verb = parsed->verb;
   is_conditional = parsed->is_conditional;
+  replaces = parsed->replaces;
   command = parsed->command;
   only_explains = parsed->only_explains;
   CARBON_ASSIGN(const Contents contents, inspect(*parsed));
-  if (contents.show && equal_ignoring_case(text.names().front().parts.front(), "show")) {
-    show = {contents.show->namespaces, contents.show->space.empty() ? query.space : levels_of(contents.show->space)};
+  const Text unqualified(sql());
+  for (int round = 0; round <= 4 * max_view_depth; ++round) {
+    Text text = unqualified;
+    Qualifier qualifier(text, query.space, query, names, 0);
+    CARBON_TRY(qualifier.run(*parsed, contents));
+    CARBON_ASSIGN(const bool goes_on, names.settle());
+    if (goes_on) continue;
+    target = qualifier.target;
+    rewriting_ = rewriting_.with(std::move(text.edits));
+    CARBON_ASSIGN(Contents final_contents, check_inside_box(sql()));
+    shadowed_words = std::move(final_contents.shadowed_words);
     return {};
   }
-  if (verb == Verb::create_schema || verb == Verb::drop_schema) {
-    target = levels_of(parsed->target);
-    return std::ranges::contains(query.connections, target.front()) ? read_only(target) : Result<void>();
-  }
-  CARBON_TRY(qualify(query, *parsed, contents, catalog));
-  if (verb == Verb::repair) return {};
-  sql = numbered_->edited();
-  CARBON_ASSIGN(Contents final_contents, check_inside_box(sql));
-  shadowed_words = std::move(final_contents.shadowed_words);
-  return {};
+  return unavailable("The statement's views changed too often to be read at one moment; try again");
 }
 
-Result<Translation> Translation::of(const sql::Query& query, lake::CatalogClient& catalog) {
-  Translation translation(query.text);
-  const Result<void> done = translation.translate(query, catalog);
+Result<Translation> Translation::of(const Rewriting& statement, const sql::Query& query, Names& names) {
+  Translation translation(statement);
+  const Result<void> done = translation.translate(query, names);
   if (!done) return Failure(translation.explain(done.error()));
   return translation;
 }
@@ -283,13 +291,7 @@ Error Translation::explain(const Error& error) const {
   // A read that fails on its values has left nothing behind.
   if (!was_raised && verb == Verb::read && explained.kind == ErrorKind::unprocessable)
     explained.kind = ErrorKind::bad_request;
-  if (!position) return explained;
-  const std::string_view before =
-      std::string_view(typed_.original()).substr(0, typed_.origin_of(numbered_->origin_of(*position)));
-  const auto starts_a_character = [](unsigned char c) { return (c & 0xC0U) != 0x80; };
-  explained.message +=
-      fmt::format(" (line {}, column {})", std::ranges::count(before, '\n') + 1,
-                  std::ranges::count_if(before.substr(before.rfind('\n') + 1), starts_a_character) + 1);
+  if (position) explained.message += rewriting_.place_of(*position);
   return explained;
 }
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include "engine/duckdb/box.h"
+#include "engine/duckdb/names.h"
 #include "engine/duckdb/text.h"
-#include "engine/lake/catalog_client.h"
+#include "sql/protocol.h"
 
 namespace carbon::engine::duck {
 
@@ -11,36 +12,36 @@ namespace carbon::engine::duck {
 class Translation {
  public:
   /// Resolves the statement's names, and puts each view's query in its place. Fails unless the result is inside the
-  /// box: see inspect(). It names nothing outside the attached catalog.
-  static Result<Translation> of(const sql::Query& query, lake::CatalogClient& catalog);
+  /// box: see inspect(). It names nothing outside the attached catalog. Of `query` it takes all but the text.
+  static Result<Translation> of(const Rewriting& statement, const sql::Query& query, Names& names);
 
-  // As Parsed has them, but that the target has its whole name.
+  // As Parsed has them, but that the target has its whole name, and that an UPDATE, DELETE or MERGE has one too.
   Verb verb = Verb::read;
   Name target;
   bool is_conditional = false;
+  bool replaces = false;
   std::string_view command;
   bool only_explains = false;
 
-  std::string sql;                                 ///< for the verbs that DuckDB runs
+  const std::string& sql() const { return rewriting_.text(); }
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
-  lake::Objects objects;                           ///< under each name that it reads or writes, all at one moment
   std::set<std::string> shadowed_words;            ///< see Contents
-  std::optional<Show> show;                        ///< if set, there is nothing to run
 
-  /// One of DuckDB's errors about `sql`, as the user should see it.
+  /// One of DuckDB's errors about sql(), as the user should see it.
   Error explain(const Error& error) const;
 
  private:
-  explicit Translation(const std::string& typed) : typed_(with_plain_spaces(typed)) {}
+  explicit Translation(Rewriting statement) : rewriting_(std::move(statement)) {}
 
-  Result<void> translate(const sql::Query& query, lake::CatalogClient& catalog);
-  Result<void> qualify(const sql::Query& query, const Parsed& parsed, const Contents& contents,
-                       lake::CatalogClient& catalog);
-  void number_parameters(const std::vector<sql::Parameter>& parameters);
+  Result<void> translate(const sql::Query& query, Names& names);
+  /// Gives the first marker that has no parameter.
+  Result<std::optional<Text::Marker>> number_parameters(std::vector<sql::Parameter> parameters);
 
-  Text typed_;
-  std::optional<Text> numbered_;
-  std::optional<std::string> unbound_marker_;
+  Rewriting rewriting_;  ///< as far as it has got, and so what a failure's position is in
 };
+
+/// Whether it is a connection's, or the system's.
+bool is_foreign(const Name& name, const sql::Query& query);
+Failure read_only(const Name& name);
 
 }  // namespace carbon::engine::duck

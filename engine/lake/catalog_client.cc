@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/codec.h"
 #include "base/encoding.h"
 #include "base/text.h"
 #include "iceberg/commit_request.h"
@@ -15,8 +16,10 @@ std::span<const std::string> namespace_of(const Name& name) { return {name.begin
 
 std::string encoded(std::span<const std::string> space) { return percent_encode(join(space, "\x1F")); }
 std::string path_of_namespace(std::span<const std::string> space) { return "/namespaces/" + encoded(space); }
-std::string path_of_table(const Name& name) {
-  return concat(path_of_namespace(namespace_of(name)), "/tables/", percent_encode(name.back()));
+const char* path_of(catalog::Kind kind) { return kind == catalog::Kind::view ? "/views" : "/tables"; }
+
+std::string path_of_table(const Name& name, catalog::Kind kind = catalog::Kind::table) {
+  return concat(path_of_namespace(namespace_of(name)), path_of(kind), "/", percent_encode(name.back()));
 }
 
 json::Object identifier_of(const Name& name) {
@@ -45,6 +48,14 @@ View view_in(const Name& name, const json::Value& metadata) {
   if (view.space.empty()) view.space.assign_range(namespace_of(name));
   for (const json::Value& field : schema.at("fields").as_array())
     view.columns.emplace_back(field.at("name").as_string());
+  if (const json::Value* names = version.at("summary").as_object().if_contains(query_columns_key)) {
+    const auto list = json::parse_stored(names->as_string()).and_then([](const json::Value& value) {
+      return json::read<Name>(value);
+    });
+    if (list && list->size() == view.columns.size()) view.query_columns = *list;
+  }
+  view.uuid = metadata.at("view-uuid").as_string();
+  if (const auto comment = metadata.try_at_pointer("/properties/comment")) view.comment = comment->as_string();
   return view;
 }
 
@@ -60,7 +71,8 @@ Result<Table> CatalogClient::table_in(const Name& name, const json::Value& loade
   }
   return Table{name,
                {known, &known->metadata},
-               std::make_shared<TableFiles>(storage_, known->metadata.location, loaded.at("config").as_object())};
+               std::make_shared<TableFiles>(storage_, known->metadata.location, loaded.at("config").as_object()),
+               known->version.substr(0, known->version.find('-'))};
 }
 
 Result<Objects> CatalogClient::resolve(const Wanted& wanted) {
@@ -102,16 +114,37 @@ Result<Table> CatalogClient::create_table(const Name& space, const iceberg::Crea
   return table;
 }
 
-Result<void> CatalogClient::commit(const Name& table, const iceberg::TableCommit& commit) const {
-  return change("POST", path_of_table(table), iceberg::serialize(commit));
+Result<catalog::Match> CatalogClient::match(const catalog::MatchRequest& request) const {
+  CARBON_ASSIGN(const json::Value answer, rest_.read(rest_.setup().match_url, json::serialize(json::write(request))));
+  return json::read_stored<catalog::Match>(answer);
 }
 
-Result<void> CatalogClient::rename_table(const Name& from, const Name& to) const {
-  return change("POST", "/tables/rename",
+Result<void> CatalogClient::commit(const std::map<Name, iceberg::TableCommit>& commits) const {
+  if (commits.size() == 1)
+    return change("POST", path_of_table(commits.begin()->first), iceberg::serialize(commits.begin()->second));
+  std::vector<std::string> changes;
+  for (const auto& [name, commit] : commits)
+    changes.push_back(
+        concat(R"({"identifier":)", json::serialize(identifier_of(name)), ",", iceberg::serialize(commit).substr(1)));
+  return change("POST", "/transactions/commit", concat(R"({"table-changes":[)", join(changes, ","), "]}"));
+}
+
+Result<void> CatalogClient::create_view(const Name& space, const iceberg::CreateView& request) const {
+  return change("POST", path_of_namespace(space) + "/views", iceberg::serialize(request));
+}
+
+Result<void> CatalogClient::replace_view(const Name& name, const View& old, const iceberg::CreateView& request) const {
+  return change("POST", path_of_table(name, catalog::Kind::view), iceberg::serialize_replacement(request, old.uuid));
+}
+
+Result<void> CatalogClient::rename(catalog::Kind kind, const Name& from, const Name& to) const {
+  return change("POST", concat(path_of(kind), "/rename"),
                 json::serialize(json::Object{{"source", identifier_of(from)}, {"destination", identifier_of(to)}}));
 }
 
-Result<void> CatalogClient::drop_table(const Name& table) const { return change("DELETE", path_of_table(table)); }
+Result<void> CatalogClient::drop(catalog::Kind kind, const Name& name) const {
+  return change("DELETE", path_of_table(name, kind));
+}
 
 Result<void> CatalogClient::find_namespace(const Name& space) const {
   return rest_.read(rest_.url_of(path_of_namespace(space))).transform([](const auto&) {});
@@ -125,14 +158,11 @@ Result<void> CatalogClient::drop_namespace(const Name& space) const {
   return change("DELETE", path_of_namespace(space));
 }
 
-Result<std::vector<std::string>> CatalogClient::names_in(const Name& space) const {
+Result<std::vector<std::string>> CatalogClient::names_in(const Name& space, catalog::Kind kind) const {
+  CARBON_ASSIGN(const json::Value listing, rest_.read(rest_.url_of(path_of_namespace(space) + path_of(kind))));
   std::vector<std::string> names;
-  for (const char* kind : {"/tables", "/views"}) {
-    CARBON_ASSIGN(const json::Value listing, rest_.read(rest_.url_of(path_of_namespace(space) + kind)));
-    for (const json::Value& found : listing.at("identifiers").as_array())
-      names.emplace_back(found.at("name").as_string());
-  }
-  std::ranges::sort(names);
+  for (const json::Value& found : listing.at("identifiers").as_array())
+    names.emplace_back(found.at("name").as_string());
   return names;
 }
 

@@ -6,6 +6,9 @@
 #include "engine/lake/table_files.h"
 #include "iceberg/table_commit.h"
 #include "iceberg/table_creation.h"
+#include "iceberg/time_travel.h"
+#include "iceberg/view_creation.h"
+#include "tables/typed_names.h"
 
 namespace carbon::engine::lake {
 
@@ -14,14 +17,27 @@ struct Table {
   Name name;
   std::shared_ptr<const iceberg::TableMetadata> metadata;
   std::shared_ptr<TableFiles> files;
-  bool is_staged = false;  ///< its first commit creates it
+  std::string version;                                  ///< equal for equal metadata
+  bool is_staged = false;                               ///< its first commit creates it
+  std::string ref = std::string(iceberg::main_branch);  ///< the branch or tag that the statement means; it is there
+
+  iceberg::TableVersion head() const { return version_of_ref(*metadata, ref).value(); }
 };
 
 struct View {
   std::string sql;
   Name space;  ///< of the tables that it names without one
   std::vector<std::string> columns;
+  /// What its query called those when the view was made. Without them they are taken by their places.
+  std::vector<std::string> query_columns;
+  std::string uuid;
+  std::string comment;
+
+  bool operator==(const View&) const = default;
 };
+
+/// In the summary of a view's version, as a JSON array.
+inline constexpr const char* query_columns_key = "carbon.query-columns";
 
 /// Without history, a table has only the snapshots that its refs name.
 enum class History : bool { no, yes };
@@ -39,18 +55,21 @@ class CatalogClient {
   /// All as they were at one position of the ledger.
   Result<Objects> resolve(const Wanted& wanted);
 
+  Result<catalog::Match> match(const catalog::MatchRequest& request) const;
+
   /// Fails with already_exists.
   Result<Table> create_table(const Name& space, const iceberg::CreateTable& request);
-  /// Fails as Rest::change() does.
-  Result<void> commit(const Name& table, const iceberg::TableCommit& commit) const;
-  Result<void> rename_table(const Name& from, const Name& to) const;
-  Result<void> drop_table(const Name& table) const;
+  /// All or none. Fails as Rest::change() does.
+  Result<void> commit(const std::map<Name, iceberg::TableCommit>& commits) const;
+  Result<void> create_view(const Name& space, const iceberg::CreateView& request) const;
+  Result<void> replace_view(const Name& name, const View& old, const iceberg::CreateView& request) const;
+  Result<void> rename(catalog::Kind kind, const Name& from, const Name& to) const;
+  Result<void> drop(catalog::Kind kind, const Name& name) const;
 
   Result<void> find_namespace(const Name& space) const;
   Result<void> create_namespace(const Name& space) const;
   Result<void> drop_namespace(const Name& space) const;
-  /// Tables and views, in order.
-  Result<std::vector<std::string>> names_in(const Name& space) const;
+  Result<std::vector<std::string>> names_in(const Name& space, catalog::Kind kind) const;
   /// All below it, each with dots between its levels.
   Result<std::vector<std::string>> namespaces(const Name& below = {}) const;
 

@@ -12,6 +12,7 @@
 #include "engine/results/value_checks.h"
 #include "engine/spark/client.h"
 #include "engine/spark/variant.h"
+#include "sql/reader.h"
 
 namespace carbon::engine {
 namespace spark {
@@ -42,12 +43,12 @@ Properties settings_of(const sql::SessionSetup& setup) {
           {catalog + ".s3.secret-access-key", "none"},
           {catalog + ".client.region", "us-east-1"},
           {catalog + ".carbon.foreign-url", setup.foreign_url},
-          {"spark.carbon.maintains", setup.maintains ? "true" : "false"},
+
           {"spark.carbon.user", setup.user},
           {"spark.sql.defaultCatalog", std::string(catalog_name)},
           {"spark.sql.runSQLOnFiles", "false"},
           {"spark.sql.variable.substitute", "false"},
-          {"spark.sql.session.timeZone", "UTC"},
+
           {"spark.sql.execution.arrow.useLargeVarTypes", "false"},
           {"spark.sql.connect.serverStacktrace.enabled", "false"}};
 }
@@ -64,6 +65,21 @@ std::optional<Error> foreign_failure_in(std::string_view message) {
   return Error{kind_of_status(status), std::string(rest.substr(std::min(rest.size(), 5UZ)))};
 }
 
+/// Whether it is an INSERT OVERWRITE with a PARTITION column that has no value. Left to itself, Spark would then empty
+/// every partition, and not only those that get rows.
+bool has_dynamic_partition(std::string_view statement) {
+  sql::Reader reader(statement, sql::spark_dialect);
+  while (!reader.is_at_end() && !reader.take("insert overwrite")) reader.next();
+  reader.take("table");
+  if (!reader.name("") || !reader.take("partition (")) return false;
+  while (!reader.is_at_end() && reader.name("")) {
+    if (!reader.is_at("=")) return true;
+    while (!reader.is_at_end() && !reader.is_at(",") && !reader.is_at(")")) reader.next();
+    if (!reader.take(",")) break;
+  }
+  return false;
+}
+
 Error explain(Error error) {
   if (error.kind != ErrorKind::unprocessable) return error;
   // What follows the message is an unresolved plan, or a stack trace.
@@ -77,6 +93,8 @@ Error explain(Error error) {
   for (const std::string_view start : {"[CARBON_BOX] ", "Forbidden: "}) {
     if (message.starts_with(start)) return {ErrorKind::forbidden, message.substr(start.size())};
   }
+  if (constexpr std::string_view lacks = "[CARBON_LACKS] "; message.starts_with(lacks))
+    return {ErrorKind::bad_request, message.substr(lacks.size())};
   if (constexpr std::string_view no_key = "[CARBON_NO_KEY] "; message.starts_with(no_key))
     return sql::storage_refusal(Cause::write_refused, message.substr(no_key.size()));
   if (!message.starts_with('[') && message.contains("(Service: S3, Status Code: 403"))
@@ -149,10 +167,19 @@ class SparkSession final : public Session {
 
   Result<void> execute(const sql::Query& query, ResultWriter& results) {
     const std::shared_ptr<Client> client = client_.load();
-    const Properties wanted{{"spark.carbon.namespace", join(query.space, "\x1F")},
-                            {"spark.carbon.connections", join(query.connections, "\x1F")}};
-    const bool is_set = in_force_.empty() ? query.space.empty() && query.connections.empty() : in_force_ == wanted;
-    if (!is_set) CARBON_TRY(client->configure(wanted));
+    const Properties wanted{
+        {"spark.carbon.namespace", join(query.space, "\x1F")},
+        {"spark.carbon.connections", join(query.connections, "\x1F")},
+        {"spark.carbon.maintains", setup_.maintains || query.purpose == sql::Purpose::compaction ? "true" : "false"},
+        {"spark.sql.session.timeZone", query.time_zone},
+        {"spark.sql.sources.partitionOverwriteMode", has_dynamic_partition(query.text) ? "dynamic" : "static"}};
+    if (in_force_ != wanted) {
+      in_force_.clear();
+      const Result<void> configured = client->configure(wanted);
+      if (!configured && configured.error().message.contains("spark.sql.session.timeZone"))
+        return bad_request("There is no time zone {}", query.time_zone);
+      CARBON_TRY(configured);
+    }
     in_force_ = wanted;
     return client->execute(query, [&](std::string stream) { return copy_rows(std::move(stream), results); })
         .transform_error(explain);

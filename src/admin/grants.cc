@@ -67,19 +67,21 @@ Result<GrantInfo> add_grant(const Context& context, const SubjectName& to, Privi
   return context.change<GrantInfo>([&](Change& change) { return add_grant(change, to, privilege, on); });
 }
 
+Result<void> revoke_grant(Change& change, GrantId id) {
+  const std::optional<Grant> grant = change.state().grant(id);
+  if (!grant) return not_found("There is no grant {}", id.text());
+  CARBON_TRY(change.require(change.state().target(grant->object), Privilege::catalog_manage_access));
+  const GrantInfo info = info_of(change, *grant);
+  if (info.subject->built_in && info.subject->name == access::admin_role && grant->object.is_nil()) {
+    return bad_request("The role admin always keeps its privileges on the tenant");
+  }
+  change.draft().erase(*grant);
+  record(change, "grant.revoked", info);
+  return {};
+}
+
 Result<void> revoke_grant(const Context& context, GrantId id) {
-  return context.change([&](Change& change) -> Result<void> {
-    const std::optional<Grant> grant = change.state().grant(id);
-    if (!grant) return not_found("There is no grant {}", id.text());
-    CARBON_TRY(change.require(change.state().target(grant->object), Privilege::catalog_manage_access));
-    const GrantInfo info = info_of(change, *grant);
-    if (info.subject->built_in && info.subject->name == access::admin_role && grant->object.is_nil()) {
-      return bad_request("The role admin always keeps its privileges on the tenant");
-    }
-    change.draft().erase(*grant);
-    record(change, "grant.revoked", info);
-    return {};
-  });
+  return context.change([&](Change& change) { return revoke_grant(change, id); });
 }
 
 Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& request) {

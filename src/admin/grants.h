@@ -18,6 +18,7 @@ struct GrantInfo {
 Result<GrantInfo> add_grant(const Context& context, const SubjectName& to, Privilege privilege, const ObjectName& on);
 Result<GrantInfo> add_grant(Change& change, const SubjectName& to, Privilege privilege, const ObjectName& on);
 Result<void> revoke_grant(const Context& context, GrantId id);
+Result<void> revoke_grant(Change& change, GrantId id);
 /// The caller's own, and those on the objects where the caller manages access.
 Result<Page<GrantInfo>> list_grants(const Context& context, const PageRequest& request);
 

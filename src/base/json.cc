@@ -205,8 +205,6 @@ Result<T> Fields::value_or(std::string_view key, T fallback) const {
   return required<T>(key);
 }
 
-
-
 Result<Fields> Fields::object(std::string_view key) const {
   CARBON_ASSIGN(const Value* value, required<const Value*>(key));
   return of(*value, key);

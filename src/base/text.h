@@ -53,6 +53,8 @@ std::string escape_non_ascii(std::string_view text);
 /// How many terminal columns printable text takes.
 std::size_t display_width(std::string_view text);
 
+/// How many bytes must be added, dropped or changed to make one of the other.
+std::size_t edit_distance(std::string_view a, std::string_view b);
 /// `; did you mean "listen"?` if one of `known` is close to `typed`, else empty.
 std::string did_you_mean(std::string_view typed, std::span<const std::string_view> known);
 

@@ -35,6 +35,7 @@ std::vector<Noun> access_nouns();
 Noun namespace_noun();
 Noun table_noun();
 std::vector<Command> table_upkeep_commands();
+std::vector<Command> table_history_commands();
 Noun upkeep_noun();
 Noun job_noun();
 std::vector<Noun> event_nouns();

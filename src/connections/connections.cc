@@ -67,6 +67,7 @@ Result<ForeignPtr> create_connection(const catalog::Context& context, const NewC
   CARBON_TRY(view.require_on_tenant(Privilege::connection_manage));
   const auto& [name, given] = request;
   CARBON_TRY(catalog::check_name("connection", name, context.limits(), "./"));
+  CARBON_TRY(catalog::check_unreserved(name));
   CARBON_TRY(check_name_is_free(view, name));
   CARBON_ASSIGN(Settings settings, new_settings(given.settings));
   CARBON_TRY(take_password(context, settings, given.password.value_or("")));

@@ -16,12 +16,6 @@ using namespace std::chrono_literals;
 constexpr std::size_t batch_bytes = 32 * kib;
 constexpr std::size_t max_row_bytes = 64 * mib;
 
-void append_field(std::string& frames, Origin::Cell value) {
-  const auto length = value ? static_cast<std::uint32_t>(value->size()) : UINT32_MAX;
-  for (const unsigned shift : {24U, 16U, 8U, 0U}) frames += static_cast<char>(length >> shift);
-  frames += value.value_or("");
-}
-
 Result<std::vector<const Column*>> columns_for(const Shape& shape, const ScanRequest& request) {
   const std::string table = catalog::path_text(request.coordinate);
   std::vector<const Column*> columns;

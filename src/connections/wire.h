@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
+#include <string>
 
 #include "base/enum_names.h"
 
@@ -41,5 +43,11 @@ enum class Frame : char {
   failure = 'F',  ///< two: `unavailable` or `unprocessable`, and the message
   end = 'E',
 };
+
+inline void append_field(std::string& frames, std::optional<std::string_view> value) {
+  const auto length = value ? static_cast<std::uint32_t>(value->size()) : UINT32_MAX;
+  for (const unsigned shift : {24U, 16U, 8U, 0U}) frames += static_cast<char>(length >> shift);
+  frames += value.value_or("");
+}
 
 }  // namespace carbon::connections

@@ -115,6 +115,10 @@ class Database {
   virtual bool is_shared() const = 0;
   virtual Result<std::unique_ptr<Transaction>> begin(Mode mode) = 0;
 
+  /// Overwrites what deleted and replaced rows have left in the files, and gives true; or gives false if that is out of
+  /// Carbon's hands. Writers wait meanwhile.
+  virtual Result<bool> scrub() { return false; }
+
   /// Each in a transaction of its own.
   virtual Result<Rows> read(const Statement& statement);
   Result<void> write(std::vector<Statement> statements);

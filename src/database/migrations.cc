@@ -45,6 +45,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "013_jobs.sql.inc"
           , 9},
+      {
+#include "014_default_upkeep.sql.inc"
+          , 9},
   });
   return migrations;
 }

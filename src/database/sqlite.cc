@@ -158,6 +158,14 @@ class SqliteDatabase final : public Database {
     return SqliteTransaction::begin(*writer_, "BEGIN IMMEDIATE", [this] { writing_.unlock(); });
   }
 
+  Result<bool> scrub() override {
+    const std::scoped_lock lock(writing_);
+    CARBON_TRY(writer_->run_script("VACUUM"));
+    CARBON_ASSIGN(const Rows outcome, writer_->run({"PRAGMA wal_checkpoint(TRUNCATE)"}));
+    if (outcome.at(0)[0].boolean()) return unavailable("A long read keeps the database's log from being emptied");
+    return true;
+  }
+
  private:
   Result<std::unique_ptr<Transaction>> begin_read() {
     CARBON_ASSIGN(std::unique_ptr<Connection> reader, take_reader());

@@ -6,6 +6,7 @@
 #include "iceberg/snapshot_json.h"
 #include "iceberg/sort_order_json.h"
 #include "iceberg/statistics_json.h"
+#include "iceberg/view_version_json.h"
 
 namespace carbon::iceberg {
 namespace {
@@ -113,6 +114,28 @@ TableCommit commit_of_staged(const TableMetadata& staged, std::span<const TableU
                   SetDefaultSortOrder{last_added_id}, SetLocation{staged.location}, SetProperties{staged.properties}}};
   commit.updates.append_range(updates);
   return commit;
+}
+
+std::string serialize(const CreateView& request) {
+  JsonWriter out;
+  out.begin_object();
+  out.field("name", request.name);
+  out.field("properties", request.properties);
+  out.field("schema", request.schema);
+  out.field("view-version", request.version);
+  out.end_object();
+  return std::move(out).take();
+}
+
+std::string serialize_replacement(const CreateView& request, const std::string& view_uuid) {
+  json::Object parts = json::parse_stored(serialize(request)).value().as_object();
+  parts["view-version"].as_object()["schema-id"] = last_added_id;
+  return json::serialize(json::Object{
+      {"requirements", json::Array{json::Object{{"type", "assert-view-uuid"}, {"uuid", view_uuid}}}},
+      {"updates", json::Array{json::Object{{"action", AddSchema::action}, {"schema", parts["schema"]}},
+                              json::Object{{"action", "add-view-version"}, {"view-version", parts["view-version"]}},
+                              json::Object{{"action", "set-current-view-version"}, {"view-version-id", last_added_id}},
+                              json::Object{{"action", SetProperties::action}, {"updates", parts["properties"]}}}}});
 }
 
 }  // namespace carbon::iceberg

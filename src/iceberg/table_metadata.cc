@@ -92,6 +92,11 @@ const Snapshot* TableMetadata::current_snapshot() const {
   return id ? find_snapshot(*id) : nullptr;
 }
 
+const Snapshot* TableMetadata::head_of(std::string_view ref) const {
+  const auto found = refs.find(ref);
+  return found != refs.end() ? find_snapshot(found->second.snapshot_id) : nullptr;
+}
+
 const Snapshot* TableMetadata::find_snapshot(std::int64_t id) const { return find_by_id(snapshots, id); }
 const Schema& TableMetadata::current_schema() const { return *find_by_id(schemas, current_schema_id); }
 const PartitionSpec& TableMetadata::default_spec() const { return *find_by_id(specs, default_spec_id); }

@@ -71,6 +71,7 @@ struct TableMetadata {
   std::optional<std::int64_t> current_snapshot_id() const;
   /// Null if there is none.
   const Snapshot* current_snapshot() const;
+  const Snapshot* head_of(std::string_view ref) const;
   const Snapshot* find_snapshot(std::int64_t id) const;
 
   /// These need valid metadata.

@@ -71,4 +71,9 @@ Result<void> check_requirements(const TableMetadata* current, std::span<const Ta
   return {};
 }
 
+AssertRefSnapshotId assert_unmoved(const TableMetadata& table, const std::string& ref) {
+  const auto found = table.refs.find(ref);
+  return {ref, found != table.refs.end() ? std::optional(found->second.snapshot_id) : std::nullopt};
+}
+
 }  // namespace carbon::iceberg

@@ -50,4 +50,7 @@ using TableRequirement =
 /// Fails with commit_failed for the first requirement that does not hold. `current` is null if there is no table.
 Result<void> check_requirements(const TableMetadata* current, std::span<const TableRequirement> requirements);
 
+/// That the ref stays where it is now, or absent.
+AssertRefSnapshotId assert_unmoved(const TableMetadata& table, const std::string& ref);
+
 }  // namespace carbon::iceberg

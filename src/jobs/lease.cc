@@ -64,6 +64,11 @@ Statement Lease::progress(const json::Object& so_far) const {
           {job.tenant, job.id, attempt_, json::serialize(so_far)}};
 }
 
+database::Statement Lease::forget_input() const {
+  return {"UPDATE jobs SET input = '{}' WHERE tenant_id = $1 AND id = $2 AND attempt = $3",
+          {job.tenant, job.id, attempt_}};
+}
+
 Result<void> Lease::renew(std::int64_t now_ms) {
   const Statement update{
       "UPDATE jobs SET lease_ms = $4 WHERE tenant_id = $1 AND id = $2 AND attempt = $3"

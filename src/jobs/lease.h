@@ -44,6 +44,8 @@ class Lease {
   /// Stores how far the job is. That also counts for one which has been canceled meanwhile.
   database::Statement progress(const json::Object& so_far) const;
   Result<void> report(const json::Object& so_far) const { return database_.write({progress(so_far)}); }
+  /// For a job that is about to end, and whose input should not outlast it.
+  database::Statement forget_input() const;
 
   // For the runner.
   void stop(Stop reason);

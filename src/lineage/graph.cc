@@ -95,4 +95,24 @@ Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk) {
   return Graph{nodes, edges, edges.size() == max_edges};
 }
 
+Result<std::vector<NamedEdge>> list_edges(const catalog::Context& context, database::Row& after) {
+  CARBON_ASSIGN(const catalog::View view, context.view());
+  database::Statement select{
+      SELECT_EDGES
+      "(target, source, known_by, run) > ($2, $3, $4, $5) ORDER BY target, source, known_by, run LIMIT 1000",
+      {context.tenant().id}};
+  select.parameters.append_range(after.empty() ? database::Row(4, std::string()) : after);
+  CARBON_ASSIGN(const database::Rows rows, context.catalog().database.read(select));
+  after =
+      rows.empty() ? database::Row() : database::Row{rows.back()[2], rows.back()[0], rows.back()[4], rows.back()[5]};
+  std::vector<NamedEdge> edges;
+  for (const database::Row& row : rows) {
+    const auto source = describe(view, {row[0].text()}, 0);
+    const auto target = describe(view, {row[2].text()}, 0);
+    if (source && target && (source->kind != "outside" || target->kind != "outside"))
+      edges.emplace_back(*source, *target, edge_in(row));
+  }
+  return edges;
+}
+
 }  // namespace carbon::lineage

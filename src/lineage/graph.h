@@ -52,4 +52,13 @@ struct Graph {
 /// dataset outside the catalog it ends the walk.
 Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk);
 
+struct NamedEdge {
+  Graph::Node source;
+  Graph::Node target;
+  Graph::Edge edge;
+};
+/// The edges that a walk by the caller could meet, among the next of the tenant's. A page can be empty and yet not the
+/// last; `after` moves on, and is empty at the start and at the end.
+Result<std::vector<NamedEdge>> list_edges(const catalog::Context& context, database::Row& after);
+
 }  // namespace carbon::lineage

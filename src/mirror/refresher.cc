@@ -99,12 +99,11 @@ Result<Run> start_refresh(const catalog::Context& context, const catalog::Path& 
   return run_of(job);
 }
 
-Result<std::optional<std::string>> run_refresh_statement(const catalog::Context& context, const std::string& text,
-                                                         const Guard& still_wanted) {
-  CARBON_ASSIGN(const std::optional<RefreshStatement> asked, parse_refresh(text));
-  if (!asked) return std::nullopt;
+Result<std::string> run_refresh_statement(const catalog::Context& context, sql::Reader& reader,
+                                          const Guard& still_wanted) {
+  CARBON_ASSIGN(const RefreshStatement asked, parse_refresh(reader));
   // It runs here, so that its ledger entries are the statement's. The delay keeps the scheduler from taking it.
-  CARBON_ASSIGN(const jobs::Job job, request_refresh(context, asked->coordinate, asked->with_details, jobs::lease_ms));
+  CARBON_ASSIGN(const jobs::Job job, request_refresh(context, asked.coordinate, asked.with_details, jobs::lease_ms));
   jobs::Runner& runner = context.catalog().jobs;
   CARBON_ASSIGN(const jobs::LeasePtr lease, runner.take(job));
   Run run = run_of(job);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirror/refresh.h"
+#include "sql/reader.h"
 
 namespace carbon::mirror {
 
@@ -12,8 +13,8 @@ void add_refresher(catalog::Catalog& catalog);
 /// It goes on in the background.
 Result<Run> start_refresh(const catalog::Context& context, const catalog::Path& coordinate, bool with_details);
 
-/// As sql::StatementRunner::Commands, for `REFRESH FOREIGN {DATABASE|SCHEMA|TABLE} NAME [NAMES]`.
-Result<std::optional<std::string>> run_refresh_statement(const catalog::Context& context, const std::string& text,
-                                                         const Guard& still_wanted);
+/// Reads and carries out what follows `REFRESH FOREIGN`, and gives a SELECT of its outcome.
+Result<std::string> run_refresh_statement(const catalog::Context& context, sql::Reader& reader,
+                                          const Guard& still_wanted);
 
 }  // namespace carbon::mirror

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "mirror/fence.h"
+#include "sql/reader.h"
 #include "state/model.h"
 
 namespace carbon::mirror {
@@ -10,7 +11,7 @@ struct RefreshStatement {
   bool with_details = true;
 };
 
-/// Nothing unless it starts with REFRESH FOREIGN. Names are exact, and take either engine's quotes.
-Result<std::optional<RefreshStatement>> parse_refresh(std::string_view text);
+/// What follows REFRESH FOREIGN. Names are exact, and take either engine's quotes.
+Result<RefreshStatement> parse_refresh(sql::Reader& reader);
 
 }  // namespace carbon::mirror

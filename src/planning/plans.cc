@@ -132,4 +132,11 @@ Result<void> Plans::delete_expired() {
   return {};
 }
 
+Result<void> forget_plans(database::Database& database, TenantId tenant) {
+  return database.write({{"DELETE FROM plan_pages WHERE tenant_id = $1 AND plan_id IN"
+                          " (SELECT id FROM plans WHERE tenant_id = $1 AND state <> 'submitted')",
+                          {tenant}},
+                         {"DELETE FROM plans WHERE tenant_id = $1 AND state <> 'submitted'", {tenant}}});
+}
+
 }  // namespace carbon::planning

@@ -47,4 +47,7 @@ class Plans {
   const Options& options_;
 };
 
+/// Deletes the tenant's completed plans, which have files' bounds in them and do not say of which table.
+Result<void> forget_plans(database::Database& database, TenantId tenant);
+
 }  // namespace carbon::planning

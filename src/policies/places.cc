@@ -134,4 +134,24 @@ void add_place_sweep(catalog::Catalog& catalog) {
        .needs_store = jobs::NeedsStore::named_by_key});
 }
 
+Result<std::int64_t> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted) {
+  const catalog::Tenant& tenant = context.tenant();
+  std::int64_t count = 0;
+  CARBON_TRY(context.catalog().states.change(tenant.id, [&](catalog::Draft& draft) -> Result<void> {
+    count = std::ssize(projections().all_in(draft.state(), table));
+    withdraw_all(draft, table, "erasure");
+    return {};
+  }));
+  const database::Statement select{
+      "SELECT id, location FROM projection_places WHERE tenant_id = $1 AND storage = $2"
+      " AND (expires_ms IS NOT NULL OR" UNUSED_PLACE ")",
+      {tenant.id, tenant.storage}};
+  CARBON_ASSIGN(const database::Rows unused, context.catalog().database.read(select));
+  CARBON_ASSIGN(const storage::StorePtr store, context.store());
+  for (const database::Row& row : unused) {
+    CARBON_TRY(store->remove_all(row[1].text(), still_wanted));
+  }
+  return count;
+}
+
 }  // namespace carbon::policies

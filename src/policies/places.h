@@ -40,4 +40,8 @@ Result<void> make_room(catalog::Draft& draft, const Place& place, const BuildKey
 /// Registers the job that deletes the files of those that nothing has used for as long as a key lives.
 void add_place_sweep(catalog::Catalog& catalog);
 
+/// For an erasure: withdraws the table's projections, and deletes at once the files of all of the tenant's that are not
+/// served, since those no longer say whose they were. Gives how many the table had.
+Result<std::int64_t> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted);
+
 }  // namespace carbon::policies

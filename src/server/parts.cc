@@ -8,13 +8,15 @@
 #include "ontology/model.h"
 #include "quality/checker.h"
 #include "tables/core.h"
+#include "warehouse/commands.h"
+#include "warehouse/erasure.h"
 
 namespace carbon::server {
 
 Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Options sql_options)
     : catalog(of_catalog),
       monitor(settings.logged),
-      statements(catalog, std::move(sql_options), mirror::run_refresh_statement),
+      statements(catalog, std::move(sql_options), warehouse::run_command),
       planner(catalog, settings.planning, std::bind_front(&api::Monitor::planned, &monitor)),
       maintainer(catalog, statements, settings.upkeep),
       feed(catalog),
@@ -27,6 +29,7 @@ Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Option
   catalog.participants.emplace_back(lineage::record_statement_inputs);
   quality::add_checker(catalog, statements, planner.cache(), settings.quality);
   mirror::add_refresher(catalog);
+  warehouse::add_erasures(catalog, statements, maintainer.options());
   ontology::add_model_table(catalog.registry);
 }
 

@@ -202,6 +202,8 @@ std::vector<Setting> manifest_table_of(planning::Options& plans, upkeep::Options
       number("max_running_upkeep", "Most tables that this server maintains at once", upkeep.max_running_upkeep, 1, 256),
       number("min_orphan_age_seconds", "The least orphan_age_seconds that a policy can have",
              upkeep.min_orphan_age_seconds, 0, 3650 * day_s),
+      number("compaction_quiet_seconds", "How long a table has had no commit before it is compacted unasked",
+             upkeep.compaction_quiet_seconds, 0, day_s),
   };
 }
 

@@ -41,6 +41,7 @@ constexpr Dialect spark_dialect{
     .timestamp_type = "TIMESTAMP_NTZ",
     .typeof_timestamp = "timestamp_ntz",
     .typeof_timestamptz = "timestamp",
+    .has_backslash_escapes = true,
 };
 
 std::string Dialect::quoted(const std::string& name) const {

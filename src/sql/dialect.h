@@ -41,7 +41,8 @@ struct Dialect {
   Phrase<> timestamp_type;        ///< without a zone, for a CAST
   Phrase<> typeof_timestamp;      ///< what `typeof` gives, in small letters
   Phrase<> typeof_timestamptz;
-  bool prefers_joins = false;  ///< its inner joins are faster than its semi-joins; either gives the same rows
+  bool has_backslash_escapes = false;  ///< in its texts, which double quotes then enclose too
+  bool prefers_joins = false;          ///< its inner joins are faster than its semi-joins; either gives the same rows
 
   /// Any text as one name.
   std::string quoted(const std::string& name) const;

@@ -7,13 +7,16 @@ namespace carbon::sql {
 namespace {
 
 constexpr auto statement_kinds = std::to_array<std::string_view>(
-    {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN"});
+    {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN",
+     "COMMENT", "GRANT", "REVOKE", "UNDROP", "RESTORE", "OPTIMIZE"});
 
 constexpr auto engines = std::to_array<Engine>({
     {.name = "duckdb",
      .dialect = duckdb_dialect,
      .statements = statement_kinds,
      .is_embedded = true,
+     .writes_views = true,
+     .replaces_tables = true,
      .warm_sessions = &Options::duckdb_sessions},
     {.name = "spark",
      .dialect = spark_dialect,

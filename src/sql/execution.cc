@@ -38,17 +38,22 @@ Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper resul
   return std::move(results).finish(truncated);
 }
 
+Result<catalog::Context> as_engine(const catalog::Context& asked, const identity::Engine& engine,
+                                   std::string_view action) {
+  identity::Caller caller = asked.caller();
+  caller.arrived = this_instant();
+  caller.channel = "sql";
+  caller.engine = std::make_shared<const identity::Engine>(engine);
+  return catalog::Context::in_tenant(asked.catalog(), caller, "", {action}, Blocking::allowed);
+}
+
 /// A load succeeds with a weaker key, or none, so it is storage that refuses, in words that name no privilege. Fails
 /// with the catalog's words for it, if one of the tables that were loaded explains the fault.
 Result<void> find_missing_key(const catalog::Context& asked, const identity::Engine& engine,
                               std::span<const catalog::LoadedTable> loaded, const Error& fault) {
   const bool writes = fault.cause == Cause::write_refused;
   if (!writes && fault.cause != Cause::read_refused) return {};
-  identity::Caller caller = asked.caller();
-  caller.arrived = this_instant();
-  caller.engine = std::make_shared<const identity::Engine>(engine);
-  CARBON_ASSIGN(const auto context,
-                catalog::Context::in_tenant(asked.catalog(), caller, "", {"table.credentials"}, Blocking::allowed));
+  CARBON_ASSIGN(const auto context, as_engine(asked, engine, "table.credentials"));
   CARBON_ASSIGN(const catalog::View view, context.view());
   std::vector<catalog::TablePtr> tables;
   for (const catalog::LoadedTable& each : loaded) tables.push_back(view.state().table(each.id));
@@ -66,13 +71,18 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
 
 }  // namespace
 
-Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, Session& session,
-                         const Guard& still_wanted, Readings& readings) {
+Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
+                         Session& session, const Guard& still_wanted, Readings& readings) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr& connection) {
     if (view.decide(connection->target()).visible) query.connections.push_back(connection->name);
     return true;
   });
+  // A namespace that had the name before it was reserved keeps it.
+  const catalog::NamespacePtr own = view.space_at({std::string(catalog::system_namespace)});
+  if ((!own || !view.decide(own->target()).visible) &&
+      !std::ranges::contains(query.connections, catalog::system_namespace))
+    query.connections.emplace_back(catalog::system_namespace);
   catalog::EngineOperations& operations = context.catalog().engine_operations;
   const catalog::EngineOperation operation{
       {std::string(session.engine->name), context.tenant().id, session.token.session},
@@ -80,8 +90,13 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
       context.caller().claims};
   CARBON_TRY(begin(context, operation));
   operations.remember(operation);
-  Result<Finished> outcome = without_exceptions(
-      [&] { return converse(*session.worker, query, ResultKeeper(context, options, operation.id), still_wanted); });
+  Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
+    const Command command{context, [&] { return as_engine(context, operation.engine, "statement.run"); },
+                          *session.engine, still_wanted, query};
+    CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
+    return converse(*session.worker, own_query ? *own_query : query, ResultKeeper(context, options, operation.id),
+                    still_wanted);
+  });
   if (const auto delay = operations.delay_of(operation.engine); delay && !outcome) outcome = unavailable("{}", *delay);
   const std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);
   CARBON_ASSIGN(std::vector<ObjectId> read, operations.loaded_elsewhere(operation));

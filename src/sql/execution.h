@@ -1,5 +1,6 @@
 #pragma once
 
+#include "sql/command.h"
 #include "sql/sessions.h"
 #include "sql/settle.h"
 
@@ -8,7 +9,7 @@ namespace carbon::sql {
 /// Runs one statement in a session, as the context's caller, whose operation is the statement's id. Gives up with the
 /// failure of `still_wanted`. It leaves the operation open, and the statement to be settled with
 /// the `readings` that it fills in.
-Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, Session& session,
-                         const Guard& still_wanted, Readings& readings);
+Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
+                         Session& session, const Guard& still_wanted, Readings& readings);
 
 }  // namespace carbon::sql

@@ -67,6 +67,11 @@ Result<void> Query::validate() {
   for (const std::string& level : space) {
     if (level.empty() || printable(level) != level) return bad_request("\"{}\" is not a level of a namespace", level);
   }
+  // Engines differ on abbreviations and on the sign of an offset.
+  const auto is_in_zone = [](char c) { return is_ascii_alnum(c) || std::string_view("/_+-").contains(c); };
+  if (time_zone != "UTC" &&
+      (!time_zone.contains('/') || time_zone.size() > 64 || !std::ranges::all_of(time_zone, is_in_zone)))
+    return bad_request("A time zone is UTC or a name such as Europe/Berlin, not \"{}\"", time_zone);
   if (parameters.size() > max_parameters) return bad_request("A statement takes at most {} parameters", max_parameters);
   for (const Parameter& parameter : parameters) {
     if (std::ranges::count(parameters, parameter.name, &Parameter::name) > 1)

@@ -25,6 +25,7 @@ struct SessionSetup {
   bool probe = false;  ///< only say whether the engine is up, as the answer to this message
   std::string catalog_url;
   std::string resolve_url;
+  std::string match_url;
   std::string foreign_url;
   std::string warehouse;
   std::string token;
@@ -60,6 +61,16 @@ struct Parameter {
   }
 };
 
+/// What Carbon has a statement do beyond its text. No request can set it.
+enum class Purpose : std::uint8_t {
+  ordinary,
+  compaction,     ///< Spark may call the procedures that compact a table
+  erasure,        ///< the text is a DELETE, whose rows are to leave the files of every branch
+  erasure_count,  ///< the same DELETE only counts them
+};
+inline constexpr EnumNames<Purpose, 4> purpose_names{{"ordinary", "compaction", "erasure", "erasure_count"}};
+constexpr const auto& names_of(Purpose) { return purpose_names; }
+
 struct Query {
   std::string text;
   std::vector<std::string> space;  ///< of tables that are named without one
@@ -68,16 +79,20 @@ struct Query {
   Format format = Format::json_array;
   std::vector<std::string> connections;  ///< the names of those that the caller can see
   bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
+  std::string time_zone = "UTC";
+  Purpose purpose = Purpose::ordinary;
 
+  /// Its literals must be stored nowhere.
+  bool is_secret() const { return purpose == Purpose::erasure || purpose == Purpose::erasure_count; }
   Result<void> validate();
-
   static json::About about() {
     return {
-        .defaults = "namespace parameters row_limit format connections pruning",
+        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose",
         .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
         .ranges = {{"row_limit"}},
         .notes = {{"statement", "One statement"},
                   {"parameters", "For the markers :name"},
+                  {"time_zone", "UTC, or a name such as Europe/Berlin, in which it reads and computes times"},
                   {"pruning", "If false, the embedded engine reads every file and row group. The rows are the same"}}};
   }
 };

@@ -25,6 +25,7 @@ SessionSetup setup_for(const catalog::Context& context, const Engine& engine, co
           .catalog_url = concat(carbon_url, catalog_path),
           .resolve_url =
               (catalog_path == builds_path ? concat(carbon_url, builds_path, "/v1/", prefix) : engine_url) + "/resolve",
+          .match_url = engine_url + "/match",
           .foreign_url = engine_url + "/foreign",
           .warehouse = prefix,
           .bucket = context.address().bucket,

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "sql/execution.h"
+#include "sql/lexer.h"
 #include "sql/results.h"
 #include "sql/retention.h"
 
@@ -122,7 +123,7 @@ Result<Statement> StatementRunner::submit(const catalog::Context& context, Query
                       .format = query.format,
                       .replica = catalog_.replica,
                       .created_ms = catalog_.clock.now_ms(),
-                      .text = query.text};
+                      .text = query.is_secret() ? without_literals(query.text, engine.dialect) : query.text};
   const auto task = std::make_shared<Task>(context, std::move(query), engine);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
@@ -160,12 +161,10 @@ void StatementRunner::run(Task& task) {
   std::optional<Session> session;
   Readings readings;
   Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
-    Query query = task.query;
-    CARBON_ASSIGN(const auto own, commands_ ? commands_(task.context, query.text, still_wanted) : std::nullopt);
-    query.text = own.value_or(query.text);
     CARBON_ASSIGN(session, sessions_.take(task.context, task.engine, addresses_));
-    return execute(task.context, options_, std::move(query), *session, still_wanted, readings);
+    return execute(task.context, options_, task.query, commands_, *session, still_wanted, readings);
   });
+  if (!outcome && task.query.is_secret()) hide_literals(outcome.error().message, task.query.text, task.engine.dialect);
   if (failed_with(outcome, ErrorKind::unavailable)) {
     outcome = unavailable("The engine {} could not run the statement. {}", task.engine.name, outcome.error().message);
     log::error(outcome.error().message);

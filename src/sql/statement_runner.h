@@ -1,6 +1,7 @@
 #pragma once
 
 #include "base/waiters.h"
+#include "sql/command.h"
 #include "sql/probes.h"
 #include "sql/queue.h"
 #include "sql/sessions.h"
@@ -11,11 +12,6 @@ namespace carbon::sql {
 /// The SQL door: runs the statements that were sent to this process. Safe to share between threads.
 class StatementRunner {
  public:
-  /// Carries out a statement that is Carbon's own and no engine's, and gives a SELECT of its outcome to run in its
-  /// place. For any other it gives nothing.
-  using Commands = std::function<Result<std::optional<std::string>>(const catalog::Context&, const std::string& text,
-                                                                    const Guard& still_wanted)>;
-
   StatementRunner(catalog::Catalog& catalog, Options options, Commands commands = nullptr);
   ~StatementRunner();
 

@@ -183,6 +183,8 @@ struct Table {
   bool is_protected = false;
   /// It has been registered, or written through another catalog, so its locations may hold other tables' files.
   bool is_registered = false;
+  /// It is compacted, and loses its old metadata files, unless someone says otherwise.
+  bool has_default_upkeep = false;
   SubjectId created_by;
   std::int64_t created_ms = 0;
   std::optional<std::int64_t> expires_ms;  ///< when it moves on from a stage other than live

@@ -58,4 +58,9 @@ Failure name_taken(Kind kind, const TableName& name, const Table& holder) {
                         name.text());
 }
 
+Result<void> check_unreserved(std::string_view name) {
+  if (!equal_ignoring_case(name, system_namespace)) return {};
+  return bad_request("The name {} is reserved for the catalog's own tables", system_namespace);
+}
+
 }  // namespace carbon::catalog

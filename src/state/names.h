@@ -21,6 +21,11 @@ struct TableName {
   auto operator<=>(const TableName&) const = default;
 };
 
+/// The namespace whose tables Carbon serves to its engines itself, as it does those of a connection.
+inline constexpr std::string_view system_namespace = "information_schema";
+/// For a new namespace at the top, or a new connection.
+Result<void> check_unreserved(std::string_view name);
+
 std::string path_text(const Path& path);
 /// "Table" or "View".
 std::string_view title(Kind kind);

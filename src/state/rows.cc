@@ -160,6 +160,7 @@ Mapping<Table> tables() {
            {"version", &Table::version},
            {"protected", &Table::is_protected},
            {"registered", &Table::is_registered},
+           {"default_upkeep", &Table::has_default_upkeep},
            {"created_by", &Table::created_by},
            {"created_ms", &Table::created_ms},
            {"expires_ms", &Table::expires_ms},

@@ -65,9 +65,10 @@ json::Object detail_of(const std::vector<TableUpdate>& updates) {
 }
 
 /// The metadata files that this commit pushes out of the log, if the table wants those deleted.
-std::vector<std::string> files_leaving_log(const iceberg::TableMetadata& before, const iceberg::TableMetadata& after) {
+std::vector<std::string> files_leaving_log(const Table& table, const iceberg::TableMetadata& before,
+                                           const iceberg::TableMetadata& after) {
   const auto wanted = after.properties.find("write.metadata.delete-after-commit.enabled");
-  if (wanted == after.properties.end() || parse_boolean(wanted->second) != true) return {};
+  if (wanted == after.properties.end() ? !table.has_default_upkeep : parse_boolean(wanted->second) != true) return {};
   std::set<std::string> files;
   for (const auto& entry : before.metadata_log) {
     // A registered table's log was written by a client, and could name a data file.
@@ -109,7 +110,7 @@ Result<NextVersion> prepare_update(const View& view, const TableName& name, cons
   const std::int64_t now_ms = context.catalog().clock.now_ms();
   CARBON_ASSIGN(auto after, iceberg::apply_updates(before, next.metadata->file, updates, now_ms));
   if (!after) return next;
-  next.obsolete_files = files_leaving_log(before, *after);
+  next.obsolete_files = files_leaving_log(*found.table, before, *after);
   CARBON_TRY(next.set(context, *after));
   next.parsed = std::make_shared<const iceberg::TableMetadata>(*std::move(after));
   return next;

@@ -72,6 +72,7 @@ Result<TablePtr> install(Change& change, const NextVersion& next, Table row) {
   row.facts.last_commit_ms = change.draft().now_ms();
   row.is_registered = (next.base && next.base->is_registered) || next.event == "registered" || next.event == "linked" ||
                       next.event == "bypassed";
+  row.has_default_upkeep = !row.is_registered && !row.custody && (next.is_new() || next.base->has_default_upkeep);
   ledger::Entry entry = next.entry;
   entry.type = fmt::format("{}.{}", kind_names[row.kind], next.event);
   entry.object_id = row.id_text();

@@ -102,6 +102,7 @@ Result<json::Object> create_namespace(const Context& context, const Path& reques
   CARBON_TRY(check_path(path, context.limits()));
   CARBON_TRY(check_size(properties, context.limits()));
   return change_namespace(context, path, [&](Change& change) -> Result<void> {
+    if (!change.state().space_named({}, path.front())) CARBON_TRY(check_unreserved(path.front()));
     // A hidden level counts as missing: whoever cannot see it holds nothing on it, so is refused either way.
     access::Target deepest;
     std::size_t depth = 0;

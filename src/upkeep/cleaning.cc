@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "iceberg/retention.h"
 #include "tables/commit.h"
+#include "tables/next_version.h"
 #include "tenancy/locations.h"
 
 namespace carbon::upkeep {
@@ -53,6 +54,32 @@ std::vector<std::string> places_to_sweep(const catalog::Table& table) {
   return table.is_registered ? std::vector{table.location} : table.locations;
 }
 
+std::set<std::int64_t> unnamed_snapshots(const iceberg::TableMetadata& table) {
+  std::set<std::int64_t> ids(std::from_range, std::views::transform(table.snapshots, &iceberg::Snapshot::id));
+  for (const iceberg::SnapshotRef& ref : std::views::values(table.refs)) ids.erase(ref.snapshot_id);
+  return ids;
+}
+
+/// Between an erasure's expiry and its deletions, only this file tells the expired files from those of a new write.
+std::string erasure_list_of(const catalog::Table& table) { return table.location + "/metadata/_erasure.json"; }
+
+/// Passes the files of the table's own places to `visit`, but for hidden ones.
+Result<void> sweep(const OpenTable& opened, storage::ObjectStore& store,
+                   const std::function<Result<void>(std::vector<FileInfo>)>& visit) {
+  const std::vector<std::string> locations = places_to_sweep(*opened.table);
+  for (const std::string& location : locations) {
+    const auto holds_it = [&](const std::string& other) { return tenancy::is_strictly_below(location, other); };
+    if (std::ranges::any_of(locations, holds_it)) continue;
+    CARBON_TRY(store.walk(location, [&](std::vector<FileInfo> files) {
+      std::erase_if(files, [&](const FileInfo& each) {
+        return !tenancy::holds_file(locations, each.file) || is_hidden(each.file.substr(location.size()));
+      });
+      return opened.still_wanted().and_then([&] { return visit(std::move(files)); });
+    }));
+  }
+  return {};
+}
+
 void name_some(std::vector<std::string>& named, std::string_view file) {
   if (named.size() < max_orphans_named) named.push_back(printable(file));
 }
@@ -67,7 +94,7 @@ bool skips(const OpenTable& opened, Step& step) {
 
 Result<void> Cleaning::extend(const OpenTable& opened, const std::set<std::int64_t>& leaving) {
   Result<void> added = reach_.add(opened, leaving);
-  if (!added) reach_ = {};
+  if (!added) reach_.clear();
   return added;
 }
 
@@ -101,20 +128,60 @@ Result<void> Cleaning::remove_orphans(const OpenTable& opened, Step& step) {
   const std::int64_t safe_before_ms = opened.now_ms() - (opened.policy.orphan_age_seconds * 1000);
   CARBON_TRY(extend(opened));
   CARBON_ASSIGN(const storage::StorePtr store, opened.context.store());
-  const std::vector<std::string> locations = places_to_sweep(*opened.table);
-  for (const std::string& location : locations) {
-    const auto holds_it = [&](const std::string& other) { return tenancy::is_strictly_below(location, other); };
-    if (std::ranges::any_of(locations, holds_it)) continue;
-    CARBON_TRY(store->walk(location, [&](std::vector<FileInfo> files) {
-      std::erase_if(files, [&](const FileInfo& each) {
-        return each.modified_ms >= safe_before_ms || reach_.holds(each.file) ||
-               !tenancy::holds_file(locations, each.file) || is_hidden(each.file.substr(location.size()));
-      });
-      if (!files.empty()) step.outcome = Outcome::done;
-      return opened.still_wanted().and_then([&] { return remove(files, Reason::orphaned, step); });
-    }));
+  return sweep(opened, *store, [&](std::vector<FileInfo> files) {
+    std::erase_if(files,
+                  [&](const FileInfo& each) { return each.modified_ms >= safe_before_ms || reach_.holds(each.file); });
+    if (!files.empty()) step.outcome = Outcome::done;
+    return remove(files, Reason::orphaned, step);
+  });
+}
+
+Result<std::set<std::string>> Cleaning::expire_all(const OpenTable& opened, storage::ObjectStore& store, Step& step) {
+  const std::set<std::int64_t> leaving = unnamed_snapshots(*opened.metadata);
+  CARBON_TRY(extend(opened, leaving));
+  CARBON_ASSIGN(const std::vector<FileInfo> files, reach_.left_behind(opened, leaving));
+  std::set<std::string> paths(std::from_range, std::views::transform(files, &FileInfo::file));
+  const Result<std::string> earlier = store.get(erasure_list_of(*opened.table), 1024 * mib);
+  if (!failed_with(earlier, ErrorKind::not_found)) {
+    CARBON_ASSIGN(const json::Value listed, earlier.and_then(json::parse_stored));
+    paths.insert_range(json::strings_in(listed));
   }
-  return {};
+  step.snapshots = std::ssize(leaving);
+  if (!look_again_ || leaving.empty()) return paths;
+  CARBON_TRY(store.put(erasure_list_of(*opened.table), json::serialize(json::Array(paths.begin(), paths.end()))));
+  const auto decide = [&](const iceberg::TableMetadata& table) -> Result<std::vector<iceberg::TableUpdate>> {
+    iceberg::RemoveSnapshots update;
+    std::ranges::set_intersection(leaving, unnamed_snapshots(table), std::back_inserter(update.snapshot_ids));
+    return std::vector<iceberg::TableUpdate>{std::move(update)};
+  };
+  CARBON_TRY(catalog::commit_decided(opened.context, opened.name(), decide));
+  return paths;
+}
+
+Result<std::int64_t> Cleaning::forget_history(const OpenTable& opened, Step& step) {
+  CARBON_ASSIGN(const storage::StorePtr store, opened.context.store());
+  CARBON_ASSIGN(std::set<std::string> doomed, expire_all(opened, *store, step));
+  CARBON_ASSIGN(const OpenTable now, look_again_ ? look_again_() : opened);
+  const std::int64_t safe_before_ms = now.now_ms() - (now.policy.orphan_age_seconds * 1000);
+  const std::int64_t version = catalog::file_number(now.stored->file).value_or(0);
+  std::int64_t young = 0;
+  CARBON_TRY(sweep(now, *store, [&](std::vector<FileInfo> files) {
+    std::erase_if(files, [&](const FileInfo& each) {
+      if (doomed.erase(each.file) > 0) return false;
+      if (reach_.holds(each.file)) return true;
+      const std::optional<std::int64_t> number = catalog::file_number(each.file);
+      if (number) return *number >= version;
+      young += each.modified_ms >= safe_before_ms ? 1 : 0;
+      return each.modified_ms >= safe_before_ms;
+    });
+    return remove(files, Reason::erased, step);
+  }));
+  // Those outside the places that are swept.
+  std::vector<FileInfo> rest;
+  for (const std::string& path : doomed) rest.push_back({path});
+  CARBON_TRY(remove(rest, Reason::erased, step));
+  if (look_again_) CARBON_TRY(store->remove(erasure_list_of(*opened.table)));
+  return young;
 }
 
 Result<void> Cleaning::remove(std::span<const FileInfo> files, Reason reason, Step& step) {
@@ -159,7 +226,7 @@ Result<bool> Cleaning::remove_some(const OpenTable& opened, std::span<const File
     if (!reach_.covers(table->version)) return false;
     CARBON_TRY(opened.lease->confirm(change.draft()));
     change.record(*table, "table.files-deleted",
-                  {{"reason", reason == Reason::expired ? "expired" : "orphaned"},
+                  {{"reason", std::array{"expired", "orphaned", "erased"}[std::to_underlying(reason)]},
                    {"files", doomed.size()},
                    {"bytes", total.bytes - step.removed.bytes},
                    {"orphans", json::to_array(orphans)}});

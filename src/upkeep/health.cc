@@ -14,7 +14,17 @@ struct Findings {
   iceberg::Faults::Counts faults;
 };
 
-std::vector<std::string> advice_on(const Findings& findings, const OpenTable& opened, bool has_spark) {
+bool keeps_deleted_rows(const Shape& shape, const iceberg::TableMetadata& table) {
+  if (shape.position_deletes.files + shape.equality_deletes.files + shape.deletion_vectors.files > 0) return true;
+  return std::ranges::any_of(table.snapshots, [&](const iceberg::Snapshot& snapshot) {
+    const std::string operation = snapshot.summary.find("operation").value_or("");
+    if (operation != "delete" && operation != "overwrite") return false;
+    return snapshot.parent_id ? table.find_snapshot(*snapshot.parent_id) != nullptr
+                              : &snapshot != table.snapshots.data();
+  });
+}
+
+std::vector<std::string> advice_on(const Findings& findings, const OpenTable& opened) {
   const Policy& policy = opened.policy;
   const auto& [shape, expiry, orphans, faults] = findings;
   std::vector<std::string> advice;
@@ -30,8 +40,10 @@ std::vector<std::string> advice_on(const Findings& findings, const OpenTable& op
   advise(shape.to_compact.files, policy.compact, "Compact the small files and delete files that slow scans down");
   advise(shape.manifests_to_rewrite.files, policy.rewrite_manifests,
          "Merge the small manifests that slow planning down");
-  if (!has_spark && shape.to_compact.files + shape.manifests_to_rewrite.files > 0) {
-    advice.emplace_back("Compacting and merging need Spark: give `carbon serve` --spark-url");
+  if (keeps_deleted_rows(shape, *opened.metadata)) {
+    advice.emplace_back(
+        "Rows that were deleted or changed can still be read from its files; where they must not be, `carbon table "
+        "erase` removes them");
   }
   if (expiry.outcome == Outcome::skipped) advice.emplace_back(expiry.message + ", so nothing is reclaimed");
   if (!shape.foreign_file.empty()) {
@@ -50,7 +62,7 @@ std::vector<std::string> advice_on(const Findings& findings, const OpenTable& op
 
 }  // namespace
 
-Result<Health> health_of(const OpenTable& opened, bool has_spark) {
+Result<Health> health_of(const OpenTable& opened) {
   Findings findings;
   auto& [shape, expiry, orphans, faults] = findings;
   CARBON_ASSIGN(shape, shape_of(opened));
@@ -68,7 +80,7 @@ Result<Health> health_of(const OpenTable& opened, bool has_spark) {
                 {expiry.removed.bytes + orphans.removed.bytes, expiry.removed, orphans.removed},
                 {faults},
                 opened.policy,
-                advice_on(findings, opened, has_spark)};
+                advice_on(findings, opened)};
 }
 
 }  // namespace carbon::upkeep

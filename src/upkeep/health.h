@@ -59,6 +59,6 @@ struct Health {
 };
 
 /// It reads every manifest, and lists the table's locations.
-Result<Health> health_of(const OpenTable& opened, bool has_spark);
+Result<Health> health_of(const OpenTable& opened);
 
 }  // namespace carbon::upkeep

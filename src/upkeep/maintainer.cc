@@ -1,8 +1,8 @@
 #include "upkeep/maintainer.h"
 
-#include "auth/maintenance.h"
 #include "base/codec.h"
 #include "base/log.h"
+#include "upkeep/auto_compaction.h"
 #include "upkeep/health.h"
 #include "upkeep/schedule.h"
 #include "upkeep/sizes.h"
@@ -40,6 +40,7 @@ Maintainer::Maintainer(catalog::Catalog& catalog, sql::StatementRunner& statemen
       options_(options),
       surveys_({.threads = 4, .threads_per_lane = 2, .waiting_per_lane = 32}) {
   add_schedule(catalog, options_);
+  add_auto_compaction(catalog, statements, options_);
   add_upgrade_repairs(catalog, statements);
   catalog.registry.add_table("upkeep_runs", {{"table", "table_id"}});  // written up to schema 12
   catalog.jobs.add({.name = run_kind,
@@ -67,8 +68,7 @@ void Maintainer::survey(const catalog::Context& context, ObjectId table, Survey 
   const auto find = [this, context, table, what] -> Result<json::Object> {
     CARBON_ASSIGN(OpenTable opened, OpenTable::open(context, table, Privilege::table_read_data, options_,
                                                     [this] { return check_running(); }));
-    if (what == Survey::health)
-      return health_of(opened, !statements_.options().spark_url.empty()).transform(json::write_object<Health>);
+    if (what == Survey::health) return health_of(opened).transform(json::write_object<Health>);
     if (what != Survey::dry_run)
       return measure_sizes(opened, what == Survey::size ? 1 : max_measured_snapshots)
           .transform(json::write_object<Sizes>);
@@ -82,15 +82,8 @@ void Maintainer::survey(const catalog::Context& context, ObjectId table, Survey 
 }
 
 Result<OpenTable> Maintainer::look(jobs::Lease& lease) {
-  CARBON_TRY(lease.verify());
-  CARBON_ASSIGN(const catalog::Context context, catalog::as_maintenance(catalog_, lease.job.tenant, lease.job.id));
-  Result<OpenTable> opened =
-      OpenTable::open(context, lease.job.object, Privilege::table_write_data, options_, lease.guard());
-  if (failed_with(opened, ErrorKind::no_such_table)) {
-    return canceled("The table has been dropped, or {} has no grant on it", catalog::maintenance_name);
-  }
-  if (opened && !lease.job.requested_by && !opened->policy.enabled) return canceled("Upkeep was switched off");
-  if (opened) opened->lease = &lease;
+  CARBON_ASSIGN(OpenTable opened, OpenTable::open(catalog_, lease, options_));
+  if (!lease.job.requested_by && !opened.policy.enabled) return canceled("Upkeep was switched off");
   return opened;
 }
 

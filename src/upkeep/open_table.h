@@ -13,6 +13,9 @@ struct OpenTable {
   static Result<OpenTable> open(const catalog::Context& context, ObjectId id, access::Privilege needed,
                                 const Options& options, Guard still_wanted);
 
+  /// The job's table, as the maintenance principal. Fails with canceled if that cannot see it.
+  static Result<OpenTable> open(catalog::Catalog& catalog, jobs::Lease& lease, const Options& options);
+
   /// They never come from the cache, which would hide that a file has been damaged.
   Result<iceberg::Manifests> manifests() const { return planning::manifests_of(context, table, nullptr, still_wanted); }
   std::int64_t now_ms() const { return context.catalog().clock.now_ms(); }

@@ -5,16 +5,21 @@
 namespace carbon::upkeep {
 namespace {
 
-Policy inherited(const Policies& policies, const catalog::State& state, ObjectId object) {
-  const Policy above = object.is_nil() ? Policy() : inherited(policies, state, state.parent(object));
+Policy inherited(const Policies& policies, const catalog::State& state, ObjectId object, const Policy& defaults) {
+  Policy above = object.is_nil() ? defaults : inherited(policies, state, state.parent(object), defaults);
   const auto own = policies.find(object);
-  return own != policies.end() ? json::read_stored(own->second, above) : above;
+  if (own == policies.end()) return above;
+  // Whoever switches upkeep off means all of it, unless they say otherwise.
+  if (const json::Value* enabled = own->second.if_contains("enabled"); enabled != nullptr && *enabled == false)
+    above.auto_compact = false;
+  return json::read_stored(own->second, above);
 }
 
 }  // namespace
 
 Policy policy_for(const Policies& policies, const catalog::State& state, ObjectId object, const Options& options) {
-  Policy policy = inherited(policies, state, object);
+  const catalog::TablePtr table = state.table(object);
+  Policy policy = inherited(policies, state, object, {.auto_compact = !table || table->has_default_upkeep});
   policy.orphan_age_seconds = std::max(policy.orphan_age_seconds, options.min_orphan_age_seconds);
   return policy;
 }

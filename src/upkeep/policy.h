@@ -14,6 +14,7 @@ namespace carbon::upkeep {
 /// What holds for one table. Each field comes from the nearest object that sets it.
 struct Policy {
   bool enabled = false;
+  bool auto_compact = true;  ///< soon after writes, whether or not it is `enabled`
   bool expire_snapshots = true;
   bool remove_orphans = true;
   bool compact = true;

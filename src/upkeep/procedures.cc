@@ -1,6 +1,6 @@
 #include "upkeep/procedures.h"
 
-#include "sql/dialect.h"
+#include <fmt/format.h>
 
 namespace carbon::upkeep {
 namespace {
@@ -11,10 +11,15 @@ std::string call_sql(std::string_view procedure, const catalog::TableName& table
                      sql::spark_dialect.quoted(catalog::path_text(table.space)), table.leaf, options);
 }
 
+std::string embedded_name(const catalog::TableName& table) {
+  return fmt::format("{}.{}", sql::duckdb_dialect.quoted(catalog::path_text(table.space)), table.leaf);
+}
+
 }  // namespace
 
-std::string compaction_sql(const catalog::TableName& table, std::int64_t min_input_files,
+std::string compaction_sql(const sql::Engine& engine, const catalog::TableName& table, std::int64_t min_input_files,
                            std::int64_t small_below_bytes) {
+  if (engine.is_embedded) return fmt::format("OPTIMIZE {} MIN FILES {}", embedded_name(table), min_input_files);
   // With partial progress, what is done stays done if the statement runs out of time.
   const std::string options = fmt::format(
       ", options => map('min-input-files', '{0}', 'delete-file-threshold', '{0}', 'partial-progress.enabled', 'true',"
@@ -23,10 +28,18 @@ std::string compaction_sql(const catalog::TableName& table, std::int64_t min_inp
   return call_sql("rewrite_data_files", table, options);
 }
 
-std::string repair_sql(const catalog::TableName& table) {
-  return fmt::format("REPAIR TABLE {}.{}", sql::duckdb_dialect.quoted(catalog::path_text(table.space)), table.leaf);
+std::string manifest_rewrite_sql(const sql::Engine& engine, const catalog::TableName& table) {
+  return engine.is_embedded ? fmt::format("OPTIMIZE {} REWRITE MANIFESTS", embedded_name(table))
+                            : call_sql("rewrite_manifests", table, "");
 }
 
-std::string manifest_rewrite_sql(const catalog::TableName& table) { return call_sql("rewrite_manifests", table, ""); }
+std::string spark_optimize_sql(const catalog::TableName& table, bool is_full, bool is_sorted) {
+  return call_sql(
+      "rewrite_data_files", table,
+      fmt::format("{}, options => map('min-input-files', '2', 'delete-file-threshold', '1', 'rewrite-all', '{}')",
+                  is_sorted ? ", strategy => 'sort'" : "", is_full));
+}
+
+std::string repair_sql(const catalog::TableName& table) { return "REPAIR TABLE " + embedded_name(table); }
 
 }  // namespace carbon::upkeep

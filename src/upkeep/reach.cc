@@ -81,7 +81,9 @@ Result<void> Reach::add(const OpenTable& opened, const std::set<std::int64_t>& l
   hold(opened, opened.stored->file);
   hold(opened, "version-hint.text");
   if (opened.table->custody) hold(opened, opened.table->custody->left_file);
-  for (const iceberg::MetadataLogEntry& entry : table.metadata_log) hold(opened, entry.file);
+  if (log_ == Log::kept) {
+    for (const iceberg::MetadataLogEntry& entry : table.metadata_log) hold(opened, entry.file);
+  }
   each_statistics_file(table, [&](std::int64_t snapshot_id, std::string_view path, std::int64_t) {
     if (!leaving.contains(snapshot_id)) hold(opened, path);
   });

@@ -10,6 +10,11 @@ namespace carbon::upkeep {
 /// The files that a table needs. It errs only by holding too many, and never shrinks.
 class Reach {
  public:
+  /// Whether the earlier metadata files that the table's log names count as needed.
+  enum class Log : bool { dropped, kept };
+  explicit Reach(Log log = Log::kept) : log_(log) {}
+  void clear() { *this = Reach(log_); }
+
   /// Adds all that this version names, but for what only the snapshots `leaving` do. It reads nothing twice, and fails
   /// if it cannot read a manifest, after which it must not be used.
   Result<void> add(const OpenTable& opened, const std::set<std::int64_t>& leaving = {});
@@ -25,6 +30,7 @@ class Reach {
  private:
   void hold(const OpenTable& opened, std::string_view file);
 
+  Log log_;
   std::unordered_set<std::size_t> digests_;  ///< of paths, or of bare names; a collision only spares a file
   std::set<std::string, std::less<>> lists_;
   std::set<std::string, std::less<>> manifests_;

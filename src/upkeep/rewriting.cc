@@ -15,35 +15,33 @@ namespace {
 /// A procedure's one row, by column.
 using Counts = std::map<std::string, std::int64_t>;
 
-Result<Counts> call(const OpenTable& opened, sql::StatementRunner& statements, const std::string& text) {
+Result<Counts> call(const OpenTable& opened, sql::StatementRunner& statements, const sql::Engine& engine,
+                    const std::string& text) {
   CARBON_ASSIGN(const catalog::Context context,
                 catalog::as_maintenance(opened.context.catalog(), opened.context.tenant().id, OperationId::random()));
-  CARBON_ASSIGN(const sql::Engine* spark, sql::engine_named("spark"));
   const auto still_wanted = [&] {
     return opened.still_wanted().transform_error([](const Error& error) {
-      return Error{error.kind, error.message + "; what Spark had committed by then stays"};
+      return Error{error.kind, error.message + "; what the engine had committed by then stays"};
     });
   };
-  return run_for_numbers(statements, context, {.text = text}, *spark, still_wanted);
+  return run_for_numbers(statements, context, {.text = text}, engine, still_wanted);
 }
 
-/// Whether Spark is to be asked now. If not, the step is complete.
-Result<bool> is_due(const OpenTable& opened, const sql::StatementRunner& statements, bool apply, Amount wanted,
-                    Step& step) {
-  if (wanted.files == 0) return false;
+/// The engine to ask now, or null if the step is complete.
+Result<const sql::Engine*> engine_to_ask(const OpenTable& opened, bool apply, Amount wanted, Step& step) {
+  if (wanted.files == 0) return nullptr;
+  CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(opened.context.tenant()));
   CARBON_ASSIGN(const auto schema, iceberg::SchemaIndex::of(opened.metadata->current_schema()));
-  for (const iceberg::SchemaIndex::Column& column : schema.columns()) {
+  const auto spark_cannot_read = [](const iceberg::SchemaIndex::Column& column) {
     using enum iceberg::TypeKind;
-    if (!std::ranges::contains(std::array{time, timestamp_ns, timestamptz_ns}, column.field->type.kind)) continue;
-    step = {Outcome::skipped, "Spark cannot read the type " + name_of(column.field->type)};
-    return false;
+    return std::ranges::contains(std::array{time, timestamp_ns, timestamptz_ns}, column.field->type.kind);
+  };
+  if (std::ranges::any_of(schema.columns(), spark_cannot_read)) {
+    CARBON_ASSIGN(engine, sql::engine_named("duckdb"));
   }
-  if (statements.options().spark_url.empty()) {
-    return unavailable("{} files wait for Spark, and no Spark Connect server is set: give `carbon serve` --spark-url",
-                       wanted.files);
-  }
-  if (!apply) step = {.outcome = Outcome::done, .removed = wanted};
-  return apply;
+  if (apply) return engine;
+  step = {.outcome = Outcome::done, .removed = wanted};
+  return nullptr;
 }
 
 }  // namespace
@@ -53,10 +51,11 @@ Result<void> compact(const OpenTable& opened, sql::StatementRunner& statements, 
   if (shape.to_compact.files > 0 && !shape.foreign_file.empty()) {
     return unprocessable("The table names {}, which is outside its locations", shape.foreign_file);
   }
-  CARBON_ASSIGN(const bool due, is_due(opened, statements, apply, shape.to_compact, step));
-  if (!due) return {};
-  const std::string text = compaction_sql(opened.name(), opened.policy.min_input_files, shape.small_below_bytes);
-  CARBON_ASSIGN(Counts counts, call(opened, statements, text));
+  CARBON_ASSIGN(const sql::Engine* engine, engine_to_ask(opened, apply, shape.to_compact, step));
+  if (engine == nullptr) return {};
+  const std::string text =
+      compaction_sql(*engine, opened.name(), opened.policy.min_input_files, shape.merge_below_bytes);
+  CARBON_ASSIGN(Counts counts, call(opened, statements, *engine, text));
   step.removed = {counts["rewritten_data_files_count"] + counts["removed_delete_files_count"],
                   counts["rewritten_bytes_count"]};
   step.files_added = counts["added_data_files_count"];
@@ -69,9 +68,9 @@ Result<void> compact(const OpenTable& opened, sql::StatementRunner& statements, 
 
 Result<void> rewrite_manifests(const OpenTable& opened, sql::StatementRunner& statements, bool apply, Step& step) {
   CARBON_ASSIGN(const Shape shape, shape_of(opened));
-  CARBON_ASSIGN(const bool due, is_due(opened, statements, apply, shape.manifests_to_rewrite, step));
-  if (!due) return {};
-  Result<Counts> called = call(opened, statements, manifest_rewrite_sql(opened.name()));
+  CARBON_ASSIGN(const sql::Engine* engine, engine_to_ask(opened, apply, shape.manifests_to_rewrite, step));
+  if (engine == nullptr) return {};
+  Result<Counts> called = call(opened, statements, *engine, manifest_rewrite_sql(*engine, opened.name()));
   if (failed_with(called, ErrorKind::unprocessable) && called.error().message.contains("in the latest snapshot")) {
     return commit_failed("A writer has replaced one of the manifests meanwhile");
   }

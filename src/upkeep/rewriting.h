@@ -4,8 +4,8 @@
 #include "upkeep/open_table.h"
 #include "upkeep/step.h"
 
-/// The two steps that Spark carries out, whichever engine the tenant has. They fail with unavailable if it is absent
-/// or down. Without `apply` they only say what they would ask of it.
+/// The two steps that the tenant's engine carries out. They fail with unavailable if it is down.
+/// Without `apply` they only say what they would ask of it.
 namespace carbon::upkeep {
 
 Result<void> compact(const OpenTable& opened, sql::StatementRunner& statements, bool apply, Step& step);

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "iceberg/scan/scan.h"
 #include "iceberg/syntax.h"
+#include "iceberg/write/compaction.h"
 #include "tenancy/locations.h"
 
 namespace carbon::upkeep {
@@ -14,14 +15,14 @@ using iceberg::Content;
 using iceberg::ListedManifest;
 
 struct Partition {
-  Amount small;
+  std::vector<std::int64_t> small;  ///< their sizes
   Amount deletes;
   Amount vectors;
   double rows = 0;
   double rows_in_vectors = 0;
 
   void add(const iceberg::ContentFile& file, std::int64_t bytes, bool is_small) {
-    if (is_small) small.add(bytes);
+    if (is_small) small.push_back(bytes);
     if (file.content == Content::data) {
       rows += static_cast<double>(file.record_count);
     } else if (file.is_deletion_vector()) {
@@ -34,7 +35,7 @@ struct Partition {
 
   /// A data file has one vector at most, and Spark rewrites it once that has this share of its rows.
   bool is_worth_compacting(std::int64_t least) const {
-    return small.files >= least || deletes.files >= least || (vectors.files > 0 && rows_in_vectors >= 0.3 * rows);
+    return std::ssize(small) >= least || deletes.files >= least || (vectors.files > 0 && rows_in_vectors >= 0.3 * rows);
   }
 };
 
@@ -81,9 +82,15 @@ Result<Shape> shape_of(const OpenTable& opened) {
   }));
 
   const std::int64_t least = opened.policy.min_input_files;
-  for (const Partition& partition : std::views::values(partitions)) {
+  for (Partition& partition : std::views::values(partitions)) {
+    std::ranges::sort(partition.small);
+    partition.small.resize(iceberg::like_sized(partition.small));
     if (!partition.is_worth_compacting(least)) continue;
-    for (const Amount& part : {partition.small, partition.deletes, partition.vectors}) {
+    if (!partition.small.empty())
+      shape.merge_below_bytes = std::max(shape.merge_below_bytes, partition.small.back() + 1);
+    Amount small;
+    for (const std::int64_t bytes : partition.small) small.add(bytes);
+    for (const Amount& part : {small, partition.deletes, partition.vectors}) {
       shape.to_compact.files += part.files;
       shape.to_compact.bytes = std::min(shape.to_compact.bytes + part.bytes, Amount::max_bytes);
     }

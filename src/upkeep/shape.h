@@ -16,6 +16,7 @@ struct Shape {
   Amount manifests;
   /// The small files and the delete files in partitions that have enough of either to be worth a compaction.
   Amount to_compact;
+  std::int64_t merge_below_bytes = 0;  ///< above the size of each of those small files
   Amount manifests_to_rewrite;
   std::string foreign_file;  ///< one that is outside the table's locations, if there is any
 };

@@ -37,7 +37,7 @@ Result<void> visit(const LookAgain& look, sql::StatementRunner& statements, bool
     if (!is_repair && !(opened.policy.*task.is_on)) {
       step = {Outcome::skipped, "The policy has it switched off"};
     } else if (may_be_damaged) {
-      step = {Outcome::skipped, "Until the table is repaired, Spark could bring deleted rows back"};
+      step = {Outcome::skipped, "Until the table is repaired, a rewrite could bring deleted rows back"};
     } else if (!is_repair && opened.table->is_fronted()) {
       step = {Outcome::skipped, "The upstream catalog holds the table, and keeps it until it is cut over"};
     } else if (const Result<void> ran = without_exceptions([&] { return task.run(opened, step); }); !ran) {

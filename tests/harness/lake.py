@@ -25,6 +25,7 @@ from pyiceberg.typedef import Record
 
 from harness.api import ok
 from harness.payloads import append, view_version
+from harness.tables import files_reached
 
 DATA, POSITIONS, EQUALITY = DataFileContent
 
@@ -236,3 +237,22 @@ class Lake:
             writer.add_manifests(manifests)
         snapshot |= {"schema-id": table.schema().schema_id, "timestamp-ms": int(time.time() * 1000) + clock_ahead_ms}
         ok(self.owner.commit(self.name(), body))
+
+
+class Race(Lake):
+    def __init__(self, server, link):
+        super().__init__(server)
+        self.link = link
+
+    def overtaken(self, text, *rivals, by=None):
+        """Runs a statement whose each try to commit comes just after the next rival: a statement, or a function."""
+        self.link.runs = []
+        self.link.rivals = (each if callable(each) else lambda each=each: self.sql(each) for each in rivals)
+        done = self.run(text, by)
+        self.link.rivals = iter(())
+        assert [run.result() for run in self.link.runs]
+        return done
+
+    def assert_no_stray_file(self):
+        stray = self.stored() - files_reached(self.table())
+        assert not [name for name in stray if not name.endswith(".metadata.json")]

@@ -5,6 +5,7 @@ import socket
 import struct
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 
@@ -188,3 +189,23 @@ class DatabaseLink(Proxy):
         time.sleep(0.05)
         self.cut.set()
         raise ConnectionAbortedError
+
+
+class Overtaker(Proxy):
+    """In front of storage. Before a writer's manifest list gets there, and so before its commit, a rival runs."""
+
+    def __init__(self, port):
+        super().__init__(port)
+        self.rivals, self.runs, self.is_running = iter(()), [], threading.Lock()
+
+    def inspector(self, client, server):
+        def pass_on(data):
+            is_list = data.startswith(b"PUT ") and b"/snap-" in data.partition(b"\r\n")[0]
+            if is_list and self.is_running.acquire(blocking=False):
+                if rival := next(self.rivals, None):
+                    with ThreadPoolExecutor(1) as pool:
+                        self.runs.append(pool.submit(rival))
+                self.is_running.release()
+            server.sendall(data)
+
+        return pass_on

@@ -25,6 +25,8 @@ BASE_ENV = {
     "CARBON_MAX_POLL_MS": "250",
     # Otherwise its work would wait for that of the tests beside it.
     "CARBON_WORKER_NICENESS": "0",
+    # So that no table is compacted under a test that counts its files or snapshots.
+    "CARBON_COMPACTION_QUIET_SECONDS": "86400",
     # AWS's SDK joins one of its threads only when it is shut down.
     "TSAN_OPTIONS": "halt_on_error=1 report_thread_leaks=0",
 }

@@ -1,6 +1,8 @@
 """A test that has a tenant runs on DuckDB, and with --long or the mark `also_on_spark` on Spark too."""
 
 import pytest
+from harness.lake import Lake, Race
+from harness.proxies import Overtaker
 from harness.schedule import fixtures_of, sql_case
 from harness.services import Spark
 
@@ -51,3 +53,22 @@ def tenant(server, engine):
 @pytest.fixture
 def orders(tenant):
     return tenant.table_with_rows()
+
+
+@pytest.fixture
+def lake(server):
+    return Lake(server)
+
+
+@pytest.fixture(scope="module")
+def behind_overtaker(deploy, minio):
+    link, server = Overtaker(minio.port), deploy("sqlite")
+    server.use(minio, endpoint=link.url)
+    yield server, link
+    server.stop()
+    link.stop()
+
+
+@pytest.fixture
+def race(behind_overtaker):
+    return Race(*behind_overtaker)

@@ -39,8 +39,12 @@ DUCKDB = [
     ("CREATE TABLE sales.a AS FROM read_csv('{file}')", "CREATE TABLE sales.a AS FROM range(1)"),
     ("CREATE TABLE sales.b (x STRING DEFAULT getenv('A'))", "CREATE TABLE sales.b (x STRING)"),
     ("ALTER TABLE sales.b ADD COLUMN y STRING DEFAULT getenv('A')", "ALTER TABLE sales.b ADD COLUMN y STRING"),
-    ("CREATE TEMP TABLE c (x INT)", "CREATE TABLE sales.c (x INT)"),
-    ("SHOW ALL TABLES", "SHOW TABLES FROM sales"),
+    ("CREATE VIEW sales.c AS FROM read_csv('{file}')", "CREATE VIEW sales.c AS FROM range(1)"),
+    ("PIVOT read_csv('{file}') ON a", "PIVOT (SELECT 1 AS a) ON a"),
+    ("PIVOT sales.orders ON getenv('A')", "PIVOT sales.orders ON id"),
+    ("BEGIN ATOMIC FROM read_csv('{file}'); END", "BEGIN ATOMIC FROM range(1); END"),
+    ("OPTIMIZE sales.orders WHERE getenv('A') = ''", "OPTIMIZE sales.orders WHERE upper('A') = ''"),
+    ("FROM carbon_metadata('refs', 'sales')", "FROM sales.orders.refs"),
     *(
         (way_out, "SELECT 1")
         for way_out in [
@@ -55,10 +59,6 @@ DUCKDB = [
             "SET VARIABLE kept = 1",
             "PRAGMA database_list",
             "CALL duckdb_settings()",
-            "USE memory",
-            "BEGIN",
-            "PREPARE kept AS SELECT 1",
-            "CREATE MACRO upper(x) AS getenv(x)",
             "CREATE SECRET (TYPE s3, ENDPOINT '{url}')",
         ]
     ),
@@ -89,7 +89,7 @@ SPARK = [
         "ALTER TABLE sales.b SET TBLPROPERTIES ('write.format.default' = 'parquet')",
     ),
     ("ALTER TABLE spark_catalog.default.b CREATE BRANCH x", "ALTER TABLE sales.orders CREATE BRANCH x"),
-    ("CREATE TEMPORARY VIEW v USING csv OPTIONS (path '{file}')", "CREATE VIEW sales.v AS SELECT 1 AS a"),
+    ("CREATE GLOBAL TEMPORARY VIEW v USING csv OPTIONS (path '{file}')", "CREATE VIEW sales.v AS SELECT 1 AS a"),
     ("CREATE GLOBAL TEMPORARY VIEW w AS SELECT 1", "CREATE OR REPLACE VIEW sales.v AS SELECT 2 AS a"),
     ("SHOW CATALOGS", "SHOW SCHEMAS"),
     *(
@@ -103,10 +103,8 @@ SPARK = [
             "SET",
             "SET spark.sql.runSQLOnFiles = true",
             "RESET",
-            "USE spark_catalog",
             "DECLARE kept = 1",
             "EXECUTE IMMEDIATE 'SET'",
-            "BEGIN SELECT 1; END",
             "CACHE TABLE sales.orders",
             "CALL system.add_files('sales.orders', '`csv`.`{folder}`')",
         ]
@@ -142,7 +140,7 @@ def test_a_name_is_never_a_file_or_the_engines_own_table(owner, engine, outside)
             '"{file}"',
             "duckdb_settings",
             "system.main.duckdb_databases",
-            "information_schema.tables",
+            "information_schema.character_sets",
             "temp.x",
         ],
         "spark": ["csv.`{file}`", "text.`{url}/x`", "iceberg.`{folder}`", "binaryFile.`/proc/self/environ`"],

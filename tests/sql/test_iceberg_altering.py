@@ -1,13 +1,7 @@
 """`ALTER TABLE` on the embedded engine keeps each value for every reader, or is refused."""
 
 import pytest
-from harness.lake import Lake
 from pyiceberg.table.sorting import SortDirection
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

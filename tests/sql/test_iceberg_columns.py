@@ -7,15 +7,9 @@ from uuid import UUID
 
 import pyarrow as pa
 import pytest
-from harness.lake import Lake
 from pyiceberg import types
 
 FORMAT_3 = "WITH ('format-version' = 3)"
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def add_files(lake, rows, **options):

@@ -1,12 +1,6 @@
 """The embedded engine applies deletes of each kind, and keeps rows' ids through them."""
 
 import pytest
-from harness.lake import Lake
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def test_an_equality_delete_reaches_its_own_partition_or_all_and_only_older_rows(lake):

@@ -20,11 +20,6 @@ from pyiceberg.transforms import IdentityTransform, TruncateTransform
 MIB = 1 << 20
 
 
-@pytest.fixture
-def lake(server):
-    return Lake(server)
-
-
 def cpu_ticks(process):
     return int(Path(f"/proc/{process}/stat").read_text().split()[13])
 

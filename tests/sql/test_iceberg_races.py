@@ -9,68 +9,10 @@ from harness.api import eventually, ok
 from harness.lake import EVERY_WAY_TO_WRITE, Lake, long_unless, modes
 from harness.payloads import updates
 from harness.policies import BY_REGION, NAME, analyst, batch, customers, set_policy
-from harness.proxies import DatabaseLink, Proxy
+from harness.proxies import DatabaseLink
 from harness.sizes import sizes
 from harness.tables import files_reached
 from harness.tenant import identifier
-
-
-class Overtaker(Proxy):
-    """In front of storage. Before a writer's manifest list gets there, and so before its commit, a rival runs."""
-
-    def __init__(self, port):
-        super().__init__(port)
-        self.rivals, self.runs, self.is_running = iter(()), [], threading.Lock()
-
-    def inspector(self, client, server):
-        def pass_on(data):
-            is_list = data.startswith(b"PUT ") and b"/snap-" in data.partition(b"\r\n")[0]
-            if is_list and self.is_running.acquire(blocking=False):
-                if rival := next(self.rivals, None):
-                    with ThreadPoolExecutor(1) as pool:
-                        self.runs.append(pool.submit(rival))
-                self.is_running.release()
-            server.sendall(data)
-
-        return pass_on
-
-
-class Race(Lake):
-    def __init__(self, server, link):
-        super().__init__(server)
-        self.link = link
-
-    def overtaken(self, text, *rivals, by=None):
-        """Runs a statement whose each try to commit comes just after the next rival: a statement, or a function."""
-        self.link.runs = []
-        self.link.rivals = (each if callable(each) else lambda each=each: self.sql(each) for each in rivals)
-        done = self.run(text, by)
-        self.link.rivals = iter(())
-        assert [run.result() for run in self.link.runs]
-        return done
-
-    def assert_no_stray_file(self):
-        stray = self.stored() - files_reached(self.table())
-        assert not [name for name in stray if not name.endswith(".metadata.json")]
-
-
-@pytest.fixture(scope="module")
-def behind_overtaker(deploy, minio):
-    link, server = Overtaker(minio.port), deploy("sqlite")
-    server.use(minio, endpoint=link.url)
-    yield server, link
-    server.stop()
-    link.stop()
-
-
-@pytest.fixture
-def race(behind_overtaker):
-    return Race(*behind_overtaker)
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def together(*jobs):

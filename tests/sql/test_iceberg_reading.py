@@ -5,13 +5,8 @@ import itertools
 import pyarrow as pa
 import pytest
 from harness.api import ok
-from harness.lake import DATA, POSITIONS, Lake, live_files, long_unless
+from harness.lake import DATA, POSITIONS, live_files, long_unless
 from harness.payloads import updates
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def add_files(lake, rows, **options):

@@ -7,7 +7,7 @@ from datetime import datetime
 import pyarrow as pa
 import pytest
 from harness.api import ok
-from harness.lake import DATA, Lake, live_files, long_unless, modes, tuples
+from harness.lake import DATA, live_files, long_unless, modes, tuples
 from harness.payloads import updates
 from pyiceberg import types
 from pyiceberg.conversions import from_bytes, to_bytes
@@ -56,11 +56,6 @@ CASES = [(kind, by) for kind, (_, transforms) in TYPES.items() for by in transfo
 # Each is much like another type.
 KINDRED = "BIGINT", "FLOAT", "DECIMAL(18, 3)", "TIMESTAMPTZ"
 BEYOND_PYICEBERG = ("FLOAT", "c"), ("DOUBLE", "c"), ("UUID", "c"), ("TIME", "bucket(16, c)"), ("BLOB", "truncate(3, c)")
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def literals(kind):

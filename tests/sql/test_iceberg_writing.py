@@ -5,16 +5,11 @@ from collections import Counter
 
 import pytest
 from harness.api import ok
-from harness.lake import DATA, EVERY_WAY_TO_WRITE, POSITIONS, Lake, live_files, long_unless, modes
+from harness.lake import DATA, EVERY_WAY_TO_WRITE, POSITIONS, live_files, long_unless, modes
 from harness.plans import health, maintain
 from pyiceberg import types
 
 every_way = pytest.mark.parametrize("way", EVERY_WAY_TO_WRITE.values(), ids=EVERY_WAY_TO_WRITE)
-
-
-@pytest.fixture
-def lake(server):
-    return Lake(server)
 
 
 def figures(files):

@@ -58,7 +58,9 @@ class SchemaChange {
         require_field(schema_.fields, info.Cast<duckdb::DropNotNullInfo>().column_path).required = false;
         break;
       case SET_NOT_NULL: require(require_field(schema_.fields, info.Cast<duckdb::SetNotNullInfo>().column_path)); break;
-      default: raise(bad_request("An Iceberg table has no constraint but NOT NULL"));
+      default:
+        raise(
+            bad_request("An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values"));
     }
     if (schema_ == table_.current_schema()) return {};
     TableCommit commit = or_raise(iceberg::commit_of_schema(table_, schema_));
@@ -199,14 +201,9 @@ TableCommit commit_for(Statement& statement, const std::shared_ptr<Source>& sour
 }  // namespace
 
 void alter_table(Statement& statement, const std::shared_ptr<Source>& table, const duckdb::AlterTableInfo& change) {
-  const Name& name = table->table.name;
-  if (change.alter_table_type == duckdb::AlterTableType::RENAME_TABLE) {
-    Name renamed = name;
-    renamed.back() = change.Cast<duckdb::RenameTableInfo>().new_table_name.GetIdentifierName();
-    return or_raise(statement.catalog.rename_table(name, renamed));
-  }
-  if (const TableCommit commit = commit_for(statement, table, change); !commit.updates.empty())
-    or_raise(statement.catalog.commit(name, commit));
+  if (table->table.ref != iceberg::main_branch)
+    raise(bad_request("All branches have the table's columns and layout; name the table itself"));
+  or_raise(statement.transaction.alter(table->table, commit_for(statement, table, change)));
 }
 
 }  // namespace carbon::engine::duck

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "engine/duckdb/fields.h"
 #include "engine/duckdb/raise.h"
+#include "engine/duckdb/statement.h"
 #include "engine/duckdb/types.h"
 #include "iceberg/default_value.h"
 #include "iceberg/scan/value_json.h"
@@ -26,6 +27,7 @@ iceberg::Derivation derivation_from(const iceberg::TableMetadata& table, const d
   if (key.GetExpressionClass() == ExpressionClass::FUNCTION) {
     const auto& call = key.Cast<duckdb::FunctionExpression>();
     transform = to_lower(call.FunctionName().GetIdentifierName());
+    if (std::ranges::contains(std::array{"years", "months", "days", "hours"}, transform)) transform.pop_back();
     for (const duckdb::FunctionArgument& argument : call.GetArguments()) {
       const duckdb::ParsedExpression& given = argument.GetExpression();
       if (column == &key && given.GetExpressionClass() == ExpressionClass::COLUMN_REF) {
@@ -82,6 +84,8 @@ std::optional<std::string> default_from(duckdb::ClientContext& context, const Fi
 Field field_from(duckdb::ClientContext& context, const duckdb::ColumnDefinition& column) {
   Field field = iceberg_field(column.Name().GetIdentifierName(), column.Type());
   if (column.Generated()) raise(bad_request("An Iceberg table cannot have a generated column, such as {}", field.name));
+  const auto& comments = Statement::of(context).comments.of_columns;
+  if (const auto comment = comments.find(field.name); comment != comments.end()) field.doc = comment->second;
   field.write_default = default_from(context, field, column.HasDefaultValue() ? &column.DefaultValue() : nullptr);
   return field;
 }
@@ -113,6 +117,7 @@ iceberg::SortField sort_field_from(const iceberg::TableMetadata& table, const du
 iceberg::CreateTable creation_of(duckdb::ClientContext& context, const duckdb::CreateTableInfo& table) {
   iceberg::CreateTable request{.name = table.GetTableName().GetIdentifierName(),
                                .properties = properties_from(context, table.options)};
+  if (const auto& comment = Statement::of(context).comments.of_table) request.properties["comment"] = *comment;
   if (const auto location = request.properties.extract("location"))
     request.location = iceberg::requested_location(location.mapped());
   iceberg::TableMetadata empty;

@@ -10,6 +10,7 @@
 #include "engine/duckdb/catalog/definitions.h"
 #include "engine/duckdb/catalog/table_entry.h"
 #include "engine/duckdb/raise.h"
+#include "iceberg/replacement.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -21,9 +22,23 @@ lake::Table create_in(Statement& statement, const duckdb::SchemaCatalogEntry& sc
                       const iceberg::CreateTable& request) {
   Name space = name_in(schema, "");
   space.pop_back();
+  lake::Transaction& transaction = statement.transaction;
+  if (const Name name = name_in(schema, duckdb::Identifier(request.name)); transaction.creates(name))
+    raise(already_exists("Table already exists: {}", join(name, ".")));
   // The catalog would make a missing namespace, and so a misspelt one.
-  or_raise(statement.catalog.find_namespace(space));
-  return or_raise(statement.catalog.create_table(space, request));
+  or_raise(transaction.catalog.find_namespace(space));
+  lake::Table table = or_raise(transaction.catalog.create_table(space, request));
+  if (table.is_staged) transaction.create(table);
+  return table;
+}
+
+/// The table that the statement replaces, with its new columns and layout.
+lake::Table replacement_for(Statement& statement, const iceberg::CreateTable& request) {
+  lake::Table table = *statement.replaced;
+  or_raise(table.files->check_writable());
+  statement.replacement = or_raise(commit_of_replacement(*table.metadata, request));
+  table.metadata = or_raise(lake::applied_to(*table.metadata, statement.replacement.updates));
+  return table;
 }
 
 class SchemaEntry final : public duckdb::SchemaCatalogEntry {
@@ -37,7 +52,15 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
   }
 
   Entry CreateTable(CatalogTransaction, duckdb::BoundCreateTableInfo& info) override {
-    create_in(statement_, *this, creation_of(statement_.context, info.Base()));
+    iceberg::CreateTable request = creation_of(statement_.context, info.Base());
+    request.staged = statement_.is_in_block;
+    if (statement_.replaced == nullptr) {
+      create_in(statement_, *this, request);
+    } else {
+      const lake::Table table = replacement_for(statement_, request);
+      statement_.write = std::make_unique<Write>(
+          std::make_shared<Source>(table, table.head(), table.head().schema->fields, statement_.files));
+    }
     return nullptr;
   }
 
@@ -85,7 +108,9 @@ std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCa
   iceberg::CreateTable request = creation_of(statement.context, table);
   request.staged = true;
   lake::Table staged{.name = name_in(schema, table.GetTableName())};
-  if (statement.only_explains) {
+  if (statement.replaced != nullptr) {
+    staged = replacement_for(statement, request);
+  } else if (statement.only_explains) {
     staged.metadata = std::make_shared<const iceberg::TableMetadata>(
         or_raise(new_table_metadata(request, Uuid().text(), "nowhere", system_clock().now_ms())));
   } else {

@@ -11,7 +11,7 @@ namespace carbon::engine::duck {
 duckdb::SchemaCatalogEntry& schema_entry_of(Statement& statement, duckdb::Catalog& catalog,
                                             const duckdb::Identifier& name);
 
-/// Reserves the table of a CREATE TABLE AS. Raises already_exists.
+/// Reserves the table of a CREATE TABLE AS, or prepares its replacement. Raises already_exists.
 std::shared_ptr<Source> stage_table(Statement& statement, const duckdb::SchemaCatalogEntry& schema,
                                     const duckdb::CreateTableInfo& table);
 

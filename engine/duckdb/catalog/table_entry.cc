@@ -135,14 +135,17 @@ duckdb::TableCatalogEntry* find_table_entry(Statement& statement, duckdb::Schema
     throw duckdb::CatalogException(wanted.GetErrorContext(), "Table with name %s does not exist!", join(name, "."));
   const auto at = wanted.GetAtClause();
   const Result<iceberg::TableVersion> version =
-      at ? version_for(statement.context, *table->metadata, *at) : current_version(*table->metadata);
+      at ? version_for(statement.context, *table->metadata, *at) : table->head();
   if (!version) raise(bad_request("{} cannot be read at that version: {}", join(name, "."), version.error().message));
   return entry_of(statement, schema, leaf, statement.source_of(*table, *version));
 }
 
 const std::shared_ptr<Source>& target_of(const duckdb::TableCatalogEntry& entry) {
   const std::shared_ptr<Source>& source = static_cast<const TableEntry&>(entry).source;
-  if (source->version != current_version(*source->table.metadata))
+  const auto ref = source->table.metadata->refs.find(source->table.ref);
+  if (ref != source->table.metadata->refs.end() && ref->second.is_tag)
+    raise(bad_request("{} is a tag, and only a branch can be written", ref->first));
+  if (source->version != source->table.head())
     raise(bad_request("Only the current version of {} can be written", join(source->table.name, ".")));
   return source;
 }

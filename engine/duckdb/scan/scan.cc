@@ -84,7 +84,7 @@ duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientConte
   Selection& selection = selection_in(*bound);
   const std::vector<iceberg::Field>& fields = selection.source->fields;
   // A scan that DuckDB drops for its statistics would be missing from what a write has read.
-  if (!statement.prunes || !statement.command.empty() || statement.rewritten || column >= fields.size()) return nullptr;
+  if (!statement.prunes || statement.tracks_reads || statement.rewritten || column >= fields.size()) return nullptr;
   return statistics_of(fields[column], selection.tasks());
 }
 

@@ -9,7 +9,6 @@
 #include "engine/duckdb/scan/columns.h"
 #include "engine/duckdb/write/copy.h"
 #include "engine/duckdb/write/file_writer.h"
-#include "engine/lake/commit.h"
 #include "iceberg/write/puffin.h"
 
 namespace carbon::engine::duck {
@@ -104,19 +103,24 @@ Result<void> store_removals(Connection& connection, Statement& statement, bool c
 Result<void> finish_write(Connection& connection, Statement& statement) {
   Write& write = *statement.write;
   Source& target = *write.target;
-  std::optional<iceberg::ReadSet> read;
+  lake::Transaction& transaction = statement.transaction;
+  if (statement.replaced != nullptr) {
+    CARBON_TRY(transaction.alter(*statement.replaced, statement.replacement));
+    write.change.replaces = iceberg::FileChange::Replaces::lineage;
+  }
   if (!statement.command.empty()) {
     CARBON_ASSIGN(const auto settings, iceberg::RemovalSettings::of(*target.table.metadata, statement.command));
-    read = target.read_set();
+    iceberg::ReadSet read = target.read_set();
     if (!settings.is_serializable) {
-      read->filter = iceberg::Expression::constant(false);
-      read->files.clear();
+      read.filter = iceberg::Expression::constant(false);
+      read.files.clear();
       for (const std::uint64_t number : std::views::keys(write.removed))
-        read->files.emplace(target.opened(number)->data.file.path());
+        read.files.emplace(target.opened(number)->data.file.path());
     }
+    transaction.note_read(target.table, std::move(read));
     if (!write.removed.empty()) CARBON_TRY(store_removals(connection, statement, settings.copies_on_write));
   }
-  return lake::commit_change(statement.catalog, target.table, std::move(write.change), read);
+  return transaction.change(target.table, std::move(write.change));
 }
 
 }  // namespace carbon::engine::duck

@@ -4,8 +4,8 @@
 
 namespace carbon::engine::duck {
 
-/// For a statement whose write has run: stores its removals as the table's properties say, and commits. Fails as
-/// lake::commit_change() does, or with DuckDB's message.
+/// For a statement whose write has run: stores its removals as the table's properties say, and hands it to the
+/// transaction. A failure may have DuckDB's message.
 Result<void> finish_write(Connection& connection, Statement& statement);
 
 }  // namespace carbon::engine::duck

@@ -11,8 +11,11 @@ import java.util.Map;
 import java.util.Set;
 import java.util.stream.Collectors;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.FunctionIdentifier;
+import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.ResolvedIdentifier;
 import org.apache.spark.sql.catalyst.analysis.ResolvedNamespace;
+import org.apache.spark.sql.catalyst.analysis.TableFunctionRegistry;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedFunction;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedGenerator;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedIdentifier;
@@ -53,6 +56,16 @@ final class Box {
   private static final Map<String, String> WORDS = Map.of("CreateViewCommand", "A temporary view",
       "ExpressionWithUnresolvedIdentifier", "IDENTIFIER", "PlanWithUnresolvedIdentifier", "IDENTIFIER");
 
+  private static final Map<String, String> LACKING = Map.of("AlterViewAs",
+      "To change a view, use CREATE OR REPLACE VIEW", "AddCheckConstraint",
+      "An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values", "AddConstraint",
+      "An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values",
+      "CreateTableLikeCommand", "To copy a table, write AS SELECT * FROM it, with LIMIT 0 for its columns alone",
+      "ShowPartitions", "Read the metadata table TABLE.partitions", "ShowFunctions",
+      "Carbon's SQL has no SHOW FUNCTIONS", "RefreshTable",
+      "Each statement loads its tables anew, so none needs a REFRESH", "RepairTable",
+      "On Spark, `carbon table maintain` repairs a table");
+
   private final SparkSession session;
 
   Box(SparkSession session) {
@@ -75,6 +88,7 @@ final class Box {
   private void checkNode(TreeNode<?> node) {
     Class<?> type = node.getClass();
     String kind = (type.isAnonymousClass() ? type.getSuperclass() : type).getSimpleName().replace("$", "");
+    if (LACKING.containsKey(kind)) throw Refusal.lacking(LACKING.get(kind));
     if (!NODES.contains(kind)) throw new Refusal(WORDS.getOrDefault(kind, "What Spark calls " + kind));
     if (node instanceof UnresolvedFunction call) checkFunction(call.nameParts(), FUNCTIONS);
     if (node instanceof UnresolvedFunction call) Arguments.check(call);
@@ -109,16 +123,27 @@ final class Box {
     if (node instanceof SetWriteDistributionAndOrdering alter) checkName(alter.table());
     if (node instanceof Call call) checkName(Procedures.check(session, call));
     // Each would be many changes, of which only some might be made.
-    if (node instanceof DropNamespace drop && drop.cascade()) throw new Refusal("CASCADE");
-    if (node instanceof DropTable drop && drop.purge()) throw new Refusal("PURGE");
+    if (node instanceof DropNamespace drop && drop.cascade())
+      throw Refusal.lacking("Carbon has no CASCADE, which would be many changes in one; drop each by itself");
+    if (node instanceof DropTable drop && drop.purge())
+      throw Refusal.lacking("A dropped table goes to the trash; `carbon table purge` deletes it from there");
   }
 
   private static void checkFunction(Seq<String> parts, Set<String> allowed) {
     String name = String.join(".", CollectionConverters.asJava(parts)).toLowerCase(Locale.ROOT);
-    if (!allowed.contains(name)) throw new Refusal("The function " + name + " is unknown, or");
+    if (allowed.contains(name)) return;
+    FunctionIdentifier builtIn = new FunctionIdentifier(name.substring(name.lastIndexOf('.') + 1));
+    if (FunctionRegistry.builtin().functionExists(builtIn) || TableFunctionRegistry.builtin().functionExists(builtIn)) {
+      throw new Refusal("The function " + name);
+    }
+    throw Refusal.lacking("There is no function " + name);
   }
 
   private static void checkTableSpec(UnresolvedTableSpec spec) {
+    if (spec.location().isEmpty() && spec.provider().isDefined()
+        && Set.of("delta", "parquet").contains(spec.provider().get().toLowerCase(Locale.ROOT))) {
+      throw Refusal.lacking("Every table is an Iceberg table; write USING iceberg, or leave it out");
+    }
     if (spec.serde().isDefined()
         || (spec.provider().isDefined() && !spec.provider().get().equalsIgnoreCase("iceberg"))) {
       throw new Refusal("A table in another format than Iceberg's");

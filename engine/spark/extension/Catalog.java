@@ -23,6 +23,7 @@ import org.apache.spark.sql.internal.SQLConf;
  */
 public final class Catalog extends SparkCatalog {
   static final String NAME = "_carbon";
+  private static final String SYSTEM = "information_schema";
 
   /** Writers copy a table's properties into Hadoop's settings, where such keys name classes and hosts. */
   private static final Pattern LEADS_OUT =
@@ -39,7 +40,9 @@ public final class Catalog extends SparkCatalog {
 
   private static boolean isForeign(String... space) {
     String connections = SQLConf.get().getConfString("spark.carbon.connections", "");
-    return space.length > 0 && List.of(connections.split("\u001F")).contains(space[0]);
+    if (space.length == 0) return false;
+    List<String> names = List.of(connections.split("\u001F"));
+    return names.contains(space[0]) || (space[0].equalsIgnoreCase(SYSTEM) && names.contains(SYSTEM));
   }
 
   private static void checkNotForeign(String... space) {

@@ -33,6 +33,9 @@ final class Procedures {
       Expression value = argument instanceof NamedArgumentExpression named ? named.value() : argument;
       if (key.equalsIgnoreCase("table") && table == null && value instanceof Literal text) {
         table = String.valueOf(text.value());
+      } else if (key.equalsIgnoreCase("strategy") && value instanceof Literal text
+          && String.valueOf(text.value()).equals("sort")) {
+        continue;
       } else if (!key.equalsIgnoreCase("options") || !Arguments.arePlainOptions(value)) {
         throw new Refusal("In " + name + ", any argument but a table and `options =>`, both written out,");
       }

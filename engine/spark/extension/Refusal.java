@@ -4,7 +4,17 @@ package carbon.spark;
 final class Refusal extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  /** For what could reach out of the box. */
   Refusal(String what) {
-    super("[CARBON_BOX] " + what + " is not allowed in Carbon's SQL");
+    this("[CARBON_BOX] ", what + " is not allowed in Carbon's SQL");
+  }
+
+  private Refusal(String mark, String message) {
+    super(mark + message);
+  }
+
+  /** For a missing feature, or a mistake. */
+  static Refusal lacking(String message) {
+    return new Refusal("[CARBON_LACKS] ", message);
   }
 }

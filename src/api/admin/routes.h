@@ -22,6 +22,7 @@ void add_census_routes(const Scope& platform, const Scope& tenant);
 void add_sql_routes(const Scope& platform, const Scope& tenant);
 void add_saved_query_routes(const Scope& tenant);
 void add_upkeep_routes(const Scope& tenant);
+void add_warehouse_routes(const Scope& tenant);
 void add_job_routes(const Scope& platform, const Scope& tenant);
 void add_audit_routes(const Scope& platform, const Scope& tenant);
 void add_event_routes(const Scope& tenant);

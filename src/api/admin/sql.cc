@@ -27,7 +27,7 @@ Answer answer_within(Call& call, const Statement& statement, std::chrono::second
 struct QueryFields {
   sql::Query query;
 
-  static About about() { return {.flat = "query", .omitted = "namespace connections"}; }
+  static About about() { return {.flat = "query", .omitted = "namespace connections purpose"}; }
 };
 
 struct NewStatement {

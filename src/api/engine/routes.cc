@@ -6,6 +6,7 @@
 #include "api/route_group.h"
 #include "connections/scans.h"
 #include "connections/tables.h"
+#include "warehouse/system_scan.h"
 
 namespace carbon::api::engine {
 namespace {
@@ -14,14 +15,17 @@ using Strings = std::vector<std::string>;
 
 class Frames final : public http::Source {
  public:
-  explicit Frames(std::shared_ptr<connections::Scan> scan) : scan_(std::move(scan)) {}
-  ~Frames() override { scan_->abandon(); }
+  explicit Frames(warehouse::Frames next, std::shared_ptr<connections::Scan> scan = nullptr)
+      : next_(std::move(next)), scan_(std::move(scan)) {}
+  ~Frames() override {
+    if (scan_) scan_->abandon();
+  }
 
   std::uint64_t size() const override { return unknown_size; }
 
   Result<std::size_t> read(std::span<char> buffer) override {
     if (sent_ == bytes_.size()) {
-      bytes_ = scan_->read().value_or("");
+      bytes_ = next_().value_or("");
       sent_ = 0;
     }
     const std::size_t count = bytes_.copy(buffer.data(), buffer.size(), sent_);
@@ -30,6 +34,7 @@ class Frames final : public http::Source {
   }
 
  private:
+  warehouse::Frames next_;
   std::shared_ptr<connections::Scan> scan_;
   std::string bytes_;
   std::size_t sent_ = 0;
@@ -40,14 +45,17 @@ Result<catalog::Path> coordinate_in(Call& call, std::size_t least, std::size_t m
     return forbidden("This route is for Carbon's engines; send SQL to the statement API");
   CARBON_ASSIGN(const json::Fields fields, call.fields());
   CARBON_ASSIGN(catalog::Path coordinate, fields.required<Strings>("coordinate"));
-  if (coordinate.size() < least || coordinate.size() > most)
+  if (coordinate.empty() ||
+      (!warehouse::is_system(coordinate) && (coordinate.size() < least || coordinate.size() > most)))
     return bad_request("A foreign table is named as CONNECTION.SCHEMA.TABLE");
   return coordinate;
 }
 
 Answer load(Call& call) {
   CARBON_ASSIGN(const catalog::Path coordinate, coordinate_in(call, 3, 3));
-  CARBON_ASSIGN(const connections::Shape shape, connections::load_table(call.context, coordinate));
+  CARBON_ASSIGN(const connections::Shape shape,
+                (warehouse::is_system(coordinate) ? warehouse::load_system_table : connections::load_table)(
+                    call.context, coordinate));
   json::Array columns;
   for (const connections::Column& column : shape.columns) {
     columns.emplace_back(json::Object{{"name", column.name},
@@ -61,7 +69,9 @@ Answer load(Call& call) {
 
 Answer list(Call& call) {
   CARBON_ASSIGN(const catalog::Path coordinate, coordinate_in(call, 1, 2));
-  CARBON_ASSIGN(const Strings names, connections::list_names(call.context, coordinate));
+  CARBON_ASSIGN(const Strings names, warehouse::is_system(coordinate)
+                                         ? warehouse::system_table_names()
+                                         : connections::list_names(call.context, coordinate));
   return http::json_response(json::Object{{"names", json::to_array(names)}});
 }
 
@@ -72,9 +82,15 @@ Answer scan(Call& call) {
   CARBON_ASSIGN(request.columns, fields.required<Strings>("columns"));
   CARBON_ASSIGN(request.types, fields.required<Strings>("types"));
   if (const json::Value* filter = fields.find("filter")) request.filter = *filter;
-  CARBON_ASSIGN(auto started, call.service.scans.start(call.context, std::move(request)));
-  return http::Response{.headers = "Content-Type: application/octet-stream\r\n",
-                        .source = std::make_unique<Frames>(std::move(started))};
+  http::Response response{.headers = "Content-Type: application/octet-stream\r\n"};
+  if (warehouse::is_system(request.coordinate)) {
+    CARBON_ASSIGN(warehouse::Frames frames, warehouse::scan_system_table(call.context, request));
+    response.source = std::make_unique<Frames>(std::move(frames));
+  } else {
+    CARBON_ASSIGN(const auto started, call.service.scans.start(call.context, std::move(request)));
+    response.source = std::make_unique<Frames>([started] { return started->read(); }, started);
+  }
+  return response;
 }
 
 }  // namespace

@@ -3,12 +3,28 @@
 #include <ranges>
 
 #include "api/iceberg/answers.h"
+#include "base/codec.h"
 #include "base/text.h"
+#include "tables/typed_names.h"
 
 namespace carbon::api::iceberg_rest {
 namespace {
 
 constexpr std::size_t max_resolved_names = 1000;
+
+Result<void> check_is_engine(const Call& call) {
+  if (call.context.caller().engine) return {};
+  return forbidden("This route is for Carbon's engines; send SQL to the statement API");
+}
+
+Answer match_name(Call& call) {
+  CARBON_TRY(check_is_engine(call));
+  CARBON_ASSIGN(const json::Value* body, call.body());
+  CARBON_ASSIGN(const auto asked, json::read<catalog::MatchRequest>(*body));
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  CARBON_ASSIGN(const catalog::Match found, match(view, asked));
+  return http::json_response(json::write_object(found));
+}
 
 }  // namespace
 
@@ -38,13 +54,13 @@ Answer resolve_answer(Call& call, const std::function<LoadedTogether(std::span<c
 
 void add_resolve_route(http::Router& router, const Service& service) {
   const auto resolve = [](Call& call) -> Answer {
-    if (!call.context.caller().engine)
-      return forbidden("This route is for Carbon's engines; send SQL to the statement API");
+    CARBON_TRY(check_is_engine(call));
     return resolve_answer(call, [&](auto names) { return catalog::load_together(call.context, names); });
   };
   const RouteGroup group{router,   service, "/api/engine/{tenant}", RouteGroup::Into::tenant_in_path, "iceberg",
                          16 * mib, true};
   group.add({"POST", "/resolve", "table.load", resolve}, Route::Mode::query);
+  group.add({"POST", "/match", "table.match", match_name}, Route::Mode::query);
 }
 
 }  // namespace carbon::api::iceberg_rest

@@ -41,6 +41,7 @@ class Runner {
       request["row_limit"] = parse_integer(*limit).value_or(-1);
       if (request["row_limit"].as_int64() < 0) return bad_request("--limit takes a number from 0, not \"{}\"", *limit);
     }
+    if (const auto zone = arguments.find("--time-zone")) request["time_zone"] = *zone;
     if (arguments.has("--no-pruning")) request["pruning"] = false;
     if (const auto space = arguments.find("--namespace")) CARBON_TRY(runner.use(*space));
     json::Array& parameters = request["parameters"].emplace_array();
@@ -91,21 +92,21 @@ class Runner {
   json::Object request_;
 };
 
-Result<void> sql(const Session& session) {
+Result<void> run_sql(const Session& session) {
   const Arguments& arguments = session.arguments;
   const std::optional<std::string> typed = arguments.find("STATEMENT");
   const std::optional<std::string> file = arguments.find("--file");
   if (typed && file) return bad_request("Give a statement or --file, not both");
   CARBON_ASSIGN(Runner runner, Runner::of(session));
   CARBON_ASSIGN(const json::Value tenant, session.client.call("GET", session.client.in_tenant("")));
-  const std::string engine = text_at(tenant, "engine");
+  CARBON_ASSIGN(const sql::Engine* engine, sql::engine_named(text_at(tenant, "engine")));
   if (!typed && !file && isatty(STDIN_FILENO) == 1) {
-    prompt_for_statements(text_at(tenant, "name"), engine, [&](const std::string& text) { return runner.run(text); });
+    prompt_for_statements(text_at(tenant, "name"), *engine, [&](const std::string& text) { return runner.run(text); });
     return {};
   }
   CARBON_ASSIGN(const std::string text,
                 typed ? *typed : read_text_file(file.value_or("-") == "-" ? "/dev/stdin" : *file));
-  Script script = split_script(text, engine);
+  Script script = split_script(text, engine->dialect);
   if (!script.rest.text.empty()) script.statements.push_back(script.rest);
   if (script.statements.empty()) return bad_request("There is no statement to run");
   for (const auto& [statement, line] : script.statements) {
@@ -171,10 +172,11 @@ std::vector<Noun> sql_nouns() {
                 {"--file", "A file of statements; the first that fails stops it"},
                 {"--namespace", "Of the tables that are named without one; `USE name` changes it"},
                 repeatable("--param", "NAME[:TYPE]=VALUE for :NAME; without =, null"),
+                {"--time-zone", "In which it reads and computes times, as in Europe/Berlin (default UTC)"},
                 {"--format", "table (the default), csv or json"},
                 {"--limit", "Most rows (default: all, but 1000 in a table on a terminal)"},
                 toggle("--no-pruning", "Have the embedded engine read every file, whatever its statistics say")},
-               sql)}},
+               run_sql)}},
           {"statement",
            "The history of SQL statements",
            {client_command("list", "List yours, newest first",

@@ -124,6 +124,7 @@ Noun table_noun() {
        client_command("protect", "Refuse every drop of it", {table}, std::bind_front(protect, true)),
        client_command("unprotect", "Allow dropping it again", {table}, std::bind_front(protect, false))}};
   noun.commands.append_range(table_upkeep_commands());
+  noun.commands.append_range(table_history_commands());
   return noun;
 }
 

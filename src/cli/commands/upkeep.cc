@@ -14,6 +14,7 @@ const std::vector<Field>& policy_fields() {
   using enum Field::Type;
   static const std::vector<Field> fields{
       {"enabled", "true to run it on a schedule (default false)", boolean},
+      {"auto_compact", "false not to compact soon after writes", boolean},
       {"interval_seconds", "From one run of a table to its next (default 86400)", number},
       {"expire_snapshots", "false to keep all snapshots", boolean},
       {"max_snapshot_age_seconds", "Unless the table or a branch says otherwise (default 432000)", number},

@@ -89,16 +89,16 @@ bool asks_to_leave(std::string_view line) {
 
 }  // namespace
 
-void prompt_for_statements(const std::string& tenant, const std::string& engine,
+void prompt_for_statements(const std::string& tenant, const sql::Engine& engine,
                            const std::function<Result<void>(const std::string&)>& run) {
   fmt::print(stderr, "SQL on {}. End a statement with a semicolon; Ctrl-C cancels it, and Ctrl-D leaves.\n",
-             printable(engine));
+             engine.name);
   LineEditor editor;
   std::string unfinished;
   while (true) {
     const Result<std::string> line = editor.read(unfinished.empty() ? printable(tenant) + "> " : "... ");
     if (failed_with(line, ErrorKind::not_found) || (line && unfinished.empty() && asks_to_leave(*line))) return;
-    const Script script = split_script(line ? unfinished + *line : "", engine);
+    const Script script = split_script(line ? unfinished + *line : "", engine.dialect);
     unfinished = script.rest.text;
     for (const Script::Piece& statement : script.statements) {
       editor.remember(statement.text + ';');

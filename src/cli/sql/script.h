@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "sql/dialect.h"
+
 namespace carbon::cli {
 
 /// Text cut at the semicolons that are outside quotes and comments. Pieces with only comments are left out.
@@ -17,7 +19,7 @@ struct Script {
   Piece rest;  ///< what follows the last semicolon
 };
 
-/// `engine` says how quotes work.
-Script split_script(std::string_view text, std::string_view engine);
+/// A `BEGIN ATOMIC` block stays whole, up to the END that follows a semicolon.
+Script split_script(std::string_view text, const sql::Dialect& dialect);
 
 }  // namespace carbon::cli

@@ -21,10 +21,10 @@ Result<FilesByIdentity> files_only_in(const ManifestList& list, const ManifestLi
   CARBON_TRY(manifests.each(own, [&](const ListedManifest& listed, const Manifest& manifest) {
     const std::int32_t spec_id = listed.spec_id.value_or(manifest.spec_id);
     for (const ContentFile& file : manifest.files) {
+      const std::int64_t sequence_number = file.sequence_number.value_or(listed.sequence_number);
       // With its place, which decides what it deletes or what deletes from it.
-      files.emplace(
-          fmt::format("{} {} {}", file.identity(), spec_id, file.sequence_number.value_or(listed.sequence_number)),
-          TableFile{file, spec_id});
+      files.emplace(fmt::format("{} {} {}", file.identity(), spec_id, sequence_number), TableFile{file, spec_id})
+          .first->second.file.sequence_number = sequence_number;
     }
     return Result<void>();
   }));
@@ -33,10 +33,10 @@ Result<FilesByIdentity> files_only_in(const ManifestList& list, const ManifestLi
 
 }  // namespace
 
-Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* before, const ReadSet& read,
-                               Manifests& manifests) {
+Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* before, const Snapshot* now,
+                               const ReadSet& read, Manifests& manifests) {
   CARBON_ASSIGN(const ListPtr old_list, manifests.list_of(before));
-  CARBON_ASSIGN(const ListPtr new_list, manifests.list_of(table.current_snapshot()));
+  CARBON_ASSIGN(const ListPtr new_list, manifests.list_of(now));
   CARBON_ASSIGN(const FilesByIdentity had, files_only_in(*old_list, *new_list, manifests));
   CARBON_ASSIGN(const FilesByIdentity has, files_only_in(*new_list, *old_list, manifests));
   const Scan for_new_rows = scan_of(table, nullptr, read.filter);
@@ -51,6 +51,8 @@ Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* befor
                                ? !read.files.empty() && for_seen_rows.layouts.at(changed.spec_id).may_hold(file)
                                : read.files.contains(target);
       if (applies) return commit_failed("another commit has changed rows that this one read");
+    } else if (is_added && read.drops_deletes && before != nullptr && file.sequence_number <= before->sequence_number) {
+      return commit_failed("another commit has brought older files back");
     } else if (is_added && may_match(for_new_rows, changed)) {
       return commit_failed("another commit has added rows that this one may have to see");
     } else if (!is_added && read.files.contains(file.path())) {

@@ -15,11 +15,13 @@ struct ReadSet {
   std::set<std::string, std::less<>> files;
   /// Holds for some row in each of `files`, or may. It tells in which partitions they lie.
   Expression seen = Expression::constant(false);
+  /// It drops delete files that apply to nothing, so no file that they could apply to may have come back.
+  bool drops_deletes = false;
 };
 
-/// Whether a write that has read `before` would have done the same to the table's current snapshot. It compares the two
+/// Whether a write that has read `before` would have done the same to the table's snapshot `now`. It compares the two
 /// sets of files, so it needs no history between them, and sees a rollback. Fails with commit_failed.
-Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* before, const ReadSet& read,
-                               Manifests& manifests);
+Result<void> check_no_conflict(const TableMetadata& table, const Snapshot* before, const Snapshot* now,
+                               const ReadSet& read, Manifests& manifests);
 
 }  // namespace carbon::iceberg

@@ -36,4 +36,8 @@ class ManifestSet {
 std::vector<std::vector<const ListedManifest*>> groups_to_merge(std::span<const ListedManifest> manifests,
                                                                 const Scan& scan, const WriteSettings& settings);
 
+/// The same whatever their sizes, for when merging them is the whole job.
+std::vector<std::vector<const ListedManifest*>> small_manifests(std::span<const ListedManifest> manifests,
+                                                                const Scan& scan, const WriteSettings& settings);
+
 }  // namespace carbon::iceberg

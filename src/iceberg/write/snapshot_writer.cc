@@ -12,6 +12,7 @@ namespace carbon::iceberg {
 namespace {
 
 using Listed = std::vector<ListedManifest>;
+using Replaces = FileChange::Replaces;
 
 std::vector<const ListedManifest*> pointers_to(const Listed& all, const auto& is_wanted) {
   std::vector<const ListedManifest*> found;
@@ -65,14 +66,18 @@ Result<FileSums> totals_of(const Snapshot* snapshot, const Listed& live, Manifes
 /// Carries a parent's manifests over into its child.
 class Carrier {
  public:
-  Carrier(const FileChange& change, Manifests& manifests, ManifestSet& output)
-      : change_(change), manifests_(manifests), output_(output) {}
+  Carrier(const FileChange& change, const Scan& scan, Manifests& manifests, ManifestSet& output)
+      : change_(change), scan_(scan), manifests_(manifests), output_(output) {}
 
   /// Those that name a changed file are written again, and the small ones merged.
-  Result<Listed> carry(Listed before, const Scan& scan, const WriteSettings& settings) {
-    if (!change_.removed.empty() || !change_.restated.empty()) CARBON_TRY(apply_change(before));
+  Result<Listed> carry(Listed before, const WriteSettings& settings) {
+    if (change_.replaces == Replaces::partitions) CARBON_TRY(find_replaced_partitions(before));
+    if (!change_.removed.empty() || !change_.restated.empty() || change_.replaces != Replaces::nothing || forgets())
+      CARBON_TRY(apply_change(before));
     std::erase_if(before, [&](const ListedManifest& listed) { return replaced_.contains(listed.path); });
-    for (const auto& group : groups_to_merge(before, scan, settings)) {
+    const bool merges_all = change_.rewrites == FileChange::Rewrites::small;
+    for (const auto& group :
+         merges_all ? small_manifests(before, scan_, settings) : groups_to_merge(before, scan_, settings)) {
       CARBON_TRY(manifests_.each(
           group, [&](const ListedManifest& listed, const Manifest& manifest) { return rewrite(listed, manifest); }));
       CARBON_TRY(end_manifests());
@@ -86,15 +91,36 @@ class Carrier {
   std::set<std::pair<std::int32_t, std::string>> changed_partitions;
 
  private:
-  bool is_changed(const ContentFile& file) const {
-    const std::string identity = file.identity();
-    return change_.removed.contains(identity) || change_.restated.contains(identity);
+  bool forgets() const { return change_.rewrites == FileChange::Rewrites::all; }
+
+  std::pair<std::int32_t, std::vector<Value>> partition_of(std::int32_t spec_id, const ContentFile& file) const {
+    const auto values =
+        scan_.layout(spec_id).and_then([&](const Layout* layout) { return layout->partition_of(file); });
+    return {spec_id, values.value_or({})};
+  }
+
+  Result<void> find_replaced_partitions(const Listed& before) {
+    for (const TableFile& each : change_.added) partitions_.insert(partition_of(each.spec_id, each.file));
+    const auto is_laid_out_otherwise = [&](const ListedManifest& listed) {
+      return !listed.holds_deletes && listed.spec_id != change_.added.front().spec_id;
+    };
+    if (std::ranges::none_of(before, is_laid_out_otherwise)) return {};
+    return bad_request(
+        "The table has files from before its partitioning changed, which may hold rows of these "
+        "partitions too. Run OPTIMIZE with FULL first, or give each partition column a value");
+  }
+
+  bool is_removed(std::int32_t spec_id, const ContentFile& file) const {
+    if (change_.replaces == Replaces::all_files || change_.removed.contains(file.identity())) return true;
+    return !partitions_.empty() && partitions_.contains(partition_of(spec_id, file));
   }
 
   Result<void> apply_change(const Listed& before) {
     const auto all = pointers_to(before, [](const ListedManifest&) { return true; });
     CARBON_TRY(manifests_.each(all, [&](const ListedManifest& listed, const Manifest& manifest) {
-      const bool changes = std::ranges::any_of(manifest.files, [&](const auto& file) { return is_changed(file); });
+      const bool changes = forgets() || std::ranges::any_of(manifest.files, [&](const ContentFile& file) {
+                             return is_removed(*listed.spec_id, file) || change_.restated.contains(file.identity());
+                           });
       return changes ? rewrite(listed, manifest).and_then([&] { return end_manifests(); }) : Result<void>();
     }));
     if (met_.size() == change_.removed.size() + change_.restated.size()) return {};
@@ -106,16 +132,17 @@ class Carrier {
     for (ContentFile& entry : entries_of(listed, manifest)) {
       std::int32_t spec_id = *listed.spec_id;
       const std::string identity = entry.identity();
-      const bool is_removed = change_.removed.contains(identity);
-      if (is_changed(entry)) met_.insert(identity);
-      if (is_removed) {
+      const bool goes = is_removed(spec_id, entry);
+      if (change_.removed.contains(identity) || change_.restated.contains(identity)) met_.insert(identity);
+      if (goes) {
         removed.add(entry);
         changed_partitions.emplace(spec_id, entry.part(ContentFile::Part::partition));
       } else if (const auto other = change_.restated.find(identity); other != change_.restated.end()) {
         entry.pack(other->second.file.unpack());
         spec_id = other->second.spec_id;
       }
-      CARBON_TRY(output_.add(spec_id, entry, is_removed ? EntryStatus::deleted : EntryStatus::existing));
+      if (goes && forgets()) continue;
+      CARBON_TRY(output_.add(spec_id, entry, goes ? EntryStatus::deleted : EntryStatus::existing));
     }
     return {};
   }
@@ -125,8 +152,10 @@ class Carrier {
   }
 
   const FileChange& change_;
+  const Scan& scan_;
   Manifests& manifests_;
   ManifestSet& output_;
+  std::set<std::pair<std::int32_t, std::vector<Value>>> partitions_;  ///< that are replaced
   Listed written_;
   std::set<std::string> replaced_;  ///< manifests
   std::set<std::string> met_;       ///< files of the change
@@ -134,6 +163,7 @@ class Carrier {
 
 std::string_view operation_of(const FileChange& change, const FileSums& added) {
   if (change.keeps_rows) return "replace";
+  if (change.replaces != Replaces::nothing) return "overwrite";
   if (added.data_files == 0) return "delete";
   return change.removed.empty() && added.delete_files == 0 ? "append" : "overwrite";
 }
@@ -153,14 +183,12 @@ void assign_numbers(const TableMetadata& table, Snapshot& snapshot, Listed& mani
   snapshot.added_rows = next_row_id - table.next_row_id;
 }
 
-TableCommit commit_of(const TableMetadata& table, Snapshot snapshot) {
-  const std::string branch(main_branch);
+TableCommit commit_of(const TableMetadata& table, const std::string& branch, Snapshot snapshot) {
   SnapshotRef ref = table.refs.contains(branch) ? table.refs.at(branch) : SnapshotRef();
   ref.snapshot_id = snapshot.id;
-  TableCommit commit{
-      .requirements = {AssertRefSnapshotId{branch, table.current_snapshot_id()},
-                       AssertCurrentSchemaId{table.current_schema_id}, AssertDefaultSpecId{table.default_spec_id}},
-      .updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{branch, ref}}};
+  TableCommit commit{.requirements = {assert_unmoved(table, branch), AssertCurrentSchemaId{table.current_schema_id},
+                                      AssertDefaultSpecId{table.default_spec_id}},
+                     .updates = {AddSnapshot{std::move(snapshot)}, SetSnapshotRef{branch, ref}}};
   if (!table.uuid.empty()) commit.requirements.emplace_back(AssertTableUuid{table.uuid});
   return commit;
 }
@@ -177,7 +205,10 @@ SnapshotWriter::SnapshotWriter(FileChange change, PutFile put)
 
 Result<TableCommit> SnapshotWriter::commit_to(const TableMetadata& table, Manifests& manifests, std::int64_t now_ms) {
   CARBON_ASSIGN(const WriteSettings settings, WriteSettings::of(table));
-  const Snapshot* parent = table.current_snapshot();
+  if (change_.branch != main_branch && !table.refs.contains(change_.branch))
+    return commit_failed("another commit has removed the branch");
+  const Snapshot* head = table.head_of(change_.branch);
+  const Snapshot* parent = change_.replaces == Replaces::lineage ? nullptr : head;
   const Scan scan = scan_of(table, parent);
   if (!of_added_) {
     ManifestSet output(table, scan, settings, snapshot_id_, put_);
@@ -192,8 +223,8 @@ Result<TableCommit> SnapshotWriter::commit_to(const TableMetadata& table, Manife
   // A change that keeps the rows may be there to mend the summary.
   CARBON_ASSIGN(const FileSums totals, totals_of(parent, before, manifests, !change_.keeps_rows));
   ManifestSet output(table, scan, settings, snapshot_id_, put);
-  Carrier carrier(change_, manifests, output);
-  CARBON_ASSIGN(Listed all, carrier.carry(std::move(before), scan, settings));
+  Carrier carrier(change_, scan, manifests, output);
+  CARBON_ASSIGN(Listed all, carrier.carry(std::move(before), settings));
   all.insert_range(all.begin(), *of_added_);
 
   FileSums added;
@@ -207,16 +238,16 @@ Result<TableCommit> SnapshotWriter::commit_to(const TableMetadata& table, Manife
   summary["engine-name"] = "carbon";
   Snapshot snapshot{
       .id = snapshot_id_,
-      .parent_id = table.current_snapshot_id(),
+      .parent_id = parent != nullptr ? std::optional(parent->id) : std::nullopt,
       .sequence_number = table.format_version >= 2 ? table.last_sequence_number + 1 : 0,
       // The parent's writer may have had a faster clock, and time travel needs the log in order.
-      .timestamp_ms = std::max(now_ms, parent != nullptr ? parent->timestamp_ms : 0),
+      .timestamp_ms = std::max(now_ms, head != nullptr ? head->timestamp_ms : 0),
       .manifest_list = fmt::format("{}/snap-{}-{}.avro", settings.metadata_folder, snapshot_id_, Uuid::random().text()),
       .summary = summary,
       .schema_id = table.current_schema_id};
   assign_numbers(table, snapshot, all);
   CARBON_TRY(put(snapshot.manifest_list, write_manifest_list(table.format_version, snapshot, all)));
-  return commit_of(table, std::move(snapshot));
+  return commit_of(table, change_.branch, std::move(snapshot));
 }
 
 }  // namespace carbon::iceberg

@@ -14,15 +14,40 @@ struct FileChange {
   /// Files that stay, with a spec, a partition and metrics that take the place of wrong ones.
   std::map<std::string, TableFile, std::less<>> restated;
   bool keeps_rows = false;  ///< so that its operation is `replace`
+
+  /// What goes beside the files that are `removed`, by the table as it is at the commit.
+  enum class Replaces : std::uint8_t {
+    nothing,
+    partitions,  ///< the files of each partition that a file is added to
+    all_files,
+    lineage,  ///< the same by a snapshot without a parent, since the old files need not fit the new schema
+  };
+  Replaces replaces = Replaces::nothing;
+
+  enum class Rewrites : std::uint8_t {
+    changed,  ///< manifests that name a changed file
+    small,    ///< also merges the small ones
+    all,      ///< and keeps no entry for a removed file, since that has the file's bounds
+  };
+  Rewrites rewrites = Rewrites::changed;
+
+  std::string branch = std::string(main_branch);
+
+  /// Whether it is worth no snapshot.
+  bool is_empty() const {
+    return added.empty() && removed.empty() && !keeps_rows && replaces <= Replaces::partitions &&
+           rewrites == Rewrites::changed;
+  }
 };
 
 using PutFile = std::function<Result<void>(const std::string& path, std::string bytes)>;
 
-/// Makes the manifests and the manifest list of one change to the main branch. Small manifests are merged on the way.
+/// Makes the manifests and the manifest list of one change to a branch. Small manifests are merged on the way.
 class SnapshotWriter {
  public:
   SnapshotWriter(FileChange change, PutFile put);
 
+  const FileChange& change() const { return change_; }
   std::int64_t snapshot_id() const { return snapshot_id_; }
 
   /// The commit that makes the change to this version of the table, once all that was put is stored. After a lost race

@@ -67,17 +67,19 @@ TEST(CheckSql, ARangeIncludesItsBoundsAndNoNan) {
   expect_check({.kind = CheckKind::range, .fields = {1}, .min = "-1", .max = "9"},
                {ids + "((c0 IS NOT NULL AND c0 < <BIGINT -1>) OR (c0 IS NOT NULL AND c0 > <BIGINT 9>))"});
   expect_check({.kind = CheckKind::range, .fields = {1}, .max = "9"}, {ids + "(c0 IS NOT NULL AND c0 > <BIGINT 9>)"});
-  expect_check(
-      {.kind = CheckKind::range, .fields = {4}, .min = "0.5"},
-      {"SELECT count(*) AS n FROM (SELECT `at`.`x` AS c0 FROM ds_1) AS t WHERE ((c0 IS NOT NULL AND c0 < <DOUBLE 0.5> AND NOT isnan(c0)) OR CASE WHEN c0 IS NOT NULL AND isnan(c0) THEN 1 ELSE 0 END = 1)"});
+  expect_check({.kind = CheckKind::range, .fields = {4}, .min = "0.5"},
+               {"SELECT count(*) AS n FROM (SELECT `at`.`x` AS c0 FROM ds_1) AS t WHERE ((c0 IS NOT NULL AND c0 < "
+                "<DOUBLE 0.5> AND NOT isnan(c0)) OR CASE WHEN c0 IS NOT NULL AND isnan(c0) THEN 1 ELSE 0 END = 1)"});
 }
 
 TEST(CheckSql, AcceptedValuesAreBoundAsTheyWereTyped) {
   const Rule rule{.kind = CheckKind::accepted_values, .fields = {2}, .values = {"", testing::awkward_text()}};
   const Sql start{
-      "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE (c0 IS NOT NULL AND CASE WHEN c0 IS NOT NULL AND c0 IN (<STRING >, <STRING "};
+      "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE (c0 IS NOT NULL AND CASE WHEN c0 IS NOT "
+      "NULL AND c0 IN (<STRING >, <STRING "};
   for (const std::string_view engine : testing::engines)
-    EXPECT_EQ(must(check_sql(engine, rule, checked_table('1'))), start.on(engine) + testing::awkward_text() + ">) THEN 0 ELSE 1 END = 1)");
+    EXPECT_EQ(must(check_sql(engine, rule, checked_table('1'))),
+              start.on(engine) + testing::awkward_text() + ">) THEN 0 ELSE 1 END = 1)");
 }
 
 TEST(CheckSql, AReferenceWithANullInItIsNoBreachAndEachTableIsReadAtItsOwnSnapshot) {

@@ -1,0 +1,51 @@
+#include "engine/duckdb/rewriting.h"
+
+#include <ranges>
+
+namespace carbon::engine::duck {
+
+std::string Edits::applied_to(std::string_view text) const {
+  std::string out;
+  std::size_t done = 0;
+  for (const auto& [start, edit] : edits_) {
+    out.append(text, done, start - done).append(edit.with);
+    done = edit.end;
+  }
+  return out.append(text, std::min(done, text.size()));
+}
+
+std::size_t Edits::origin_of(std::size_t position) const {
+  for (const auto& [start, edit] : edits_) {
+    if (position < start) break;
+    // What is cut off the end holds no place.
+    if (position < start + edit.with.size() || edit.end == std::string::npos) return start;
+    position = position - edit.with.size() + (edit.end - start);
+  }
+  return position;
+}
+
+Rewriting Rewriting::with(Edits edits) const {
+  Rewriting next = *this;
+  next.text_ = edits.applied_to(text_);
+  next.rounds_.push_back(std::move(edits));
+  return next;
+}
+
+Rewriting Rewriting::part(std::size_t start, std::size_t end, std::string before, std::string after) const {
+  Edits tail;
+  tail.replace(end, std::string::npos, std::move(after));
+  Edits head;
+  head.replace(0, start, std::move(before));
+  return with(std::move(tail)).with(std::move(head));
+}
+
+std::string Rewriting::place_of(std::size_t position) const {
+  for (const Edits& round : std::views::reverse(rounds_)) position = round.origin_of(position);
+  return sql::place_in(*typed_, position);
+}
+
+sql::Reader Rewriting::reader(std::span<const sql::Parameter> parameters) const {
+  return {text_, sql::duckdb_dialect, parameters, std::bind_front(&Rewriting::place_of, this)};
+}
+
+}  // namespace carbon::engine::duck

@@ -1,0 +1,174 @@
+#include "engine/duckdb/work.h"
+
+#include <arrow/array/builder_binary.h>
+#include <arrow/array/builder_primitive.h>
+#include <arrow/record_batch.h>
+
+#include "base/text.h"
+#include "engine/duckdb/errors.h"
+#include "engine/duckdb/overwrite.h"
+#include "engine/duckdb/own_statements.h"
+#include "engine/duckdb/query_rows.h"
+#include "engine/duckdb/rows.h"
+#include "engine/duckdb/write/erasure.h"
+#include "engine/duckdb/write/finish.h"
+#include "engine/results/arrow_result.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+enum class Place : std::uint8_t { alone, in_block, last_in_block };
+
+/// A statement that DuckDB runs.
+struct Plan {
+  Translation translation;
+  std::optional<Translation> deletion;
+  iceberg::FileChange::Replaces replaces;
+  Comments comments;
+};
+
+Result<Plan> plan_of(const Rewriting& typed, const sql::Query& query, Names& names) {
+  Comments comments;
+  CARBON_ASSIGN(const Rewriting statement, with_duckdb_clauses(with_duckdb_names(typed), comments));
+  CARBON_ASSIGN(const Overwrite overwrite, read_overwrite(statement, query, names));
+  std::optional<Translation> deletion;
+  if (overwrite.deletion) {
+    CARBON_ASSIGN(deletion, Translation::of(*overwrite.deletion, query, names));
+  }
+  CARBON_ASSIGN(Translation translation, Translation::of(overwrite.insert, query, names));
+  return Plan{std::move(translation), std::move(deletion), overwrite.replaces, std::move(comments)};
+}
+
+/// By IF EXISTS or IF NOT EXISTS.
+bool is_passed_over(const Translation& statement, const Error& error) {
+  return statement.is_conditional &&
+         error.kind == (statement.verb == Verb::create_table ? ErrorKind::already_exists : ErrorKind::not_found);
+}
+
+Result<void> drain(Rows& rows) {
+  while (true) {
+    CARBON_ASSIGN(const auto chunk, rows.next());
+    if (!chunk) return {};
+  }
+}
+
+Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement& statement) {
+  const Translation& translation = plan.translation;
+  statement.command = plan.deletion ? plan.deletion->command : translation.command;
+  statement.comments = plan.comments;
+  statement.is_in_block = place != Place::alone;
+  if (translation.replaces && statement.objects.contains(translation.target))
+    statement.replaced = std::get_if<lake::Table>(&statement.objects.at(translation.target));
+  statement.tracks_reads = statement.is_in_block || !statement.command.empty() || statement.replaced != nullptr ||
+                           plan.replaces != iceberg::FileChange::Replaces::nothing;
+  if (plan.deletion && !statement.only_explains) {
+    const auto deleted = work.connection.query(plan.deletion->sql(), plan.deletion->values, Connection::Streamed::no);
+    if (!deleted) return Failure(plan.deletion->explain(deleted.error()));
+  }
+  const bool reads = translation.verb == Verb::read;
+  // A block's last statement must have run whole before the commit, and gives its rows only after.
+  CARBON_ASSIGN(const auto rows, work.connection.query(translation.sql(), translation.values,
+                                                       Connection::Streamed{reads && place != Place::last_in_block}));
+  if (place == Place::in_block) CARBON_TRY(drain(*rows));
+  if (statement.tracks_reads)
+    statement.note_reads(statement.command.empty() || !statement.write ? nullptr : statement.write->target.get());
+  if (statement.write && !statement.only_explains) {
+    statement.write->change.replaces = plan.replaces;
+    CARBON_TRY(finish_write(work.connection, statement));
+  }
+  if (place == Place::in_block) return {};
+  CARBON_TRY(work.transaction.commit());
+  // A definition gives a column, and no row.
+  return copy_rows(*rows, reads, work.results);
+}
+
+Result<void> run_statement(const Work& work, const Rewriting& typed, Place place) {
+  Names names(work.transaction);
+  CARBON_ASSIGN(const Plan plan, plan_of(typed, work.query, names));
+  const Result<void> done = work.in_statement(names, &plan.translation, [&](Statement& statement) -> Result<void> {
+    if (!work.query.is_secret()) return run_plan(work, plan, place, statement);
+    statement.tracks_reads = true;
+    CARBON_ASSIGN(const NamedCounts counts, erase_rows(work.connection, statement, plan.translation,
+                                                       work.query.purpose == sql::Purpose::erasure));
+    CARBON_TRY(work.transaction.commit());
+    return work.answer(counts);
+  });
+  if (done || !is_passed_over(plan.translation, done.error())) return done;
+  return place == Place::in_block ? Result<void>() : work.transaction.commit();
+}
+
+Result<void> check_fits_block(const Rewriting& statement) {
+  sql::Reader reader = statement.reader();
+  const sql::Reader at_start = reader;
+  const bool changes_refs = reader.take("alter table") && reader.name("") &&
+                            reader.take_any({"create", "replace", "drop branch", "drop tag"});
+  reader = at_start;
+  if (!changes_refs && !is_own_statement(statement) &&
+      !reader.take_any({"begin", "comment", "commit", "describe history", "grant", "refresh", "restore", "revoke",
+                        "rollback", "show", "undrop"}))
+    return {};
+  return at_start.refuse(
+      "A block takes queries, writes, CREATE TABLE, and an ALTER TABLE of columns, layout or properties; send this "
+      "statement by itself");
+}
+
+template <class Builder, class Values>
+Result<void> answer_with(ResultWriter& results, const std::vector<std::pair<std::string, Values>>& columns) {
+  arrow::FieldVector fields;
+  arrow::ArrayVector arrays;
+  for (const auto& [name, values] : columns) {
+    Builder builder;
+    CARBON_TRY(from_arrow(builder.AppendValues(values)));
+    CARBON_ASSIGN(arrays.emplace_back(), from_arrow(builder.Finish()));
+    fields.push_back(arrow::field(name, arrays.back()->type()));
+  }
+  return results.add(*arrow::RecordBatch::Make(arrow::schema(fields), arrays.front()->length(), arrays));
+}
+
+}  // namespace
+
+Result<void> Work::in_statement(const Names& names, const Translation* translation,
+                                const std::function<Result<void>(Statement&)>& run) const {
+  foreign.begin_statement();
+  Statement statement(connection.context(), transaction, files);
+  statement.objects = names.objects();
+  statement.prunes = query.prunes;
+  if (translation != nullptr) {
+    statement.shadowed_words = translation->shadowed_words;
+    statement.only_explains = translation->only_explains;
+  }
+  const Result<void> done = run(statement);
+  if (done) return {};
+  if (statement.write && !statement.only_explains) statement.write->target->table.files->discard_written();
+  return Failure(translation != nullptr ? translation->explain(done.error()) : read_error(done.error()).error);
+}
+
+Result<void> Work::answer(const NamedCounts& row) const {
+  std::vector<std::pair<std::string, std::vector<std::int64_t>>> columns;
+  for (const auto& [name, count] : row) columns.emplace_back(name, std::vector{count});
+  return answer_with<arrow::Int64Builder>(results, columns);
+}
+
+Result<void> Work::answer(const std::vector<std::pair<std::string, std::vector<std::string>>>& columns) const {
+  return answer_with<arrow::StringBuilder>(results, columns);
+}
+
+Result<void> run_request(const Work& work, const Request& request) {
+  const std::vector<Rewriting>& statements = request.statements;
+  if (!request.is_block)
+    return is_own_statement(statements.front()) ? run_own_statement(work, statements.front())
+                                                : run_statement(work, statements.front(), Place::alone);
+  for (const Rewriting& statement : statements) {
+    CARBON_TRY(check_fits_block(statement));
+    // So that all their tables are resolved at once. It may fail on what an earlier statement is yet to create.
+    Names names(work.transaction);
+    std::ignore = plan_of(statement, work.query, names);
+  }
+  work.transaction.hold_position();
+  for (const Rewriting& statement : statements)
+    CARBON_TRY(
+        run_statement(work, statement, &statement == &statements.back() ? Place::last_in_block : Place::in_block));
+  return {};
+}
+
+}  // namespace carbon::engine::duck

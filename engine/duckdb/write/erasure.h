@@ -1,0 +1,16 @@
+#pragma once
+
+#include "engine/duckdb/translation.h"
+#include "engine/duckdb/write/upkeep.h"
+
+namespace carbon::engine::duck {
+
+/// Takes the rows that the DELETE matches out of the files of each of its table's branches, whether or not a delete
+/// file hides them already. Each branch gets a snapshot whose manifests say nothing of any file that has gone, and that
+/// has no equality deletes, since those hold values. Without `apply` it only counts.
+///
+/// Gives `rows`, which include those in the files of other snapshots with today's columns; `matching_files` and `files`
+/// to write anew, on the branches; and `branches`.
+Result<NamedCounts> erase_rows(Connection& connection, Statement& statement, const Translation& deletion, bool apply);
+
+}  // namespace carbon::engine::duck

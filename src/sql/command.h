@@ -1,0 +1,26 @@
+#pragma once
+
+#include <functional>
+
+#include "auth/context.h"
+#include "sql/engines.h"
+#include "sql/protocol.h"
+
+namespace carbon::sql {
+
+/// A statement as it is about to go to its engine.
+struct Command {
+  const catalog::Context& context;
+  /// The same caller as the engine would be. Its changes count as the statement's, and none can land after that has
+  /// ended.
+  std::function<Result<catalog::Context>()> as_statement;
+  const Engine& engine;
+  const Guard& still_wanted;
+  const Query& query;
+};
+
+/// Carries out a statement that is Carbon's own and no engine's, and gives a query to run in its place, which is
+/// usually a SELECT of its outcome. For any other it gives nothing.
+using Commands = std::function<Result<std::optional<Query>>(const Command&)>;
+
+}  // namespace carbon::sql

@@ -1,0 +1,1 @@
+carbon_library(warehouse lineage mirror policies upkeep)

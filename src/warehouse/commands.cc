@@ -1,0 +1,91 @@
+#include "warehouse/commands.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "mirror/refresher.h"
+#include "warehouse/grants.h"
+#include "warehouse/history.h"
+#include "warehouse/objects.h"
+
+namespace carbon::warehouse {
+namespace {
+
+Result<sql::Query> refresh_foreign(Parsing& statement) {
+  const sql::Command& command = statement.command;
+  CARBON_ASSIGN(std::string outcome, mirror::run_refresh_statement(command.context, statement, command.still_wanted));
+  return statement.answer(std::move(outcome));
+}
+
+struct Form {
+  std::string_view first_words;
+  Result<sql::Query> (*run)(Parsing&);
+  bool could_be_a_name = false;  ///< its last word, so that it counts only with a name after it
+};
+
+constexpr auto forms = std::to_array<Form>({
+    {"refresh foreign", refresh_foreign},
+    {"grant", grant},
+    {"revoke", revoke},
+    {"show grants", show_grants},
+    {"show grant", show_grants},
+    {"comment on", comment_on},
+    {"undrop", undrop},
+    {"show tables dropped", show_dropped},
+    {"describe detail", describe_detail, true},
+    {"desc detail", describe_detail, true},
+    {"describe history", describe_history, true},
+    {"desc history", describe_history, true},
+    {"restore", restore},
+});
+
+constexpr std::string_view one_commit =
+    "Each request is a transaction. To commit several statements together, send them as BEGIN ATOMIC statement; ...; "
+    "END";
+constexpr std::string_view nothing_stays =
+    "Nothing temporary outlasts a statement. Use WITH, or create a table or a view and drop it later";
+constexpr std::string_view own_zone = "A time zone does not outlast a statement. Give the request a time_zone";
+
+constexpr auto refusals = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"begin", one_commit},
+    {"start transaction", one_commit},
+    {"commit", one_commit},
+    {"rollback", one_commit},
+    {"abort", one_commit},
+    {"create temp", nothing_stays},
+    {"create temporary", nothing_stays},
+    {"create or replace temp", nothing_stays},
+    {"create or replace temporary", nothing_stays},
+    {"set time zone", own_zone},
+    {"set timezone", own_zone},
+    {"use", "USE does not outlast a statement. Give the request a namespace"},
+    {"vacuum", "Carbon has no VACUUM. `carbon table maintain` expires snapshots and deletes unused files"},
+    {"analyze", "Carbon has no ANALYZE. Every write keeps its files' statistics"},
+    {"create index", "An Iceberg table has no index. Partition or sort it by the columns that are searched"},
+    {"create materialized view", "Carbon has no materialized views. Use CREATE OR REPLACE TABLE ... AS"},
+});
+
+}  // namespace
+
+Result<std::optional<sql::Query>> run_command(const sql::Command& command) {
+  Parsing statement(command);
+  for (const Form& form : forms) {
+    if (!statement.is_at(form.first_words)) continue;
+    Parsing rest = statement;
+    rest.take(form.first_words);
+    if (!form.could_be_a_name || rest.peek().is_name()) return form.run(rest);
+  }
+  if (statement.is_at("begin atomic")) {
+    if (command.engine.is_embedded) return std::nullopt;
+    return statement.refuse(
+        "Spark cannot commit the statements of a BEGIN ATOMIC block together; send them one by one");
+  }
+  for (const auto& [first_words, text] : refusals) {
+    if (statement.is_at(first_words)) return statement.refuse(text);
+  }
+  if (command.engine.is_embedded) return statement.take("alter table") ? change_refs(statement) : std::nullopt;
+  if (statement.take("optimize")) return optimize_on_spark(statement);
+  return std::nullopt;
+}
+
+}  // namespace carbon::warehouse

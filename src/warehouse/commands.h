@@ -1,0 +1,11 @@
+#pragma once
+
+#include "sql/command.h"
+
+namespace carbon::warehouse {
+
+/// As sql::Commands, for the statements that mean the same on every engine because Carbon carries them out itself. It
+/// also refuses, with advice, those that no engine has.
+Result<std::optional<sql::Query>> run_command(const sql::Command& command);
+
+}  // namespace carbon::warehouse
