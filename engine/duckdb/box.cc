@@ -93,7 +93,8 @@ bool has_default(const json::Object& node) {
 
 Result<void> at_node(const json::Object& node, const Result<void>& checked) {
   const json::Value* location = node.if_contains("query_location");
-  if (checked || location == nullptr || !location->is_number() || location->to_number<std::size_t>() > UINT32_MAX)
+  if (checked || read_error(checked.error()).position || location == nullptr || !location->is_number() ||
+      location->to_number<std::size_t>() > UINT32_MAX)
     return checked;
   return placed(Failure(checked.error()), location->to_number<std::size_t>());
 }
@@ -150,7 +151,10 @@ class Inspector {
       select_list_ = outer;
       return {};
     }
-    if (key == "function" && text_at(node, "type") == "TABLE_FUNCTION") table_function_ = child.if_object();
+    if (key == "function" && text_at(node, "type") == "TABLE_FUNCTION") {
+      table_function_ = child.if_object();
+      return at_node(node, visit(child));
+    }
     if (key != "target" && (key != "right" || text_at(node, "type") != "RECURSIVE_CTE_NODE")) return visit(child);
     // What is written to is never a common table expression, and the second half of a recursive one sees itself.
     const std::vector<std::string> outer = ctes_;

@@ -134,16 +134,14 @@ Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
 Result<Parsed> read_statement(const duckdb::SQLStatement& statement);
 
 /// A PIVOT without IN is a query for each of its columns' values, and then the statement itself.
-Result<Parsed> read_pivot(const duckdb::MultiStatement& several) {
+Result<Parsed> read_several(const duckdb::MultiStatement& several) {
+  CARBON_ASSIGN(Parsed parsed, read_statement(*several.statements.back()));
   json::Array trees;
   for (const auto& each : several.statements | std::views::take(several.statements.size() - 1)) {
     const duckdb::CreateTypeInfo* values = pivot_values_in(*each);
-    if (values == nullptr)
-      return bad_request(
-          "Iceberg cannot do that in one step; add the column without a computed default, and UPDATE it");
-    trees.push_back(serialized(values->query->Cast<duckdb::SelectStatement>()));
+    if (values != nullptr) trees.push_back(serialized(values->query->Cast<duckdb::SelectStatement>()));
+    if (values == nullptr) parsed.adds_computed_default = true;
   }
-  CARBON_ASSIGN(Parsed parsed, read_statement(*several.statements.back()));
   trees.push_back(std::move(parsed.tree));
   parsed.tree = std::move(trees);
   return parsed;
@@ -166,7 +164,7 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
       explained.only_explains = explain.explain_type != duckdb::ExplainType::EXPLAIN_ANALYZE;
       return explained;
     }
-    case StatementType::MULTI_STATEMENT: return read_pivot(statement.Cast<duckdb::MultiStatement>());
+    case StatementType::MULTI_STATEMENT: return read_several(statement.Cast<duckdb::MultiStatement>());
     case StatementType::PREPARE_STATEMENT:
     case StatementType::EXECUTE_STATEMENT:
       return lacks("prepared statements; write :name, and give the request parameters");

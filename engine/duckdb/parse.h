@@ -16,10 +16,11 @@ struct Parsed {
   Verb verb = Verb::read;
   /// What an INSERT, CREATE or ALTER is about. The parser keeps no position for it.
   Name target;
-  bool is_conditional = false;  ///< by IF [NOT] EXISTS
-  bool replaces = false;        ///< by OR REPLACE
-  std::string_view command;     ///< `delete`, `update` or `merge`, if it is one of those
-  bool only_explains = false;   ///< by an EXPLAIN without ANALYZE
+  bool is_conditional = false;         ///< by IF [NOT] EXISTS
+  bool adds_computed_default = false;  ///< which DuckDB would do in three statements
+  bool replaces = false;               ///< by OR REPLACE
+  std::string_view command;            ///< `delete`, `update` or `merge`, if it is one of those
+  bool only_explains = false;          ///< by an EXPLAIN without ANALYZE
   /// Every expression, table and query in the statement, as DuckDB serializes them. A write's are an object with
   /// `cte_map`, `target` if that is a table reference, and `parts`.
   json::Value tree;

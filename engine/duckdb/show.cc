@@ -34,8 +34,7 @@ Result<Name> read_space(OwnStatement& statement, const Name& otherwise) {
   CARBON_ASSIGN(const catalog::TypedName typed, statement.name("a schema's name"));
   if (is_foreign(typed.levels().path(), statement.work.query)) return typed.levels().path();
   CARBON_ASSIGN(const catalog::Match space, statement.work.transaction.match({typed.levels(), true}));
-  // The catalog has the last word, since a fronted one can know more.
-  if (!space.is_found && !space.hint.empty())
+  if (!space.is_found)
     return statement.at(position, not_found("The schema {} does not exist{}", join(space.name, "."), space.hint));
   return space.name;
 }

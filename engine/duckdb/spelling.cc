@@ -100,6 +100,16 @@ void take_column(Reader& reader, Edits& edits, Comments& comments) {
   }
 }
 
+/// The reader is in the brackets of a PARTITIONED BY, and ends after them.
+void respell_transforms(Reader& reader, Edits& edits) {
+  while (!is_over(reader) && !reader.take(")")) {
+    const Token first = reader.peek();
+    if (reader.is_at("years (") || reader.is_at("months (") || reader.is_at("days (") || reader.is_at("hours ("))
+      edits.replace(first.end() - 1, first.end(), "");
+    skip_item(reader);
+  }
+}
+
 Result<void> respell_create(Reader& reader, Edits& edits, Comments& comments) {
   reader.take("if not exists");
   if (!reader.name("")) return {};
@@ -117,6 +127,8 @@ Result<void> respell_create(Reader& reader, Edits& edits, Comments& comments) {
       if (!reader.take("iceberg"))
         return reader.refuse("Every table is an Iceberg table; write USING iceberg, or leave it out");
       edits.replace(first.start, reader.taken_end(), "");
+    } else if (reader.take("partitioned by (")) {
+      respell_transforms(reader, edits);
     } else if (reader.take("tblproperties")) {
       edits.replace(first, "WITH");
     } else if (reader.take("cluster by")) {
@@ -141,6 +153,8 @@ void respell_alter(Reader& reader, Edits& edits, Comments& comments) {
     edits.replace(start, reader.taken_end(), "RESET");
   } else if (reader.take("cluster by")) {
     edits.replace(start, reader.taken_end(), "SET SORTED BY");
+  } else if (reader.take("set partitioned by (")) {
+    respell_transforms(reader, edits);
   } else if (reader.take_any({"add column if not exists", "add column", "add"})) {
     take_column(reader, edits, comments);
   }

@@ -200,6 +200,8 @@ class Qualifier {
 Result<Contents> check_inside_box(const std::string& sql) {
   CARBON_ASSIGN(const Parsed parsed, parse(sql));
   CARBON_ASSIGN(Contents contents, inspect(parsed, Author::translation));
+  if (parsed.adds_computed_default)
+    return bad_request("An Iceberg column's default is one fixed value; add the column without it, and UPDATE it");
   auto names = contents.tables | std::views::transform(&TableUse::name) | std::ranges::to<std::vector>();
   if (!parsed.target.empty()) names.push_back(parsed.target);
   for (const Name& name : names) {

@@ -132,7 +132,8 @@ std::string without_literals(std::string_view statement, const Dialect& dialect)
   std::string kept;
   Lexer lexer(statement, dialect);
   std::size_t done = 0;
-  for (Token token = lexer.next(); token.kind != Kind::end; token = lexer.next()) {
+  while (done < statement.size()) {
+    const Token token = lexer.next();
     const std::string_view between = statement.substr(done, token.start - done);
     kept.append(trim(between).empty() ? between : " ").append(is_literal(token, dialect) ? "?" : token.typed);
     done = token.end();

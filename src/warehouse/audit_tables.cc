@@ -1,4 +1,4 @@
-#include "base/codec.h"
+#include "iceberg/scan/calendar.h"
 #include "lineage/graph.h"
 #include "sql/statement.h"
 #include "tables/inspect.h"
@@ -58,13 +58,18 @@ Result<SystemTable::Batches> access_events(const catalog::Context& context, cons
     CARBON_ASSIGN(const json::Array events, catalog::read_access_events(context, after, limit, false));
     if (events.empty()) return std::nullopt;
     SystemTable::Rows rows;
-    for (const json::Value& stored : events) {
-      const auto event = json::read_stored<ledger::CountedEvent>(stored);
-      after = event.seq;
-      rows.push_back({event.seq, event.time.ms, event.principal, json::nullable(event.acting_for), event.action,
-                      json::nullable(event.object_id), name_of_object(view, event.object_id),
-                      std::string(event.outcome), cell(event.missing_privilege),
-                      cell(event.operation_id ? event.operation_id->text() : ""), event.count});
+    for (const json::Value& event : events) {
+      after = event.at("seq").as_int64();
+      const auto time_ms =
+          static_cast<std::int64_t>(iceberg::parse_moment(event.at("time").as_string()).value() / 1'000'000);
+      json::Array& row = rows.emplace_back(json::Array{after, time_ms});
+      const json::Value& object = event.at("object_id");
+      row.insert(row.end(),
+                 {object, name_of_object(view, object.is_null() ? std::nullopt
+                                                                : std::optional<std::string>(object.get_string()))});
+      for (const char* key :
+           {"principal", "acting_for", "action", "outcome", "missing_privilege", "operation_id", "count"})
+        row.push_back(event.get_object().contains(key) ? event.at(key) : json::Value());
     }
     return rows;
   };
@@ -128,11 +133,11 @@ std::vector<SystemTable> audit_tables() {
       {"access_events",
        {{"seq", Type::int64},
         {"event_time", Type::timestamp},
+        {"object_id"},
+        {"object_name"},
         {"principal"},
         {"acting_for"},
         {"action"},
-        {"object_id"},
-        {"object_name"},
         {"outcome"},
         {"missing_privilege"},
         {"operation_id"},

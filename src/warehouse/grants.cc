@@ -4,6 +4,7 @@
 
 #include "admin/grants.h"
 #include "base/text.h"
+#include "connections/tables.h"
 
 namespace carbon::warehouse {
 namespace {
@@ -137,6 +138,7 @@ Result<sql::Query> edit_each(Parsing& statement, const Grants& wanted, std::stri
 
 Result<sql::Query> grant(Parsing& statement) {
   CARBON_ASSIGN(Grants wanted, read_grants(statement, "to"));
+  CARBON_TRY(connections::enroll(statement.command.context, wanted.on, Privilege::catalog_manage_access));
   if (wanted.is_all) wanted.privileges.insert(Privilege::catalog_manage_content);
   return edit_each(
       statement, wanted, "granted",

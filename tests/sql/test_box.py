@@ -41,7 +41,7 @@ DUCKDB = [
     ("ALTER TABLE sales.b ADD COLUMN y STRING DEFAULT getenv('A')", "ALTER TABLE sales.b ADD COLUMN y STRING"),
     ("CREATE VIEW sales.c AS FROM read_csv('{file}')", "CREATE VIEW sales.c AS FROM range(1)"),
     ("PIVOT read_csv('{file}') ON a", "PIVOT (SELECT 1 AS a) ON a"),
-    ("PIVOT sales.orders ON getenv('A')", "PIVOT sales.orders ON id"),
+    ("PIVOT sales.orders ON getenv(id::TEXT)", "PIVOT sales.orders ON upper(id::TEXT)"),
     ("BEGIN ATOMIC FROM read_csv('{file}'); END", "BEGIN ATOMIC FROM range(1); END"),
     ("OPTIMIZE sales.orders WHERE getenv('A') = ''", "OPTIMIZE sales.orders WHERE upper('A') = ''"),
     ("FROM carbon_metadata('refs', 'sales')", "FROM sales.orders.refs"),

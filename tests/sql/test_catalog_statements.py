@@ -58,7 +58,7 @@ def test_the_information_schema_has_the_tables_of_connections(tenant, owner, ori
 def test_a_grant_and_a_revocation_hold_from_the_next_statement(tenant, owner, orders):
     ana = tenant.principal("ana")
     ana.run("SELECT * FROM sales.orders").fails("NOT_FOUND")
-    done = owner.run(f'GRANT SELECT, ALTER ON TABLE sales.orders TO "{ana.client_id}", ROLE writer')
+    done = owner.run(f'GRANT SELECT, ALTER ON TABLE sales.orders TO "{ana.client_id}", ROLE editor')
     assert (done.rows(), [commit["type"] for commit in done.answer["commits"]]) == ([["4"]], ["grant.created"] * 4)
     assert ana.sql("SELECT count(*) FROM sales.orders") == [["2"]]
     ana.run("GRANT MODIFY ON sales.orders TO ana").fails("PERMISSION_DENIED", "CATALOG_MANAGE_ACCESS")
@@ -180,7 +180,7 @@ def test_an_unquoted_name_takes_the_one_visible_name_in_another_letter_case(lake
 
 @both_engines
 def test_the_audit_joins_in_sql_under_the_rights_of_its_routes(tenant, owner, orders):
-    ana = tenant.principal("ana", roles=["writer"])
+    ana = tenant.principal("ana", roles=["editor"])
     copy = ana.run("CREATE TABLE sales.copy AS SELECT * FROM sales.orders")
     assert owner.sql(f"""
         SELECT DISTINCT s.statement, l.principal, l.object_name, e.source_name, a.object_name

@@ -130,12 +130,12 @@ def test_it_needs_the_rights_to_write_and_to_manage_and_a_mistake_loses_nothing(
     route, before = table_route(lake.owner, lake.name()) + "/erase", lake.owner.metadata(lake.name())
     for privileges, status in (
         (["TABLE_WRITE_DATA"], 403),
-        (["CATALOG_MANAGE_ACCESS"], 403),
+        (["TABLE_READ_DATA", "CATALOG_MANAGE_ACCESS"], 403),
         (["TABLE_WRITE_DATA", "CATALOG_MANAGE_ACCESS"], 200),
     ):
         caller = lake.tenant.holder_of(*privileges, on=on_table(lake.name()))
         answer = caller.api("POST", route, {"where": "id = 1"})
-        assert answer.status_code == status
+        assert answer.status_code == status, (privileges, answer.text)
     eventually(lambda: ok(caller.api("GET", f"/erasures/{answer.json()['id']}"))["state"], equals="succeeded")
     for where, words in (
         ("", "which rows"),

@@ -65,7 +65,7 @@ def test_a_mistake_has_its_place_after_any_text(lake):
         "SELEC 1",
     ],
 )
-def test_a_missing_feature_or_a_typing_mistake_is_never_a_matter_of_permission(owner, statement):
+def test_a_missing_feature_or_a_typing_mistake_is_never_a_matter_of_permission(owner, orders, statement):
     owner.run(statement).fails("BAD_REQUEST")
 
 

@@ -16,7 +16,7 @@ def ids(principal, table="sales.orders"):
 
 @both_engines
 def test_the_history_says_who_wrote_each_snapshot_and_a_restore_goes_back_and_forth(tenant, owner, orders):
-    ana = tenant.principal(roles=["writer"])
+    ana = tenant.principal(roles=["editor"])
     insert = ana.run("INSERT INTO sales.orders VALUES (3)")
     newest, oldest = owner.sql("DESCRIBE HISTORY sales.orders")
     assert newest[2:] == ["append", ana.client_id, None, insert.id, "1", "3", oldest[0], "true"]

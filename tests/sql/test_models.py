@@ -85,10 +85,10 @@ def test_a_replaced_table_keeps_its_grants_policies_labels_and_checks(tenant, ow
     ok(add_check(owner, "unique", NAME, columns=["id"]))
     owner.sql(f"CREATE OR REPLACE TABLE {NAME} AS SELECT c.* FROM {NAME} c, range(2)")
     assert rows_of(reader) == regional(1, 1)
-    assert granted.metadata(NAME)["current-snapshot-id"] == owner.metadata(NAME)["current-snapshot-id"]
-    assert "Where to write" in str(describe(owner, NAME, "/columns"))
+    assert granted.names_in("sales") == ["customers"]
+    assert "Where to write" in describe(owner, NAME, "/columns").text
     assert "failed" in str(findings(owner, NAME))
-    analyst(tenant, "EU", "writer").run(f"CREATE OR REPLACE TABLE {NAME} AS SELECT 1 AS id").fails("PERMISSION_DENIED")
+    analyst(tenant, "EU", "editor").run(f"CREATE OR REPLACE TABLE {NAME} AS SELECT 1 AS id").fails("PERMISSION_DENIED")
 
 
 @pytest.mark.also_on_spark

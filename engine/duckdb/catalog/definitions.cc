@@ -27,7 +27,6 @@ iceberg::Derivation derivation_from(const iceberg::TableMetadata& table, const d
   if (key.GetExpressionClass() == ExpressionClass::FUNCTION) {
     const auto& call = key.Cast<duckdb::FunctionExpression>();
     transform = to_lower(call.FunctionName().GetIdentifierName());
-    if (std::ranges::contains(std::array{"years", "months", "days", "hours"}, transform)) transform.pop_back();
     for (const duckdb::FunctionArgument& argument : call.GetArguments()) {
       const duckdb::ParsedExpression& given = argument.GetExpression();
       if (column == &key && given.GetExpressionClass() == ExpressionClass::COLUMN_REF) {

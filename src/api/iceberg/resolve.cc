@@ -5,6 +5,7 @@
 #include "api/iceberg/answers.h"
 #include "base/codec.h"
 #include "base/text.h"
+#include "tables/authority.h"
 #include "tables/typed_names.h"
 
 namespace carbon::api::iceberg_rest {
@@ -21,6 +22,11 @@ Answer match_name(Call& call) {
   CARBON_TRY(check_is_engine(call));
   CARBON_ASSIGN(const json::Value* body, call.body());
   CARBON_ASSIGN(const auto asked, json::read<catalog::MatchRequest>(*body));
+  if (asked.name.parts.size() > 1 && !asked.is_namespace)
+    CARBON_TRY(
+        catalog::look_upstream(call.context, std::nullopt, {asked.name.parent().path(), asked.name.parts.back().text}));
+  if (!asked.name.parts.empty() && asked.is_namespace)
+    CARBON_TRY(catalog::look_upstream(call.context, asked.name.path()));
   CARBON_ASSIGN(const catalog::View view, call.context.view());
   CARBON_ASSIGN(const catalog::Match found, match(view, asked));
   return http::json_response(json::write_object(found));

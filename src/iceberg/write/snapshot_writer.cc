@@ -14,6 +14,8 @@ namespace {
 using Listed = std::vector<ListedManifest>;
 using Replaces = FileChange::Replaces;
 
+constexpr std::size_t few_entries = 100;
+
 std::vector<const ListedManifest*> pointers_to(const Listed& all, const auto& is_wanted) {
   std::vector<const ListedManifest*> found;
   for (const ListedManifest& listed : all) {
@@ -121,8 +123,13 @@ class Carrier {
       const bool changes = forgets() || std::ranges::any_of(manifest.files, [&](const ContentFile& file) {
                              return is_removed(*listed.spec_id, file) || change_.restated.contains(file.identity());
                            });
-      return changes ? rewrite(listed, manifest).and_then([&] { return end_manifests(); }) : Result<void>();
+      if (!changes) return Result<void>();
+      // A large one may hold few partitions, and so be worth keeping apart.
+      return rewrite(listed, manifest).and_then([&] {
+        return manifest.files.size() < few_entries ? Result<void>() : end_manifests();
+      });
     }));
+    CARBON_TRY(end_manifests());
     if (met_.size() == change_.removed.size() + change_.restated.size()) return {};
     return commit_failed("another commit has removed a file that this one changes");
   }
