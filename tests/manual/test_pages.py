@@ -393,10 +393,23 @@ def test_sql(reader):
     reader.write("load.sql", "USE shop;\nCREATE TABLE notes AS SELECT 41 AS id;\nINSERT INTO notes VALUES (42);\n")
     reader.run("--file")
     assert cells(reader.run("a prompt", typed="SELECT sum(id) FROM shop.notes;\nexit\n")) == [["83"]]
+    assert cells(reader.run("BEGIN ATOMIC"))[-1] == ["4990"]
+    reader.run("DESCRIBE HISTORY")
+    assert sum(row["orders"] for row in rows_in(admin, "shop.daily")) == 5000
+    assert re.search(r"auditor +role +TABLE_READ_DATA", reader.run("SHOW GRANTS"))
+    assert "RESTORE TABLE shop.daily" in reader.run("information_schema.ledger")
     reader.export(TOKEN=admin.token)
     answer = json.loads(reader.run("sql/statements"))
     path = f"/sql/statements/{answer['statement_id']}?wait_timeout=50s"
-    assert ok(admin.api("GET", path))["result"]["data_array"] == [["5000"]]
+    assert ok(admin.api("GET", path))["result"]["data_array"] == [["4990"]]
+
+
+def test_erasure(shop):
+    admin = admin_of(shop.server)
+    assert "dry run" in shop.run("a dry run")
+    assert 7 in [row["id"] for row in rows_in(admin, "shop.customers")]
+    shop.run("--yes")
+    assert 7 not in [row["id"] for row in rows_in(admin, "shop.customers")]
 
 
 def test_engine(shop):

@@ -88,7 +88,8 @@ def test_a_replaced_table_keeps_its_grants_policies_labels_and_checks(tenant, ow
     assert granted.names_in("sales") == ["customers"]
     assert "Where to write" in describe(owner, NAME, "/columns").text
     assert "failed" in str(findings(owner, NAME))
-    analyst(tenant, "EU", "editor").run(f"CREATE OR REPLACE TABLE {NAME} AS SELECT 1 AS id").fails("PERMISSION_DENIED")
+    by_restricted = analyst(tenant, "EU", "editor").run(f"CREATE OR REPLACE TABLE {NAME} AS SELECT 1 AS id")
+    assert (by_restricted.state, len(rows_of(owner))) == ("FAILED", 4)
 
 
 @pytest.mark.also_on_spark
