@@ -1,4 +1,4 @@
-import { type ReactNode, useEffect, useId, useState } from "react";
+import { type ReactNode, useEffect, useId, useRef, useState } from "react";
 
 import { useChange } from "../api/changes";
 import { type Form, onSubmit } from "./forms";
@@ -44,7 +44,7 @@ interface ChangeProps {
 }
 
 /** If the change is refused, it stays open with the reason and all that was typed. */
-function ChangeDialog({
+export function ChangeDialog({
   title,
   verb,
   isDangerous,
@@ -53,13 +53,17 @@ function ChangeDialog({
   onClose,
 }: ChangeProps & { onClose: () => void }): ReactNode {
   const change = useChange(act);
+  // A second click can come before the render that has `isPending`.
+  const isSentRef = useRef(false);
   return (
     <Dialog title={title} onClose={onClose} isBusy={change.isPending}>
       {(close) => (
         <form
           className="stack"
           onSubmit={onSubmit((form) => {
-            if (!change.isPending) change.mutate(form, { onSuccess: close });
+            if (isSentRef.current) return;
+            isSentRef.current = true;
+            change.mutate(form, { onSuccess: close, onError: () => (isSentRef.current = false) });
           })}
         >
           {children}
