@@ -42,6 +42,41 @@ def test_a_script_stops_at_its_error_which_is_marked_where_it_is(console, tenant
     expect(console.editor).to_contain_text("xnope")
 
 
+def test_a_block_is_one_statement_which_commits_whole_or_not_at_all(console, tenant, owner):
+    table = tenant.table_with_rows(ids=[1])
+    open_editor(console, tenant)
+    block = """begin /* ; */ Atomic
+      INSERT INTO sales.orders VALUES (2);  -- END;
+      INSERT INTO sales.orders SELECT CASE WHEN '; END' > '' THEN {} END; /* done */
+    End"""
+    console.run(f"SELECT 1;\n{block.format('nope')};\nSELECT 2")
+    expect(console.result).to_contain_text("statement 2 of 3. The one before it succeeded. The rest were not run.")
+    expect(console.page.locator(".cm-lintRange-error")).to_have_text("nope")
+    assert ids_in(table.refresh()) == [1]
+
+    last = "SELECT 'after' AS `a;b`"
+    console.run(f"{block.format(3)};\n{last}")
+    expect(console.cell("after")).to_be_visible()
+    assert ids_in(table.refresh()) == [1, 2, 3]
+    newest = ok(owner.api("GET", "/sql/statements"))["statements"][:2]
+    assert [each["statement"] for each in newest] == [last, block.format(3)]
+
+
+def test_a_tab_computes_times_in_its_zone(console, tenant):
+    open_editor(console, tenant)
+    query = "SELECT CAST(TIMESTAMPTZ '2024-06-30 23:30:00+00' AS DATE)"
+    console.run(query)
+    expect(console.cell("2024-06-30")).to_be_visible()
+    console.field("Time zone").fill("Europe/Berlin")
+    console.page.reload()
+    console.run(query)
+    expect(console.cell("2024-07-01")).to_be_visible()
+    console.look("sql-time-zone")
+    console.field("Time zone").fill("CET")
+    console.run(query)
+    expect(console.result.get_by_role("alert")).to_contain_text("A time zone is UTC or a name")
+
+
 def test_a_statement_can_be_canceled_even_after_a_reload(console, tenant, owner):
     open_editor(console, tenant)
     console.run("SELECT sum(hash(i)) FROM range(100000000000) t(i)")

@@ -17,14 +17,14 @@ import { type ReactNode, type RefObject, useEffect, useEffectEvent, useRef } fro
 
 import { nonce } from "../base/nonce";
 
-const keywords = `all alter and anti as asc between by call case cast column create cross delete desc describe distinct drop
+const keywords = `all alter and anti as asc atomic begin between by call case cast column create cross delete desc describe distinct drop
   else end except exists explain filter from full group having if ilike in inner insert intersect interval into is join
   lateral left like limit matched merge not nulls offset on or order outer over partition qualify recursive rename replace
   right schema schemas select semi set show table tables then to union update using values view when where window with`;
 const types = "bigint boolean date decimal double float int integer smallint string timestamp varchar";
 const builtin = "avg coalesce count date_trunc lower max min nullif rank round row_number sum upper";
 const shared = { keywords: keywords.replace(/\s+/g, " "), types, builtin };
-const duckdb = SQLDialect.define({ ...PostgreSQL.spec, ...shared });
+const duckdb = SQLDialect.define({ ...PostgreSQL.spec, ...shared, identifierQuotes: '"`' });
 const spark = SQLDialect.define({
   ...shared,
   identifierQuotes: "`",

@@ -20,6 +20,7 @@ import type { Statement } from "./statements";
 import { useRun } from "./useRun";
 
 const rowLimits = [1000, 100_000, 1_000_000, 10_000_000];
+const timeZones = ["UTC", ...Intl.supportedValuesOf("timeZone").filter((name) => name.includes("/"))];
 
 function Save({ sheet }: { sheet: Sheet }): ReactNode {
   const within = useTenant();
@@ -123,6 +124,14 @@ export function SheetView({ sheet }: { sheet: Sheet }): ReactNode {
           value={rowLimit}
           options={rowLimits.map((limit) => [String(limit), count(limit)])}
           onChange={(event) => update({ rowLimit: Number(event.target.value) })}
+        />
+        <Field
+          label="Time zone"
+          placeholder="UTC"
+          size={14}
+          value={sheet.timeZone ?? ""}
+          suggestions={timeZones}
+          onChange={(event) => update({ timeZone: event.target.value })}
         />
         <span className="push">
           <Save sheet={sheet} />

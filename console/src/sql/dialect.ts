@@ -40,7 +40,7 @@ export interface Piece {
 }
 
 const lexemes = {
-  duckdb: /--[^\n]*|\/\*|\b[eE]'(?:\\[^]|[^'\\])*'?|'[^']*'?|"[^"]*"?|(\$\w*\$)[^]*?\1|\w+|\S/g,
+  duckdb: /--[^\n]*|\/\*|\b[eE]'(?:\\[^]|[^'\\])*'?|'[^']*'?|"[^"]*"?|`[^`]*`?|(\$\w*\$)[^]*?\1|\w+|\S/g,
   spark: /--[^\n]*|\/\*|\b[rR]'[^']*'?|'(?:\\[^]|[^'\\])*'?|"(?:\\[^]|[^"\\])*"?|`[^`]*`?|\w+|\S/g,
 };
 
@@ -56,29 +56,39 @@ function endOfComment(script: string, from: number): number {
   return marks.lastIndex;
 }
 
-/** Cut at each semicolon outside quotes and comments. One that is blank has nothing but comments. */
-export function pieces(engine: string, script: string): (Piece & { isBlank: boolean })[] {
+/** Cut at each semicolon outside quotes and comments. `opening` has the first two lexemes that are no comments. */
+export function pieces(engine: string, script: string): (Piece & { opening: string[] })[] {
   const next = new RegExp(engine === "spark" ? lexemes.spark : lexemes.duckdb);
   const found = [];
-  let [from, isBlank] = [0, true];
+  let from = 0;
+  let opening: string[] = [];
   for (let lexeme = next.exec(script); lexeme; lexeme = next.exec(script)) {
     if (lexeme[0] === "/*") {
       next.lastIndex = endOfComment(script, next.lastIndex);
     } else if (lexeme[0] === ";") {
-      found.push({ text: script.slice(from, lexeme.index), from, isBlank });
-      [from, isBlank] = [next.lastIndex, true];
-    } else if (!lexeme[0].startsWith("--")) {
-      isBlank = false;
+      found.push({ text: script.slice(from, lexeme.index), from, opening });
+      [from, opening] = [next.lastIndex, []];
+    } else if (!lexeme[0].startsWith("--") && opening.length < 2) {
+      opening.push(lexeme[0].toLowerCase());
     }
   }
-  return [...found, { text: script.slice(from), from, isBlank }];
+  return [...found, { text: script.slice(from), from, opening }];
 }
 
-/** Without the space round them. */
+/** Without the space round them. A `BEGIN ATOMIC` block is one, up to the first END that directly follows a semicolon. */
 export function statementsIn(engine: string, script: string): Piece[] {
-  return pieces(engine, script)
-    .filter(({ isBlank }) => !isBlank)
-    .map(({ text, from }) => ({ text: text.trim(), from: from + text.length - text.trimStart().length }));
+  const found: Piece[] = [];
+  let block: Piece | undefined;
+  for (const { text, from, opening } of pieces(engine, script)) {
+    if (block) {
+      block.text += `;${text}`;
+      if (opening[0] === "end") block = undefined;
+    } else if (opening.length > 0) {
+      found.push({ text, from });
+      if (opening.join(" ") === "begin atomic") block = found.at(-1);
+    }
+  }
+  return found.map(({ text, from }) => ({ text: text.trim(), from: from + text.length - text.trimStart().length }));
 }
 
 /** Where in the statement an engine's message puts its error. Both engines count characters, and Spark's `pos` from 0. */

@@ -12,6 +12,8 @@ export interface Sheet {
   namespace: string;
   savedId?: string;
   rowLimit?: number;
+  /** As typed. Without one it is UTC. */
+  timeZone?: string;
   /** The last that was run, where it began in the text, and which of how many in its script it was, from 1. */
   statement?: { id: string; from: number; number: number; of: number };
 }

@@ -38,6 +38,7 @@ export function useRun(sheet: Sheet): Run {
     mutationFn: async ({ pieces, rowLimit }: { pieces: Piece[]; rowLimit: number }) => {
       stopped.delete(sheet.id);
       const checkSession = guardSession();
+      const timeZone = sheet.timeZone?.trim() ?? "";
       let previous = sheet.statement?.id;
       for (const [at, { text, from }] of pieces.entries()) {
         checkSession();
@@ -45,6 +46,7 @@ export function useRun(sheet: Sheet): Run {
           statement: text,
           namespace: parseDotted(sheet.namespace),
           row_limit: rowLimit,
+          time_zone: timeZone || "UTC",
           wait_timeout: "0s",
         });
         const id = begun.statement_id;
