@@ -1,9 +1,10 @@
 import { type ReactNode, useState } from "react";
 
 import { api, ok, type Schemas } from "../api/client";
-import { words } from "../base/format";
+import { counted, words } from "../base/format";
 import { dotted, levelsOf } from "../base/names";
 import { useTenant } from "../shell/tenant";
+import { Steps } from "../table/Steps";
 import { DataTable } from "../ui/DataTable";
 import { ChangeButton } from "../ui/dialogs";
 import { Pages } from "../ui/Pages";
@@ -20,6 +21,20 @@ function isUnderWay(job: Job): boolean {
 
 function subjectOf(job: Job): string {
   return ["webhook", "purge"].includes(job.kind) ? job.key : dotted(levelsOf(job.on));
+}
+
+function Progress({ job }: { job: Job }): ReactNode {
+  if (["upkeep", "compaction"].includes(job.kind)) return <Steps run={job.progress} />;
+  if (job.kind !== "erasure") return null;
+  const { rows, dry_run, not_reached = [] } = job.progress as Partial<Schemas["Erasure"]>;
+  if (rows === undefined) return null;
+  const places = not_reached.map(({ kind, name }) => words(kind).toLowerCase() + (name ? ` ${name}` : ""));
+  return (
+    <>
+      {dry_run ? `A dry run found ${counted(rows, "row")}.` : `Erased ${counted(rows, "row")}.`}{" "}
+      {places.length > 0 && <span className="muted">Not reached: {places.join(", ")}.</span>}
+    </>
+  );
 }
 
 function Cancel({ job }: { job: Job }): ReactNode {
@@ -68,7 +83,9 @@ export function Jobs(): ReactNode {
             keyOf={(row) => row.id}
             isLog
             empty={
-              <Empty title="No jobs">Upkeep, checks, projections, webhooks, refreshes and purges show here.</Empty>
+              <Empty title="No jobs">
+                Upkeep, compactions, erasures, checks, projections, webhooks, refreshes and purges show here.
+              </Empty>
             }
             columns={[
               { title: "Created", kind: "nowrap", cell: (row) => <When at={row.created_at} /> },
@@ -76,6 +93,7 @@ export function Jobs(): ReactNode {
               { title: "On", cell: subjectOf },
               { title: "State", cell: (row) => <Status of={row.state} /> },
               { title: "Requested by", cell: (row) => row.requested_by ?? "Carbon" },
+              { title: "Progress", cell: (row) => <Progress job={row} /> },
               { title: "Error", cell: (row) => row.error },
               { title: "Actions", kind: "actions", cell: (row) => isUnderWay(row) && <Cancel job={row} /> },
             ]}

@@ -2,22 +2,33 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
 import { api, ok, type Schemas } from "../api/client";
-import { bytes, count, counted, duration, words } from "../base/format";
+import { bytes, count, duration, words } from "../base/format";
 import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { ChangeButton } from "../ui/dialogs";
 import { Pages } from "../ui/Pages";
 import { Figures, Section, Status, When } from "../ui/parts";
 import { Empty, Failure, Loaded, Loading, Notice } from "../ui/states";
+import { EraseRows } from "./Erasure";
+import { Steps } from "./Steps";
 
 type Run = Schemas["UpkeepRun"];
 
-function policyText(policy: Schemas["UpkeepFields"]): string {
-  if (!policy.enabled) return "Upkeep runs only when asked. The command “carbon upkeep set” gives it a schedule.";
+function scheduleText(policy: Schemas["UpkeepFields"]): string {
+  if (!policy.enabled)
+    return "A full upkeep runs only when asked. The command “carbon upkeep set” gives it a schedule.";
   const steps = (["expire_snapshots", "remove_orphans", "compact", "rewrite_manifests"] as const).filter(
     (step) => policy[step],
   );
   return `Every ${duration((policy.interval_seconds ?? 0) * 1000)}: ${steps.map(words).join(", ").toLowerCase()}.`;
+}
+
+function policyText(policy: Schemas["UpkeepFields"]): string {
+  const compaction =
+    policy.auto_compact && policy.compact
+      ? "Small files are compacted soon after writes."
+      : "Small files are not compacted after writes.";
+  return `${compaction} ${scheduleText(policy)}`;
 }
 
 function Findings({ health }: { health: Schemas["TableHealth"] }): ReactNode {
@@ -44,28 +55,6 @@ function Findings({ health }: { health: Schemas["TableHealth"] }): ReactNode {
       {health.advice.length === 0 && <Notice>It needs no upkeep now.</Notice>}
       <p className="muted">{policyText(health.policy)}</p>
     </>
-  );
-}
-
-function Steps({ run }: { run: Run }): ReactNode {
-  const effect = (step: Schemas["UpkeepStep"]): string =>
-    [
-      step.snapshots_expired > 0 && `${counted(step.snapshots_expired, "snapshot")} expired`,
-      step.files_removed > 0 && `${counted(step.files_removed, "file")} removed (${bytes(step.bytes_removed)})`,
-      step.files_added > 0 && `${counted(step.files_added, "file")} added`,
-      step.message,
-    ]
-      .filter(Boolean)
-      .join(", ");
-  return (
-    <ul className="lines">
-      {run.steps.map((step) => (
-        <li key={step.step}>
-          {words(step.step)} <Status of={step.outcome} /> <span className="muted">{effect(step)}</span>
-        </li>
-      ))}
-      {run.error && <li className="message">{run.error}</li>}
-    </ul>
   );
 }
 
@@ -134,6 +123,7 @@ function OwnHealth({ table }: { table: Schemas["Table"] }): ReactNode {
           )}
         </Pages>
       </Section>
+      {may("TABLE_WRITE_DATA") && may("CATALOG_MANAGE_ACCESS") && <EraseRows table={table} />}
     </>
   );
 }

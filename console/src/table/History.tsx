@@ -7,6 +7,7 @@ import { bytes, count, counted, words } from "../base/format";
 import { useMay, useTenant } from "../shell/tenant";
 import { Badge, CopyButton, Section, When } from "../ui/parts";
 import { Boundary, Empty, Failure, Loading } from "../ui/states";
+import { Restore } from "./actions";
 import { WithMetadata } from "./restricted";
 import { useMeasuredSizes } from "./sizes";
 
@@ -102,10 +103,12 @@ function Entry({
   snapshot,
   refs,
   mayAudit,
+  onRestore,
 }: {
   snapshot: Snapshot;
   refs: Metadata["refs"];
   mayAudit: boolean;
+  onRestore: (() => void) | undefined;
 }): ReactNode {
   const { links } = useTenant();
   const id = String(snapshot["snapshot-id"]);
@@ -116,7 +119,7 @@ function Entry({
     "carbon.operation-id": stamp,
   } = snapshot.summary ?? {};
   return (
-    <li>
+    <li aria-current={String(refs?.main?.["snapshot-id"]) === id}>
       <div className="row wrap">
         <strong>{words(operation)}</strong>
         <span>
@@ -124,7 +127,10 @@ function Entry({
           {person && ` for ${person}`}
         </span>
         {Object.entries(refs ?? {}).map(
-          ([name, ref]) => String(ref["snapshot-id"]) === id && <Badge key={name}>{name}</Badge>,
+          ([name, ref]) =>
+            String(ref["snapshot-id"]) === id && (
+              <Badge key={name}>{name === "main" ? name : `${ref.type} ${name}`}</Badge>
+            ),
         )}
         <span className="muted push">
           <When at={Number(snapshot["timestamp-ms"])} />
@@ -133,6 +139,11 @@ function Entry({
       <div className="row wrap muted">
         <span>{changesOf(snapshot)}</span>
         <span className="row push">
+          {onRestore && (
+            <button className="quiet" aria-label={`Restore the snapshot ${id}`} onClick={onRestore}>
+              Restore
+            </button>
+          )}
           {stamp && mayAudit && (
             <Link to={links.page("govern/audit", { operation_id: stamp })}>In the audit trail</Link>
           )}
@@ -144,9 +155,16 @@ function Entry({
   );
 }
 
-export function History({ table }: { table: Schemas["Table"] }): ReactNode {
+function Timeline({
+  table,
+  onRestore,
+}: {
+  table: Schemas["Table"];
+  onRestore: (snapshot: Snapshot) => void;
+}): ReactNode {
   const [limit, setLimit] = useState(pageSize);
   const mayAudit = useMay({})("AUDIT_READ");
+  const mayRestore = useMay({ table: table.id })("TABLE_WRITE_DATA") && !table.restricted;
   return (
     <WithMetadata table={table}>
       {({ snapshots = [], refs }) => {
@@ -173,7 +191,17 @@ export function History({ table }: { table: Schemas["Table"] }): ReactNode {
             <Section title={counted(snapshots.length, "snapshot")}>
               <ol className="timeline" aria-label="Snapshots">
                 {newestFirst.slice(0, limit).map((each) => (
-                  <Entry key={each["snapshot-id"]} snapshot={each} refs={refs} mayAudit={mayAudit} />
+                  <Entry
+                    key={each["snapshot-id"]}
+                    snapshot={each}
+                    refs={refs}
+                    mayAudit={mayAudit}
+                    onRestore={
+                      mayRestore && String(each["snapshot-id"]) !== table.facts.snapshot_id
+                        ? () => onRestore(each)
+                        : undefined
+                    }
+                  />
                 ))}
               </ol>
               {limit < snapshots.length && (
@@ -186,5 +214,16 @@ export function History({ table }: { table: Schemas["Table"] }): ReactNode {
         );
       }}
     </WithMetadata>
+  );
+}
+
+export function History({ table }: { table: Schemas["Table"] }): ReactNode {
+  // Outside the list, so that a refusal stays on show when the list is read again and has lost the snapshot.
+  const [restoring, setRestoring] = useState<Snapshot>();
+  return (
+    <>
+      <Timeline table={table} onRestore={setRestoring} />
+      {restoring && <Restore table={table} snapshot={restoring} onClose={() => setRestoring(undefined)} />}
+    </>
   );
 }

@@ -3,11 +3,13 @@ import type { ReactNode } from "react";
 import { useLocation, useNavigate } from "react-router";
 
 import { api, ok, type Schemas } from "../api/client";
+import type { Snapshot } from "../api/iceberg";
 import { duration } from "../base/format";
 import { dotted, parseDotted, pathOf } from "../base/names";
 import { useTenant } from "../shell/tenant";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, ChangeDialog } from "../ui/dialogs";
 import { Field, type Form } from "../ui/forms";
+import { When } from "../ui/parts";
 import { Notice } from "../ui/states";
 
 type Props = { table: Schemas["Table"] };
@@ -69,6 +71,25 @@ export function Drop({ table }: Props): ReactNode {
         No file is deleted.
       </p>
     </ChangeButton>
+  );
+}
+
+export function Restore({ table, snapshot, onClose }: Props & { snapshot: Snapshot; onClose: () => void }): ReactNode {
+  const id = String(snapshot["snapshot-id"]);
+  const request = { params: { path: { ...useTenant().path, id: table.id } }, body: { snapshot_id: id } };
+  return (
+    <ChangeDialog
+      title={`Restore ${dotted(pathOf(table))}?`}
+      verb="Restore"
+      isDangerous
+      act={() => ok(api.POST("/api/v1/tenants/{tenant}/tables/{id}/restore", request))}
+      onClose={onClose}
+    >
+      <p>
+        The snapshot <code>{id}</code> of <When at={Number(snapshot["timestamp-ms"])} /> becomes the current one. The
+        columns of that time come back too. Later snapshots stay until they expire, and can be restored until then.
+      </p>
+    </ChangeDialog>
   );
 }
 
