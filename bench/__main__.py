@@ -13,7 +13,7 @@ from harness.services import start_jvms_cheaply
 from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
 from bench.engine.callers import callers_in_turn
-from bench.engine.scans import first_scans, selective_query
+from bench.engine.scans import first_scans, selective_query, unattended
 from bench.engine.tpch import tpch
 from bench.engine.writes import create_table_as, one_row_writes
 from bench.ontology import traversals
@@ -28,6 +28,7 @@ from bench.wire import WrongAnswerError
 ENGINE_WORKS: dict[str, Callable[[Stage], None]] = {
     "engine-tpch": tpch,
     "engine-commits": first_scans,
+    "engine-upkeep": unattended,
     "engine-files": selective_query,
     "engine-row": one_row_writes,
     "engine-create": create_table_as,

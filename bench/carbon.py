@@ -25,6 +25,7 @@ class Deployment:
     def __init__(self, folder: Path, *flags: str, postgres: Any = None, profile: Json = None) -> None:
         self.folder, self.flags, self.postgres = folder, flags, postgres
         self.env = {"CARBON_ADMIN_SECRET": SECRET, "CARBON_MASTER_KEY": MASTER_KEY, "CARBON_TOKEN_SECONDS": "86400"}
+        self.env["CARBON_COMPACTION_QUIET_SECONDS"] = "86400"  # so that a table stays as a work has made it
         if postgres:
             self.env["CARBON_DATABASE"] = postgres.url(postgres.create_database())
         self.addresses = [("127.0.0.1", free_port()) for _ in range(2 if postgres else 1)]

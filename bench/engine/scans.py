@@ -1,6 +1,7 @@
 """Scans whose cost is in the number of files."""
 
 import io
+import time
 
 import pyarrow as pa  # type: ignore[import-untyped]
 import pyarrow.parquet as pq  # type: ignore[import-untyped]
@@ -21,6 +22,11 @@ def stream_into(writer: Runner, name: str, commits: int) -> None:
     writer(f"CREATE TABLE {name} (id BIGINT, note VARCHAR)")
     for row in range(commits):
         writer(f"INSERT INTO {name} VALUES ({row}, 'row {row}')")
+
+
+def stored_mib(tenant: Tenant, name: str) -> float:
+    folder = stored_at(tenant, tenant.call("GET", f"{tenant.tables_path}/{name}")["metadata"]["location"])
+    return sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20
 
 
 def first_scan(tenant: Tenant, reader: str, name: str, commits: int) -> tuple[float, float]:
@@ -52,14 +58,45 @@ def first_scans(stage: Stage) -> None:
             ]
             wall = {reader: median_ms(turn[reader][0] for turn in turns) for reader in ("door", "peer")}
             cpu[commits] = median_ms(turn["door"][1] for turn in turns)
-            folder = stored_at(tenant, tenant.call("GET", f"{tenant.tables_path}/{name}")["metadata"]["location"])
-            mib = sum(file.stat().st_size for file in folder.rglob("*") if file.is_file()) / 2**20
+            mib = stored_mib(tenant, name)
             rows.append([writer, f"{commits:,}", *map(number, [mib, wall["door"], cpu[commits], wall["peer"]])])
         work = f"First scan of 1,000 commits by the {writer}"
         report.at_least(f"{work}: times as fast as the peer", wall["peer"] / wall["door"], 10)
         report.at_most(f"{work}: CPU, times that of 100", cpu[many] / cpu[few], 12)
     report.note("### First scans of one-row commits")
     table(rows)
+
+
+def unattended(stage: Stage) -> None:
+    """Tables of one-row commits that nobody looks after, once their own compactions have ended."""
+    deployment, report = stage.deployment(), stage.report
+    if stage.options.smoke:
+        deployment.env["CARBON_COMPACTION_QUIET_SECONDS"] = "0"
+    else:
+        del deployment.env["CARBON_COMPACTION_QUIET_SECONDS"]
+    deployment.stop()
+    deployment.start()
+    tenant = Tenant(deployment, "bench", readers=1)
+    run, few, many = door(tenant), stage.sized(1000), stage.sized(1000) * 10
+    for commits in (few, many):
+        stream_into(run, f"t{commits}", commits)
+    jobs = "/api/v1/tenants/bench/jobs?kind=compaction"
+    while not all(job["ended_at"] for job in tenant.call("GET", jobs)["jobs"]):
+        time.sleep(0.5)
+    run(f"CREATE TABLE compacted AS FROM t{many}")
+    query = "SELECT count(DISTINCT note), sum(id) FROM "
+    runners: dict[str, Runner] = {
+        f"t{many}": lambda text: run(f"{text}t{many}"),
+        "compacted": lambda text: run(f"{text}compacted"),
+    }
+    ms = warm_ms(runners, query, [[str(many), str(sum(range(many)))]], 10 * stage.options.rounds)
+    small, large = (stored_mib(tenant, f"t{commits}") for commits in (few, many))
+    report.note(
+        f"{few:,} one-row commits take {small:.0f} MiB, and {many:,} take {large:.0f} MiB. A scan of those takes "
+        f"{ms[f't{many}']:.1f} ms, and one of a single file with their rows {ms['compacted']:.1f} ms."
+    )
+    report.at_most("10,000 unattended commits: storage, times that of 1,000", large / small, 15)
+    report.at_most("10,000 unattended commits: scan, times that of one file", ms[f"t{many}"] / ms["compacted"], 3)
 
 
 def promised_file(file_number: int) -> bytes:

@@ -13,7 +13,8 @@ namespace carbon::engine::duck {
 namespace {
 
 ErrorKind kind_of(std::string_view type, std::string_view message) {
-  if (type == "Catalog" && message.contains("does not exist")) return ErrorKind::not_found;
+  if (type == "Catalog" && message.contains("does not exist") && !message.starts_with("Type with"))
+    return ErrorKind::not_found;
   if (type == "Parser" || type == "Binder" || type == "Catalog" || type == "Not implemented")
     return ErrorKind::bad_request;
   if (type == "Permission") return ErrorKind::forbidden;

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "engine/duckdb/spelling.h"
 #include "engine/duckdb/translation.h"
+#include "sql/type_names.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -32,7 +33,9 @@ Result<std::vector<PartitionColumn>> read_partition(const Rewriting& statement, 
     const std::size_t start = reader.peek().start;
     if (reader.is_at(",") || reader.is_at(")")) return reader.expected("a value");
     while (!reader.is_at_end() && !reader.is_at(",") && !reader.is_at(")")) skip_item(reader);
-    columns.back().value = statement.text().substr(start, std::max(start, reader.taken_end()) - start);
+    const std::string value = statement.text().substr(start, std::max(start, reader.taken_end()) - start);
+    // Or else the column would be cast, and '01' be taken for 1.
+    columns.back().value = concat("CAST((", value, ") AS ", sql::type_name(field->type), ")");
   } while (reader.take(","));
   CARBON_TRY(reader.expect(")"));
   return columns;
@@ -79,8 +82,8 @@ Result<Overwrite> read_by_partition(const Rewriting& statement, sql::Reader& rea
   for (const auto& [name, value] : partition) {
     if (value.empty()) continue;
     given.push_back(quoted_name(name));
-    values.push_back(concat("(", value, ") AS ", given.back()));
-    tests.push_back(concat(given.back(), " IS NOT DISTINCT FROM (", value, ")"));
+    values.push_back(concat(value, " AS ", given.back()));
+    tests.push_back(concat(given.back(), " IS NOT DISTINCT FROM ", value));
   }
   if (given.empty()) {
     edits.replace(name_end, reader.taken_end(), "");
@@ -111,10 +114,7 @@ Result<Overwrite> read_by_partition(const Rewriting& statement, sql::Reader& rea
 
 Result<Overwrite> read_overwrite(const Rewriting& statement, const sql::Query& query, Names& names) {
   sql::Reader reader = statement.reader();
-  reader.take_any({"explain analyze", "explain"});
-  if (reader.is_at("with")) {
-    while (!reader.is_at_end() && !reader.is_at("insert") && !reader.is_at("select")) skip_item(reader);
-  }
+  skip_preamble(reader);
   const std::size_t start = reader.peek().start;
   const bool overwrites = reader.take("insert overwrite");
   if (!overwrites && !reader.take("insert into")) return Overwrite{statement};

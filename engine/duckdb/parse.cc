@@ -3,7 +3,7 @@
 #include "engine/duckdb/tree.h"
 // After it:
 #include <duckdb/common/error_data.hpp>
-#include <duckdb/parser/parsed_data/alter_info.hpp>
+#include <duckdb/parser/parsed_data/alter_table_info.hpp>
 #include <duckdb/parser/parsed_data/create_table_info.hpp>
 #include <duckdb/parser/parsed_data/create_type_info.hpp>
 #include <duckdb/parser/parser.hpp>
@@ -76,6 +76,10 @@ Failure not_run(std::string_view what) { return forbidden("{} is not allowed in 
 
 Failure lacks(std::string_view what) { return bad_request("Carbon's SQL has no {}", what); }
 
+Failure no_constraint() {
+  return bad_request("An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values");
+}
+
 bool if_exists(duckdb::OnEntryNotFound missing) { return missing == duckdb::OnEntryNotFound::RETURN_NULL; }
 
 Result<Parsed> read_write(const duckdb::InsertQueryNode& insert) {
@@ -103,7 +107,9 @@ Result<Parsed> read_write(const duckdb::MergeQueryNode& merge) {
 template <class Statement>
 Result<Parsed> read_write(const duckdb::SQLStatement& statement) {
   const auto& node = *statement.Cast<Statement>().node;
-  if (!node.returning_list.empty()) return bad_request("A write gives the number of its rows, and takes no RETURNING");
+  if (!node.returning_list.empty())
+    return bad_request(
+        "A write gives the number of its rows, and takes no RETURNING; add a SELECT to it in a BEGIN ATOMIC block");
   return read_write(node);
 }
 
@@ -112,11 +118,10 @@ Result<Parsed> read_create(const duckdb::CreateStatement& create) {
   if (info.type == CatalogType::SECRET_ENTRY) return not_run("A secret");
   if (info.temporary) return lacks("temporary objects");
   if (info.type != CatalogType::TABLE_ENTRY)
-    return bad_request("CREATE makes a table, a view or a schema, and only a table's can be explained");
+    return bad_request("Carbon's SQL creates tables, views and schemas, and explains only the first");
   for (const auto& constraint : static_cast<const duckdb::CreateTableInfo&>(info).constraints) {
     // DuckDB would take it, and not hold to it.
-    if (constraint->type != duckdb::ConstraintType::NOT_NULL)
-      return bad_request("An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values");
+    if (constraint->type != duckdb::ConstraintType::NOT_NULL) return no_constraint();
   }
   const bool if_absent = info.on_conflict == duckdb::OnCreateConflict::IGNORE_ON_CONFLICT;
   Parsed parsed = Parts().add(create.info).of_named(Verb::create_table, info.GetQualifiedName(), if_absent);
@@ -128,6 +133,8 @@ Result<Parsed> read_alter(const duckdb::AlterStatement& alter) {
   const duckdb::AlterInfo& info = *alter.info;
   if (info.type != duckdb::AlterType::ALTER_TABLE)
     return bad_request("ALTER changes a table, or renames a view; to change a view, use CREATE OR REPLACE VIEW");
+  if (info.Cast<duckdb::AlterTableInfo>().alter_table_type == duckdb::AlterTableType::ADD_CONSTRAINT)
+    return no_constraint();
   return Parts().add(alter.info).of_named(Verb::alter_table, info.GetQualifiedName(), if_exists(info.if_not_found));
 }
 
@@ -140,7 +147,7 @@ Result<Parsed> read_several(const duckdb::MultiStatement& several) {
   for (const auto& each : several.statements | std::views::take(several.statements.size() - 1)) {
     const duckdb::CreateTypeInfo* values = pivot_values_in(*each);
     if (values != nullptr) trees.push_back(serialized(values->query->Cast<duckdb::SelectStatement>()));
-    if (values == nullptr) parsed.adds_computed_default = true;
+    (values != nullptr ? parsed.has_open_pivot : parsed.adds_computed_default) = true;
   }
   trees.push_back(std::move(parsed.tree));
   parsed.tree = std::move(trees);

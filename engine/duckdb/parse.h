@@ -18,6 +18,7 @@ struct Parsed {
   Name target;
   bool is_conditional = false;         ///< by IF [NOT] EXISTS
   bool adds_computed_default = false;  ///< which DuckDB would do in three statements
+  bool has_open_pivot = false;         ///< one without IN
   bool replaces = false;               ///< by OR REPLACE
   std::string_view command;            ///< `delete`, `update` or `merge`, if it is one of those
   bool only_explains = false;          ///< by an EXPLAIN without ANALYZE

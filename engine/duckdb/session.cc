@@ -35,6 +35,7 @@ std::uint16_t port_of(std::string_view url) {
 
 /// With a kind that the statement API has.
 Error as_fault(Error error) {
+  if (error.message.contains("until v3")) error.message += "; give the table the property 'format-version' = 3";
   if (error.kind == ErrorKind::already_exists) error.kind = ErrorKind::bad_request;
   if (error.kind == ErrorKind::outcome_unknown) error.kind = ErrorKind::unavailable;
   if (error.kind == ErrorKind::commit_failed) {

@@ -31,12 +31,14 @@ Result<Request> split_block(const Rewriting& typed, Reader& reader) {
   return block;
 }
 
-/// `ADD COLUMNS (a INT, b INT)` becomes an ADD COLUMN for each. Nothing for any other statement.
+/// `ADD COLUMNS (a INT, b INT)` becomes an ADD COLUMN for each, and DROP COLUMNS likewise. Nothing for any other
+/// statement.
 std::vector<Rewriting> split_columns(const Rewriting& typed) {
   Reader reader = typed.reader();
-  if (!reader.take("alter table") || !reader.name("")) return {};
-  const std::string before = typed.text().substr(0, reader.taken_end()) + " ADD COLUMN ";
-  if (!reader.take_any({"add columns (", "add column ("})) return {};
+  if (!reader.take_any({"alter table if exists", "alter table"}) || !reader.name("")) return {};
+  const std::string before =
+      typed.text().substr(0, reader.taken_end()) + (reader.is_at("add") ? " ADD COLUMN " : " DROP COLUMN ");
+  if (!reader.take_any({"add columns (", "add column (", "drop columns (", "drop column ("})) return {};
   std::vector<Rewriting> statements;
   do {
     const std::size_t start = reader.peek().start;
@@ -63,11 +65,21 @@ void respell_travel(const std::string& text, Reader& outer, Edits& edits) {
   const bool by_time = reader.take_any({"timestamp as of", "system_time as of"});
   if (!by_time && !reader.take_any({"version as of", "system_version as of"})) return;
   const std::size_t value = reader.peek().start;
+  const auto ends_value = [&] {
+    return reader.is_at_end() || goes_on_with_clause(reader) || reader.is_at("as") || reader.is_at("from") ||
+           reader.is_at(",") || reader.is_at(")");
+  };
+  if (ends_value()) return;
   const bool is_marker = reader.take(":");
   if (!is_marker) reader.take_any({"-", "timestamp", "timestamptz", "date"});
-  const Token::Kind kind = reader.peek().kind;
-  if (!is_marker && kind != Token::Kind::text && kind != Token::Kind::number && !(by_time && reader.is_at("("))) return;
+  const bool is_literal =
+      is_marker || reader.peek().kind == Token::Kind::text || reader.peek().kind == Token::Kind::number;
+  if (!is_literal && !by_time) return;
   skip_item(reader);
+  // After any other expression, an alias needs its AS.
+  if (!is_literal || !reader.peek().is_name()) {
+    while (!ends_value()) skip_item(reader);
+  }
   const std::size_t end = reader.taken_end();
   std::string alias;
   if (reader.take("as") || (reader.peek().is_name() && !goes_on_with_clause(reader)))
@@ -81,7 +93,8 @@ void respell_travel(const std::string& text, Reader& outer, Edits& edits) {
 /// Whether there was one.
 bool take_comment(Reader& reader, Edits& edits, std::string& comment) {
   Reader ahead = reader;
-  if (!ahead.take("comment") || ahead.peek().kind != Token::Kind::text) return false;
+  if (!ahead.take("comment") || ahead.peek().kind != Token::Kind::text || ahead.peek().has_numeric_escape())
+    return false;
   comment = ahead.next().value();
   edits.replace(reader.peek().start, ahead.taken_end(), "");
   reader = ahead;
@@ -89,15 +102,20 @@ bool take_comment(Reader& reader, Edits& edits, std::string& comment) {
 }
 
 /// Up to a comma or a closing bracket.
-void take_column(Reader& reader, Edits& edits, Comments& comments) {
+Result<void> take_column(Reader& reader, Edits& edits, Comments& comments) {
   const std::string name = reader.next().value();
+  if (reader.is_at("timestamp_ntz")) edits.replace(reader.peek(), "TIMESTAMP");
   while (!is_over(reader) && !reader.is_at(",") && !reader.is_at(")")) {
     if (std::string comment; take_comment(reader, edits, comment)) {
       comments.of_columns[name] = std::move(comment);
+    } else if (reader.is_at("as identity")) {
+      return reader.refuse(
+          "An Iceberg table cannot have a generated column; number rows with row_number(), or give them a uuid()");
     } else {
       skip_item(reader);
     }
   }
+  return {};
 }
 
 /// The reader is in the brackets of a PARTITIONED BY, and ends after them.
@@ -115,7 +133,7 @@ Result<void> respell_create(Reader& reader, Edits& edits, Comments& comments) {
   if (!reader.name("")) return {};
   if (reader.take("(")) {
     do {
-      take_column(reader, edits, comments);
+      CARBON_TRY(take_column(reader, edits, comments));
     } while (reader.take(","));
     reader.take(")");
   }
@@ -143,9 +161,9 @@ Result<void> respell_create(Reader& reader, Edits& edits, Comments& comments) {
   return {};
 }
 
-void respell_alter(Reader& reader, Edits& edits, Comments& comments) {
+Result<void> respell_alter(Reader& reader, Edits& edits, Comments& comments) {
   reader.take("if exists");
-  if (!reader.name("")) return;
+  if (!reader.name("")) return {};
   const std::size_t start = reader.peek().start;
   if (reader.take("set tblproperties")) {
     edits.replace(start, reader.taken_end(), "SET");
@@ -156,7 +174,40 @@ void respell_alter(Reader& reader, Edits& edits, Comments& comments) {
   } else if (reader.take("set partitioned by (")) {
     respell_transforms(reader, edits);
   } else if (reader.take_any({"add column if not exists", "add column", "add"})) {
-    take_column(reader, edits, comments);
+    return take_column(reader, edits, comments);
+  } else if (reader.take_any({"alter column", "alter", "change column"}) && reader.name("") &&
+             reader.is_at("comment")) {
+    return reader.refuse("Write COMMENT ON COLUMN TABLE.COLUMN IS '...'");
+  }
+  return {};
+}
+
+/// DuckDB takes a column that is written to only without its table. The reader is after UPDATE or MERGE INTO.
+void respell_targets(Reader& reader, Edits& edits) {
+  const Result<catalog::TypedName> table = reader.name("");
+  if (!table) return;
+  reader.take("as");
+  const std::string alias =
+      reader.is_at("set") || reader.is_at("using") ? table->parts.back().text : reader.next().value();
+  const auto unqualify = [&] {
+    Reader ahead = reader;
+    if (equal_ignoring_case(ahead.next().value(), alias) && ahead.take("."))
+      edits.replace(reader.peek().start, ahead.taken_end(), "");
+  };
+  for (bool is_in_set = false; !is_over(reader);) {
+    if (reader.take("then insert (")) {
+      do {
+        unqualify();
+        while (!is_over(reader) && !reader.is_at(",") && !reader.is_at(")")) reader.next();
+      } while (reader.take(","));
+      reader.take(")");
+    } else if (reader.take("set") || (is_in_set && reader.take(","))) {
+      is_in_set = true;
+      unqualify();
+    } else {
+      is_in_set = is_in_set && !reader.is_at("from") && !reader.is_at("where");
+      skip_item(reader);
+    }
   }
 }
 
@@ -211,12 +262,14 @@ Rewriting with_duckdb_names(const Rewriting& statement) {
 Result<Rewriting> with_duckdb_clauses(const Rewriting& statement, Comments& comments) {
   Edits edits;
   Reader reader = statement.reader();
-  reader.take_any({"explain analyze", "explain"});
+  skip_preamble(reader);
   const std::size_t start = reader.peek().start;
   if (reader.take_any({"create table", "create or replace table"})) {
     CARBON_TRY(respell_create(reader, edits, comments));
   } else if (reader.take("alter table")) {
-    respell_alter(reader, edits, comments);
+    CARBON_TRY(respell_alter(reader, edits, comments));
+  } else if (reader.take_any({"merge into", "update"})) {
+    respell_targets(reader, edits);
   } else if (reader.take_any({"show columns from", "show columns in", "describe table extended",
                               "describe table formatted", "describe extended", "describe formatted", "describe query",
                               "desc extended"}) &&
@@ -224,6 +277,32 @@ Result<Rewriting> with_duckdb_clauses(const Rewriting& statement, Comments& comm
     edits.replace(start, reader.taken_end(), "DESCRIBE");
   }
   return statement.with(std::move(edits));
+}
+
+void skip_preamble(sql::Reader& reader) {
+  reader.take_any({"explain analyze", "explain"});
+  if (!reader.is_at("with")) return;
+  const auto is_verb = [&](std::string_view word) { return reader.is_at(word); };
+  while (!is_over(reader) && std::ranges::none_of(std::array{"delete", "insert", "merge", "select", "update"}, is_verb))
+    skip_item(reader);
+}
+
+std::optional<Rewriting> with_stars_by_name(const Rewriting& statement) {
+  Reader reader = statement.reader();
+  skip_preamble(reader);
+  if (!reader.take("merge into")) return std::nullopt;
+  std::optional<Edits> edits;
+  while (!is_over(reader)) {
+    const std::size_t start = reader.peek().start;
+    const bool updates = reader.take("then update set *");
+    if (updates || reader.take("then insert *")) {
+      (edits ? *edits : edits.emplace())
+          .replace(start, reader.taken_end(), updates ? "THEN UPDATE BY NAME" : "THEN INSERT BY NAME");
+    } else {
+      skip_item(reader);
+    }
+  }
+  return edits.transform([&](const Edits& all) { return statement.with(all); });
 }
 
 }  // namespace carbon::engine::duck

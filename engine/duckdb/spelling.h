@@ -27,6 +27,11 @@ Rewriting with_duckdb_names(const Rewriting& statement);
 /// The clauses of a CREATE TABLE, an ALTER TABLE, a DESCRIBE and a SHOW COLUMNS. It takes the comments out.
 Result<Rewriting> with_duckdb_clauses(const Rewriting& statement, Comments& comments);
 
+/// A MERGE whose `UPDATE SET *` and `INSERT *` take columns by name; nothing if it has none of those.
+std::optional<Rewriting> with_stars_by_name(const Rewriting& statement);
+
+/// Takes an EXPLAIN and a WITH.
+void skip_preamble(sql::Reader& reader);
 /// Takes the next token, or all up to and with the bracket that closes it.
 void skip_item(sql::Reader& reader);
 /// Takes all that is left but final semicolons, and gives where that ends.

@@ -211,6 +211,17 @@ Result<Contents> check_inside_box(const std::string& sql) {
   return contents;
 }
 
+/// An erasure changes its table as it goes, and with that what a condition on it would match.
+Result<void> check_reads_others(const Contents& contents, const Name& target, const lake::Objects& objects) {
+  const auto is_target = [&](const TableUse& use) {
+    const Name name = catalog::TypedName::exactly({use.name[1], use.name[2]}).in({}).value().path();
+    return objects.contains(name) && lake::uuid_of(objects.at(name)) == lake::uuid_of(objects.at(target));
+  };
+  if (std::ranges::count_if(contents.tables, is_target) <= 1) return {};
+  return bad_request(
+      "The condition must match the same rows each time, so it cannot read the table itself; write the keys out");
+}
+
 }  // namespace
 
 bool is_foreign(const Name& name, const sql::Query& query) {
@@ -262,6 +273,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
   verb = parsed->verb;
   is_conditional = parsed->is_conditional;
   replaces = parsed->replaces;
+  has_open_pivot = parsed->has_open_pivot;
   command = parsed->command;
   only_explains = parsed->only_explains;
   CARBON_ASSIGN(const Contents contents, inspect(*parsed));
@@ -275,6 +287,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
     target = qualifier.target;
     rewriting_ = rewriting_.with(std::move(text.edits));
     CARBON_ASSIGN(Contents final_contents, check_inside_box(sql()));
+    if (query.is_secret()) CARBON_TRY(check_reads_others(final_contents, target, names.objects()));
     shadowed_words = std::move(final_contents.shadowed_words);
     return {};
   }
@@ -293,6 +306,9 @@ Error Translation::explain(const Error& error) const {
   // A read that fails on its values has left nothing behind.
   if (!was_raised && verb == Verb::read && explained.kind == ErrorKind::unprocessable)
     explained.kind = ErrorKind::bad_request;
+  // That is what subquery_of() calls a view's query.
+  if (explained.message.contains(R"(Values list "v" does not have)"))
+    explained.message += ". A view's query no longer gives that column; replace the view";
   if (position) explained.message += rewriting_.place_of(*position);
   return explained;
 }

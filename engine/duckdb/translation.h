@@ -22,6 +22,7 @@ class Translation {
   bool replaces = false;
   std::string_view command;
   bool only_explains = false;
+  bool has_open_pivot = false;
 
   const std::string& sql() const { return rewriting_.text(); }
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on

@@ -37,6 +37,7 @@ Result<std::vector<iceberg::Field>> columns_of(OwnStatement& own, const sql::Que
                                                std::size_t end) {
   CARBON_ASSIGN(const Translation alone, Translation::of(own.rewriting.part(start, end), query, own.names));
   if (alone.verb != Verb::read || alone.only_explains) return own.at(start, bad_request("A view is a query"));
+  if (alone.has_open_pivot) return own.at(start, bad_request("A view's columns are fixed, so its PIVOT needs an IN"));
   if (!alone.values.empty()) return own.at(start, bad_request("A view's query takes no parameters"));
   CARBON_ASSIGN(const Translation empty,
                 Translation::of(own.rewriting.part(start, end, "SELECT * FROM (", "\n) LIMIT 0"), query, own.names));

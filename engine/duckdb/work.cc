@@ -82,9 +82,27 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
   return copy_rows(*rows, reads, work.results);
 }
 
+/// A MERGE's stars go by name, as on Spark, if the source's columns all have names of the table's. If not they go by
+/// place, as on DuckDB.
+Rewriting with_stars_settled(const Work& work, const Rewriting& typed, Names& names) {
+  const std::optional<Rewriting> by_name = with_stars_by_name(typed);
+  if (!by_name) return typed;
+  sql::Reader reader = by_name->reader();
+  reader.take_any({"explain analyze", "explain"});
+  const Result<void> binds =
+      plan_of(by_name->part(reader.peek().start, by_name->text().size(), "EXPLAIN "), work.query, names)
+          .and_then([&](const Plan& plan) {
+            return work.in_statement(names, &plan.translation, [&](Statement&) {
+              return work.connection.query(plan.translation.sql(), plan.translation.values, Connection::Streamed::no)
+                  .transform([](const auto&) {});
+            });
+          });
+  return binds ? *by_name : typed;
+}
+
 Result<void> run_statement(const Work& work, const Rewriting& typed, Place place) {
   Names names(work.transaction);
-  CARBON_ASSIGN(const Plan plan, plan_of(typed, work.query, names));
+  CARBON_ASSIGN(const Plan plan, plan_of(with_stars_settled(work, typed, names), work.query, names));
   const Result<void> done = work.in_statement(names, &plan.translation, [&](Statement& statement) -> Result<void> {
     if (!work.query.is_secret()) return run_plan(work, plan, place, statement);
     statement.tracks_reads = true;

@@ -46,6 +46,11 @@ using Wanted = std::map<Name, History>;
 using Object = std::variant<std::monostate, Table, View>;
 using Objects = std::map<Name, Object>;
 
+/// A table can be named by its id too, and this tells that it is the same. Empty unless it is a table.
+inline std::string_view uuid_of(const Object& object) {
+  return std::holds_alternative<Table>(object) ? std::string_view(std::get<Table>(object).metadata->uuid) : "";
+}
+
 /// The tenant's catalog, as the session's caller.
 class CatalogClient {
  public:

@@ -34,7 +34,10 @@ Result<Objects> Transaction::resolve(const Wanted& wanted) {
   }
   Objects found;
   for (const Name& name : std::views::keys(wanted)) {
-    const auto changed = pending_.find(name);
+    const std::string_view uuid = uuid_of(objects_.at(name));
+    const auto changed = std::ranges::find_if(pending_, [&](const auto& each) {
+      return each.first == name || (!uuid.empty() && each.second.base().metadata->uuid == uuid);
+    });
     if (changed == pending_.end()) {
       found[name] = objects_.at(name);
     } else {

@@ -65,7 +65,7 @@ Result<void> check_promotion(const TableMetadata& table, const Field& field, con
   }
   return bad_request(
       "Iceberg cannot change {} from {} to {}. It can widen an int, a float and a decimal's precision; for any other "
-      "change, add a column",
+      "change, add a column, or replace the table",
       field.name, name_of(type), name_of(wanted));
 }
 

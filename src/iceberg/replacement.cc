@@ -49,6 +49,25 @@ Result<void> check_old_specs(const TableMetadata& table, const SchemaIndex& sche
   return {};
 }
 
+/// Every branch is read with the table's current columns.
+Result<void> check_other_branches(const TableMetadata& table, const SchemaIndex& schema) {
+  for (const auto& [name, ref] : table.refs) {
+    if (ref.is_tag || name == main_branch) continue;
+    CARBON_ASSIGN(const TableVersion head, version_with_id(table, ref.snapshot_id));
+    CARBON_ASSIGN(const SchemaIndex written, SchemaIndex::of(*head.schema));
+    for (const SchemaIndex::Column& column : written.columns()) {
+      const SchemaIndex::Column* now = schema.find(column.field->id);
+      if (now == nullptr || (column.field->type.is_nested() && now->field->type.kind == column.field->type.kind) ||
+          check_promotion(table, *column.field, now->field->type))
+        continue;
+      return bad_request(
+          "The branch {} has {} as a {}, and could not be read as a {}; drop the branch, or keep the type", name,
+          column.full_name(), name_of(column.field->type), name_of(now->field->type));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<TableCommit> commit_of_replacement(const TableMetadata& table, const CreateTable& request) {
@@ -67,6 +86,7 @@ Result<TableCommit> commit_of_replacement(const TableMetadata& table, const Crea
   take_ids(schema.fields, table.current_schema().fields, next.last_column_id, ids);
   CARBON_ASSIGN(const SchemaIndex index, SchemaIndex::of(schema));
   CARBON_TRY(check_old_specs(table, index));
+  CARBON_TRY(check_other_branches(table, index));
   next.schemas = {schema};
   next.current_schema_id = schema.id;
 
@@ -89,6 +109,7 @@ Result<TableCommit> commit_of_restore(const TableMetadata& table, const TableVer
   if (version.schema->id != table.current_schema_id) {
     CARBON_ASSIGN(const SchemaIndex index, SchemaIndex::of(*version.schema));
     CARBON_TRY(check_old_specs(table, index));
+    CARBON_TRY(check_other_branches(table, index));
     commit.updates.emplace_back(SetCurrentSchema{version.schema->id});
     if (!check_writable(table.default_spec(), index))
       commit.updates.insert(commit.updates.end(), {AddSpec{}, SetDefaultSpec{last_added_id}});

@@ -126,4 +126,11 @@ Result<std::vector<Count>> count_active(database::Database& database, std::int64
   return counts;
 }
 
+Statement forget_errors(TenantId tenant, ObjectId object) {
+  return {
+      "UPDATE jobs SET error = 'Its error has been erased' WHERE tenant_id = $1 AND object_id = $2 AND error IS NOT "
+      "NULL",
+      {tenant, object}};
+}
+
 }  // namespace carbon::jobs

@@ -46,4 +46,7 @@ struct Count {
 /// Of all tenants' jobs that are running, or due.
 Result<std::vector<Count>> count_active(database::Database& database, std::int64_t now_ms);
 
+/// For an erasure: deletes the errors' words of the object's jobs, since they can quote a row.
+database::Statement forget_errors(TenantId tenant, ObjectId object);
+
 }  // namespace carbon::jobs

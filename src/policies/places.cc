@@ -134,11 +134,10 @@ void add_place_sweep(catalog::Catalog& catalog) {
        .needs_store = jobs::NeedsStore::named_by_key});
 }
 
-Result<std::int64_t> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted) {
+Result<void> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted) {
   const catalog::Tenant& tenant = context.tenant();
-  std::int64_t count = 0;
+
   CARBON_TRY(context.catalog().states.change(tenant.id, [&](catalog::Draft& draft) -> Result<void> {
-    count = std::ssize(projections().all_in(draft.state(), table));
     withdraw_all(draft, table, "erasure");
     return {};
   }));
@@ -151,7 +150,7 @@ Result<std::int64_t> forget_projections(const catalog::Context& context, ObjectI
   for (const database::Row& row : unused) {
     CARBON_TRY(store->remove_all(row[1].text(), still_wanted));
   }
-  return count;
+  return {};
 }
 
 }  // namespace carbon::policies

@@ -41,7 +41,7 @@ Result<void> make_room(catalog::Draft& draft, const Place& place, const BuildKey
 void add_place_sweep(catalog::Catalog& catalog);
 
 /// For an erasure: withdraws the table's projections, and deletes at once the files of all of the tenant's that are not
-/// served, since those no longer say whose they were. Gives how many the table had.
-Result<std::int64_t> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted);
+/// served, since those no longer say whose they were.
+Result<void> forget_projections(const catalog::Context& context, ObjectId table, const Guard& still_wanted);
 
 }  // namespace carbon::policies

@@ -121,4 +121,8 @@ Result<void> store_verdict(catalog::Draft& draft, const Check& check, const Verd
   return {};
 }
 
+database::Statement forget_causes(TenantId tenant, ObjectId table) {
+  return {"UPDATE verdicts SET cause = NULL WHERE tenant_id = $1 AND table_id = $2", {tenant, table}};
+}
+
 }  // namespace carbon::quality

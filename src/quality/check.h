@@ -55,4 +55,7 @@ Result<std::vector<Verdict>> read_verdicts(database::Database& database, TenantI
 /// Makes it the check's latest and records it, unless the check has been removed.
 Result<void> store_verdict(catalog::Draft& draft, const Check& check, const Verdict& verdict);
 
+/// For an erasure: deletes the engines' words from the table's verdicts, since they can quote a row.
+database::Statement forget_causes(TenantId tenant, ObjectId table);
+
 }  // namespace carbon::quality

@@ -1,5 +1,7 @@
 #include "sql/forgetting.h"
 
+#include <boost/algorithm/string/replace.hpp>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -11,9 +13,27 @@
 namespace carbon::sql {
 namespace {
 
-bool has_value(const std::string& lowered, const Traces& traces) {
-  return std::ranges::any_of(traces.values,
-                             [&](const std::string& value) { return lowered.contains(to_lower(value)); });
+constexpr std::size_t least_text_bytes = 4;
+constexpr std::size_t least_digits = 6;
+/// From this size on, a value counts wherever it stands, as in a pattern or a comment.
+constexpr std::size_t rare_bytes = 8;
+constexpr std::string_view seal_mark = "Sealed: ";
+
+bool has_value(const std::string& text, const Dialect& dialect, const Traces& traces) {
+  const std::string lowered = to_lower(text);
+  return std::ranges::any_of(traces.values, [&](const std::string& value) {
+    if (!lowered.contains(value)) return false;
+    return value.size() >= rare_bytes || std::ranges::contains(literals_in(lowered, dialect), value, &Token::value);
+  });
+}
+
+std::string redacted(const std::string& text, const Dialect& dialect, const Traces& traces) {
+  std::string kept = without_literals(text, dialect);
+  // One that was typed without its quotes, or with the wrong ones.
+  for (const std::string& value : traces.values) {
+    if (value.size() >= rare_bytes) boost::algorithm::ireplace_all(kept, value, "?");
+  }
+  return kept;
 }
 
 bool names_table(const std::string& text, const Dialect& dialect, const Traces& traces) {
@@ -36,7 +56,7 @@ class Forgetting {
       CARBON_TRY(still_wanted());
       const database::Statement select{
           "SELECT created_ms, id, statement, engine, loaded, commits, fault, result_expires_ms, result_location, "
-          "ended_ms"
+          "ended_ms, owner_id"
           " FROM statements WHERE tenant_id = $1 AND (created_ms, id) > ($2, $3) ORDER BY created_ms, id LIMIT 200",
           {context_.tenant().id, last[0], last[1]}};
       CARBON_ASSIGN(const database::Rows rows, context_.catalog().database.read(select));
@@ -49,11 +69,7 @@ class Forgetting {
 
  private:
   Result<void> forget(const database::Row& row) {
-    if (row[0].integer() > traces_.before_ms) return {};
-    if (row[9].is_null()) {
-      ++counts.unfinished;
-      return {};
-    }
+    if (row[0].integer() > traces_.before_ms || row[9].is_null()) return {};
     const std::string& text = row[2].text();
     CARBON_ASSIGN(const Engine* engine, engine_named(row[3].text()));
     const std::string lowered = to_lower(text);
@@ -61,10 +77,11 @@ class Forgetting {
     // One that has not succeeded may have no record of its tables.
     const bool used_it = row[4].text().contains(id) || row[5].text().contains(id) ||
                          (!row[6].is_null() && names_table(text, engine->dialect, traces_));
-    const bool has_text = used_it || has_value(lowered, traces_);
-    if (!has_text && !lowered.contains(catalog::system_namespace)) return {};
+    const bool is_searched = !traces_.owner || row[10].id<SubjectId>() == *traces_.owner;
+    const bool has_text = used_it || (is_searched && has_value(text, engine->dialect, traces_));
+    if (!has_text && !(lowered.contains(catalog::system_namespace) && lowered.contains("statements"))) return {};
 
-    const std::string kept = has_text ? without_literals(text, engine->dialect) : text;
+    const std::string kept = has_text ? redacted(text, engine->dialect, traces_) : text;
     const auto fault = row[6].optional_text().transform([](const std::string& stored) {
       return json::serialize(
           to_json(Error{fault_in(json::parse_stored(stored).value()).kind, "Its error has been erased"}));
@@ -105,10 +122,42 @@ Result<Forgotten> forget_statements(const catalog::Context& context, const Trace
         {context.tenant().id, last[0], last[1]}};
     CARBON_ASSIGN(const database::Rows rows, context.catalog().database.read(select));
     if (rows.empty()) return forgetting.counts;
-    forgetting.counts.saved_queries += std::ranges::count_if(
-        rows, [&](const database::Row& row) { return has_value(to_lower(row[2].text()), traces); });
+    forgetting.counts.saved_queries += std::ranges::count_if(rows, [&](const database::Row& row) {
+      return (!traces.owner || row[0].id<SubjectId>() == *traces.owner) &&
+             has_value(row[2].text(), duckdb_dialect, traces);
+    });
     last = rows.back();
   }
+}
+
+std::vector<std::string> telling_values(std::string_view condition) {
+  std::vector<std::string> values;
+  for (const Token& literal : literals_in(condition, duckdb_dialect)) {
+    if (literal.value().size() >= (literal.kind == Token::Kind::number ? least_digits : least_text_bytes))
+      values.push_back(to_lower(literal.value()));
+  }
+  return values;
+}
+
+Result<std::int64_t> count_unfinished(const catalog::Context& context, std::int64_t before_ms) {
+  const database::Statement select{
+      "SELECT count(*) FROM statements WHERE tenant_id = $1 AND ended_ms IS NULL AND created_ms <= $2",
+      {context.tenant().id, before_ms}};
+  return context.catalog().database.read(select).transform(
+      [](const database::Rows& rows) { return rows[0][0].integer(); });
+}
+
+void seal(const catalog::Context& context, Error& error) {
+  const Result<identity::KeyringPtr> keyring = context.keyring();
+  error.message = keyring ? concat(seal_mark, (*keyring)->seal(printable_lines(error.message.substr(0, 900))))
+                          : keyring.error().message;
+}
+
+bool is_sealed(std::string_view message) { return message.starts_with(seal_mark); }
+
+Result<std::string> unsealed(const catalog::Context& context, std::string_view message) {
+  CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
+  return keyring->unseal(message.substr(seal_mark.size()));
 }
 
 }  // namespace carbon::sql

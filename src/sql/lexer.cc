@@ -1,7 +1,5 @@
 #include "sql/lexer.h"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include <algorithm>
 
 #include "base/text.h"
@@ -67,6 +65,13 @@ bool is_literal(const Token& token, const Dialect& dialect) {
 
 bool Token::is(std::string_view wanted) const {
   return (kind == Kind::word || kind == Kind::symbol) && equal_ignoring_case(typed, wanted);
+}
+
+bool Token::has_numeric_escape() const {
+  for (std::size_t at = typed.find('\\'); has_escapes && at < typed.size() - 1; at = typed.find('\\', at + 2)) {
+    if (std::string_view("01234567uUx").contains(typed[at + 1])) return true;
+  }
+  return false;
 }
 
 std::string Token::value() const {
@@ -139,13 +144,6 @@ std::string without_literals(std::string_view statement, const Dialect& dialect)
     done = token.end();
   }
   return kept;
-}
-
-void hide_literals(std::string& message, std::string_view statement, const Dialect& dialect) {
-  for (const Token& literal : literals_in(statement, dialect)) {
-    boost::algorithm::replace_all(message, literal.typed, "?");
-    boost::algorithm::replace_all(message, literal.value(), "?");
-  }
 }
 
 }  // namespace carbon::sql

@@ -29,7 +29,9 @@ struct Token {
   std::size_t end() const { return start + typed.size(); }
   /// Whether it is that word, in any letter case, or that symbol.
   bool is(std::string_view wanted) const;
-  bool is_name() const { return kind == Kind::word || kind == Kind::quoted; }
+  bool is_name() const { return kind == Kind::word || (kind == Kind::quoted && typed.size() > 2); }
+  /// Such as `\x41`, which value() does not know.
+  bool has_numeric_escape() const;
   /// Without its quotes and escapes.
   std::string value() const;
 };
@@ -55,8 +57,5 @@ std::string place_in(std::string_view text, std::size_t position);
 std::vector<Token> literals_in(std::string_view statement, const Dialect& dialect);
 /// With a `?` for each of those, and without its comments.
 std::string without_literals(std::string_view statement, const Dialect& dialect);
-
-/// The same for a message that may quote them.
-void hide_literals(std::string& message, std::string_view statement, const Dialect& dialect);
 
 }  // namespace carbon::sql

@@ -82,7 +82,7 @@ struct Query {
   std::string time_zone = "UTC";
   Purpose purpose = Purpose::ordinary;
 
-  /// Its literals must be stored nowhere.
+  /// Only its first line may be stored, and its error only sealed.
   bool is_secret() const { return purpose == Purpose::erasure || purpose == Purpose::erasure_count; }
   Result<void> validate();
   static json::About about() {

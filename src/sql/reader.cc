@@ -65,7 +65,7 @@ Result<void> Reader::expect_end() const {
 Result<catalog::TypedName> Reader::name(std::string_view what) {
   catalog::TypedName name;
   do {
-    if (!next_.is_name() || next_.value().empty()) return expected(what);
+    if (!next_.is_name()) return expected(what);
     const Token part = next();
     name.add(part.value(), part.kind == Token::Kind::word);
   } while (take("."));
@@ -85,6 +85,7 @@ Result<std::string> Reader::text(std::string_view what) {
   CARBON_ASSIGN(const std::optional<std::string> given, take_parameter());
   if (given) return *given;
   if (next_.kind != Token::Kind::text && !next_.has_escapes) return expected(concat(what, " in single quotes"));
+  if (next_.has_numeric_escape()) return refuse("Write the character itself, and not its number");
   return next().value();
 }
 

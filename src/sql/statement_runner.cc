@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "sql/execution.h"
-#include "sql/lexer.h"
+#include "sql/forgetting.h"
 #include "sql/results.h"
 #include "sql/retention.h"
 
@@ -123,7 +123,7 @@ Result<Statement> StatementRunner::submit(const catalog::Context& context, Query
                       .format = query.format,
                       .replica = catalog_.replica,
                       .created_ms = catalog_.clock.now_ms(),
-                      .text = query.is_secret() ? without_literals(query.text, engine.dialect) : query.text};
+                      .text = query.is_secret() ? query.text.substr(0, query.text.find('\n')) + " ?" : query.text};
   const auto task = std::make_shared<Task>(context, std::move(query), engine);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
@@ -164,7 +164,8 @@ void StatementRunner::run(Task& task) {
     CARBON_ASSIGN(session, sessions_.take(task.context, task.engine, addresses_));
     return execute(task.context, options_, task.query, commands_, *session, still_wanted, readings);
   });
-  if (!outcome && task.query.is_secret()) hide_literals(outcome.error().message, task.query.text, task.engine.dialect);
+  if (!outcome && task.query.is_secret() && outcome.error().kind != ErrorKind::unavailable)
+    seal(task.context, outcome.error());
   if (failed_with(outcome, ErrorKind::unavailable)) {
     outcome = unavailable("The engine {} could not run the statement. {}", task.engine.name, outcome.error().message);
     log::error(outcome.error().message);

@@ -162,6 +162,10 @@ Result<std::int64_t> Cleaning::forget_history(const OpenTable& opened, Step& ste
   CARBON_ASSIGN(const storage::StorePtr store, opened.context.store());
   CARBON_ASSIGN(std::set<std::string> doomed, expire_all(opened, *store, step));
   CARBON_ASSIGN(const OpenTable now, look_again_ ? look_again_() : opened);
+  if (look_again_) {
+    reach_.clear();  // it holds the metadata file from before the expiry
+    CARBON_TRY(extend(now));
+  }
   const std::int64_t safe_before_ms = now.now_ms() - (now.policy.orphan_age_seconds * 1000);
   const std::int64_t version = catalog::file_number(now.stored->file).value_or(0);
   std::int64_t young = 0;

@@ -1,1 +1,1 @@
-carbon_library(warehouse lineage mirror policies upkeep)
+carbon_library(warehouse lineage mirror policies quality upkeep)

@@ -148,7 +148,7 @@ Result<Rows> column_rows(const View& view, const Relation& relation) {
     const bool is_decimal = field.type.kind == iceberg::TypeKind::decimal;
     const auto said = labels->columns.find(field.id);
     rows.push_back({field.name, rows.size() + 1, json::nullable(field.write_default), field.required ? "NO" : "YES",
-                    sql::type_name(field.type), is_decimal ? json::Value(field.type.precision) : json::Value(),
+                    sql::type_name(field.type), nullptr, is_decimal ? json::Value(field.type.precision) : json::Value(),
                     is_decimal ? json::Value(field.type.scale) : json::Value(), cell(field.doc.value_or("")),
                     cell(said != labels->columns.end() ? said->second.description : "")});
   }
@@ -248,6 +248,7 @@ std::vector<SystemTable> catalog_tables() {
                       {"column_default"},
                       {"is_nullable"},
                       {"data_type"},
+                      {"character_maximum_length", Type::int32},
                       {"numeric_precision", Type::int32},
                       {"numeric_scale", Type::int32},
                       {"comment"},

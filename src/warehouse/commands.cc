@@ -59,6 +59,15 @@ constexpr auto refusals = std::to_array<std::pair<std::string_view, std::string_
     {"set time zone", own_zone},
     {"set timezone", own_zone},
     {"use", "USE does not outlast a statement. Give the request a namespace"},
+    {"set search_path", "A schema does not outlast a statement. Give the request a namespace"},
+
+    {"show partitions", "Read the metadata table SCHEMA.TABLE.partitions"},
+    {"refresh table", "Each statement loads its tables anew, so none needs a REFRESH"},
+    {"pragma table_info", "Use DESCRIBE"},
+    {"create macro", "Carbon has no macros. Use a view, or write the expression out"},
+    {"create or replace macro", "Carbon has no macros. Use a view, or write the expression out"},
+    {"create sequence", "Carbon has no sequences. Number rows with row_number(), or give them a uuid()"},
+    {"create type", "Carbon has no named types. Write the type out; an ENUM is stored as text"},
     {"vacuum", "Carbon has no VACUUM. `carbon table maintain` expires snapshots and deletes unused files"},
     {"analyze", "Carbon has no ANALYZE. Every write keeps its files' statistics"},
     {"create index", "An Iceberg table has no index. Partition or sort it by the columns that are searched"},
@@ -83,6 +92,9 @@ Result<std::optional<sql::Query>> run_command(const sql::Command& command) {
   for (const auto& [first_words, text] : refusals) {
     if (statement.is_at(first_words)) return statement.refuse(text);
   }
+  if (command.engine.is_embedded && statement.is_at("alter schema"))
+    return statement.refuse(
+        "COMMENT ON SCHEMA gives a comment. For a new name, create that schema, and rename each table into it");
   if (command.engine.is_embedded) return statement.take("alter table") ? change_refs(statement) : std::nullopt;
   if (statement.take("optimize")) return optimize_on_spark(statement);
   return std::nullopt;

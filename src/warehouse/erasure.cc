@@ -11,6 +11,7 @@
 #include "planning/plans.h"
 #include "policies/places.h"
 #include "policies/projection.h"
+#include "quality/check.h"
 #include "sql/composer.h"
 #include "sql/forgetting.h"
 #include "sql/lexer.h"
@@ -28,8 +29,10 @@ constexpr std::size_t max_condition_bytes = 256 * kib;
 constexpr int max_passes = 3;
 /// How long it waits for statements that may have read the rows before they went.
 constexpr auto statement_patience = std::chrono::seconds(30);
-/// A shorter text is in too many statements to tell anything.
-constexpr std::size_t least_value_bytes = 4;
+constexpr const char* sealed_error_key = "sealed_error";
+/// With one of these, each pass would match other rows.
+constexpr auto unsteady_words = std::to_array<std::string_view>(
+    {"_file", "_pos", "gen_random_uuid", "random", "sample", "tablesample", "uuidv4", "uuidv7"});
 
 Result<catalog::TablePtr> find_erasable(const catalog::View& view, ObjectId id) {
   CARBON_TRY(view.find_table(catalog::Kind::table, id, Privilege::catalog_manage_access));
@@ -51,6 +54,8 @@ Result<void> check_condition(const std::string& condition) {
   for (; token.kind != sql::Token::Kind::end && depth >= 0; token = lexer.next()) {
     if (token.kind == sql::Token::Kind::unclosed || token.is(";"))
       return bad_request("The condition has an open quote or a semicolon{}", sql::place_in(condition, token.start));
+    if (std::ranges::any_of(unsteady_words, [&](std::string_view word) { return token.is(word); }))
+      return bad_request("The condition must match the same rows each time, so it cannot have {}", token.typed);
     depth += (token.is("(") ? 1 : 0) - (token.is(")") ? 1 : 0);
   }
   if (depth != 0) return bad_request("The condition's brackets do not match");
@@ -76,13 +81,14 @@ class Erasure {
     CARBON_ASSIGN(const OpenTable opened, look());
     note_tags(*opened.metadata);
     CARBON_TRY(note_derived_tables(opened.context));
+    CARBON_TRY(note_dropped_tables(opened));
     CARBON_TRY(forget_copies(opened));
     if (apply_) CARBON_TRY(record(opened));
     CARBON_ASSIGN(const bool is_scrubbed, apply_ ? catalog_.database.scrub() : !catalog_.database.is_shared());
     if (!is_scrubbed)
       note("database", "",
            "PostgreSQL keeps replaced rows of the statement history until VACUUM FULL, and in its log and standbys");
-    note("backups", "", "Backups, old versions that the bucket keeps, and whatever readers have copied");
+    note("backups", "", "Backups, logs, old versions that the bucket keeps, and whatever readers have copied");
     return lease_.report(json::write_object(report_));
   }
 
@@ -115,14 +121,33 @@ class Erasure {
     CARBON_ASSIGN(const catalog::Context context, context_for(OperationId::random()));
     CARBON_ASSIGN(const sql::Engine* engine, sql::engine_named("duckdb"));
     const std::string table = sql::Composer(engine->dialect).table(context.tenant(), lease_.job.object);
-    const sql::Query query{.text = concat("DELETE FROM ", table, " WHERE ", condition_), .purpose = purpose};
-    CARBON_ASSIGN(auto counts, run_for_numbers(statements_, context, query, *engine, lease_.guard()));
+    const sql::Query query{.text = concat("DELETE FROM ", table, " WHERE\n", condition_), .purpose = purpose};
+    auto counts = run_for_numbers(statements_, context, query, *engine, lease_.guard());
+    if (!counts && sql::is_sealed(counts.error().message)) {
+      json::Object progress = json::write_object(report_);
+      progress[sealed_error_key] = counts.error().message;
+      CARBON_TRY(lease_.report(progress));
+      return unprocessable(
+          "Its statement has failed. The erasure's own route has the words, which are stored only sealed");
+    }
+    if (!counts) return counts;
     CARBON_ASSIGN(const sql::Statement ended, sql::find_statement(context, context.caller().operation.text()));
     CARBON_TRY(sql::discard_result(context, ended));
     return counts;
   }
 
-  /// A restore, or a new branch, can bring rows back between the rewrite and the expiry.
+  /// Until the statements that may have read the rows have ended. Gives how many have not.
+  Result<std::int64_t> await_statements(const catalog::Context& context) const {
+    const Instant end = this_instant() + statement_patience;
+    while (true) {
+      CARBON_TRY(lease_.check());
+      CARBON_ASSIGN(const std::int64_t unfinished, sql::count_unfinished(context, gone_ms_));
+      if (unfinished == 0 || this_instant() > end) return unfinished;
+      std::this_thread::sleep_for(std::chrono::milliseconds(200));
+    }
+  }
+
+  /// A restore, a new branch, or a write that has read them can bring rows back meanwhile.
   Result<void> erase_from_files() {
     for (int pass = 1; pass <= max_passes; ++pass) {
       CARBON_ASSIGN(auto counts, ask_engine(apply_ ? sql::Purpose::erasure : sql::Purpose::erasure_count));
@@ -136,9 +161,15 @@ class Erasure {
       report_.snapshots_expired += step.snapshots + (apply_ ? 0 : counts["branches"]);
       report_.files_deleted += step.removed.files + (apply_ ? 0 : counts["files"]);
       CARBON_TRY(lease_.report(json::write_object(report_)));
+      gone_ms_ = catalog_.clock.now_ms();
       if (apply_) {
+        CARBON_ASSIGN(const std::int64_t unfinished, await_statements(opened.context));
         CARBON_ASSIGN(counts, ask_engine(sql::Purpose::erasure_count));
         if (counts["matching_files"] > 0) continue;
+        if (unfinished > 0)
+          note(
+              "running_statements", "",
+              fmt::format("{} statements from before are still running. Erase again once they have ended", unfinished));
       }
       if (young > 0) {
         note("young_orphans", "",
@@ -153,37 +184,42 @@ class Erasure {
 
   Result<void> forget_copies(const OpenTable& opened) {
     const catalog::Context& context = opened.context;
+    const ObjectId table = opened.table->id;
+    CARBON_ASSIGN(const catalog::View view, context.view());
+    report_.projections_deleted = std::ssize(policies::projections().all_in(view.state(), table));
     if (apply_) {
-      CARBON_ASSIGN(report_.projections_deleted,
-                    policies::forget_projections(context, opened.table->id, lease_.guard()));
+      CARBON_TRY(policies::forget_projections(context, table, lease_.guard()));
       CARBON_TRY(planning::forget_plans(catalog_.database, context.tenant().id));
-    } else {
-      CARBON_ASSIGN(const catalog::View view, context.view());
-      report_.projections_deleted = std::ssize(policies::projections().all_in(view.state(), opened.table->id));
+      CARBON_TRY(catalog_.database.write(
+          {quality::forget_causes(context.tenant().id, table), jobs::forget_errors(context.tenant().id, table)}));
     }
-    sql::Traces traces{opened.table->id, opened.table->name, {}, catalog_.clock.now_ms()};
-    for (const sql::Token& literal : literals_in(condition_, sql::duckdb_dialect)) {
-      if (literal.value().size() >= least_value_bytes) traces.values.push_back(literal.value());
+    sql::Traces traces{table, opened.table->name, sql::telling_values(condition_), std::nullopt, gone_ms_};
+    // A search of others' statements would tell what is in them.
+    if (!view.decide({}).held.has(Privilege::catalog_manage_access)) {
+      traces.owner = context.caller().id();
+      note("other_statements", "",
+           "Others' statements that did not use the table are searched only for one who manages access to the whole "
+           "tenant");
     }
-    const Instant end = this_instant() + statement_patience;
-    while (true) {
-      CARBON_ASSIGN(const sql::Forgotten forgotten, forget_statements(context, traces, apply_, lease_.guard()));
-      report_.statements_redacted += forgotten.statements;
-      report_.results_deleted += forgotten.results;
-      if (apply_ && forgotten.unfinished > 0 && this_instant() < end) {
-        std::this_thread::sleep_for(std::chrono::seconds(1));
-        continue;
-      }
-      if (apply_ && forgotten.unfinished > 0)
-        note("running_statements", "",
-             fmt::format("{} statements from before are still running. Erase again once they have ended",
-                         forgotten.unfinished));
-      if (forgotten.saved_queries > 0)
-        note("saved_queries", "",
-             fmt::format("{} saved queries have a value of the condition, and only their owners can change them",
-                         forgotten.saved_queries));
-      return {};
+    CARBON_ASSIGN(const sql::Forgotten forgotten, forget_statements(context, traces, apply_, lease_.guard()));
+    report_.statements_redacted = forgotten.statements;
+    report_.results_deleted = forgotten.results;
+    if (forgotten.saved_queries > 0) {
+      note("saved_queries", "",
+           fmt::format("{} saved queries have a value of the condition, and only their owners can change them",
+                       forgotten.saved_queries));
     }
+    return {};
+  }
+
+  Result<void> note_dropped_tables(const OpenTable& opened) {
+    CARBON_ASSIGN(const catalog::View view, opened.context.view());
+    for (const catalog::TablePtr& other : view.state().inactive_in(opened.table->parent)) {
+      if (other->stage == catalog::Stage::trashed && other->name == opened.table->name &&
+          view.decide(other->target()).visible)
+        note("dropped_table", other->id_text(), "It had this table's name, and is in the trash. Purge it");
+    }
+    return {};
   }
 
   void note_tags(const iceberg::TableMetadata& table) {
@@ -224,6 +260,7 @@ class Erasure {
   jobs::Lease& lease_;
   const bool apply_;
   std::string condition_;
+  std::int64_t gone_ms_ = 0;  ///< from when no statement could find the rows
   ErasureReport report_;
 };
 
@@ -255,6 +292,21 @@ Result<jobs::Job> request_erasure(const catalog::Context& context, ObjectId tabl
   }));
   context.catalog().jobs.wake();
   return queued;
+}
+
+Result<std::optional<std::string>> error_of(const catalog::Context& context, const jobs::Job& erasure) {
+  const json::Value* sealed = erasure.progress.if_contains(sealed_error_key);
+  if (sealed == nullptr) return erasure.error;
+  CARBON_ASSIGN(std::string words, sql::unsealed(context, sealed->as_string()));
+  // The condition starts on its statement's second line.
+  constexpr std::string_view place = " (line ";
+  if (const std::size_t at = words.rfind(place); at != std::string::npos) {
+    const std::size_t start = at + place.size();
+    const std::size_t size = words.find(',', start) - start;
+    if (const auto line = parse_integer(words.substr(start, size)))
+      words.replace(start, size, std::to_string(std::max<std::int64_t>(*line - 1, 1)));
+  }
+  return words;
 }
 
 void add_erasures(catalog::Catalog& catalog, sql::StatementRunner& statements, const upkeep::Options& options) {

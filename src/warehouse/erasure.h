@@ -24,7 +24,10 @@ struct ErasureRequest {
 /// What it has done, or would do. It holds no value of the table's or of the condition.
 struct ErasureReport {
   struct Remnant {
-    json::OneOf<"tag derived_table young_orphans running_statements saved_queries database backups"> kind;
+    json::OneOf<
+        "tag derived_table dropped_table young_orphans running_statements other_statements saved_queries database "
+        "backups">
+        kind;
     json::Text name;
     std::string advice;
   };
@@ -47,6 +50,9 @@ struct ErasureReport {
 
 /// Needs TABLE_WRITE_DATA and CATALOG_MANAGE_ACCESS on the table. Fails with already_exists while it has another.
 Result<jobs::Job> request_erasure(const catalog::Context& context, ObjectId table, const ErasureRequest& request);
+
+/// The job's own error; or, where that cannot have them, the engine's words about the condition.
+Result<std::optional<std::string>> error_of(const catalog::Context& context, const jobs::Job& erasure);
 
 /// All that it is given must outlive the job.
 void add_erasures(catalog::Catalog& catalog, sql::StatementRunner& statements, const upkeep::Options& options);

@@ -89,6 +89,8 @@ Result<Grants> read_grants(Parsing& statement, std::string_view preposition) {
   Grants wanted;
   CARBON_TRY(read_privileges(statement, preposition == "to", wanted));
   CARBON_TRY(statement.expect("on"));
+  if (statement.is_at("all tables"))
+    return statement.refuse("A grant ON SCHEMA reaches all its tables, later ones too");
   CARBON_ASSIGN(const catalog::View view, statement.command.context.view());
   CARBON_ASSIGN(wanted.on, statement.object(view));
   CARBON_TRY(statement.expect(preposition));

@@ -191,6 +191,7 @@ Result<sql::Query> describe_history(Parsing& statement) {
 
 Result<std::optional<sql::Query>> change_refs(Parsing& statement) {
   using enum RefChange::Verb;
+  const bool if_present = statement.take("if exists");
   const std::size_t position = statement.peek().start;
   const Result<catalog::TypedName> typed = statement.name("");
   if (!typed) return std::nullopt;
@@ -218,7 +219,10 @@ Result<std::optional<sql::Query>> change_refs(Parsing& statement) {
   CARBON_TRY(statement.expect_end());
   CARBON_ASSIGN(const catalog::Context context, statement.command.as_statement());
   CARBON_ASSIGN(const catalog::View view, context.view());
-  CARBON_ASSIGN(const catalog::TablePtr table, statement.table(view, *typed, position));
+  const Result<catalog::TablePtr> found = statement.table(view, *typed, position);
+  if (if_present && failed_with(found, ErrorKind::not_found))
+    return statement.answer(concat("SELECT NULL AS ", change.ref.type_name()));
+  CARBON_ASSIGN(const catalog::TablePtr table, found);
   CARBON_TRY(view.require(table->target(), access::Privilege::table_write_data));
   CARBON_TRY(commit_to(context, table->id, std::bind_front(commit_of, change)));
   return statement.answer(concat("SELECT ", statement.bound(change.name), " AS ", change.ref.type_name()));

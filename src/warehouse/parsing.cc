@@ -65,6 +65,7 @@ sql::Query Parsing::answer(std::string text) {
   sql::Query query = command.query;
   query.text = std::move(composed.text);
   query.parameters = std::move(composed.parameters);
+  query.time_zone = "UTC";  // nothing here depends on it, and a wrong one must not fail what has been done
   return query;
 }
 

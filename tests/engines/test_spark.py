@@ -135,3 +135,41 @@ def test_a_session_outlives_its_tokens_and_keys_and_a_revocation_stops_it(own_se
     with pytest.raises(Exception, match="TABLE_OR_VIEW_NOT_FOUND"):
         spark("SELECT sum(id) FROM sales.again")
     assert count("table.load", "denied") > 0
+
+
+@pytest.mark.parametrize("version", [1, 2, 3])
+def test_spark_reads_what_each_of_the_doors_statements_wrote(tenant, owner, spark, version):
+    def assert_both_read(expected, table="sales.t"):
+        assert sorted(spark(f"SELECT id, side FROM {table}")) == expected
+        assert sorted(owner.sql(f"SELECT id, side FROM {table}")) == [[str(id), side] for id, side in expected]
+
+    def after(statement, *expected):
+        owner.sql(statement, namespace="sales")
+        spark("REFRESH TABLE sales.t")
+        assert_both_read(list(expected))
+
+    after(f"CREATE TABLE t WITH ('format-version' = {version}) AS SELECT 'a' AS side, 1::TINYINT AS id", (1, "a"))
+    first = owner.metadata("sales.t")["current-snapshot-id"]
+    after("CREATE OR REPLACE TABLE t PARTITIONED BY (side) AS SELECT 2::BIGINT AS id, side FROM t", (2, "a"))
+    after("INSERT OVERWRITE t VALUES (3, 'a'), (4, 'b'), (5, 'b')", (3, "a"), (4, "b"), (5, "b"))
+    after("INSERT OVERWRITE t PARTITION (side = 'a') VALUES (6)", (4, "b"), (5, "b"), (6, "a"))
+    after("INSERT OVERWRITE t PARTITION (side) VALUES (7, 'a')", (4, "b"), (5, "b"), (7, "a"))
+    left = (5, "b"), (7, "a"), (9, "b")
+    after(
+        "BEGIN ATOMIC INSERT INTO t VALUES (8, 'b'); UPDATE t SET id = 9 WHERE id = 8; DELETE FROM t WHERE id = 4; END",
+        *left,
+    )
+    after("ALTER TABLE t CREATE BRANCH dev", *left)
+    after("INSERT INTO sales.t.branch_dev VALUES (10, 'c')", *left)
+    assert_both_read([(10, "c")], "sales.t.branch_dev WHERE id = 10")
+    after("OPTIMIZE t", *left)
+    after("OPTIMIZE t REWRITE MANIFESTS", *left)
+    after("CREATE VIEW v AS SELECT id, side FROM t WHERE id > 5", *left)
+    assert_both_read([(7, "a"), (9, "b")], "sales.v")
+    last = owner.metadata("sales.t")["current-snapshot-id"]
+    after(f"RESTORE TABLE t TO VERSION AS OF {first}", (1, "a"))
+    after(f"RESTORE TABLE t TO VERSION AS OF {last}", *left)
+    tenant.carbon("table", "erase", "sales.t", "--where", "id = 5", "--yes")
+    after("COMMENT ON TABLE t IS 'Kept'", *left[1:])
+    spark("INSERT INTO sales.t VALUES (11, 'a')")
+    assert owner.sql("SELECT sum(id) FROM sales.t") == [["27"]]

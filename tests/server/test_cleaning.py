@@ -196,7 +196,7 @@ def test_another_tables_file_is_not_deleted_with_the_snapshot_that_names_it(tena
         name_as_data(
             table, table.location() + "/.." * (table.location().count("/") - 2) + "/" + foreign.split("/", 3)[3]
         )
-    ok(set_policy(owner, max_snapshot_age_seconds=0, expire_snapshots=False))
+    ok(set_policy(owner, max_snapshot_age_seconds=0, expire_snapshots=False, rewrite_manifests=False))
     assert "outside its locations" in maintain(owner)["compact"]["message"]
 
     replace_rows(table, 7)

@@ -117,8 +117,9 @@ def test_paging_neither_skips_nor_repeats_while_names_come_and_go(tenant, owner)
     assert (first, second, page(token)) == (["b", "d"], ["f", "h"], (["i", "j"], None))
 
 
-def test_the_metadata_log_is_bounded_and_its_old_files_go_only_if_asked(tenant, owner):
-    location = tenant.table(properties={"write.metadata.previous-versions-max": "2"})["metadata"]["location"]
+def test_the_metadata_log_is_bounded_and_its_old_files_go_as_its_property_says(tenant, owner):
+    properties = {"write.metadata.previous-versions-max": "2", "write.metadata.delete-after-commit.enabled": "false"}
+    location = tenant.table(properties=properties)["metadata"]["location"]
 
     def commit(properties):
         answer = ok(owner.commit("sales.orders", set_properties(properties)))

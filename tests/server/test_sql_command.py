@@ -56,6 +56,14 @@ def test_a_large_result_is_printed_whole_and_then_let_go(sql, owner):
     assert ok(owner.api("GET", "/sql/statements"))["statements"][0]["result_expires_at"] is None
 
 
+def test_a_block_in_a_file_is_one_statement(sql):
+    script = """CREATE TABLE `a;b` (id INT);
+begin /* ; */ atomic INSERT INTO `a;b` SELECT CASE WHEN true THEN 1 END; INSERT INTO `a;b` VALUES (2); end;
+SELECT sum(id) AS n, hour('2024-01-01 00:00:00Z'::TIMESTAMPTZ) AS h FROM `a;b`"""
+    done = sql("--namespace", "sales", "--format", "csv", "--time-zone", "Asia/Tokyo", stdin=script)
+    assert done.stdout.endswith("n,h\n3,9\n"), done.stderr
+
+
 def test_a_file_runs_up_to_its_first_failure(sql, owner, tmp_path):
     script = """-- it's a comment; with a semicolon
 use Schema sales;

@@ -142,7 +142,7 @@ def test_disabling_the_maintenance_identity_stops_upkeep(tenant, owner, server):
     assert (maintain(owner)["error"], len(rows_by_snapshot(table))) == (None, 1)
 
 
-def test_without_spark_rewrites_are_deferred_and_the_other_steps_go_on(tenant, owner):
+def test_a_run_does_what_health_advises_without_spark(tenant, owner):
     table = tenant.table_with_rows(ids=[0])
     for row in range(1, 6):
         table.append(rows(row))
@@ -150,13 +150,12 @@ def test_without_spark_rewrites_are_deferred_and_the_other_steps_go_on(tenant, o
     found = ok(health(owner))
     assert [found[kind]["files"] for kind in ("data_files", "small_files", "manifests")] == [6, 6, 6]
     assert found["snapshots"] == {"total": 6, "expired": 5}
-    assert [advice.split()[0] for advice in found["advice"]] == ["Expire", "Compact", "Merge", "Compacting", "Upkeep"]
+    assert [advice.split()[0] for advice in found["advice"]] == ["Expire", "Compact", "Merge", "Upkeep"]
 
     run = maintain(owner)
-    assert [step["outcome"] for step in run["steps"]] == ["done", "nothing_to_do", "deferred", "deferred"]
-    assert (run["state"], "--spark-url" in run["compact"]["message"]) == ("succeeded", True)
+    assert [step["outcome"] for step in run["steps"]] == ["done", "nothing_to_do", "done", "nothing_to_do"]
     assert run["expire_snapshots"]["bytes_removed"] == found["reclaimable"]["bytes"] > 0
-    assert rows_by_snapshot(table) == [[0, 1, 2, 3, 4, 5]]
+    assert rows_by_snapshot(table) == [[0, 1, 2, 3, 4, 5]] * 2
 
 
 @pytest.mark.only_on("sqlite")
@@ -202,7 +201,9 @@ def test_runs_come_in_pages_and_go_with_their_table(own_server):
 @pytest.mark.only_on("sqlite")
 def test_the_commands(tenant, server):
     table, carbon = with_history(tenant), tenant.carbon
-    assert "Nothing needs doing" in carbon("table", "health", "sales.orders")
+    tenant.table_with_rows("sales.plain")
+    assert "Nothing needs doing" in carbon("table", "health", "sales.plain")
+    assert "carbon table erase" in carbon("table", "health", "sales.orders")
     assert "604800" in carbon("upkeep", "set", "sales", "--max-snapshot-age-seconds", "7D")
     carbon("upkeep", "set", "sales", "--max-snapshot-age-seconds", "0", "--compact", "false")
     carbon("upkeep", "set", "sales", "--inherit", "compact")

@@ -15,7 +15,8 @@ def test_the_information_schema_has_just_what_the_caller_can_see(tenant, owner):
     owner.sql("CREATE SCHEMA hr")
     owner.sql("CREATE TABLE hr.pay (id INT)")
     reader = tenant.holder_of("TABLE_READ_PROPERTIES", on=on_table("sales.orders"))
-    tables = "SELECT table_catalog, table_schema, table_name, table_type, comment FROM INFORMATION_SCHEMA.TABLES ORDER BY 2, 3"
+    tables = """SELECT table_catalog, table_schema, table_name, table_type, comment
+                FROM INFORMATION_SCHEMA.TABLES ORDER BY 2, 3"""
     assert owner.sql(tables) == [
         [tenant.name, "hr", "pay", "BASE TABLE", None],
         [tenant.name, "sales", "big", "VIEW", None],
@@ -46,7 +47,8 @@ def test_a_restricted_reader_learns_no_count_of_hidden_rows(tenant, owner):
 
 def test_the_information_schema_has_the_tables_of_connections(tenant, owner, origin):
     tenant.carbon("mirror", "refresh", origin.prefix.partition(".")[0])
-    columns = "SELECT table_schema, column_name, data_type FROM information_schema.columns WHERE table_name = 'customers' ORDER BY ordinal_position LIMIT 2"
+    columns = """SELECT table_schema, column_name, data_type FROM information_schema.columns
+                 WHERE table_name = 'customers' ORDER BY ordinal_position LIMIT 2"""
     assert owner.sql(columns) == [[origin.prefix, "id", "INTEGER"], [origin.prefix, "name", "VARCHAR"]]
     stranger = tenant.principal()
     assert stranger.sql(columns) == stranger.sql("SELECT * FROM information_schema.schemata") == []
@@ -125,7 +127,8 @@ def test_undrop_brings_back_the_table_that_was_dropped_last(tenant, owner, order
 
 def test_show_create_makes_an_equal_table_or_view(lake):
     lake.sql(
-        """CREATE TABLE t (id INT NOT NULL COMMENT 'it''s', "a b" STRUCT("select" DECIMAL(9,2)[]), seen TIMESTAMPTZ, kind VARCHAR DEFAULT 'x')
+        """CREATE TABLE t (id INT NOT NULL COMMENT 'it''s', "a b" STRUCT("select" DECIMAL(9,2)[]),
+                           seen TIMESTAMPTZ, kind VARCHAR DEFAULT 'x')
                 USING iceberg COMMENT 'Of things' PARTITIONED BY (days(seen), bucket(4, id)) CLUSTER BY (kind)
                 TBLPROPERTIES ('format-version' = '3', 'a.b' = 'c')""",
         "CREATE VIEW v (n) COMMENT 'Few' AS SELECT id FROM t",

@@ -6,11 +6,12 @@ import signal
 import pytest
 from harness.api import eventually, ok
 from harness.background import age_leases
+from harness.facts import add_check, settled
 from harness.lake import EVERY_WAY_TO_WRITE, Lake, long_unless
 from harness.payloads import set_properties
 from harness.plans import health, plan, table_route
 from harness.policies import analyst, ids_of, set_policy, unpacked
-from harness.tenant import on_table
+from harness.tenant import id_of, on_table
 
 # Short enough for a bound to hold it whole.
 PLANTED = "zq7planted"
@@ -66,6 +67,9 @@ def test_no_byte_keeps_an_erased_value(lake, way, layout):
     lake.sql("SELECT statement FROM information_schema.statements")
     lake.run("SELECT email::INT FROM t WHERE id = 2").fails("BAD_REQUEST", PLANTED)
     lake.run(f"SELEC * FROM typo WHERE {WHERE}").fails("BAD_REQUEST")
+    lake.run(f'FROM t WHERE email = "{PLANTED}"').fails("BAD_REQUEST")
+    ok(add_check(lake.owner, "sql", lake.name(), predicate="email < 'z' OR email::INT > 0"))
+    settled(lake.owner, lake.name())
     unrelated = lake.done("SELECT 'kept'")
     plan(lake.owner, lake.name())
     lake.sql(f"DELETE FROM t WHERE id = 2 AND {WHERE}")
@@ -91,17 +95,21 @@ def test_no_byte_keeps_an_erased_value(lake, way, layout):
 
 
 def test_a_value_in_an_equality_delete_or_only_in_a_removed_files_bounds_goes_too(lake):
-    lake.sql("CREATE TABLE t (id INT, email VARCHAR)")
+    lake.sql("CREATE TABLE t (id INT, email VARCHAR) PARTITIONED BY (email) WITH ('write.summary.partition-limit' = 9)")
     lake.append((1, "a"), (2, "b"))
+    lake.append((4, PLANTED))
+    lake.sql("ALTER TABLE t RESET PARTITIONED BY")
     lake.append((3, PLANTED)).delete(WHERE)
     lake.commit(lake.equality_delete({"email": [PLANTED, "b"]}))
-    assert erase(lake, "id = 3", "--yes")["rows"] == 1
+    assert erase(lake, "id > 2", "--yes")["rows"] == 2
     assert traces(lake.server) == []
     lake.assert_holds([(1, "a")])
 
 
 def test_it_names_what_it_cannot_reach(lake):
-    lake.sql("CREATE TABLE t (id INT, email VARCHAR)")
+    lake.sql("CREATE TABLE t (id INT)")
+    dropped = id_of(ok(lake.owner.load(lake.name())))
+    lake.sql("DROP TABLE t", "CREATE TABLE t (id INT, email VARCHAR)")
     lake.append((1, "a"), (2, PLANTED))
     lake.sql("ALTER TABLE t CREATE TAG audit", "CREATE TABLE copy AS FROM t", "CREATE VIEW v AS FROM t")
     ok(lake.owner.api("POST", "/sql/queries", {"name": "hers", "statement": f"FROM t WHERE {WHERE}"}))
@@ -110,6 +118,7 @@ def test_it_names_what_it_cannot_reach(lake):
         ("young_orphans", None),
         ("tag", "audit"),
         ("derived_table", lake.name("copy")),
+        ("dropped_table", dropped),
         ("saved_queries", None),
         ("backups", None),
     ]
@@ -140,6 +149,9 @@ def test_it_needs_the_rights_to_write_and_to_manage_and_a_mistake_loses_nothing(
     for where, words in (
         ("", "which rows"),
         ("id = 1; DROP TABLE t", "semicolon"),
+        ("random() < 2", "same rows"),
+        (f"id = (SELECT max(id) FROM {lake.name()})", "same rows"),
+        (f'email = "{PLANTED}"', "(line 1, column 9)"),
         (f"emial = '{PLANTED}'", "emial"),
         (f"id = '{PLANTED}'", "convert"),
     ):
@@ -167,3 +179,33 @@ def test_an_erasure_that_a_crash_cuts_short_is_completed_after_it(race):
     assert not [
         name for name, raw in server.files(race.table().location()).items() if PLANTED.encode() in unpacked(name, raw)
     ]
+
+
+def test_who_manages_one_table_neither_searches_nor_changes_the_history_of_others(lake):
+    lake.sql("CREATE TABLE t (id INT, email VARCHAR)")
+    other = lake.done(f"SELECT '{PLANTED}'")
+    manager = lake.tenant.holder_of("TABLE_WRITE_DATA", "CATALOG_MANAGE_ACCESS", on=on_table(lake.name()))
+    started = ok(manager.api("POST", table_route(lake.owner, lake.name()) + "/erase", {"where": WHERE, "apply": True}))
+    report = eventually(
+        lambda: ok(manager.api("GET", f"/erasures/{started['id']}")), until=lambda found: found["ended_at"]
+    )
+    assert (report["statements_redacted"], out_of_reach(report)[0]) == (0, ("other_statements", None))
+    assert other.poll().rows() == [[PLANTED]]
+    erase(lake, WHERE, "--yes")
+    assert traces(lake.server) == []
+
+
+def test_rows_that_a_write_under_way_has_copied_are_erased_too(race):
+    race.sql("CREATE TABLE t (id INT, email VARCHAR)")
+    race.append((1, "a"), (2, PLANTED))
+    started = {}
+
+    def erase_meanwhile():
+        started.update(
+            ok(race.owner.api("POST", table_route(race.owner, race.name()) + "/erase", {"where": WHERE, "apply": True}))
+        )
+        eventually(lambda: ok(race.owner.api("GET", f"/erasures/{started['id']}"))["snapshots_expired"])
+
+    assert race.overtaken("INSERT INTO t FROM t", erase_meanwhile).state == "SUCCEEDED"
+    eventually(lambda: ok(race.owner.api("GET", f"/erasures/{started['id']}"))["state"], equals="succeeded")
+    assert race.ids() == [1, 1]

@@ -70,7 +70,8 @@ def test_a_branch_is_written_apart_and_a_tag_stays_where_it_is(tenant, owner, or
     assert ids_in(orders.refresh(), snapshot_id=orders.refs()["dev"].snapshot_id) == [2, 3]
     assert owner.run("INSERT INTO sales.orders.tag_v1 VALUES (4)").state == "FAILED"
     assert owner.sql(
-        "SELECT name, type, max_reference_age_in_ms, min_snapshots_to_keep, max_snapshot_age_in_ms FROM sales.orders.refs ORDER BY 1"
+        "SELECT name, type, max_reference_age_in_ms, min_snapshots_to_keep, max_snapshot_age_in_ms"
+        " FROM sales.orders.refs ORDER BY 1"
     ) == [
         ["dev", "BRANCH", None, "3", "7200000"],
         ["main", "BRANCH", None, None, None],

@@ -194,7 +194,8 @@ def test_a_block_needs_the_right_to_write_each_of_its_tables(lake):
 )
 def test_a_block_that_is_overtaken_commits_as_if_it_had_come_after(race, rival, ids, version):
     race.sql(*(f"CREATE TABLE {name} {modes('merge-on-read', version)} AS SELECT 1 AS id" for name in "tu"))
-    block = "BEGIN ATOMIC INSERT INTO t SELECT max(id) + 1 FROM t; UPDATE t SET id = id + 10 WHERE id = (SELECT max(id) FROM t); INSERT INTO u VALUES (7); END"
+    block = """BEGIN ATOMIC INSERT INTO t SELECT max(id) + 1 FROM t;
+               UPDATE t SET id = id + 10 WHERE id = (SELECT max(id) FROM t); INSERT INTO u VALUES (7); END"""
     assert race.overtaken(block, rival).state == "SUCCEEDED"
     assert (race.ids(), (7,) in race.rows("FROM u")) == (ids, True)
     if version == 3:
@@ -230,8 +231,8 @@ def test_a_crash_just_before_the_commit_leaves_the_old_state_and_one_after_it_th
 
 
 def test_narrow_integers_enums_and_json_are_stored_exactly(lake):
-    values = """(-128)::TINYINT AS a, 32767::SMALLINT AS b, 4294967295::UINTEGER AS c, 18446744073709551615::UBIGINT AS d,
-                'ok'::ENUM('ok', 'no') AS e, '{"k": 1.50}'::JSON AS f"""
+    values = """(-128)::TINYINT AS a, 32767::SMALLINT AS b, 4294967295::UINTEGER AS c,
+                18446744073709551615::UBIGINT AS d, 'ok'::ENUM('ok', 'no') AS e, '{"k": 1.50}'::JSON AS f"""
     lake.sql(f"CREATE TABLE t AS SELECT {values}", f"INSERT INTO t SELECT {values}")
     assert [str(field.field_type) for field in lake.table().schema().fields] == [
         "int",
@@ -250,3 +251,27 @@ def test_a_pivot_finds_its_own_columns_and_leaves_nothing_for_the_next_statement
     assert lake.rows(pivot) == lake.rows(f"WITH t AS (FROM t) FROM ({pivot})") == [(1, 3, 2), (2, 4, None)]
     lake.sql("INSERT INTO t VALUES (2, 'c', 5)", f"CREATE TABLE wide AS {pivot}")
     lake.assert_holds([(1, 3, 2, None), (2, 4, None, 5)], "wide")
+
+
+def test_a_column_that_a_replace_gives_another_type_keeps_its_own_in_the_history(lake):
+    lake.sql(
+        "CREATE TABLE t AS SELECT 1 AS id, 12.34::DECIMAL(9, 2) AS amount",
+        "ALTER TABLE t CREATE TAG old",
+        "ALTER TABLE t CREATE BRANCH dev",
+    )
+    for other in ("INT", "DECIMAL(9, 4)"):
+        replace = f"CREATE OR REPLACE TABLE t AS SELECT 2 AS id, 13::{other} AS amount"
+        lake.run(replace).fails("BAD_REQUEST", "The branch dev")
+    lake.sql("ALTER TABLE IF EXISTS t DROP BRANCH dev", "ALTER TABLE IF EXISTS missing DROP BRANCH dev")
+    for other in ("INT", "DECIMAL(9, 4)"):
+        lake.sql(f"CREATE OR REPLACE TABLE t AS SELECT 2 AS id, 13::{other} AS amount")
+        assert lake.ids("VERSION AS OF 'old' WHERE amount BETWEEN 12.3 AND 12.4") == [1]
+    newest = lake.snapshot_id()
+    lake.sql("RESTORE TABLE t TO VERSION AS OF 'old'")
+    assert (lake.ids("WHERE amount > 12"), lake.ids(f"VERSION AS OF {newest} WHERE amount = 13")) == ([1], [2])
+
+
+def test_an_overwrites_value_is_cast_to_its_column_and_never_the_other_way(lake):
+    lake.sql("CREATE TABLE t PARTITIONED BY (m) AS FROM (VALUES (1, '01'), (2, '1')) AS v(id, m)")
+    lake.sql("INSERT OVERWRITE t PARTITION (m = 1) VALUES (3)")
+    lake.assert_holds([(1, "01"), (3, "1")])

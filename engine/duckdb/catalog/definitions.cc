@@ -82,7 +82,10 @@ std::optional<std::string> default_from(duckdb::ClientContext& context, const Fi
 
 Field field_from(duckdb::ClientContext& context, const duckdb::ColumnDefinition& column) {
   Field field = iceberg_field(column.Name().GetIdentifierName(), column.Type());
-  if (column.Generated()) raise(bad_request("An Iceberg table cannot have a generated column, such as {}", field.name));
+  if (column.Generated())
+    raise(bad_request("An Iceberg table cannot have a generated column, such as {}; compute it in a view", field.name));
+  if (column.Type().id() == duckdb::LogicalTypeId::VARCHAR && !duckdb::StringType::GetCollation(column.Type()).empty())
+    raise(bad_request("Iceberg cannot keep the collation of {}; write COLLATE where it is compared", field.name));
   const auto& comments = Statement::of(context).comments.of_columns;
   if (const auto comment = comments.find(field.name); comment != comments.end()) field.doc = comment->second;
   field.write_default = default_from(context, field, column.HasDefaultValue() ? &column.DefaultValue() : nullptr);

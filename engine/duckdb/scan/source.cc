@@ -11,7 +11,7 @@ Source::Source(lake::Table of, iceberg::TableVersion at, std::vector<iceberg::Fi
       version(at),
       fields(std::move(read)),
       files(openable),
-      whole(iceberg::scan_of(*table.metadata, version.snapshot)),
+      whole(iceberg::scan_of(*table.metadata, version.snapshot, {}, version.schema)),
       name_mapping(iceberg::name_mapping_in(table.metadata->properties)) {}
 
 std::uint64_t Source::note_opened(const iceberg::TaskPtr& task) {
@@ -48,13 +48,14 @@ const std::vector<iceberg::TaskPtr>& Selection::tasks() {
     const lake::Table& table = source->table;
     or_raise(table.files->check_readable());
     iceberg::Manifests manifests = table.files->manifests();
-    tasks_ = or_raise(plan_tasks(iceberg::scan_of(*table.metadata, source->version.snapshot, filter), manifests));
+    tasks_ = or_raise(plan_tasks(
+        iceberg::scan_of(*table.metadata, source->version.snapshot, filter, source->version.schema), manifests));
   }
   return *tasks_;
 }
 
 std::shared_ptr<Selection> Selection::narrowed(const iceberg::Expression& by) {
-  const iceberg::Scan scan = iceberg::scan_of(*source->table.metadata, nullptr, by);
+  const iceberg::Scan scan = iceberg::scan_of(*source->table.metadata, nullptr, by, source->version.schema);
   auto fewer =
       std::make_shared<Selection>(source, iceberg::Expression::join(iceberg::Operation::both, filter, by), place);
   fewer->tasks_ = tasks() | std::views::filter([&](const auto& task) { return may_match(scan, task->data); }) |

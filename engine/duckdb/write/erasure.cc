@@ -8,7 +8,8 @@ namespace {
 
 using Matches = std::map<std::string, iceberg::Positions, std::less<>>;  ///< by path
 
-/// Each once, and without its deletes. Files of other columns could fail the scan, and only tags keep those.
+/// Each once, and without its deletes. Files of other columns could fail the scan, and those of snapshots that are to
+/// expire go in any case.
 Result<std::vector<iceberg::TaskPtr>> stored_files(const lake::Table& table, const std::set<std::int64_t>& heads) {
   std::vector<const iceberg::Snapshot*> snapshots;
   for (const iceberg::Snapshot& snapshot : table.metadata->snapshots) {
@@ -98,7 +99,7 @@ Result<NamedCounts> erase_rows(Connection& connection, Statement& statement, con
     for (auto some : remains | std::views::as_rvalue | std::views::chunk(8))
       CARBON_TRY(rewrite.copy({std::from_range, some}));
     CARBON_TRY(rewrite.drop_needless_deletes(tasks));
-    rewrite.change().rewrites = iceberg::FileChange::Rewrites::all;
+    rewrite.change().rewrites = iceberg::FileChange::Rewrites::forgetting;
     CARBON_TRY(rewrite.end());
   }
   const auto matching = std::ranges::count_if(copied, [&](const std::string& path) { return matches.contains(path); });

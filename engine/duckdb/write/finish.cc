@@ -106,7 +106,7 @@ Result<void> finish_write(Connection& connection, Statement& statement) {
   lake::Transaction& transaction = statement.transaction;
   if (statement.replaced != nullptr) {
     CARBON_TRY(transaction.alter(*statement.replaced, statement.replacement));
-    write.change.replaces = iceberg::FileChange::Replaces::lineage;
+    write.change.replaces = iceberg::FileChange::Replaces::afresh;
   }
   if (!statement.command.empty()) {
     CARBON_ASSIGN(const auto settings, iceberg::RemovalSettings::of(*target.table.metadata, statement.command));

@@ -61,9 +61,7 @@ final class Box {
       "An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values", "AddConstraint",
       "An Iceberg table has no constraint but NOT NULL; `carbon check add` watches keys and values",
       "CreateTableLikeCommand", "To copy a table, write AS SELECT * FROM it, with LIMIT 0 for its columns alone",
-      "ShowPartitions", "Read the metadata table TABLE.partitions", "ShowFunctions",
-      "Carbon's SQL has no SHOW FUNCTIONS", "RefreshTable",
-      "Each statement loads its tables anew, so none needs a REFRESH", "RepairTable",
+      "ShowFunctions", "Carbon's SQL has no SHOW FUNCTIONS", "RepairTable",
       "On Spark, `carbon table maintain` repairs a table");
 
   private final SparkSession session;

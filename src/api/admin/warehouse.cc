@@ -34,7 +34,12 @@ Result<Erasure> erase(const Context& context, ObjectId table, const warehouse::E
 }
 
 Result<Erasure> get_erasure(const Context& context, const std::string& id) {
-  return catalog::find_job(context, id, warehouse::erasure_kind).transform(shown);
+  CARBON_ASSIGN(jobs::Job job, catalog::find_job(context, id, warehouse::erasure_kind));
+  // The words can quote a row, which a manager of access need not be allowed to read.
+  if (job.requested_by == context.caller().name) {
+    CARBON_ASSIGN(job.error, warehouse::error_of(context, job));
+  }
+  return shown(job);
 }
 
 }  // namespace warehouse_handlers

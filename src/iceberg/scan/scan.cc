@@ -206,9 +206,10 @@ Result<const Layout*> Scan::layout(std::int32_t spec_id) const {
   return &found->second;
 }
 
-Scan scan_of(const TableMetadata& table, const Snapshot* snapshot, Expression filter) {
+Scan scan_of(const TableMetadata& table, const Snapshot* snapshot, Expression filter, const Schema* schema) {
   Scan scan{.filter = {std::move(filter)}, .reads_whole_files = true};
   if (snapshot != nullptr) scan.snapshots = {snapshot};
+  if (schema != nullptr) note_columns(scan, schema->fields);
   lay_out(scan, table, [](std::int32_t) { return true; });
   return scan;
 }

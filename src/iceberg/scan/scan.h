@@ -46,8 +46,10 @@ struct Scan {
   Result<const Layout*> layout(std::int32_t spec_id) const;
 };
 
-/// A scan of whole files, with every delete that applies to them. The snapshot may be null.
-Scan scan_of(const TableMetadata& table, const Snapshot* snapshot, Expression filter = {});
+/// A scan of whole files, with every delete that applies to them. The snapshot may be null. Types are those of
+/// `schema`, if one is given: a replacement can give a column any other.
+Scan scan_of(const TableMetadata& table, const Snapshot* snapshot, Expression filter = {},
+             const Schema* schema = nullptr);
 
 /// Whether the client can rewrite data files, and is of a kind that may do so without saying.
 enum class MayRewrite : bool { no, yes };

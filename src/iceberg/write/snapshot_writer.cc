@@ -93,7 +93,7 @@ class Carrier {
   std::set<std::pair<std::int32_t, std::string>> changed_partitions;
 
  private:
-  bool forgets() const { return change_.rewrites == FileChange::Rewrites::all; }
+  bool forgets() const { return change_.rewrites == FileChange::Rewrites::forgetting; }
 
   std::pair<std::int32_t, std::vector<Value>> partition_of(std::int32_t spec_id, const ContentFile& file) const {
     const auto values =
@@ -215,7 +215,7 @@ Result<TableCommit> SnapshotWriter::commit_to(const TableMetadata& table, Manife
   if (change_.branch != main_branch && !table.refs.contains(change_.branch))
     return commit_failed("another commit has removed the branch");
   const Snapshot* head = table.head_of(change_.branch);
-  const Snapshot* parent = change_.replaces == Replaces::lineage ? nullptr : head;
+  const Snapshot* parent = change_.replaces == Replaces::afresh ? nullptr : head;
   const Scan scan = scan_of(table, parent);
   if (!of_added_) {
     ManifestSet output(table, scan, settings, snapshot_id_, put_);

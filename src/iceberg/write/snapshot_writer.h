@@ -20,14 +20,14 @@ struct FileChange {
     nothing,
     partitions,  ///< the files of each partition that a file is added to
     all_files,
-    lineage,  ///< the same by a snapshot without a parent, since the old files need not fit the new schema
+    afresh,  ///< the same by a snapshot without a parent, since the old files need not fit the new schema
   };
   Replaces replaces = Replaces::nothing;
 
   enum class Rewrites : std::uint8_t {
-    changed,  ///< manifests that name a changed file
-    small,    ///< also merges the small ones
-    all,      ///< and keeps no entry for a removed file, since that has the file's bounds
+    changed,     ///< manifests that name a changed file
+    small,       ///< also merges the small ones
+    forgetting,  ///< all of them, and keeps no entry for a removed file, since that has the file's bounds
   };
   Rewrites rewrites = Rewrites::changed;
 
@@ -35,8 +35,8 @@ struct FileChange {
 
   /// Whether it is worth no snapshot.
   bool is_empty() const {
-    return added.empty() && removed.empty() && !keeps_rows && replaces <= Replaces::partitions &&
-           rewrites == Rewrites::changed;
+    return added.empty() && removed.empty() && !keeps_rows && replaces != Replaces::all_files &&
+           replaces != Replaces::afresh && rewrites == Rewrites::changed;
   }
 };
 

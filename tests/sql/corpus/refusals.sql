@@ -93,3 +93,39 @@ GRANT SELECT (id, status) ON orders TO auditor;
 
 -- refused: `WITH GRANT OPTION` => grant MANAGE
 GRANT SELECT ON orders TO auditor WITH GRANT OPTION;
+
+-- refused: `ALTER COLUMN` => COMMENT ON COLUMN
+ALTER TABLE orders ALTER COLUMN amount COMMENT 'Gross';
+
+-- refused: `CREATE SCHEMA` => COMMENT ON SCHEMA
+CREATE DATABASE IF NOT EXISTS bronze COMMENT 'Raw data';
+
+-- refused: COLLATE => collation
+CREATE TABLE logins (name VARCHAR COLLATE NOCASE);
+
+-- refused: `PIVOT` => IN
+CREATE VIEW by_status AS PIVOT orders ON status USING sum(amount) GROUP BY customer_id;
+
+-- refused: macros => macro
+CREATE MACRO gross(x) AS x * 1.2;
+
+-- refused: sequences => sequence
+CREATE SEQUENCE order_ids START 200;
+
+-- refused: types => type
+CREATE TYPE size AS ENUM ('s', 'm', 'l');
+
+-- refused: keys => carbon check add
+ALTER TABLE orders ADD CONSTRAINT orders_key PRIMARY KEY (id);
+
+-- refused: generated columns => generated
+CREATE TABLE coupons (id BIGINT GENERATED ALWAYS AS IDENTITY, code STRING);
+
+-- refused: `USE` => namespace
+SET search_path = 'shop';
+
+-- refused: `PRAGMA table_info` => DESCRIBE
+PRAGMA table_info('orders');
+
+-- refused: `ALL TABLES` => ON SCHEMA
+GRANT SELECT ON ALL TABLES IN SCHEMA shop TO auditor;
