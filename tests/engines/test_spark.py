@@ -166,6 +166,7 @@ def test_spark_reads_what_each_of_the_doors_statements_wrote(tenant, owner, spar
     after("OPTIMIZE t REWRITE MANIFESTS", *left)
     after("CREATE VIEW v AS SELECT id, side FROM t WHERE id > 5", *left)
     assert_both_read([(7, "a"), (9, "b")], "sales.v")
+    after("ALTER TABLE t DROP BRANCH dev", *left)
     last = owner.metadata("sales.t")["current-snapshot-id"]
     after(f"RESTORE TABLE t TO VERSION AS OF {first}", (1, "a"))
     after(f"RESTORE TABLE t TO VERSION AS OF {last}", *left)

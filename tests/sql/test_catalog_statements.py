@@ -182,6 +182,7 @@ def test_an_unquoted_name_takes_the_one_visible_name_in_another_letter_case(lake
 
 
 @both_engines
+@pytest.mark.also_on_minio
 def test_the_audit_joins_in_sql_under_the_rights_of_its_routes(tenant, owner, orders):
     ana = tenant.principal("ana", roles=["editor"])
     copy = ana.run("CREATE TABLE sales.copy AS SELECT * FROM sales.orders")

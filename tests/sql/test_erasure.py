@@ -94,6 +94,19 @@ def test_no_byte_keeps_an_erased_value(lake, way, layout):
     assert [entry["principal"] for entry in lake.tenant.ledger(type="table.erased")] == ["admin"]
 
 
+@pytest.mark.also_on_minio
+def test_an_erasure_reaches_any_store_and_database_and_says_what_postgresql_keeps(server):
+    lake = Lake(server)
+    lake.sql(f"CREATE TABLE t AS FROM (VALUES (1, 'a'), (2, '{PLANTED}')) AS v(id, email)")
+    result = lake.done("SELECT t.*, i FROM t, range(9000) AS r(i)")
+    report = erase(lake, WHERE, "--yes")
+    assert (("database", None) in out_of_reach(report)) == bool(server.postgres)
+    assert (lake.ids(), result.chunk(0).status_code) == ([1], 410)
+    files = server.files(lake.table().location())
+    assert not [name for name, raw in files.items() if PLANTED.encode() in unpacked(name, raw)]
+    assert PLANTED not in str(server.sql("SELECT statement, fault, manifest FROM statements"))
+
+
 def test_a_value_in_an_equality_delete_or_only_in_a_removed_files_bounds_goes_too(lake):
     lake.sql("CREATE TABLE t (id INT, email VARCHAR) PARTITIONED BY (email) WITH ('write.summary.partition-limit' = 9)")
     lake.append((1, "a"), (2, "b"))

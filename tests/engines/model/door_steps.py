@@ -89,3 +89,25 @@ def merge(trial):
         text += f" WHEN NOT MATCHED BY SOURCE AND {condition.sql()} THEN DELETE"
         removed += [row for row in table.where(condition) if table.id_of(row) in unmatched]
     change(trial, text, put, removed)
+
+
+def optimize(trial):
+    how = trial.rng.choice(["", "", "FULL", "MIN FILES 2", "REWRITE MANIFESTS", f"WHERE {target(trial).sql()}"])
+    trial.execute(f"OPTIMIZE {trial.name} {how}")
+
+
+def overwrite(trial):
+    """Its rows are new ones, with ids of their own in format 3."""
+    table, condition = trial.table, target(trial)
+    kept = table.where(condition)
+    table.rows, table.lineage = {}, {}
+    change(trial, f"INSERT OVERWRITE {trial.name} FROM {trial.name} WHERE {condition.sql()}", put=kept)
+
+
+def block(trial):
+    """The delete sees the insert, whose snapshot is then not the last."""
+    table, rows, condition = trial.table, trial.table.random_rows(), target(trial)
+    table.put(rows)
+    table.written.clear()
+    statements = f"INSERT INTO {trial.name} {sql.values_of(table.columns, rows)}; DELETE FROM {trial.name}"
+    change(trial, f"BEGIN ATOMIC {statements} WHERE {condition.sql()}; END", removed=table.where(condition))

@@ -3,6 +3,7 @@
 from engines.model import checks, door_steps, evolution_steps, outside_steps
 
 DOOR_WRITES = {door_steps.insert: 16, door_steps.update: 11, door_steps.delete: 8, door_steps.merge: 10}
+DOOR_WRITES |= {door_steps.optimize: 8, door_steps.overwrite: 2, door_steps.block: 4}
 WEIGHTS = DOOR_WRITES | {
     outside_steps.pyiceberg_append: 14,
     outside_steps.pyiceberg_overwrite: 10,
