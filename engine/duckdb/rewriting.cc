@@ -31,11 +31,11 @@ Rewriting Rewriting::with(Edits edits) const {
   return next;
 }
 
-Rewriting Rewriting::part(std::size_t start, std::size_t end, std::string before, std::string after) const {
+Rewriting Rewriting::part(std::size_t from, std::size_t to, std::string before, std::string after) const {
   Edits tail;
-  tail.replace(end, std::string::npos, std::move(after));
+  tail.replace(to, std::string::npos, std::move(after));
   Edits head;
-  head.replace(0, start, std::move(before));
+  head.replace(0, from, std::move(before));
   return with(std::move(tail)).with(std::move(head));
 }
 

@@ -35,7 +35,7 @@ class Rewriting {
   const std::string& text() const { return text_; }
   Rewriting with(Edits edits) const;
   /// Only that part of the text, between two others.
-  Rewriting part(std::size_t start, std::size_t end, std::string before = "", std::string after = "") const;
+  Rewriting part(std::size_t from, std::size_t to, std::string before = "", std::string after = "") const;
 
   /// As sql::place_in() words it, of what was typed.
   std::string place_of(std::size_t position) const;

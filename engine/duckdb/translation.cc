@@ -52,7 +52,7 @@ class Qualifier {
     for (const Text::Dotted& name : text_.names()) {
       const auto is_its_table = [&](const TableUse& use) {
         return use.name.size() > 1 && name.parts.size() == use.name.size() + 1 &&
-               std::ranges::equal(use.name, std::views::take(name.parts, use.name.size()), equal_ignoring_case);
+               std::ranges::equal(use.name, std::views::take(name.parts, std::ssize(use.name)), equal_ignoring_case);
       };
       const auto table = std::ranges::find_if(contents.tables, is_its_table);
       const bool is_a_table =

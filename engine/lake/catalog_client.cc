@@ -123,6 +123,7 @@ Result<void> CatalogClient::commit(const std::map<Name, iceberg::TableCommit>& c
   if (commits.size() == 1)
     return change("POST", path_of_table(commits.begin()->first), iceberg::serialize(commits.begin()->second));
   std::vector<std::string> changes;
+  changes.reserve(commits.size());
   for (const auto& [name, commit] : commits)
     changes.push_back(
         concat(R"({"identifier":)", json::serialize(identifier_of(name)), ",", iceberg::serialize(commit).substr(1)));

@@ -91,6 +91,7 @@ Result<TableCommit> commit_of_replacement(const TableMetadata& table, const Crea
   next.current_schema_id = schema.id;
 
   std::vector<Derivation> partitions;
+  partitions.reserve(request.spec.fields.size());
   for (const PartitionField& field : request.spec.fields)
     partitions.emplace_back(ids.at(field.source_id), field.transform);
   CARBON_ASSIGN(PartitionSpec spec, next_spec(next, partitions));

@@ -102,7 +102,7 @@ TypedName TypedName::exactly(const Path& path) {
   return name;
 }
 
-Path TypedName::path() const { return Path(std::from_range, std::views::transform(parts, &Part::text)); }
+Path TypedName::path() const { return std::ranges::to<Path>(std::views::transform(parts, &Part::text)); }
 
 TypedName TypedName::levels() const {
   TypedName space;

@@ -182,6 +182,7 @@ Result<std::int64_t> Cleaning::forget_history(const OpenTable& opened, Step& ste
   }));
   // Those outside the places that are swept.
   std::vector<FileInfo> rest;
+  rest.reserve(doomed.size());
   for (const std::string& path : doomed) rest.push_back({path});
   CARBON_TRY(remove(rest, Reason::erased, step));
   if (look_again_) CARBON_TRY(store->remove(erasure_list_of(*opened.table)));

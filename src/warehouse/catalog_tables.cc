@@ -75,7 +75,7 @@ Result<std::vector<Relation>> visible_relations(const View& view, const Hints& h
 
 /// Each row starts with the relation's catalog, schema and name.
 using RowsOf = std::function<Result<Rows>(const View&, const Relation&)>;
-auto for_each_relation(RowsOf rows_of, catalog::Stage stage = catalog::Stage::live) {
+auto for_each_relation(const RowsOf& rows_of, catalog::Stage stage = catalog::Stage::live) {
   return [rows_of, stage](const Context& context, const Hints& hints) -> Result<Batches> {
     CARBON_ASSIGN(const View view, context.view());
     CARBON_ASSIGN(std::vector<Relation> relations, visible_relations(view, hints, stage));

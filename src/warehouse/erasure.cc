@@ -269,7 +269,7 @@ class Erasure {
 Result<jobs::Job> request_erasure(const catalog::Context& context, ObjectId table, const ErasureRequest& request) {
   CARBON_TRY(check_condition(request.where));
   CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
-  CARBON_ASSIGN(const jobs::Job queued, context.change<jobs::Job>([&](catalog::Change& change) -> Result<jobs::Job> {
+  CARBON_ASSIGN(jobs::Job queued, context.change<jobs::Job>([&](catalog::Change& change) -> Result<jobs::Job> {
     CARBON_TRY(find_erasable(change, table));
     if (context.platform().setup().settings.paused)
       return unavailable("The catalog is paused, and deletes no file until `carbon resume`");
@@ -278,15 +278,15 @@ Result<jobs::Job> request_erasure(const catalog::Context& context, ObjectId tabl
                   jobs::find_unfinished(draft.transaction(), draft.tenant(), erasure_kind, table.hex()));
     if (other)
       return already_exists("The table's erasure {} has not ended; wait for it, or cancel it", other->id.text());
-    const jobs::Job job{.tenant = draft.tenant(),
-                        .kind = erasure_kind,
-                        .key = table.hex(),
-                        .object = table,
-                        .requested_by = context.caller().name,
-                        .input = {{"where", keyring->seal(request.where)},
-                                  {"apply", request.apply},
-                                  {"claims", catalog::stored_claims(context.caller())}},
-                        .created_ms = draft.now_ms()};
+    jobs::Job job{.tenant = draft.tenant(),
+                  .kind = erasure_kind,
+                  .key = table.hex(),
+                  .object = table,
+                  .requested_by = context.caller().name,
+                  .input = {{"where", keyring->seal(request.where)},
+                            {"apply", request.apply},
+                            {"claims", catalog::stored_claims(context.caller())}},
+                  .created_ms = draft.now_ms()};
     draft.write(jobs::enqueue(job, job.created_ms));
     return job;
   }));

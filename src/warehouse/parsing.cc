@@ -45,7 +45,8 @@ Result<catalog::ObjectName> Parsing::object(const catalog::View& view) {
   CARBON_ASSIGN(const catalog::TypedName typed, ahead.name("a name"));
   const catalog::Path path = typed.path();
   const catalog::ForeignPtr connection = view.state().foreign_named({}, path.front());
-  const std::size_t depth = is_connection ? 1 : (is_space ? 2 : 3);
+  std::size_t depth = is_space ? 2 : 3;
+  if (is_connection) depth = 1;
   if (is_connection || (connection && path.size() == depth && view.decide(connection->target()).visible)) {
     if (path.size() != depth) return expected("a connection's name");
     CARBON_TRY(name("a name"));

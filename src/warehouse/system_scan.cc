@@ -124,7 +124,8 @@ Result<Frames> scan_system_table(const catalog::Context& context, const connecti
     if (has_ended) return std::nullopt;
     const Result<std::optional<SystemTable::Rows>> rows = without_exceptions(next);
     has_ended = !rows || !*rows;
-    std::string frames(1, static_cast<char>(rows ? (has_ended ? Frame::end : Frame::waiting) : Frame::failure));
+    const Frame state = has_ended ? Frame::end : Frame::waiting;
+    std::string frames(1, static_cast<char>(rows ? state : Frame::failure));
     if (!rows) {
       connections::append_field(frames, rows.error().kind == ErrorKind::unavailable ? "unavailable" : "unprocessable");
       connections::append_field(frames, rows.error().message);
