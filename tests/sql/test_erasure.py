@@ -176,6 +176,15 @@ def test_it_needs_the_rights_to_write_and_to_manage_and_a_mistake_loses_nothing(
     assert ("gc.enabled" in run.stderr, lake.ids()) == (True, [1, 2])
 
 
+def test_the_command_reports_in_lines_and_ends_with_what_became_of_the_rows(lake):
+    lake.sql("CREATE TABLE t AS SELECT 1 AS id")
+    for flags, ending in (((), "That was a dry run"), (("--yes",), "Erased")):
+        lines = lake.tenant.carbon("table", "erase", lake.name(), "--where", "id = 1", *flags).splitlines()
+        assert lines[0].endswith(" 1")
+        assert "Out of its reach:" in lines
+        assert lines[-1].startswith(ending)
+
+
 def test_an_erasure_that_a_crash_cuts_short_is_completed_after_it(race):
     race.sql("CREATE TABLE t (id INT, email VARCHAR)")
     race.append((1, "a"), (2, PLANTED))

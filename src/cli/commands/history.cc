@@ -33,15 +33,16 @@ void print_report(const json::Value& erasure) {
                  {"Projections deleted", text_at(erasure, "projections_deleted")},
                  {"Stored results deleted", text_at(erasure, "results_deleted")},
                  {"Statements without their literals", text_at(erasure, "statements_redacted")}});
-  print_line("\nOut of its reach:");
+  print_line("");
+  print_line("Out of its reach:");
   for (const json::Value& each : erasure.at("not_reached").as_array()) {
     const std::string name = text_at(each, "name");
-    print_line(
-        concat("  ", text_at(each, "kind"), name.empty() ? "" : " ", printable(name), ": ", text_at(each, "advice")));
+    print_line(concat("  ", text_at(each, "kind"), name.empty() ? "" : " ", name, ": ", text_at(each, "advice")));
   }
+  print_line("");
   print_line(erasure.at("dry_run").as_bool()
-                 ? "\nThat was a dry run. Add --yes to erase the rows, and with them all of the table's history"
-                 : "\nErased");
+                 ? "That was a dry run. Add --yes to erase the rows, and with them all of the table's history"
+                 : "Erased");
 }
 
 Result<void> erase(const Session& session) {
