@@ -78,7 +78,7 @@ def test_an_empty_tenant_offers_the_demo_and_each_tab_shows_a_table_of_it(consol
         expect(page.locator(".recharts-area-dot")).to_have_count(2 * 4 if tab == "History" else 0)
         console.look(f"table-{tab.lower()}")
 
-    page.get_by_role("link", name="by_country").click()
+    console.link("by_country sales").click()
     expect(console.heading).to_have_text("by_country")
     expect(console.rows("Edges")).to_have_count(4)
     console.link("Health").click()

@@ -58,3 +58,54 @@ def test_connect_browse_query_and_resolve_a_conflict(console, tenant, owner, new
     expect(console.main).to_contain_text("No conflicts")
     assert ada.sql("SELECT count(*) FROM crm.public.leads") == [["0"]]
     assert len(ok(ada.api("GET", "/grants"))["grants"]) == 1
+
+
+@pytest.mark.parametrize("product", ["postgres"])
+def test_a_foreign_table_has_policies_and_column_lineage(console, tenant, owner, origin):
+    origin.refresh()
+    name = f"{origin.prefix}.customers"
+    ada = tenant.principal("ada", roles=["reader"], attributes={"city": "Oslo"})
+    tenant.grant(ada, "TABLE_READ_DATA", {"connection": "crm"})
+    address = f"t/{tenant.name}/foreign?at=crm&at={origin.schema}&at=customers"
+    console.sign_in(owner, address)
+    console.link("Policies").click()
+    console.button("New policy").click()
+    console.field("Name").fill("cities")
+    console.field("Row filter").fill("city = attribute('city')")
+    console.button("Mask a column").click()
+    expect(console.dialog.locator("datalist option")).to_have_count(3)
+    console.field("Column 1").fill("name")
+    console.field("admin").check()
+    console.button("Create").click()
+    expect(console.rows("Policies")).to_contain_text(["cities"])
+    console.field("Principal").fill("ada")
+    console.button("Preview").click()
+    expect(console.rows("Their rows").get_by_role("cell")).to_have_text(["1", "xxx", "Oslo"])
+    expect(console.main).not_to_contain_text("Projections")
+    console.look("foreign-policies")
+    console.fill_in("Edit cities", "Save", {"Mask 1": "replace-with-null"})
+    assert ada.sql(f"FROM {name}") == [["1", None, "Oslo"]]
+
+    owner.sql(f"CREATE TABLE sales.copy AS SELECT id, city AS town FROM {name}")
+    console.link("Lineage").click()
+    expect(console.rows("Downstream columns")).to_have_count(2)
+    console.field("Steps each way").select_option("1")
+    console.field("Column").select_option("city")
+    expect(console.rows("Downstream columns")).to_contain_text(["town in sales.copy"])
+    expect(console.rows("Downstream columns")).to_have_count(1)
+    console.link("sales.copy").click()
+    expect(console.rows("Upstream columns")).to_contain_text([f"city in {name}"])
+    console.link("Policies").click()
+    console.rows("Policies").get_by_role("link", name=name).click()
+    expect(console.heading).to_have_text("customers")
+    console.open(f"t/{tenant.name}/govern/audit?what=policy.updated")
+    console.link("The policy cities").click()
+    expect(console.heading).to_have_text("customers")
+
+    ok(tenant.operator.api("PATCH", "", {"engine": "spark"}))
+    console.open(f"{address}&tab=policies")
+    expect(console.main).to_contain_text("cannot read a foreign table at all")
+    console.button("Sign out").click()
+    console.sign_in(ada, address)
+    expect(console.rows("Columns")).to_have_count(3)
+    expect(console.link("Policies")).to_have_count(0)

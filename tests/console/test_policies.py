@@ -3,7 +3,7 @@
 import pyarrow as pa
 from harness.api import ok
 from harness.facts import add_check, describe, label, settled
-from harness.policies import NAME, analyst, customers, regional, regional_policy, rows_of, set_policy
+from harness.policies import NAME, analyst, customers, projections, regional, regional_policy, rows_of, set_policy
 from harness.tenant import id_of, on_table
 from playwright.sync_api import expect
 
@@ -11,8 +11,8 @@ HTML = '<img src=x onerror="alert(1)"><b>&amp;'
 MASKED = "xxxxxxn@xxxxxxx.xxx"
 
 
-def page_of(tenant, tab):
-    return f"t/{tenant.name}/tables/{id_of(ok(tenant.owner.load(NAME)))}/{tab}"
+def page_of(tenant, tab, name=NAME):
+    return f"t/{tenant.name}/tables/{id_of(ok(tenant.owner.load(name)))}/{tab}"
 
 
 def preview(console, principal):
@@ -48,12 +48,14 @@ def test_a_tables_policy_is_made_previewed_mended_and_deleted(console, tenant, o
     preview(console, "owner")
     expect(console.rows("Their rows")).to_contain_text(["secret"] * 3)
     preview(console, "ada")
-    expect(console.rows("Projections")).to_contain_text(["Ready"])
+    expect(console.rows("Their rows")).to_contain_text([MASKED] * 2)
+    expect(console.main).to_contain_text("Carbon’s SQL and the ontology need none")
+    assert rows_of(ada) == regional(1, 3)
     console.page.reload()
+    expect(console.rows("Projections")).to_contain_text(["Ready"])
     expect(console.rows("Their rows")).to_contain_text([MASKED] * 2)
     expect(console.main.get_by_role("definition").filter(has_text="region = 'EU'")).to_be_visible()
     console.look("table-policies")
-    assert rows_of(ada) == regional(1, 3)
 
     with table.update_schema() as update:
         update.delete_column("born")
@@ -117,27 +119,33 @@ def test_each_tab_works_for_a_restricted_reader(console, tenant, owner):
     expect(console.main).to_contain_text("A policy restricts you")
     tabs = console.page.get_by_role("navigation", name="Table")
     for tab, text in {
-        "Schema": "Your rows are counted when you next read them",
+        "Schema": "can insert, update, delete and merge the rows that you see",
         "Sample": MASKED,
-        "History": "2 in all",
+        "History": "This needs a copy of your rows",
         "Health": "Not shown under a policy",
         "Quality": "rows that a policy hides",
         "Lineage": "No lineage to show",
         "Access": "Through the role editor",
-        "Details": ".projections/",
+        "Details": "This needs a copy of your rows",
     }.items():
         tabs.get_by_role("link", name=tab).click()
         expect(console.main).to_contain_text(text)
         console.look(f"restricted-{tab.lower()}")
         expect(console.main.get_by_role("alert")).to_have_count(0)
         expect(console.main).not_to_contain_text("secret")
+    expect(console.main).to_contain_text("To count your rows, query the table")
+    assert projections(tenant) == []
+    console.button("Build it").click()
+    expect(console.main).to_contain_text(".projections/")
     expect(console.main.get_by_role("definition").first).to_have_text("2")
+    console.link("History").click()
+    expect(console.main).to_contain_text("2 in all")
     expect(console.link("Policies").or_(console.button("Drop"))).to_have_count(0)
 
     console.button("Sign out").click()
     console.sign_in(analyst(tenant, "Mars"), page_of(tenant, "sample"))
     expect(console.main).to_contain_text("No rows for you")
-    expect(console.main.get_by_role("definition").first).to_have_text("0")
+    expect(console.main.get_by_role("definition").first).to_have_text("–")
 
     console.button("Sign out").click()
     console.sign_in(owner, page_of(tenant, "access"))
@@ -155,6 +163,7 @@ def test_a_reader_is_told_why_there_are_no_rows(console_of, own_server):
     for reader, tab, text, name in [
         (tenant.principal(roles=["reader"]), "sample", "attribute region", "restricted-refused"),
         (analyst(tenant, "EU"), "history", "not ready yet", "restricted-waiting"),
+        (analyst(tenant, "EU", role="editor"), "schema", "You cannot write to it", "restricted-on-spark"),
         (tenant.owner, "policies", "Failed", "table-policies-failed"),
     ]:
         console.sign_in(reader, page_of(tenant, tab))
@@ -162,6 +171,96 @@ def test_a_reader_is_told_why_there_are_no_rows(console_of, own_server):
         expect(console.main).not_to_contain_text("to grant it")
         console.look(name)
         console.button("Sign out").click()
+
+
+def test_a_lookup_and_a_keyed_hash_are_set_and_outlast_an_edit(console, tenant, owner):
+    customers(tenant, 1, 2, 3)
+    ok(owner.create_namespace("acl"))
+    owner.sql("CREATE TABLE acl.regions AS SELECT 'ada' AS person, 'US' AS region")
+    ada = tenant.principal("ada", roles=["reader"])
+    lookup = "region IN (SELECT region FROM acl.regions WHERE person = current_user())"
+    console.sign_in(owner, page_of(tenant, "policies"))
+    console.button("New policy").click()
+    expect(console.dialog).to_contain_text(lookup)
+    console.field("Name").fill("mapped")
+    console.field("Row filter").fill(lookup)
+    console.button("Mask a column").click()
+    console.field("Column 1").fill("email")
+    console.field("Mask 1").select_option("keyed-hash")
+    expect(console.dialog).to_contain_text("no guess can be confirmed")
+    console.field("admin").check()
+    console.button("Create").click()
+    expect(console.rows("Policies")).to_contain_text([lookup])
+    before = ok(owner.api("GET", "/policies/mapped"))
+    assert [mask["action"] for mask in before["masks"]] == ["keyed-hash"]
+
+    console.fill_in("Edit mapped", "Save", {"Staleness, in seconds": "60"})
+    assert ok(owner.api("GET", "/policies/mapped")) == before | {"max_staleness_seconds": 60}
+    console.fill_in("Edit mapped", "Save", {"Row filter": f"{lookup} OR id = 3"})
+    rows = ada.sql(f"SELECT id, email FROM {NAME} ORDER BY id")
+    assert ([key for key, _ in rows], "secret" in str(rows)) == (["2", "3"], False)
+    preview(console, "ada")
+    expect(console.rows("Their rows")).to_have_count(2)
+    expect(console.main).to_contain_text(rows[0][1])
+
+
+def test_renaming_a_policy_keeps_a_filter_that_the_editor_cannot_show_exactly(console, tenant, owner):
+    customers(tenant)
+    before = set_policy(tenant, {"type": "eq", "term": "region", "value": "E\r\nU"}, name="old")
+    console.sign_in(owner, page_of(tenant, "policies"))
+    console.fill_in("Edit old", "Save", {"Name": "new"})
+    assert ok(owner.api("GET", "/policies/new")) == before | {"name": "new"}
+
+
+def test_a_shut_copy_names_its_source_and_its_writer_and_is_opened(console, tenant, owner):
+    customers(tenant, 1, 2, 3)
+    regional_policy(tenant, except_roles=["ingest", "admin"])
+    ada, bob = tenant.principal("ada", roles=["editor"], attributes={"region": "EU"}), analyst(tenant, "US")
+    ada.sql(f"CREATE TABLE sales.counts AS SELECT count(*) AS n FROM {NAME}")
+    [before] = [each for each in ok(owner.api("GET", "/policies"))["policies"] if each["derived_from"]]
+    console.sign_in(owner, page_of(tenant, "policies", "sales.counts"))
+    expect(console.main).to_contain_text("sales.counts is shut")
+    expect(console.rows("Policies")).to_contain_text([f"Came with data from {NAME}"])
+    expect(console.rows("Policies")).to_contain_text(["Who copied only what they saw: ada"])
+    console.look("table-policies-shut")
+
+    console.fill_in(f"Edit {before['id']}", "Save", {"Name": "shut"})
+    assert ok(owner.api("GET", "/policies/shut")) == before | {"name": "shut"}
+    assert (ada.sql("FROM sales.counts"), bob.sql("FROM sales.counts")) == ([["2"]], [])
+    console.button("Edit shut").click()
+    expect(console.dialog).to_contain_text("it restricts ada too")
+    console.field("Row filter").fill("n > 1")
+    console.button("Save").click()
+    expect(console.rows("Policies")).to_contain_text(["n > 1"])
+    expect(console.main).not_to_contain_text("is shut")
+    expect(console.main).not_to_contain_text("Who copied")
+    assert bob.sql("FROM sales.counts") == [["2"]]
+    console.link(NAME).click()
+    expect(console.heading).to_have_text("customers")
+
+
+def test_the_audit_trail_says_what_was_read_and_what_protection_a_copy_got(console, tenant, owner):
+    customers(tenant, 1, 2)
+    regional_policy(tenant)
+    ok(label(owner, NAME, column="email", tags=["pii"]))
+    rules = {"tag": "pii", "masks": [{"action": "mask-alphanum"}], "except_roles": ["admin"], "name": HTML}
+    ok(owner.api("POST", "/policies", {"on": {}, **rules}))
+    owner.sql(f"CREATE TABLE sales.mails AS SELECT email AS mail FROM {NAME}")
+    ada = analyst(tenant, "EU")
+    ada.sql(f"SELECT id, born FROM {NAME}")
+    ada.sql(f"SELECT count(*) FROM {NAME}")
+    assert len(tenant.events(action="table.scan")) == 3
+    console.sign_in(owner, f"t/{tenant.name}/govern/audit?what=table.protection-derived")
+    expect(console.rows("Changes")).to_contain_text(["Its data brought a policy, the tag pii on mail. That shut"])
+    expect(console.link("sales.mails")).to_be_visible()
+    console.look("audit-derived")
+    console.open(f"t/{tenant.name}/govern/audit?log=access&what=table.scan")
+    scans = console.rows("Reads and refusals")
+    expect(scans.filter(has_text=f"Restricted by {HTML}, regions")).to_have_count(2)
+    for text in ("Columns: born, id", "No column’s values"):
+        expect(scans.filter(has_text=text)).to_contain_text([ada.client_id])
+    expect(scans.filter(has_text="Columns: email")).not_to_contain_text("Restricted")
+    console.look("audit-scans")
 
 
 def test_saving_labels_on_an_old_page_keeps_what_others_have_set_since(console, tenant, owner):

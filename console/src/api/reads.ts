@@ -34,6 +34,21 @@ export type Column = { field_id: number; name: string; type: string; required: b
 
 type Table = Schemas["Table"];
 
+/** Carbon's own, or a foreign one, whose `on` names its connection. */
+export interface AnyTable {
+  id: string;
+  on?: On;
+}
+
+export function isForeignTable(table: AnyTable): boolean {
+  return table.on?.connection !== undefined;
+}
+
+/** As a request names it. */
+export function onTable(table: AnyTable): On {
+  return table.on?.connection === undefined ? { table: table.id } : table.on;
+}
+
 export const allTenants = read(["tenants"], () =>
   allPages(
     (query) => api.GET("/api/v1/tenants", { params: { query } }),
@@ -111,6 +126,15 @@ export class Reads {
       ["columns", id],
       async () => (await ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/columns", { params }))).columns,
     );
+  }
+
+  columnNames(table: AnyTable): Read<string[]> {
+    return this.of(["column-names", table.id], async () => {
+      const columns = isForeignTable(table)
+        ? (await this.foreign(onTable(table)).queryFn()).columns.filter(({ dropped }) => !dropped)
+        : await this.columns(table.id).queryFn();
+      return columns.map(({ name }) => name);
+    });
   }
 
   metadata(table: Table): Read<Metadata> {

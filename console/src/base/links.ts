@@ -1,4 +1,4 @@
-import type { Named, Path } from "./names";
+import { type Named, type Path, pathOf } from "./names";
 
 export function withQuery(path: string, query: Record<string, string | Path | undefined>): string {
   const pairs = Object.entries(query).flatMap(([key, value]) => [value ?? []].flat().map((each) => [key, each]));
@@ -28,6 +28,12 @@ export class Links {
   /** A connection, or a schema or table of one. Its coordinate never changes. */
   foreign(coordinate: Path, tab?: string): string {
     return this.page("foreign", { at: coordinate, tab });
+  }
+
+  /** Of a node of a lineage graph, or of one of its columns. What is outside Carbon has no page. */
+  lineage(node: Named & { id: string; kind: string }, column?: string): string | undefined {
+    if (node.kind === "foreign_table") return this.page("foreign", { at: pathOf(node), tab: "lineage", column });
+    return node.kind === "outside" ? undefined : withQuery(this.table(node.id, "lineage"), { column });
   }
 
   objectType(name: string, query: Record<string, string | Path> = {}): string {

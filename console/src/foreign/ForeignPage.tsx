@@ -8,6 +8,7 @@ import { words } from "../base/format";
 import { dotted, joined, levelsOf, onForeign, type Path } from "../base/names";
 import { Crumbs, Description, EditLabels } from "../explorer/labels";
 import { Access } from "../govern/Access";
+import { TablePolicies } from "../policies/TablePolicies";
 import { useMay, useTenant } from "../shell/tenant";
 import { foreignInSql } from "../sql/dialect";
 import { Sample } from "../table/Sample";
@@ -173,17 +174,20 @@ function ObjectPage({ of }: { of: Details }): ReactNode {
   const coordinate = levelsOf(of.on);
   const name = coordinate.at(-1) ?? "";
   const isTable = of.kind === "foreign_table";
-  const mayEdit = useMay(of.on)(isTable ? "TABLE_WRITE_PROPERTIES" : "NAMESPACE_CREATE");
+  const may = useMay(of.on);
+  const mayEdit = may(isTable ? "TABLE_WRITE_PROPERTIES" : "NAMESPACE_CREATE");
   const query = isTable && (
     <Link className="button primary" to={links.page("sql/editor", { at: coordinate })}>
       <SquareTerminal /> Query
     </Link>
   );
+  const noRows = <Empty title="No rows">It has none, or none that policies let you see.</Empty>;
   const views = {
     schema: <Columns of={of} />,
-    sample: <Sample id={of.id} nameInSql={foreignInSql(tenant.engine, coordinate)} version="" />,
+    sample: <Sample id={of.id} nameInSql={foreignInSql(tenant.engine, coordinate)} version="" empty={noRows} />,
     lineage: <Lineage table={of} />,
     access: <Access on={{ table: of.id }} />,
+    ...(may("CATALOG_MANAGE_ACCESS") && { policies: <TablePolicies table={{ id: of.id, on: of.on, name }} /> }),
   };
   return (
     <Page

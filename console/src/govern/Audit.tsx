@@ -62,7 +62,39 @@ function nameIn(entry: Entry): string | undefined {
   return namespace && dotted(name === undefined ? namespace : [...namespace, name]);
 }
 
-function Changes({ filters }: { filters: Filters }): ReactNode {
+function Protection({ entry }: { entry: Entry }): ReactNode {
+  const { policies, tags, shut } = entry.detail as {
+    policies: string[];
+    tags: { column: string; tag: string }[];
+    shut: boolean;
+  };
+  const came = [
+    ...(policies.length > 0 ? [policies.length === 1 ? "a policy" : `${count(policies.length)} policies`] : []),
+    ...tags.map(({ column, tag }) => `the tag ${tag} on ${column}`),
+  ];
+  return (
+    <p className="muted">
+      Its data brought {came.join(", ")}.{shut && " That shut the table, for an access manager to open."}
+    </p>
+  );
+}
+
+function WhatWasRead({ event: { restricted, policies = [], columns } }: { event: AccessEvent }): ReactNode {
+  return (
+    <>
+      {restricted && (
+        <p>
+          <Status of="restricted" /> by {policies.join(", ")}
+        </p>
+      )}
+      {columns && (
+        <p className="muted">{columns.length > 0 ? `Columns: ${columns.join(", ")}` : "No column’s values"}</p>
+      )}
+    </>
+  );
+}
+
+function Changes({ filters, names }: { filters: Filters; names: Map<string, string> }): ReactNode {
   const { path } = useTenant();
   const read = async (after: number | undefined): Promise<{ items: Entry[]; next: number | null }> => {
     const { what, ...query } = queryOf(filters, after);
@@ -93,7 +125,10 @@ function Changes({ filters }: { filters: Filters }): ReactNode {
               title: "Object",
               cell: (row) =>
                 (row.detail.on as Schemas["On"] | undefined)?.connection === undefined ? (
-                  <ObjectLink id={row.object_id} name={nameIn(row)} />
+                  <>
+                    <ObjectLink id={row.object_id} name={nameIn(row) ?? names.get(row.object_id ?? "")} />
+                    {row.type === "table.protection-derived" && <Protection entry={row} />}
+                  </>
                 ) : (
                   nameIn(row)
                 ),
@@ -136,6 +171,7 @@ function Reads({ filters, names }: { filters: Filters; names: Map<string, string
                 </>
               ),
             },
+            { title: "Detail", cell: (row) => <WhatWasRead event={row} /> },
             { title: "Times", kind: "number", value: (row) => count(row.count) },
           ]}
         />
@@ -226,7 +262,7 @@ export function Audit(): ReactNode {
           </Link>
         )}
       </form>
-      {log ? <Reads filters={filters} names={names} /> : <Changes filters={filters} />}
+      {log ? <Reads filters={filters} names={names} /> : <Changes filters={filters} names={names} />}
     </Page>
   );
 }

@@ -3,11 +3,13 @@ import type { ReactNode } from "react";
 import { Link } from "react-router";
 
 import { duration } from "../base/format";
+import { levelsOf } from "../base/names";
 import { objectText } from "../govern/privileges";
 import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { Badge, Page, Tags } from "../ui/parts";
 import { Empty, Loaded, Notice } from "../ui/states";
+import { isShut, ShutNotice, Source } from "./derived";
 import { NewTagPolicy, PolicyActions } from "./editing";
 import { Filter, Masks, masksText, type Policy, titleOf } from "./rules";
 
@@ -16,13 +18,31 @@ function Target({ policy: { on, object_id, tag, in_trash } }: { policy: Policy }
   if (tag === null)
     return (
       <>
-        <Link to={links.table(object_id ?? "", "policies")}>{objectText(on)}</Link>{" "}
+        <Link
+          to={
+            on.connection === undefined
+              ? links.table(object_id ?? "", "policies")
+              : links.foreign(levelsOf(on), "policies")
+          }
+        >
+          {objectText(on)}
+        </Link>{" "}
         {in_trash && <Badge>In the trash</Badge>}
       </>
     );
   return (
     <>
       The tag <Badge>{tag}</Badge> in {objectText(on)}
+    </>
+  );
+}
+
+function Exempt({ policy: { except_roles: roles, except_writers: writers } }: { policy: Policy }): ReactNode {
+  if (roles.length + writers.length === 0) return <Badge tone="warn">Nobody</Badge>;
+  return (
+    <>
+      <Tags of={roles} />
+      {writers.length > 0 && <p className="muted">Who copied only what they saw: {writers.join(", ")}</p>}
     </>
   );
 }
@@ -41,6 +61,7 @@ export function PolicyList({ policies, empty }: { policies: Policy[]; empty: Rea
             </Notice>
           ),
       )}
+      {policies.map((policy) => isShut(policy) && !policy.in_trash && <ShutNotice key={policy.id} policy={policy} />)}
       <DataTable
         label="Policies"
         rows={policies}
@@ -55,7 +76,13 @@ export function PolicyList({ policies, empty }: { policies: Policy[]; empty: Rea
               <>
                 {row.name === null ? <code>{row.id}</code> : <strong>{row.name}</strong>}{" "}
                 {row.inherited_from !== null && <Badge>Inherited</Badge>}{" "}
-                {row.misfit !== null && <Badge tone="bad">Does not fit</Badge>}
+                {row.misfit !== null && <Badge tone="bad">Does not fit</Badge>}{" "}
+                {isShut(row) && <Badge tone="warn">Shuts the table</Badge>}
+                {row.derived_from !== null && (
+                  <p className="muted">
+                    Came with data from <Source id={row.derived_from} />
+                  </p>
+                )}
               </>
             ),
           },
@@ -72,12 +99,11 @@ export function PolicyList({ policies, empty }: { policies: Policy[]; empty: Rea
           { title: "Masks", value: (row) => masksText(row.masks), cell: (row) => <Masks of={row.masks} /> },
           {
             title: "Exempt",
-            value: (row) => row.except_roles.join(" "),
-            cell: (row) =>
-              row.except_roles.length > 0 ? <Tags of={row.except_roles} /> : <Badge tone="warn">Nobody</Badge>,
+            value: (row) => [...row.except_roles, ...row.except_writers].join(" "),
+            cell: (row) => <Exempt policy={row} />,
           },
           {
-            title: "Staleness",
+            title: "Projection staleness",
             kind: "nowrap",
             value: (row) => row.max_staleness_seconds,
             cell: ({ max_staleness_seconds: seconds }) =>

@@ -1,9 +1,10 @@
 import { useQuery, useQueryClient } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { useSearchParams } from "react-router";
 
 import { api, ok, type Schemas } from "../api/client";
+import { type AnyTable, onTable } from "../api/reads";
 import { counted } from "../base/format";
+import { useParameter } from "../base/parameter";
 import { useTenant } from "../shell/tenant";
 import { isNumeric, type Row } from "../sql/statements";
 import { DataTable } from "../ui/DataTable";
@@ -71,14 +72,13 @@ function Verdict({ seen }: { seen: Seen }): ReactNode {
   );
 }
 
-export function Preview({ table, policies }: { table: Schemas["Table"]; policies: Policy[] }): ReactNode {
+export function Preview({ table, policies }: { table: AnyTable; policies: Policy[] }): ReactNode {
   const { reads, path } = useTenant();
   const client = useQueryClient();
-  const [asked, ask] = useSearchParams();
-  const principal = asked.get("as") ?? "";
+  const [principal, setPrincipal] = useParameter("as");
   const known = useQuery(reads.principals()).data ?? [];
-  const body = { on: { table: table.id }, principal, limit: sampleRows };
-  // Each is audited and may wait for a build, so only a change to the policies repeats it, and no dialog waits for it.
+  const body = { on: onTable(table), principal, limit: sampleRows };
+  // Each is audited and runs a query, so only a change to the policies repeats it, and no dialog waits for it.
   const preview = useQuery({
     ...reads.of(["preview", body, policies], () =>
       ok(api.POST("/api/v1/tenants/{tenant}/policies/preview", { params: { path }, body })).finally(
@@ -91,7 +91,7 @@ export function Preview({ table, policies }: { table: Schemas["Table"]; policies
     meta: { fixed: true },
   });
   const show = (form: Form): void =>
-    form.text("as") === principal ? void preview.refetch() : ask({ as: form.text("as") });
+    form.text("as") === principal ? void preview.refetch() : setPrincipal(form.text("as"));
   return (
     <>
       <form className="row inline" aria-label="Preview" onSubmit={onSubmit(show)}>

@@ -1,18 +1,18 @@
 import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
-import type { Schemas } from "../api/client";
+import { type AnyTable, isForeignTable } from "../api/reads";
 import { bytes, count } from "../base/format";
-import { useMay, useTenant } from "../shell/tenant";
+import { useMay, useScreens, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { Section, Status, When } from "../ui/parts";
-import { Empty, Loaded } from "../ui/states";
+import { Empty, Loaded, Notice } from "../ui/states";
 import { NewTablePolicy } from "./editing";
 import { PolicyList } from "./Policies";
 import { Preview } from "./Preview";
 import { Filter, Masks, masksText } from "./rules";
 
-type Props = { table: Schemas["Table"] };
+type Props = { table: AnyTable & { name: string } };
 
 function Projections({ table }: Props): ReactNode {
   const query = useQuery({
@@ -20,9 +20,13 @@ function Projections({ table }: Props): ReactNode {
     refetchInterval: ({ state }) =>
       state.data?.some((each) => each.state === "building" || each.state === "waiting") ? 2000 : false,
   });
+  const screens = useScreens();
   const empty = (
     <Empty title="No projections yet">
-      Restricted readers get a copy with only what they may see. It is built when they first read.
+      A projection is a copy with only what a restricted reader may see. It is built when they first read{" "}
+      {screens
+        ? "with an outside engine. Carbon’s SQL and the ontology need none."
+        : "with Spark or an outside engine."}
     </Empty>
   );
   return (
@@ -69,12 +73,18 @@ function Projections({ table }: Props): ReactNode {
 
 function Managed({ table }: Props): ReactNode {
   const managesAll = useMay({})("CATALOG_MANAGE_ACCESS");
+  const screens = useScreens();
   const empty = <Empty title="No policies to show">A policy filters this table’s rows and masks its columns.</Empty>;
   return (
     <Loaded query={useQuery(useTenant().reads.policies(table.id))}>
       {(policies) => (
         <>
           <Section title="Policies" actions={<NewTablePolicy table={table} />}>
+            {isForeignTable(table) && !screens && (
+              <Notice tone="warn">
+                This tenant’s engine is Spark, so those whom a policy restricts cannot read a foreign table at all.
+              </Notice>
+            )}
             <PolicyList policies={policies} empty={empty} />
             {!managesAll && (
               <p className="muted">A tag’s policy is listed only if you manage access where it is set.</p>
@@ -87,9 +97,11 @@ function Managed({ table }: Props): ReactNode {
               <p className="muted">A preview is for those who manage access to the whole tenant.</p>
             )}
           </Section>
-          <Section title="Projections">
-            <Projections table={table} />
-          </Section>
+          {!isForeignTable(table) && (
+            <Section title="Projections">
+              <Projections table={table} />
+            </Section>
+          )}
         </>
       )}
     </Loaded>

@@ -3,8 +3,9 @@ import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 
 import { api, ok, type Schemas } from "../api/client";
+import { type AnyTable, isForeignTable, onTable } from "../api/reads";
 import { parseDotted } from "../base/names";
-import { useTenant } from "../shell/tenant";
+import { useScreens, useTenant } from "../shell/tenant";
 import { ChangeButton } from "../ui/dialogs";
 import { Boxes, Choice, Field, type Form, LongField } from "../ui/forms";
 import { Loading, Notice } from "../ui/states";
@@ -21,6 +22,8 @@ const actions: Record<Action, string> = {
   "truncate-to-month": "A date or timestamp, as the start of its month",
   "truncate-to-year": "A date or timestamp, as the start of its year",
   "sha-256-global": "Text, bytes or an integer, as a digest without salt",
+  "keyed-hash":
+    "Text, bytes or an integer, as a digest under the tenant’s key: it joins within the tenant, and no guess can be confirmed",
   "mask-to-fixed-value": "The same value in every row",
   "replace-with-null": "Null, in a column that is optional",
 };
@@ -40,8 +43,8 @@ function MaskChoice({ label, first, mayBeNone }: { label: string; first?: Action
   );
 }
 
-function ColumnMasks({ table, masks }: { table: string; masks: Schemas["Mask"][] }): ReactNode {
-  const columns = useQuery(useTenant().reads.columns(table)).data ?? [];
+function ColumnMasks({ table, masks }: { table: AnyTable; masks: Schemas["Mask"][] }): ReactNode {
+  const columns = useQuery(useTenant().reads.columnNames(table)).data ?? [];
   const [rows, setRows] = useState<{ key: number; mask?: Schemas["Mask"] }[]>(
     masks.map((mask, key) => ({ key, mask })),
   );
@@ -55,7 +58,7 @@ function ColumnMasks({ table, masks }: { table: string; masks: Schemas["Mask"][]
             required
             defaultValue={mask?.column ?? ""}
             hint={mask?.column === null ? "It was dropped. Name another, or remove the mask." : undefined}
-            suggestions={columns.map(({ name }) => name)}
+            suggestions={columns}
           />
           <MaskChoice label={`Mask ${at + 1}`} first={mask?.action} />
           <button
@@ -81,6 +84,7 @@ function ColumnMasks({ table, masks }: { table: string; masks: Schemas["Mask"][]
 function ExemptRoles({ before }: { before: string[] }): ReactNode {
   const roles = useQuery(useTenant().reads.roles());
   const [hasAny, setHasAny] = useState(before.length > 0);
+  const screens = useScreens();
   if (roles.isPending) return <Loading />;
   return (
     <>
@@ -105,17 +109,19 @@ function ExemptRoles({ before }: { before: string[] }): ReactNode {
       )}
       {!hasAny && (
         <Notice tone="warn">
-          No role is exempt, so it restricts everyone, admins and you included, and nobody can write to a table that it
-          falls on.
+          No role is exempt, so it restricts everyone, admins and you included, and nobody can{" "}
+          {screens ? "alter, overwrite or drop" : "write to"} a table that it falls on.
         </Notice>
       )}
     </>
   );
 }
 
-/** `table` is its id, and absent for a tag's policy. */
-function RuleFields({ table, policy }: { table?: string; policy?: Policy }): ReactNode {
+/** `table` is absent for a tag's policy. */
+function RuleFields({ table, policy }: { table?: AnyTable; policy?: Policy }): ReactNode {
   const functions = "attribute('name'), current_user(), current_groups() and is_member('group')";
+  const lookup = "region IN (SELECT region FROM acl.regions WHERE person = current_user())";
+  const screens = useScreens();
   return (
     <>
       <Field
@@ -131,7 +137,7 @@ function RuleFields({ table, policy }: { table?: string; policy?: Policy }): Rea
         rows={2}
         spellCheck={false}
         defaultValue={policy?.row_filter_text ?? ""}
-        hint={`A condition in SQL, or empty for all rows. ${table ? "" : "The tag stands for the column. "}It can use ${functions}.`}
+        hint={`A condition in SQL, or empty for all rows. ${table ? "" : "The tag stands for the column. "}It can use ${functions}, and look the reader up in a mapping table: ${lookup}`}
       />
       {table ? (
         <ColumnMasks table={table} masks={policy?.masks ?? []} />
@@ -139,28 +145,35 @@ function RuleFields({ table, policy }: { table?: string; policy?: Policy }): Rea
         <MaskChoice label="Mask" first={policy?.masks[0]?.action} mayBeNone />
       )}
       <ExemptRoles before={policy?.except_roles ?? []} />
-      <Field
-        label="Staleness, in seconds"
-        name="staleness"
-        type="number"
-        min={0}
-        required
-        defaultValue={policy?.max_staleness_seconds ?? 0}
-        hint="How long after a commit readers may get older rows. With 0 they wait for it."
-      />
+      {!(table && isForeignTable(table)) && (
+        <Field
+          label="Staleness, in seconds"
+          name="staleness"
+          type="number"
+          min={0}
+          required
+          defaultValue={policy?.max_staleness_seconds ?? 0}
+          hint={`How long after a commit a projection may give older rows. With 0 its readers wait. Only ${screens ? "" : "Spark and "}outside engines read projections.`}
+        />
+      )}
     </>
   );
 }
 
 /** Undefined if the roles were left alone, or never shown. */
 function rolesIn(form: Form, before: string[]): string[] | undefined {
-  if (form.text("has-roles")) return form.ticked("roles");
-  return form.has("typed-roles") && form.text("typed-roles") !== before.join(", ")
-    ? form.list("typed-roles")
-    : undefined;
+  if (!form.has("has-roles") && (!form.has("typed-roles") || form.text("typed-roles") === before.join(", ")))
+    return undefined;
+  const roles = form.has("has-roles") ? form.ticked("roles") : form.list("typed-roles");
+  return roles.every((role) => before.includes(role)) && before.every((role) => roles.includes(role))
+    ? undefined
+    : roles;
 }
 
-/** Only what was edited is sent, so a filter that was set as an expression is not rewritten from its text. */
+/**
+ * Only what was edited is sent, so a filter that was set as an expression is not rewritten from its text, and the
+ * writers of a derived policy stay exempt.
+ */
 function rulesIn(form: Form, before?: Policy): Schemas["PolicyUpdate"] {
   const edited = <T,>(now: T, was: T): T | undefined => (JSON.stringify(now) === JSON.stringify(was) ? undefined : now);
   const columns = form.all("column");
@@ -169,22 +182,26 @@ function rulesIn(form: Form, before?: Policy): Schemas["PolicyUpdate"] {
     column: before?.tag === null ? (column ?? undefined) : undefined,
     action,
   }));
+  // A text area gives back each line break as a line feed.
+  const filterBefore = before?.row_filter_text?.replaceAll(/\r\n?/g, "\n");
   return {
     name: edited(form.text("name"), before?.name ?? ""),
-    row_filter: edited<string | true>(form.optional("filter") ?? true, before?.row_filter_text ?? true),
+    row_filter: edited<string | true>(form.optional("filter") ?? true, filterBefore ?? true),
     masks: edited(masks, masksBefore),
-    except_roles: edited(rolesIn(form, before?.except_roles ?? []), before?.except_roles),
-    max_staleness_seconds: edited(Number(form.text("staleness")), before?.max_staleness_seconds),
+    except_roles: rolesIn(form, before?.except_roles ?? []),
+    max_staleness_seconds: form.has("staleness")
+      ? edited(Number(form.text("staleness")), before?.max_staleness_seconds)
+      : undefined,
   };
 }
 
-export function NewTablePolicy({ table }: { table: Schemas["Table"] }): ReactNode {
+export function NewTablePolicy({ table }: { table: AnyTable & { name: string } }): ReactNode {
   const { path } = useTenant();
   const create = (form: Form): Promise<unknown> =>
-    ok(api.POST(route, { params: { path }, body: { on: { table: table.id }, ...rulesIn(form) } }));
+    ok(api.POST(route, { params: { path }, body: { on: onTable(table), ...rulesIn(form) } }));
   return (
     <ChangeButton label="New policy" look="primary" title={`New policy on ${table.name}`} verb="Create" act={create}>
-      <RuleFields table={table.id} />
+      <RuleFields table={table} />
     </ChangeButton>
   );
 }
@@ -226,7 +243,16 @@ export function PolicyActions({ policy }: { policy: Policy }): ReactNode {
         act={(form) => ok(api.PATCH(`${route}/{policy}`, { params, body: rulesIn(form, policy) }))}
       >
         {reach}
-        <RuleFields table={policy.tag === null ? (policy.object_id ?? undefined) : undefined} policy={policy} />
+        {policy.except_writers.length > 0 && (
+          <Notice>
+            If you change its filter, its masks or its exempt roles, it restricts {policy.except_writers.join(", ")}{" "}
+            too, who copied only what they saw.
+          </Notice>
+        )}
+        <RuleFields
+          table={policy.tag === null ? { id: policy.object_id ?? "", on: policy.on } : undefined}
+          policy={policy}
+        />
       </ChangeButton>
       <ChangeButton
         label="Delete"

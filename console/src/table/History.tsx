@@ -183,7 +183,7 @@ function Timeline({
           <>
             {table.restricted ? (
               <p className="muted">
-                The table’s own history is hidden from you. This snapshot is of the copy that has your rows.
+                The table’s own history is not shown to you. This snapshot is of the projection that has your rows.
               </p>
             ) : (
               <Charts table={table} snapshots={ancestry(snapshots, table.facts.snapshot_id)} />

@@ -2,17 +2,20 @@ import dagre from "@dagrejs/dagre";
 import { useQuery } from "@tanstack/react-query";
 import { type Edge, Handle, MarkerType, type Node, type NodeProps, Position } from "@xyflow/react";
 import { type ReactNode, useMemo } from "react";
-import { Link, useSearchParams } from "react-router";
+import { Link } from "react-router";
 
 import { api, ok } from "../api/client";
+import type { AnyTable } from "../api/reads";
 import type { paths } from "../api/schema";
 import { dotted, pathOf } from "../base/names";
+import { useParameter } from "../base/parameter";
 import { useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { Flow } from "../ui/Flow";
 import { Choice } from "../ui/forms";
 import { KindIcon, When } from "../ui/parts";
 import { Empty, Loaded, Notice } from "../ui/states";
+import { ColumnLineage } from "./ColumnLineage";
 
 type Graph =
   paths["/api/v1/tenants/{tenant}/tables/{id}/lineage"]["get"]["responses"][200]["content"]["application/json"];
@@ -33,7 +36,7 @@ function merged(graphs: Graph[]): Graph {
 }
 
 function Box({ data: { dataset, isShown } }: NodeProps<DatasetNode>): ReactNode {
-  const { links } = useTenant();
+  const to = useTenant().links.lineage(dataset);
   const note =
     dataset.kind === "outside"
       ? " (outside)"
@@ -58,18 +61,10 @@ function Box({ data: { dataset, isShown } }: NodeProps<DatasetNode>): ReactNode 
   return (
     <>
       <Handle type="target" position={Position.Left} isConnectable={false} />
-      {dataset.kind === "outside" ? (
+      {to === undefined ? (
         <div {...box}>{text}</div>
       ) : (
-        <Link
-          {...box}
-          to={
-            dataset.kind === "foreign_table"
-              ? links.foreign(pathOf(dataset), "lineage")
-              : links.table(dataset.id, "lineage")
-          }
-          aria-current={isShown ? "page" : undefined}
-        >
+        <Link {...box} to={to} aria-current={isShown ? "page" : undefined}>
           {text}
         </Link>
       )}
@@ -151,10 +146,10 @@ function Drawing({ graph, table }: { graph: Graph; table: { id: string } }): Rea
   );
 }
 
-export default function Lineage({ table }: { table: { id: string } }): ReactNode {
+export default function Lineage({ table }: { table: AnyTable }): ReactNode {
   const { reads, path } = useTenant();
-  const [asked, ask] = useSearchParams();
-  const depth = depths.find((each) => each === asked.get("depth")) ?? "3";
+  const [asked, setDepth] = useParameter("depth");
+  const depth = depths.find((each) => each === asked) ?? "3";
   const walk = (direction: "upstream" | "downstream"): Promise<Graph> => {
     const params = { path: { ...path, id: table.id }, query: { direction, depth: Number(depth) } };
     return ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/lineage", { params }));
@@ -177,12 +172,13 @@ export default function Lineage({ table }: { table: { id: string } }): ReactNode
           label="Steps each way"
           options={depths}
           value={depth}
-          onChange={(event) => ask({ depth: event.target.value })}
+          onChange={(event) => setDepth(event.target.value)}
         />
       </div>
       <Loaded query={query}>
         {(graph) => (graph.edges.length > 0 ? <Drawing key={depth} graph={graph} table={table} /> : empty)}
       </Loaded>
+      <ColumnLineage table={table} depth={depth} />
     </>
   );
 }

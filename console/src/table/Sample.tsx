@@ -15,19 +15,15 @@ interface Props {
   nameInSql: string;
   /** The sample is taken again when this changes; if it is empty, on each visit. */
   version: string;
-  isRestricted?: boolean;
+  /** For a table that may have rows which the reader does not see. */
+  empty?: ReactNode;
 }
 
-function Rows({ id, nameInSql, version, isRestricted }: Props): ReactNode {
+function Rows({ id, nameInSql, version, empty }: Props): ReactNode {
   const { reads, path, tenant } = useTenant();
   const text = `SELECT * FROM ${nameInSql} LIMIT ${sampleRows}`;
   const sample = reads.of(["sample", id, version], () => runToSuccess(path, text));
   const query = useQuery({ ...sample, staleTime: Infinity, gcTime: version ? undefined : 0, meta: { fixed: true } });
-  const empty = isRestricted ? (
-    <Empty title="No rows for you">The table has none that its policies let you see.</Empty>
-  ) : (
-    <Empty title="No rows yet">Write some with INSERT, or from any engine.</Empty>
-  );
   return (
     <Loaded query={query} what={`Reading rows with ${tenant.engine}`}>
       {(statement) =>
@@ -41,7 +37,7 @@ function Rows({ id, nameInSql, version, isRestricted }: Props): ReactNode {
             </div>
           </>
         ) : (
-          empty
+          (empty ?? <Empty title="No rows yet">Write some with INSERT, or from any engine.</Empty>)
         )
       }
     </Loaded>

@@ -5,13 +5,14 @@ import { Link, Navigate, useParams, useSearchParams } from "react-router";
 
 import type { Schemas } from "../api/client";
 import { bytes, count } from "../base/format";
+import { levelsOf } from "../base/names";
 import { Crumbs, Description, EditLabels, rowsText, Tier } from "../explorer/labels";
 import { Access } from "../govern/Access";
 import { TablePolicies } from "../policies/TablePolicies";
-import { useMay, useTenant } from "../shell/tenant";
+import { useMay, useScreens, useTableById, useTenant } from "../shell/tenant";
 import { tableInSql } from "../sql/dialect";
 import { Badge, Figures, KindIcon, Page, Status, Tabs, When } from "../ui/parts";
-import { Boundary, Empty, Loaded, Notice } from "../ui/states";
+import { Boundary, Empty, Loaded, Loading, Notice } from "../ui/states";
 import { Drop, MissingFiles, Rename, Undrop } from "./actions";
 import { Details } from "./Details";
 import { Health } from "./Health";
@@ -28,9 +29,13 @@ const Lineage = lazy(() => import("./Lineage"));
 
 function OwnSample({ table }: { table: Table }): ReactNode {
   const names = { id: table.id, nameInSql: tableInSql(useTenant().tenant, table) };
+  const screens = useScreens();
   if (!table.restricted) return <Sample {...names} version={table.metadata_location} />;
-  // A load says better than an engine why there are no rows. What a policy leaves can change without a commit.
-  return <WithMetadata table={table}>{() => <Sample {...names} version="" isRestricted />}</WithMetadata>;
+  const empty = <Empty title="No rows for you">The table has none that its policies let you see.</Empty>;
+  // What a policy leaves can change without a commit.
+  const sample = <Sample {...names} version="" empty={empty} />;
+  // A load says better than Spark why there is no projection to read.
+  return screens ? sample : <WithMetadata table={table}>{() => sample}</WithMetadata>;
 }
 
 interface Tab {
@@ -150,9 +155,12 @@ function Dropped({ table }: { table: Table }): ReactNode {
 
 export function TablePage(): ReactNode {
   const { id = "", tab = "schema" } = useParams();
-  const query = useQuery(useTenant().reads.table(id));
+  const { links } = useTenant();
+  const { own, foreign } = useTableById(id);
+  if (foreign.data) return <Navigate to={links.foreign(levelsOf(foreign.data.on), tab)} replace />;
+  if (foreign.isLoading) return <Loading />;
   return (
-    <Loaded query={query}>
+    <Loaded query={own}>
       {(table) => (table.trash ? <Dropped table={table} /> : <Live key={id} table={table} tab={tab} />)}
     </Loaded>
   );

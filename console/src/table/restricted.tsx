@@ -1,24 +1,27 @@
 /** A table, as it is for a reader whom a policy restricts. */
 
 import { useQuery, useQueryClient } from "@tanstack/react-query";
-import { type ReactNode, useEffect } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 
 import type { Schemas } from "../api/client";
 import { ApiError } from "../api/http";
 import type { Metadata } from "../api/iceberg";
-import { useTenant } from "../shell/tenant";
-import { Loaded, Notice } from "../ui/states";
+import { useScreens, useTenant } from "../shell/tenant";
+import { Empty, Loaded, Notice } from "../ui/states";
 
 type Table = Schemas["Table"];
 
 export function Restriction({ table }: { table: Table }): ReactNode {
+  const screens = useScreens();
+  const uncounted = screens ? "To count your rows, query the table." : "Your rows are counted when you next read them.";
   return (
     table.restricted && (
       <Notice>
-        A policy restricts you on this table: rows may be left out and values masked, and you cannot write to it.{" "}
-        {table.facts.rows === null
-          ? "Your rows are counted when you next read them."
-          : "The figures count only your rows."}
+        A policy restricts you on this table: rows may be left out and values masked.{" "}
+        {screens
+          ? "If you may write to it, Carbon’s SQL can insert, update, delete and merge the rows that you see, but not alter, overwrite or drop it."
+          : "You cannot write to it."}{" "}
+        {table.facts.rows === null ? uncounted : "The figures count only your rows."}
       </Notice>
     )
   );
@@ -32,7 +35,10 @@ function Recount({ id }: { id: string }): ReactNode {
   return null;
 }
 
-/** For a restricted reader the load waits for a projection, and no grant would help with its refusals. */
+/**
+ * For a restricted reader the load waits for a projection, and no grant would help with its refusals. Where SQL needs
+ * no projection, a look at a tab does not have one built.
+ */
 export function WithMetadata({
   table,
   children,
@@ -40,8 +46,21 @@ export function WithMetadata({
   table: Table;
   children: (metadata: Metadata) => ReactNode;
 }): ReactNode {
-  const query = useQuery(useTenant().reads.metadata(table));
+  const [isWanted, setWanted] = useState(!useScreens());
+  const enabled = !table.restricted || table.facts.rows !== null || isWanted;
+  const query = useQuery({ ...useTenant().reads.metadata(table), enabled });
   if (!table.restricted) return <Loaded query={query}>{children}</Loaded>;
+  if (!enabled) {
+    return (
+      <Empty title="This needs a copy of your rows">
+        <p>
+          It shows the projection that outside engines read for you, and none is up to date. Carbon’s SQL needs none,
+          even for time travel.
+        </p>
+        <button onClick={() => setWanted(true)}>Build it</button>
+      </Empty>
+    );
+  }
   const { error } = query;
   if (error instanceof ApiError && [403, 503].includes(error.status)) {
     return (
