@@ -18,7 +18,7 @@ from bench.engine.tpch import tpch
 from bench.engine.writes import create_table_as, one_row_writes
 from bench.ontology import traversals
 from bench.plans import plans
-from bench.projections import projections
+from bench.policies import policies
 from bench.report import Report
 from bench.search import searches
 from bench.stage import Options, Stage
@@ -58,7 +58,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "search": searches,
     "sql": statements,
     **ENGINE_WORKS,
-    "policy": projections,
+    "policy": policies,
     "ontology": traversals,
     "soak": against_itself.soak,
 }

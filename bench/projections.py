@@ -1,5 +1,6 @@
-"""What a policy costs: its readers' loads, and the builds of their projections."""
+"""What a policy costs outside engines: their loads, and the builds of projections."""
 
+import itertools
 import statistics
 import time
 from functools import partial
@@ -8,7 +9,7 @@ from bench import wire
 from bench.carbon import Tenant
 from bench.measure import Loads
 from bench.stage import Stage
-from bench.statements import finished
+from bench.statements import attached_duckdb, finished
 from bench.wire import Json, WrongAnswerError
 
 SOURCE_ROWS = 10_000_000
@@ -64,6 +65,11 @@ def rows_at(tenant: Tenant, path: str) -> int:
     return int(snapshot["summary"]["total-records"])
 
 
+def spent_in_projection(tenant: Tenant, key: int) -> list[float]:
+    with attached_duckdb(tenant, tenant.readers[0]) as outside:
+        return [spent for (spent,) in outside.execute("SELECT spent FROM customers WHERE id = ?", [key]).fetchall()]
+
+
 def builds(stage: Stage) -> None:
     """Each time is that of a reader's load, which waits for the build."""
     tenant, rows = in_regions(stage, 1), stage.sized(SOURCE_ROWS)
@@ -73,7 +79,8 @@ def builds(stage: Stage) -> None:
     restrict(tenant, "customers", row_filter=FILTER, masks=masks)
     table_id = tenant.call("GET", path)["config"]["carbon.table-id"]
     drop = wire.request("DELETE", f"{tenant.api}/tables/{table_id}/projections", tenant.deployment.operator)
-    step, whole, gained = rows // 100, [], []
+    step, whole, gained, updated = rows // 100, [], [], []
+    keys = itertools.count(rows // 100 * 2, rows // 100 * 2)  # even, so in the reader's region
 
     def waited(count: int) -> float:
         started = time.perf_counter()
@@ -87,13 +94,16 @@ def builds(stage: Stage) -> None:
         finished(tenant, f"INSERT INTO {table} {rows_sql(rows, rows + step)}")
         rows += step
         gained.append(waited(rows))
-    full, extension = statistics.median(whole), statistics.median(gained)
+        for _ in range(3):
+            key, spent = next(keys), 1000 + len(updated)
+            finished(tenant, f"UPDATE {table} SET spent = {spent} WHERE id = {key}")
+            updated.append(waited(rows))
+            if spent_in_projection(tenant, key) != [spent]:
+                raise WrongAnswerError("a projection lacks an update")
+    full, extension, update = map(statistics.median, (whole, gained, updated))
     stage.report.note(
-        f"A build from {100 * step:,} rows takes {full:.2f} s, and catching up with 1% more {extension:.2f} s."
+        f"A build from {100 * step:,} rows takes {full:.2f} s, catching up with 1% more {extension:.2f} s, "
+        f"and with an update of one row {update:.2f} s."
     )
+    stage.report.at_most("Catching up after an update of one row: times a full build", update / full, 0.05)
     stage.report.at_most("Catching up after a 1% append: times a full build", extension / full, 0.2)
-
-
-def projections(stage: Stage) -> None:
-    restricted_loads(stage)
-    builds(stage)

@@ -41,9 +41,10 @@ def door(stage: Stage, engine: str, spark_url: str) -> Tenant:
     return tenant
 
 
-def catalog_of(tenant: Tenant) -> tuple[str, str]:
-    """Its URL, and the writer's token."""
-    return "http://{}:{}/api/iceberg".format(*tenant.addresses[0]), tenant.headers["Authorization"].split()[1]
+def catalog_of(tenant: Tenant, headers: dict[str, str] | None = None) -> tuple[str, str]:
+    """Its URL, and the token in those headers or the writer's."""
+    token = (headers or tenant.headers)["Authorization"].split()[1]
+    return "http://{}:{}/api/iceberg".format(*tenant.addresses[0]), token
 
 
 def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
@@ -51,12 +52,12 @@ def load_extension(connection: duckdb.DuckDBPyConnection, name: str) -> None:
     connection.execute(f"LOAD '{package}/extensions/v{duckdb.__version__}/{name}.duckdb_extension'")
 
 
-def attached_duckdb(tenant: Tenant) -> duckdb.DuckDBPyConnection:
+def attached_duckdb(tenant: Tenant, headers: dict[str, str] | None = None) -> duckdb.DuckDBPyConnection:
     """In this process, with its default settings."""
     connection = duckdb.connect(config={"autoinstall_known_extensions": False})
     for name in ("avro", "httpfs", "iceberg"):
         load_extension(connection, name)
-    url, token = catalog_of(tenant)
+    url, token = catalog_of(tenant, headers)
     connection.execute(f"ATTACH 'bench' AS lake (TYPE iceberg, ENDPOINT '{url}', TOKEN '{token}')")
     connection.execute(f"USE lake.{tenant.space}")
     return connection

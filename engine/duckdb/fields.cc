@@ -55,6 +55,13 @@ std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context,
   return result;
 }
 
+bool keep_passing(duckdb::ClientContext& context, const duckdb::Expression& test, duckdb::DataChunk& rows) {
+  duckdb::SelectionVector passed(rows.size());
+  const duckdb::idx_t count = duckdb::ExpressionExecutor(context, test).SelectExpression(rows, passed);
+  if (count > 0 && count < rows.size()) rows.Slice(passed, count);
+  return count > 0;
+}
+
 duckdb::Value evaluate(duckdb::ClientContext& context, const duckdb::ParsedExpression& expression) {
   const auto binder = duckdb::Binder::CreateBinder(context);
   auto copy = expression.Copy();

@@ -29,6 +29,9 @@ ExpressionPtr field_of(duckdb::ClientContext& context, ExpressionPtr column, con
 std::unique_ptr<duckdb::DataChunk> evaluated(duckdb::ClientContext& context,
                                              const duckdb::vector<ExpressionPtr>& expressions, duckdb::DataChunk& rows);
 
+/// Cuts the rows down to those that pass, if any does, and gives whether one did.
+bool keep_passing(duckdb::ClientContext& context, const duckdb::Expression& test, duckdb::DataChunk& rows);
+
 /// The value of a constant expression that the user wrote.
 duckdb::Value evaluate(duckdb::ClientContext& context, const duckdb::ParsedExpression& expression);
 

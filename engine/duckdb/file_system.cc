@@ -101,6 +101,10 @@ class ObjectFileSystem final : public duckdb::FileSystem {
 
 void OpenableFiles::add(std::string path, File file) {
   const std::scoped_lock lock(mutex_);
+  // A manifest can name any path, and the file would be opened with whichever key came last.
+  if (const auto known = files_.find(path);
+      known != files_.end() && known->second.table->cache_key() != file.table->cache_key())
+    raise(forbidden("{} cannot be read: two tables name it", printable(path)));
   files_.insert_or_assign(std::move(path), std::move(file));
 }
 

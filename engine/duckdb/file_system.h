@@ -17,6 +17,7 @@ class OpenableFiles {
     std::int64_t size_bytes = 0;  ///< of one to read
   };
 
+  /// Raises if another table has added it.
   void add(std::string path, File file);
   /// Raises if it has not been added.
   File find(const std::string& path);

@@ -4,6 +4,8 @@
 
 #include "base/text.h"
 #include "engine/session.h"
+#include "iceberg/schema_json.h"
+#include "tenancy/coordinates.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -81,7 +83,7 @@ Result<bool> ForeignRows::next(std::span<Cell> cells) {
 outbound::Request ForeignClient::request(std::string_view route, const Name& coordinate, json::Object body) const {
   body["coordinate"] = json::to_array(coordinate);
   return {.method = "POST",
-          .url = concat(setup_.foreign_url, route),
+          .url = concat(setup_.engine_url, "/foreign", route),
           .headers = {"Authorization: Bearer " + setup_.token, "Content-Type: application/json"},
           .body = json::serialize(body),
           .timeout = std::chrono::minutes(5),
@@ -90,21 +92,28 @@ outbound::Request ForeignClient::request(std::string_view route, const Name& coo
 
 void ForeignClient::begin_statement() {
   const std::scoped_lock lock(mutex_);
-  columns_.clear();
+  tables_.clear();
 }
 
-Result<std::vector<ForeignColumn>> ForeignClient::columns(const Name& coordinate) {
+Result<std::shared_ptr<const ForeignTable>> ForeignClient::load(const Name& coordinate) {
   const std::scoped_lock lock(mutex_);
-  if (const auto known = columns_.find(coordinate); known != columns_.end()) return known->second;
+  if (const auto known = tables_.find(coordinate); known != tables_.end()) return known->second;
   CARBON_ASSIGN(const json::Value table, send_request(request("/load", coordinate)));
-  std::vector<ForeignColumn> found;
+  ForeignTable found;
   for (const json::Value& column : table.at("columns").as_array()) {
     const auto small = [&](std::string_view key) { return static_cast<std::uint8_t>(column.at(key).as_int64()); };
-    found.push_back({std::string(column.at("name").as_string()), std::string(column.at("type").as_string()),
-                     connections::type_names.parse(column.at("kind").as_string()).value(), small("precision"),
-                     small("scale")});
+    found.schema.fields.push_back(
+        {.id = column.at("field_id").to_number<std::int32_t>(), .name = std::string(column.at("name").as_string())});
+    found.columns.push_back({std::string(column.at("name").as_string()), std::string(column.at("type").as_string()),
+                             connections::type_names.parse(column.at("kind").as_string()).value(), small("precision"),
+                             small("scale")});
   }
-  return columns_[coordinate] = std::move(found);
+  if (const json::Value& id = table.at("id"); !id.is_null()) found.id = tenancy::parse_table_id(id.as_string());
+  if (const json::Value* screening = table.as_object().if_contains("screening")) {
+    found.screening = *screening;
+    CARBON_ASSIGN(found.schema, iceberg::parse_schema(table.at("schema")));
+  }
+  return tables_[coordinate] = std::make_shared<const ForeignTable>(std::move(found));
 }
 
 Result<std::vector<std::string>> ForeignClient::names_in(const Name& coordinate) const {

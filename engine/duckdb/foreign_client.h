@@ -4,9 +4,11 @@
 #include <mutex>
 #include <thread>
 
+#include "base/ids.h"
 #include "base/pipe.h"
 #include "connections/wire.h"
 #include "engine/duckdb/parse.h"
+#include "iceberg/schema.h"
 #include "outbound/http_client.h"
 #include "sql/protocol.h"
 
@@ -18,6 +20,13 @@ struct ForeignColumn {
   connections::Type type;
   std::uint8_t precision;
   std::uint8_t scale;
+};
+
+struct ForeignTable {
+  std::optional<ObjectId> id;  ///< a system table has none
+  std::vector<ForeignColumn> columns;
+  iceberg::Schema schema;  ///< the same columns, with the ids by which policies and lineage know them
+  json::Value screening;   ///< null unless policies restrict the caller
 };
 
 /// One scan's rows, as they come from Carbon.
@@ -54,7 +63,7 @@ class ForeignClient {
   /// Forgets all that the last statement learnt.
   void begin_statement();
 
-  Result<std::vector<ForeignColumn>> columns(const Name& coordinate);
+  Result<std::shared_ptr<const ForeignTable>> load(const Name& coordinate);
   Result<std::vector<std::string>> names_in(const Name& coordinate) const;
   std::unique_ptr<ForeignRows> scan(const Name& coordinate, std::span<const ForeignColumn> wanted,
                                     const json::Value& filter) const;
@@ -64,7 +73,7 @@ class ForeignClient {
 
   const sql::SessionSetup& setup_;
   std::mutex mutex_;
-  std::map<Name, std::vector<ForeignColumn>> columns_;
+  std::map<Name, std::shared_ptr<const ForeignTable>> tables_;
 };
 
 }  // namespace carbon::engine::duck

@@ -23,15 +23,23 @@ Value time_of(std::int64_t ms) {
 }
 Value number(std::optional<std::int64_t> known) { return known ? Value::BIGINT(*known) : Value(); }
 
+/// All of a summary that says nothing of rows.
+constexpr std::array stamp_keys{"carbon.principal", "carbon.acting-for", "carbon.operation-id"};
+
 Table snapshots(const lake::Table& table) {
   Table rows;
   for (const iceberg::Snapshot& snapshot : table.metadata->snapshots) {
     Texts summary;
     Value operation;
-    for (const auto& [key, value] : snapshot.summary.fields())
-      key == "operation" ? void(operation = value) : void(summary[key] = value);
+    for (const auto& [key, value] : snapshot.summary.fields()) {
+      if (key == "operation") {
+        operation = value;
+      } else if (!table.screening || std::ranges::contains(stamp_keys, key)) {
+        summary[key] = value;
+      }
+    }
     rows.push_back({time_of(snapshot.timestamp_ms), number(snapshot.id), number(snapshot.parent_id), operation,
-                    snapshot.manifest_list, Value::MAP(summary)});
+                    table.screening ? Value() : Value(snapshot.manifest_list), Value::MAP(summary)});
   }
   return rows;
 }
@@ -138,16 +146,17 @@ struct Kind {
   /// Each with a letter for its type before it: `t`imestamp, `b`igint, `i`nteger, `v`archar, `m`ap, or `f`lag.
   std::string_view columns;
   Table (*rows)(const lake::Table&);
+  bool tells_of_rows = true;
 };
 
 constexpr std::string_view file_columns =
     "i:content v:file_path v:file_format i:spec_id m:partition b:record_count b:file_size_in_bytes i:sort_order_id";
 
 constexpr auto kinds = std::to_array<Kind>({
-    {"snapshots", "t:committed_at b:snapshot_id b:parent_id v:operation v:manifest_list m:summary", snapshots},
-    {"history", "t:made_current_at b:snapshot_id b:parent_id f:is_current_ancestor", history},
+    {"snapshots", "t:committed_at b:snapshot_id b:parent_id v:operation v:manifest_list m:summary", snapshots, false},
+    {"history", "t:made_current_at b:snapshot_id b:parent_id f:is_current_ancestor", history, false},
     {"refs", "v:name v:type b:snapshot_id b:max_reference_age_in_ms i:min_snapshots_to_keep b:max_snapshot_age_in_ms",
-     refs},
+     refs, false},
     {"manifests",
      "i:content v:path b:length i:partition_spec_id b:added_snapshot_id i:added_data_files_count "
      "i:existing_data_files_count "
@@ -191,6 +200,10 @@ duckdb::unique_ptr<duckdb::FunctionData> bind(duckdb::ClientContext& context, du
   const Name name(std::from_range, split(duckdb::StringValue::Get(input.inputs[1]), '\x1F') |
                                        std::views::transform([](std::string_view part) { return std::string(part); }));
   bound->table = std::get<lake::Table>(Statement::of(context).objects.at(name));
+  if (bound->kind->tells_of_rows) {
+    or_raise(bound->table.check_unrestricted(concat("read the ", bound->kind->name, " of")));
+    Statement::of(context).described.insert(bound->table.id);
+  }
   for (const std::string_view column : split(bound->kind->columns, ' ')) {
     types.push_back(type_of(column.front()));
     names.emplace_back(std::string(column.substr(2)));

@@ -88,6 +88,7 @@ Result<void> keep_up(OwnStatement& own, const catalog::TypedName& typed, std::si
   CARBON_ASSIGN(const Names::Found found, own.object(typed, position));
   const auto* table = std::get_if<lake::Table>(found.object);
   if (table == nullptr) return own.at(position, bad_request("{} is a view, which has no files", join(found.name, ".")));
+  CARBON_TRY(table->check_unrestricted("rewrite"));
   return own.work.in_statement(own.names, translation, [&](Statement& statement) -> Result<void> {
     CARBON_ASSIGN(const NamedCounts counts, upkeep(statement, *table));
     CARBON_TRY(own.work.transaction.commit());

@@ -169,6 +169,7 @@ Result<Parsed> read_statement(const duckdb::SQLStatement& statement) {
       const auto& explain = statement.Cast<duckdb::ExplainStatement>();
       CARBON_ASSIGN(Parsed explained, read_statement(*explain.stmt));
       explained.only_explains = explain.explain_type != duckdb::ExplainType::EXPLAIN_ANALYZE;
+      explained.shows_plan = true;
       return explained;
     }
     case StatementType::MULTI_STATEMENT: return read_several(statement.Cast<duckdb::MultiStatement>());

@@ -22,6 +22,7 @@ struct Parsed {
   bool replaces = false;               ///< by OR REPLACE
   std::string_view command;            ///< `delete`, `update` or `merge`, if it is one of those
   bool only_explains = false;          ///< by an EXPLAIN without ANALYZE
+  bool shows_plan = false;             ///< by any EXPLAIN
   /// Every expression, table and query in the statement, as DuckDB serializes them. A write's are an object with
   /// `cte_map`, `target` if that is a table reference, and `parts`.
   json::Value tree;

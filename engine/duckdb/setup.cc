@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "engine/duckdb/catalog/catalog.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/lineage/plans.h"
 #include "engine/duckdb/metadata_tables.h"
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/spill.h"
@@ -28,6 +29,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   add_transform_functions(*connection);
   add_foreign_function(*connection, foreign);
   add_metadata_function(*connection);
+  trace_plans(*connection);
   CARBON_TRY(set_user(*connection, setup.user));
   CARBON_TRY(attach_catalog(*connection));
   const std::vector<std::string> script{

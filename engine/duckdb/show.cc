@@ -72,9 +72,17 @@ std::string derivation_sql(const iceberg::SchemaIndex& schema, std::int32_t sour
   return concat(name.substr(0, name.find('[')), "(", width, name_sql(path), ")");
 }
 
-std::string column_sql(const iceberg::Field& field) {
+/// A restricted caller gets what their projection would have.
+Properties properties_of(const lake::Table& table) {
+  Properties properties = table.metadata->properties;
+  if (table.screening) std::erase_if(properties, [](const auto& property) { return property.first != "comment"; });
+  return properties;
+}
+
+std::string column_sql(const lake::Table& table, const iceberg::Field& field) {
   std::string text = concat("  ", quoted_name(field.name), " ", sql::type_name(field.type));
-  if (field.write_default) text += " DEFAULT " + duckdb_default(field.type, field.write_default).ToSQLString();
+  if (field.write_default && !table.screening)
+    text += " DEFAULT " + duckdb_default(field.type, field.write_default).ToSQLString();
   if (field.required) text += " NOT NULL";
   return field.doc ? concat(text, " COMMENT ", quoted_text(*field.doc)) : text;
 }
@@ -82,7 +90,8 @@ std::string column_sql(const iceberg::Field& field) {
 Result<std::string> table_sql(const lake::Table& table) {
   const iceberg::TableMetadata& metadata = *table.metadata;
   CARBON_ASSIGN(const auto schema, iceberg::SchemaIndex::of(metadata.current_schema()));
-  const Strings columns(std::from_range, std::views::transform(metadata.current_schema().fields, column_sql));
+  const Strings columns(std::from_range, std::views::transform(metadata.current_schema().fields,
+                                                               std::bind_front(column_sql, std::cref(table))));
   std::string text = concat("CREATE TABLE ", name_sql(table.name), " (\n", join(columns, ",\n"), "\n)");
   Strings partitions;
   for (const iceberg::PartitionField& field : metadata.default_spec().fields) {
@@ -101,7 +110,7 @@ Result<std::string> table_sql(const lake::Table& table) {
   const std::string order = concat("SORTED BY (", join(keys, ", "), ")");
   if (!keys.empty() && is_plain) text += '\n' + order;
   Strings properties{fmt::format("  'format-version' = '{}'", metadata.format_version)};
-  for (const auto& [key, value] : metadata.properties)
+  for (const auto& [key, value] : properties_of(table))
     properties.push_back(concat("  ", quoted_text(key), " = ", quoted_text(value)));
   text += concat("\nWITH (\n", join(properties, ",\n"), "\n)");
   return is_plain ? text : concat(text, ";\nALTER TABLE ", name_sql(table.name), " SET ", order);
@@ -145,7 +154,7 @@ Result<void> show_properties(OwnStatement& statement) {
   const auto* table = std::get_if<lake::Table>(found.object);
   if (table == nullptr)
     return statement.at(position, bad_request("{} is a view; SHOW CREATE VIEW shows it", join(found.name, ".")));
-  Properties properties = table->metadata->properties;
+  Properties properties = properties_of(*table);
   properties["format-version"] = std::to_string(table->metadata->format_version);
   return statement.work.answer({{"key", Strings(std::from_range, std::views::keys(properties))},
                                 {"value", Strings(std::from_range, std::views::values(properties))}});

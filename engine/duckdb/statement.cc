@@ -2,6 +2,8 @@
 
 #include <duckdb/main/client_context.hpp>
 
+#include "engine/duckdb/policy/screen.h"
+
 namespace carbon::engine::duck {
 namespace {
 
@@ -38,9 +40,10 @@ std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const ice
   const auto found = std::ranges::find_if(sources_, [&](const std::shared_ptr<Source>& known) {
     return known->table.name == table.name && known->table.ref == table.ref && known->version == version;
   });
-  return found != sources_.end()
-             ? *found
-             : sources_.emplace_back(std::make_shared<Source>(table, version, version.schema->fields, files));
+  if (found != sources_.end()) return *found;
+  const auto source = std::make_shared<Source>(table, version, version.schema->fields, files);
+  if (table.screening) source->screen = Screen::of(*this, table, *version.schema);
+  return sources_.emplace_back(source);
 }
 
 std::shared_ptr<Selection> Statement::select(const std::shared_ptr<Source>& source, iceberg::Expression filter) {

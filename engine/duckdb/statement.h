@@ -14,7 +14,7 @@
 namespace carbon::engine::duck {
 
 /// One run of one statement: what it has resolved, read and written. DuckDB's calls find it through their context. All
-/// its own members are used on the session's thread only.
+/// its own members are changed on the session's thread only.
 class Statement {
  public:
   /// Until it is destroyed, which must be after its queries have ended.
@@ -48,7 +48,16 @@ class Statement {
   /// Of a CREATE OR REPLACE TABLE whose name is taken: that table, and then what makes it the new one.
   const lake::Table* replaced = nullptr;
   iceberg::TableCommit replacement;
-  bool only_explains = false;  ///< so that planning must change nothing
+  Name target;
+  bool shows_plan = false;
+  bool reads_changes = false;  ///< see sql::Purpose::catch_up
+  bool is_traced = false;      ///< its plans are the caller's own, and so are audited and give lineage
+  std::optional<access::Derivation> derivation;  ///< of its write
+  std::vector<access::Origin> pivoted;           ///< whose values name columns
+  /// Of the plan that runs, whose threads read it: the fields that must have no leftovers. Without a trace, all.
+  std::optional<std::set<std::pair<ObjectId, std::int32_t>>> exposed;
+  std::set<ObjectId> described;  ///< tables whose metadata tables it reads
+  bool only_explains = false;    ///< so that planning must change nothing
   /// While it is set, every name stands for it.
   std::shared_ptr<Source> rewritten;
   std::unique_ptr<Write> write;

@@ -8,7 +8,7 @@
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
 #include "engine/duckdb/metadata_tables.h"
-#include "engine/parameters.h"
+#include "engine/duckdb/parameters.h"
 #include "engine/session.h"
 
 namespace carbon::engine::duck {
@@ -16,11 +16,6 @@ namespace {
 
 constexpr int max_view_depth = 16;
 constexpr std::size_t max_text_bytes = 16 * mib;
-
-std::string_view type_in_duckdb(std::string_view type) {
-  if (type == "TIMESTAMP") return "TIMESTAMPTZ";
-  return type == "TIMESTAMP_NTZ" ? "TIMESTAMP" : type;
-}
 
 std::string schema_text(std::span<const std::string> space) {
   return concat(catalog_name, ".", quoted_name(join(space, ".")));
@@ -236,34 +231,12 @@ Failure read_only(const Name& name) {
   return forbidden("{} is in a foreign database, which SQL can only read", join(name, "."));
 }
 
-Result<std::optional<Text::Marker>> Translation::number_parameters(std::vector<sql::Parameter> parameters) {
-  // DuckDB's own casts would round, and know other forms.
-  for (sql::Parameter& parameter : parameters) {
-    CARBON_ASSIGN(parameter.value, parameter_text(parameter));
-  }
-  Text text(rewriting_.text());
-  std::vector<std::string> used;
-  std::optional<Text::Marker> unbound;
-  for (const Text::Marker& marker : text.markers()) {
-    const auto given = std::ranges::find(parameters, marker.name, &sql::Parameter::name);
-    if (given == parameters.end()) {
-      unbound = unbound.value_or(marker);
-      continue;
-    }
-    const auto number = std::ranges::find(used, marker.name) - used.begin() + 1;
-    if (number > std::ssize(used)) {
-      used.push_back(marker.name);
-      values.push_back(given->value);
-    }
-    text.edits.replace(marker.start, marker.end,
-                       fmt::format("(CAST(${}::VARCHAR AS {}))", number, type_in_duckdb(given->type)));
-  }
-  rewriting_ = rewriting_.with(std::move(text.edits));
-  return unbound;
-}
-
 Result<void> Translation::translate(const sql::Query& query, Names& names) {
-  CARBON_ASSIGN(const std::optional<Text::Marker> unbound, number_parameters(query.parameters));
+  Text typed(rewriting_.text());
+  CARBON_ASSIGN(Numbered numbered, number_parameters(typed, query.parameters));
+  const std::optional<Text::Marker> unbound = numbered.unbound;
+  values = std::move(numbered.values);
+  rewriting_ = rewriting_.with(std::move(typed.edits));
   const Result<Parsed> parsed = parse(sql());
   if (!parsed && unbound && parsed.error().message.contains(R"(at or near \":)")) {
     return placed(bad_request("The parameter :{} has no value", unbound->name),
@@ -276,6 +249,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
   has_open_pivot = parsed->has_open_pivot;
   command = parsed->command;
   only_explains = parsed->only_explains;
+  shows_plan = parsed->shows_plan;
   CARBON_ASSIGN(const Contents contents, inspect(*parsed));
   const Text unqualified(sql());
   for (int round = 0; round <= 4 * max_view_depth; ++round) {

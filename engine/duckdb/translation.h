@@ -22,6 +22,7 @@ class Translation {
   bool replaces = false;
   std::string_view command;
   bool only_explains = false;
+  bool shows_plan = false;
   bool has_open_pivot = false;
 
   const std::string& sql() const { return rewriting_.text(); }
@@ -35,8 +36,6 @@ class Translation {
   explicit Translation(Rewriting statement) : rewriting_(std::move(statement)) {}
 
   Result<void> translate(const sql::Query& query, Names& names);
-  /// Gives the first marker that has no parameter.
-  Result<std::optional<Text::Marker>> number_parameters(std::vector<sql::Parameter> parameters);
 
   Rewriting rewriting_;  ///< as far as it has got, and so what a failure's position is in
 };

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
+#include "engine/duckdb/lineage/plans.h"
 #include "engine/duckdb/overwrite.h"
 #include "engine/duckdb/own_statements.h"
 #include "engine/duckdb/query_rows.h"
@@ -56,6 +57,12 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
   const Translation& translation = plan.translation;
   statement.command = plan.deletion ? plan.deletion->command : translation.command;
   statement.comments = plan.comments;
+  statement.target = translation.target;
+  statement.is_traced = !statement.only_explains && !work.transaction.catalog.is_for_build();
+  if (const auto target = statement.objects.find(translation.target);
+      target != statement.objects.end() && std::holds_alternative<lake::Table>(target->second) &&
+      (plan.deletion || plan.replaces != iceberg::FileChange::Replaces::nothing))
+    CARBON_TRY(std::get<lake::Table>(target->second).check_unrestricted("overwrite"));
   statement.is_in_block = place != Place::alone;
   if (translation.replaces && statement.objects.contains(translation.target))
     statement.replaced = std::get_if<lake::Table>(&statement.objects.at(translation.target));
@@ -74,6 +81,7 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
     statement.note_reads(statement.command.empty() || !statement.write ? nullptr : statement.write->target.get());
   if (statement.write && !statement.only_explains) {
     statement.write->change.replaces = plan.replaces;
+    work.transaction.derivations.add(statement.write->target->table, derivation_of(statement));
     CARBON_TRY(finish_write(work.connection, statement));
   }
   if (place == Place::in_block) return {};
@@ -151,14 +159,22 @@ Result<void> Work::in_statement(const Names& names, const Translation* translati
   Statement statement(connection.context(), transaction, files);
   statement.objects = names.objects();
   statement.prunes = query.prunes;
+  statement.reads_changes = query.purpose == sql::Purpose::catch_up;
   if (translation != nullptr) {
     statement.shadowed_words = translation->shadowed_words;
     statement.only_explains = translation->only_explains;
+    statement.shows_plan = translation->shows_plan;
   }
   const Result<void> done = run(statement);
   if (done) return {};
   if (statement.write && !statement.only_explains) statement.write->target->table.files->discard_written();
-  return Failure(translation != nullptr ? translation->explain(done.error()) : read_error(done.error()).error);
+  Error error = translation != nullptr ? translation->explain(done.error()) : read_error(done.error()).error;
+  // A path has its partition's values, and what is said of a file can quote its rows.
+  if (transaction.has_screened && error.message.contains(concat("://", transaction.catalog.bucket(), "/")))
+    error.message =
+        "A file of one of the statement's tables cannot be used, or has just been changed. One whom no policy "
+        "restricts there is told more";
+  return Failure(error);
 }
 
 Result<void> Work::answer(const NamedCounts& row) const {

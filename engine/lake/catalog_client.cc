@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "iceberg/commit_request.h"
 #include "iceberg/table_metadata_json.h"
+#include "tenancy/coordinates.h"
 
 namespace carbon::engine::lake {
 namespace {
@@ -69,10 +70,41 @@ Result<Table> CatalogClient::table_in(const Name& name, const json::Value& loade
     known = std::make_shared<const Parsed>(version != nullptr ? version->as_string().c_str() : "", std::move(parsed));
     parsed_.put(path_of_table(name), known, 2 * json::serialize(metadata).size());
   }
-  return Table{name,
-               {known, &known->metadata},
-               std::make_shared<TableFiles>(storage_, known->metadata.location, loaded.at("config").as_object()),
-               known->version.substr(0, known->version.find('-'))};
+  Table table{name,
+              {known, &known->metadata},
+              std::make_shared<TableFiles>(storage_, known->metadata.location, loaded.at("config").as_object()),
+              known->version.substr(0, known->version.find('-'))};
+  table.id = tenancy::parse_table_id(loaded.at("config").at("carbon.table-id").as_string()).value();
+  if (const json::Value* screening = loaded.as_object().if_contains("screening")) {
+    CARBON_ASSIGN(table.screening, screening_in(*screening));
+  }
+  return table;
+}
+
+Result<void> Table::check_unrestricted(std::string_view deed) const {
+  if (!screening) return {};
+  return forbidden("You may not {} {}: you are restricted there by {}", deed, join(name, "."), screening->policies);
+}
+
+Result<std::shared_ptr<const Screening>> CatalogClient::screening_in(const json::Value& given) {
+  Screening screening{access::Restriction::in(given.at("restriction").as_string()),
+                      std::string(given.at("policies").as_string()),
+                      from_hex(given.at("hash_key").as_string()).value()};
+  for (const json::Value& loaded : given.at("mappings").as_array()) {
+    CARBON_ASSIGN(Table mapping, table_in({"", "a mapping table"}, loaded, nullptr));
+    screening.mappings.emplace(mapping.id, std::move(mapping));
+  }
+  return std::make_shared<const Screening>(std::move(screening));
+}
+
+Result<void> CatalogClient::report(const std::vector<access::ColumnsRead>& reads) const {
+  return rest_.read(rest_.setup().engine_url + "/reads", json::serialize(json::write(reads)))
+      .transform([](const auto&) {});
+}
+
+Result<void> CatalogClient::report(const std::vector<access::Derivation>& derivations) const {
+  return rest_.read(rest_.setup().engine_url + "/derivations", json::serialize(json::write(derivations)))
+      .transform([](const auto&) {});
 }
 
 Result<Objects> CatalogClient::resolve(const Wanted& wanted) {
@@ -115,7 +147,8 @@ Result<Table> CatalogClient::create_table(const Name& space, const iceberg::Crea
 }
 
 Result<catalog::Match> CatalogClient::match(const catalog::MatchRequest& request) const {
-  CARBON_ASSIGN(const json::Value answer, rest_.read(rest_.setup().match_url, json::serialize(json::write(request))));
+  CARBON_ASSIGN(const json::Value answer,
+                rest_.read(rest_.setup().engine_url + "/match", json::serialize(json::write(request))));
   return json::read_stored<catalog::Match>(answer);
 }
 

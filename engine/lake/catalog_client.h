@@ -2,6 +2,8 @@
 
 #include <variant>
 
+#include "access/derivation.h"
+#include "access/restriction.h"
 #include "engine/lake/name.h"
 #include "engine/lake/table_files.h"
 #include "iceberg/table_commit.h"
@@ -12,6 +14,8 @@
 
 namespace carbon::engine::lake {
 
+struct Screening;
+
 /// A table at one version.
 struct Table {
   Name name;
@@ -21,7 +25,20 @@ struct Table {
   bool is_staged = false;                               ///< its first commit creates it
   std::string ref = std::string(iceberg::main_branch);  ///< the branch or tag that the statement means; it is there
 
+  ObjectId id;
+  /// Set if policies restrict the caller. The key still opens every file, so no row may leave but through a Screen.
+  std::shared_ptr<const Screening> screening;
+
   iceberg::TableVersion head() const { return version_of_ref(*metadata, ref).value(); }
+  /// For whatever works on a table as a whole. `deed` is as in "may not `deed` the table".
+  Result<void> check_unrestricted(std::string_view deed) const;
+};
+
+struct Screening {
+  access::Restriction restriction;
+  std::string policies;  ///< as in `the policy a`
+  std::string hash_key;
+  std::map<ObjectId, Table> mappings;
 };
 
 struct View {
@@ -57,10 +74,19 @@ class CatalogClient {
   explicit CatalogClient(const sql::SessionSetup& setup)
       : rest_(setup), parsed_(static_cast<std::size_t>(setup.memory_bytes / 32)) {}
 
+  const std::string& bucket() const { return rest_.setup().bucket; }
+  bool is_for_build() const { return rest_.setup().engine_url.empty(); }
+
   /// All as they were at one position of the ledger.
   Result<Objects> resolve(const Wanted& wanted);
 
   Result<catalog::Match> match(const catalog::MatchRequest& request) const;
+  /// As a resolved table or a foreign table's load has it.
+  Result<std::shared_ptr<const Screening>> screening_in(const json::Value& given);
+  /// For the audit, before a plan runs.
+  Result<void> report(const std::vector<access::ColumnsRead>& reads) const;
+  /// Before their commit.
+  Result<void> report(const std::vector<access::Derivation>& derivations) const;
 
   /// Fails with already_exists.
   Result<Table> create_table(const Name& space, const iceberg::CreateTable& request);

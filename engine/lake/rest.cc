@@ -27,7 +27,7 @@ Result<json::Value> answer_of(const outbound::Response& response) {
 }
 
 outbound::Request request_to(const sql::SessionSetup& setup, std::string method, std::string url, std::string body) {
-  // No timeout: a load may wait for a projection, and the server ends a statement that takes too long.
+  // No timeout: the server ends a statement that takes too long.
   return {.method = std::move(method),
           .url = std::move(url),
           .headers = {"Authorization: Bearer " + setup.token, "Content-Type: application/json",

@@ -31,6 +31,8 @@ Result<Objects> Transaction::resolve(const Wanted& wanted) {
       return commit_failed("another commit has come between its statements");
     asked_ = std::move(all);
     objects_ = std::move(now);
+    for (const Object& object : std::views::values(objects_))
+      has_screened = has_screened || (std::holds_alternative<Table>(object) && std::get<Table>(object).screening);
   }
   Objects found;
   for (const Name& name : std::views::keys(wanted)) {
@@ -79,6 +81,22 @@ void Transaction::discard() {
   for (const auto& files : all) files->discard_written();
 }
 
+Result<void> Transaction::report_derivations() {
+  if (catalog.is_for_build()) return {};
+  std::vector<access::Derivation> all;
+  bool has_news = false;
+  for (auto& [name, table] : pending_) {
+    CARBON_ASSIGN(const Table now, table.current());
+    // The catalog takes a table that it has given for a source, unless it is told otherwise.
+    const auto is_another = [&](const auto& object) {
+      return object.first != name && !std::holds_alternative<std::monostate>(object.second);
+    };
+    has_news =
+        !all.emplace_back(derivations.of(now)).columns.empty() || has_news || std::ranges::any_of(objects_, is_another);
+  }
+  return !all.empty() && (has_news || has_read_foreign) ? catalog.report(all) : Result<void>();
+}
+
 Result<void> Transaction::send() {
   std::map<Name, iceberg::TableCommit> commits;
   for (auto& [name, table] : pending_) {
@@ -113,6 +131,7 @@ Result<bool> Transaction::move_on(const Error& refusal) {
 }
 
 Result<void> Transaction::commit() {
+  CARBON_TRY(report_derivations());
   for (int tries = 1; !pending_.empty(); ++tries) {
     const Result<void> sent = send();
     if (sent) break;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "engine/lake/derivations.h"
 #include "engine/lake/pending_table.h"
 
 namespace carbon::engine::lake {
@@ -10,6 +11,9 @@ class Transaction {
   explicit Transaction(CatalogClient& of) : catalog(of) {}
 
   CatalogClient& catalog;
+  Derivations derivations;
+  bool has_read_foreign = false;
+  bool has_screened = false;  ///< whether policies restrict the caller on any of its tables
 
   /// With its own changes. All that it has ever given is from one position of the ledger.
   Result<Objects> resolve(const Wanted& wanted);
@@ -37,6 +41,7 @@ class Transaction {
 
  private:
   PendingTable& pending(const Table& table) { return pending_.try_emplace(table.name, table).first->second; }
+  Result<void> report_derivations();
   Result<void> send();
   void keep_written();
   /// After a refusal. Gives whether the commit has landed after all.

@@ -19,7 +19,7 @@ namespace spark {
 namespace {
 
 /// The extension's parser takes this, and no other does. The number is that of their agreement.
-constexpr const char* handshake = "CARBON BOX 2";
+constexpr const char* handshake = "CARBON BOX 3";
 
 Properties settings_of(const sql::SessionSetup& setup) {
   const std::string catalog = concat("spark.sql.catalog.", catalog_name);
@@ -42,7 +42,7 @@ Properties settings_of(const sql::SessionSetup& setup) {
           {catalog + ".s3.access-key-id", "none"},
           {catalog + ".s3.secret-access-key", "none"},
           {catalog + ".client.region", "us-east-1"},
-          {catalog + ".carbon.foreign-url", setup.foreign_url},
+          {catalog + ".carbon.engine-url", setup.engine_url},
 
           {"spark.carbon.user", setup.user},
           {"spark.sql.defaultCatalog", std::string(catalog_name)},

@@ -4,6 +4,7 @@
 #include <span>
 
 #include "base/text.h"
+#include "tenancy/coordinates.h"
 
 namespace carbon::access {
 namespace {
@@ -31,7 +32,7 @@ Result<Operand> read_operand(const json::Value& given) {
   return bad_request("A row filter can use the caller's name or groups, not \"{}\"", part);
 }
 
-Result<void> read_term(Condition& leaf, const json::Value& term) {
+Result<void> read_term(auto& leaf, const json::Value& term) {
   if (term.is_string()) {
     leaf.column = term.get_string();
     if (leaf.column.empty()) return bad_request("A row filter names a column without a name");
@@ -48,6 +49,24 @@ Result<void> read_term(Condition& leaf, const json::Value& term) {
   return read_term(leaf, *name);
 }
 
+Result<Lookup> read_lookup(const json::Value& select) {
+  CARBON_ASSIGN(const json::Fields fields, json::Fields::of(select, "a row filter's select"));
+  CARBON_TRY(fields.allow_only({"table", "column", "where"}));
+  Lookup lookup;
+  if (const Result<std::string> text = fields.required<std::string>("table")) {
+    lookup.table = tenancy::parse_table_id(*text).value_or({});
+    if (lookup.table.is_nil()) lookup.name = split(*text, '.') | std::ranges::to<std::vector<std::string>>();
+  } else {
+    CARBON_ASSIGN(lookup.name, fields.required<std::vector<std::string>>("table"));
+  }
+  CARBON_ASSIGN(const json::Value* column, fields.required<const json::Value*>("column"));
+  CARBON_TRY(read_term(lookup, *column));
+  if (const json::Value* where = fields.find("where")) {
+    CARBON_ASSIGN(lookup.where, parse_condition(*where));
+  }
+  return lookup;
+}
+
 Result<Condition> read_leaf(Test test, const json::Fields& fields) {
   Condition leaf{test};
   const json::Value* term = fields.find("term");
@@ -55,6 +74,12 @@ Result<Condition> read_leaf(Test test, const json::Fields& fields) {
   if (term == nullptr) return bad_request("A row filter of type {} needs a term", test_names[test]);
   CARBON_TRY(read_term(leaf, *term));
   if (!leaf.has_operands()) return leaf;
+  if (const json::Value* select = fields.find("select")) {
+    if (!leaf.takes_list()) return bad_request("A row filter's select gives a list, so it is tested with in");
+    CARBON_ASSIGN(Lookup lookup, read_lookup(*select));
+    leaf.lookup = std::make_shared<const Lookup>(std::move(lookup));
+    return leaf;
+  }
   const char* one = fields.find("right") != nullptr ? "right" : "value";
   CARBON_ASSIGN(const json::Value* given, fields.required<const json::Value*>(leaf.takes_list() ? "values" : one));
   if (is_of_type(*given, "literals") && given->get_object().contains("values")) given = &given->at("values");
@@ -71,6 +96,19 @@ json::Value operand_json(const Operand& operand) {
   if (operand.source == Source::literal) return operand.value();
   if (operand.source == Source::attribute) return json::Object{{"attribute", operand.text}};
   return json::Object{{"caller", operand.source == Source::name ? "name" : "groups"}};
+}
+
+json::Value term_json(std::int32_t field_id, const NameOfField& name_of) {
+  const std::optional<std::string> name = name_of ? name_of(field_id) : std::nullopt;
+  return name ? json::Value(*name) : json::Object{{"type", "reference"}, {"id", field_id}};
+}
+
+json::Value lookup_json(const Lookup& lookup) {
+  const NameOfField name_of = names_from(lookup.shown_names);
+  return json::Object{
+      {"table", lookup.name.empty() ? json::Value(tenancy::table_id_text(lookup.table)) : json::to_array(lookup.name)},
+      {"column", term_json(lookup.field_id, name_of)},
+      {"where", to_json(lookup.where, name_of)}};
 }
 
 /// Iceberg's `and` and `or` have two sides. Halving keeps a long list shallow.
@@ -130,6 +168,23 @@ Result<Condition> Condition::map(const std::function<Result<Condition>(Condition
   return test == Test::negation ? opposite(std::move(changed.front())) : join(test, std::move(changed));
 }
 
+void Condition::for_each_leaf(const std::function<void(const Condition&)>& visit) const {
+  if (is_leaf()) visit(*this);
+  for (const Condition& part : parts) part.for_each_leaf(visit);
+}
+
+std::set<ObjectId> Condition::looked_up() const {
+  std::set<ObjectId> tables;
+  for_each_leaf([&](const Condition& leaf) {
+    if (leaf.lookup) tables.insert(leaf.lookup->table);
+  });
+  return tables;
+}
+
+NameOfField names_from(const std::map<std::int32_t, std::string>& names) {
+  return [&names](std::int32_t id) { return names.contains(id) ? std::optional(names.at(id)) : std::nullopt; };
+}
+
 Result<Condition> parse_condition(const json::Value& expression) {
   if (expression.is_bool()) return Condition::constant(expression.get_bool());
   CARBON_ASSIGN(const json::Fields fields, json::Fields::of(expression, "a row filter"));
@@ -166,8 +221,11 @@ json::Value to_json(const Condition& condition, const NameOfField& name_of) {
   if (test == Test::negation) out["child"] = to_json(condition.parts.front(), name_of);
   if (test == Test::member_of) out["group"] = condition.column;
   if (test == Test::negation || test == Test::member_of) return out;
-  const std::optional<std::string> name = name_of ? name_of(condition.field_id) : std::nullopt;
-  out["term"] = name ? json::Value(*name) : json::Object{{"type", "reference"}, {"id", condition.field_id}};
+  out["term"] = term_json(condition.field_id, name_of);
+  if (condition.lookup) {
+    out["select"] = lookup_json(*condition.lookup);
+    return out;
+  }
   json::Array values;
   for (const Operand& operand : condition.operands) values.push_back(operand_json(operand));
   if (condition.has_operands())

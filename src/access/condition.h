@@ -1,10 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "base/enum_names.h"
+#include "base/ids.h"
 #include "base/json.h"
 
 namespace carbon::access {
@@ -47,6 +51,8 @@ struct Operand {
   auto operator<=>(const Operand&) const = default;
 };
 
+struct Lookup;
+
 /// A row filter, with the meaning of an Iceberg expression: it is true or false, never null. A null or a NaN fails each
 /// comparison, and passes each test whose name starts with `not`, but that for itself.
 struct Condition {
@@ -55,6 +61,7 @@ struct Condition {
   std::string column;         ///< as it was typed, until it is bound; or a group
   std::int32_t field_id = 0;  ///< in a tag's policy it stays 0, for each column that has the tag
   std::vector<Operand> operands;
+  std::shared_ptr<const Lookup> lookup;  ///< of an `in`, in place of operands
 
   /// `all` or `any`, with constants folded away.
   static Condition join(Test test, std::vector<Condition> parts);
@@ -70,7 +77,22 @@ struct Condition {
   /// The same with `change(leaf)` in place of each test of a column or a group.
   Result<Condition> map(const std::function<Result<Condition>(Condition)>& change) const;
 
+  /// Not those inside a lookup.
+  void for_each_leaf(const std::function<void(const Condition&)>& visit) const;
+  /// The mapping tables of its lookups.
+  std::set<ObjectId> looked_up() const;
+
   bool operator==(const Condition&) const = default;
+};
+
+/// The values of one column of a mapping table, in the rows that pass a filter without lookups.
+struct Lookup {
+  std::vector<std::string> name;  ///< of the table, as it was typed or is to be shown
+  ObjectId table;
+  std::string column;  ///< as it was typed, until it is bound
+  std::int32_t field_id = 0;
+  Condition where;
+  std::map<std::int32_t, std::string> shown_names;  ///< of the table's columns, by field id
 };
 
 /// For each leaf that passes whatever another fails, that other: `eq` for `ne`, `is_null` for `not_null`, and so on.
@@ -85,6 +107,8 @@ std::string_view sign_of(Test comparison);
 
 /// Gives a column's name, or nothing if only its id is known.
 using NameOfField = std::function<std::optional<std::string>(std::int32_t field_id)>;
+/// It borrows them.
+NameOfField names_from(const std::map<std::int32_t, std::string>& names);
 
 /// An Iceberg expression in either of the specification's forms, without transforms. Fails with bad_request.
 Result<Condition> parse_condition(const json::Value& expression);

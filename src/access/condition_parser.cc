@@ -128,7 +128,7 @@ class TextReader {
     return text;
   }
 
-  Result<std::string> read_column() {
+  Result<std::vector<std::string>> read_name(std::string_view what) {
     std::vector<std::string> parts;
     for (bool more = true; more; more = take(".")) {
       if (next().starts_with('"') || rest_.starts_with('`')) {
@@ -136,8 +136,13 @@ class TextReader {
       } else {
         rest_.remove_prefix(parts.emplace_back(next_word()).size());
       }
-      if (parts.back().empty()) return expected("a column");
+      if (parts.back().empty()) return expected(what);
     }
+    return parts;
+  }
+
+  Result<std::string> read_column() {
+    CARBON_ASSIGN(const std::vector<std::string> parts, read_name("a column"));
     if (next().starts_with('(')) return bad_request("A row filter cannot call the function {}", join(parts, "."));
     return join(parts, ".");
   }
@@ -183,8 +188,36 @@ class TextReader {
     return *std::move(operand);
   }
 
+  /// After its SELECT.
+  Result<Truth> read_lookup(const std::string& column) {
+    Lookup lookup;
+    take("DISTINCT");
+    CARBON_ASSIGN(lookup.column, read_column());
+    CARBON_TRY(need("FROM"));
+    CARBON_ASSIGN(lookup.name, read_name("a table"));
+    std::vector<std::string> alias{lookup.name.back()};
+    if (take("AS") || (!next_word().empty() && !equal_ignoring_case(next_word(), "WHERE"))) {
+      CARBON_ASSIGN(alias, read_name("an alias"));
+    }
+    if (take("WHERE")) {
+      CARBON_ASSIGN(Truth truth, read_joined(Test::any));
+      lookup.where = std::move(truth.holds);
+    }
+    if (!take(")")) return expected("the ) that ends a SELECT of one column from one table");
+    const auto unqualify = [start = to_lower(alias.back()) + '.'](std::string& name) {
+      if (to_lower(name).starts_with(start)) name.erase(0, start.size());
+    };
+    unqualify(lookup.column);
+    CARBON_ASSIGN(lookup.where, lookup.where.map([&](Condition leaf) {
+      if (leaf.test != Test::member_of) unqualify(leaf.column);
+      return leaf;
+    }));
+    return Truth::of({.test = Test::in, .column = column, .lookup = std::make_shared<const Lookup>(std::move(lookup))});
+  }
+
   Result<Truth> read_list(const std::string& column) {
     const bool has_brackets = take("(");
+    if (has_brackets && take("SELECT")) return read_lookup(column);
     std::vector<Operand> operands;
     for (bool more = !has_brackets || !next().starts_with(')'); more; more = has_brackets && take(",")) {
       CARBON_ASSIGN(operands.emplace_back(), read_value(true));

@@ -6,6 +6,7 @@
 
 #include "access/condition_text.h"
 #include "base/text.h"
+#include "tenancy/coordinates.h"
 
 namespace carbon::access {
 namespace {
@@ -22,9 +23,8 @@ std::string operand_text(const Operand& operand) {
   return value.is_string() ? in_quotes(value.get_string(), "'") : operand.text;
 }
 
-std::string column_text(const Condition& leaf, const NameOfField& name_of) {
-  const std::string name = name_of(leaf.field_id).value_or(fmt::format("field {}", leaf.field_id));
-  constexpr std::array keywords{"not", "null", "true", "false", "current_user", "current_groups"};
+std::string name_text(const std::string& name) {
+  constexpr std::array keywords{"not", "null", "true", "false", "current_user", "current_groups", "distinct"};
   const auto is_plain = [&](std::string_view part) {
     return !part.empty() && part[0] > '9' && !std::ranges::contains(keywords, to_lower(part)) &&
            std::ranges::all_of(part, [](char c) { return is_ascii_alnum(c) || c == '_'; });
@@ -32,14 +32,29 @@ std::string column_text(const Condition& leaf, const NameOfField& name_of) {
   return std::ranges::all_of(split(name, '.'), is_plain) ? name : in_quotes(name, "\"");
 }
 
+std::string column_text(std::int32_t field_id, const NameOfField& name_of) {
+  return name_text(name_of(field_id).value_or(fmt::format("field {}", field_id)));
+}
+
+std::string lookup_text(const Lookup& lookup) {
+  const NameOfField name_of = names_from(lookup.shown_names);
+  std::vector<std::string> table;
+  table.reserve(lookup.name.size());
+  for (const std::string& part : lookup.name)
+    table.push_back(part.contains('.') ? in_quotes(part, "\"") : name_text(part));
+  return concat("SELECT ", column_text(lookup.field_id, name_of), " FROM ",
+                table.empty() ? tenancy::table_id_text(lookup.table) : join(table, "."),
+                lookup.where.test == Test::always ? "" : " WHERE " + condition_text(lookup.where, name_of));
+}
+
 bool passes_null(Test test) { return test != Test::not_null && test_negated_by(test); }
 
 /// With `without_null`, one that passes_null() is written in SQL's usual way, which does not.
 std::string leaf_text(const Condition& leaf, const NameOfField& name_of, bool without_null) {
-  const std::string column = column_text(leaf, name_of);
+  const std::string column = column_text(leaf.field_id, name_of);
   std::vector<std::string> texts(leaf.operands.size());
   std::ranges::transform(leaf.operands, texts.begin(), operand_text);
-  const std::string values = join(texts, ", ");
+  const std::string values = leaf.lookup ? lookup_text(*leaf.lookup) : join(texts, ", ");
   const auto negated = [&](const std::string& text) {
     return without_null ? "NOT " + text : concat("(", text, ") IS NOT TRUE");
   };

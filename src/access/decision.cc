@@ -44,6 +44,21 @@ bool holds_anything_inside(const Relations& relations, const Holder& who, Object
   return spaces.contains(space);
 }
 
+/// Only an access manager can take a mapping table from its place. One whom its rows restrict could write themselves
+/// more rights, so for them a grant on its namespace or its tenant is not enough.
+PrivilegeSet held_on_mapping_table(const Relations& relations, const Holder& who, ObjectId table, PrivilegeSet held) {
+  const std::vector<PolicyPtr> policies = relations.policies_looking_up(table);
+  if (policies.empty() || held.has(Privilege::catalog_manage_access)) return held;
+  held = held - PrivilegeSet{Privilege::table_drop, Privilege::catalog_manage_content};
+  if (std::ranges::all_of(policies, [&](const PolicyPtr& each) { return is_exempt_from(relations, who, *each); }))
+    return held;
+  PrivilegeSet own;
+  for_each_grant(relations, who, table, [&](const Grant& grant, Chain) {
+    if (grant.object == table) own = own | PrivilegeSet{grant.privilege};
+  });
+  return held - (PrivilegeSet{Privilege::table_write_data, Privilege::table_write_properties} - with_implied(own));
+}
+
 Decision decide_alone(const Relations& relations, const Holder& who, Target target, Revealed::Spaces& revealed) {
   PrivilegeSet granted;
   for_each_grant(relations, who, target.id,
@@ -70,9 +85,11 @@ Decision decide(const Relations& relations, const Actor& actor, Target target, R
     const Decision other = decide_alone(relations, *actor.acting_for, target, revealed.to_acting_for);
     decision = {decision.held & other.held, decision.visible && other.visible};
   }
-  const auto is_restricted = [&](const Holder& who) { return !restricting(relations, who, target.id).empty(); };
-  if (target.level == Level::table && !actor.is_exempt &&
-      (is_restricted(actor.self) || (actor.acting_for && is_restricted(*actor.acting_for)))) {
+  if (target.level == Level::table && !actor.is_exempt) {
+    const PrivilegeSet held = held_on_mapping_table(relations, actor.self, target.id, decision.held);
+    decision.held = actor.acting_for ? held_on_mapping_table(relations, *actor.acting_for, target.id, held) : held;
+  }
+  if (target.level == Level::table && !restricting(relations, actor, target.id).empty()) {
     const PrivilegeSet kept{Privilege::table_read_properties, Privilege::catalog_manage_access};
     decision.withheld = decision.held & (grantable_on(Level::table) - kept);
     decision.held = decision.held - *decision.withheld;
@@ -81,7 +98,7 @@ Decision decide(const Relations& relations, const Actor& actor, Target target, R
 }
 
 bool is_exempt_from(const Relations& relations, const Holder& who, const Policy& policy) {
-  bool found = false;
+  bool found = policy.carried && policy.carried->writers.contains(who.subject);
   for_each_holder(relations, who, [&](SubjectId holder, Chain) {
     found = found || std::ranges::contains(policy.except_roles, holder);
   });
@@ -92,6 +109,17 @@ std::vector<Binding> restricting(const Relations& relations, const Holder& who, 
   std::vector<Binding> bindings = relations.policies_on(table);
   std::erase_if(bindings, [&](const Binding& each) { return is_exempt_from(relations, who, *each.policy); });
   return bindings;
+}
+
+std::vector<Binding> restricting(const Relations& relations, const Actor& actor, ObjectId table) {
+  std::vector<Binding> bindings = relations.policies_on(table);
+  std::erase_if(bindings, [&](const Binding& each) { return is_exempt_from(relations, actor, *each.policy); });
+  return bindings;
+}
+
+bool is_exempt_from(const Relations& relations, const Actor& actor, const Policy& policy) {
+  return actor.is_exempt || (is_exempt_from(relations, actor.self, policy) &&
+                             (!actor.acting_for || is_exempt_from(relations, *actor.acting_for, policy)));
 }
 
 bool is_in_role(const Relations& relations, const Actor& actor, SubjectId role) {

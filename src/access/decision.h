@@ -26,7 +26,7 @@ struct Decision {
   /// If not, the object must answer as one that does not exist.
   bool visible = false;
   /// Set if a policy restricts the actor on this table: the privileges that are granted, and not held for that reason.
-  /// TABLE_READ_DATA among them opens the actor's projection.
+  /// TABLE_READ_DATA and TABLE_WRITE_DATA among them count where the policy is applied.
   std::optional<PrivilegeSet> withheld;
 };
 
@@ -46,6 +46,9 @@ Decision decide(const Relations& relations, const Actor& actor, Target target, R
 /// The policies on the table from which the holder is not exempt.
 std::vector<Binding> restricting(const Relations& relations, const Holder& who, ObjectId table);
 bool is_exempt_from(const Relations& relations, const Holder& who, const Policy& policy);
+/// The same for both parties together.
+std::vector<Binding> restricting(const Relations& relations, const Actor& actor, ObjectId table);
+bool is_exempt_from(const Relations& relations, const Actor& actor, const Policy& policy);
 
 /// Whether both parties of the actor are in the role, directly or through a group.
 bool is_in_role(const Relations& relations, const Actor& actor, SubjectId role);

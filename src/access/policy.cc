@@ -8,18 +8,10 @@
 #include "base/text.h"
 
 namespace carbon::access {
-namespace {
-
-void for_each_leaf(const Condition& condition, const auto& visit) {
-  if (condition.is_leaf()) visit(condition);
-  for (const Condition& part : condition.parts) for_each_leaf(part, visit);
-}
-
-}  // namespace
 
 std::set<std::int32_t> Policy::fields() const {
   std::set<std::int32_t> ids(std::from_range, std::views::keys(masks));
-  for_each_leaf(filter, [&](const Condition& leaf) {
+  filter.for_each_leaf([&](const Condition& leaf) {
     if (leaf.test != Test::member_of) ids.insert(leaf.field_id);
   });
   return ids;
@@ -27,8 +19,9 @@ std::set<std::int32_t> Policy::fields() const {
 
 std::set<std::string> Policy::groups() const {
   std::set<std::string> names;
-  for_each_leaf(filter, [&](const Condition& leaf) {
+  filter.for_each_leaf([&](const Condition& leaf) {
     if (leaf.test == Test::member_of) names.insert(leaf.column);
+    if (leaf.lookup) names.merge(Policy{.filter = leaf.lookup->where}.groups());
   });
   return names;
 }
@@ -37,14 +30,15 @@ Result<Mask> parse_mask(std::string_view name) {
   std::string spelled = to_lower(trim(name));
   std::ranges::replace(spelled, '_', '-');
   if (const std::optional<Mask> mask = mask_names.parse(spelled)) return *mask;
+  if (spelled == "hmac-sha-256") return Mask::keyed;
   if (spelled == "sha-256-query-local")
-    return bad_request("A stored projection cannot be salted anew for each query; use sha-256-global");
+    return bad_request("A stored projection cannot be salted anew for each query; use keyed-hash");
   return bad_request("A mask is one of {}, not \"{}\"", fmt::join(mask_names.names, ", "), name);
 }
 
 Mask stricter(Mask a, Mask b) {
   const auto [low, high] = std::minmax(a, b);
-  if (low == high || high >= Mask::fixed_value || high == Mask::year) return high;
+  if (low == high || high >= Mask::fixed_value || high == Mask::year || low == Mask::sha_256) return high;
   return low >= Mask::first_4 && high <= Mask::alphanum ? Mask::alphanum : Mask::fixed_value;
 }
 
@@ -53,18 +47,26 @@ std::string stored_text(const Policy& policy) {
   for (const auto& [field, mask] : policy.masks) masks.emplace_back(json::Array{field, mask_names[mask]});
   json::Array roles;
   for (const SubjectId role : policy.except_roles) roles.emplace_back(role.hex());
-  return json::serialize(json::Object{{"id", policy.id.hex()},
-                                      {"name", policy.name},
-                                      {"object", policy.object.hex()},
-                                      {"tag", policy.tag},
-                                      {"filter", to_json(policy.filter)},
-                                      {"masks", masks},
-                                      {"except_roles", roles},
-                                      {"max_staleness_seconds", policy.max_staleness_seconds},
-                                      {"edited_seq", policy.edited_seq},
-                                      {"copy_of", policy.copy_of.hex()},
-                                      {"inherited_from", policy.inherited_from.hex()},
-                                      {"missing_columns", column_names_to_json(policy.missing_columns)}});
+  json::Object stored{{"id", policy.id.hex()},
+                      {"name", policy.name},
+                      {"object", policy.object.hex()},
+                      {"tag", policy.tag},
+                      {"filter", to_json(policy.filter)},
+                      {"masks", masks},
+                      {"except_roles", roles},
+                      {"max_staleness_seconds", policy.max_staleness_seconds},
+                      {"edited_seq", policy.edited_seq},
+                      {"copy_of", policy.copy_of.hex()},
+                      {"inherited_from", policy.inherited_from.hex()},
+                      {"missing_columns", column_names_to_json(policy.missing_columns)}};
+  if (!policy.foreign_columns.empty()) stored["foreign_columns"] = column_names_to_json(policy.foreign_columns);
+  if (!policy.derived_from.is_nil()) stored["derived_from"] = policy.derived_from.hex();
+  if (policy.carried) {
+    json::Array writers;
+    for (const SubjectId writer : policy.carried->writers) writers.emplace_back(writer.hex());
+    stored["carried"] = json::Object{{"root", policy.carried->root.hex()}, {"writers", writers}};
+  }
+  return json::serialize(stored);
 }
 
 Policy policy_in(std::string_view text) {
@@ -84,6 +86,15 @@ Policy policy_in(std::string_view text) {
     policy.edited_seq = fields.at("edited_seq").as_int64();
     policy.copy_of = PolicyId::parse(fields.at("copy_of").as_string()).value();
     policy.missing_columns = column_names_in(fields.at("missing_columns"));
+  }
+  if (const json::Value* names = fields.as_object().if_contains("foreign_columns"))
+    policy.foreign_columns = column_names_in(*names);
+  if (const json::Value* from = fields.as_object().if_contains("derived_from"))
+    policy.derived_from = ObjectId::parse(from->as_string()).value();
+  if (const json::Value* carried = fields.as_object().if_contains("carried")) {
+    policy.carried = {PolicyId::parse(carried->at("root").as_string()).value()};
+    for (const json::Value& writer : carried->at("writers").as_array())
+      policy.carried->writers.insert(SubjectId::parse(writer.as_string()).value());
   }
   return policy;
 }

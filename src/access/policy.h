@@ -10,10 +10,11 @@
 
 namespace carbon::access {
 
-/// Those of Iceberg's read restrictions. One that comes later never shows more than one before it.
-enum class Mask : std::uint8_t { month, year, first_4, last_4, alphanum, sha_256, fixed_value, null };
-inline constexpr EnumNames<Mask, 8> mask_names{{"truncate-to-month", "truncate-to-year", "show-first-4", "show-last-4",
-                                                "mask-alphanum", "sha-256-global", "mask-to-fixed-value",
+/// Those of Iceberg's read restrictions, and a digest under the tenant's own key. One that comes later never shows more
+/// than one before it.
+enum class Mask : std::uint8_t { month, year, first_4, last_4, alphanum, sha_256, keyed, fixed_value, null };
+inline constexpr EnumNames<Mask, 9> mask_names{{"truncate-to-month", "truncate-to-year", "show-first-4", "show-last-4",
+                                                "mask-alphanum", "sha-256-global", "keyed-hash", "mask-to-fixed-value",
                                                 "replace-with-null"}};
 constexpr const auto& names_of(Mask) { return mask_names; }
 
@@ -39,10 +40,23 @@ struct Policy {
   ObjectId inherited_from;      ///< the table that had its table's name before, if it came from there
   /// The columns that it names and that its table lacked when it was inherited, under negative field ids.
   std::map<std::int32_t, std::string> missing_columns;
+  std::map<std::int32_t, std::string> foreign_columns;  ///< on a foreign table: the names of those that it names
+
+  /// Of a policy that came with data from another table, until an access manager edits it.
+  struct Carried {
+    PolicyId root;  ///< the policy that someone set, at the start of however many copies
+    /// Writers whom that restricted, so that they wrote only what they could see. They are exempt from this one.
+    std::set<SubjectId> writers;
+    bool operator==(const Carried&) const = default;
+  };
+  std::optional<Carried> carried;
+  ObjectId derived_from;  ///< the table whose data brought it, or nil
 
   std::string title() const { return name.empty() ? id.text() : name; }
   /// The same for a policy and all its inherited copies.
   PolicyId origin() const { return copy_of.is_nil() ? id : copy_of; }
+  /// The same for a policy and all that data has carried from it.
+  PolicyId root() const { return carried ? carried->root : origin(); }
   /// The field ids in its filter and its masks.
   std::set<std::int32_t> fields() const;
   /// The names of the groups that its filter asks about.

@@ -5,9 +5,7 @@
 #include "base/words.h"
 
 namespace carbon::access {
-namespace {
 
-/// The policy with `replace(id)` in the place of each field id.
 Policy with_fields(Policy policy, const std::function<std::int32_t(std::int32_t)>& replace) {
   const auto in_leaf = [&](Condition leaf) {
     if (leaf.test != Test::member_of) leaf.field_id = replace(leaf.field_id);
@@ -20,8 +18,6 @@ Policy with_fields(Policy policy, const std::function<std::int32_t(std::int32_t)
   }
   return policy;
 }
-
-}  // namespace
 
 void Protection::keep_only(const Protection& earlier) {
   for (Policy& policy : std::exchange(policies, {})) {
@@ -86,7 +82,7 @@ Policy for_column(const Policy& of_tag, std::int32_t field_id) {
 
 bool has_same_effect(const Policy& a, const Policy& b) {
   return to_json(a.filter) == to_json(b.filter) && a.masks == b.masks && a.missing_columns == b.missing_columns &&
-         std::ranges::is_permutation(a.except_roles, b.except_roles);
+         std::ranges::is_permutation(a.except_roles, b.except_roles) && a.carried == b.carried;
 }
 
 }  // namespace carbon::access

@@ -26,6 +26,8 @@ struct Protection {
   static Protection in(std::string_view text);
 };
 
+/// The policy with `replace(id)` in the place of each field id.
+Policy with_fields(Policy policy, const std::function<std::int32_t(std::int32_t)>& replace);
 /// A tag's policy as it falls on one column, written as a policy of that column's table.
 Policy for_column(const Policy& of_tag, std::int32_t field_id);
 

@@ -45,6 +45,8 @@ class Relations {
   virtual bool reaches(const Grant& on_tenant, ObjectId object) const = 0;
   /// The table's own, and those of its columns' tags.
   virtual std::vector<Binding> policies_on(ObjectId table) const = 0;
+  /// Those whose filters have it as a mapping table.
+  virtual std::vector<PolicyPtr> policies_looking_up(ObjectId table) const = 0;
 };
 
 }  // namespace carbon::access

@@ -30,6 +30,11 @@ Result<void> add_attribute(std::set<Operand>& values, const std::string& key, bo
 
 Result<Condition> fill_in(Condition leaf, const Reader& reader) {
   if (leaf.test == Test::member_of) return Condition::constant(std::ranges::contains(reader.groups, leaf.column));
+  if (leaf.lookup) {
+    Lookup filled = *leaf.lookup;
+    CARBON_ASSIGN(filled.where, filled.where.map(std::bind_back(fill_in, std::cref(reader))));
+    leaf.lookup = std::make_shared<const Lookup>(std::move(filled));
+  }
   std::set<Operand> values;
   for (const Operand& operand : leaf.operands) {
     switch (operand.source) {
@@ -50,8 +55,6 @@ Result<Condition> fill_in(Condition leaf, const Reader& reader) {
 Result<void> Restriction::add(const Binding& binding, const Reader& reader) {
   const Policy& policy = *binding.policy;
   Result<Condition> filled = policy.filter.map([&](Condition leaf) {
-    const auto is_variable = [](const Operand& operand) { return operand.source != Operand::Source::literal; };
-    is_personal = is_personal || leaf.test == Test::member_of || std::ranges::any_of(leaf.operands, is_variable);
     if (binding.tagged_field != 0) leaf.field_id = binding.tagged_field;
     return fill_in(std::move(leaf), reader);
   });
@@ -59,11 +62,20 @@ Result<void> Restriction::add(const Binding& binding, const Reader& reader) {
   filter = Condition::join(Test::all, {std::move(filter), *std::move(filled)});
   for (const auto& [field, mask] : policy.masks) {
     Masked& masked = masks.try_emplace(field != 0 ? field : binding.tagged_field, mask).first->second;
-    masked = {stricter(masked.mask, mask), masked.by_tag && field == 0};
+    masked = {stricter(masked.mask, mask), masked.lapses && (field == 0 || policy.carried)};
   }
   max_staleness_seconds = std::min(max_staleness_seconds, policy.max_staleness_seconds);
   if (!std::ranges::contains(policies, binding.policy)) policies.push_back(binding.policy);
   return {};
+}
+
+bool Restriction::masks_within(const iceberg::Field& field) const {
+  return masks.contains(field.id) ||
+         std::ranges::any_of(field.type.fields, std::bind_front(&Restriction::masks_within, this));
+}
+
+bool Restriction::has_keyed_hash() const {
+  return std::ranges::contains(std::views::values(masks), Mask::keyed, &Masked::mask);
 }
 
 std::string Restriction::stored_text() const {
@@ -71,7 +83,7 @@ std::string Restriction::stored_text() const {
   for (const Condition& part : filter.test == Test::all ? std::span(filter.parts) : std::span(&filter, 1))
     ordered.emplace(json::serialize(to_json(part)), part);
   json::Array masked;
-  for (const auto& [field, how] : masks) masked.emplace_back(json::Array{field, mask_names[how.mask], how.by_tag});
+  for (const auto& [field, how] : masks) masked.emplace_back(json::Array{field, mask_names[how.mask], how.lapses});
   const Condition all = Condition::join(Test::all, std::views::values(ordered) | std::ranges::to<std::vector>());
   return json::serialize(json::Object{{"filter", to_json(all)}, {"masks", masked}});
 }

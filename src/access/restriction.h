@@ -3,6 +3,7 @@
 #include <span>
 
 #include "access/policy.h"
+#include "iceberg/type.h"
 
 namespace carbon::access {
 
@@ -17,18 +18,20 @@ struct Reader {
 struct Restriction {
   struct Masked {
     Mask mask{};
-    bool by_tag = true;  ///< and by nothing else, so that it lapses with its column
+    bool lapses = true;  ///< with its column, since only a tag or the data has brought it
   };
 
   Condition filter;  ///< with literals only
   std::map<std::int32_t, Masked> masks;
   std::int64_t max_staleness_seconds = INT32_MAX;
   std::vector<PolicyPtr> policies;
-  bool is_personal = false;  ///< whether it has used anything of a reader
 
   /// Fails with forbidden if the reader lacks an attribute, or has one that cannot stand in the filter.
   Result<void> add(const Binding& binding, const Reader& reader);
 
+  /// Its own mask, or one inside it.
+  bool masks_within(const iceberg::Field& field) const;
+  bool has_keyed_hash() const;
   /// The filter and the masks. It is the same whatever order the policies were added in.
   std::string stored_text() const;
   /// A digest of that. Those who have the same see the same.

@@ -118,7 +118,7 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
                           .visible = decision.visible,
                           .is_suspended = is_suspended(view, target.id)};
   if (decision.withheld) {
-    for (const access::Binding& each : access::restricting(state, {subject->id}, target.id)) {
+    for (const access::Binding& each : access::restricting(state, access::Holder{subject->id}, target.id)) {
       if (!std::ranges::contains(explanation.restricted_by, each.policy))
         explanation.restricted_by.push_back(each.policy);
     }

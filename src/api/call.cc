@@ -69,4 +69,9 @@ catalog::Path split_namespace(std::string_view text) {
   return {levels.begin(), levels.end()};
 }
 
+Result<void> check_is_engine(const Call& call) {
+  if (call.context.caller().engine) return {};
+  return forbidden("This route is for Carbon's engines; send SQL to the statement API");
+}
+
 }  // namespace carbon::api

@@ -54,4 +54,7 @@ json::Value cursor_text(const std::optional<std::string>& cursor);
 /// The levels of a namespace in a URL, which are joined by the byte 0x1F. An empty text has none.
 catalog::Path split_namespace(std::string_view text);
 
+/// Fails with forbidden unless one of Carbon's engines has sent it.
+Result<void> check_is_engine(const Call& call);
+
 }  // namespace carbon::api

@@ -55,22 +55,23 @@ Result<Context> Context::in_platform(Catalog& catalog, identity::Caller caller, 
   return context;
 }
 
-void Context::audit(std::string_view action, access::Target target, bool allowed,
-                    std::optional<Privilege> missing) const {
+void Context::audit(ledger::AccessEvent event) const {
+  event.principal = caller_.name;
+  event.acting_for = caller_.acting_for();
+  event.operation = caller_.statement();
   // A tenant's principal at the platform's door is that tenant's business.
-  catalog_.access_log.record(caller_.home().is_nil() ? tenant_->id : caller_.home(),
-                             {.principal = caller_.name,
-                              .acting_for = caller_.acting_for(),
-                              .action = action,
-                              .target = target,
-                              .allowed = allowed,
-                              .missing = missing,
-                              .operation = caller_.statement()});
+  catalog_.access_log.record(caller_.home().is_nil() ? tenant_->id : caller_.home(), std::move(event));
 }
 
 void Context::finish() const {
   if (!action_.reads) return;
-  for (const auto& [action, target] : reads_) audit(action, target, true, std::nullopt);
+  for (const auto& [action, target, policies, columns] : reads_) {
+    audit({.action = action,
+           .target = target,
+           .allowed = true,
+           .policies = target.level == access::Level::table ? std::optional(policies) : std::nullopt,
+           .columns = columns});
+  }
 }
 
 Result<void> Context::make_room_for_events() const {

@@ -76,16 +76,22 @@ class Context {
     return *std::move(value);
   }
 
+  struct Read {
+    std::string_view action;
+    access::Target target;
+    std::vector<std::string> policies;  ///< that restrict the caller there
+    std::optional<std::vector<std::string>> columns;
+  };
   /// Notes that the request was allowed to read the target. The event waits for finish(), since a request that would
   /// block runs again and must count once.
-  void note_read(access::Target target) const {
-    if (reads_.empty()) reads_.emplace_back(action_.name, target);
+  void note_read(access::Target target, std::vector<std::string> policies = {}) const {
+    if (reads_.empty()) reads_.emplace_back(action_.name, target, std::move(policies));
   }
   /// For a request that stands for several, each with an action of its own.
-  using Reads = boost::container::small_vector<std::pair<std::string_view, access::Target>, 1>;
+  using Reads = boost::container::small_vector<Read, 1>;
   void set_reads(Reads reads) const { reads_ = std::move(reads); }
   void note_refusal(access::Target target, std::optional<Privilege> missing) const {
-    audit(action_.name, target, false, missing);
+    audit({.action = action_.name, .target = target, .missing = missing});
   }
   /// Call when the request has its answer.
   void finish() const;
@@ -106,7 +112,8 @@ class Context {
   Context(Catalog& catalog, identity::Caller caller, StatePtr platform, TenantPtr tenant, Action action,
           Blocking blocking);
 
-  void audit(std::string_view action, access::Target target, bool allowed, std::optional<Privilege> missing) const;
+  /// Fills in who it was.
+  void audit(ledger::AccessEvent event) const;
   Result<void> make_room_for_events() const;
   Result<access::Actor> actor_in(const State& state, const State& platform) const;
 

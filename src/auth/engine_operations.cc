@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/codec.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "base/text.h"
@@ -67,9 +68,13 @@ Result<EngineOperation> EngineOperations::find(const EngineToken& token, Blockin
       {row[0].text(), token.tenant, token.session}, row[1].id<OperationId>(), identity::claims_in(claims.as_object())};
 }
 
-bool EngineOperations::roams(const identity::Engine& engine) const {
+bool EngineOperations::is_embedded(const identity::Engine& engine) const {
   const auto known = std::ranges::find(engines_, engine.name, &KnownEngine::name);
-  return database_.is_shared() && (known == engines_.end() || !known->is_embedded);
+  return known != engines_.end() && known->is_embedded;
+}
+
+bool EngineOperations::roams(const identity::Engine& engine) const {
+  return database_.is_shared() && !is_embedded(engine);
 }
 
 void EngineOperations::remember(const EngineOperation& operation) {
@@ -82,10 +87,13 @@ Result<void> EngineOperations::note_table(const identity::Caller& caller, const 
   if (roams(engine)) {
     if (blocking == Blocking::never) return would_block("the load has to be stored");
     CARBON_TRY(database_.write_returning(
-        {"INSERT INTO engine_loads (tenant_id, operation_id, table_id, snapshot_id)"
-         " SELECT tenant_id, operation_id, CAST($3 AS TEXT), CAST($4 AS BIGINT) FROM engine_operations"
-         " WHERE tenant_id = $1 AND operation_id = $2 ON CONFLICT DO NOTHING RETURNING table_id",
-         {engine.tenant, caller.operation, table.id, table.snapshot_id.value_or(iceberg::no_snapshot_id)}}));
+        {"INSERT INTO engine_loads (tenant_id, operation_id, table_id, snapshot_id, restriction)"
+         " SELECT tenant_id, operation_id, CAST($3 AS TEXT), CAST($4 AS BIGINT), CAST($5 AS TEXT) FROM "
+         "engine_operations"
+         " WHERE tenant_id = $1 AND operation_id = $2 ON CONFLICT (tenant_id, operation_id, table_id, snapshot_id)"
+         " DO UPDATE SET restriction = CASE WHEN engine_loads.restriction = $5 THEN $5 ELSE '' END RETURNING table_id",
+         {engine.tenant, caller.operation, table.id, table.snapshot_id.value_or(iceberg::no_snapshot_id),
+          table.restriction}}));
   }
   const std::scoped_lock lock(mutex_);
   const auto found = local_.find(engine.session);
@@ -107,19 +115,57 @@ std::optional<std::string> EngineOperations::delay_of(const identity::Engine& en
   return found->second.delays.begin()->second;
 }
 
-Result<std::vector<LoadedTable>> EngineOperations::loaded_by(Draft& draft, const identity::Caller& caller) {
-  std::vector<LoadedTable> tables;
+std::vector<LoadedTable> EngineOperations::loaded_here(const identity::Caller& caller) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = local_.find(caller.engine->session);
+  return found != local_.end() && found->second.operation.id == caller.operation ? found->second.tables
+                                                                                 : std::vector<LoadedTable>();
+}
+
+Result<void> EngineOperations::note_derivations(const identity::Caller& caller,
+                                                const std::vector<access::Derivation>& derivations) {
+  if (!roams(*caller.engine)) {
+    const std::scoped_lock lock(mutex_);
+    if (const auto found = local_.find(caller.engine->session); found != local_.end())
+      found->second.derivations.append_range(derivations);
+    return {};
+  }
+
+  std::string lines;
+  for (const access::Derivation& each : derivations) lines += json::serialize(json::write(each)) + '\n';
+  return database_.write(
+      {{"UPDATE engine_operations SET derivations = derivations || $3 WHERE tenant_id = $1 AND operation_id = $2",
+        {caller.engine->tenant, caller.operation, lines}}});
+}
+
+Result<std::vector<access::Derivation>> EngineOperations::derivations_of(Draft& draft, const identity::Caller& caller) {
+  std::vector<access::Derivation> derivations;
   if (!roams(*caller.engine)) {
     const std::scoped_lock lock(mutex_);
     const auto found = local_.find(caller.engine->session);
-    return found != local_.end() && found->second.operation.id == caller.operation ? found->second.tables : tables;
+    return found != local_.end() ? found->second.derivations : derivations;
   }
   const database::Statement select{
-      "SELECT table_id, nullif(snapshot_id, -1) FROM engine_loads WHERE tenant_id = $1 AND operation_id = $2",
+      "SELECT derivations FROM engine_operations WHERE tenant_id = $1 AND operation_id = $2",
+      {draft.tenant(), caller.operation}};
+  CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
+  for (const std::string_view line : split(rows.at(0)[0].text(), '\n')) {
+    if (!line.empty()) derivations.push_back(json::read_stored<access::Derivation>(json::parse_stored(line).value()));
+  }
+  return derivations;
+}
+
+Result<std::vector<LoadedTable>> EngineOperations::loaded_by(Draft& draft, const identity::Caller& caller) {
+  if (!roams(*caller.engine)) return loaded_here(caller);
+  std::vector<LoadedTable> tables;
+  const database::Statement select{
+      "SELECT table_id, nullif(snapshot_id, -1), restriction FROM engine_loads WHERE tenant_id = $1 AND operation_id = "
+      "$2",
       {draft.tenant(), caller.operation}};
   CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
   for (const database::Row& row : rows) {
-    tables.push_back({.id = row[0].id<ObjectId>(), .snapshot_id = row[1].optional_integer()});
+    tables.push_back(
+        {.id = row[0].id<ObjectId>(), .snapshot_id = row[1].optional_integer(), .restriction = row[2].text()});
   }
   return tables;
 }

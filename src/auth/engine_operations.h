@@ -4,6 +4,7 @@
 #include <mutex>
 #include <span>
 
+#include "access/derivation.h"
 #include "base/blocking.h"
 #include "state/draft.h"
 
@@ -37,6 +38,8 @@ struct LoadedTable {
   ObjectId id;
   bool with_key = false;
   std::optional<std::int64_t> snapshot_id;
+  std::string restriction;    ///< the restriction_key() under which it was loaded
+  bool is_looked_up = false;  ///< by a policy's filter, and so not for the statement to read
 
   bool operator==(const LoadedTable&) const = default;
 };
@@ -65,12 +68,20 @@ class EngineOperations {
   /// For a caller that is an engine. What it has loaded for its statement is known on every replica that it can reach.
   Result<void> note_table(const identity::Caller& caller, const LoadedTable& table, Blocking blocking);
   Result<std::vector<LoadedTable>> loaded_by(Draft& draft, const identity::Caller& caller);
+  /// The same for an embedded engine, with no database.
+  std::vector<LoadedTable> loaded_here(const identity::Caller& caller);
+  /// What its statement is about to write has been made of, for the commit.
+  Result<void> note_derivations(const identity::Caller& caller, const std::vector<access::Derivation>& derivations);
+  Result<std::vector<access::Derivation>> derivations_of(Draft& draft, const identity::Caller& caller);
+
   /// Engines do not pass on the words of a 503. These keep why a table is not ready, until it has been loaded after
   /// all.
   void note_delay(const identity::Engine& engine, ObjectId table, const std::string& reason);
   std::optional<std::string> delay_of(const identity::Engine& engine);
   /// What forget() cannot give, because other replicas have served it.
   Result<std::vector<ObjectId>> loaded_elsewhere(const EngineOperation& operation);
+
+  bool is_embedded(const identity::Engine& engine) const;
 
  private:
   /// Whether its calls can reach other replicas.
@@ -80,6 +91,7 @@ class EngineOperations {
     EngineOperation operation;
     std::vector<LoadedTable> tables;
     std::map<ObjectId, std::string> delays;
+    std::vector<access::Derivation> derivations;
   };
 
   database::Database& database_;

@@ -80,10 +80,8 @@ Result<void> check_unnamed(const View& view, const identity::Subject& subject) {
 }
 
 bool is_restricted_anywhere(const View& view) {
-  const access::Actor& actor = view.actor();
   return !std::ranges::all_of(view.state().policies(), [&](const access::PolicyPtr& policy) {
-    return is_exempt_from(view.state(), actor.self, *policy) &&
-           is_exempt_from(view.state(), actor.acting_for.value_or(actor.self), *policy);
+    return is_exempt_from(view.state(), view.actor(), *policy);
   });
 }
 
@@ -92,8 +90,73 @@ std::string restriction_key(const View& view, ObjectId table) {
   return restriction_of(view, table).transform(&access::Restriction::key).value_or("denied");
 }
 
+bool applies_policies(const Context& context) {
+  const identity::Engine* engine = context.caller().engine.get();
+  return engine != nullptr && context.catalog().engine_operations.is_embedded(*engine);
+}
+
+Result<void> check_applied(const View& view, ObjectId table) {
+  const Context& context = view.context();
+  std::set<std::string> keys;
+  for (const LoadedTable& each : context.catalog().engine_operations.loaded_here(context.caller())) {
+    if (each.id == table && !each.is_looked_up) keys.insert(each.restriction);
+  }
+  if (keys == std::set{restriction_key(view, table)}) return {};
+  context.note_refusal(view.state().target(table), std::nullopt);
+  return forbidden("A policy on one of the statement's tables has changed while it ran; send it again");
+}
+
+Result<TablePtr> mapping_table(const State& state, const access::Restriction& restriction, ObjectId id) {
+  const TablePtr table = state.table(id);
+  const bool is_live = table && table->stage == Stage::live;
+  if (is_live && !table->is_fronted()) return table;
+  return forbidden("The mapping table of {} {}", access::titles_of(restriction.policies),
+                   is_live ? "is held by the upstream catalog" : "has been dropped");
+}
+
+std::string mappings_version(const State& state, const std::set<ObjectId>& tables) {
+  std::string versions;
+  for (const ObjectId id : tables) {
+    const TablePtr table = mapping_table(state, {}, id).value_or(nullptr);
+    const Basis basis = table ? Basis::of(*table) : Basis();
+    versions += fmt::format("{} {} {};", basis.uuid, basis.snapshot_id.value_or(0), basis.outline_digest);
+  }
+  return versions;
+}
+
+Result<std::string> hash_key_for(const Context& context, const access::Restriction& restriction) {
+  if (!restriction.has_keyed_hash()) return "";
+  CARBON_ASSIGN(const identity::KeyringPtr keyring, context.keyring());
+  return keyring->mask_key(context.tenant().id);
+}
+
+std::set<std::int32_t> keyed_fields(const View& view, ObjectId table) {
+  std::map<std::int32_t, access::Mask> masks;
+  for (const auto& [policy, tagged_field] : access::restricting(view.state(), view.actor(), table)) {
+    for (const auto& [field, mask] : policy->masks) {
+      access::Mask& kept = masks.try_emplace(field != 0 ? field : tagged_field, mask).first->second;
+      kept = stricter(kept, mask);
+    }
+  }
+  std::erase_if(masks, [](const auto& masked) { return masked.second != access::Mask::keyed; });
+  return {std::from_range, std::views::keys(masks)};
+}
+
+Result<void> check_gains_no_key(const View& view, ObjectId table, const std::set<std::int32_t>& before) {
+  const access::Target target = view.state().target(table);
+  if (std::ranges::includes(before, keyed_fields(view, table)) ||
+      view.decide(target).held.has(Privilege::catalog_manage_access))
+    return {};
+  view.context().note_refusal(target, Privilege::catalog_manage_access);
+  return forbidden(
+      "That would put a keyed hash on values that {} knows, by which guesses could be confirmed. It needs "
+      "CATALOG_MANAGE_ACCESS",
+      view.context().caller().name);
+}
+
 SubstitutePtr own_substitute(const View& view, ObjectId table) {
-  return view.context().catalog().resolver->find(view.state(), table, restriction_key(view, table));
+  SubstitutePtr found = view.context().catalog().resolver->find(view.state(), table, restriction_key(view, table));
+  return found && found->mappings_stand(view.state()) ? found : nullptr;
 }
 
 Facts facts_for(const View& view, const Table& table) {
@@ -113,13 +176,17 @@ bool sheds_policy(const State& state, ObjectId table, std::span<const access::Bi
 }
 
 Result<MetadataPtr> Readable::metadata(const Context& context) const {
+  if (substitute && substitute->outline) return substitute->outline;
   return context.catalog().metadata.get(context.tenant().id, substitute ? substitute->id : table->id, *table,
                                         context.blocking());
 }
 
 Result<Readable> readable(const View& view, const View::Found& found) {
   if (!found.withheld) return Readable{found.table, found.held};
-  Result<SubstitutePtr> substitute = view.context().catalog().resolver->resolve(view, found.table);
+  if (applies_policies(view.context()))
+    return Readable{found.table,
+                    *found.withheld & access::PrivilegeSet{Privilege::table_read_data, Privilege::table_write_data}};
+  Result<SubstitutePtr> substitute = view.context().catalog().resolver->resolve(view, found);
   if (failed_with(substitute, ErrorKind::forbidden)) view.context().note_refusal(found.table->target(), std::nullopt);
   if (!substitute) return Failure(substitute.error());
   return Readable{(*substitute)->shown, *found.withheld & access::PrivilegeSet{Privilege::table_read_data},

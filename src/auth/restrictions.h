@@ -24,15 +24,40 @@ bool is_restricted_anywhere(const View& view);
 /// Equal texts mean that the caller is shown the same of the table. It is empty if no policy restricts them.
 std::string restriction_key(const View& view, ObjectId table);
 
+/// Whether the caller is an embedded engine, which applies policies itself and never shows a key.
+bool applies_policies(const Context& context);
+/// Fails with forbidden unless that engine has loaded the table for its statement under the policies that hold now.
+Result<void> check_applied(const View& view, ObjectId table);
+/// A mapping table of the restriction. Fails with forbidden if it has been dropped, or Carbon does not see its commits.
+Result<TablePtr> mapping_table(const State& state, const access::Restriction& restriction, ObjectId id);
+/// Equal texts mean that the mapping tables have the same rows.
+std::string mappings_version(const State& state, const std::set<ObjectId>& tables);
+/// Empty if it has no `keyed-hash`.
+Result<std::string> hash_key_for(const Context& context, const access::Restriction& restriction);
+
+/// The fields of the table that the caller sees as keyed hashes.
+std::set<std::int32_t> keyed_fields(const View& view, ObjectId table);
+/// One who could put that mask on values of their own could confirm guesses. So this fails with forbidden if the table
+/// has more such fields than `before`, unless the caller manages access to it.
+Result<void> check_gains_no_key(const View& view, ObjectId table, const std::set<std::int32_t>& before);
+
 /// A table of its own that a restricted reader is given in a table's place.
 struct Substitute {
-  ObjectId id;     ///< new with each location
-  TablePtr shown;  ///< it has its source's id, and its own location, metadata and facts
-  Basis basis;     ///< of its source, when that was read
+  ObjectId id;                   ///< new with each location
+  TablePtr shown;                ///< it has its source's id, and its own location, metadata and facts
+  Basis basis;                   ///< of its source, when that was read
+  std::set<ObjectId> looked_up;  ///< its mapping tables
+  std::string mappings;          ///< their mappings_version() then
+  MetadataPtr outline;           ///< for a caller who may read no rows: all that there is of it
+
+  bool mappings_stand(const State& state) const { return mappings == mappings_version(state, looked_up); }
+  bool is_current(const State& state, const Table& source) const {
+    return basis == Basis::of(source) && mappings_stand(state);
+  }
 };
 using SubstitutePtr = std::shared_ptr<const Substitute>;
 
-/// The caller's substitute for the table, however old; or null.
+/// The caller's substitute for the table, however old its source's rows; or null.
 SubstitutePtr own_substitute(const View& view, ObjectId table);
 
 /// For one who is restricted, the totals are those of their projection, and unknown unless that is up to date.
@@ -48,7 +73,7 @@ class ReadResolver {
 
   /// One that is new enough for this request. If there is none, it asks for one, sets the context's `awaited` and fails
   /// with not_ready. Fails with forbidden if the policies cannot be applied.
-  virtual Result<SubstitutePtr> resolve(const View& view, const TablePtr& table) = 0;
+  virtual Result<SubstitutePtr> resolve(const View& view, const View::Found& found) = 0;
   /// The one for that restriction_key(), however old; or null.
   virtual SubstitutePtr find(const State& state, ObjectId table, std::string_view key) const = 0;
 };

@@ -32,7 +32,7 @@ std::string_view deed_of(Privilege privilege) {
 Result<std::optional<access::Decision>> View::authorize(access::Target target, std::optional<Privilege> needed) const {
   const access::Decision decision = decide(target);
   if (needed ? decision.held.has(*needed) : decision.visible) {
-    context_.note_read(target);
+    context_.note_read(target, decision.withheld ? policies_restricting(target.id) : std::vector<std::string>());
     return decision;
   }
   context_.note_refusal(target, needed);
@@ -40,13 +40,20 @@ Result<std::optional<access::Decision>> View::authorize(access::Target target, s
   const identity::Caller& caller = context_.caller();
   if (decision.withheld && decision.withheld->has(*needed)) {
     std::vector<access::PolicyPtr> policies;
-    for (const access::Holder& who : {actor_.self, actor_.acting_for.value_or(actor_.self)}) {
-      for (const access::Binding& each : access::restricting(*state_, who, target.id)) policies.push_back(each.policy);
-    }
+    for (const access::Binding& each : access::restricting(*state_, actor_, target.id)) policies.push_back(each.policy);
     std::string_view deed = *needed == Privilege::table_read_data ? "read all of" : deed_of(*needed);
     if (state_->foreign(target.id)) deed = "use the foreign table";
     return forbidden("{} may not {} {}: it is restricted there by {}", caller.name, deed, describe(target),
                      access::titles_of(policies));
+  }
+  if (!state_->policies_looking_up(target.id).empty() && needed != Privilege::table_read_data &&
+      needed != Privilege::catalog_manage_access) {
+    return forbidden("{} may not {} {}, which is a policy's mapping table: it needs {}", caller.name, deed_of(*needed),
+                     describe(target),
+                     needed == Privilege::table_drop
+                         ? "CATALOG_MANAGE_ACCESS"
+                         : concat(access::privilege_names[*needed],
+                                  ", and for one whom that policy restricts, a grant on the table itself"));
   }
   if (const auto person = caller.acting_for()) {
     return forbidden("{}, acting for {}, may not {} {}: both need {}", caller.name, *person, deed_of(*needed),
@@ -100,11 +107,16 @@ Result<TablePtr> View::find_table(std::optional<Kind> kind, ObjectId id, std::op
   return std::move(found.table);
 }
 
-Result<View::Found> View::find_readable(const TableName& name) const {
+Result<View::Found> View::find_under_policies(const TableName& name, Privilege needed) const {
   const TablePtr table = resolve(name);
-  const auto withheld = table ? decide(table->target()).withheld : std::nullopt;
-  const bool is_projected = withheld && withheld->has(Privilege::table_read_data);
-  return find_table(Kind::table, name, is_projected ? Privilege::table_read_properties : Privilege::table_read_data);
+  const bool is_withheld = table && decide(table->target()).withheld.value_or({}).has(needed);
+  return find_table(Kind::table, name, is_withheld ? Privilege::table_read_properties : needed);
+}
+
+std::vector<std::string> View::policies_restricting(ObjectId table) const {
+  std::set<std::string> titles;
+  for (const access::Binding& each : access::restricting(*state_, actor_, table)) titles.insert(each.policy->title());
+  return {titles.begin(), titles.end()};
 }
 
 Result<View::Found> View::check_table(const TablePtr& table, std::optional<Privilege> needed) const {

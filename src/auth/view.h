@@ -41,6 +41,8 @@ class View {
     return !state_->policies_on(table).empty() && decide({access::Level::table, table}).withheld;
   }
 
+  /// The titles of those that restrict the caller on the table, in order.
+  std::vector<std::string> policies_restricting(ObjectId table) const;
   std::vector<ObjectId> granted_objects() const { return access::granted_objects(*state_, actor_); }
 
   /// With no privilege `needed`, each of these asks only that the caller can see the object.
@@ -49,8 +51,11 @@ class View {
   /// A live table or view; of any kind, if none is given.
   Result<Found> find_table(std::optional<Kind> kind, const TableName& name, std::optional<Privilege> needed) const;
   Result<TablePtr> find_table(std::optional<Kind> kind, ObjectId id, std::optional<Privilege> needed) const;
-  /// For one who may read a table's rows, or those of its projection.
-  Result<Found> find_readable(const TableName& name) const;
+  /// For one who has the privilege, or has it for the rows that policies leave them.
+  Result<Found> find_under_policies(const TableName& name, Privilege needed) const;
+  Result<Found> find_readable(const TableName& name) const {
+    return find_under_policies(name, Privilege::table_read_data);
+  }
   /// In any stage.
   Result<Found> check_table(const TablePtr& table, std::optional<Privilege> needed) const;
   /// A connection, or a schema or table of one that has an id.
@@ -101,6 +106,9 @@ class Change : public View {
 
   /// What a repeated request is answered from. See idempotency.h.
   json::Object& outcome() { return outcome_; }
+
+  /// Of the tables that it has given a new version, which its transaction cannot read yet.
+  std::map<ObjectId, std::string> outlines;
 
  private:
   Draft& draft_;

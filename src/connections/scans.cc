@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "auth/restrictions.h"
 #include "base/encoding.h"
 #include "base/text.h"
 #include "connections/select.h"
@@ -109,7 +110,10 @@ void Scan::produce(Origin::Login login, const ScanRequest& request) {
   if (!outcome) {
     std::string frame(1, static_cast<char>(Frame::failure));
     append_field(frame, failed_with(outcome, ErrorKind::unavailable) ? "unavailable" : "unprocessable");
-    append_field(frame, outcome.error().message);
+    append_field(frame, request.is_restricted
+                            ? concat(catalog::path_text(request.coordinate),
+                                     " cannot be read. One whom no policy restricts there is told why")
+                            : outcome.error().message);
     pipe_.write(frame);
   }
   pipe_.close();
@@ -120,6 +124,9 @@ Result<std::shared_ptr<Scan>> Scans::start(const catalog::Context& context, Scan
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(Origin::Login login, authorize(view, request.coordinate, access::Privilege::table_read_data));
   login.use = Origin::Use::scan;
+  const ObjectId table = view.nearest_foreign(request.coordinate)->id;
+  request.is_restricted = view.is_restricted(table);
+  if (request.is_restricted) CARBON_TRY(catalog::check_applied(view, table));
   auto scan = std::make_shared<Scan>();
   const auto produce = [scan, given = std::move(login), asked = std::move(request)] { scan->produce(given, asked); };
   if (!pool_.submit(context.tenant().id.hex(), produce))

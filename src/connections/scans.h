@@ -14,6 +14,7 @@ struct ScanRequest {
   std::vector<std::string> columns;
   std::vector<std::string> types;  ///< of each, as the engine was told when it planned
   json::Value filter;
+  bool is_restricted = false;  ///< so that no failure may quote a value
 };
 
 /// The rows of one scan, as the frames of wire.h.

@@ -4,8 +4,10 @@
 #include <map>
 
 #include "auth/authentication.h"
+#include "auth/restrictions.h"
 #include "base/text.h"
 #include "connections/replacement.h"
+#include "connections/schema.h"
 
 namespace carbon::connections {
 namespace {
@@ -79,12 +81,13 @@ Result<ObjectId> give_id(const catalog::View& view, const Path& coordinate, cons
 Result<Origin::Login> authorize(const catalog::View& view, const Path& coordinate, Privilege needed) {
   const ForeignPtr nearest = view.nearest_foreign(coordinate);
   if (!nearest) return absent(coordinate);
-  const access::PrivilegeSet held = view.decide(nearest->target()).held;
+  const auto [held, is_visible, withheld] = view.decide(nearest->target());
   if (!held.has(needed) && !held.has(Privilege::table_read_properties)) {
     view.context().note_refusal(nearest->target(), needed);
     return absent(coordinate);
   }
-  CARBON_TRY(view.require(nearest->target(), needed));
+  const bool is_screened = catalog::applies_policies(view.context()) && withheld.value_or({}).has(needed);
+  CARBON_TRY(view.require(nearest->target(), is_screened ? Privilege::table_read_properties : needed));
   CARBON_ASSIGN(Origin::Login login, login_for(view.context().catalog(), *view.tenant(),
                                                *view.state().foreign_named({}, coordinate.front())));
   if (login.settings.suspend_grants) login.check_table = check_for_replacement(view, nearest, needed);
@@ -106,7 +109,7 @@ Result<Shape> lock_and_read_shape(Origin& origin, const Path& coordinate) {
   return read_shape(origin, coordinate);
 }
 
-Result<Shape> load_table(const catalog::Context& context, const Path& coordinate) {
+Result<LoadedForeign> load_table(const catalog::Context& context, const Path& coordinate) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const auto origin, authorize(view, coordinate, Privilege::table_read_data).and_then(Origin::open));
   CARBON_ASSIGN(Shape shape, read_shape(*origin, coordinate));
@@ -114,8 +117,17 @@ Result<Shape> load_table(const catalog::Context& context, const Path& coordinate
   const ForeignPtr known = view.nearest_foreign(coordinate);
   CARBON_ASSIGN(const ObjectId id,
                 known->kind == ForeignKind::table ? known->id : give_id(view, coordinate, shape.table.identity));
-  CARBON_TRY(context.catalog().engine_operations.note_table(context.caller(), {.id = id}, context.blocking()));
-  return shape;
+  LoadedForeign loaded{std::move(shape), id};
+  if (view.is_restricted(id)) {
+    CARBON_ASSIGN(loaded.screening, catalog::screening_of(view, id));
+    const access::Restriction& restriction = loaded.screening->restriction;
+    if (const Result<void> fits = check_fit(restriction, loaded.shape); !fits)
+      return forbidden("{} may not read {}, since {} cannot be applied. {}", context.caller().name,
+                       catalog::path_text(coordinate), access::titles_of(restriction.policies), fits.error().message);
+  }
+  CARBON_TRY(context.catalog().engine_operations.note_table(
+      context.caller(), {.id = id, .restriction = catalog::restriction_key(view, id)}, context.blocking()));
+  return loaded;
 }
 
 Result<std::vector<std::string>> list_names(const catalog::Context& context, const Path& coordinate) {

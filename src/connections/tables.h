@@ -2,6 +2,7 @@
 
 #include "auth/object_name.h"
 #include "connections/connections.h"
+#include "tables/load.h"
 
 /// Foreign tables as they are at their origin now. A coordinate is a connection's name, a schema's and a table's.
 namespace carbon::connections {
@@ -16,9 +17,15 @@ Result<Shape> read_shape(Origin& origin, const catalog::Path& coordinate);
 /// The same, for a scan: the table stays as it is for the rest of the session.
 Result<Shape> lock_and_read_shape(Origin& origin, const catalog::Path& coordinate);
 
+struct LoadedForeign {
+  Shape shape;
+  std::optional<ObjectId> id;
+  std::shared_ptr<const catalog::Screening> screening;
+};
+
 /// For an engine's statement, which needs TABLE_READ_DATA. The table gets an id if it has none, for lineage and the
 /// audit.
-Result<Shape> load_table(const catalog::Context& context, const catalog::Path& coordinate);
+Result<LoadedForeign> load_table(const catalog::Context& context, const catalog::Path& coordinate);
 
 /// The schemas of a connection, or the tables of a schema, that the caller can see.
 Result<std::vector<std::string>> list_names(const catalog::Context& context, const catalog::Path& coordinate);

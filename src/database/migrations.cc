@@ -48,6 +48,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "014_default_upkeep.sql.inc"
           , 9},
+      {
+#include "015_derivation.sql.inc"
+          , 9},
   });
   return migrations;
 }

@@ -52,6 +52,11 @@ std::string Keyring::hash_secret(SubjectId principal, std::string_view secret) c
   return to_hex(crypto::hmac_sha256(key, principal.hex().append(secret)));
 }
 
+std::string Keyring::mask_key(TenantId tenant) const {
+  // By the first root too, since people keep the digests and join on them.
+  return crypto::hmac_sha256(crypto::hmac_sha256(roots_.back().key, "masks"), tenant.hex());
+}
+
 std::string Keyring::seal(std::string_view secret) const {
   return to_base64(crypto::seal(sealing_key(roots_.front()), secret));
 }

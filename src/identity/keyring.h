@@ -40,6 +40,8 @@ class Keyring {
   /// What is stored for a client secret. It is keyed, so a stolen database alone gives nothing to guess against.
   std::string hash_secret(SubjectId principal, std::string_view secret) const;
 
+  /// The key of a tenant's `keyed-hash` masks.
+  std::string mask_key(TenantId tenant) const;
   /// For secrets that Carbon has to read again. The result is ASCII.
   std::string seal(std::string_view secret) const;
   Result<std::string> unseal(std::string_view sealed) const;

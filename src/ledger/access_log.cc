@@ -16,7 +16,8 @@ json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_
   return json::write_object(CountedEvent{0, time_ms, event.principal, event.acting_for, std::string(event.action),
                                          event.target.id_text(), event.allowed ? "allowed" : "denied",
                                          event.missing ? access::privilege_names[*event.missing] : "", event.operation,
-                                         count});
+                                         count, event.policies.transform([](const auto& all) { return !all.empty(); }),
+                                         event.policies, event.columns});
 }
 
 }  // namespace

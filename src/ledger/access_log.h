@@ -24,6 +24,10 @@ struct AccessEvent {
   std::optional<access::Privilege> missing;  ///< what a refused caller lacked
   std::optional<OperationId> operation;      ///< the SQL statement that it is part of
 
+  /// Of a read of a table: those that restricted it.
+  std::optional<std::vector<std::string>> policies;
+  std::optional<std::vector<std::string>> columns;
+
   bool operator==(const AccessEvent&) const = default;
 };
 
@@ -39,11 +43,16 @@ struct CountedEvent {
   json::Text missing_privilege;
   json::Nullable<OperationId> operation_id;
   std::int64_t count = 0;
+  std::optional<bool> restricted;
+  std::optional<std::vector<std::string>> policies;
+  std::optional<std::vector<std::string>> columns;
 
   static json::About about() {
     return {.name = "AccessEvent",
             .notes = {{"time", "Of the first of the counted events"},
-                      {"operation_id", "The SQL statement that it is part of"}}};
+                      {"operation_id", "The SQL statement that it is part of"},
+                      {"restricted", "Of an allowed read of a table: whether `policies` has any"},
+                      {"columns", "Of a table.scan: those that the statement reads"}}};
   }
 };
 

@@ -9,6 +9,8 @@ constexpr std::int64_t run_memory_ms = 7LL * 24 * 3600 * 1000;
 // the partial index, which serves only a query that repeats it.
 #define OLD_EDGE_TO_OUTSIDE "time_ms < $1 AND " CARBON_LATEST_OUTSIDE_EDGE " AND substr(target, 1, 1) = '['"
 
+#define OLD_COLUMN_EDGE_OUTSIDE "time_ms < $1 AND (substr(target, 1, 1) = '[' OR substr(source, 1, 1) = '[')"
+
 Result<void> sweep(database::Database& database, std::int64_t now_ms, std::int64_t edge_age_ms) {
   return database.write(
       {{"DELETE FROM lineage WHERE (tenant_id, target, source, known_by, run) IN (SELECT tenant_id, target, source,"
@@ -16,6 +18,9 @@ Result<void> sweep(database::Database& database, std::int64_t now_ms, std::int64
         {now_ms - edge_age_ms}},
        {"DELETE FROM lineage WHERE (tenant_id, target, source, known_by, run) IN (SELECT tenant_id, target, source,"
         " known_by, run FROM lineage WHERE " OLD_EDGE_TO_OUTSIDE " LIMIT 5000)",
+        {now_ms - edge_age_ms}},
+       {"DELETE FROM column_lineage WHERE (tenant_id, target, source) IN (SELECT tenant_id, target, source FROM "
+        "column_lineage WHERE " OLD_COLUMN_EDGE_OUTSIDE " LIMIT 5000) AND time_ms < $1",
         {now_ms - edge_age_ms}},
        {"DELETE FROM lineage_runs WHERE time_ms < $1", {now_ms - run_memory_ms}}});
 }
@@ -55,8 +60,12 @@ void add_edges(catalog::Catalog& catalog, std::int64_t lineage_seconds) {
   catalog.registry.add_table("lineage");
   catalog.registry.add_table("lineage_runs");
   catalog.registry.on_erase("table", "DELETE FROM lineage WHERE tenant_id = $1 AND target = 'ds_' || $2");
-  for (const char* kind : {"table", "foreign"})
+  catalog.registry.add_table("column_lineage");
+  catalog.registry.on_erase("table", "DELETE FROM column_lineage WHERE tenant_id = $1 AND target = 'ds_' || $2");
+  for (const char* kind : {"table", "foreign"}) {
     catalog.registry.on_erase(kind, "DELETE FROM lineage WHERE tenant_id = $1 AND source = 'ds_' || $2");
+    catalog.registry.on_erase(kind, "DELETE FROM column_lineage WHERE tenant_id = $1 AND source = 'ds_' || $2");
+  }
   const auto age_ms = [lineage_seconds] { return lineage_seconds * 1000; };
   catalog.jobs.add(
       {.name = "lineage",
@@ -64,6 +73,7 @@ void add_edges(catalog::Catalog& catalog, std::int64_t lineage_seconds) {
                age_ms](jobs::Lease&) { return jobs::done(sweep(catalog.database, catalog.clock.now_ms(), age_ms())); },
        .finders = {jobs::Finder::any("lineage WHERE is_latest = 0 AND time_ms < $1", age_ms),
                    jobs::Finder::any("lineage WHERE " OLD_EDGE_TO_OUTSIDE, age_ms),
+                   jobs::Finder::any("column_lineage WHERE " OLD_COLUMN_EDGE_OUTSIDE, age_ms),
                    jobs::Finder::any("lineage_runs WHERE time_ms < $1", [] { return run_memory_ms; })},
        .stops_while_paused = false});
 }

@@ -27,8 +27,15 @@ database::Statement select_edges(TenantId tenant, const End& end, Direction dire
           {tenant, end.node, end.snapshot_id}};
 }
 
-/// Nothing if it is hidden, or gone.
-std::optional<Graph::Node> describe(const catalog::View& view, const End& end, std::int64_t depth) {
+Graph::Edge edge_in(const database::Row& row) {
+  return {row[0].text(), row[1].optional_integer(), row[2].text(), row[3].optional_integer(), row[4].text(),
+          row[5].text(), row[6].optional_text(),    row[7].text(), row[8].integer()};
+}
+
+}  // namespace
+
+std::optional<Graph::Node> describe_node(const catalog::View& view, const std::string& node, std::int64_t depth) {
+  const End end{node};
   if (!end.table()) {
     const std::vector<std::string> names = json::strings_in(json::parse_stored(end.node).value());
     return Graph::Node{end.node, "outside", {{names.front()}, names.back()}, depth};
@@ -49,28 +56,24 @@ std::optional<Graph::Node> describe(const catalog::View& view, const End& end, s
                      table->stage != catalog::Stage::live};
 }
 
-Graph::Edge edge_in(const database::Row& row) {
-  return {row[0].text(), row[1].optional_integer(), row[2].text(), row[3].optional_integer(), row[4].text(),
-          row[5].text(), row[6].optional_text(),    row[7].text(), row[8].integer()};
+Result<void> check_start(const catalog::View& view, ObjectId table) {
+  const auto passed = [](const auto&) {};
+  return view.state().foreign(table)
+             ? find_object(view, {.table = tenancy::table_id_text(table)}, std::nullopt).transform(passed)
+             : describe_table(view.context(), table).transform(passed);
 }
-
-}  // namespace
 
 Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   const std::string start = tenancy::table_id_text(walk.table);
-  if (view.state().foreign(walk.table)) {
-    CARBON_TRY(find_object(view, {.table = start}, std::nullopt));
-  } else {
-    CARBON_TRY(describe_table(context, walk.table));
-  }
+  CARBON_TRY(check_start(view, walk.table));
   std::vector<Graph::Node> nodes;
   std::vector<Graph::Edge> edges;
   std::set<std::string> shown;
   std::set<std::pair<std::string, std::optional<std::int64_t>>> met;
   std::deque<std::pair<End, std::int64_t>> waiting;
   const auto meet = [&](End end, std::int64_t depth) {
-    const std::optional<Graph::Node> node = describe(view, end, depth);
+    const std::optional<Graph::Node> node = describe_node(view, end.node, depth);
     if (!node) return false;
     if (shown.insert(end.node).second) nodes.push_back(*node);
     if (!walk.snapshot_id) end.snapshot_id.reset();
@@ -107,8 +110,8 @@ Result<std::vector<NamedEdge>> list_edges(const catalog::Context& context, datab
       rows.empty() ? database::Row() : database::Row{rows.back()[2], rows.back()[0], rows.back()[4], rows.back()[5]};
   std::vector<NamedEdge> edges;
   for (const database::Row& row : rows) {
-    const auto source = describe(view, {row[0].text()}, 0);
-    const auto target = describe(view, {row[2].text()}, 0);
+    const auto source = describe_node(view, row[0].text(), 0);
+    const auto target = describe_node(view, row[2].text(), 0);
     if (source && target && (source->kind != "outside" || target->kind != "outside"))
       edges.emplace_back(*source, *target, edge_in(row));
   }

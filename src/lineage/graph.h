@@ -48,6 +48,11 @@ struct Graph {
   bool truncated = false;
 };
 
+/// Nothing if it is hidden, or gone.
+std::optional<Graph::Node> describe_node(const catalog::View& view, const std::string& node, std::int64_t depth);
+/// Fails unless the caller sees the table, view or foreign table.
+Result<void> check_start(const catalog::View& view, ObjectId table);
+
 /// The nodes and edges that the walk meets. A table that the caller cannot see is left out with its edges, and like a
 /// dataset outside the catalog it ends the walk.
 Result<Graph> walk_lineage(const catalog::Context& context, const Walk& walk);

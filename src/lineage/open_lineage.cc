@@ -7,6 +7,7 @@
 
 #include "base/codec.h"
 #include "base/text.h"
+#include "lineage/column_facet.h"
 #include "lineage/datasets.h"
 #include "lineage/quota.h"
 
@@ -18,6 +19,7 @@ using Ends = std::map<std::string, std::optional<std::int64_t>>;
 
 constexpr std::size_t max_datasets = 1000;
 constexpr std::size_t max_pairs = 10'000;
+constexpr std::int64_t column_flows_per_edge = 10;
 constexpr std::size_t max_name_bytes = 1024;
 constexpr std::size_t max_run_id_bytes = 128;
 constexpr auto event_types =
@@ -28,8 +30,11 @@ struct Run {
   Ends inputs;
   Ends outputs;
   bool has_written = false;
+  ReportedColumns columns;
 
   void add(const Run& more) {
+    columns.described.insert_range(more.columns.described);
+    columns.flows.insert_range(more.columns.flows);
     for (const auto side : {&Run::inputs, &Run::outputs}) {
       for (const auto& [node, snapshot_id] : more.*side) {
         std::optional<std::int64_t>& known = (this->*side)[node];
@@ -48,8 +53,10 @@ std::string text_of(const Run& run) {
     for (const auto& [node, snapshot_id] : ends) out[node] = json::nullable(snapshot_id);
     return out;
   };
-  return json::serialize(json::Object{
-      {"inputs", ends_json(run.inputs)}, {"outputs", ends_json(run.outputs)}, {"has_written", run.has_written}});
+  return json::serialize(json::Object{{"inputs", ends_json(run.inputs)},
+                                      {"outputs", ends_json(run.outputs)},
+                                      {"has_written", run.has_written},
+                                      {"columns", json::write(run.columns)}});
 }
 
 Run run_in(const json::Value& stored) {
@@ -60,20 +67,21 @@ Run run_in(const json::Value& stored) {
     }
     return ends;
   };
-  return {ends_in("inputs"), ends_in("outputs"), stored.at("has_written").as_bool()};
+  const json::Value* columns = stored.as_object().if_contains("columns");
+  return {ends_in("inputs"), ends_in("outputs"), stored.at("has_written").as_bool(),
+          columns != nullptr ? json::read_stored<ReportedColumns>(*columns) : ReportedColumns()};
 }
 
 Failure run_too_large() {
   return too_large(
-      "An event or a run can have at most {0} inputs, {0} outputs, and {1} pairs of an input and an output; report it "
-      "as "
-      "several runs",
+      "An event or a run can have at most {0} inputs, {0} outputs, and {1} pairs of an input and an output, or of "
+      "their columns; report it as several runs",
       max_datasets, max_pairs);
 }
 
 bool is_too_large(const Run& run) {
   return std::max(run.inputs.size(), run.outputs.size()) > max_datasets ||
-         run.inputs.size() * run.outputs.size() > max_pairs;
+         run.inputs.size() * run.outputs.size() > max_pairs || run.columns.flows.size() > max_column_flows;
 }
 
 Result<Ends> resolve_all(const catalog::View& view, const json::Fields& event, std::string_view key,
@@ -91,6 +99,32 @@ Result<Ends> resolve_all(const catalog::View& view, const json::Fields& event, s
     }
   }
   return ends;
+}
+
+/// A facet names its datasets without their symlinks, so one of the event's inputs is taken as that was. Any other
+/// becomes an input.
+Result<void> read_column_facets(const catalog::View& view, const json::Fields& event, Run& news) {
+  std::map<std::string, std::optional<std::string>> nodes;
+  const auto resolve = [&](const json::Value& dataset) -> Result<std::optional<std::string>> {
+    CARBON_ASSIGN(const json::Fields fields, json::Fields::of(dataset, "a dataset"));
+    CARBON_ASSIGN(const std::string space, fields.required<std::string>("namespace"));
+    CARBON_ASSIGN(const std::string name, fields.required<std::string>("name"));
+    const auto [known, is_new] = nodes.try_emplace(End::outside(space, name));
+    if (!is_new) return known->second;
+    CARBON_ASSIGN(const std::optional<End> end, resolve_dataset(view, dataset));
+    return known->second = end.transform([](const End& found) { return found.node; });
+  };
+  for (const bool of_outputs : {false, true}) {
+    CARBON_ASSIGN(const json::Array* const datasets,
+                  event.value_or<const json::Array*>(of_outputs ? "outputs" : "inputs"));
+    for (const json::Value& dataset :
+         datasets != nullptr ? std::span(datasets->data(), datasets->size()) : std::span<const json::Value>()) {
+      CARBON_ASSIGN(const std::optional<std::string> node, resolve(dataset));
+      if (of_outputs && node) CARBON_TRY(read_column_facet(dataset, *node, resolve, news.columns));
+    }
+  }
+  for (const ColumnFlow& flow : news.columns.flows) news.inputs.try_emplace(flow.source.node);
+  return {};
 }
 
 /// Null for a dataset outside, and for a table that has gone out of the caller's sight since an earlier event.
@@ -111,7 +145,8 @@ struct Report {
 Result<std::vector<Flow>> new_flows(catalog::Change& change, const Run& before, const Run& run, const Report& report) {
   const auto was_stored = [&](const Ends& ends, const End& end) {
     const auto found = ends.find(end.node);
-    return before.has_written && found != ends.end() && found->second == end.snapshot_id;
+    return before.has_written && before.columns == run.columns && found != ends.end() &&
+           found->second == end.snapshot_id;
   };
   std::vector<Flow> flows;
   if (!run.has_written) return flows;
@@ -128,7 +163,9 @@ Result<std::vector<Flow>> new_flows(catalog::Change& change, const Run& before, 
       flow.sources.push_back(source);
     }
     if (flow.sources.empty()) continue;
-    if (target) CARBON_TRY(change.require(target->target(), Privilege::table_write_properties));
+    // An earlier report may have brought a policy that restricts the reporter.
+    if (target && !change.decide(target->target()).withheld.value_or({}).has(Privilege::table_write_properties))
+      CARBON_TRY(change.require(target->target(), Privilege::table_write_properties));
     flows.push_back(std::move(flow));
   }
   return flows;
@@ -160,10 +197,12 @@ Result<void> add_to_run(catalog::Change& change, const Report& report, std::set<
   const std::string text = report.has_run ? text_of(run) : "";
   Written written{.events = 1, .run_bytes = std::ssize(text)};
   for (const Flow& flow : flows) written.edges += std::ssize(flow.sources);
+  if (!flows.empty()) written.edges += std::ssize(run.columns.flows) / column_flows_per_edge;
   CARBON_TRY(charge_day(draft, caller, written));
 
   for (const Flow& flow : flows) {
     store_flow(draft, caller, flow);
+    CARBON_TRY(store_reported_columns(change, flow, run.columns));
     // The ledger is kept for good, so only someone who may change a table adds to it.
     if (!flow.target.table()) continue;
     change.record({.type = "lineage.reported",
@@ -209,6 +248,7 @@ Result<std::vector<DatasetName>> report_lineage(const catalog::Context& context,
   CARBON_ASSIGN(news.inputs, resolve_all(view, fields, "inputs", ignored));
   CARBON_ASSIGN(news.outputs, resolve_all(view, fields, "outputs", ignored));
   if (type == "FAIL" || type == "ABORT") return ignored;
+  CARBON_TRY(read_column_facets(view, fields, news));
   const Report report{std::move(news), std::move(id), job, has_run};
   std::set<std::string> surplus;
   CARBON_TRY(context.change([&](catalog::Change& change) { return add_to_run(change, report, surplus); }));

@@ -106,7 +106,11 @@ void forget(catalog::Draft& draft, const identity::Caller& caller, const OldPair
   const auto& [target, source] = old.pair;
   draft.write({"DELETE FROM lineage WHERE tenant_id = $1 AND target = $2 AND source = $3 AND principal = $4",
                {draft.tenant(), target, source, caller.name}});
-  if (!old.is_shared) return;
+  if (!old.is_shared) {
+    draft.write({"DELETE FROM column_lineage WHERE tenant_id = $1 AND target = $2 AND source = $3",
+                 {draft.tenant(), target, source}});
+    return;
+  }
   draft.write(
       {"UPDATE lineage SET is_latest = 1 WHERE tenant_id = $1 AND target = $2 AND source = $3 AND run = (SELECT run"
        " FROM lineage WHERE tenant_id = $1 AND target = $2 AND source = $3 ORDER BY time_ms DESC LIMIT 1)",

@@ -70,7 +70,8 @@ bool touches_labels(const json::Array& changes, const catalog::Labels& labels) {
 }
 
 bool has_local_work(const catalog::State& state, ObjectId object) {
-  return *state.labels(object) != catalog::Labels() || !state.grants_on(object).empty();
+  return *state.labels(object) != catalog::Labels() || !state.grants_on(object).empty() ||
+         !state.policies_set_on(object).empty();
 }
 
 std::string digest_of(const catalog::Labels& labels) {

@@ -17,11 +17,11 @@ Result<void> check_may_touch_grants(const catalog::View& view, const Foreign& ob
                                                    : view.require(object.target(), Privilege::catalog_manage_access);
 }
 
-/// Its columns' tags may be all that closes it.
+/// Its columns' tags, or its own policies, may be all that restricts it.
 Result<void> check_may_drop_labels(const catalog::View& view, const Foreign& object) {
   if (object.kind != catalog::ForeignKind::table || view.state().policies_on(object.id).empty()) return {};
   return view.require(object.target(), Privilege::catalog_manage_access).transform_error([](Error error) {
-    error.message.insert(0, "A policy follows a tag that this would delete. ");
+    error.message.insert(0, "This would delete a policy, or a tag that one follows. ");
     return error;
   });
 }

@@ -4,6 +4,7 @@
 
 #include "base/crypto.h"
 #include "base/encoding.h"
+#include "connections/schema.h"
 
 namespace carbon::mirror {
 namespace {
@@ -77,10 +78,7 @@ catalog::Outline outline_of(const std::optional<Entry>& entry, const Rows& colum
 
 }  // namespace
 
-std::int32_t Column::field_id() const {
-  constexpr int highest = 2'000'000'000;
-  return static_cast<std::int32_t>(std::stoull(to_hex(crypto::sha256(name).substr(0, 6)), nullptr, 16) % highest) + 1;
-}
+std::int32_t Column::field_id() const { return connections::field_id_of(name); }
 
 Result<std::vector<std::optional<Entry>>> read_entries(database::Transaction& transaction, TenantId tenant,
                                                        std::span<const catalog::ForeignPtr> objects) {

@@ -67,7 +67,7 @@ Result<ObjectSource> source_of(const catalog::View& before, const catalog::View&
   catalog::Basis basis = catalog::Basis::of(*table);
   const policies::ProjectionPtr projection = policies::own_projection(before, table->id);
   const auto restriction = catalog::restriction_of(before, table->id);
-  if (projection && projection->basis != basis && restriction &&
+  if (projection && !sql::screens(now.context().tenant()) && projection->basis != basis && restriction &&
       projection->stale_ms >=
           now.context().catalog().clock.now_ms() - (restriction->max_staleness_seconds * 1000) - 60'000 &&
       restriction->max_staleness_seconds > 0) {
@@ -103,9 +103,14 @@ std::optional<std::string> rows_version(const catalog::View& view, ObjectId id) 
   const catalog::TablePtr table = view.state().table(id);
   if (!table || table->is_fronted()) return std::nullopt;
   std::string own = concat(view.context().tenant().id.hex(), id.hex(), table->version.hex());
-  if (catalog::restriction_key(view, id).empty()) return own;
+  if (!view.is_restricted(id)) return own;
+  if (sql::screens(view.context().tenant())) {
+    const Result<access::Restriction> restriction = catalog::restriction_of(view, id);
+    if (!restriction) return std::nullopt;
+    return concat(own, restriction->key(), catalog::mappings_version(view.state(), restriction->filter.looked_up()));
+  }
   const policies::ProjectionPtr projection = policies::own_projection(view, id);
-  if (!projection) return std::nullopt;
+  if (!projection || !projection->mappings_stand(view.state())) return std::nullopt;
   return concat(own, projection->id.hex(), projection->shown->version.hex());
 }
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <ranges>
 
+#include "access/fit.h"
 #include "admin/grants.h"
 #include "auth/restrictions.h"
 #include "base/text.h"
-#include "policies/fit.h"
+#include "sql/engines.h"
 
 namespace carbon::ontology {
 namespace {
@@ -42,7 +43,8 @@ bool may_read(const catalog::View& view, ObjectId table) {
   const bool is_foreign = view.state().foreign(table) != nullptr;
   if (!is_foreign && !view.state().table(table)) return false;
   const access::Decision decision = view.decide({access::Level::table, table});
-  return (is_foreign ? decision.held : catalog::shown_as_held(decision)).has(access::Privilege::table_read_data);
+  const bool is_closed = is_foreign && !sql::screens(view.context().tenant());
+  return (is_closed ? decision.held : catalog::shown_as_held(decision)).has(access::Privilege::table_read_data);
 }
 
 std::string choices(std::string_view typed, const std::vector<std::string>& names) {
@@ -63,7 +65,7 @@ Result<Lens> Lens::of(const catalog::View& view, const catalog::ForeignOutlines&
   for (const Source* source : sources) {
     const catalog::Columns* columns = tables.columns_of(*source);
     Result<access::Restriction> restriction = catalog::restriction_of(view, source->id);
-    if (restriction && (columns == nullptr || policies::check_fit(*restriction, columns->index)))
+    if (restriction && (columns == nullptr || access::check_fit(*restriction, columns->index)))
       readable[source->id] = *std::move(restriction);
   }
   Lens lens(view, std::move(model), std::move(tables));
@@ -97,7 +99,7 @@ Result<const ObjectType*> Lens::find_whole_type(std::string_view name) const {
 
 std::optional<access::Mask> Lens::mask_on(const Source& source, const Column& column) const {
   const std::optional<Tables::Found> found = tables_.find(source, column);
-  return policies::mask_over(found ? found->field : nullptr, readable_.at(source.id));
+  return access::mask_over(found ? found->field : nullptr, readable_.at(source.id));
 }
 
 bool Lens::masks_key_of(const ObjectType& type) const {

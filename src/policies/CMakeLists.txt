@@ -1,1 +1,1 @@
-carbon_library(policies planning sql)
+carbon_library(policies connections mirror planning sql)

@@ -1,11 +1,13 @@
 #include "policies/build.h"
 
+#include <regex>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "iceberg/table_metadata_json.h"
 #include "policies/build_catalog.h"
-#include "policies/fit.h"
 #include "policies/increment.h"
+#include "policies/inputs.h"
 #include "policies/layout.h"
 #include "policies/places.h"
 #include "policies/statement.h"
@@ -21,6 +23,19 @@ using iceberg::TableMetadata;
 constexpr auto measure_interval = std::chrono::seconds(2);
 constexpr std::int64_t few_versions = 32;
 constexpr std::int64_t most_versions = 1000;
+/// A catch-up groups all the rows that have changed. Between these numbers it pays for up to half of the table's.
+constexpr std::int64_t few_changed_rows = 10'000;
+constexpr std::int64_t most_changed_rows = 10'000'000;
+
+std::string without_long_hex(const std::string& text) {
+  return std::regex_replace(text, std::regex("[0-9A-Fa-f]{33,128}"), "…");
+}
+
+std::int64_t deleted_rows_in(const TableMetadata& table) {
+  const iceberg::Snapshot* current = table.current_snapshot();
+  return current != nullptr ? parse_integer(current->summary.find("total-position-deletes").value_or("")).value_or(0)
+                            : 0;
+}
 
 class Build {
  public:
@@ -33,22 +48,15 @@ class Build {
     table_ = state->table(attempt_.key.table);
     last_ = projections().named(*state, attempt_.key.table, attempt_.key.digest);
     seq_ = state->revision.seq;
-    if (!table_ || table_->stage != catalog::Stage::live || (last_ && last_->basis == catalog::Basis::of(*table_)))
+    if (!table_ || table_->stage != catalog::Stage::live || (last_ && last_->is_current(*state, *table_)))
       return catalog_.database.write({attempt_.end()});
-    CARBON_ASSIGN(const auto stored, catalog_.metadata.get(attempt_.key.tenant, *table_, Blocking::allowed));
-    if (stored->version != table_->version) return commit_failed("The table has moved on");
-    CARBON_ASSIGN(const catalog::ParsedPtr source, catalog::parsed_table(context_, stored));
-    CARBON_ASSIGN(const iceberg::SchemaIndex schema, iceberg::SchemaIndex::of(source->current_schema()));
-    CARBON_TRY(check_fit(attempt_.restriction, schema));
-    data_ms_ = std::min(time_of(*source), started_ms_);
-    TableMetadata target = empty_projection(*source, schema, attempt_.restriction);
-    CARBON_ASSIGN(const std::unique_ptr<Increment> increment, find_increment(*source, target));
+    mappings_ = catalog::mappings_version(*state, attempt_.restriction.filter.looked_up());
+    CARBON_ASSIGN(const Inputs inputs, Inputs::of(context_, *state, *table_, attempt_.restriction));
+    data_ms_ = std::min(time_of(*inputs.source), started_ms_);
+    TableMetadata target = empty_projection(*inputs.source, inputs.schema, attempt_.restriction);
+    CARBON_ASSIGN(const std::unique_ptr<Increment> increment, find_increment(inputs, target));
     CARBON_TRY(increment ? go_on_from_last(target) : start_afresh(target));
-
-    TableMetadata input = pinned(*source, schema);
-    const bool has_input = increment ? !increment->manifest_list().empty() : !input.snapshots.empty();
-    if (has_input && increment) input.snapshots.front().manifest_list = increment->manifest_list();
-    if (has_input && attempt_.restriction.filter.test != access::Test::never) CARBON_TRY(fill(target, input));
+    if (attempt_.restriction.filter.test != access::Test::never) CARBON_TRY(fill(target, inputs, increment.get()));
     return publish(std::move(target));
   }
 
@@ -62,6 +70,8 @@ class Build {
   }
 
   bool is_over_quota = false;
+  bool may_catch_up = true;
+  bool catches_up = false;
 
  private:
   Result<void> still_wanted() {
@@ -78,8 +88,9 @@ class Build {
     return is_over_quota ? over_quota(tools_.options) : attempt_.lease.report({{"written_bytes", bytes}});
   }
 
-  Result<std::unique_ptr<Increment>> find_increment(const TableMetadata& source, const TableMetadata& target) {
-    if (!last_ || last_->basis.uuid != table_->uuid || last_->shape != shape_of(target)) return nullptr;
+  Result<std::unique_ptr<Increment>> find_increment(const Inputs& inputs, const TableMetadata& target) {
+    if (!last_ || last_->basis.uuid != table_->uuid || last_->shape != shape_of(target) || last_->mappings != mappings_)
+      return nullptr;
     CARBON_ASSIGN(before_, measure(context_, {last_->id, last_->shown->location}));
     // Each extension leaves a longer manifest list than the last, and only a rebuild clears them away.
     const std::int64_t versions = catalog::file_number(last_->shown->metadata_file).value_or(0);
@@ -87,10 +98,15 @@ class Build {
       return nullptr;
     CARBON_ASSIGN(auto manifests,
                   planning::manifests_of(context_, table_, &tools_.manifests, [this] { return still_wanted(); }));
-    auto found = Increment::find(context_, table_, source, last_->basis.snapshot_id, manifests);
+    auto found = Increment::find(context_, table_, *inputs.source, last_->basis.snapshot_id, manifests);
     // The earlier snapshot's files may have been deleted meanwhile, and a rebuild needs none of them.
     if (failed_with(found, ErrorKind::unprocessable)) return nullptr;
-    return found;
+    if (!found || !*found || (*found)->only_appends()) return found;
+    catches_up = may_catch_up && last_->basis.snapshot_id && can_catch_up(inputs.schema) &&
+                 (*found)->changed_rows() <=
+                     std::clamp(table_->facts.rows.value_or(0) / 2, few_changed_rows, most_changed_rows) &&
+                 last_->deleted_rows <= std::max(last_->shown->facts.rows.value_or(0), few_changed_rows);
+    return catches_up ? std::move(found) : nullptr;
   }
 
   Result<void> start_afresh(TableMetadata& target) {
@@ -111,20 +127,38 @@ class Build {
     return {};
   }
 
-  /// Of all that the engine commits, only its snapshot is taken.
-  Result<void> fill(TableMetadata& target, const TableMetadata& input) {
+  /// `increment` is null for a new place.
+  Result<void> fill(TableMetadata& target, const Inputs& inputs, const Increment* increment) {
+    TableMetadata input = pinned(*inputs.source, inputs.schema);
+    CARBON_ASSIGN(hash_key_, catalog::hash_key_for(context_, attempt_.restriction));
+    const BuildSql sql{attempt_.restriction, input.current_schema(), inputs.mapping_schemas, hash_key_};
+    if (catches_up) {
+      const std::int64_t since = last_->basis.snapshot_id.value();
+      input.snapshots.push_back(*inputs.source->find_snapshot(since));
+      CARBON_ASSIGN(const sql::Query query, sql.catch_up(since));
+      return write(target, input, inputs, sql::embedded_engine(), query);
+    }
+    if (increment != nullptr ? increment->manifest_list().empty() : input.snapshots.empty()) return {};
+    if (increment != nullptr) input.snapshots.front().manifest_list = increment->manifest_list();
     CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context_.tenant()));
-    CARBON_ASSIGN(const sql::Query query,
-                  build_statement(attempt_.restriction, input.current_schema(), engine->dialect));
-    CARBON_ASSIGN(sql::Session session,
-                  tools_.sessions.take_for_build(context_, *engine, tools_.addresses, table_->id));
+    CARBON_ASSIGN(const sql::Query query, sql.append(engine->dialect));
+    return write(target, input, inputs, *engine, query);
+  }
+
+  /// Of all that the engine commits, only its last snapshot is taken.
+  Result<void> write(TableMetadata& target, const TableMetadata& input, const Inputs& inputs, const sql::Engine& engine,
+                     const sql::Query& query) {
+    CARBON_ASSIGN(sql::Session session, tools_.sessions.take_for_build(context_, engine, tools_.addresses, table_->id));
     TableMetadata shown = target;
     shown.uuid = place_.id.text();  // so that the engine cannot take it for the source
-    CARBON_TRY(attempt_.admit(session.token.session, iceberg::serialize(input), iceberg::serialize(shown)));
+    CARBON_TRY(attempt_.admit(session.token.session, iceberg::serialize(input), iceberg::serialize(shown),
+                              inputs.pinned_mappings));
     Result<bool> ran = session.worker->run(query, [this] { return still_wanted(); });
     if (!ran) {
       std::string& message = ran.error().message;
       if (const std::size_t at = message.find(session.token.text); at != std::string::npos) message.resize(at);
+      // An engine can quote its statement, with the values that are bound.
+      if (!hash_key_.empty()) message = without_long_hex(message);
       return Failure(ran.error());
     }
     CARBON_ASSIGN(std::string written, attempt_.dismiss());
@@ -162,16 +196,20 @@ class Build {
                          .metadata_file = metadata->file,
                          .version = metadata->version};
     derive_facts(shown.facts, target);
+    shown.facts.rows =
+        shown.facts.rows.transform([&](std::int64_t stored) { return stored - deleted_rows_in(target); });
     shown.facts.delete_files = 0;
     shown.facts.bytes = shown.facts.bytes.value_or(contents.data_bytes);
     shown.facts.last_commit_ms = catalog_.clock.now_ms();
-    const Projection made{{place_.id, std::make_shared<const catalog::Table>(shown), catalog::Basis::of(*table_)},
+    const Projection made{{place_.id, std::make_shared<const catalog::Table>(shown), catalog::Basis::of(*table_),
+                           attempt_.restriction.filter.looked_up(), mappings_},
                           table_->id,
                           attempt_.key.digest,
                           seq_,
                           std::nullopt,
                           shape_of(target),
-                          shown.facts.last_commit_ms - started_ms_};
+                          shown.facts.last_commit_ms - started_ms_,
+                          deleted_rows_in(target)};
     const database::Statement copy = catalog::MetadataCopies::store(attempt_.key.tenant, place_.id, *metadata);
     catalog_.metadata.remember(attempt_.key.tenant, metadata, nullptr);
     return catalog_.states.change(attempt_.key.tenant, [&](catalog::Draft& draft) { return serve(draft, made, copy); });
@@ -208,6 +246,8 @@ class Build {
   ProjectionPtr last_;
   std::int64_t seq_ = 0;
   std::int64_t data_ms_ = 0;
+  std::string mappings_;
+  std::string hash_key_;
   Place place_;
   Contents before_;  ///< of the place that is served
 };
@@ -226,12 +266,22 @@ Result<jobs::Next> build(const Tools& tools, jobs::Lease& lease) {
                                                                 {"projection.build"}, Blocking::allowed));
   const Attempt attempt(catalog, lease, *request);
   CARBON_TRY(attempt.begin());
-  Build work(tools, context, attempt);
-  const Result<void> outcome = without_exceptions([&] { return work.run(); });
+  std::optional<Build> work(std::in_place, tools, context, attempt);
+  Result<void> outcome = without_exceptions([&] { return work->run(); });
+  if (!outcome && work->catches_up && !work->is_over_quota && lease.check() &&
+      !std::ranges::contains(std::array{ErrorKind::canceled, ErrorKind::commit_failed, ErrorKind::outcome_unknown},
+                             outcome.error().kind)) {
+    // The earlier files may have gone, or be of a format that only the tenant's engine reads. A rebuild needs neither.
+    log::error(concat("A projection of ", tenancy::table_id_text(attempt.key.table),
+                      " could not catch up, and is built anew"));
+    std::ignore = work->tidy_up();
+    work.emplace(tools, context, attempt).may_catch_up = false;
+    outcome = without_exceptions([&] { return work->run(); });
+  }
   if (outcome) return std::nullopt;
   const auto& [kind, message, cause] = outcome.error();
   // What stays behind is swept later, or goes with the next rebuild.
-  if (kind != ErrorKind::outcome_unknown) std::ignore = work.tidy_up();
+  if (kind != ErrorKind::outcome_unknown) std::ignore = work->tidy_up();
   if (kind == ErrorKind::canceled || kind == ErrorKind::commit_failed || !lease.check()) {
     CARBON_TRY(catalog.database.write({attempt.end()}));
     return kind == ErrorKind::commit_failed ? catalog.clock.now_ms() : jobs::done(outcome);
@@ -243,7 +293,7 @@ Result<jobs::Next> build(const Tools& tools, jobs::Lease& lease) {
                   ? concat("The engine ", context.tenant().engine, " or storage is not available")
                   : concat("The engine ", context.tenant().engine, " could not build it"),
               printable(message)};
-  if (work.is_over_quota) fault.shown = message;
+  if (work->is_over_quota) fault.shown = message;
   CARBON_TRY(catalog.database.write({attempt.end(fault)}));
   return unprocessable("Cannot build a projection of {}. {}", tenancy::table_id_text(attempt.key.table), fault.shown);
 }

@@ -10,7 +10,7 @@ namespace {
 
 Result<database::Row> find_build(catalog::Catalog& catalog, const identity::Engine& engine) {
   const database::Statement select{
-      "SELECT table_id, source, target FROM demands JOIN jobs ON jobs.tenant_id = $1 AND kind = 'projection'"
+      "SELECT table_id, source, target, mappings FROM demands JOIN jobs ON jobs.tenant_id = $1 AND kind = 'projection'"
       " AND job_key = table_id || ' ' || digest AND ended_ms IS NULL AND state = 'running' AND attempt = turn"
       " WHERE demands.tenant_id = $1 AND session_id = $2",
       {engine.tenant, engine.session}};
@@ -50,9 +50,14 @@ Result<catalog::Loaded> load_for_build(const catalog::Context& context, std::str
   const bool writes = name == target_name;
   CARBON_ASSIGN(const database::Row build, find_build(context.catalog(), *context.caller().engine));
   CARBON_ASSIGN(const catalog::StatePtr state, context.catalog().states.latest(context.tenant().id));
-  const catalog::TablePtr source = state->table(build[0].id<ObjectId>());
-  if (!source || (!writes && name != source_name)) return catalog::no_such(catalog::Kind::table, name);
-  const std::string& text = build[writes ? 2 : 1].text();
+  const ObjectId id =
+      writes || name == source_name ? build[0].id<ObjectId>() : tenancy::parse_table_id(name).value_or({});
+  CARBON_ASSIGN(const json::Value mappings, json::parse_stored(build[3].optional_text().value_or("{}")));
+  const json::Value* mapping = mappings.as_object().if_contains(name);
+  const catalog::TablePtr source = state->table(id);
+  if (!source || (id != build[0].id<ObjectId>() && mapping == nullptr))
+    return catalog::no_such(catalog::Kind::table, name);
+  const std::string text = mapping != nullptr ? std::string(mapping->as_string()) : build[writes ? 2 : 1].text();
   CARBON_ASSIGN(const json::Value metadata, json::parse_stored(text));
   catalog::Table table{.id = source->id, .location = std::string(metadata.at("location").as_string())};
   table.locations = writes ? std::vector{table.location} : source->locations;

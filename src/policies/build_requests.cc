@@ -91,6 +91,10 @@ Result<void> follow_commit(const Options& options, catalog::Change& change, cons
     marked.stale_ms = is_stale ? std::optional(draft.now_ms()) : std::nullopt;
     projections().put(draft, marked);
   }
+  const auto allows_stale = [](const access::Binding& each) { return each.policy->max_staleness_seconds > 0; };
+  if (options.projection_keep_up_seconds == 0 ||
+      std::ranges::any_of(change.state().policies_on(after.id), allows_stale))
+    return {};
   draft.write(jobs::enqueue_each(
       draft.tenant(), build_kind,
       "SELECT table_id || ' ' || digest AS job_key, table_id AS object_id, $2 AS due_ms, $2 AS deadline_ms FROM demands"
@@ -111,10 +115,10 @@ Result<void> Attempt::begin() const {
   return {};
 }
 
-Result<void> Attempt::admit(Uuid session, std::string source, std::string target) const {
+Result<void> Attempt::admit(Uuid session, std::string source, std::string target, const json::Object& mappings) const {
   CARBON_TRY(own_row(catalog_.database.write_returning(
-      with("UPDATE demands SET session_id = $5, source = $6, target = $7" OWN_REQUEST " RETURNING turn",
-           {session, std::move(source), std::move(target)}))));
+      with("UPDATE demands SET session_id = $5, source = $6, target = $7, mappings = $8" OWN_REQUEST " RETURNING turn",
+           {session, std::move(source), std::move(target), json::serialize(mappings)}))));
   return {};
 }
 
@@ -135,7 +139,8 @@ Statement Attempt::end(const std::optional<Fault>& fault) const {
   const auto spent = std::chrono::duration_cast<std::chrono::milliseconds>(this_instant() - began_);
   const auto text = fault.transform([](const Fault& f) { return json::serialize(json::Array{f.shown, f.cause}); });
   return with(
-      "UPDATE demands SET turn = NULL, place_id = NULL, session_id = NULL, source = NULL, target = NULL,"
+      "UPDATE demands SET turn = NULL, place_id = NULL, session_id = NULL, source = NULL, target = NULL, mappings = "
+      "NULL,"
       " fault = $5, failed_ms = $6" OWN_REQUEST,
       {text, fault ? std::optional(catalog_.clock.now_ms() + (2 * spent.count())) : std::nullopt});
 }

@@ -50,7 +50,7 @@ void withdraw(catalog::Draft& draft, const BuildKey& key, std::string_view reaso
 /// The same for all of a table's.
 void withdraw_all(catalog::Draft& draft, ObjectId table, std::string_view reason);
 
-/// A CommitParticipant: marks the table's projections as stale, and has those built that are in use.
+/// A CommitParticipant: marks the table's projections as stale, and has those built that are to keep up.
 Result<void> follow_commit(const Options& options, catalog::Change& change, const catalog::TablePtr& before,
                            const catalog::Table& after, const ledger::Entry& entry);
 
@@ -62,8 +62,8 @@ class Attempt {
       : lease(of_job), key(request.key), restriction(access::Restriction::in(request.restriction)), catalog_(catalog) {}
 
   Result<void> begin() const;
-  /// From now on the session's token reaches these two tables.
-  Result<void> admit(Uuid session, std::string source, std::string target) const;
+  /// From now on the session's token reaches these tables. `mappings` has the metadata of each, by its id.
+  Result<void> admit(Uuid session, std::string source, std::string target, const json::Object& mappings) const;
   /// Keeps a place from being swept.
   database::Statement hold(ObjectId place) const;
   /// Shuts the engine out, and gives the target as that has left it.

@@ -35,6 +35,11 @@ std::string identity_of(const ListedManifest& listed, const iceberg::ContentFile
                      file.path());
 }
 
+/// A writer can claim any number, and a sum of these does not overflow.
+std::int64_t rows_of(const iceberg::ContentFile& file) {
+  return std::clamp<std::int64_t>(file.record_count, 0, INT32_MAX);
+}
+
 std::string& field_of(avro::File::Record& record, std::int32_t id) {
   const auto found = std::ranges::find(record, std::optional(id), [](const auto& field) { return field.first; });
   return record.at(static_cast<std::size_t>(found - record.begin())).second;
@@ -55,27 +60,30 @@ Increment::~Increment() {
   for (const std::string& file : files_) std::ignore = store_->remove(file);
 }
 
-Result<std::optional<Increment::Gains>> Increment::compare(const iceberg::ManifestList& before,
-                                                           const iceberg::ManifestList& now,
-                                                           iceberg::Manifests& manifests) {
-  std::multiset<std::string> had;
+Result<Increment::Gains> Increment::compare(const iceberg::ManifestList& before, const iceberg::ManifestList& now,
+                                            iceberg::Manifests& manifests) {
+  // A delete file that has gone has mostly been replaced by one that has its rows too.
+  std::multimap<std::string, std::int64_t> had;
   CARBON_TRY(manifests.each(only_in(before, now), [&](const ListedManifest& listed, const iceberg::Manifest& manifest) {
-    for (const iceberg::ContentFile& file : manifest.files) had.insert(identity_of(listed, file));
+    for (const iceberg::ContentFile& file : manifest.files)
+      had.emplace(identity_of(listed, file), listed.holds_deletes ? -rows_of(file) : rows_of(file));
     return Result<void>();
   }));
   Gains gains;
-  bool has_new_deletes = false;
   CARBON_TRY(manifests.each(only_in(now, before), [&](const ListedManifest& listed, const iceberg::Manifest& manifest) {
     std::vector<bool> is_new;
     is_new.reserve(manifest.files.size());
     for (const iceberg::ContentFile& file : manifest.files) {
       is_new.push_back(had.extract(identity_of(listed, file)).empty());
-      has_new_deletes = has_new_deletes || (is_new.back() && file.content != iceberg::Content::data);
+      if (!is_new.back()) continue;
+      only_appends_ = only_appends_ && file.content == iceberg::Content::data;
+      changed_rows_ += rows_of(file);
     }
     if (std::ranges::contains(is_new, true)) gains[listed.path] = std::move(is_new);
     return Result<void>();
   }));
-  if (has_new_deletes || !had.empty()) return std::nullopt;
+  only_appends_ = only_appends_ && had.empty();
+  for (const std::int64_t rows : std::views::values(had)) changed_rows_ += rows;
   return gains;
 }
 
@@ -127,10 +135,9 @@ Result<std::unique_ptr<Increment>> Increment::find(const catalog::Context& conte
     return Result<void>();
   }));
   if (!since) lists.push_back(std::make_shared<const iceberg::ManifestList>());
-  CARBON_ASSIGN(const std::optional<Gains> gains, compare(*lists[1], *lists[0], manifests));
-  if (!gains) return nullptr;
-  if (!gains->empty())
-    CARBON_TRY(increment->write(snapshots.front()->manifest_list, *lists[0], *gains, manifests.max_bytes()));
+  CARBON_ASSIGN(const Gains gains, increment->compare(*lists[1], *lists[0], manifests));
+  if (increment->only_appends() && !gains.empty())
+    CARBON_TRY(increment->write(snapshots.front()->manifest_list, *lists[0], gains, manifests.max_bytes()));
   return increment;
 }
 

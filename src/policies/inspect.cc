@@ -1,9 +1,10 @@
 #include "policies/inspect.h"
 
+#include "access/fit.h"
 #include "admin/grants.h"
 #include "base/text.h"
 #include "policies/build_requests.h"
-#include "policies/fit.h"
+#include "policies/policy_columns.h"
 #include "policies/policy_json.h"
 #include "sql/composer.h"
 
@@ -12,9 +13,8 @@ namespace {
 
 using access::Privilege;
 
-std::string_view state_of(const BuildRequest& asked, const std::optional<jobs::Job>& build, const ProjectionPtr& made,
-                          const catalog::Table& table) {
-  if (made && made->basis == catalog::Basis::of(table)) return "ready";
+std::string_view state_of(const BuildRequest& asked, const std::optional<jobs::Job>& build, bool is_current) {
+  if (is_current) return "ready";
   // A build stores its fault just before its job ends.
   if (build && build->state == jobs::State::running && asked.failed_ms < build->started_ms) return "building";
   if (asked.fault) return "failed";
@@ -34,11 +34,13 @@ Result<ShownProjection> describe_request(const catalog::View& view, const catalo
   // Another's rows are counted, and an engine's words quoted, only for one who could read them.
   const bool sees_all = view.decide(table.target()).held.has(Privilege::table_read_data);
   const auto words_of = [&](const Fault& fault) { return sees_all ? fault.cause : fault.shown; };
+  CARBON_ASSIGN(ShownRestriction shown,
+                describe(view, access::Restriction::in(asked.restriction), access::names_in(columns.index)));
   ShownProjection out{view.name_of(table),
                       table.id_text(),
                       asked.key.digest,
-                      describe(access::Restriction::in(asked.restriction), names_in(columns.index)),
-                      state_of(asked, build, made, table),
+                      std::move(shown),
+                      state_of(asked, build, made && made->is_current(view.state(), table)),
                       asked.fault.transform(words_of),
                       asked.used_ms};
   if (!made) return out;
@@ -52,14 +54,15 @@ Result<ShownProjection> describe_request(const catalog::View& view, const catalo
 }
 
 /// Fails with forbidden, or with bad_request, if the principal would be refused.
-Result<access::Restriction> restriction_for(const catalog::State& state, const identity::Subject& principal,
-                                            const catalog::Table& table, const catalog::Columns& columns) {
+Result<access::Restriction> restriction_for(const catalog::View& view, const identity::Subject& principal,
+                                            access::Target table, const PolicyColumns& columns) {
+  const catalog::State& state = view.state();
   const access::Actor actor{{principal.id}};
   if (principal.disabled) return forbidden("{} is disabled", principal.name);
-  if (!catalog::shown_as_held(access::decide(state, actor, table.target())).has(Privilege::table_read_data))
+  if (!catalog::shown_as_held(access::decide(state, actor, table)).has(Privilege::table_read_data))
     return forbidden("{} has no TABLE_READ_DATA on the table", principal.name);
   CARBON_ASSIGN(access::Restriction restriction, catalog::restriction_of(state, actor, principal.name, table.id));
-  CARBON_TRY(check_fit(restriction, columns.index));
+  CARBON_TRY(columns.check_fit(view, restriction));
   return restriction;
 }
 
@@ -101,29 +104,34 @@ Result<void> drop_projections(const catalog::Context& context, ObjectId table) {
 Result<Preview> preview(const catalog::Context& context, const catalog::ObjectName& on, const std::string& principal,
                         std::int64_t rows) {
   CARBON_ASSIGN(const catalog::View view, context.view());
-  if (!on.table || on.connection) return bad_request("A preview is of an Iceberg table");
+  if (!on.table) return bad_request("A preview is of a table");
   if (context.caller().claims.mandate) return forbidden("One who acts for another cannot preview");
-  CARBON_ASSIGN(const auto found, view.find_table(catalog::Kind::table, catalog::TableName{on.space, *on.table},
-                                                  Privilege::catalog_manage_access));
+  CARBON_ASSIGN(const access::Target table, find_object(view, on, Privilege::catalog_manage_access));
+  if (const catalog::TablePtr own = view.state().table(table.id); own && own->kind == catalog::Kind::view)
+    return catalog::no_such(catalog::Kind::table, view.name_of(*own).text());
   CARBON_TRY(view.require_on_tenant(Privilege::catalog_manage_access));
   CARBON_ASSIGN(const catalog::SubjectPtr person, find_subject(view, {identity::SubjectType::principal, principal}));
-  const catalog::Table& table = *found.table;
-  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, table));
-  const Result<access::Restriction> restriction = restriction_for(view.state(), *person, table, columns);
+  CARBON_ASSIGN(const PolicyColumns columns, PolicyColumns::of(view, table.id));
+  const Result<access::Restriction> restriction = restriction_for(view, *person, table, columns);
+  CARBON_ASSIGN(ShownRestriction described, describe(view, restriction.value_or({}), access::names_in(columns.index)));
   std::set<std::string> policies;
-  for (const access::Binding& each : access::restricting(view.state(), {person->id}, table.id))
+  for (const access::Binding& each : access::restricting(view.state(), access::Holder{person->id}, table.id))
     policies.insert(each.policy->title());
   const std::string name = context.tenant().client_id(*person);
   const char* shown = policies.empty() ? "full" : "restricted";
   Preview preview{{name, restriction ? shown : "denied", restriction ? "" : restriction.error().message, policies,
-                   describe(restriction.value_or({}), names_in(columns.index))}};
-  if (!restriction || rows == 0 || !catalog::shown_as_held(view.decide(table.target())).has(Privilege::table_read_data))
+                   std::move(described)}};
+  if (!restriction || rows == 0 || !catalog::shown_as_held(view.decide(table)).has(Privilege::table_read_data))
     return preview;
   identity::Caller caller = context.caller();
   caller.claims.mandate = std::make_shared<const identity::Mandate>(
       identity::Identity{context.tenant().id, person->id, person->generation}, name, context.tenant().id, true);
   CARBON_ASSIGN(const sql::Composer composer, sql::Composer::of(context.tenant()));
-  const std::string from = composer.table(context.tenant(), table.id);
+  const catalog::Path coordinate = view.state().coordinate_of(table.id);
+  const std::string from = coordinate.empty()
+                               ? composer.table(context.tenant(), table.id)
+                               : concat(composer.quoted(coordinate.at(0)), ".", composer.quoted(coordinate.at(1)), ".",
+                                        composer.quoted(coordinate.at(2)));
   preview.sample.emplace(context.on_behalf_of(std::move(caller)),
                          sql::Query{fmt::format("SELECT * FROM {} LIMIT {}", from, rows)});
   return preview;

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "access/fit.h"
 #include "base/crypto.h"
 #include "base/encoding.h"
 #include "iceberg/partition_spec_json.h"
 #include "iceberg/schema_json.h"
-#include "policies/fit.h"
 
 namespace carbon::policies {
 namespace {
@@ -97,6 +97,19 @@ void set_only_snapshot(TableMetadata& table, const iceberg::Snapshot* snapshot, 
 std::int64_t time_of(const TableMetadata& table) {
   const iceberg::Snapshot* current = table.current_snapshot();
   return current != nullptr ? std::min(current->timestamp_ms, table.last_updated_ms) : table.last_updated_ms;
+}
+
+TableMetadata outline_of(const TableMetadata& source, const iceberg::SchemaIndex& schema,
+                         const access::Restriction& restriction, const std::string& location) {
+  TableMetadata table = empty_projection(source, schema, restriction);
+  table.location = location;
+  iceberg::Snapshot unread{.id = source.current_snapshot_id().value_or(0),
+                           .sequence_number = 1,
+                           .manifest_list = location + "/metadata/unread.avro",
+                           .summary = Properties{{"operation", "append"}}};
+  if (table.format_version >= 3) unread.first_row_id = unread.added_rows = 0;
+  set_only_snapshot(table, source.current_snapshot() != nullptr ? &unread : nullptr, time_of(source));
+  return table;
 }
 
 TableMetadata pinned(TableMetadata source, const iceberg::SchemaIndex& schema) {

@@ -21,6 +21,11 @@ void set_only_snapshot(iceberg::TableMetadata& table, const iceberg::Snapshot* s
 /// When the table's current snapshot was made; without one, when it was last changed.
 std::int64_t time_of(const iceberg::TableMetadata& table);
 
+/// What one who may read no rows is given, so that nothing has to be built. If the source has a snapshot, so has this,
+/// whose manifest list is not there: a scan fails for want of a key, and does not find the table empty.
+iceberg::TableMetadata outline_of(const iceberg::TableMetadata& source, const iceberg::SchemaIndex& schema,
+                                  const access::Restriction& restriction, const std::string& location);
+
 /// With only its current snapshot, and only the properties that reading needs.
 iceberg::TableMetadata pinned(iceberg::TableMetadata source, const iceberg::SchemaIndex& schema);
 

@@ -3,10 +3,11 @@
 #include <algorithm>
 #include <set>
 
+#include "access/fit.h"
 #include "base/codec.h"
 #include "base/text.h"
+#include "connections/tables.h"
 #include "policies/build_requests.h"
-#include "policies/fit.h"
 #include "policies/policy_json.h"
 
 namespace carbon::policies {
@@ -39,14 +40,6 @@ std::set<ObjectId> tables_under(const catalog::State& state, const Policy& polic
   return tables;
 }
 
-/// For one who is in no exempt role, if that is the same whoever it is.
-void build_ahead(catalog::Draft& draft, ObjectId table) {
-  const Result<access::Restriction> common = catalog::restriction_of(draft.state(), {}, "", table);
-  if (!common || common->is_personal) return;
-  for (database::Statement& each : want({draft.tenant(), table, common->key()}, *common, draft.now_ms()))
-    draft.write(std::move(each));
-}
-
 /// Under other policies too, some of the table's projections may still be in use, so all are left to fall idle.
 void withdraw_unless_shared(catalog::Draft& draft, ObjectId table, const Policy& changed) {
   const auto is_it = [&](const access::Binding& each) { return each.policy->id == changed.id; };
@@ -64,16 +57,16 @@ void record(catalog::Change& change, std::string type, const Policy& policy, jso
 /// `before` is null for a new one.
 Result<ShownPolicy> store(const catalog::View& view, const PolicyPtr& before, Policy policy,
                           const PolicyUpdate& request) {
-  std::optional<catalog::Columns> columns;
-  if (const catalog::TablePtr table = view.state().table(policy.object)) {
-    CARBON_ASSIGN(columns, catalog::Columns::of(view.context(), *table));
+  std::optional<PolicyColumns> columns;
+  if (policy.tag.empty()) {
+    CARBON_ASSIGN(columns, PolicyColumns::of(view, policy.object));
   }
   CARBON_TRY(read_policy(policy, request, view, columns ? &*columns : nullptr));
   CARBON_ASSIGN(ShownPolicy shown, describe(view, policy));
   CARBON_TRY(view.context().change([&](catalog::Change& change) -> Result<void> {
     const catalog::State& state = change.state();
     const PolicyPtr now = state.policy(policy.id);
-    const bool is_there = policy.object.is_nil() || state.table(policy.object) || state.space(policy.object);
+    const bool is_there = policy.object.is_nil() || state.has_object(policy.object);
     if (!is_there || (before && (!now || stored_text(*now) != stored_text(*before))))
       return commit_failed("The policy or its object has just been changed; look again");
     CARBON_TRY(change.require(state.target(policy.object), manage));
@@ -87,10 +80,8 @@ Result<ShownPolicy> store(const catalog::View& view, const PolicyPtr& before, Po
     record(change, before ? "policy.updated" : "policy.created", policy, json::write_object(shown));
     const bool shows_other =
         before && (to_json(before->filter) != to_json(policy.filter) || before->masks != policy.masks);
-    for (const ObjectId table : tables_under(state, policy)) {
-      if (shows_other) withdraw_unless_shared(change.draft(), table, policy);
-      build_ahead(change.draft(), table);
-    }
+    for (const ObjectId table : shows_other ? tables_under(state, policy) : std::set<ObjectId>())
+      withdraw_unless_shared(change.draft(), table, policy);
     return {};
   }));
   return shown;
@@ -100,20 +91,17 @@ Result<ShownPolicy> store(const catalog::View& view, const PolicyPtr& before, Po
 
 Result<ShownPolicy> create_policy(const catalog::Context& context, const NewPolicy& request) {
   const catalog::ObjectName& on = request.on;
+  CARBON_TRY(connections::enroll(context, on, manage));
   CARBON_ASSIGN(const catalog::View view, context.view());
-  if (on.connection) {
-    CARBON_TRY(view.find_foreign({*on.connection}, std::nullopt));
-    return bad_request("A policy cannot be on a foreign table; make a view in its database, and grant that instead");
-  }
   CARBON_ASSIGN(const access::Target target, find_object(view, on, manage));
   const catalog::TablePtr table = view.state().table(target.id);
   if (table && table->kind == catalog::Kind::view)
     return bad_request("A view runs with its reader's rights, so put the policy on the tables below it");
 
   const Policy policy{.id = access::PolicyId::random(), .object = target.id, .tag = std::string(trim(request.tag))};
-  if (policy.tag.empty() != (table != nullptr))
+  if (on.registered || policy.tag.empty() != (target.level == access::Level::table))
     return bad_request("A policy is either on a table, or on a tag within a namespace or the tenant");
-  if (!table) CARBON_TRY(catalog::check_name("tag", policy.tag, context.limits()));
+  if (!policy.tag.empty()) CARBON_TRY(catalog::check_name("tag", policy.tag, context.limits()));
   return store(view, nullptr, policy, request.rules);
 }
 
@@ -144,7 +132,7 @@ Result<ShownPolicy> get_policy(const catalog::Context& context, std::string_view
 Result<catalog::Page<ShownPolicy>> list_policies(const catalog::Context& context, std::optional<ObjectId> table,
                                                  const catalog::PageRequest& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
-  CARBON_TRY(table ? view.find_table(std::nullopt, *table, manage).transform([](const auto&) {})
+  CARBON_TRY(table ? find_object(view, {.table = tenancy::table_id_text(*table)}, manage).transform([](const auto&) {})
                    : view.require_on_tenant(std::nullopt));
   const std::vector<access::Binding> bindings =
       table ? view.state().policies_on(*table) : std::vector<access::Binding>();

@@ -8,7 +8,6 @@
 /// policy is named by its id or its name.
 namespace carbon::policies {
 
-/// Projections that are the same for every reader are built at once.
 Result<ShownPolicy> create_policy(const catalog::Context& context, const NewPolicy& request);
 /// Replaces the fields that the request has.
 Result<ShownPolicy> update_policy(const catalog::Context& context, std::string_view reference,

@@ -3,51 +3,22 @@
 #include <algorithm>
 
 #include "access/condition_text.h"
+#include "access/fit.h"
+#include "access/protection.h"
 #include "admin/subjects.h"
 #include "auth/object_name.h"
 #include "auth/restrictions.h"
 #include "base/text.h"
 #include "base/words.h"
-#include "policies/fit.h"
+#include "connections/schema.h"
+#include "mirror/store.h"
+#include "policies/filters.h"
 
 namespace carbon::policies {
 namespace {
 
 using access::Condition;
 using access::Policy;
-
-constexpr std::size_t max_filter_bytes = 64 * kib;
-constexpr std::size_t max_filter_values = 500;
-
-/// In a tag's policy, the tag stands for each column that has it.
-Result<std::int32_t> field_named(const std::string& name, const Policy& policy, const catalog::Columns* columns) {
-  if (columns != nullptr) return columns->named(name).transform([](const auto* column) { return column->field->id; });
-  if (folded(name) == folded(policy.tag)) return 0;
-  return bad_request("A policy on a tag knows no column \"{}\": write the tag, {}, for each column that has it", name,
-                     policy.tag);
-}
-
-Result<Condition> read_filter(const json::Value& given, const Policy& policy, const catalog::View& view,
-                              const catalog::Columns* columns) {
-  if (json::serialize(given).size() > max_filter_bytes)
-    return too_large("A row filter can have at most {} bytes", max_filter_bytes);
-  CARBON_ASSIGN(const Condition typed,
-                given.is_string() ? access::parse_condition_text(given.get_string()) : access::parse_condition(given));
-  std::size_t values = 0;
-  return typed.map([&](Condition leaf) -> Result<Condition> {
-    if (leaf.test == access::Test::member_of) {
-      // Behind NOT, a slip would open the table to all.
-      CARBON_TRY(find_subject(view, {identity::SubjectType::group, leaf.column}));
-      return leaf;
-    }
-    values += std::max(leaf.operands.size(), 1UZ);
-    if (values > max_filter_values) return bad_request("A row filter can have at most {} values", max_filter_values);
-    if (!leaf.column.empty() || columns == nullptr) {
-      CARBON_ASSIGN(leaf.field_id, field_named(std::exchange(leaf.column, ""), policy, columns));
-    }
-    return leaf;
-  });
-}
 
 Result<void> read_masks(std::span<const PolicyUpdate::Mask> given, Policy& policy, const catalog::Columns* columns) {
   policy.masks.clear();
@@ -65,37 +36,40 @@ Result<void> read_masks(std::span<const PolicyUpdate::Mask> given, Policy& polic
 
 access::Restriction as_restriction(const Policy& policy) {
   access::Restriction restriction{policy.filter};
-  for (const auto& [field, mask] : policy.masks) restriction.masks[field] = {mask, false};
+  for (const auto& [field, mask] : policy.masks) restriction.masks[field] = {mask, policy.carried.has_value()};
   return restriction;
 }
 
-/// The reason why a tag's policy cannot be applied to some table, for the first such.
+/// The reason why a tag's policy cannot be applied to some Iceberg table, for the first such.
 Result<std::optional<std::string>> misfit_of_tag(const catalog::View& view, const Policy& policy) {
   for (const auto& [object, field] : view.state().columns_under(policy)) {
     const catalog::TablePtr table = view.state().table(object);
-    if (!table)
-      return catalog::path_text(view.state().coordinate_of(object)) +
-             " is a foreign table, which no policy can be applied to";
-    if (table->stage != catalog::Stage::live) continue;
-    CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *table));
-    access::Restriction there{policy.filter
-                                  .map([&](Condition leaf) {
-                                    leaf.field_id =
-                                        field;  // NOLINT(modernize-type-traits): it takes the binding for a trait
-                                    return leaf;
-                                  })
-                                  .value()};
-    for (const auto& mask : policy.masks) there.masks[field] = {mask.second};
-    if (const Result<void> fits = check_fit(there, columns.index); !fits)
+    if (!table || table->stage != catalog::Stage::live) continue;
+    CARBON_ASSIGN(const PolicyColumns columns, PolicyColumns::of(view, object));
+    access::Restriction there = as_restriction(access::for_column(policy, field));
+    for (access::Restriction::Masked& masked : std::views::values(there.masks)) masked.lapses = true;
+    // A column that was computed from a tagged one can have another type, and then has a stricter mask too.
+    const auto has_own_mask = [&](const access::PolicyPtr& own) { return own->carried && own->masks.contains(field); };
+    if (std::ranges::any_of(view.state().policies_set_on(object), has_own_mask)) there.masks.clear();
+    if (const Result<void> fits = columns.check_fit(view, there); !fits)
       return concat("In ", view.name_of(*table).text(), ": ", fits.error().message);
   }
   return std::nullopt;
 }
 
+/// A list must not wait for a foreign database.
+Result<std::optional<std::string>> misfit_in_mirror(const catalog::View& view, const Policy& policy) {
+  const catalog::ForeignOutlines outlines_of = mirror::outlines_in(view.context().catalog().database);
+  CARBON_ASSIGN(const auto seen, outlines_of(view.context().tenant().id, std::span(&policy.object, 1)));
+  const Result<void> fits = connections::check_has_columns(seen.front().schema, policy);
+  if (fits || seen.front().schema.fields.empty()) return std::nullopt;
+  return fits.error().message + ", as far as the mirror has seen";
+}
+
 }  // namespace
 
 Result<void> read_policy(Policy& policy, const PolicyUpdate& request, const catalog::View& view,
-                         const catalog::Columns* columns) {
+                         const PolicyColumns* columns) {
   policy.name = request.name.value_or(policy.name);
   if (!policy.name.empty()) CARBON_TRY(catalog::check_name("policy", policy.name, view.context().limits(), "/"));
   if (Uuid::parse(policy.name) || policy.name == "preview")
@@ -118,16 +92,25 @@ Result<void> read_policy(Policy& policy, const PolicyUpdate& request, const cata
                          missing->second);
   }
   policy.missing_columns.clear();
-  return columns != nullptr ? check_fit(as_restriction(policy), columns->index) : Result<void>();
+  if (request.row_filter || request.masks || request.except_roles) policy.carried.reset();
+  if (columns == nullptr) return {};
+  CARBON_TRY(connections::check_has_columns(columns->outline.schema, policy));
+  CARBON_TRY(columns->check_fit(view, as_restriction(policy)));
+  policy.foreign_columns.clear();
+  for (const std::int32_t field : columns->foreign ? policy.fields() : std::set<std::int32_t>())
+    policy.foreign_columns[field] = columns->index.find(field)->field->name;
+  return {};
 }
 
-ShownRestriction describe(const access::Restriction& restriction, const access::NameOfField& name_of) {
+Result<ShownRestriction> describe(const catalog::View& view, const access::Restriction& restriction,
+                                  const access::NameOfField& name_of) {
   ShownRestriction shown;
   for (const auto& [field, masked] : restriction.masks)
     shown.masks.emplace_back(name_of(field), field > 0 ? std::optional(field) : std::nullopt, masked.mask);
   if (restriction.filter.test == access::Test::always) return shown;
-  shown.row_filter = to_json(restriction.filter, name_of);
-  shown.row_filter_text = condition_text(restriction.filter, name_of);
+  CARBON_ASSIGN(const Condition filter, with_lookups_named(view, restriction.filter));
+  shown.row_filter = to_json(filter, name_of);
+  shown.row_filter_text = condition_text(filter, name_of);
   return shown;
 }
 
@@ -138,17 +121,22 @@ Result<ShownPolicy> describe(const catalog::View& view, const Policy& policy) {
                   .object_id = view.state().target(policy.object).id_text(),
                   .in_trash = is_dropped(view.state(), policy.object),
                   .inherited_from = policy.inherited_from.is_nil() ? "" : tenancy::table_id_text(policy.inherited_from),
+                  .derived_from = policy.derived_from.is_nil() ? "" : tenancy::table_id_text(policy.derived_from),
                   .tag = policy.tag,
                   .max_staleness_seconds = policy.max_staleness_seconds};
-  if (const catalog::TablePtr table = view.state().table(policy.object)) {
-    CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(view.context(), *table));
-    out.restriction = describe(as_restriction(policy), [&](std::int32_t id) {
-      return policy.missing_columns.contains(id) ? policy.missing_columns.at(id) : names_in(columns.index)(id);
-    });
-    const Result<void> fits = check_fit(as_restriction(policy), columns.index);
+  if (view.state().table(policy.object)) {
+    CARBON_ASSIGN(const PolicyColumns columns, PolicyColumns::of(view, policy.object));
+    CARBON_ASSIGN(out.restriction, describe(view, as_restriction(policy), [&](std::int32_t id) {
+                    return policy.missing_columns.contains(id) ? policy.missing_columns.at(id)
+                                                               : access::names_in(columns.index)(id);
+                  }));
+    const Result<void> fits = columns.check_fit(view, as_restriction(policy));
     if (!fits) out.misfit = fits.error().message;
+  } else if (policy.tag.empty()) {
+    CARBON_ASSIGN(out.restriction, describe(view, as_restriction(policy), access::names_from(policy.foreign_columns)));
+    CARBON_ASSIGN(out.misfit, misfit_in_mirror(view, policy));
   } else {
-    out.restriction = describe(as_restriction(policy), [&](std::int32_t) { return policy.tag; });
+    CARBON_ASSIGN(out.restriction, describe(view, as_restriction(policy), [&](std::int32_t) { return policy.tag; }));
     CARBON_ASSIGN(out.misfit, misfit_of_tag(view, policy));
   }
   if (const Result<void> complete = catalog::check_complete(view.state(), policy); !complete)
@@ -156,6 +144,9 @@ Result<ShownPolicy> describe(const catalog::View& view, const Policy& policy) {
 
   for (const SubjectId id : policy.except_roles) {
     if (const catalog::SubjectPtr role = view.state().subject(id)) out.except_roles.emplace_back(role->name);
+  }
+  for (const SubjectId id : policy.carried.value_or({}).writers) {
+    if (const catalog::SubjectPtr writer = view.state().subject(id)) out.except_writers.emplace_back(writer->name);
   }
   return out;
 }

@@ -3,6 +3,7 @@
 #include "access/restriction.h"
 #include "auth/object_name.h"
 #include "auth/view.h"
+#include "policies/policy_columns.h"
 #include "tables/columns.h"
 
 namespace carbon::policies {
@@ -68,8 +69,10 @@ struct ShownPolicy {
   json::Nullable<std::string> object_id;
   bool in_trash = false;
   json::Text inherited_from;
+  json::Text derived_from;
   json::Text tag;
   std::vector<std::string> except_roles;
+  std::vector<std::string> except_writers;
   std::int64_t max_staleness_seconds = 0;
   ShownRestriction restriction;
   json::Nullable<std::string> misfit;
@@ -80,17 +83,21 @@ struct ShownPolicy {
             .notes = {{"in_trash", "Its table has been dropped, and another may have the name"},
                       {"inherited_from",
                        "The id of the table that had this table's name before, if the policy came from there"},
+                      {"derived_from", "The id of the table whose data brought the policy here"},
+                      {"except_writers",
+                       "Principals who copied only what they could see, and are exempt until its rules are edited"},
                       {"misfit", "Why it cannot be applied, so that its readers are refused"}}};
   }
 };
 
 /// Sets what the request has. `columns` are those of its table, and null for a tag's policy.
 Result<void> read_policy(access::Policy& policy, const PolicyUpdate& request, const catalog::View& view,
-                         const catalog::Columns* columns);
+                         const PolicyColumns* columns);
 
 /// With its columns' names as they are now, and the reason if it no longer fits them.
 Result<ShownPolicy> describe(const catalog::View& view, const access::Policy& policy);
 
-ShownRestriction describe(const access::Restriction& restriction, const access::NameOfField& name_of);
+Result<ShownRestriction> describe(const catalog::View& view, const access::Restriction& restriction,
+                                  const access::NameOfField& name_of);
 
 }  // namespace carbon::policies

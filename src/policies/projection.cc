@@ -5,6 +5,8 @@ namespace {
 
 database::Value projection_text(const Projection& projection) {
   const catalog::Table& shown = *projection.shown;
+  json::Array looked_up;
+  for (const ObjectId table : projection.looked_up) looked_up.emplace_back(table.hex());
   return json::serialize(json::Object{{"id", projection.id.hex()},
                                       {"key", projection.key},
                                       {"table", shown.id.hex()},
@@ -23,7 +25,10 @@ database::Value projection_text(const Projection& projection) {
                                       {"seq", projection.seq},
                                       {"stale_ms", json::nullable(projection.stale_ms)},
                                       {"shape", projection.shape},
-                                      {"build_ms", projection.build_ms}});
+                                      {"build_ms", projection.build_ms},
+                                      {"deleted_rows", projection.deleted_rows},
+                                      {"looked_up", looked_up},
+                                      {"mappings", projection.mappings}});
 }
 
 void read_projection(Projection& projection, const database::Value& column) {
@@ -48,6 +53,11 @@ void read_projection(Projection& projection, const database::Value& column) {
                 number("stale_ms"),
                 text("shape"),
                 number("build_ms").value()};
+  if (!fields.as_object().contains("mappings")) return;
+  projection.deleted_rows = number("deleted_rows").value();
+  projection.mappings = text("mappings");
+  for (const std::string& table : json::strings_in(fields.at("looked_up")))
+    projection.looked_up.insert(ObjectId::parse(table).value());
 }
 
 }  // namespace

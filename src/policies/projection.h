@@ -13,6 +13,7 @@ struct Projection : catalog::Substitute {
   std::optional<std::int64_t> stale_ms;  ///< when its source moved on
   std::string shape;                     ///< a digest of what its files depend on in the schema
   std::int64_t build_ms = 0;             ///< how long the last build took
+  std::int64_t deleted_rows = 0;         ///< that are still in its data files
 };
 using ProjectionPtr = std::shared_ptr<const Projection>;
 

@@ -1,9 +1,12 @@
 #include "policies/projector.h"
 
+#include "base/crypto.h"
+#include "base/encoding.h"
 #include "base/log.h"
 #include "base/text.h"
+#include "iceberg/table_metadata_json.h"
 #include "policies/build.h"
-#include "policies/fit.h"
+#include "policies/layout.h"
 #include "policies/places.h"
 #include "tables/load.h"
 
@@ -89,17 +92,20 @@ Result<Projector::RestrictedPtr> Projector::know(const catalog::View& view, Obje
   return made;
 }
 
-Result<catalog::SubstitutePtr> Projector::resolve(const catalog::View& view, const catalog::TablePtr& table) {
+Result<catalog::SubstitutePtr> Projector::resolve(const catalog::View& view, const catalog::View::Found& source) {
+  const catalog::TablePtr& table = source.table;
   const catalog::Context& context = view.context();
   CARBON_ASSIGN(const RestrictedPtr known, know(view, table->id));
+  if (!source.withheld.value().has(access::Privilege::table_read_data)) return outline_for(view, *table, *known);
   ProjectionPtr found = projections().named(view.state(), table->id, known->digest);
   const std::int64_t now_ms = catalog_.clock.now_ms();
-  if (found && (found->basis == catalog::Basis::of(*table) || (context.awaited && found->seq >= context.awaited->seq) ||
-                is_young_enough(*found, *table, known->restriction.max_staleness_seconds, now_ms))) {
+  if (found && (found->is_current(view.state(), *table) || (context.awaited && found->seq >= context.awaited->seq) ||
+                (found->mappings_stand(view.state()) &&
+                 is_young_enough(*found, *table, known->restriction.max_staleness_seconds, now_ms)))) {
     if (now_ms - known->noted_ms >= std::min<std::int64_t>(10'000, options_.projection_idle_seconds * 100)) {
       known->noted_ms = now_ms;
       const std::scoped_lock lock(mutex_);
-      used_[{context.tenant().id, table->id, known->digest}] = known;
+      used_.emplace(context.tenant().id, table->id, known->digest);
     }
     return found;
   }
@@ -107,18 +113,44 @@ Result<catalog::SubstitutePtr> Projector::resolve(const catalog::View& view, con
   return ask_for(view, *table, *known);
 }
 
+Result<Inputs> Projector::inputs_for(const catalog::View& view, const catalog::Table& table, const Restricted& known) {
+  const catalog::Context& context = view.context();
+  Result<Inputs> inputs = Inputs::of(context, view.state(), table, known.restriction);
+  for (int tries = 0; failed_with(inputs, ErrorKind::commit_failed); ++tries) {
+    CARBON_ASSIGN(const catalog::StatePtr later, catalog_.states.latest(context.tenant().id));
+    if (tries == 100 || !later->table(table.id)) return unavailable("The table has just changed; try again");
+    inputs = Inputs::of(context, *later, *later->table(table.id), known.restriction);
+  }
+  if (!failed_with(inputs, ErrorKind::bad_request)) return inputs;
+  return forbidden("{} may not read {}, since {} cannot be applied. {}", context.caller().name,
+                   view.name_of(table).text(), access::titles_of(known.restriction.policies), inputs.error().message);
+}
+
+Result<catalog::SubstitutePtr> Projector::outline_for(const catalog::View& view, const catalog::Table& table,
+                                                      const Restricted& known) {
+  const catalog::Context& context = view.context();
+  if (context.blocking() == Blocking::never) return would_block("the table's metadata has to be read");
+  CARBON_ASSIGN(const Inputs inputs, inputs_for(view, table, known));
+  const Uuid version = Uuid::parse(to_hex(crypto::sha256(table.version.hex() + known.digest).substr(0, 16))).value();
+  const std::string location = context.tenant().coordinates().projections(context.address().bucket) + "/outline";
+  const catalog::Table shown{.id = table.id,
+                             .location = location,
+                             .locations = {location},
+                             .metadata_file = concat(location, "/metadata/00000-", version.text(), ".metadata.json"),
+                             .version = version};
+  return std::make_shared<const catalog::Substitute>(catalog::Substitute{
+      .shown = std::make_shared<const catalog::Table>(shown),
+      .outline = std::make_shared<const catalog::Metadata>(
+          version, shown.metadata_file,
+          iceberg::serialize(outline_of(*inputs.source, inputs.schema, known.restriction, location)))});
+}
+
 Failure Projector::ask_for(const catalog::View& view, const catalog::Table& table, const Restricted& known) {
   const catalog::Context& context = view.context();
   const std::string name = view.name_of(table).text();
   auto awaited = std::exchange(context.awaited, std::nullopt)
                      .value_or({table.id, "", view.state().revision.seq, catalog_.clock.now_ms()});
-  CARBON_ASSIGN(const auto stored, catalog_.metadata.get(context.tenant().id, table, Blocking::allowed));
-  CARBON_ASSIGN(const catalog::ParsedPtr source, catalog::parsed_table(context, stored));
-  CARBON_ASSIGN(const iceberg::SchemaIndex schema, iceberg::SchemaIndex::of(source->current_schema()));
-  if (const Result<void> fits = check_fit(known.restriction, schema); !fits) {
-    return forbidden("{} may not read {}, since {} cannot be applied. {}", context.caller().name, name,
-                     access::titles_of(known.restriction.policies), fits.error().message);
-  }
+  CARBON_TRY(inputs_for(view, table, known));
   if (context.platform().setup().settings.paused)
     return not_ready("The projection of {} is not there, and none is built until `carbon resume`", name);
   const BuildKey key{context.tenant().id, table.id, known.digest};
@@ -162,8 +194,7 @@ Result<bool> Projector::is_over(const Waiting& waiting) {
   CARBON_ASSIGN(const catalog::StatePtr state, catalog_.states.latest(waiting.key.tenant));
   const catalog::TablePtr table = state->table(waiting.key.table);
   const ProjectionPtr found = projections().named(*state, waiting.key.table, waiting.key.digest);
-  if (!table || (found && (found->seq >= waiting.awaited.seq || found->basis == catalog::Basis::of(*table))))
-    return true;
+  if (!table || (found && (found->seq >= waiting.awaited.seq || found->is_current(*state, *table)))) return true;
   CARBON_ASSIGN(const std::optional<BuildRequest> request, find_request(catalog_.database, waiting.key));
   return !request || request->failed_ms >= waiting.awaited.since_ms;
 }
@@ -182,20 +213,11 @@ Result<void> Projector::wake_waiters() {
   return {};
 }
 
-/// One that was served although it is stale is built too, since it may not have been in use at the commit.
 Result<void> Projector::store_uses() {
   std::unique_lock lock(mutex_);
-  const std::map<BuildKey, RestrictedPtr> used = std::exchange(used_, {});
+  const std::set<BuildKey> used = std::exchange(used_, {});
   lock.unlock();
-  for (const auto& [key, known] : used) {
-    const catalog::StatePtr state = catalog_.states.in_memory(key.tenant);
-    const ProjectionPtr found = state ? projections().named(*state, key.table, key.digest) : nullptr;
-    const std::int64_t now_ms = catalog_.clock.now_ms();
-    const bool is_stale = found && found->stale_ms;
-    CARBON_TRY(
-        catalog_.database.write(is_stale ? want(key, known->restriction, now_ms) : std::vector{note_use(key, now_ms)}));
-    if (is_stale) catalog_.jobs.wake();
-  }
+  for (const BuildKey& key : used) CARBON_TRY(catalog_.database.write({note_use(key, catalog_.clock.now_ms())}));
   return {};
 }
 

@@ -4,6 +4,7 @@
 
 #include "planning/manifests.h"
 #include "policies/build_requests.h"
+#include "policies/inputs.h"
 #include "sql/statement_runner.h"
 
 namespace carbon::policies {
@@ -19,7 +20,7 @@ class Projector final : public catalog::ReadResolver {
   /// Ends all waits, and all later ones at once.
   void stop();
 
-  Result<catalog::SubstitutePtr> resolve(const catalog::View& view, const catalog::TablePtr& table) override;
+  Result<catalog::SubstitutePtr> resolve(const catalog::View& view, const catalog::View::Found& source) override;
   catalog::SubstitutePtr find(const catalog::State& state, ObjectId table, std::string_view key) const override {
     return projections().named(state, table, key);
   }
@@ -46,6 +47,9 @@ class Projector final : public catalog::ReadResolver {
   };
 
   Result<RestrictedPtr> know(const catalog::View& view, ObjectId table);
+  Result<Inputs> inputs_for(const catalog::View& view, const catalog::Table& table, const Restricted& known);
+  Result<catalog::SubstitutePtr> outline_for(const catalog::View& view, const catalog::Table& table,
+                                             const Restricted& known);
   Failure ask_for(const catalog::View& view, const catalog::Table& table, const Restricted& known);
   Result<jobs::Next> run_build(jobs::Lease& lease);
   Result<void> remove_idle(const jobs::Job& job);
@@ -64,7 +68,7 @@ class Projector final : public catalog::ReadResolver {
   std::atomic<bool> is_stopping_ = false;
   std::mutex mutex_;
   std::map<Uuid, Waiting> waiting_;
-  std::map<BuildKey, RestrictedPtr> used_;
+  std::set<BuildKey> used_;
 };
 
 }  // namespace carbon::policies

@@ -1,72 +1,101 @@
 #include "policies/statement.h"
 
-#include <algorithm>
+#include <ranges>
 
 #include "base/text.h"
-#include "sql/predicates.h"
+#include "iceberg/scan/value.h"
+#include "sql/composer.h"
+#include "sql/restricted.h"
+#include "sql/type_names.h"
+#include "tenancy/table_id.h"
 
 namespace carbon::policies {
 namespace {
 
-class StatementWriter {
- public:
-  StatementWriter(const access::Restriction& restriction, const iceberg::Schema& schema,
-                  const iceberg::SchemaIndex& index, const sql::Dialect& dialect)
-      : restriction_(restriction), schema_(schema), index_(index), sql_(dialect) {}
-
-  Result<sql::Query> write() && {
-    CARBON_ASSIGN(const std::vector<std::string> values, values_of(schema_.fields));
-    CARBON_ASSIGN(const std::string filter,
-                  condition_sql(restriction_.filter, std::bind_front(&StatementWriter::leaf_sql, this)));
-    return std::move(sql_).finish(fmt::format("INSERT INTO {0}.{1} SELECT {2} FROM {0}.{3} AS t WHERE {4}",
-                                              build_namespace, target_name, join(values, ", "), source_name, filter));
-  }
-
- private:
-  Result<std::string> path_of(std::int32_t field_id) const {
-    CARBON_ASSIGN(const std::string path, sql_.path_of(schema_, *index_.find(field_id)));
-    return "t." + path;
-  }
-
-  bool has_mask(const iceberg::Field& field) const {
-    return restriction_.masks.contains(field.id) ||
-           std::ranges::any_of(field.type.fields, [&](const iceberg::Field& inner) { return has_mask(inner); });
-  }
-
-  Result<std::vector<std::string>> values_of(const std::vector<iceberg::Field>& fields) const {
-    std::vector<std::string> values;
-    for (const iceberg::Field& field : fields) {
-      CARBON_ASSIGN(std::string value, path_of(field.id));
-      if (const auto own = restriction_.masks.find(field.id); own != restriction_.masks.end()) {
-        value = masked_sql(sql_.dialect(), value, field.type, own->second.mask);
-      } else if (has_mask(field)) {
-        CARBON_ASSIGN(const std::vector<std::string> inner, values_of(field.type.fields));
-        value =
-            fmt::format("CASE WHEN {} IS NOT NULL THEN {} END", value, struct_sql(sql_.dialect(), field.type, inner));
-      }
-      values.push_back(std::move(value));
-    }
-    return values;
-  }
-
-  Result<std::string> leaf_sql(const access::Condition& leaf, bool negated) {
-    const iceberg::Field& field = *index_.find(leaf.field_id)->field;
-    CARBON_ASSIGN(std::string column, path_of(field.id));
-    return test_sql(sql_, {field.name, std::move(column), field.type}, leaf, negated);
-  }
-
-  const access::Restriction& restriction_;
-  const iceberg::Schema& schema_;
-  const iceberg::SchemaIndex& index_;
-  sql::Composer sql_;
+/// Over a table with the alias `t`.
+struct Selected {
+  std::vector<std::string> values;
+  std::string filter;
 };
+
+Result<Selected> selected(const BuildSql& build, sql::Composer& composer) {
+  CARBON_ASSIGN(const iceberg::SchemaIndex index, iceberg::SchemaIndex::of(build.schema));
+  const sql::RestrictedSql source(composer, build.schema, index, "t");
+  const auto lookup_sql = [&](const access::Condition& leaf, const std::string& column) -> Result<std::string> {
+    const iceberg::Schema& schema = build.mappings.at(leaf.lookup->table);
+    CARBON_ASSIGN(const iceberg::SchemaIndex columns, iceberg::SchemaIndex::of(schema));
+    const sql::RestrictedSql mapping(composer, schema, columns, "m");
+    CARBON_ASSIGN(const std::string value, mapping.column(leaf.lookup->field_id));
+    CARBON_ASSIGN(const std::string where, mapping.filter(leaf.lookup->where));
+    return fmt::format("{} IN (SELECT {} FROM {}.{} AS m WHERE {})", column, value, build_namespace,
+                       tenancy::table_id_text(leaf.lookup->table), where);
+  };
+  Selected parts;
+  for (const iceberg::Field& field : build.schema.fields) {
+    CARBON_ASSIGN(parts.values.emplace_back(), source.masked(field, build.restriction, build.hash_key));
+  }
+  CARBON_ASSIGN(parts.filter, source.filter(build.restriction.filter, lookup_sql));
+  return parts;
+}
+
+/// To SQL -0 equals 0, in a list or a struct too. Their texts differ.
+bool is_compared_as_text(const iceberg::Type& type) {
+  return is_floating(type.kind) || std::ranges::any_of(type.fields, is_compared_as_text, &iceberg::Field::type);
+}
 
 }  // namespace
 
-Result<sql::Query> build_statement(const access::Restriction& restriction, const iceberg::Schema& schema,
-                                   const sql::Dialect& dialect) {
-  CARBON_ASSIGN(const iceberg::SchemaIndex index, iceberg::SchemaIndex::of(schema));
-  return StatementWriter(restriction, schema, index, dialect).write();
+Result<sql::Query> BuildSql::append(const sql::Dialect& dialect) const {
+  sql::Composer composer(dialect);
+  CARBON_ASSIGN(const Selected parts, selected(*this, composer));
+  return std::move(composer).finish(fmt::format("INSERT INTO {0}.{1} SELECT {2} FROM {0}.{3} AS t WHERE {4}",
+                                                build_namespace, target_name, join(parts.values, ", "), source_name,
+                                                parts.filter));
+}
+
+// A projection says nothing of where in the source a row came from, since that would count the hidden ones. So rows go
+// by their values: `net` has each that has changed, and by how many copies. Equal rows cannot be told apart, so any
+// will do.
+Result<sql::Query> BuildSql::catch_up(std::int64_t since) const {
+  sql::Composer composer(sql::duckdb_dialect);
+  CARBON_ASSIGN(const Selected parts, selected(*this, composer));
+  std::vector<std::string> values;
+  std::vector<std::string> names;
+  std::vector<std::string> matches;
+  for (const auto& [field, value] : std::views::zip(schema.fields, parts.values)) {
+    const std::string name = names.emplace_back(fmt::format("c{}", field.id));
+    const std::string typed = fmt::format("CAST({} AS {})", value, sql::type_name(field.type));
+    values.push_back(concat(typed, " AS ", name));
+    if (is_compared_as_text(field.type)) values.push_back(fmt::format("CAST({} AS VARCHAR) AS {}_text", typed, name));
+    matches.push_back(
+        is_compared_as_text(field.type)
+            ? fmt::format("CAST(o.{} AS VARCHAR) IS NOT DISTINCT FROM net.{}_text", composer.quoted(field.name), name)
+            : fmt::format("o.{} IS NOT DISTINCT FROM net.{}", composer.quoted(field.name), name));
+  }
+  const auto side = [&](std::string_view change, int sign) {
+    return fmt::format("SELECT {}, {} AS copies FROM {}.{} AS t AT (VERSION => '{} since {}') WHERE {}",
+                       join(values, ", "), sign, build_namespace, source_name, change, since, parts.filter);
+  };
+  const std::string net = fmt::format(
+      "SELECT * EXCLUDE (copies), CAST(sum(copies) AS BIGINT) AS copies FROM ({} UNION ALL {}) GROUP BY ALL",
+      side("added", 1), side("removed", -1));
+  sql::Query query = std::move(composer).finish(fmt::format(
+      "BEGIN ATOMIC DELETE FROM {0} AS d USING (SELECT o._carbon_file AS file, o._pos AS place FROM {0} AS o"
+      " JOIN (SELECT *, row_number() OVER () AS number FROM ({1}) WHERE copies < 0) AS net ON {2}"
+      " QUALIFY row_number() OVER (PARTITION BY net.number) <= -net.copies) AS gone"
+      " WHERE d._carbon_file = gone.file AND d._pos = gone.place;"
+      " INSERT INTO {0} SELECT {3} FROM (SELECT *, unnest(range(copies)) FROM ({1}) WHERE copies > 0); END",
+      concat(build_namespace, ".", target_name), net, join(matches, " AND "), join(names, ", ")));
+  query.purpose = sql::Purpose::catch_up;
+  return query;
+}
+
+bool can_catch_up(const iceberg::SchemaIndex& schema) {
+  return std::ranges::none_of(schema.columns(), [](const iceberg::SchemaIndex::Column& column) {
+    const iceberg::TypeKind kind = column.field->type.kind;
+    return (kind >= iceberg::TypeKind::unknown && kind < iceberg::TypeKind::structure) ||
+           equal_ignoring_case(column.field->name, "_pos") || equal_ignoring_case(column.field->name, "_carbon_file");
+  });
 }
 
 }  // namespace carbon::policies

@@ -167,7 +167,7 @@ std::vector<Setting> projection_table_of(policies::Options& options) {
   return {
       number("projection_wait_seconds", "How long a restricted reader's load waits for its projection",
              options.projection_wait_seconds, 0, 600),
-      number("projection_keep_up_seconds", "How long after its last use a projection follows commits",
+      number("projection_keep_up_seconds", "How long after its last use a projection follows commits unasked",
              options.projection_keep_up_seconds, 0, 3650 * day_s),
       number("projection_idle_seconds", "How long after its last use a projection is removed",
              options.projection_idle_seconds, 1, 3650 * day_s),

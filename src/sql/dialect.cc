@@ -14,6 +14,8 @@ constexpr Dialect duckdb_dialect{
     .replace_all = "regexp_replace({}, '{}', '{}', 'g')",
     .matched_group = "\\{}",
     .sha256_hex = "sha256({})",
+    .utf8_bytes = "encode({})",
+    .switch_utc = "timezone('UTC', {})",
     .int32_of_hex = "CAST(CAST(unhex({}) AS BIT) AS INT)",
     .int64_of_hex = "CAST(CAST(unhex({}) AS BIT) AS BIGINT)",
     .empty_list = "[]",
@@ -22,6 +24,7 @@ constexpr Dialect duckdb_dialect{
     .timestamp_type = "TIMESTAMP",
     .typeof_timestamp = "timestamp",
     .typeof_timestamptz = "timestamp with time zone",
+    .prunes_by_nulls = true,
     .prefers_joins = true,
 };
 
@@ -33,6 +36,8 @@ constexpr Dialect spark_dialect{
     .replace_all = "regexp_replace({}, '{}', '{}')",
     .matched_group = "${}",
     .sha256_hex = "sha2({}, 256)",
+    .utf8_bytes = "CAST({} AS BINARY)",
+    .switch_utc = "{}",
     .int32_of_hex = "CAST(shiftright(CAST(conv(rpad({}, 16, '0'), 16, -10) AS BIGINT), 32) AS INT)",
     .int64_of_hex = "CAST(conv(rpad({}, 16, '0'), 16, -10) AS BIGINT)",
     .empty_list = "array()",

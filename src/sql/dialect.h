@@ -33,6 +33,9 @@ struct Dialect {
   Phrase<Sql, Sql, Sql> replace_all;
   Phrase<int> matched_group;  ///< in such a replacement
   Phrase<Sql> sha256_hex;
+  Phrase<Sql> utf8_bytes;
+  /// From a timestamp with a zone to its time in UTC, and back. Spark runs masks only in that zone.
+  Phrase<Sql> switch_utc;
   Phrase<Sql> int32_of_hex;  ///< 8 digits, in two's complement
   Phrase<Sql> int64_of_hex;  ///< 16 digits
   Phrase<> empty_list;
@@ -42,6 +45,7 @@ struct Dialect {
   Phrase<> typeof_timestamp;      ///< what `typeof` gives, in small letters
   Phrase<> typeof_timestamptz;
   bool has_backslash_escapes = false;  ///< in its texts, which double quotes then enclose too
+  bool prunes_by_nulls = false;        ///< it keeps a file with a null for `x IS NULL OR x NOT IN (…)`
   bool prefers_joins = false;          ///< its inner joins are faster than its semi-joins; either gives the same rows
 
   /// Any text as one name.

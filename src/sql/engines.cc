@@ -45,4 +45,10 @@ Result<const Engine*> engine_named(std::string_view name) {
 
 Result<const Engine*> engine_for(const catalog::Tenant& tenant) { return engine_named(tenant.engine); }
 
+bool screens(const catalog::Tenant& tenant) {
+  return engine_for(tenant).transform([](const Engine* engine) { return engine->is_embedded; }).value_or(false);
+}
+
+const Engine& embedded_engine() { return *std::ranges::find_if(engines, &Engine::is_embedded); }
+
 }  // namespace carbon::sql

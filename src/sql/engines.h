@@ -29,4 +29,9 @@ Result<const Engine*> engine_named(std::string_view name);
 /// The one place where an engine is chosen for a tenant's statement. Nothing else is tried if it is down.
 Result<const Engine*> engine_for(const catalog::Tenant& tenant);
 
+/// Whether the tenant's engine applies policies in its scans, and so reads no projection.
+bool screens(const catalog::Tenant& tenant);
+
+const Engine& embedded_engine();
+
 }  // namespace carbon::sql

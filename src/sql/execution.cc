@@ -63,8 +63,10 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
   };
   if (std::ranges::any_of(tables, is_named)) std::erase_if(tables, std::not_fn(is_named));
   for (const catalog::TablePtr& table : tables) {
-    if (!writes && catalog::shown_as_held(view.decide(table->target())).has(Privilege::table_read_data)) continue;
-    CARBON_TRY(view.require(table->target(), writes ? Privilege::table_write_data : Privilege::table_read_data));
+    const Privilege needed = writes ? Privilege::table_write_data : Privilege::table_read_data;
+    const bool is_withheld = view.decide(table->target()).withheld.value_or({}).has(needed);
+    if (!is_withheld || (writes && !catalog::applies_policies(context)))
+      CARBON_TRY(view.require(table->target(), needed));
   }
   return {};
 }
@@ -98,7 +100,8 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
                     still_wanted);
   });
   if (const auto delay = operations.delay_of(operation.engine); delay && !outcome) outcome = unavailable("{}", *delay);
-  const std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);
+  std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);
+  std::erase_if(loaded, std::mem_fn(&catalog::LoadedTable::is_looked_up));
   CARBON_ASSIGN(std::vector<ObjectId> read, operations.loaded_elsewhere(operation));
   read.append_range(std::views::transform(loaded, &catalog::LoadedTable::id));
   // The state in memory has all that this replica's loads were decided on.
@@ -109,7 +112,7 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
   }
   std::set<ObjectId> counted;
   for (const catalog::LoadedTable& table : loaded) {
-    if (table.with_key && session.engine->is_embedded) session.cached_tables[table.id] = readings[table.id];
+    if (table.with_key && session.engine->is_embedded) session.cached_tables.insert(table.id);
     if (!outcome || context.caller().channel != "api" || view.state().foreign(table.id)) continue;
     if (!counted.insert(table.id).second) continue;
     context.catalog().usage.count(context.tenant().id, table.id, catalog::Report::statement,

@@ -69,6 +69,8 @@ Result<std::string> test_sql(Composer& composer, const Tested& tested, access::C
     CARBON_ASSIGN(const iceberg::Expression typed, with_type(tested, leaf));
     // To both engines NaN is the largest number.
     test = comparison_sql(composer, typed, column) + (is_floating(tested.type.kind) ? " AND NOT " + test : "");
+    if (negated && composer.dialect().prunes_by_nulls && !is_floating(tested.type.kind))
+      return fmt::format("({} IS NULL OR NOT {})", column, test);
   }
   if (!negated && leaf.test != Test::is_nan) return fmt::format("({} IS NOT NULL AND {})", column, test);
   // As an opaque value, which no engine prunes files by: their bounds say nothing of nulls and NaNs.

@@ -25,8 +25,7 @@ struct SessionSetup {
   bool probe = false;  ///< only say whether the engine is up, as the answer to this message
   std::string catalog_url;
   std::string resolve_url;
-  std::string match_url;
-  std::string foreign_url;
+  std::string engine_url;  ///< below which are `/match`, `/reads`, `/derivations` and `/foreign`; empty for a build
   std::string warehouse;
   std::string token;
   std::string user;  ///< what `current_user` gives
@@ -67,8 +66,10 @@ enum class Purpose : std::uint8_t {
   compaction,     ///< Spark may call the procedures that compact a table
   erasure,        ///< the text is a DELETE, whose rows are to leave the files of every branch
   erasure_count,  ///< the same DELETE only counts them
+  catch_up,       ///< it may read `AT (VERSION => 'added since ID')`, and `'removed since ID'`
 };
-inline constexpr EnumNames<Purpose, 4> purpose_names{{"ordinary", "compaction", "erasure", "erasure_count"}};
+inline constexpr EnumNames<Purpose, 5> purpose_names{
+    {"ordinary", "compaction", "erasure", "erasure_count", "catch_up"}};
 constexpr const auto& names_of(Purpose) { return purpose_names; }
 
 struct Query {

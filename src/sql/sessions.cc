@@ -25,8 +25,7 @@ SessionSetup setup_for(const catalog::Context& context, const Engine& engine, co
           .catalog_url = concat(carbon_url, catalog_path),
           .resolve_url =
               (catalog_path == builds_path ? concat(carbon_url, builds_path, "/v1/", prefix) : engine_url) + "/resolve",
-          .match_url = engine_url + "/match",
-          .foreign_url = engine_url + "/foreign",
+          .engine_url = catalog_path == builds_path ? "" : engine_url,
           .warehouse = prefix,
           .bucket = context.address().bucket,
           .storage_url = storage_url(context, carbon_url),
@@ -56,9 +55,8 @@ Result<Session> Sessions::take(const catalog::Context& context, const Engine& en
     const catalog::TablePtr table = view.state().table(id);
     return table && catalog::shown_as_held(view.decide(table->target())).has(access::Privilege::table_read_data);
   };
-  return find_or_start(context, engine, std::move(setup), context.caller().id().hex(), [&](const Session& warm) {
-    return std::ranges::all_of(std::views::keys(warm.cached_tables), may_read) && still_stand(warm.cached_tables, view);
-  });
+  return find_or_start(context, engine, std::move(setup), context.caller().id().hex(),
+                       [&](const Session& warm) { return std::ranges::all_of(warm.cached_tables, may_read); });
 }
 
 Result<Session> Sessions::take_for_build(const catalog::Context& context, const Engine& engine,

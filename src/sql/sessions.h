@@ -25,7 +25,7 @@ struct Session {
   std::string key;
   catalog::EngineToken token;
   std::unique_ptr<Worker> worker;
-  Readings cached_tables;  ///< whose files DuckDB may read again without asking storage
+  std::set<ObjectId> cached_tables;  ///< whose files DuckDB may read again without asking storage
   Instant last_used;
   std::int64_t idle_bytes = 0;
 };

@@ -122,8 +122,13 @@ void Draft::erase(const identity::Subject& subject) {
 void Draft::erase(const access::Grant& grant) { erase_row(core().grant, grant.id); }
 void Draft::erase(const access::Policy& policy) { erase_row(core().policy, policy.id); }
 void Draft::erase(const Namespace& space) { erase_object(core().space, space.id); }
-void Draft::erase(const Foreign& object) { erase_object(core().foreign, object.id); }
+
 void Draft::erase(const Registered& object) { erase_object(*object.kind, object.id); }
+
+void Draft::erase(const Foreign& object) {
+  for (const access::PolicyPtr& policy : state_.policies_set_on(object.id)) erase(*policy);
+  erase_object(core().foreign, object.id);
+}
 
 void Draft::erase(const Table& table) {
   for (const access::PolicyPtr& policy : state_.policies_set_on(table.id)) erase(*policy);

@@ -292,6 +292,7 @@ void register_core(Registry& registry) {
   registry.add_table("access_counters");
   registry.add_table("access_batches");
   registry.add_table("table_metadata", {{"table", "table_id"}});
+  registry.add_table("carried_protection", {{"table", "table_id"}});
   registry.add_table("table_usage", {{"table", "table_id"}});
   registry.add_table("outlines", {{"table", "table_id"}});
 }

@@ -350,6 +350,10 @@ std::vector<access::PolicyPtr> State::policies_set_on(ObjectId object) const {
   return whole_group(policies_by_object_, object);
 }
 
+std::vector<access::PolicyPtr> State::policies_looking_up(ObjectId table) const {
+  return whole_group(policies_by_lookup_, table);
+}
+
 std::vector<access::Binding> State::policies_on(ObjectId table) const {
   std::vector<access::Binding> bindings;
   for (access::PolicyPtr& own : policies_set_on(table)) bindings.push_back({std::move(own)});
@@ -390,11 +394,14 @@ bool State::is_view(ObjectId object) const {
 
 void State::put(access::Policy policy) {
   const auto shared = std::make_shared<const access::Policy>(std::move(policy));
+  if (const access::PolicyPtr before = this->policy(shared->id)) erase(*before);
   policies_.set(shared->id, shared);
+  for (const ObjectId table : shared->filter.looked_up()) policies_by_lookup_.set({table, shared->id}, shared);
   policies_by_object_.set({shared->object, shared->id}, shared);
 }
 
 void State::erase(const access::Policy& policy) {
+  for (const ObjectId table : policy.filter.looked_up()) policies_by_lookup_.erase({table, policy.id});
   policies_.erase(policy.id);
   policies_by_object_.erase({policy.object, policy.id});
 }

@@ -106,6 +106,7 @@ class State final : public access::Relations {
   /// Those that were set on this very object.
   std::vector<access::PolicyPtr> policies_set_on(ObjectId object) const;
   std::vector<access::Binding> policies_on(ObjectId table) const override;
+  std::vector<access::PolicyPtr> policies_looking_up(ObjectId table) const override;
   /// The tables and field ids on which a tag's policy falls, or would. It looks at every object that has labels.
   std::vector<std::pair<ObjectId, std::int32_t>> columns_under(const access::Policy& policy) const;
   void put(access::Policy policy);
@@ -147,6 +148,7 @@ class State final : public access::Relations {
   PersistentMap<ObjectId, LabelsPtr> labels_;
   PersistentMap<access::PolicyId, access::PolicyPtr> policies_;
   PersistentMap<std::tuple<ObjectId, access::PolicyId>, access::PolicyPtr> policies_by_object_;
+  PersistentMap<std::tuple<ObjectId, access::PolicyId>, access::PolicyPtr> policies_by_lookup_;
   PersistentMap<ObjectId, RegisteredPtr> registered_;
   PersistentMap<std::tuple<ObjectId, std::string_view, std::string>, RegisteredPtr> registered_names_;
 };

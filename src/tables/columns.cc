@@ -16,6 +16,16 @@ Result<Columns> Columns::of(const Context& context, const Table& table) {
   return of(std::move(outline));
 }
 
+Result<Columns> Columns::in(Change& change, const Table& table) {
+  const auto parsed = [](std::string_view text) {
+    return parse_outline(text).and_then([](Outline outline) { return of(std::move(outline)); });
+  };
+  if (const auto fresh = change.outlines.find(table.id); fresh != change.outlines.end()) return parsed(fresh->second);
+  CARBON_ASSIGN(const database::Rows rows,
+                change.draft().transaction().run(select_outline(change.draft().tenant(), table)));
+  return rows.empty() ? outline_is_missing(table) : parsed(rows[0][0].text());
+}
+
 Result<Columns> Columns::of(Outline outline) {
   CARBON_ASSIGN(iceberg::SchemaIndex index, iceberg::SchemaIndex::of(outline.schema));
   return Columns{std::move(outline), std::move(index)};

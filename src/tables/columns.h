@@ -12,6 +12,8 @@ struct Columns {
 
   static Result<Columns> of(const Context& context, const Table& table);
   static Result<Columns> of(Outline outline);
+  /// Under the lock.
+  static Result<Columns> in(Change& change, const Table& table);
 
   /// By its dotted name: exactly, or else in any letter case. Fails with bad_request.
   Result<const Column*> named(std::string_view name) const;

@@ -92,13 +92,27 @@ Result<void> check_rewrites(const iceberg::TableMetadata& before, const std::vec
   return {};
 }
 
+/// Whether they only add snapshots that change rows, and move branches to those.
+bool only_writes_rows(const std::vector<TableUpdate>& updates) {
+  std::set<std::int64_t> added;
+  return !updates.empty() && std::ranges::all_of(updates, [&](const TableUpdate& update) {
+    if (const auto* add = std::get_if<iceberg::AddSnapshot>(&update))
+      return added.insert(add->snapshot.id).second && add->snapshot.summary.find("operation") != "replace";
+    const auto* set = std::get_if<iceberg::SetSnapshotRef>(&update);
+    return set != nullptr && added.contains(set->ref.snapshot_id);
+  });
+}
+
 Result<NextVersion> prepare_update(const View& view, const TableName& name, const iceberg::TableCommit& commit) {
   const Context& context = view.context();
   const Privilege needed = std::ranges::any_of(commit.updates, iceberg::touches_data)
                                ? Privilege::table_write_data
                                : Privilege::table_write_properties;
-  CARBON_ASSIGN(const View::Found found, view.find_table(Kind::table, name, needed));
+  const bool is_under_policies = applies_policies(context) && only_writes_rows(commit.updates);
+  CARBON_ASSIGN(const View::Found found, is_under_policies ? view.find_under_policies(name, needed)
+                                                           : view.find_table(Kind::table, name, needed));
   NextVersion next(name, found, needed);
+  next.is_under_policies = is_under_policies;
   next.event = "committed";
   CARBON_ASSIGN(next.metadata, context.catalog().metadata.get(context.tenant().id, *found.table, context.blocking()));
   CARBON_ASSIGN(const ParsedPtr known, parsed_table(context, next.metadata));

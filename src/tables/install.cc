@@ -1,5 +1,6 @@
 #include "tables/install.h"
 
+#include "auth/restrictions.h"
 #include "state/outline.h"
 #include "tables/derived_facts.h"
 #include "tables/former_names.h"
@@ -58,7 +59,11 @@ Result<Table> admit(Change& change, const NextVersion& next) {
       row.expires_ms = reservation_end_ms(change.context().catalog().options, change.draft().now_ms());
     }
   } else {
-    for (const Privilege needed : next.needed) CARBON_TRY(change.find_table(row.kind, next.name, needed));
+    for (const Privilege needed : next.needed) {
+      CARBON_ASSIGN(const View::Found found, next.is_under_policies ? change.find_under_policies(next.name, needed)
+                                                                    : change.find_table(row.kind, next.name, needed));
+      if (found.withheld) CARBON_TRY(check_applied(change, row.id));
+    }
     row.parent = current->parent;
     row.name = current->name;
     row.is_protected = current->is_protected;
@@ -81,7 +86,11 @@ Result<TablePtr> install(Change& change, const NextVersion& next, Table row) {
   if (row.stage == Stage::live) note_history(change, next, row, entry);
   change.record(entry);
   TablePtr stored = change.draft().put(row);
-  if (next.is_new() && row.stage == Stage::live) CARBON_TRY(take_name(change.draft(), row, next.outline));
+  change.outlines[row.id] = next.outline;
+  if (next.is_new() && row.stage == Stage::live) {
+    CARBON_TRY(take_name(change.draft(), row, next.outline));
+    if (row.facts.snapshot_id && !row.custody) CARBON_TRY(check_gains_no_key(change, row.id, {}));
+  }
   if (!next.is_new()) CARBON_TRY(follow_schema(change.draft(), *next.base, row, next.outline));
   for (const CommitParticipant& join_in : change.context().catalog().participants) {
     if (row.stage == Stage::live)

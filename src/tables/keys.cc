@@ -54,8 +54,8 @@ Result<KeyPtr> vend_key(const Context& context, const View::Found& found) {
   if (table.kind != Kind::table || !found.held.has(Privilege::table_read_data)) return nullptr;
   const bool writes = found.held.has(Privilege::table_write_data);
   Catalog& catalog = context.catalog();
-  const std::string name =
-      concat(context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(), writes ? "w" : "r");
+  const std::string name = concat(context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(),
+                                  writes ? "w" : "r", table.location);
   KeyPtr vended = catalog.keys.find(name);
   const std::int64_t wanted_until_ms = catalog.clock.now_ms() + (catalog.options.key_seconds * 1000 * 2 / 3);
   if (vended && vended->key.expires_at_ms >= wanted_until_ms && vended->locations == table.locations &&
@@ -72,7 +72,18 @@ Result<KeyPtr> vend_key(const Context& context, const View::Found& found) {
 
 Result<TableKey> refresh_key(const Context& context, const TableName& name) {
   CARBON_ASSIGN(const View view, context.view());
-  const std::vector<TablePtr> staged = view.resolve(name) ? std::vector<TablePtr>() : own_reservations(view, name);
+  const TablePtr live = view.resolve(name);
+  if (live && applies_policies(context)) {
+    const std::vector<LoadedTable> loaded = context.catalog().engine_operations.loaded_here(context.caller());
+    const auto is_only_looked_up = [&](const LoadedTable& each) { return each.id != live->id || !each.with_key; };
+    if (std::ranges::contains(loaded, LoadedTable{.id = live->id, .is_looked_up = true}) &&
+        std::ranges::all_of(loaded, is_only_looked_up)) {
+      CARBON_ASSIGN(KeyPtr key, vend_key(context, {live, {Privilege::table_read_data}}));
+      return TableKey{live, std::move(key)};
+    }
+    if (view.is_restricted(live->id)) CARBON_TRY(check_applied(view, live->id));
+  }
+  const std::vector<TablePtr> staged = live ? std::vector<TablePtr>() : own_reservations(view, name);
   CARBON_ASSIGN(const View::Found found,
                 staged.empty() ? view.find_readable(name) : renew_reservation(context, staged.front()->id));
   CARBON_ASSIGN(const Readable read, readable(view, found));

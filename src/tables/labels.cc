@@ -152,7 +152,9 @@ Result<EditedLabels> edit_labels(const Context& context, const LabelEdit& reques
     json::Object detail = table ? change.name_of(*table).to_json() : object_name(change, target.id).to_json();
     detail["labels"] = json::write(shown);
     const std::vector<access::Binding> policies = change.state().policies_on(target.id);
+    const std::set<std::int32_t> keyed = keyed_fields(change, target.id);
     change.draft().put(target.id, std::move(labels));
+    CARBON_TRY(check_gains_no_key(change, target.id, keyed));
     if (target.level == access::Level::table && sheds_policy(change.state(), target.id, policies))
       CARBON_TRY(check_may_shed(change, target, request));
     change.record({.type = concat(noun_for(change.state(), target.id), ".labelled"),

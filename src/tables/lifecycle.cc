@@ -121,10 +121,12 @@ Result<void> rename_table(const Context& context, Kind kind, const TableName& fr
     CARBON_ASSIGN(const View::Found found, change.find_table(kind, from, Privilege::table_drop));
     const TableName old_name = change.name_of(*found.table);
     if (old_name == to) return {};
+    const std::set<std::int32_t> keyed = keyed_fields(change, found.table->id);
     CARBON_ASSIGN(const TablePtr moved,
                   move_to(change, found, to, fmt::format("Cannot rename {} to {}", from.text(), to.text())));
     record(change, *moved, "renamed", {{"from", old_name.to_json()}});
-    return take_name(change.draft(), *moved);
+    CARBON_TRY(take_name(change.draft(), *moved));
+    return check_gains_no_key(change, moved->id, keyed);
   });
 }
 
@@ -181,9 +183,11 @@ Result<Undropped> undrop_table(const Context& context, ObjectId id, const std::o
   return context.change<Undropped>([&](Change& change) -> Result<Undropped> {
     CARBON_ASSIGN(const View::Found found, find_by_id(change, id, Stage::trashed, Privilege::table_drop));
     const TableName to{space.value_or(found.table->drop->from), name.value_or(found.table->name)};
+    const std::set<std::int32_t> keyed = keyed_fields(change, id);
     CARBON_ASSIGN(TablePtr table, move_to(change, found, to, fmt::format("Cannot undrop to {}", to.text())));
     record(change, *table, "undropped", {{"missing_files", json::to_array(missing)}});
     CARBON_TRY(take_name(change.draft(), *table));
+    CARBON_TRY(check_gains_no_key(change, id, keyed));
     CARBON_TRY(announce(change, found.table));
     return Undropped{{std::move(table), to}, std::move(missing)};
   });

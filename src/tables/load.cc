@@ -38,7 +38,8 @@ Result<Loaded> load_by_id(const Context& context, std::string_view table_id, Wan
   const TablePtr table = view.state().table(tenancy::parse_table_id(table_id).value());
   if (!table) return no_such(Kind::table, table_id);
   CARBON_ASSIGN(const View::Found found, view.check_table(table, std::nullopt));
-  if (found.withheld) return forbidden("A policy now restricts {} on the table", context.caller().name);
+  if (found.withheld && !applies_policies(context))
+    return forbidden("A policy now restricts {} on the table", context.caller().name);
   const bool in_use = table->stage == Stage::live || table->stage == Stage::staged;
   return load_found(view, found, in_use ? want_key : WantKey::no);
 }
@@ -73,9 +74,13 @@ Result<Loaded> load_named(const View& view, const View::Found& found, const Tabl
     context.catalog().engine_operations.note_delay(*engine, found.table->id, loaded.error().message);
   if (engine != nullptr && loaded) {
     if (found.table->kind == Kind::view) CARBON_TRY(check_dialect(*loaded->metadata, name, engine->name));
+    if (found.withheld && !loaded->substitute) {
+      CARBON_ASSIGN(loaded->screening, screening_of(view, found.table->id));
+    }
     const auto snapshot_id =
         loaded->substitute ? loaded->substitute->basis.snapshot_id : found.table->facts.snapshot_id;
-    const LoadedTable table{found.table->id, loaded->key != nullptr, loaded->is_current() ? snapshot_id : std::nullopt};
+    const LoadedTable table{found.table->id, loaded->key != nullptr, loaded->is_current() ? snapshot_id : std::nullopt,
+                            restriction_key(view, found.table->id)};
     CARBON_TRY(context.catalog().engine_operations.note_table(context.caller(), table, context.blocking()));
   }
   return loaded;
@@ -90,7 +95,8 @@ Result<std::vector<std::optional<Loaded>>> load_in(const View& view, std::span<c
     if (failed_with(each, ErrorKind::no_such_table)) continue;
     CARBON_ASSIGN(found.back(), std::move(each));
     const Table& table = *found.back()->table;
-    reads.emplace_back(table.kind == Kind::view ? "view.load" : "table.load", table.target());
+    reads.emplace_back(table.kind == Kind::view ? "view.load" : "table.load", table.target(),
+                       view.policies_restricting(table.id));
   }
   // Before any load, since a request that waits for a projection is audited when it begins to wait.
   view.context().set_reads(std::move(reads));
@@ -103,6 +109,31 @@ Result<std::vector<std::optional<Loaded>>> load_in(const View& view, std::span<c
 }
 
 }  // namespace
+
+bool Loaded::is_current() const {
+  return metadata->version == table->version &&
+         (!screening || std::ranges::all_of(screening->mappings, &Loaded::is_current));
+}
+
+Result<std::shared_ptr<const Screening>> screening_of(const View& view, ObjectId table) {
+  const Context& context = view.context();
+  const auto refuse = [&](Error error) {
+    context.note_refusal(view.state().target(table), std::nullopt);
+    return error;
+  };
+  Screening screening;
+  CARBON_ASSIGN(screening.restriction, restriction_of(view, table).transform_error(refuse));
+  CARBON_ASSIGN(screening.hash_key, hash_key_for(context, screening.restriction));
+  for (const ObjectId id : screening.restriction.filter.looked_up()) {
+    CARBON_ASSIGN(const TablePtr mapping,
+                  mapping_table(view.state(), screening.restriction, id).transform_error(refuse));
+    CARBON_ASSIGN(screening.mappings.emplace_back(),
+                  load_found(view, {mapping, {Privilege::table_read_data}}, WantKey::yes));
+    CARBON_TRY(context.catalog().engine_operations.note_table(context.caller(), {.id = id, .is_looked_up = true},
+                                                              context.blocking()));
+  }
+  return std::make_shared<const Screening>(std::move(screening));
+}
 
 Result<Loaded> load(const Context& context, Kind kind, const TableName& name, WantKey want_key) {
   CARBON_TRY(look_upstream(context, kind, name));

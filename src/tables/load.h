@@ -7,6 +7,8 @@
 
 namespace carbon::catalog {
 
+struct Screening;
+
 struct Loaded {
   TablePtr table;
   MetadataPtr metadata;
@@ -14,9 +16,23 @@ struct Loaded {
   std::optional<ScanPlanning> scan_planning;  ///< nothing if the choice is left to the client
   SubstitutePtr substitute;                   ///< if that is what the rest is about
 
+  std::shared_ptr<const Screening>
+      screening;  ///< what an embedded engine has to apply, if policies restrict its caller
+
   /// Whether the metadata is of the table's version, and not of a later one.
-  bool is_current() const { return metadata->version == table->version; }
+  bool is_current() const;
 };
+
+/// All that an embedded engine needs to apply a table's policies in its scans.
+struct Screening {
+  access::Restriction restriction;
+  std::string hash_key;
+  std::vector<Loaded> mappings;  ///< each with a key that reads it, whatever the caller's own rights are
+};
+
+/// For an embedded engine, and a table or a foreign table on which policies restrict its caller. Fails with forbidden
+/// if they cannot be applied.
+Result<std::shared_ptr<const Screening>> screening_of(const View& view, ObjectId table);
 
 enum class WantKey : bool { no, yes };
 

@@ -33,6 +33,7 @@ struct NextVersion {
   Table row;
   /// On the table, or on the namespace of a new one.
   std::vector<Privilege> needed;
+  bool is_under_policies = false;     ///< an embedded engine has written only what the caller's policies allow
   bool needs_access_manager = false;  ///< CATALOG_MANAGE_ACCESS on the whole tenant
   LocationClaims claims;
   MetadataPtr metadata;  ///< the base's own, if nothing changes

@@ -12,6 +12,8 @@ struct TableId {
   static Result<TableId> from_text(std::string_view text);
   std::string text() const;
   ObjectId id;
+
+  auto operator<=>(const TableId&) const = default;
 };
 
 }  // namespace carbon::tenancy

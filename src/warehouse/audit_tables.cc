@@ -68,8 +68,10 @@ Result<SystemTable::Batches> access_events(const catalog::Context& context, cons
                  {object, name_of_object(view, object.is_null() ? std::nullopt
                                                                 : std::optional<std::string>(object.get_string()))});
       for (const char* key :
-           {"principal", "acting_for", "action", "outcome", "missing_privilege", "operation_id", "count"})
+           {"principal", "acting_for", "action", "outcome", "missing_privilege", "operation_id", "count", "restricted"})
         row.push_back(event.get_object().contains(key) ? event.at(key) : json::Value());
+      for (const char* list : {"policies", "columns"})
+        row.push_back(event.get_object().contains(list) ? json::Value(json::serialize(event.at(list))) : json::Value());
     }
     return rows;
   };
@@ -141,7 +143,10 @@ std::vector<SystemTable> audit_tables() {
         {"outcome"},
         {"missing_privilege"},
         {"operation_id"},
-        {"count", Type::int64}},
+        {"count", Type::int64},
+        {"restricted", Type::boolean},
+        {"policies"},
+        {"columns"}},
        access_events,
        "access-events.read",
        access::Privilege::audit_read},

@@ -28,6 +28,21 @@ def edges(principal, name, direction="upstream", **query):
     return {(names[edge["source"]], names[edge["target"]]): edge for edge in graph["edges"]}
 
 
+def column_edges(principal, name, direction="upstream", **query):
+    """The kind of each, by the whole names of its two columns."""
+    graph = ok(describe(principal, name, "/column-lineage", direction=direction, **query))
+    names = {node["id"]: ".".join([*node["namespace"], node["name"]]) for node in graph["nodes"]}
+    return {
+        tuple(f"{names[edge[end]]}.{edge[end + '_column']}" for end in ("source", "target")): edge["kind"]
+        for edge in graph["edges"]
+    }
+
+
+def tags_of(principal, name):
+    columns = ok(describe(principal, name, "/columns"))["columns"]
+    return {column["name"]: column["tags"] for column in columns if column["tags"]}
+
+
 def add_check(principal, kind, table="sales.orders", **fields):
     return principal.api("POST", table_route(principal, table) + "/checks", {"kind": kind, **fields})
 

@@ -5,12 +5,14 @@ import io
 import re
 import zlib
 from datetime import date, datetime
+from decimal import Decimal
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 from pyiceberg.transforms import IdentityTransform
 
 from harness.api import ok
+from harness.filters import as_json
 from harness.tenant import on_table
 
 NAME = "sales.customers"
@@ -81,6 +83,35 @@ def regional(*numbers):
     return [(n, region, alphanum(email), masked(born, "truncate-to-year")) for n, region, email, born in rows]
 
 
+def as_text(rows):
+    return [[str(value) for value in row] for row in rows]
+
+
+def passes(node, row):
+    """By Iceberg's rules, in which nothing is unknown."""
+    kind = node["type"]
+    if kind in ("and", "or"):
+        return (all if kind == "and" else any)(passes(node[side], row) for side in ("left", "right"))
+    if kind.startswith("not"):
+        plain = {"not-null": "is-null", "not-nan": "is-nan"}.get(kind, kind[4:])
+        return not passes(node | {"type": plain} if plain else node["child"], row)
+    value = row[node["term"]]
+    if value is None or value != value:
+        return kind == ("is-null" if value is None else "is-nan")
+    if kind.startswith("is-"):
+        return False
+    given = node.get("values", [node.get("value")])
+    if isinstance(value, Decimal):
+        given = [Decimal(each) for each in given]
+    elif isinstance(value, datetime):
+        given = [datetime.fromisoformat(each).replace(tzinfo=None) for each in given]
+    else:
+        value = as_json(value)
+    if kind in ("eq", "in", "starts-with"):
+        return value.startswith(given[0]) if kind == "starts-with" else value in given
+    return (value == given[0] and kind.endswith("eq")) or (value < given[0] if "lt" in kind else value > given[0])
+
+
 def rows_of(principal, name=NAME, **scan):
     rows = principal.catalog().load_table(name).scan(**scan).to_arrow().sort_by("id").to_pylist()
     return [tuple(row.values()) for row in rows]
@@ -115,3 +146,11 @@ def unpacked(name, raw):
             after_counts = (re.sub(rb"\A([\x80-\xff]*[\x00-\x7f]){2}", b"", block) for block in blocks)
             return raw + b"".join(zlib.decompressobj(-15).decompress(block) for block in after_counts)
     return raw
+
+
+def readable_bytes(principal, name=NAME):
+    """Of its load, and of all files in the location that its key opens."""
+    metadata, server = principal.metadata(name), principal.tenant.server
+    folder = server.path_of(metadata["location"])
+    files = (unpacked(file.name, file.read_bytes()) for file in folder.rglob("*") if file.is_file())
+    return b"".join([str(metadata).encode(), *files])

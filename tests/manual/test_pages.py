@@ -195,9 +195,14 @@ def test_jobs(shop):
 
 def test_lineage(shop):
     shop.replace("8141…", admin_of(shop.server).metadata("shop.orders")["current-snapshot-id"])
-    made_from = {(source, target) for source, target, *_ in cells(shop.run("lineage upstream"))}
+    made_from = {(source, target) for source, target, *_ in cells(shop.run("--depth 5"))}
     assert made_from == {("shop.orders", "shop.report"), ("shop.products", "shop.orders")}
-    assert [row[:3] for row in cells(shop.run("lineage downstream"))] == [["shop.orders", "shop.report", "sql"]]
+    assert [row[:3] for row in cells(shop.run("--snapshot"))] == [["shop.orders", "shop.report", "sql"]]
+    assert ["shop.orders", "status", "shop.report", "status", "copy"] in [
+        row[:5] for row in cells(shop.run("--columns"))
+    ]
+    [summed] = cells(shop.run("--column amount"))
+    assert summed[:5] == ["shop.orders", "amount", "shop.report", "amount", "computed"]
 
 
 def test_migrating(newcomer, own_server, minio, upstream, gateway, keep):
@@ -329,7 +334,10 @@ def test_policies(reader):
     hers = rows_in(bea, "shop.customers")
     assert sorted(row["id"] for row in hers) == sorted(germans)
     assert {row["joined_on"].strftime("%m-%d") for row in hers} == {"01-01"}
-    assert "shop.customers" in reader.run("policy projections")
+    assert "shop.customers" in reader.sh("carbon policy projections")
+    reader.run("--name keepers")
+    assert bea.sql("SELECT DISTINCT category FROM shop.products") == [["kitchen"]]
+    reader.sh("carbon policy delete keepers")
 
     reader.sh(
         "carbon label shop.products --column name --tag pii; carbon label shop.products --column category --tag area"

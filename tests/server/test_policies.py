@@ -50,18 +50,28 @@ def test_no_byte_that_a_restricted_key_reaches_has_a_secret(tenant, owner):
     with table.update_schema() as update:
         update.add_column("code", StringType())
     hidden = {"id": 6, "region": "plantedregion", "email": "x", "born": None, "code": "plantedrow"}
-    deleted = hidden | {"id": 7, "region": "EU", "code": "planteddeleted"}
-    table.append(pa.Table.from_pylist([hidden, deleted], table.schema().as_arrow()))
+    deleted, leaving = (
+        hidden | {"id": key, "region": "EU", "code": code} for key, code in ((7, "planteddeleted"), (8, ""))
+    )
+    table.append(pa.Table.from_pylist([hidden, deleted, leaving], table.schema().as_arrow()))
+    owner.sql(f"DELETE FROM {NAME} WHERE id = 7")
     regional_policy(tenant)
     europe, america = analyst(tenant, "EU"), analyst(tenant, "US")
-    earlier, old_key = location_of(europe), europe.key(NAME)
-    assert any(b"planteddeleted" in data for data in reachable(europe).values())
-    table.delete("id = 7")
-    places = tenant.root, tenant.root + ".projections", table.location(), earlier, location_of(america)
+    first = location_of(europe)
+    owner.sql(f"UPDATE {NAME} SET region = 'plantedregion', code = 'plantedlater' WHERE id = 8")
+    places = tenant.root, tenant.root + ".projections", table.location(), location_of(america)
 
     found, whole = reachable(europe, *places), reachable(owner, table.location())
     assert {name.rpartition(".")[2] for name in found} == {"answer", "parquet", "avro", "json"}
-    for secret in ("plantedproperty", "plantedsummary", "plantedregion", "plantedrow", "planteddeleted", "secret1@"):
+    for secret in (
+        "plantedproperty",
+        "plantedsummary",
+        "plantedregion",
+        "plantedrow",
+        "planteddeleted",
+        "plantedlater",
+        "secret1@",
+    ):
         assert [name for name, data in found.items() if secret.encode() in data] == []
         assert any(secret.encode() in data for data in whole.values())
     # The search does see into manifests' bounds.
@@ -70,11 +80,13 @@ def test_no_byte_that_a_restricted_key_reaches_has_a_secret(tenant, owner):
 
     shown, key = ok(europe.load(NAME)), europe.key(NAME)
     assert key.get(shown["metadata-location"]) == ALLOWED
-    assert old_key.get(shown["metadata-location"]) == key.put(shown["metadata-location"]) == DENIED
+    assert location_of(europe) == first
+    assert america.key(NAME).get(shown["metadata-location"]) == key.put(shown["metadata-location"]) == DENIED
     for place in places[2:]:
         assert {key.get(f"{place}/{name}") for name in tenant.server.files(place)} == {DENIED}
     [snapshot] = shown["metadata"]["snapshots"]
-    assert (snapshot["summary"]["total-records"], snapshot["summary"]["carbon.principal"]) == ("3", "carbon:projection")
+    summary = [snapshot["summary"][name] for name in ("total-records", "total-position-deletes", "carbon.principal")]
+    assert summary == ["4", "1", "carbon:projection"]
     assert (shown["metadata"]["table-uuid"], id_of(shown)) == (
         str(table.metadata.table_uuid),
         id_of(ok(owner.load(NAME))),
@@ -237,7 +249,7 @@ def test_plans_facts_verdicts_and_upkeep_tell_nothing_of_the_real_table(tenant, 
         assert refusal(reader.api("GET", path + route)) == FORBIDDEN
         ok(owner.api("GET", path + route))
     bare = ok(keyless.load(NAME))
-    assert ("storage-credentials" in bare, bare["metadata"]["location"]) == (False, location_of(reader))
+    assert ("storage-credentials" in bare, "total-records" in str(bare), table.location() in str(bare)) == (False,) * 3
     assert refusal(keyless.rest("POST", table_path(NAME) + "/plan", {})) == FORBIDDEN
 
 
@@ -316,18 +328,16 @@ def test_a_dropped_column_takes_its_tags_mask_with_it_and_not_its_filter(tenant,
 
 
 @pytest.mark.parametrize("product", ["postgres"])
-def test_a_foreign_table_takes_no_policy_and_is_closed_under_a_tags(tenant, owner, origin):
-    refused = owner.api("POST", "/policies", {"on": origin.on("customers"), "row_filter": "id = 1"})
-    assert (refusal(refused), "foreign table" in message(refused)) == (BAD_REQUEST, True)
+def test_a_tags_policy_holds_on_a_foreign_table(tenant, owner, origin):
     origin.refresh()
     ok(owner.api("POST", "/labels", {"on": origin.on("customers"), "column": "name", "tags": ["pii"]}))
     reader = tenant.holder_of("TABLE_READ_DATA", on={"connection": "crm"})
     query = f"SELECT count(*) FROM {origin.prefix}.customers"
     assert reader.sql(query) == [["4"]]
-    body = {"on": {}, "tag": "pii", "name": "pii", "except_roles": ["admin"], "masks": [{"action": "show-last-4"}]}
-    assert "foreign table" in ok(owner.api("POST", "/policies", body))["misfit"]
-    reader.run(query).fails("PERMISSION_DENIED", "the policy pii")
-    assert owner.sql(query) == [["4"]]
+    body = {"on": {}, "tag": "pii", "name": "pii", "except_roles": ["admin"], "masks": [{"action": "mask-alphanum"}]}
+    ok(owner.api("POST", "/policies", body))
+    named = f"{query} WHERE name = 'Ada'"
+    assert (reader.sql(query), reader.sql(named), owner.sql(named)) == ([["4"]], [["0"]], [["1"]])
 
 
 def test_a_restricted_auditor_gets_no_count_or_value_by_way_of_another_table(tenant, owner):

@@ -73,7 +73,7 @@ def test_a_policy_that_cannot_be_applied_is_refused_with_the_cause(tenant, owner
         ({"row_filter": bucket}, "no transform"),
         ({"row_filter": {"type": "equals"}}, "unknown type"),
         ({"masks": {"id": "show-last-4"}}, "is not for id, which is a long"),
-        ({"masks": {"email": "sha-256-query-local"}}, "use sha-256-global"),
+        ({"masks": {"email": "sha-256-query-local"}}, "use keyed-hash"),
         ({"masks": {"email": "hide"}}, "A mask is one of"),
         ({"masks": {"id": "replace-with-null"}, "table": "sales.strict"}, "is required"),
         ({"row_filter": "id = 1", "table": "sales.view"}, "tables below it"),
@@ -143,7 +143,7 @@ def test_a_preview_shows_what_someone_would_see_and_is_audited(tenant, owner):
 @pytest.mark.only_on("sqlite")
 def test_the_commands(tenant):
     customers(tenant, 1, 2)
-    tenant.principal("ada", roles=["reader"], attributes={"region": "EU"})
+    ada = tenant.principal("ada", roles=["reader"], attributes={"region": "EU"})
     rules = "--filter", "region = attribute('region')", "--mask", "email=Show_Last_4", "--name", "regions"
     assert "No role is exempt" in tenant.carbon("policy", "create", NAME, *rules)
     changed = tenant.carbon("policy", "update", "regions", "--except-role", "admin", "--max-staleness", "10m")
@@ -151,6 +151,7 @@ def test_the_commands(tenant):
     seen = tenant.carbon("policy", "preview", NAME, "--as", "ada")
     assert "region = 'EU'" in seen
     assert seen.splitlines()[-1].split() == ["1", "EU", "xxxxxxn@xxxxxxx.org", "1981-03-04"]
+    ok(ada.load(NAME))
     assert "ready" in tenant.carbon("policy", "projections", NAME)
     assert "restricted by regions" in tenant.carbon("access", "explain", "ada", NAME)
     tenant.carbon("policy", "projections", NAME, "--drop")

@@ -43,10 +43,19 @@ from harness.storage import ALLOWED, DENIED, Key
 from harness.tables import name_as_data
 from harness.tenant import id_of, on_table, table_path
 from pyiceberg.expressions import EqualTo
+from pyiceberg.types import StringType
+
+KEPT_UP = ("--projection-keep-up-seconds", "3600")
 
 
 def states(tenant):
     return [each["state"] for each in projections(tenant)]
+
+
+def force_rebuild(table):
+    table.delete("id = 3")
+    with table.update_schema() as update:
+        update.add_column("note", StringType())
 
 
 @contextmanager
@@ -63,18 +72,46 @@ def engines_frozen(server):
                 os.kill(process, signal.SIGCONT)
 
 
-def test_a_common_one_is_built_at_once_and_a_personal_one_on_first_use_and_both_are_kept_up(tenant):
+def test_one_is_built_and_caught_up_only_when_a_load_asks(tenant):
     table = customers(tenant, 1, 2)
     customers(tenant, 1, 2, name="sales.common")
     regional_policy(tenant)
     set_policy(tenant, "id > 1", table="sales.common")
-    eventually(lambda: states(tenant), equals=["ready"])
-    assert (projections(tenant)[0]["name"], projections(tenant)[0]["rows"]) == ("common", 1)
-    places = [location_of(analyst(tenant, region)) for region in ("EU", "EU", "US")]
+    readers = [analyst(tenant, region) for region in ("EU", "EU", "US")]
+    places = [location_of(reader) for reader in readers]
     assert places[0] == places[1] != places[2]
     table.append(batch(3, 5, 6))
-    eventually(lambda: sorted(each["rows"] for each in projections(tenant)), equals=[1, 2, 3])
-    assert builds(tenant) == ["built"] * 3 + ["extended"] * 2
+    table.delete("id = 1")
+    assert (ids_of(readers[0]), sorted(states(tenant))) == ([3, 5], ["ready", "stale"])
+    assert (builds(tenant), location_of(readers[1])) == (["built", "built", "extended"], places[0])
+
+
+@pytest.mark.only_on("sqlite")
+def test_one_in_use_can_be_kept_up_but_not_while_older_data_will_do(own_server):
+    tenant = own_server(*KEPT_UP).tenant()
+    patient, eager = (customers(tenant, 1, 2, name=f"sales.{name}") for name in ("patient", "eager"))
+    set_policy(tenant, BY_REGION, table="sales.patient", max_staleness_seconds=3600)
+    set_policy(tenant, BY_REGION, table="sales.eager")
+    reader = analyst(tenant, "EU")
+    assert ids_of(reader, "sales.patient") == ids_of(reader, "sales.eager") == [1]
+    for table in (patient, eager):
+        table.append(batch(3))
+    eventually(lambda: {each["name"]: each["rows"] for each in projections(tenant)}, equals={"patient": 1, "eager": 2})
+    assert (ids_of(reader, "sales.patient"), builds(tenant)) == ([1], ["built", "built", "extended"])
+    assert reader.sql("SELECT count(*) FROM sales.patient") == [["2"]]
+
+
+def test_rights_to_metadata_alone_start_no_build(tenant):
+    customers(tenant, 1, 2)
+    regional_policy(tenant)
+    looker = tenant.principal(attributes={"region": "EU"})
+    tenant.grant(looker, "TABLE_READ_PROPERTIES", on_table(NAME))
+    table = looker.catalog().load_table(NAME)
+    assert (table.schema().column_names, projections(tenant)) == (["id", "region", "email", "born"], [])
+    with pytest.raises(OSError):  # noqa: PT011 - it must not pass for an empty table
+        table.scan().to_arrow()
+    tenant.grant(looker, "TABLE_READ_DATA", on_table(NAME))
+    assert ids_of(looker) == [1]
 
 
 def test_an_empty_table_and_a_reader_with_no_rows_get_an_empty_projection(tenant):
@@ -91,7 +128,7 @@ def test_an_empty_table_and_a_reader_with_no_rows_get_an_empty_projection(tenant
 
 
 def test_a_load_waits_a_bounded_time_and_a_policy_may_allow_older_data(own_server):
-    server = own_server("--projection-wait-seconds", "1")
+    server = own_server("--projection-wait-seconds", "1", *KEPT_UP)
     tenant = server.tenant()
     table = customers(tenant, 1, 2)
     regional_policy(tenant)
@@ -103,7 +140,6 @@ def test_a_load_waits_a_bounded_time_and_a_policy_may_allow_older_data(own_serve
         for refused in (reader.load(NAME), reader.rest("GET", table_path(NAME) + "/credentials")):
             assert (refusal(refused), refused.headers["Retry-After"]) == (UNAVAILABLE, "2")
             assert "projection of sales.customers has been in the making for" in message(refused)
-        reader.run(f"SELECT * FROM {NAME}").fails("TEMPORARILY_UNAVAILABLE", "in the making")
         assert (states(tenant), ids_of(tenant.owner)) == (["building"], [1, 2, 3])
         ok(tenant.owner.api("PATCH", "/policies/regions", {"max_staleness_seconds": 3600}))
         assert ids_of(reader) == [1]
@@ -124,11 +160,11 @@ def test_builds_have_slots_of_their_own(own_server):
 
 @pytest.mark.only_on("sqlite")
 def test_a_builds_token_reaches_its_source_and_target_and_only_while_it_runs(own_server):
-    server = own_server()
+    server = own_server(*KEPT_UP)
     tenant = server.tenant()
     table, other = customers(tenant, 1, 2), tenant.table_with_rows()
     set_policy(tenant, "id > 1")
-    eventually(lambda: states(tenant), equals=["ready"])
+    assert ids_of(tenant.principal(roles=["reader"])) == [2]
     token = f"engine.{tenant.prefix[2:]}.{'0' * 64}"
 
     def call(method, path, **options):
@@ -199,7 +235,7 @@ def test_what_is_idle_replaced_or_dropped_is_deleted(own_server):
         return [name for place in places for name in server.files(place)]
 
     let_a_day_pass()
-    table.delete("id = 3")
+    force_rebuild(table)
     assert ids_of(europe) == [1]
     let_a_day_pass()
     eventually(lambda: [each["row_filter_text"] for each in projections(tenant)], equals=["region = 'EU'"])
@@ -226,7 +262,7 @@ def test_the_quota_gives_up_what_is_not_in_use_and_then_refuses(own_server):
     server.flags += "--max-tenant-projection-bytes", str(projections(tenant)[0]["bytes"] * 3 // 2)
     server.crash_and_restart()
     assert location_of(europe) == first
-    table.delete("id = 3")
+    force_rebuild(table)
     assert ids_of(europe) == [1]
     eventually(lambda: server.files(first), equals={})
     refused = america.load(NAME)
@@ -242,7 +278,7 @@ def test_the_quota_gives_up_what_is_not_in_use_and_then_refuses(own_server):
 
 @pytest.mark.concurrent
 def test_readers_on_two_replicas_see_each_commit_and_a_lost_build_is_taken_over(postgres, minio, start_replicas):
-    first, second = start_replicas(postgres)
+    first, second = start_replicas(postgres, *KEPT_UP)
     first.set_defaults()
     first.use(minio)
     tenant = first.tenant()
@@ -327,7 +363,7 @@ def test_a_waiting_load_outlasts_a_change_to_another_policy(own_server):
 
 @pytest.mark.only_on("sqlite")
 def test_a_projection_ages_while_its_tag_is_off(own_server):
-    tenant = own_server("--projection-keep-up-seconds", "0").tenant()
+    tenant = own_server().tenant()
     server, owner = tenant.server, tenant.owner
     table, reader = customers(tenant, 1, 2, 3), analyst(tenant, "EU")
 

@@ -315,6 +315,5 @@ def test_a_paused_catalog_builds_no_projection(own_server):
     for _ in range(2):  # a poll only hands a build to another thread
         await_jobs(server, "projection")
     assert (server.files("s3://lakehouse"), builds(tenant)) == (before, [])
-    assert ok(tenant.owner.api("GET", "/projections"))["projections"][0]["state"] == "waiting"
     server.configure(paused=False)
     assert ids_of(reader) == [1]

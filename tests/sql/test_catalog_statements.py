@@ -41,8 +41,12 @@ def test_a_restricted_reader_learns_no_count_of_hidden_rows(tenant, owner):
     reader = analyst(tenant, "EU")
     assert owner.sql("SELECT stored_rows FROM information_schema.tables") == [["3"]]
     assert reader.sql("SELECT stored_rows FROM information_schema.tables") == [[None]]
-    assert reader.sql(f"SELECT sum(record_count) FROM {NAME}.files") == [["1"]]
-    assert [row[7] for row in reader.sql(f"DESCRIBE HISTORY {NAME}")] == ["1"]
+    if tenant.record["engine"] == "spark":  # it reads a projection
+        assert reader.sql(f"SELECT sum(record_count) FROM {NAME}.files") == [["1"]]
+        assert [row[7] for row in reader.sql(f"DESCRIBE HISTORY {NAME}")] == ["1"]
+    else:
+        reader.run(f"SELECT sum(record_count) FROM {NAME}.files").fails("PERMISSION_DENIED", "the policy regions")
+        assert [row[7] for row in reader.sql(f"DESCRIBE HISTORY {NAME}")] == [None]
 
 
 def test_the_information_schema_has_the_tables_of_connections(tenant, owner, origin):

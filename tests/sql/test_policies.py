@@ -10,10 +10,11 @@ from decimal import Decimal
 import pyarrow as pa
 import pytest
 from harness.api import GONE, ok, refusal
-from harness.filters import VALUES, as_json, random_filter, random_rows
+from harness.filters import VALUES, random_filter, random_rows
 from harness.policies import (
     NAME,
     analyst,
+    as_text,
     batch,
     builds,
     customer,
@@ -21,6 +22,7 @@ from harness.policies import (
     ids_of,
     location_of,
     masked,
+    passes,
     regional,
     regional_policy,
     rows_of,
@@ -29,10 +31,6 @@ from harness.policies import (
 from pyiceberg.schema import Schema
 from pyiceberg.transforms import BucketTransform, IdentityTransform, MonthTransform, TruncateTransform
 from pyiceberg.types import LongType, NestedField, UUIDType
-
-
-def as_text(rows):
-    return [[str(value) for value in row] for row in rows]
 
 
 def test_each_reader_gets_its_own_rows_through_the_door_whatever_happens_to_the_table(tenant, owner):
@@ -61,25 +59,30 @@ def test_each_reader_gets_its_own_rows_through_the_door_whatever_happens_to_the_
 
     owner.sql(f"DELETE FROM {NAME} WHERE id IN (3, 4)")
     holds(1, 2, 5, 6, 8)
-    second = location_of(europe)
     owner.sql(f"INSERT INTO {NAME} VALUES (7, 'EU', 'secret7@example.org', DATE '1987-03-04')")
     holds(1, 2, 5, 6, 7, 8)
-    assert first != second == location_of(europe)
+    assert location_of(europe) == first
 
     ok(owner.api("PATCH", "/policies/regions", {"row_filter": "area = attribute('region') AND id > 2", "masks": []}))
     assert europe.sql(f"SELECT * FROM {NAME} ORDER BY id") == as_text(map(customer, (5, 7)))
 
 
 @pytest.mark.also_on_spark
-def test_a_restricted_reader_cannot_write_or_travel_and_can_copy_what_it_sees(tenant, owner):
+@pytest.mark.parametrize("product", ["postgres"])
+def test_a_restricted_reader_can_copy_what_it_sees_and_on_spark_do_no_more(tenant, owner, origin):
     table = customers(tenant, 1, 2)
     regional_policy(tenant)
     editor, snapshot = analyst(tenant, "EU", role="editor"), table.current_snapshot().snapshot_id
-    editor.run(f"INSERT INTO {NAME} SELECT * FROM {NAME}").fails("PERMISSION_DENIED", "the policy regions")
-    editor.run(f"DELETE FROM {NAME} WHERE id = 1").fails("PERMISSION_DENIED", "the policy regions")
-    then = f"VERSION AS OF {snapshot}" if tenant.record["engine"] == "spark" else f"AT (VERSION => {snapshot})"
-    assert editor.run(f"SELECT * FROM {NAME} {then}").state == "FAILED"
-    assert len(owner.sql(f"SELECT * FROM {NAME} {then}")) == 2
+    if tenant.record["engine"] == "spark":
+        editor.run(f"INSERT INTO {NAME} SELECT * FROM {NAME}").fails("PERMISSION_DENIED", "the policy regions")
+        editor.run(f"DELETE FROM {NAME} WHERE id = 1").fails("PERMISSION_DENIED", "the policy regions")
+        then, foreign = f"SELECT * FROM {NAME} VERSION AS OF {snapshot}", f"SELECT * FROM {origin.prefix}.customers"
+        assert (editor.run(then).state, len(owner.sql(then))) == ("FAILED", 2)
+        tenant.grant(editor, "TABLE_READ_DATA", {"connection": "crm"})
+        rules = {"name": "one", "row_filter": "id = 1", "except_roles": ["admin"]}
+        ok(owner.api("POST", "/policies", {"on": origin.on("customers"), **rules}))
+        editor.run(foreign).fails("PERMISSION_DENIED", "the policy one")
+        assert len(owner.sql(foreign)) == 4
     editor.sql(f"CREATE TABLE sales.copy AS SELECT * FROM {NAME}")
     assert rows_of(owner, "sales.copy") == regional(1)
     tenant.principal(roles=["reader"]).run(f"SELECT * FROM {NAME}").fails("PERMISSION_DENIED", "attribute region")
@@ -190,31 +193,6 @@ def test_manifests_that_were_merged_still_only_extend(tenant, version):
         assert ids_of(reader) == list(range(1, number + 1, 2))
     assert builds(tenant) == ["built", "extended", "extended"]
     assert not [name for name in tenant.server.files(table.location()) if "increment" in name]
-
-
-def passes(node, row):
-    """By Iceberg's rules, in which nothing is unknown."""
-    kind = node["type"]
-    if kind in ("and", "or"):
-        return (all if kind == "and" else any)(passes(node[side], row) for side in ("left", "right"))
-    if kind.startswith("not"):
-        plain = {"not-null": "is-null", "not-nan": "is-nan"}.get(kind, kind[4:])
-        return not passes(node | {"type": plain} if plain else node["child"], row)
-    value = row[node["term"]]
-    if value is None or value != value:
-        return kind == ("is-null" if value is None else "is-nan")
-    if kind.startswith("is-"):
-        return False
-    given = node.get("values", [node.get("value")])
-    if isinstance(value, Decimal):
-        given = [Decimal(each) for each in given]
-    elif isinstance(value, datetime):
-        given = [datetime.fromisoformat(each).replace(tzinfo=None) for each in given]
-    else:
-        value = as_json(value)
-    if kind in ("eq", "in", "starts-with"):
-        return value.startswith(given[0]) if kind == "starts-with" else value in given
-    return (value == given[0] and kind.endswith("eq")) or (value < given[0] if "lt" in kind else value > given[0])
 
 
 def test_random_filters_match_a_model(tenant, engine):

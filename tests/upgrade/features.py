@@ -193,6 +193,13 @@ class Features:
         make("sales.remade", restricted=False)
         owner.catalog().load_table("sales.remade").append(batch(1, 2))
 
+    def derived_tables(self):
+        """Since schema 15: a copy with the policies that came along, a mapping table and a keyed hash."""
+        self.owner.sql("CREATE TABLE sales.mailing AS SELECT id, region, upper(email) AS email FROM sales.customers")
+        self.owner.sql("CREATE TABLE sales.keepers AS FROM (VALUES ('europe', 1), ('america', 2)) AS v(person, id)")
+        own = "id IN (SELECT id FROM sales.keepers WHERE person = current_user())"
+        restrict(self.tenant, own, {"region": "keyed-hash"}, table="sales.mailing", name="kept")
+
     def facts(self):
         owner = self.owner
         ok(label(owner, {"namespace": ["sales"]}, description="What was sold", owners=["team-sales"]))

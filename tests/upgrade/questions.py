@@ -83,6 +83,9 @@ def about_rows(owner, tables):
         yield from ({"as": caller, "scan": name} for name in ("sales.customers", "sales.remade", "sales.v2"))
     for text in ("* FROM sales.customers ORDER BY id", "* FROM sales.leads", "current_user"):
         yield {"as": "acme.europe", "sql": f"SELECT {text}"}
+    if "sales.mailing" in tables:
+        yield {"as": "acme.europe", "sql": "SELECT * FROM sales.mailing"}
+        yield ask("acme.owner", f"{ACME}/tables/{tables['sales.mailing']}/column-lineage")
     orders = {"objects": "order", "select": ["id", "total", "customer.email"], "order_by": ["id"]}
     yield {"as": "acme.agent", "ontology": "objects", "body": orders}
 

@@ -60,6 +60,8 @@ def use_every_feature(home):
         features.tables()
         features.grants()
         features.policies()
+        if "carried_protection" in tables_of(server):
+            features.derived_tables()
         features.facts()
         features.upkeep()
         features.statements()

@@ -35,6 +35,7 @@ lake::Table create_in(Statement& statement, const duckdb::SchemaCatalogEntry& sc
 /// The table that the statement replaces, with its new columns and layout.
 lake::Table replacement_for(Statement& statement, const iceberg::CreateTable& request) {
   lake::Table table = *statement.replaced;
+  or_raise(table.check_unrestricted("replace"));
   or_raise(table.files->check_writable());
   statement.replacement = or_raise(commit_of_replacement(*table.metadata, request));
   table.metadata = or_raise(lake::applied_to(*table.metadata, statement.replacement.updates));
@@ -66,8 +67,9 @@ class SchemaEntry final : public duckdb::SchemaCatalogEntry {
 
   void Alter(CatalogTransaction, duckdb::AlterInfo& info) override {
     const duckdb::EntryLookupInfo wanted(duckdb::CatalogType::TABLE_ENTRY, info.GetQualifiedName());
-    alter_table(statement_, target_of(*find_table_entry(statement_, *this, wanted)),
-                info.Cast<duckdb::AlterTableInfo>());
+    const std::shared_ptr<Source>& target = target_of(*find_table_entry(statement_, *this, wanted));
+    or_raise(target->table.check_unrestricted("alter"));
+    alter_table(statement_, target, info.Cast<duckdb::AlterTableInfo>());
   }
 
   using SchemaCatalogEntry::Scan;

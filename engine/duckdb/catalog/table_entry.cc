@@ -13,7 +13,10 @@
 #include <duckdb/storage/table_storage_info.hpp>
 
 #include "base/text.h"
+#include "engine/duckdb/policy/screen.h"
+#include "engine/duckdb/policy/writes.h"
 #include "engine/duckdb/raise.h"
+#include "engine/duckdb/scan/changes.h"
 #include "engine/duckdb/scan/columns.h"
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/types.h"
@@ -29,7 +32,7 @@ class TableEntry final : public duckdb::TableCatalogEntry {
       : TableCatalogEntry(in.ParentCatalog(), in, info), source(std::move(of)), columns_(std::move(info.columns)) {}
 
   const duckdb::ColumnList& GetColumns() const override { return columns_; }
-  duckdb::virtual_column_map_t GetVirtualColumns() const override { return hidden_columns(format_version()); }
+  duckdb::virtual_column_map_t GetVirtualColumns() const override { return hidden_columns(*source); }
   duckdb::vector<duckdb::column_t> GetRowIdColumns() const override { return row_identity(format_version()); }
 
   using TableCatalogEntry::GetScanFunction;
@@ -61,6 +64,7 @@ class TableEntry final : public duckdb::TableCatalogEntry {
   void BindUpdateConstraints(duckdb::Binder&, duckdb::LogicalGet& get, duckdb::LogicalProjection& projection,
                              duckdb::LogicalUpdate& update, duckdb::ClientContext&) override {
     update.update_is_del_and_insert = true;
+    if (source->screen) keep_masked_values(*source, get, projection, update);
     duckdb::LogicalUpdate::BindAllColumns(*this, get, projection, update);
   }
 
@@ -88,7 +92,10 @@ duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogE
       info.constraints.push_back(
           duckdb::make_uniq<duckdb::NotNullConstraint>(duckdb::LogicalIndex(info.columns.LogicalColumnCount())));
     duckdb::ColumnDefinition column(duckdb::Identifier(field.name), duckdb_type(field.type));
-    if (field.write_default)
+    // It is the value of some rows, which DESCRIBE and EXPLAIN would show.
+    const bool hides_default = source->screen && source->table.screening->restriction.masks_within(field) &&
+                               (statement.shows_plan || statement.target != source->table.name);
+    if (field.write_default && !hides_default)
       column.SetDefaultValue(duckdb::ConstantExpression::FromValue(duckdb_default(field.type, field.write_default)));
     info.columns.AddColumn(std::move(column));
   }
@@ -96,6 +103,15 @@ duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogE
   source->entry = entry.get();
   statement.entries.push_back(std::move(entry));
   return source->entry;
+}
+
+/// For `added since ID` or `removed since ID`.
+std::shared_ptr<Source> changes_of(Statement& statement, const lake::Table& table, const std::string& words) {
+  const iceberg::Snapshot* since = table.metadata->find_snapshot(parse_integer(split(words, ' ').back()).value());
+  if (since == nullptr) raise(bad_request("The table has no snapshot for what was {}", words));
+  const auto source = std::make_shared<Source>(table, table.head(), table.head().schema->fields, statement.files);
+  read_only_changes(statement.context, *source, *since, words.starts_with("added") ? Changed::added : Changed::removed);
+  return source;
 }
 
 Result<iceberg::TableVersion> version_for(duckdb::ClientContext& context, const iceberg::TableMetadata& table,
@@ -134,6 +150,8 @@ duckdb::TableCatalogEntry* find_table_entry(Statement& statement, duckdb::Schema
   if (table == nullptr)
     throw duckdb::CatalogException(wanted.GetErrorContext(), "Table with name %s does not exist!", join(name, "."));
   const auto at = wanted.GetAtClause();
+  if (at && statement.reads_changes)
+    return entry_of(statement, schema, leaf, changes_of(statement, *table, at->GetValue().ToString()));
   const Result<iceberg::TableVersion> version =
       at ? version_for(statement.context, *table->metadata, *at) : table->head();
   if (!version) raise(bad_request("{} cannot be read at that version: {}", join(name, "."), version.error().message));

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "engine/duckdb/fields.h"
+#include "engine/duckdb/policy/screen.h"
 #include "engine/duckdb/raise.h"
 #include "engine/duckdb/types.h"
 
@@ -53,16 +54,21 @@ void fill_in_ids(ColumnDefinitions& columns) {
 
 }  // namespace
 
-duckdb::virtual_column_map_t hidden_columns(int format_version) {
+duckdb::virtual_column_map_t hidden_columns(const Source& source) {
   using duckdb::LogicalType;
   duckdb::virtual_column_map_t columns{{duckdb::COLUMN_IDENTIFIER_EMPTY, {"", LogicalType::BOOLEAN}},
                                        {file_column, {"_file", LogicalType::VARCHAR}},
                                        {position_column, {"_pos", LogicalType::BIGINT}},
                                        {file_number_column, {"_carbon_file", LogicalType::UBIGINT}}};
-  if (format_version < 3) return columns;
-  columns.emplace(row_id_column, duckdb::TableColumn(duckdb::Identifier(row_id_field().name), LogicalType::BIGINT));
-  columns.emplace(last_updated_column,
-                  duckdb::TableColumn(duckdb::Identifier(last_updated_field().name), LogicalType::BIGINT));
+  if (source.table.metadata->format_version >= 3) {
+    columns.emplace(row_id_column, duckdb::TableColumn(duckdb::Identifier(row_id_field().name), LogicalType::BIGINT));
+    columns.emplace(last_updated_column,
+                    duckdb::TableColumn(duckdb::Identifier(last_updated_field().name), LogicalType::BIGINT));
+  }
+  if (!source.screen) return columns;
+  for (const duckdb::idx_t place : std::views::keys(source.screen->masks))
+    columns.emplace(unmasked_column(place), duckdb::TableColumn("", duckdb_type(source.fields[place].type)));
+  for (duckdb::TableColumn& column : std::views::values(columns)) column.name = duckdb::Identifier(source.hidden_name);
   return columns;
 }
 

@@ -17,7 +17,10 @@ inline constexpr duckdb::column_t position_column = duckdb::MultiFileReader::COL
 inline constexpr duckdb::column_t file_number_column = file_column + 100;  ///< see Source::note_opened()
 inline constexpr duckdb::column_t row_id_column = file_column + 101;
 inline constexpr duckdb::column_t last_updated_column = file_column + 102;
-duckdb::virtual_column_map_t hidden_columns(int format_version);
+/// What a masked column stores, for an update to keep.
+constexpr duckdb::column_t unmasked_column(duckdb::idx_t place) { return file_column + 1000 + place; }
+/// Under a screen a statement can name none, since positions count hidden rows and paths have their values.
+duckdb::virtual_column_map_t hidden_columns(const Source& source);
 
 std::vector<iceberg::Field> position_delete_fields();
 /// As a data file stores them.

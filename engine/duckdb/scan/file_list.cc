@@ -7,6 +7,7 @@
 #include <duckdb/storage/statistics/node_statistics.hpp>
 
 #include "base/text.h"
+#include "engine/duckdb/policy/screen.h"
 #include "engine/duckdb/raise.h"
 #include "engine/duckdb/scan/filters.h"
 #include "engine/duckdb/statement.h"
@@ -14,8 +15,11 @@
 namespace carbon::engine::duck {
 namespace {
 
+/// Null unless a filter on the column is one on what the files have.
 const iceberg::Field* field_at(const Source& source, const duckdb::ColumnIndex& column) {
-  return column.IsVirtualColumn() ? nullptr : &source.fields.at(column.GetPrimaryIndex());
+  return column.IsVirtualColumn() || (source.screen && source.screen->masks.contains(column.GetPrimaryIndex()))
+             ? nullptr
+             : &source.fields.at(column.GetPrimaryIndex());
 }
 
 /// DuckDB offers the same filter more than once.
@@ -60,9 +64,17 @@ duckdb::unique_ptr<duckdb::MultiFileList> FileList::DynamicFilterPushdown(
   return duckdb::make_uniq<FileList>(selection->narrowed(all), prunes);
 }
 
-duckdb::unique_ptr<duckdb::NodeStatistics> FileList::GetCardinality(duckdb::ClientContext&) const {
+duckdb::unique_ptr<duckdb::NodeStatistics> FileList::GetCardinality(duckdb::ClientContext& context) const {
+  std::shared_ptr<Selection> counted = selection;
+  if (const std::shared_ptr<Source>& source = selection->source; source->table.screening) {
+    // The count has hidden rows in it. By what a caller's filter leaves of it, even a plan's shape would tell of their
+    // values.
+    Statement& statement = Statement::of(context);
+    if (statement.shows_plan) return duckdb::make_uniq<duckdb::NodeStatistics>(1000);
+    counted = statement.select(source, prunes ? source->base_filter() : iceberg::Expression());
+  }
   duckdb::idx_t rows = 0;
-  for (const iceberg::TaskPtr& task : selection->tasks())
+  for (const iceberg::TaskPtr& task : counted->tasks())
     rows += static_cast<duckdb::idx_t>(std::max<std::int64_t>(task->data.file.record_count, 0));
   return duckdb::make_uniq<duckdb::NodeStatistics>(rows);
 }

@@ -63,6 +63,8 @@ class FilterReader {
         return joined(
             filter.GetExpressionType() == ExpressionType::CONJUNCTION_AND ? Operation::both : Operation::either, parts);
       }
+      case ExpressionClass::BOUND_CONSTANT:
+        return Filter::constant(!constant_in(filter)->IsNull() && constant_in(filter)->GetValue<bool>());
       case ExpressionClass::BOUND_OPERATOR:
         return test(operation_of(filter.GetExpressionType()),
                     filter.Cast<duckdb::BoundOperatorExpression>().GetChildren());

@@ -3,6 +3,7 @@
 #include <duckdb/common/multi_file/multi_file_states.hpp>
 #include <duckdb/common/multi_file/table_function_multi_file.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_comparison_expression.hpp>
 #include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_operator_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
@@ -13,9 +14,12 @@
 
 #include "base/text.h"
 #include "engine/duckdb/fields.h"
+#include "engine/duckdb/policy/file_screen.h"
 #include "engine/duckdb/raise.h"
 #include "engine/duckdb/scan/file_list.h"
+#include "engine/duckdb/scan/open_file.h"
 #include "engine/duckdb/scan/stored.h"
+#include "engine/duckdb/statement.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -24,73 +28,18 @@ using duckdb::ColumnIndex;
 using duckdb::idx_t;
 using duckdb::MultiFileReaderData;
 
-/// What is known of one open file. It stands in DuckDB's place for a filter by position.
-class OpenFile final : public duckdb::DeleteFilter {
- public:
-  struct ByValue {
-    const DeletedValues* values;
-    duckdb::vector<ExpressionPtr> keys;  ///< over the file's own columns
-  };
-
-  OpenFile(iceberg::TaskPtr of, iceberg::Positions positions) : task(std::move(of)), deleted(std::move(positions)) {}
-
-  idx_t Filter(duckdb::row_t start, idx_t count, duckdb::SelectionVector& live) override {
-    const auto first = static_cast<std::uint64_t>(start);
-    idx_t kept = 0;
-    idx_t next = 0;
-    const auto keep_until = [&](idx_t end) {
-      if (next == 0) live.Initialize(STANDARD_VECTOR_SIZE);
-      for (; next < end; ++next) live.set_index(kept++, next);
-      ++next;
-    };
-    deleted.for_each(first, first + count, [&](std::uint64_t position) { keep_until(position - first); });
-    if (next == 0) return count;
-    keep_until(count);
-    return kept;
-  }
-
-  /// Cuts the rows down to those that pass `by_value` and `late_filters`, and gives whether any does.
-  bool keep_live(duckdb::ClientContext& context, duckdb::DataChunk& rows) const {
-    const auto keep = [&](const auto& select) {
-      duckdb::SelectionVector live(rows.size());
-      const idx_t count = select(live);
-      if (count > 0 && count < rows.size()) rows.Slice(live, count);
-      return count > 0;
-    };
-    const auto by_keys = [&](const ByValue& each) {
-      return keep([&](auto& live) {
-        return each.values->select_live(*evaluated(context, each.keys, rows), *task->data.file.sequence_number, live);
-      });
-    };
-    const auto by_filter = [&](const ExpressionPtr& filter) {
-      return keep(
-          [&](auto& live) { return duckdb::ExpressionExecutor(context, *filter).SelectExpression(rows, live); });
-    };
-    return std::ranges::all_of(by_value, by_keys) && std::ranges::all_of(late_filters, by_filter);
-  }
-
-  const iceberg::TaskPtr task;
-  const iceberg::Positions deleted;
-  std::vector<ByValue> by_value;
-  duckdb::vector<ExpressionPtr> late_filters;  ///< over the same, for the rows that those leave
-};
-
-struct SplitFilters {
-  duckdb::unique_ptr<duckdb::TableFilterSet> early;  ///< null if none is late
-  std::map<idx_t, const duckdb::TableFilter*> late;  ///< by their column's place
-};
-
-SplitFilters split_filters(duckdb::optional_ptr<duckdb::TableFilterSet> filters, const auto& is_late) {
-  SplitFilters parts;
-  if (!filters) return parts;
-  for (const auto& entry : std::as_const(*filters)) {
+/// Takes those out that are late, and gives them by their column's place.
+std::map<idx_t, const duckdb::TableFilter*> take_late(duckdb::optional_ptr<const duckdb::TableFilterSet> all,
+                                                      duckdb::TableFilterSet& copies, const auto& is_late) {
+  std::map<idx_t, const duckdb::TableFilter*> late;
+  if (!all) return late;
+  for (const auto& entry : *all) {
     const auto& filter = duckdb::ExpressionFilter::GetExpressionFilter(entry.Filter(), "an Iceberg scan");
     if (!is_late(entry.GetIndex(), *filter.expr)) continue;
-    if (!parts.early) parts.early = filters->Copy();
-    parts.early->RemoveFilterByColumnIndex(entry.GetIndex());
-    parts.late.emplace(entry.GetIndex(), &filter);
+    copies.RemoveFilterByColumnIndex(entry.GetIndex());
+    late.emplace(entry.GetIndex(), &filter);
   }
-  return parts;
+  return late;
 }
 
 ExpressionPtr bigint(std::int64_t number) {
@@ -163,7 +112,7 @@ class TableReader final : public duckdb::MultiFileReader {
       try {
         reader = MultiFileReader::CreateReader(context, state, file, place, as);
       } catch (const std::exception& failure) {
-        blame_file(file.path, failure);
+        blame_file(file.path, failure, source().screen != nullptr);
       }
       identify(reader->columns, source(), file.path);
       return reader;
@@ -192,45 +141,48 @@ class TableReader final : public duckdb::MultiFileReader {
     auto& file = static_cast<OpenFile&>(*reader.deletion_filter);
 
     std::vector<iceberg::Field> fields = source().fields;
-    duckdb::vector<ColumnIndex> columns = with_hidden_columns(asked, data, source().note_opened(task));
+    FileColumns read{with_hidden_columns(asked, data, source().note_opened(task)),
+                     filters ? filters->Copy() : duckdb::make_uniq<duckdb::TableFilterSet>()};
     const std::set<const DeletedValues*> by_value = source().deletes.values_in(context, *task);
     for (const DeletedValues* values : by_value) add_columns_for(fields, values->field_ids, source());
     for (const DeletedValues* values : by_value) {
-      for (const std::int32_t id : values->field_ids) read_whole(columns, path_to(fields, id).value());
+      for (const std::int32_t id : values->field_ids) read.read_whole(path_to(fields, id)->places.front());
     }
-    std::set<idx_t> widened;
-    for (ColumnIndex& asked_for : columns) {
-      const idx_t column = asked_for.GetPrimaryIndex();
-      if (asked_for.IsVirtualColumn() || !lacks_a_field(fields[column], reader.columns)) continue;
-      // If it reads none of a struct's stored fields, DuckDB gives the others their defaults where the struct is null.
-      asked_for = ColumnIndex(column);
-      if (restore_a_field(fields[column], reader.columns, source())) widened.insert(column);
-    }
-    // DuckDB cannot filter a widened column, and a row that is deleted by value must cause no error.
-    const auto [early, late] = split_filters(filters, [&](idx_t place, const duckdb::Expression& filter) {
-      return widened.contains(asked[place].GetPrimaryIndex()) || (!by_value.empty() && filter.CanThrow());
+    std::optional<FileScreen> screen;
+    if (source().screen) screen.emplace(source(), asked);
+    // DuckDB cannot filter a widened column, and a row that is hidden or deleted by value must cause no error.
+    std::set<idx_t> widened = widen(read.columns, fields, reader.columns);
+    const auto late = take_late(filters.get(), *read.filters, [&](idx_t place, const duckdb::Expression& filter) {
+      return widened.contains(asked[place].GetPrimaryIndex()) || (!by_value.empty() && filter.CanThrow()) ||
+             (screen && screen->holds_back(place, filter));
     });
+    if (screen) {
+      screen->prepare(read, data, prunes_);
+      widened.merge(widen(read.columns, fields, reader.columns));
+    }
+    skip_other_rows(read, file);
     const duckdb::ReaderInitializeType outcome =
-        MultiFileReader::InitializeReader(data, bound, definitions_of(fields, source(), &task->data), columns,
-                                          early ? early.get() : filters, context, scan);
+        MultiFileReader::InitializeReader(data, bound, definitions_of(fields, source(), &task->data), read.columns,
+                                          read.filters->HasFilters() ? read.filters.get() : nullptr, context, scan);
     if (outcome != duckdb::ReaderInitializeType::INITIALIZED) return outcome;
 
     for (const DeletedValues* values : by_value) {
       OpenFile::ByValue& each = file.by_value.emplace_back(values);
       for (const std::int32_t id : values->field_ids) {
         const FieldPath path = path_to(fields, id).value();
-        each.keys.push_back(field_of(context, data.expressions[read_whole(columns, path)]->Copy(), path));
+        each.keys.push_back(field_of(context, data.expressions[read.read_whole(path.places.front())]->Copy(), path));
       }
     }
-    data.expressions.resize(asked.size());
-    for (const auto& [column, value] : std::views::zip(asked, data.expressions)) {
-      if (!widened.contains(column.GetPrimaryIndex())) continue;
+    for (const auto& [column, value] : std::views::zip(read.columns, data.expressions)) {
+      if (!widened.contains(column.GetPrimaryIndex()) || column.GetPrimaryIndex() >= bound.types.size()) continue;
       value =
           duckdb::BoundCastExpression::AddCastToType(context, std::move(value), bound.types[column.GetPrimaryIndex()]);
     }
+    if (screen) screen->apply(Statement::of(context), read, file, data.expressions);
+    data.expressions.resize(asked.size());
     for (const auto& [place, filter] : late)
       file.late_filters.push_back(filter->ToExpression(*data.expressions[place]));
-    if (file.deleted.size() == 0 && by_value.empty() && late.empty()) reader.deletion_filter.reset();
+    if (file.keeps_all()) reader.deletion_filter.reset();
     return outcome;
   }
 
@@ -271,13 +223,35 @@ class TableReader final : public duckdb::MultiFileReader {
     return columns;
   }
 
-  /// Has all of the field's column read, and gives its place.
-  static idx_t read_whole(duckdb::vector<ColumnIndex>& columns, const FieldPath& path) {
-    const idx_t column = path.places.front();
-    const auto place =
-        static_cast<idx_t>(std::ranges::find(columns, column, &ColumnIndex::GetPrimaryIndex) - columns.begin());
-    (place < columns.size() ? columns[place] : columns.emplace_back()) = ColumnIndex(column);
-    return place;
+  /// If it reads none of a struct's stored fields, DuckDB gives the others their defaults where the struct is null.
+  /// Gives the columns whose types have got a field more for that.
+  std::set<idx_t> widen(duckdb::vector<ColumnIndex>& columns, std::vector<iceberg::Field>& fields,
+                        const ColumnDefinitions& stored) const {
+    std::set<idx_t> widened;
+    for (ColumnIndex& asked_for : columns) {
+      const idx_t column = asked_for.GetPrimaryIndex();
+      if (asked_for.IsVirtualColumn() || !lacks_a_field(fields[column], stored)) continue;
+      asked_for = ColumnIndex(column);
+      if (restore_a_field(fields[column], stored, source())) widened.insert(column);
+    }
+    return widened;
+  }
+
+  /// If only some rows of the file are wanted, the row groups around them are skipped.
+  void skip_other_rows(FileColumns& read, OpenFile& file) const {
+    const auto only = source().only.find(file.task->data.file.path());
+    if (only == source().only.end()) return;
+    file.only = &only->second;
+    std::uint64_t least = INT64_MAX;
+    std::uint64_t most = 0;
+    file.only->for_each(0, INT64_MAX, [&](std::uint64_t position) { least = std::min(least, most = position); });
+    for (const auto& [how, end] : {std::pair(duckdb::ExpressionType::COMPARE_GREATERTHANOREQUALTO, least),
+                                   std::pair(duckdb::ExpressionType::COMPARE_LESSTHANOREQUALTO, most)}) {
+      read.filter_by(position_column,
+                     duckdb::BoundComparisonExpression::Create(
+                         how, duckdb::make_uniq<duckdb::BoundReferenceExpression>(duckdb::LogicalType::BIGINT, 0),
+                         bigint(static_cast<std::int64_t>(end))));
+    }
   }
 
   const std::shared_ptr<Selection> selection_;
@@ -286,12 +260,16 @@ class TableReader final : public duckdb::MultiFileReader {
 
 }  // namespace
 
-void blame_file(const std::string& path, const std::exception& failure) {
+void blame_file(const std::string& path, const std::exception& failure, bool may_quote_hidden) {
   using enum duckdb::ExceptionType;
   const duckdb::ErrorData error(failure);
   const bool is_damage =
       std::ranges::contains(std::array{INVALID, INVALID_INPUT, IO, UNKNOWN_TYPE, SERIALIZATION}, error.Type());
-  if (!is_damage || error.ExtraInfo().contains(raised_kind_key)) error.Throw();
+  const bool is_files =
+      may_quote_hidden ? !std::ranges::contains(std::array{INTERRUPT, OUT_OF_MEMORY, INTERNAL, FATAL}, error.Type())
+                       : is_damage;
+  if (!is_files || error.ExtraInfo().contains(raised_kind_key) || error.ExtraInfo().contains(callers_error_key))
+    error.Throw();
   raise(unprocessable("{} cannot be read: {}", printable(path), error.RawMessage()));
 }
 

@@ -8,6 +8,7 @@
 #include <duckdb/main/extension/extension_loader.hpp>
 #include <duckdb/parallel/thread_context.hpp>
 #include <duckdb/parser/tableref/table_function_ref.hpp>
+#include <duckdb/planner/operator/logical_get.hpp>
 
 #include <numeric>
 
@@ -56,7 +57,7 @@ duckdb::unique_ptr<FunctionData> bind_selection(duckdb::ClientContext& context,
   const duckdb::TableFunctionRef no_reference;
   duckdb::TableFunctionBindInput input(inputs, options, types, names, nullptr, nullptr, function, no_reference);
   duckdb::unique_ptr<FunctionData> bound = scan_functions->parquet.bind(context, input, types, names);
-  bound->Cast<MultiFileBindData>().virtual_columns = hidden_columns(selection->source->table.metadata->format_version);
+  bound->Cast<MultiFileBindData>().virtual_columns = hidden_columns(*selection->source);
   return bound;
 }
 
@@ -74,7 +75,7 @@ void scan_rows(duckdb::ClientContext& context, duckdb::TableFunctionInput& input
   } catch (const std::exception& failure) {
     const auto& job = input.local_state->Cast<duckdb::MultiFileLocalState>().job;
     if (!job || !job->reader) throw;
-    blame_file(job->reader->GetFileName(), failure);
+    blame_file(job->reader->GetFileName(), failure, selection_in(*input.bind_data).source->screen != nullptr);
   }
 }
 
@@ -85,6 +86,7 @@ duckdb::unique_ptr<duckdb::BaseStatistics> column_statistics(duckdb::ClientConte
   const std::vector<iceberg::Field>& fields = selection.source->fields;
   // A scan that DuckDB drops for its statistics would be missing from what a write has read.
   if (!statement.prunes || statement.tracks_reads || statement.rewritten || column >= fields.size()) return nullptr;
+  if (selection.source->screen) return nullptr;  // they are of hidden rows and values too
   return statistics_of(fields[column], selection.tasks());
 }
 
@@ -107,7 +109,9 @@ duckdb::TableFunction table_function_of(duckdb::TableFunction function) {
     Selection& selection = selection_in(*input.bind_data);
     duckdb::InsertionOrderPreservingMap<std::string> lines;
     lines["Table"] = join(selection.source->table.name, ".");
-    lines["Files"] = std::to_string(selection.tasks().size());
+    const lake::Screening* screening = selection.source->table.screening.get();
+    lines[screening != nullptr ? "Restricted by" : "Files"] =
+        screening != nullptr ? screening->policies : std::to_string(selection.tasks().size());
     return lines;
   };
   // DuckDB merges parts of a plan that are written alike, so the selection must be written.
@@ -147,10 +151,16 @@ void add_scan_function(Connection& connection) {
 duckdb::TableFunction bind_scan(duckdb::ClientContext& context, const std::shared_ptr<Source>& source,
                                 duckdb::unique_ptr<FunctionData>& bound) {
   Statement& statement = Statement::of(context);
-  bound = bind_selection(context, statement.select(source, {}), statement.prunes);
+  bound = bind_selection(context,
+                         statement.select(source, statement.prunes ? source->base_filter() : iceberg::Expression()),
+                         statement.prunes);
   duckdb::TableFunction function = scan_functions->table;
   function.filter_pushdown = statement.prunes;
   return function;
+}
+
+const Source* source_scanned_by(const duckdb::LogicalGet& get) {
+  return get.function.GetName() == scan_function_name ? selection_in(*get.bind_data).source.get() : nullptr;
 }
 
 void read_file(duckdb::ClientContext& context, const Source& source, const iceberg::TableFile& file,
@@ -159,9 +169,18 @@ void read_file(duckdb::ClientContext& context, const Source& source, const icebe
   std::ranges::iota(columns, 0);
   const auto alone = std::make_shared<Source>(source.table, source.version, std::move(fields), source.files);
   alone->tasks = {std::make_shared<const iceberg::Task>(file)};
-  const auto bound = bind_selection(context, std::make_shared<Selection>(alone, iceberg::Expression(), 0), false);
+  read_source(context, alone, std::move(columns), visit);
+}
+
+void read_source(duckdb::ClientContext& context, const std::shared_ptr<Source>& source,
+                 duckdb::vector<duckdb::column_t> columns, const std::function<void(duckdb::DataChunk&)>& visit) {
+  const auto bound = bind_selection(context, std::make_shared<Selection>(source, source->base_filter(), 0), true);
+  duckdb::vector<duckdb::LogicalType> types;
+  for (const duckdb::column_t column : columns)
+    types.push_back(column < source->fields.size() ? bound->Cast<MultiFileBindData>().types[column]
+                                                   : hidden_columns(*source).at(column).type);
   const duckdb::TableFunction& function = scan_functions->parquet;
-  duckdb::TableFunctionInitInput start(bound.get(), columns, {}, nullptr);
+  duckdb::TableFunctionInitInput start(bound.get(), std::move(columns), {}, nullptr);
   const auto global = function.init_global(context, start);
   // This may be one of the threads that would read ahead.
   global->Cast<duckdb::MultiFileGlobalState>().read_ahead.reset();
@@ -169,7 +188,7 @@ void read_file(duckdb::ClientContext& context, const Source& source, const icebe
   duckdb::ExecutionContext execution(context, thread, nullptr);
   const auto local = function.init_local(execution, start, global.get());
   duckdb::DataChunk rows;
-  rows.Initialize(context, bound->Cast<MultiFileBindData>().types);
+  rows.Initialize(context, types);
   while (true) {
     rows.Reset();
     duckdb::TableFunctionInput input(bound.get(), local.get(), global.get());

@@ -15,8 +15,14 @@ void add_scan_function(Connection& connection);
 duckdb::TableFunction bind_scan(duckdb::ClientContext& context, const std::shared_ptr<Source>& source,
                                 duckdb::unique_ptr<duckdb::FunctionData>& bound);
 
-/// Reads some columns of one of the source's files on this thread, with no delete applied. It can be called while a
-/// query runs.
+/// Null unless it is a scan of an Iceberg table.
+const Source* source_scanned_by(const duckdb::LogicalGet& get);
+
+/// Reads some columns of a source on this thread. It can be called while a query runs.
+void read_source(duckdb::ClientContext& context, const std::shared_ptr<Source>& source,
+                 duckdb::vector<duckdb::column_t> columns, const std::function<void(duckdb::DataChunk&)>& visit);
+
+/// Reads some columns of one of the source's files  in the same way, with no delete applied.
 void read_file(duckdb::ClientContext& context, const Source& source, const iceberg::TableFile& file,
                std::vector<iceberg::Field> fields, const std::function<void(duckdb::DataChunk&)>& visit);
 

@@ -1,8 +1,12 @@
 #include "engine/duckdb/scan/source.h"
 
+#include <duckdb/planner/expression/bound_reference_expression.hpp>
+
 #include <ranges>
 
+#include "engine/duckdb/policy/screen.h"
 #include "engine/duckdb/raise.h"
+#include "engine/duckdb/scan/filters.h"
 
 namespace carbon::engine::duck {
 
@@ -29,6 +33,18 @@ iceberg::TaskPtr Source::opened(std::uint64_t number) {
 void Source::note_filter(const iceberg::Expression& filter) {
   const std::scoped_lock lock(mutex_);
   if (!std::ranges::contains(filters_, filter)) filters_.push_back(filter);
+}
+
+iceberg::Expression Source::base_filter() const {
+  const FieldOf field_of = [&](const duckdb::Expression& column) {
+    return column.GetExpressionClass() == duckdb::ExpressionClass::BOUND_REF
+               ? &fields.at(column.Cast<duckdb::BoundReferenceExpression>().Index())
+               : nullptr;
+  };
+  iceberg::Expression all;
+  for (const Screen::Test& test : screen ? std::span(screen->tests) : std::span<const Screen::Test>())
+    all = iceberg::Expression::join(iceberg::Operation::both, std::move(all), iceberg_filter(*test.written, field_of));
+  return all;
 }
 
 iceberg::ReadSet Source::read_set() {

@@ -13,6 +13,8 @@ class TableCatalogEntry;
 
 namespace carbon::engine::duck {
 
+struct Screen;
+
 /// A table at one version, as a statement reads it. Safe to share between threads once its scans have begun.
 class Source {
  public:
@@ -23,6 +25,8 @@ class Source {
   iceberg::TaskPtr opened(std::uint64_t number);
   /// Of a scan that has begun.
   void note_filter(const iceberg::Expression& filter);
+  /// What its screen leaves.
+  iceberg::Expression base_filter() const;
   /// All that its scans have read, or would have.
   iceberg::ReadSet read_set();
 
@@ -38,6 +42,11 @@ class Source {
 
   /// If set, it reads these in place of a snapshot.
   std::optional<std::vector<iceberg::TaskPtr>> tasks;
+  /// Of a data file that is in here, only these rows are read.
+  std::map<std::string, iceberg::Positions, std::less<>> only;
+  std::shared_ptr<const Screen> screen;
+  /// With a screen, the name of each hidden column that a write needs. No statement can know it.
+  const std::string hidden_name = Uuid::random().hex();
   duckdb::TableCatalogEntry* entry = nullptr;
 
  private:

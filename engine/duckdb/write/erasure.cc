@@ -76,6 +76,7 @@ Remains to_copy(std::span<const iceberg::TaskPtr> tasks, const Matches& matches)
 
 Result<NamedCounts> erase_rows(Connection& connection, Statement& statement, const Translation& deletion, bool apply) {
   lake::Table table = std::get<lake::Table>(statement.objects.at(deletion.target));
+  CARBON_TRY(table.check_unrestricted("erase rows of"));
   std::vector<std::string> branches;
   std::set<std::int64_t> heads;
   for (const auto& [name, ref] : table.metadata->refs) {

@@ -3,6 +3,7 @@
 #include <duckdb/execution/operator/order/physical_order.hpp>
 #include <duckdb/execution/operator/projection/physical_projection.hpp>
 #include <duckdb/planner/expression/bound_cast_expression.hpp>
+#include <duckdb/planner/expression/bound_constant_expression.hpp>
 #include <duckdb/planner/expression/bound_reference_expression.hpp>
 
 #include <numeric>
@@ -51,6 +52,15 @@ class WritePlan {
     }
     row.append_range(std::views::as_rvalue(removed));
     project(std::move(row));
+    if (const Source& target = *planning_.target; task.added && target.screen) {
+      task.checks = checks_of_rows(planning_.context, target, !task.removes, [&](duckdb::idx_t place) -> ExpressionPtr {
+        const auto stored = std::ranges::find(task.added->fields, target.fields[place].id, &iceberg::Field::id);
+        if (stored == task.added->fields.end())
+          return duckdb::make_uniq<duckdb::BoundConstantExpression>(
+              duckdb::Value(duckdb_type(target.fields[place].type)));
+        return column_of(*top_, static_cast<duckdb::idx_t>(stored - task.added->fields.begin()));
+      });
+    }
     if (task.added) cluster(task);
     PhysicalOperator& sink = planning_.planner.Make<RowSink>(*write_, std::move(task));
     sink.children.push_back(*top_);

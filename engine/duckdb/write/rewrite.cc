@@ -5,6 +5,7 @@
 namespace carbon::engine::duck {
 
 Result<Rewrite> Rewrite::begin(Connection& connection, Statement& statement, const lake::Table& table) {
+  CARBON_TRY(table.check_unrestricted("rewrite"));
   CARBON_TRY(table.files->check_writable());
   try {
     const iceberg::TableVersion head = table.head();

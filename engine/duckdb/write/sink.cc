@@ -1,6 +1,7 @@
 #include "engine/duckdb/write/sink.h"
 
 #include <duckdb/common/vector/flat_vector.hpp>
+#include <duckdb/execution/expression_executor.hpp>
 
 #include <numeric>
 
@@ -84,8 +85,13 @@ std::size_t RowSink::remove(DataChunk& rows) const {
   return write_.remove(removed, task_.added ? Write::Removal::update : Write::Removal::deletion);
 }
 
-duckdb::SinkResultType RowSink::Sink(duckdb::ExecutionContext&, DataChunk& rows,
+duckdb::SinkResultType RowSink::Sink(duckdb::ExecutionContext& context, DataChunk& rows,
                                      duckdb::OperatorSinkInput& input) const {
+  for (const RowCheck& check : task_.checks) {
+    duckdb::SelectionVector passed(rows.size());
+    if (duckdb::ExpressionExecutor(context.client, *check.test).SelectExpression(rows, passed) != rows.size())
+      raise(check.refusal);
+  }
   auto& shared = input.global_state.Cast<SharedSink>();
   shared.count += task_.removes ? remove(rows) : rows.size();
   if (!task_.added) return duckdb::SinkResultType::NEED_MORE_INPUT;

@@ -4,6 +4,8 @@
 // After it:
 #include <duckdb/execution/physical_operator.hpp>
 
+#include "engine/duckdb/policy/writes.h"
+
 namespace carbon::engine::duck {
 
 /// The end of every plan that writes. It gives the number of rows that it has added, changed or removed.
@@ -16,6 +18,7 @@ class RowSink final : public duckdb::PhysicalOperator {
     bool removes = false;
     bool is_partitioned = false;
     bool is_ordered = false;  ///< so that its rows must be taken one after another
+    std::vector<RowCheck> checks;
   };
 
   RowSink(duckdb::PhysicalPlan& plan, Write& write, Task task);

@@ -50,10 +50,11 @@ public final class Catalog extends SparkCatalog {
       throw new ForeignFailure(403, String.join(".", space) + " is in a foreign database, which SQL can only read");
   }
 
-  private static ForeignClient foreign() {
+  /** Its URL is empty in a projection's build. */
+  static CarbonClient carbon() {
     String prefix = "spark.sql.catalog." + NAME;
-    return new ForeignClient(
-        SQLConf.get().getConfString(prefix + ".carbon.foreign-url"), SQLConf.get().getConfString(prefix + ".token"));
+    return new CarbonClient(SQLConf.get().getConfString(prefix + ".carbon.engine-url", ""),
+        SQLConf.get().getConfString(prefix + ".token", ""));
   }
 
   private static String[] pathOf(Identifier name) {
@@ -62,7 +63,7 @@ public final class Catalog extends SparkCatalog {
 
   private static List<String> foreignNames(String[] space) {
     List<String> names = new ArrayList<>();
-    foreign().ask("/list", space).get("names").forEach(name -> names.add(name.asText()));
+    carbon().ask("/foreign/list", space).get("names").forEach(name -> names.add(name.asText()));
     return names;
   }
 
@@ -105,7 +106,7 @@ public final class Catalog extends SparkCatalog {
 
   @Override
   public Table loadTable(Identifier name) throws NoSuchTableException {
-    return isForeign(name.namespace()) ? new ForeignTable(foreign(), pathOf(name)) : checked(super.loadTable(name));
+    return isForeign(name.namespace()) ? new ForeignTable(carbon(), pathOf(name)) : checked(super.loadTable(name));
   }
 
   @Override

@@ -14,13 +14,14 @@ import scala.runtime.BoxedUnit;
 /** Iceberg's extensions, and round every parser a check of what it has parsed. That includes the text of views. */
 public final class Extension implements SparkSessionExtensionsProvider {
   /** No other parser takes this, so Carbon can tell that it is here. The number is that of their agreement. */
-  private static final String HANDSHAKE = "CARBON BOX 2";
+  private static final String HANDSHAKE = "CARBON BOX 3";
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
     new IcebergSparkSessionExtensions().apply(extensions);
     extensions.injectParser(Extension::guarded);
     extensions.injectCheckRule(session -> User::refuseIfOuterColumn);
+    extensions.injectPlanNormalizationRule(session -> new Lineage());
     return BoxedUnit.UNIT;
   }
 

@@ -33,7 +33,7 @@ final class ForeignFilters {
   private ForeignFilters() {}
 
   static JsonNode joined(String op, Filter... filters) {
-    ObjectNode whole = ForeignClient.JSON.createObjectNode().put("op", op);
+    ObjectNode whole = CarbonClient.JSON.createObjectNode().put("op", op);
     ArrayNode parts = whole.putArray("parts");
     for (Filter filter : filters) parts.add(of(filter));
     return whole;
@@ -56,8 +56,8 @@ final class ForeignFilters {
   }
 
   private static JsonNode test(String op, String attribute, Object... values) {
-    ObjectNode test = ForeignClient.JSON.createObjectNode().put("op", op).put(
-        "column", Expressions.column(attribute).fieldNames()[0]);
+    ObjectNode test =
+        CarbonClient.JSON.createObjectNode().put("op", op).put("column", Expressions.column(attribute).fieldNames()[0]);
     ArrayNode texts = test.putArray("values");
     for (Object value : values) {
       String text = textOf(value);

@@ -26,14 +26,14 @@ import org.apache.spark.unsafe.types.UTF8String;
 
 /** One scan's rows, from the frames of src/connections/wire.h. */
 final class ForeignRows implements PartitionReader<InternalRow> {
-  record Source(ForeignClient client, String request, StructType schema)
+  record Source(CarbonClient client, String request, StructType schema)
       implements InputPartition, PartitionReaderFactory {
     @Override
     public PartitionReader<InternalRow> createReader(InputPartition partition) {
       try {
-        return new ForeignRows(client.open("/scan", request), schema);
+        return new ForeignRows(client.open("/foreign/scan", request), schema);
       } catch (IOException failure) {
-        throw ForeignClient.cutOff(failure);
+        throw CarbonClient.cutOff(failure);
       }
     }
   }
@@ -69,7 +69,7 @@ final class ForeignRows implements PartitionReader<InternalRow> {
       row = new GenericInternalRow(values);
       return true;
     } catch (IOException failure) {
-      throw ForeignClient.cutOff(failure);
+      throw CarbonClient.cutOff(failure);
     }
   }
 

@@ -25,18 +25,24 @@ import org.apache.spark.sql.util.CaseInsensitiveStringMap;
 
 /** A table of a foreign database, as it is there now. */
 final class ForeignTable implements SupportsRead {
-  private final ForeignClient client;
+  /** Null for a system table. */
+  final String id;
+  final Map<String, Integer> fieldIds = new HashMap<>();
+  private final CarbonClient client;
   private final String[] coordinate;
   private final Map<String, String> typeTexts = new HashMap<>();
   private StructType all = new StructType();
 
-  ForeignTable(ForeignClient client, String[] coordinate) {
+  ForeignTable(CarbonClient client, String[] coordinate) {
     this.client = client;
     this.coordinate = coordinate;
-    for (JsonNode column : client.ask("/load", coordinate).get("columns")) {
+    JsonNode loaded = client.ask("/foreign/load", coordinate);
+    id = loaded.get("id").textValue();
+    for (JsonNode column : loaded.get("columns")) {
       String name = column.get("name").asText();
       String type = column.get("type").asText();
       typeTexts.put(name, type);
+      fieldIds.put(name, column.get("field_id").asInt());
       all = all.add(name, DataType.fromDDL(type.equals("unsupported") ? "string" : type));
     }
   }
@@ -86,8 +92,8 @@ final class ForeignTable implements SupportsRead {
 
     @Override
     public Scan build() {
-      ObjectNode request = ForeignClient.JSON.createObjectNode();
-      request.set("coordinate", ForeignClient.JSON.valueToTree(coordinate));
+      ObjectNode request = CarbonClient.JSON.createObjectNode();
+      request.set("coordinate", CarbonClient.JSON.valueToTree(coordinate));
       ArrayNode names = request.putArray("columns");
       ArrayNode types = request.putArray("types");
       for (StructField field : wanted.fields()) {

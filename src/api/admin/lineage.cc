@@ -3,6 +3,7 @@
 #include "api/admin/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
+#include "lineage/columns.h"
 #include "lineage/graph.h"
 #include "lineage/open_lineage.h"
 
@@ -27,6 +28,19 @@ struct Walk {
 Result<lineage::Graph> graph(const Context& context, ObjectId table, const Parameters<Walk>& walk) {
   const auto snapshot_id = walk.snapshot_id.transform([](json::BigId id) { return id.value; });
   return lineage::walk_lineage(context, {table, snapshot_id, walk.direction, walk.depth});
+}
+
+struct ColumnWalk {
+  Walk walk;
+  std::optional<std::string> column;
+
+  static About about() {
+    return {.flat = "walk", .omitted = "snapshot_id", .notes = {{"column", "Start from this one alone"}}};
+  }
+};
+
+Result<lineage::ColumnGraph> column_graph(const Context& context, ObjectId table, const Parameters<ColumnWalk>& asked) {
+  return lineage::walk_columns(context, {table, std::nullopt, asked.walk.direction, asked.walk.depth}, asked.column);
 }
 
 Result<json::Value> unpacked_body(const Call& call) {
@@ -98,6 +112,10 @@ void add_lineage_routes(const Scope& tenant) {
   tenant.add({"GET", "/tables/{id}/lineage", "lineage.read", "getLineage",
               "What lies upstream or downstream of it, as far as the caller can see"},
              graph);
+  tenant.add({"GET", "/tables/{id}/column-lineage", "lineage.read", "getColumnLineage",
+              "What its columns were made from, or what was made from them"},
+             column_graph);
+
   const Scope reports{tenant.endpoints, "/api/v1/lineage", RouteGroup::Into::tenant_in_query, SIZE_MAX};
   reports.add({"POST", "", "lineage.report", "reportLineage", "Take an OpenLineage event, which may be gzipped"},
               report);

@@ -63,17 +63,17 @@ Described<Preview> preview(Call& call, const NewPreview& request) {
 void add_policy_routes(const Scope& tenant) {
   using namespace policy_handlers;
   tenant.add({"POST", "/policies", "policy.create", "createPolicy", "Set a row filter and masks on a table or a tag"},
-             policies::create_policy);
+             policies::create_policy, foreign);
   tenant.add({"GET", "/policies", "policy.list", "listPolicies", "The policies that the caller manages", "policies"},
              [](const Context& context, const Parameters<OfTable>& table, const PageRequest& page) {
                return policies::list_policies(context, table.id(), page);
              });
   tenant.add(
       {"POST", "/policies/preview", "policy.preview", "previewPolicies", "What a principal would see of a table"},
-      preview, query);
+      preview, foreign_query);
   tenant.add({"GET", "/policies/{policy}", "policy.get", "getPolicy", "One policy"}, policies::get_policy);
   tenant.add({"PATCH", "/policies/{policy}", "policy.update", "updatePolicy", "Replace the fields that are given"},
-             policies::update_policy);
+             policies::update_policy, foreign);
   tenant.add({"DELETE", "/policies/{policy}", "policy.remove", "removePolicy", "Remove a policy"},
              policies::remove_policy);
   tenant.add({"GET", "/projections", "projection.list", "listProjections",

@@ -3,9 +3,14 @@
 
 #include "api/engine/routes.h"
 
+#include "access/derivation.h"
+#include "api/iceberg/answers.h"
 #include "api/route_group.h"
+#include "base/codec.h"
 #include "connections/scans.h"
+#include "connections/schema.h"
 #include "connections/tables.h"
+#include "iceberg/schema_json.h"
 #include "warehouse/system_scan.h"
 
 namespace carbon::api::engine {
@@ -41,8 +46,7 @@ class Frames final : public http::Source {
 };
 
 Result<catalog::Path> coordinate_in(Call& call, std::size_t least, std::size_t most) {
-  if (!call.context.caller().engine)
-    return forbidden("This route is for Carbon's engines; send SQL to the statement API");
+  CARBON_TRY(check_is_engine(call));
   CARBON_ASSIGN(const json::Fields fields, call.fields());
   CARBON_ASSIGN(catalog::Path coordinate, fields.required<Strings>("coordinate"));
   if (coordinate.empty() ||
@@ -53,18 +57,27 @@ Result<catalog::Path> coordinate_in(Call& call, std::size_t least, std::size_t m
 
 Answer load(Call& call) {
   CARBON_ASSIGN(const catalog::Path coordinate, coordinate_in(call, 3, 3));
-  CARBON_ASSIGN(const connections::Shape shape,
-                (warehouse::is_system(coordinate) ? warehouse::load_system_table : connections::load_table)(
-                    call.context, coordinate));
+  const auto without_id = [](connections::Shape shape) { return connections::LoadedForeign{std::move(shape)}; };
+  CARBON_ASSIGN(const connections::LoadedForeign table,
+                warehouse::is_system(coordinate)
+                    ? warehouse::load_system_table(call.context, coordinate).transform(without_id)
+                    : connections::load_table(call.context, coordinate));
   json::Array columns;
-  for (const connections::Column& column : shape.columns) {
+  for (const connections::Column& column : table.shape.columns) {
     columns.emplace_back(json::Object{{"name", column.name},
+                                      {"field_id", connections::field_id_of(column.name)},
                                       {"type", column.type_text()},
                                       {"kind", connections::type_names[column.type]},
                                       {"precision", column.precision},
                                       {"scale", column.scale}});
   }
-  return http::json_response(json::Object{{"columns", columns}});
+  json::Object answer{{"columns", columns}, {"id", json::nullable(table.id.transform(tenancy::table_id_text))}};
+  if (table.screening) {
+    CARBON_ASSIGN(answer["screening"],
+                  iceberg_rest::screening_json(call, *table.screening).and_then(json::parse_stored));
+    CARBON_ASSIGN(answer["schema"], json::parse_stored(iceberg::to_json(connections::schema_of(table.shape))));
+  }
+  return http::json_response(answer);
 }
 
 Answer list(Call& call) {
@@ -93,14 +106,40 @@ Answer scan(Call& call) {
   return response;
 }
 
+template <class Item>
+Result<std::vector<Item>> reported(Call& call) {
+  CARBON_TRY(check_is_engine(call));
+  CARBON_ASSIGN(const json::Value* body, call.body());
+  return json::read<std::vector<Item>>(*body);
+}
+
+/// The engine says this before it runs the plan, so a statement that fails is audited too.
+Answer note_reads(Call& call) {
+  CARBON_ASSIGN(const auto tables, reported<access::ColumnsRead>(call));
+  CARBON_ASSIGN(const catalog::View view, call.context.view());
+  catalog::Context::Reads reads;
+  for (const auto& [table, columns] : tables)
+    reads.emplace_back("table.scan", view.state().target(table.id), view.policies_restricting(table.id), columns);
+  call.context.set_reads(std::move(reads));
+  return http::json_response(json::Object());
+}
+
+Answer note_derivations(Call& call) {
+  CARBON_ASSIGN(const auto derivations, reported<access::Derivation>(call));
+  CARBON_TRY(call.context.catalog().engine_operations.note_derivations(call.context.caller(), derivations));
+  return http::json_response(json::Object());
+}
+
 }  // namespace
 
 void add_routes(http::Router& router, const Service& service) {
-  const RouteGroup group{router,   service, "/api/engine/{tenant}/foreign", RouteGroup::Into::tenant_in_path, "sql",
+  const RouteGroup group{router,   service, "/api/engine/{tenant}", RouteGroup::Into::tenant_in_path, "sql",
                          16 * mib, true};
-  group.add({"POST", "/load", "foreign-table.load", load}, Route::Mode::foreign_query);
-  group.add({"POST", "/list", "foreign-table.list", list}, Route::Mode::foreign_query);
-  group.add({"POST", "/scan", "foreign-table.scan", scan}, Route::Mode::foreign_query);
+  group.add({"POST", "/foreign/load", "foreign-table.load", load}, Route::Mode::foreign_query);
+  group.add({"POST", "/foreign/list", "foreign-table.list", list}, Route::Mode::foreign_query);
+  group.add({"POST", "/foreign/scan", "foreign-table.scan", scan}, Route::Mode::foreign_query);
+  group.add({"POST", "/reads", "table.scan", note_reads}, Route::Mode::query);
+  group.add({"POST", "/derivations", "table.derive", note_derivations});
 }
 
 }  // namespace carbon::api::engine

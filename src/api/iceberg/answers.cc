@@ -39,7 +39,7 @@ Result<std::string> key_fields(const Call& call, const catalog::Table& table, co
   const std::string own =
       call.request.path.starts_with(sql::builds_path)
           ? concat(sql::builds_path, "/v1/", coordinates.prefix(), "/namespaces/", policies::build_namespace,
-                   "/tables/", vended.writes ? policies::target_name : policies::source_name)
+                   "/tables/", vended.writes ? std::string(policies::target_name) : table.id_text())
           : concat(base_path, "/v1/", coordinates.prefix(), "/namespaces/", join(coordinates.opaque_namespace(), "%1F"),
                    "/tables/", table.id_text());
   append_field(fields, "client.refresh-credentials-endpoint", concat(base_url, own, "/credentials"));
@@ -137,7 +137,23 @@ Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loa
   }
   append_field(out, "kind", is_view ? "view" : "table");
   append_field(out, "version", version);
+  if (loaded.screening) {
+    CARBON_ASSIGN(const std::string screening, screening_json(call, *loaded.screening));
+    out.append(R"(,"screening":)").append(screening);
+  }
   return out + '}';
+}
+
+Result<std::string> screening_json(const Call& call, const catalog::Screening& screening) {
+  std::string out = "{";
+  append_field(out, "restriction", screening.restriction.stored_text());
+  append_field(out, "policies", access::titles_of(screening.restriction.policies));
+  append_field(out, "hash_key", to_hex(screening.hash_key));
+  std::vector<std::string> mappings;
+  for (const catalog::Loaded& each : screening.mappings) {
+    CARBON_ASSIGN(mappings.emplace_back(), resolved_object(call, each, Form::refs_only, ""));
+  }
+  return concat(out, R"(,"mappings":[)", join(mappings, ","), "]}");
 }
 
 Answer credentials_answer(const Call& call, const catalog::TableKey& vended) {

@@ -19,6 +19,7 @@ Answer metadata_answer(const Call& call, const Result<catalog::Loaded>& loaded, 
 
 /// A load's answer with its `kind` and `version`. Its metadata is null if the version is the one that is `known`.
 Result<std::string> resolved_object(const Call& call, const catalog::Loaded& loaded, Form form, std::string_view known);
+Result<std::string> screening_json(const Call& call, const catalog::Screening& screening);
 
 Answer credentials_answer(const Call& call, const catalog::TableKey& vended);
 

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::size_t max_resolved_names = 1000;
 
-Result<void> check_is_engine(const Call& call) {
-  if (call.context.caller().engine) return {};
-  return forbidden("This route is for Carbon's engines; send SQL to the statement API");
-}
-
 Answer match_name(Call& call) {
   CARBON_TRY(check_is_engine(call));
   CARBON_ASSIGN(const json::Value* body, call.body());

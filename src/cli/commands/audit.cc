@@ -60,8 +60,9 @@ Result<void> access(const Session& session) {
     const std::string id = text_at(event, "object_id");
     return names.contains(id) ? names.at(id) : id;
   });
-  return session.output.table(read(session, "/access-events", "events"),
-                              {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege"});
+  return session.output.table(
+      read(session, "/access-events", "events"),
+      {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege", "policies", "columns"});
 }
 
 }  // namespace audit_commands

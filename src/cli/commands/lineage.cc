@@ -13,7 +13,13 @@ std::string name_of(const json::Value& node) {
 
 Result<void> trace(std::string_view direction, const Session& session) {
   CARBON_ASSIGN(const std::string id, find_id(session.client, session.arguments.get("TABLE")));
-  std::string path = session.client.in_tenant(concat("/tables/", id, "/lineage?direction=", direction));
+  const auto column = session.arguments.find("--column");
+  const bool of_columns = column || session.arguments.has("--columns");
+  if (of_columns && session.arguments.has("--snapshot"))
+    return bad_request("The lineage of columns is not kept by snapshot");
+  std::string path = session.client.in_tenant(
+      concat("/tables/", id, of_columns ? "/column-lineage" : "/lineage", "?direction=", direction));
+  if (column) path += "&column=" + percent_encode(*column);
   if (const auto depth = session.arguments.find("--depth")) path += "&depth=" + percent_encode(*depth);
   if (const auto snapshot = session.arguments.find("--snapshot")) path += "&snapshot_id=" + percent_encode(*snapshot);
   CARBON_ASSIGN(const json::Value graph, session.client.call("GET", path));
@@ -24,8 +30,11 @@ Result<void> trace(std::string_view direction, const Session& session) {
   const auto end = [&](const char* key) {
     return Column(to_upper(key), [&names, key](const json::Value& edge) { return names[text_at(edge, key)]; });
   };
-  CARBON_TRY(session.output.table(graph.at("edges").as_array(),
-                                  {end("source"), end("target"), "known_by", "job", "principal", "time"}));
+  CARBON_TRY(session.output.table(
+      graph.at("edges").as_array(),
+      of_columns ? std::vector<Column>{end("source"), "source_column", end("target"), "target_column", "kind",
+                                       "known_by", "time"}
+                 : std::vector<Column>{end("source"), end("target"), "known_by", "job", "principal", "time"}));
   if (graph.at("truncated").as_bool()) print_line("There are more edges; lower --depth");
   return {};
 }
@@ -37,7 +46,9 @@ Noun lineage_noun() {
   using namespace lineage_commands;
   const std::vector<Parameter> parameters{table_parameter(),
                                           {"--depth", "How many steps (default 3)"},
-                                          {"--snapshot", "Follow only this snapshot's edges"}};
+                                          {"--snapshot", "Follow only this snapshot's edges"},
+                                          toggle("--columns", "From column to column"),
+                                          {"--column", "The same, from this one alone"}};
   return {"lineage",
           "Where tables come from, and what is made of them",
           {client_command("upstream", "What it was made from", parameters, std::bind_front(trace, "upstream")),

@@ -12,8 +12,9 @@ namespace policy_commands {
 const std::vector<Field>& policy_fields() {
   static const std::vector<Field> fields{
       {"name", "What to call it"},
-      {"max_staleness_seconds", "How old the data that readers get may be, as in 10m (default: always the latest)",
-       Field::Type::number, "--max-staleness"}};
+      {"max_staleness_seconds",
+       "How old the data that outside engines get may be, as in 10m (default: always the latest)", Field::Type::number,
+       "--max-staleness"}};
   return fields;
 }
 
@@ -60,9 +61,17 @@ std::string masks_text(const json::Value& policy) {
 std::string title_of(const json::Value& policy) { return text_at(policy, policy.at("name").is_null() ? "id" : "name"); }
 
 std::string place_of(const json::Value& policy) {
-  const std::string on =
-      object_text(policy.at("on")) + trash_mark(policy) + (policy.at("inherited_from").is_null() ? "" : " (inherited)");
+  const std::string on = object_text(policy.at("on")) + trash_mark(policy) +
+                         (policy.at("inherited_from").is_null() ? "" : " (inherited)") +
+                         (policy.at("derived_from").is_null() ? "" : " (derived)");
   return policy.at("tag").is_null() ? on : concat("tag ", text_at(policy, "tag"), " in ", on);
+}
+
+std::string exempt_text(const json::Value& policy) {
+  const std::string roles = text_at(policy, "except_roles");
+  return policy.at("except_writers").as_array().empty()
+             ? roles
+             : concat(roles, "; written by ", text_at(policy, "except_writers"));
 }
 
 Column filter_column() {
@@ -74,7 +83,7 @@ Result<void> show_policies(const Session& session, const json::Array& policies) 
                                              {"ON", place_of},
                                              filter_column(),
                                              {"MASKS", masks_text},
-                                             "except_roles",
+                                             {"EXCEPT ROLES", exempt_text},
                                              "max_staleness_seconds"}));
   for (const json::Value& policy : policies) {
     if (!session.output.as_json && !policy.at("misfit").is_null())
@@ -88,7 +97,7 @@ Result<void> show_one(const Session& session, const Result<json::Value>& policy)
   if (!policy || session.output.as_json) return session.output.record(policy);
   CARBON_TRY(show_policies(session, json::Array(1, *policy)));
   if (policy->at("except_roles").as_array().empty())
-    print_line("No role is exempt, so nobody can write there, not even an admin; see --except-role");
+    print_line("No role is exempt, so nobody can alter it or see all of it, not even an admin; see --except-role");
   return {};
 }
 
@@ -181,11 +190,12 @@ Noun policy_noun() {
       repeatable(
           "--mask",
           "COLUMN=MASK, or just MASK for a tag's columns; or none. A mask is mask-alphanum, mask-to-fixed-value, "
-          "replace-with-null, show-first-4, show-last-4, truncate-to-year, truncate-to-month or sha-256-global"),
-      repeatable("--except-role", "A role whose members see everything, and can still write; or none")};
+          "replace-with-null, show-first-4, show-last-4, truncate-to-year, truncate-to-month, sha-256-global or "
+          "keyed-hash"),
+      repeatable("--except-role", "A role whose members see everything; or none")};
   rules.append_range(flags_of(policy_fields()));
   std::vector<Parameter> to_create{
-      {"OBJECT", "A table; with --tag, a namespace (default: the whole tenant)"},
+      {"OBJECT", "A table or a foreign table; with --tag, a namespace (default: the whole tenant)"},
       {"--tag", "Follow the columns that have this tag. In the filter, it stands for each of them"}};
   to_create.append_range(rules);
   const Parameter policy = required("POLICY", "Its name or id");
@@ -202,7 +212,8 @@ Noun policy_noun() {
        client_command("preview", "Show what someone would see",
                       {table_parameter(), required("--as", "The principal"), {"--limit", "How many rows (default 20)"}},
                       preview),
-       client_command("projections", "List the copies that restricted readers get, and how their builds went",
+       client_command("projections",
+                      "List the copies that restricted readers' own engines get, and how their builds went",
                       {table, toggle("--drop", "Drop the table's, so that they are built anew")}, projections)}};
 }
 

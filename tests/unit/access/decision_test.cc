@@ -61,6 +61,9 @@ TEST_F(Decide, AListingLooksAtTheGrantsOnce) {
     std::vector<ObjectId> granted_objects(SubjectId subject) const override { return inner.granted_objects(subject); }
     bool reaches(const Grant& grant, ObjectId object) const override { return inner.reaches(grant, object); }
     std::vector<Binding> policies_on(ObjectId table) const override { return inner.policies_on(table); }
+    std::vector<PolicyPtr> policies_looking_up(ObjectId table) const override {
+      return inner.policies_looking_up(table);
+    }
     ObjectId parent(ObjectId object) const override {
       ++steps;
       return inner.parent(object);

@@ -166,7 +166,8 @@ TEST_F(OntologySql, EachOpLeavesOutAnObjectWithoutTheValue) {
       expect_op(op, R"("a")", {concat("(", present, "t0.`name` ", sign, " <STRING a>)")});
   }
   const std::string is_a = present + "t0.`name` IN (<STRING a>)";
-  const Sql differs{concat("(", present, "CASE WHEN ", is_a, " THEN 0 ELSE 1 END = 1)")};
+  const Sql differs{concat("(", present, "(t0.`name` IS NULL OR NOT t0.`name` IN (<STRING a>)))"),
+                    concat("(", present, "CASE WHEN ", is_a, " THEN 0 ELSE 1 END = 1)")};
   for (const char* op : {"eq", "="}) expect_op(op, R"("a")", {"(" + is_a + ")"});
   for (const char* op : {"ne", "!="}) expect_op(op, R"("a")", differs);
   expect_op("in", R"(["a"])", {"(" + is_a + ")"});

@@ -1,8 +1,9 @@
 #include "policies/statement.h"
 
 #include "access/condition_text.h"
-#include "policies/fit.h"
+#include "access/fit.h"
 #include "sql/dialects.h"
+#include "sql/masks.h"
 
 namespace carbon::policies {
 namespace {
@@ -37,6 +38,11 @@ access::Restriction restriction_by(const iceberg::Schema& schema, std::string_vi
   return restriction;
 }
 
+Result<sql::Query> build_statement(const access::Restriction& restriction, const iceberg::Schema& schema,
+                                   const sql::Dialect& dialect) {
+  return BuildSql{restriction, schema, {}, ""}.append(dialect);
+}
+
 void expect_where(std::string_view filter, const Sql& expected, const access::Reader& reader = {}) {
   const iceberg::Schema schema = people_schema();
   const Sql start{"INSERT INTO build.target SELECT t.`id`, t.`name`, t.`home` FROM build.source AS t WHERE "};
@@ -49,8 +55,10 @@ void expect_where(std::string_view filter, const Sql& expected, const access::Re
 }
 
 void expect_masked(const iceberg::Type& type, Mask mask, const Sql& expected) {
-  for (const std::string_view engine : engines)
-    EXPECT_EQ(masked_sql(testing::dialect_of(engine), "v", type, mask), expected.on(engine)) << name_of(type);
+  for (const std::string_view engine : engines) {
+    sql::Composer composer(testing::dialect_of(engine));
+    EXPECT_EQ(sql::masked_sql(composer, "v", type, mask, ""), expected.on(engine)) << name_of(type);
+  }
 }
 
 void expect_masked(std::string_view type, Mask mask, const Sql& expected) {
@@ -68,15 +76,18 @@ TEST(ProjectionSql, AFilterKeepsItsGroupingAndItsMeaningForNulls) {
                {"((t.`id` IS NULL OR t.`name` IS NULL) AND t.`home` IS NOT NULL)"});
   // SQL's own negations do not let a null pass.
   expect_where("NOT id < 5", {"(t.`id` IS NOT NULL AND t.`id` >= <BIGINT 5>)"});
-  const std::string differs = "CASE WHEN t.`id` IS NOT NULL AND t.`id` IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1";
-  expect_where("id <> 5", {"(t.`id` IS NOT NULL AND " + differs + ")"});
-  expect_where("id IS DISTINCT FROM 5", {differs});
+  const std::string for_duckdb = "(t.`id` IS NULL OR NOT t.`id` IN (<BIGINT 5>))";
+  const std::string for_spark = "CASE WHEN t.`id` IS NOT NULL AND t.`id` IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1";
+  expect_where("id <> 5",
+               {"(t.`id` IS NOT NULL AND " + for_duckdb + ")", "(t.`id` IS NOT NULL AND " + for_spark + ")"});
+  expect_where("id IS DISTINCT FROM 5", {for_duckdb, for_spark});
 }
 
 TEST(ProjectionSql, ANegationIsCarriedDownToTheColumns) {
   expect_where(
       "(id = 5 AND name IS NULL) IS NOT TRUE",
-      {"(CASE WHEN t.`id` IS NOT NULL AND t.`id` IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1 OR t.`name` IS NOT NULL)"});
+      {"((t.`id` IS NULL OR NOT t.`id` IN (<BIGINT 5>)) OR t.`name` IS NOT NULL)",
+       "(CASE WHEN t.`id` IS NOT NULL AND t.`id` IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1 OR t.`name` IS NOT NULL)"});
   expect_where("(id IS NULL OR (name IS NULL AND home IS NULL) IS NOT TRUE) IS NOT TRUE",
                {"(t.`id` IS NOT NULL AND (t.`name` IS NULL AND t.`home` IS NULL))"});
 }
@@ -146,7 +157,8 @@ TEST(MaskSql, ATruncatedDateIsStillADate) {
   expect_masked("date", Mask::month, {"CAST(date_trunc('month', v) AS DATE)"});
   expect_masked("date", Mask::year, {"CAST(date_trunc('year', v) AS DATE)"});
   expect_masked("timestamp", Mask::month, {"date_trunc('month', v)"});
-  expect_masked("timestamptz", Mask::year, {"date_trunc('year', v)"});
+  expect_masked("timestamptz", Mask::year,
+                {"timezone('UTC', date_trunc('year', timezone('UTC', v)))", "date_trunc('year', v)"});
 }
 
 TEST(MaskSql, RedactionReplacesEveryMatchAndLettersBeforeDigits) {
@@ -190,8 +202,10 @@ TEST(MaskSql, AFixedValueOrANullDoesNotReadTheColumn) {
   expect_masked("string", Mask::null, {"NULL"});
   for (const char* type : {"int", "long", "float", "double", "decimal(9,2)"})
     expect_masked(type, Mask::fixed_value, {"0"});
-  for (const char* type : {"timestamp", "timestamptz", "timestamp_ns", "timestamptz_ns"})
-    expect_masked(type, Mask::fixed_value, {"TIMESTAMP '1970-01-01 00:00:00'"});
+  const std::string epoch = "TIMESTAMP '1970-01-01 00:00:00'";
+  for (const char* type : {"timestamp", "timestamp_ns"}) expect_masked(type, Mask::fixed_value, {epoch});
+  for (const char* type : {"timestamptz", "timestamptz_ns"})
+    expect_masked(type, Mask::fixed_value, {"timezone('UTC', " + epoch + ")", epoch});
   expect_masked("boolean", Mask::fixed_value, {"false"});
   expect_masked("string", Mask::fixed_value, {"'XXXXXXXX'"});
   expect_masked("date", Mask::fixed_value, {"DATE '1970-01-01'"});

@@ -74,12 +74,13 @@ TEST(CheckSql, ARangeIncludesItsBoundsAndNoNan) {
 
 TEST(CheckSql, AcceptedValuesAreBoundAsTheyWereTyped) {
   const Rule rule{.kind = CheckKind::accepted_values, .fields = {2}, .values = {"", testing::awkward_text()}};
-  const Sql start{
-      "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE (c0 IS NOT NULL AND CASE WHEN c0 IS NOT "
-      "NULL AND c0 IN (<STRING >, <STRING "};
+  const std::string start = "SELECT count(*) AS n FROM (SELECT `name` AS c0 FROM ds_1) AS t WHERE (c0 IS NOT NULL AND ";
+  const Sql before{start + "(c0 IS NULL OR NOT c0 IN (<STRING >, <STRING ",
+                   start + "CASE WHEN c0 IS NOT NULL AND c0 IN (<STRING >, <STRING "};
+  const Sql after{">)))", ">) THEN 0 ELSE 1 END = 1)"};
   for (const std::string_view engine : testing::engines)
     EXPECT_EQ(must(check_sql(engine, rule, checked_table('1'))),
-              start.on(engine) + testing::awkward_text() + ">) THEN 0 ELSE 1 END = 1)");
+              before.on(engine) + testing::awkward_text() + after.on(engine));
 }
 
 TEST(CheckSql, AReferenceWithANullInItIsNoBreachAndEachTableIsReadAtItsOwnSnapshot) {

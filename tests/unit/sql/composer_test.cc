@@ -130,14 +130,21 @@ TEST(Predicates, ANullFailsEachComparison) {
 
 TEST(Predicates, ANullPassesEachTestThatStartsWithNot) {
   expect_predicates({
-      {"int", "not-eq", "[5]", {"CASE WHEN x IS NOT NULL AND x IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1"}},
-      {"int", "not-in", "[5, 7]", {"CASE WHEN x IS NOT NULL AND x IN (<BIGINT 5>, <BIGINT 7>) THEN 0 ELSE 1 END = 1"}},
-      {"int", "not-in", "[]", {"CASE WHEN x IS NOT NULL AND false THEN 0 ELSE 1 END = 1"}},
+      {"int",
+       "not-eq",
+       "[5]",
+       {"(x IS NULL OR NOT x IN (<BIGINT 5>))", "CASE WHEN x IS NOT NULL AND x IN (<BIGINT 5>) THEN 0 ELSE 1 END = 1"}},
+      {"int",
+       "not-in",
+       "[5, 7]",
+       {"(x IS NULL OR NOT x IN (<BIGINT 5>, <BIGINT 7>))",
+        "CASE WHEN x IS NOT NULL AND x IN (<BIGINT 5>, <BIGINT 7>) THEN 0 ELSE 1 END = 1"}},
+      {"int", "not-in", "[]", {"(x IS NULL OR NOT false)", "CASE WHEN x IS NOT NULL AND false THEN 0 ELSE 1 END = 1"}},
       {"double", "not-nan", "[]", {"CASE WHEN x IS NOT NULL AND isnan(x) THEN 0 ELSE 1 END = 1"}},
       {"string",
        "not-starts-with",
        R"(["a"])",
-       {"CASE WHEN x IS NOT NULL AND starts_with(x, <STRING a>) THEN 0 ELSE 1 END = 1",
+       {"(x IS NULL OR NOT starts_with(x, <STRING a>))",
         "CASE WHEN x IS NOT NULL AND startswith(x, <STRING a>) THEN 0 ELSE 1 END = 1"}},
   });
 }
@@ -145,7 +152,10 @@ TEST(Predicates, ANullPassesEachTestThatStartsWithNot) {
 TEST(Predicates, ANegatedTestHoldsForExactlyTheOtherRows) {
   expect_predicates(
       {
-          {"int", "lt", "[5]", {"CASE WHEN x IS NOT NULL AND x < <BIGINT 5> THEN 0 ELSE 1 END = 1"}},
+          {"int",
+           "lt",
+           "[5]",
+           {"(x IS NULL OR NOT x < <BIGINT 5>)", "CASE WHEN x IS NOT NULL AND x < <BIGINT 5> THEN 0 ELSE 1 END = 1"}},
           {"int", "not-eq", "[5]", {"(x IS NOT NULL AND x IN (<BIGINT 5>))"}},
           {"int", "is-null", "[]", {"x IS NOT NULL"}},
           {"int", "not-null", "[]", {"x IS NULL"}},

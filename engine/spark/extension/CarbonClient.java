@@ -11,8 +11,10 @@ import java.net.URI;
 import java.nio.charset.StandardCharsets;
 import java.util.Map;
 
-/** Foreign tables, which only Carbon reaches. src/connections/wire.h has what is said. */
-record ForeignClient(String url, String token) implements Serializable {
+/**
+ * Carbon's routes for engines. src/connections/wire.h has what is said of foreign tables, which only Carbon reaches.
+ */
+record CarbonClient(String url, String token) implements Serializable {
   static final ObjectMapper JSON = new ObjectMapper();
 
   private static final int PATIENCE_MS = 300_000;
@@ -38,6 +40,14 @@ record ForeignClient(String url, String token) implements Serializable {
   JsonNode ask(String route, String[] coordinate) {
     try (InputStream answer = open(route, JSON.writeValueAsString(Map.of("coordinate", coordinate))).getInputStream()) {
       return JSON.readTree(answer);
+    } catch (IOException failure) {
+      throw cutOff(failure);
+    }
+  }
+
+  void tell(String route, Object news) {
+    try (InputStream answer = open(route, JSON.writeValueAsString(news)).getInputStream()) {
+      answer.readAllBytes();
     } catch (IOException failure) {
       throw cutOff(failure);
     }

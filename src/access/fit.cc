@@ -1,4 +1,4 @@
-#include "policies/fit.h"
+#include "access/fit.h"
 
 #include <algorithm>
 #include <set>
@@ -6,10 +6,9 @@
 #include "base/text.h"
 #include "iceberg/scan/expression_json.h"
 
-namespace carbon::policies {
+namespace carbon::access {
 namespace {
 
-using access::Mask;
 using iceberg::TypeKind;
 
 Result<const iceberg::SchemaIndex::Column*> column_with(std::int32_t field_id, const iceberg::SchemaIndex& schema) {
@@ -35,6 +34,7 @@ bool takes(const iceberg::Type& type, Mask mask) {
     case Mask::month:
     case Mask::year: return kind == TypeKind::date || iceberg::units_per_day(kind) != 0;
     case Mask::sha_256:
+    case Mask::keyed:
       return kind == TypeKind::string || kind == TypeKind::int32 || kind == TypeKind::int64 || kind == TypeKind::binary;
     case Mask::fixed_value: return has_fixed_value(type);
     case Mask::null: return true;
@@ -42,7 +42,7 @@ bool takes(const iceberg::Type& type, Mask mask) {
   }
 }
 
-Result<void> check_leaf(const access::Condition& leaf, const iceberg::SchemaIndex& schema) {
+Result<void> check_leaf(const Condition& leaf, const iceberg::SchemaIndex& schema) {
   CARBON_ASSIGN(const auto* column, column_with(leaf.field_id, schema));
   const iceberg::Type& type = column->field->type;
   if (leaf.has_operands() && (type.is_nested() || is_opaque(type.kind)))
@@ -53,9 +53,8 @@ Result<void> check_leaf(const access::Condition& leaf, const iceberg::SchemaInde
 
 }  // namespace
 
-std::optional<access::Mask> mask_over(const iceberg::SchemaIndex::Column* column,
-                                      const access::Restriction& restriction) {
-  std::optional<access::Mask> outermost;
+std::optional<Mask> mask_over(const iceberg::SchemaIndex::Column* column, const Restriction& restriction) {
+  std::optional<Mask> outermost;
   for (; column != nullptr; column = column->parent) {
     if (const auto found = restriction.masks.find(column->field->id); found != restriction.masks.end())
       outermost = found->second.mask;
@@ -63,15 +62,16 @@ std::optional<access::Mask> mask_over(const iceberg::SchemaIndex::Column* column
   return outermost;
 }
 
-Result<void> check_fit(const access::Condition& filter, const iceberg::SchemaIndex& schema) {
-  CARBON_TRY(filter.map([&](access::Condition leaf) -> Result<access::Condition> {
-    if (leaf.test == access::Test::member_of) return leaf;
-    const auto is_variable = [](const auto& each) { return each.source != access::Operand::Source::literal; };
+Result<void> check_fit(const Condition& filter, const iceberg::SchemaIndex& schema) {
+  CARBON_TRY(filter.map([&](Condition leaf) -> Result<Condition> {
+    if (leaf.test == Test::member_of) return leaf;
+    leaf.lookup = nullptr;
+    const auto is_variable = [](const auto& each) { return each.source != Operand::Source::literal; };
     if (std::erase_if(leaf.operands, is_variable) > 0) {
-      if (leaf.test == access::Test::starts_with || leaf.test == access::Test::not_starts_with) {
-        leaf.operands.push_back(access::Operand::literal(""));
+      if (leaf.test == Test::starts_with || leaf.test == Test::not_starts_with) {
+        leaf.operands.push_back(Operand::literal(""));
       } else {
-        leaf.test = access::Test::in;
+        leaf.test = Test::in;
       }
     }
     CARBON_TRY(check_leaf(leaf, schema));
@@ -83,7 +83,7 @@ Result<void> check_fit(const access::Condition& filter, const iceberg::SchemaInd
 Result<void> check_fit(std::int32_t field_id, Mask mask, const iceberg::SchemaIndex& schema) {
   CARBON_ASSIGN(const auto* column, column_with(field_id, schema));
   if (!takes(column->field->type, mask)) {
-    return bad_request("The mask {} is not for {}, which is a {}", access::mask_names[mask], column->full_name(),
+    return bad_request("The mask {} is not for {}, which is a {}", mask_names[mask], column->full_name(),
                        name_of(column->field->type));
   }
   if (mask == Mask::null && column->field->required)
@@ -91,23 +91,60 @@ Result<void> check_fit(std::int32_t field_id, Mask mask, const iceberg::SchemaIn
   return {};
 }
 
-Result<void> check_fit(const access::Restriction& restriction, const iceberg::SchemaIndex& schema) {
+Result<void> check_fit(const Restriction& restriction, const iceberg::SchemaIndex& schema) {
   std::set<std::pair<const void*, std::string>> names;
   for (const auto& column : schema.columns()) {
     if (!names.emplace(column.parent, to_lower(column.field->name)).second)
       return bad_request("Engines cannot tell the column {} from another in another letter case", column.full_name());
   }
   for (const auto& [field, masked] : restriction.masks) {
-    if (!masked.by_tag || schema.find(field) != nullptr) CARBON_TRY(check_fit(field, masked.mask, schema));
+    if (!masked.lapses || schema.find(field) != nullptr) CARBON_TRY(check_fit(field, masked.mask, schema));
   }
   return check_fit(restriction.filter, schema);
 }
 
-access::NameOfField names_in(const iceberg::SchemaIndex& schema) {
+Result<void> check_lookup_fit(const Condition& leaf, const iceberg::SchemaIndex& schema,
+                              const iceberg::SchemaIndex& mapping) {
+  const auto in_mapping = [](Error error) {
+    error.message.insert(0, "In its mapping table: ");
+    return error;
+  };
+  CARBON_ASSIGN(const auto* given, column_with(leaf.lookup->field_id, mapping).transform_error(in_mapping));
+  CARBON_TRY(check_fit(leaf.lookup->where, mapping).transform_error(in_mapping));
+  const auto* tested = schema.find(leaf.field_id);
+  const iceberg::Type& type = tested->field->type;
+  const auto is_whole = [](const iceberg::Type& each) {
+    return each.kind == TypeKind::int32 || each.kind == TypeKind::int64;
+  };
+  if (is_floating(type.kind))
+    return bad_request("The column {} is a {}, which is too inexact to be looked up", tested->full_name(),
+                       name_of(type));
+  if (type == given->field->type || (is_whole(type) && is_whole(given->field->type))) return {};
+  return bad_request("The column {} is a {}, and the mapping table's {} is a {}", tested->full_name(), name_of(type),
+                     given->full_name(), name_of(given->field->type));
+}
+
+Result<Restriction> for_version(Restriction restriction, const iceberg::SchemaIndex& now,
+                                const iceberg::SchemaIndex& then) {
+  std::erase_if(restriction.masks, [&](const auto& masked) { return then.find(masked.first) == nullptr; });
+  for (const iceberg::SchemaIndex::Column& column : then.columns()) {
+    if (now.find(column.field->id) != nullptr) continue;
+    const auto* whole = &column;
+    while (whole->in_collection) whole = whole->parent;
+    restriction.masks[whole->field->id] = {Mask::null};
+  }
+  // No file is written with these, so a required column can be null.
+  Restriction checked = restriction;
+  std::erase_if(checked.masks, [](const auto& masked) { return masked.second.mask == Mask::null; });
+  CARBON_TRY(check_fit(checked, then));
+  return restriction;
+}
+
+NameOfField names_in(const iceberg::SchemaIndex& schema) {
   return [&schema](std::int32_t id) {
     const auto* column = schema.find(id);
     return column != nullptr ? std::optional(column->full_name()) : std::nullopt;
   };
 }
 
-}  // namespace carbon::policies
+}  // namespace carbon::access

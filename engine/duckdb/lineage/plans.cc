@@ -1,0 +1,39 @@
+#include "engine/duckdb/lineage/plans.h"
+
+#include "engine/duckdb/prelude.h"
+// After it:
+#include <duckdb/main/database.hpp>
+#include <duckdb/optimizer/optimizer_extension.hpp>
+
+#include "engine/duckdb/lineage/tracer.h"
+#include "engine/duckdb/raise.h"
+
+namespace carbon::engine::duck {
+namespace {
+
+void trace_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
+  Statement* statement = Statement::current(input.context);
+  if (statement == nullptr || !statement->is_traced || statement->rewritten) return;
+  Trace found = trace(*plan);
+  if (found.derivation) statement->derivation = std::move(found.derivation);
+  statement->pivoted.append_range(found.pivoted);
+  statement->exposed = std::move(found.exposed);
+  if (!found.reads.empty()) or_raise(statement->transaction.catalog.report(found.reads));
+}
+
+}  // namespace
+
+void trace_plans(Connection& connection) {
+  duckdb::OptimizerExtension extension;
+  extension.pre_optimize_function = trace_plan;
+  duckdb::OptimizerExtension::Register(connection.database().config, extension);
+}
+
+access::Derivation derivation_of(const Statement& statement) {
+  access::Derivation derivation = statement.derivation.value_or({});
+  if (statement.replaced != nullptr || statement.write->target->table.is_staged) derivation.names = statement.pivoted;
+  for (const ObjectId table : statement.described) derivation.sources.push_back({.table = table, .is_opaque = true});
+  return derivation;
+}
+
+}  // namespace carbon::engine::duck

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "engine/duckdb/connection.h"
+#include "engine/duckdb/statement.h"
+
+namespace carbon::engine::duck {
+
+/// From now on, each plan of a statement that `is_traced` is looked at before DuckDB optimizes it. The columns that it
+/// reads go to the audit, and the statement keeps what its write is made of.
+void trace_plans(Connection& connection);
+
+/// Of a statement whose write has run.
+access::Derivation derivation_of(const Statement& statement);
+
+}  // namespace carbon::engine::duck
