@@ -114,6 +114,10 @@ Result<void> run_statement(const Work& work, const Rewriting& typed, Place place
   const Result<void> done = work.in_statement(names, &plan.translation, [&](Statement& statement) -> Result<void> {
     if (!work.query.is_secret()) return run_plan(work, plan, place, statement);
     statement.tracks_reads = true;
+    if (work.query.purpose == sql::Purpose::erasure_texts) {
+      CARBON_ASSIGN(std::vector<std::string> texts, texts_to_erase(work.connection, statement, plan.translation));
+      return work.answer(std::vector{std::pair(std::string("text"), std::move(texts))});
+    }
     CARBON_ASSIGN(const NamedCounts counts, erase_rows(work.connection, statement, plan.translation,
                                                        work.query.purpose == sql::Purpose::erasure));
     CARBON_TRY(work.transaction.commit());

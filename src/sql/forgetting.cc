@@ -15,15 +15,14 @@ namespace {
 
 constexpr std::size_t least_text_bytes = 4;
 constexpr std::size_t least_digits = 6;
-/// From this size on, a value counts wherever it stands, as in a pattern or a comment.
-constexpr std::size_t rare_bytes = 8;
 constexpr std::string_view seal_mark = "Sealed: ";
 
 bool has_value(const std::string& text, const Dialect& dialect, const Traces& traces) {
   const std::string lowered = to_lower(text);
   return std::ranges::any_of(traces.values, [&](const std::string& value) {
     if (!lowered.contains(value)) return false;
-    return value.size() >= rare_bytes || std::ranges::contains(literals_in(lowered, dialect), value, &Token::value);
+    return value.size() >= rare_text_bytes ||
+           std::ranges::contains(literals_in(lowered, dialect), value, &Token::value);
   });
 }
 
@@ -31,7 +30,7 @@ std::string redacted(const std::string& text, const Dialect& dialect, const Trac
   std::string kept = without_literals(text, dialect);
   // One that was typed without its quotes, or with the wrong ones.
   for (const std::string& value : traces.values) {
-    if (value.size() >= rare_bytes) boost::algorithm::ireplace_all(kept, value, "?");
+    if (value.size() >= rare_text_bytes) boost::algorithm::ireplace_all(kept, value, "?");
   }
   return kept;
 }

@@ -8,7 +8,7 @@ namespace carbon::sql {
 struct Traces {
   ObjectId table;
   std::string table_name;
-  std::vector<std::string> values;  ///< of its condition, in small letters
+  std::vector<std::string> values;  ///< of its condition and its rows, in small letters
   /// Only this one's statements and saved queries are searched for the values; with nothing, everyone's.
   std::optional<SubjectId> owner;
   std::int64_t before_ms = 0;  ///< a statement that is sent later cannot find the rows

@@ -7,22 +7,6 @@
 #include "sql/results.h"
 
 namespace carbon::sql {
-namespace {
-
-Result<Statement> wait_and_collect(StatementRunner& statements, const catalog::Context& context, const Statement& sent,
-                                   const Guard& still_wanted) {
-  while (true) {
-    const auto woken = std::make_shared<std::promise<void>>();
-    statements.await(sent, std::chrono::seconds(1), [woken] { woken->set_value(); });
-    woken->get_future().wait();
-    Result<Statement> now = read_again(context.catalog().database, sent);
-    if (now && now->ended_ms) return now;
-    const Result<void> goes_on = now ? still_wanted() : Failure(now.error());
-    if (!goes_on) return collect(statements, context, sent, Failure(goes_on.error()));
-  }
-}
-
-}  // namespace
 
 Result<Statement> collect(StatementRunner& statements, const catalog::Context& context, const Statement& sent,
                           const Failure& too_late) {
@@ -38,11 +22,21 @@ Result<json::Array> read_rows(const catalog::Context& context, const Statement& 
   return std::move(rows.as_array());
 }
 
-Result<std::map<std::string, std::int64_t>> run_for_numbers(StatementRunner& statements,
-                                                            const catalog::Context& context, Query query,
-                                                            const Engine& engine, const Guard& still_wanted) {
+Result<Statement> run_to_end(StatementRunner& statements, const catalog::Context& context, Query query,
+                             const Engine& engine, const Guard& still_wanted) {
   CARBON_ASSIGN(const Statement sent, statements.submit(context, std::move(query), engine));
-  CARBON_ASSIGN(const Statement ended, wait_and_collect(statements, context, sent, still_wanted));
+  while (true) {
+    const auto woken = std::make_shared<std::promise<void>>();
+    statements.await(sent, std::chrono::seconds(1), [woken] { woken->set_value(); });
+    woken->get_future().wait();
+    Result<Statement> now = read_again(context.catalog().database, sent);
+    if (now && now->ended_ms) return now;
+    const Result<void> goes_on = now ? still_wanted() : Failure(now.error());
+    if (!goes_on) return collect(statements, context, sent, Failure(goes_on.error()));
+  }
+}
+
+Result<std::map<std::string, std::int64_t>> read_numbers(const catalog::Context& context, const Statement& ended) {
   CARBON_ASSIGN(const json::Array rows, read_rows(context, ended));
   if (rows.size() != 1 || ended.manifest->chunks.size() != 1)
     return unprocessable("The statement did not give one row");
@@ -52,6 +46,13 @@ Result<std::map<std::string, std::int64_t>> run_for_numbers(StatementRunner& sta
     if (number) numbers.emplace(column.at("name").as_string(), *number);
   }
   return numbers;
+}
+
+Result<std::map<std::string, std::int64_t>> run_for_numbers(StatementRunner& statements,
+                                                            const catalog::Context& context, Query query,
+                                                            const Engine& engine, const Guard& still_wanted) {
+  CARBON_ASSIGN(const Statement ended, run_to_end(statements, context, std::move(query), engine, still_wanted));
+  return read_numbers(context, ended);
 }
 
 }  // namespace carbon::sql

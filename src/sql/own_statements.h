@@ -12,8 +12,15 @@ Result<Statement> collect(StatementRunner& statements, const catalog::Context& c
 /// The rows in one chunk of a result in JSON. Fails with the statement's fault, if it has one.
 Result<json::Array> read_rows(const catalog::Context& context, const Statement& ended, std::size_t chunk = 0);
 
-/// Submits a statement that gives one row, waits on this thread, and gives the row's whole numbers by column.
-/// `still_wanted` is asked every second, and cancels the statement if it fails.
+/// Submits a statement, waits on this thread, and gives it as it has ended, perhaps with a fault. `still_wanted` is
+/// asked every second, and cancels the statement if it fails.
+Result<Statement> run_to_end(StatementRunner& statements, const catalog::Context& context, Query query,
+                             const Engine& engine, const Guard& still_wanted);
+
+/// The whole numbers in a result's one row, by column.
+Result<std::map<std::string, std::int64_t>> read_numbers(const catalog::Context& context, const Statement& ended);
+
+/// Both of those.
 Result<std::map<std::string, std::int64_t>> run_for_numbers(StatementRunner& statements,
                                                             const catalog::Context& context, Query query,
                                                             const Engine& engine, const Guard& still_wanted);

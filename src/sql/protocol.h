@@ -66,11 +66,16 @@ enum class Purpose : std::uint8_t {
   compaction,     ///< Spark may call the procedures that compact a table
   erasure,        ///< the text is a DELETE, whose rows are to leave the files of every branch
   erasure_count,  ///< the same DELETE only counts them
+  erasure_texts,  ///< it gives the texts that only those rows have
   catch_up,       ///< it may read `AT (VERSION => 'added since ID')`, and `'removed since ID'`
 };
-inline constexpr EnumNames<Purpose, 5> purpose_names{
-    {"ordinary", "compaction", "erasure", "erasure_count", "catch_up"}};
+inline constexpr EnumNames<Purpose, 6> purpose_names{
+    {"ordinary", "compaction", "erasure", "erasure_count", "erasure_texts", "catch_up"}};
 constexpr const auto& names_of(Purpose) { return purpose_names; }
+
+/// From this size on, a text can tell of a person wherever it stands.
+inline constexpr std::size_t rare_text_bytes = 8;
+inline constexpr std::size_t max_erased_texts = 10'000;
 
 struct Query {
   std::string text;
@@ -84,7 +89,7 @@ struct Query {
   Purpose purpose = Purpose::ordinary;
 
   /// Only its first line may be stored, and its error only sealed.
-  bool is_secret() const { return purpose == Purpose::erasure || purpose == Purpose::erasure_count; }
+  bool is_secret() const { return purpose >= Purpose::erasure && purpose <= Purpose::erasure_texts; }
   Result<void> validate();
   static json::About about() {
     return {

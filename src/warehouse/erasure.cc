@@ -62,6 +62,19 @@ Result<void> check_condition(const std::string& condition) {
   return {};
 }
 
+/// A search of others' statements would tell what is in them.
+bool searches_all(const catalog::View& view) { return view.decide({}).held.has(Privilege::catalog_manage_access); }
+
+Result<std::vector<std::string>> read_texts(const catalog::Context& context, const sql::Statement& ended) {
+  if (ended.fault) return Failure(*ended.fault);
+  std::vector<std::string> texts;
+  for (std::size_t chunk = 0; chunk < ended.manifest->chunks.size(); ++chunk) {
+    CARBON_ASSIGN(const json::Array rows, read_rows(context, ended, chunk));
+    for (const json::Value& row : rows) texts.emplace_back(row.at(0).as_string());
+  }
+  return texts;
+}
+
 class Erasure {
  public:
   Erasure(catalog::Catalog& catalog, sql::StatementRunner& statements, const upkeep::Options& options,
@@ -77,6 +90,7 @@ class Erasure {
     CARBON_ASSIGN(const OpenTable first, look());
     CARBON_ASSIGN(const identity::KeyringPtr keyring, first.context.keyring());
     CARBON_ASSIGN(condition_, keyring->unseal(lease_.job.input.at("where").as_string()));
+    CARBON_TRY(forget_own_texts());
     CARBON_TRY(erase_from_files());
     CARBON_ASSIGN(const OpenTable opened, look());
     note_tags(*opened.metadata);
@@ -117,23 +131,53 @@ class Erasure {
     return opened;
   }
 
-  Result<std::map<std::string, std::int64_t>> ask_engine(sql::Purpose purpose) const {
+  template <class Read>
+  auto ask_engine(sql::Purpose purpose, Read read) const
+      -> std::invoke_result_t<Read, catalog::Context, sql::Statement> {
     CARBON_ASSIGN(const catalog::Context context, context_for(OperationId::random()));
     CARBON_ASSIGN(const sql::Engine* engine, sql::engine_named("duckdb"));
     const std::string table = sql::Composer(engine->dialect).table(context.tenant(), lease_.job.object);
     const sql::Query query{.text = concat("DELETE FROM ", table, " WHERE\n", condition_), .purpose = purpose};
-    auto counts = run_for_numbers(statements_, context, query, *engine, lease_.guard());
-    if (!counts && sql::is_sealed(counts.error().message)) {
+    CARBON_ASSIGN(const sql::Statement ended, run_to_end(statements_, context, query, *engine, lease_.guard()));
+    if (ended.fault && sql::is_sealed(ended.fault->message)) {
       json::Object progress = json::write_object(report_);
-      progress[sealed_error_key] = counts.error().message;
+      progress[sealed_error_key] = ended.fault->message;
       CARBON_TRY(lease_.report(progress));
       return unprocessable(
           "Its statement has failed. The erasure's own route has the words, which are stored only sealed");
     }
-    if (!counts) return counts;
-    CARBON_ASSIGN(const sql::Statement ended, sql::find_statement(context, context.caller().operation.text()));
-    CARBON_TRY(sql::discard_result(context, ended));
-    return counts;
+    auto answer = read(context, ended);
+    if (!ended.fault) CARBON_TRY(sql::discard_result(context, ended));
+    return answer;
+  }
+
+  /// While the rows are there to say what to look for, so that a second run has nothing left that it cannot find.
+  Result<void> forget_own_texts() {
+    values_ = sql::telling_values(condition_);
+    CARBON_ASSIGN(const std::vector<std::string> texts, ask_engine(sql::Purpose::erasure_texts, read_texts));
+    if (texts.size() > sql::max_erased_texts) {
+      note("other_statements", "",
+           fmt::format("The rows have over {} texts, so statements that did not use the table are searched only for "
+                       "the condition's values",
+                       sql::max_erased_texts));
+      return {};
+    }
+    values_.append_range(std::views::transform(texts, [](const std::string& text) { return to_lower(text); }));
+    if (!apply_ || texts.empty()) return {};
+    CARBON_ASSIGN(const OpenTable opened, look());
+    return forget_statements(opened, catalog_.clock.now_ms()).transform([](std::int64_t) {});
+  }
+
+  /// Gives how many saved queries have one of the values.
+  Result<std::int64_t> forget_statements(const OpenTable& opened, std::int64_t before_ms) {
+    CARBON_ASSIGN(const catalog::View view, opened.context.view());
+    sql::Traces traces{opened.table->id, opened.table->name, values_, std::nullopt, before_ms};
+    if (!searches_all(view)) traces.owner = opened.context.caller().id();
+    CARBON_ASSIGN(const sql::Forgotten forgotten,
+                  sql::forget_statements(opened.context, traces, apply_, lease_.guard()));
+    report_.statements_redacted += forgotten.statements;
+    report_.results_deleted += forgotten.results;
+    return forgotten.saved_queries;
   }
 
   /// Until the statements that may have read the rows have ended. Gives how many have not.
@@ -150,7 +194,8 @@ class Erasure {
   /// A restore, a new branch, or a write that has read them can bring rows back meanwhile.
   Result<void> erase_from_files() {
     for (int pass = 1; pass <= max_passes; ++pass) {
-      CARBON_ASSIGN(auto counts, ask_engine(apply_ ? sql::Purpose::erasure : sql::Purpose::erasure_count));
+      CARBON_ASSIGN(auto counts,
+                    ask_engine(apply_ ? sql::Purpose::erasure : sql::Purpose::erasure_count, sql::read_numbers));
       report_.rows += counts["rows"];
       report_.files_rewritten += counts["files"];
       CARBON_ASSIGN(const OpenTable opened, look());
@@ -164,7 +209,7 @@ class Erasure {
       gone_ms_ = catalog_.clock.now_ms();
       if (apply_) {
         CARBON_ASSIGN(const std::int64_t unfinished, await_statements(opened.context));
-        CARBON_ASSIGN(counts, ask_engine(sql::Purpose::erasure_count));
+        CARBON_ASSIGN(counts, ask_engine(sql::Purpose::erasure_count, sql::read_numbers));
         if (counts["matching_files"] > 0) continue;
         if (unfinished > 0)
           note(
@@ -193,21 +238,16 @@ class Erasure {
       CARBON_TRY(catalog_.database.write(
           {quality::forget_causes(context.tenant().id, table), jobs::forget_errors(context.tenant().id, table)}));
     }
-    sql::Traces traces{table, opened.table->name, sql::telling_values(condition_), std::nullopt, gone_ms_};
-    // A search of others' statements would tell what is in them.
-    if (!view.decide({}).held.has(Privilege::catalog_manage_access)) {
-      traces.owner = context.caller().id();
+    if (!searches_all(view)) {
       note("other_statements", "",
            "Others' statements that did not use the table are searched only for one who manages access to the whole "
            "tenant");
     }
-    CARBON_ASSIGN(const sql::Forgotten forgotten, forget_statements(context, traces, apply_, lease_.guard()));
-    report_.statements_redacted = forgotten.statements;
-    report_.results_deleted = forgotten.results;
-    if (forgotten.saved_queries > 0) {
+    CARBON_ASSIGN(const std::int64_t saved_queries, forget_statements(opened, gone_ms_));
+    if (saved_queries > 0) {
       note("saved_queries", "",
-           fmt::format("{} saved queries have a value of the condition, and only their owners can change them",
-                       forgotten.saved_queries));
+           fmt::format("{} saved queries have a value of the rows, and only their owners can change them",
+                       saved_queries));
     }
     return {};
   }
@@ -260,7 +300,8 @@ class Erasure {
   jobs::Lease& lease_;
   const bool apply_;
   std::string condition_;
-  std::int64_t gone_ms_ = 0;  ///< from when no statement could find the rows
+  std::vector<std::string> values_;  ///< to look for in the history
+  std::int64_t gone_ms_ = 0;         ///< from when no statement could find the rows
   ErasureReport report_;
 };
 

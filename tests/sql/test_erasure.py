@@ -203,6 +203,23 @@ def test_an_erasure_that_a_crash_cuts_short_is_completed_after_it(race):
     ]
 
 
+def test_a_text_that_only_the_erased_rows_have_leaves_the_statements_on_other_tables(lake):
+    lake.sql(
+        "CREATE TABLE t (id INT, city VARCHAR, contact STRUCT(email VARCHAR))", "CREATE TABLE sent (email VARCHAR)"
+    )
+    lake.sql(
+        f"INSERT INTO t VALUES (7, 'Copenhagen', {{email: '{PLANTED}'}}), (8, 'Copenhagen', {{email: 'other one'}})"
+    )
+    lake.sql(f"FROM sent WHERE email LIKE '%{PLANTED}%'", "DELETE FROM t WHERE id = 7")
+    kept = lake.done("SELECT 'Copenhagen', 'other one'")
+    foretold, report = erase(lake, "id = 7"), erase(lake, "id = 7", "--yes")
+    assert (foretold["statements_redacted"], report["statements_redacted"], traces(lake.server)) == (3, 3, [])
+    assert kept.poll().rows() == [["Copenhagen", "other one"]]
+
+    lake.sql("INSERT INTO t SELECT 9, 'district ' || i, NULL FROM range(10001) AS r(i)")
+    assert out_of_reach(erase(lake, "id = 9"))[0] == ("other_statements", None)
+
+
 def test_who_manages_one_table_neither_searches_nor_changes_the_history_of_others(lake):
     lake.sql("CREATE TABLE t (id INT, email VARCHAR)")
     other = lake.done(f"SELECT '{PLANTED}'")

@@ -13,4 +13,9 @@ namespace carbon::engine::duck {
 /// to write anew, on the branches; and `branches`.
 Result<NamedCounts> erase_rows(Connection& connection, Statement& statement, const Translation& deletion, bool apply);
 
+/// The long texts that the same rows have outside lists and maps, and no other stored row has. If there are too many to
+/// judge, it gives more than sql::max_erased_texts.
+Result<std::vector<std::string>> texts_to_erase(Connection& connection, Statement& statement,
+                                                const Translation& deletion);
+
 }  // namespace carbon::engine::duck
