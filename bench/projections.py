@@ -79,7 +79,8 @@ def builds(stage: Stage) -> None:
     restrict(tenant, "customers", row_filter=FILTER, masks=masks)
     table_id = tenant.call("GET", path)["config"]["carbon.table-id"]
     drop = wire.request("DELETE", f"{tenant.api}/tables/{table_id}/projections", tenant.deployment.operator)
-    step, whole, gained, updated = rows // 100, [], [], []
+    step, whole, gained = rows // 100, [], []
+    updated: list[float] = []
     keys = itertools.count(rows // 100 * 2, rows // 100 * 2)  # even, so in the reader's region
 
     def waited(count: int) -> float:
