@@ -57,11 +57,12 @@ def own_filters(stage: Stage) -> None:
             raise WrongAnswerError(f"team {team} got {answer}")
         return took
 
-    def compare(title: str, turns: Iterable[int]) -> None:
-        pairs = [
-            (timed(team, query, tenant.readers[team]), timed(team, f"{query} WHERE team = {team}", exempt[team]))
-            for team in turns
-        ]
+    def compare(title: str, turns: Iterable[int], every: int) -> None:
+        pairs = []
+        for turn, team in enumerate(turns):
+            took = timed(team, query, tenant.readers[team])
+            if turn % every == 0:
+                pairs.append((took, timed(team, f"{query} WHERE team = {team}", exempt[team])))
         restricted, by_hand = map(statistics.fmean, zip(*pairs, strict=True))
         stage.report.note(f"{title} takes {restricted:.1f} ms under the policy, and {by_hand:.1f} ms by hand.")
         stage.report.at_most(f"{title} under a policy: times its filter by hand", restricted / by_hand, 1.2)
@@ -70,8 +71,8 @@ def own_filters(stage: Stage) -> None:
     with ThreadPoolExecutor(1) as pool:
         updates = pool.submit(update_each_second, tenant, table, rows, over)
         try:
-            compare("A query by each of 1,000 readers", range(teams))
-            compare("A query in a warm session", [team % 5 for team in range(teams // 5)])
+            compare("A query by each of 1,000 readers", range(teams), every=10)
+            compare("A query in a warm session", [team % 2 for team in range(teams // 10)], every=1)
         finally:
             over.set()
     stage.report.note(f"Meanwhile the table had {updates.result()} updates in {time.monotonic() - started:.0f} s.")

@@ -62,7 +62,7 @@ def restricted_loads(stage: Stage) -> None:
 
 def rows_at(tenant: Tenant, path: str) -> int:
     [snapshot] = tenant.call("GET", path, None, tenant.readers[0])["metadata"]["snapshots"]
-    return int(snapshot["summary"]["total-records"])
+    return int(snapshot["summary"]["total-records"]) - int(snapshot["summary"].get("total-position-deletes", 0))
 
 
 def spent_in_projection(tenant: Tenant, key: int) -> list[float]:

@@ -43,6 +43,19 @@ bool is_compared_as_text(const iceberg::Type& type) {
   return is_floating(type.kind) || std::ranges::any_of(type.fields, is_compared_as_text, &iceberg::Field::type);
 }
 
+/// Tests of which exactly one holds for a row `o` and its equal in `net`. A join skips files and row groups only by a
+/// plain
+/// `=`, so that is tried on the first column that is fit for it, which is mostly a key.
+std::vector<std::string> ways_to_match(const iceberg::Schema& schema, const access::Restriction& restriction,
+                                       const sql::Composer& composer) {
+  const auto key = std::ranges::find_if(schema.fields, [&](const iceberg::Field& field) {
+    return !field.type.is_nested() && !is_floating(field.type.kind) && !restriction.masks.contains(field.id);
+  });
+  if (key == schema.fields.end()) return {"true"};
+  return {fmt::format("o.{} = net.c{}", composer.quoted(key->name), key->id),
+          fmt::format("o.{} IS NULL AND net.c{} IS NULL", composer.quoted(key->name), key->id)};
+}
+
 }  // namespace
 
 Result<sql::Query> BuildSql::append(const sql::Dialect& dialect) const {
@@ -79,13 +92,20 @@ Result<sql::Query> BuildSql::catch_up(std::int64_t since) const {
   const std::string net = fmt::format(
       "SELECT * EXCLUDE (copies), CAST(sum(copies) AS BIGINT) AS copies FROM ({} UNION ALL {}) GROUP BY ALL",
       side("added", 1), side("removed", -1));
-  sql::Query query = std::move(composer).finish(fmt::format(
-      "BEGIN ATOMIC DELETE FROM {0} AS d USING (SELECT o._carbon_file AS file, o._pos AS place FROM {0} AS o"
-      " JOIN (SELECT *, row_number() OVER () AS number FROM ({1}) WHERE copies < 0) AS net ON {2}"
-      " QUALIFY row_number() OVER (PARTITION BY net.number) <= -net.copies) AS gone"
-      " WHERE d._carbon_file = gone.file AND d._pos = gone.place;"
-      " INSERT INTO {0} SELECT {3} FROM (SELECT *, unnest(range(copies)) FROM ({1}) WHERE copies > 0); END",
-      concat(build_namespace, ".", target_name), net, join(matches, " AND "), join(names, ", ")));
+  const std::string target = concat(build_namespace, ".", target_name);
+  std::vector<std::string> found;
+  for (const std::string& test : ways_to_match(schema, restriction, composer)) {
+    found.push_back(
+        fmt::format("SELECT o._carbon_file AS file, o._pos AS place, number, copies FROM {} AS o JOIN net ON {} AND {}",
+                    target, test, join(matches, " AND ")));
+  }
+  sql::Query query = std::move(composer).finish(
+      fmt::format("BEGIN ATOMIC DELETE FROM {0} AS d USING ("
+                  "WITH net AS MATERIALIZED (SELECT *, row_number() OVER () AS number FROM ({1}) WHERE copies < 0)"
+                  " FROM ({2}) QUALIFY row_number() OVER (PARTITION BY number) <= -copies) AS gone"
+                  " WHERE d._carbon_file = gone.file AND d._pos = gone.place;"
+                  " INSERT INTO {0} SELECT {3} FROM (SELECT *, unnest(range(copies)) FROM ({1}) WHERE copies > 0); END",
+                  target, net, join(found, " UNION ALL "), join(names, ", ")));
   query.purpose = sql::Purpose::catch_up;
   return query;
 }

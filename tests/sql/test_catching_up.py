@@ -124,3 +124,10 @@ def test_another_engines_overwrite_is_followed_whichever_engine_the_tenant_has(t
     assert reader.sql(f"SELECT id FROM {NAME} ORDER BY id") == [["1"], ["5"], ["7"]]
     table.append(batch(9))
     assert (rows_of(reader), builds(tenant)) == (regional(1, 5, 7, 9), ["built", "extended", "extended"])
+
+
+def test_a_row_without_a_key_is_found(lake):
+    lake.sql("CREATE TABLE t AS FROM (VALUES (1, 1), (NULL, 2), (NULL, 2), (NULL, 3)) AS v(id, n)")
+    followed = Followed(lake, "n > 0")
+    lake.sql("UPDATE t SET n = n + 10 WHERE n < 3")
+    assert followed.rows() == [(1, 11), (None, 12), (None, 12), (None, 3)]
