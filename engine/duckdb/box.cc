@@ -207,6 +207,7 @@ class Inspector {
   Result<void> check_table(const json::Object& node) {
     const std::string kind = text_at(node, "type");
     if (!table_classes().contains(kind)) return bad_request("Carbon's SQL has no table of the kind {}", kind);
+    contents.describes = contents.describes || kind == "SHOW_REF";
     if (kind == "SHOW_REF" && node.at("query").is_null())
       return bad_request(
           "Carbon has SHOW SCHEMAS, TABLES, VIEWS, COLUMNS, CREATE TABLE, TBLPROPERTIES and GRANTS, each as a "

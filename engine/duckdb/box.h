@@ -20,6 +20,7 @@ struct Contents {
 
   /// Words for the caller's name that stand in a HAVING or a QUALIFY, and are also an alias in its select list.
   std::set<std::string> shadowed_words;
+  bool describes = false;  ///< it has a DESCRIBE or a SUMMARIZE
 };
 
 /// Only a translation may call the function that reads a foreign table.

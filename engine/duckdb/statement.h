@@ -50,6 +50,7 @@ class Statement {
   iceberg::TableCommit replacement;
   Name target;
   bool shows_plan = false;
+  bool has_describe = false;
   bool reads_changes = false;  ///< see sql::Purpose::catch_up
   bool is_traced = false;      ///< its plans are the caller's own, and so are audited and give lineage
   std::optional<access::Derivation> derivation;  ///< of its write

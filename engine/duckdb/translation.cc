@@ -263,6 +263,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
     CARBON_ASSIGN(Contents final_contents, check_inside_box(sql()));
     if (query.is_secret()) CARBON_TRY(check_reads_others(final_contents, target, names.objects()));
     shadowed_words = std::move(final_contents.shadowed_words);
+    has_describe = final_contents.describes;
     return {};
   }
   return unavailable("The statement's views changed too often to be read at one moment; try again");

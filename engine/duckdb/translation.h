@@ -23,6 +23,7 @@ class Translation {
   std::string_view command;
   bool only_explains = false;
   bool shows_plan = false;
+  bool has_describe = false;
   bool has_open_pivot = false;
 
   const std::string& sql() const { return rewriting_.text(); }

@@ -168,6 +168,7 @@ Result<void> Work::in_statement(const Names& names, const Translation* translati
     statement.shadowed_words = translation->shadowed_words;
     statement.only_explains = translation->only_explains;
     statement.shows_plan = translation->shows_plan;
+    statement.has_describe = translation->has_describe;
   }
   const Result<void> done = run(statement);
   if (done) return {};

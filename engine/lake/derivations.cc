@@ -45,7 +45,11 @@ void Derivations::add(const Table& target, access::Derivation derivation) {
   const std::set<access::Origin> names = with_earlier(derivation.names);
   Written& written = by_table_[target.id];
   for (auto& [field, more] : origins) written.origins[field].merge(more);
-  for (const iceberg::Field& field : fields) note_fields(written.columns, field, field.id);
+  for (const iceberg::Field& field : fields) {
+    note_fields(written.columns, field, field.id);
+    written.types.try_emplace(field.id, field.type);
+  }
+  written.replaces = written.replaces || derivation.replaces;
   written.names.append_range(names);
   for (access::Derivation::Source& source : derivation.sources) {
     for (access::Derivation::Key& key : source.keys) key.name = std::to_string(id_of(key.name));
@@ -62,12 +66,19 @@ access::Derivation Derivations::of(const Table& target) const {
     const auto found = std::ranges::find(fields, id, &iceberg::Field::id);
     return found != fields.end() ? found->name : "";
   };
-  for (auto [field, origins] : written->second.origins) {
-    std::erase_if(origins, [&](const access::Origin& origin) {
-      return origin.table.id == target.id && origin.field_id == field;
-    });
-    if (!origins.empty()) derivation.columns.emplace_back(name_of(field), std::vector(std::from_range, origins));
+  for (const auto& [id, origins] : written->second.origins) {
+    const auto field = std::ranges::find(fields, id, &iceberg::Field::id);
+    const bool is_nested = field != fields.end() && field->type.is_nested();
+    access::Derivation::Column column{name_of(id)};
+    for (access::Origin origin : origins) {
+      // An edit can move a value from one field of a struct to another, and so can a rename.
+      if (origin.table.id == target.id && origin.field_id == id && (origin.is_copy || !is_nested)) continue;
+      origin.is_copy = origin.is_copy && (!is_nested || field->type == written->second.types.at(id));
+      column.origins.push_back(std::move(origin));
+    }
+    if (!column.origins.empty()) derivation.columns.push_back(std::move(column));
   }
+  derivation.replaces = written->second.replaces;
   derivation.sources = written->second.sources;
   for (access::Derivation::Source& source : derivation.sources) {
     for (access::Derivation::Key& key : source.keys) key.name = name_of(parse_integer(key.name).value());

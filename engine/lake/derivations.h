@@ -21,6 +21,8 @@ class Derivations {
     std::map<std::int32_t, std::set<access::Origin>> origins;  ///< by field id
     std::vector<access::Derivation::Source> sources;           ///< whose keys have field ids for names
     std::vector<access::Origin> names;
+    bool replaces = false;
+    std::map<std::int32_t, iceberg::Type> types;   ///< when each column was first written
     std::map<std::int32_t, std::int32_t> columns;  ///< by the id of each field inside one
   };
 

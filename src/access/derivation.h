@@ -41,6 +41,7 @@ struct Derivation {
   std::vector<Column> columns;
   std::vector<Source> sources;
   std::vector<Origin> names;  ///< whose values have become the names of columns, as in a PIVOT
+  bool replaces = false;      ///< the table is made anew, and not edited
 };
 
 /// The columns of a table that a statement's plan reads.

@@ -40,6 +40,10 @@ Mask for_computed(Mask mask, const iceberg::Field& field) {
   return mask == Mask::alphanum || mask == Mask::keyed || mask == Mask::fixed_value ? mask : access::blank_for(field);
 }
 
+bool overlaps_any(const Reach& reach, const std::set<std::int32_t>& fields, std::int32_t field) {
+  return std::ranges::any_of(fields, [&](std::int32_t each) { return reach.overlaps(field, each); });
+}
+
 class Carrier {
  public:
   Carrier(catalog::Change& change, const catalog::Table& target, const catalog::Columns& columns,
@@ -78,10 +82,14 @@ class Carrier {
       }
       const bool is_unknown =
           !policy.missing_columns.empty() || (source.is_opaque && (filters || !policy.masks.empty()));
-      if ((filters || is_unknown) && source_ != target_.id) carry_filter(policy, is_unknown ? nullptr : &reach);
+      // A filter means nothing on masked values.
+      const bool tests_masked = std::ranges::any_of(Policy{.filter = policy.filter}.fields(),
+                                                    std::bind_front(overlaps_any, reach, seen_masked));
+      if ((filters || is_unknown) && (source_ != target_.id || derivation.replaces))
+        carry_filter(policy, reach, !is_unknown && !tests_masked);
       for (const auto& [field, mask] : policy.masks) {
         for (const Reach::Column& column : reach.of(field)) {
-          if (source_ != target_.id || !reach.overlaps(field, column.field->id)) carry_mask(policy, mask, column);
+          if (source_ != target_.id || !reach.is_within(column.field->id, field)) carry_mask(policy, mask, column);
         }
       }
     }
@@ -119,10 +127,9 @@ class Carrier {
     for (const PolicyPtr& policy : labels->columns.empty() ? std::vector<PolicyPtr>() : state_.policies()) {
       for (const auto& [field, said] : labels->columns) {
         const auto tag = std::ranges::find(said.tags, folded(policy->tag), folded);
-        if (tag == said.tags.end() || std::ranges::any_of(seen_masked, std::bind_front(&Reach::overlaps, reach, field)))
-          continue;
+        if (tag == said.tags.end() || overlaps_any(reach, seen_masked, field)) continue;
         for (const Reach::Column& column : reach.of(field)) {
-          if ((source_ == target_.id && reach.overlaps(field, column.field->id)) ||
+          if ((source_ == target_.id && reach.is_within(column.field->id, field)) ||
               !comes(route("tag", policy->id, column)))
             continue;
           add_tag(*column.field, *tag);
@@ -145,11 +152,18 @@ class Carrier {
         json::Object{{"column", catalog::Columns::title_of(*columns_.index.find(field.id))}, {"tag", tag}});
   }
 
-  bool has_already(const Policy& wanted, const std::function<bool(const Policy&)>& does_it) const {
-    return std::ranges::any_of(state_.policies_on(target_.id), [&](const Binding& binding) {
+  /// Nothing if a policy of the target does it already, and otherwise as comes(). Only one of the same origin counts as
+  /// having come, since whoever deletes another has not decided on this one.
+  std::optional<bool> is_needed(const Policy& wanted, const std::string& what,
+                                const std::function<bool(const Policy&)>& does_it) {
+    bool is_done = false;
+    for (const Binding& binding : state_.policies_on(target_.id)) {
       const Policy there = on_its_table(binding);
-      return restricts_all_of(there, wanted) && does_it(there);
-    });
+      if (!restricts_all_of(there, wanted) || !does_it(there)) continue;
+      is_done = true;
+      if (there.root() == wanted.root()) comes(what);
+    }
+    return is_done ? std::nullopt : std::optional(comes(what));
   }
 
   /// What has come from the same policy, and has not been edited.
@@ -180,20 +194,23 @@ class Carrier {
   }
 
   /// Unless the filter means the same on the target's columns, the target is shut.
-  void carry_filter(const Policy& from, const Reach* reach) {
-    bool has_keys = reach != nullptr;
+  void carry_filter(const Policy& from, const Reach& reach, bool has_keys) {
     Policy wanted = access::with_fields({.filter = from.filter}, [&](std::int32_t field) {
-      const std::optional<std::int32_t> key = has_keys ? reach->key_for(field) : std::nullopt;
+      const std::optional<std::int32_t> key = has_keys ? reach.key_for(field) : std::nullopt;
       has_keys = key.has_value();
       return key.value_or(0);
     });
     if (!has_keys || !check_fit(wanted.filter, columns_.index)) wanted.filter = access::Condition::constant(false);
     const std::set<std::int32_t> fields = wanted.fields();
-    const bool is_new = comes(fmt::format("filter {} {}", from.root().hex(), fmt::join(fields, ",")));
-    if (has_already(from, [&](const Policy& there) { return to_json(there.filter) == to_json(wanted.filter); })) return;
+    // To open a table of totals is not to open it for the rows.
+    const std::string way = fields.empty() ? reach.fields_taken() : fmt::format("{}", fmt::join(fields, ","));
+    const std::optional<bool> is_new =
+        is_needed(from, fmt::format("filter {} {}", from.root().hex(), way),
+                  [&](const Policy& there) { return to_json(there.filter) == to_json(wanted.filter); });
+    if (!is_new) return;
     const std::optional<Policy> before =
         earlier(from, [&](const Policy& own) { return own.masks.empty() && own.fields() == fields; });
-    if (!before && !is_new) return;
+    if (!before && !*is_new) return;
     if (before && before->filter.test == access::Test::never) wanted.filter = before->filter;
     is_shut_ = is_shut_ || wanted.filter.test == access::Test::never;
     put(std::move(wanted), from, before);
@@ -205,14 +222,15 @@ class Carrier {
     // Or else the caller could have values of their own hashed, and confirm guesses by them.
     const bool is_oracle = mask == Mask::keyed && !is_exempt_from(state_, change_.actor(), from);
     if (is_oracle || !check_fit(field.id, mask, columns_.index)) mask = access::blank_for(field);
-    const bool is_new = comes(route("mask", from.root(), column));
+
     const auto hides_as_much = [&](const Policy& there) {
       return there.masks.contains(field.id) && stricter(there.masks.at(field.id), mask) == there.masks.at(field.id);
     };
-    if (has_already(from, hides_as_much)) return;
+    const std::optional<bool> is_new = is_needed(from, route("mask", from.root(), column), hides_as_much);
+    if (!is_new) return;
     const std::optional<Policy> before = earlier(from, [](const Policy& own) { return !own.masks.empty(); });
     Policy wanted{.masks = before ? before->masks : std::map<std::int32_t, Mask>()};
-    if (!is_new && !wanted.masks.contains(field.id)) return;
+    if (!*is_new && !wanted.masks.contains(field.id)) return;
     Mask& kept = wanted.masks.try_emplace(field.id, mask).first->second;
     kept = stricter(kept, mask);
     put(std::move(wanted), from, before);

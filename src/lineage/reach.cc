@@ -1,5 +1,7 @@
 #include "lineage/reach.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 namespace carbon::lineage {
@@ -50,6 +52,16 @@ std::optional<std::int32_t> Reach::key_for(std::int32_t field_id) const {
     if (const auto* column = way ? target_.named(key.name + *way).value_or(nullptr) : nullptr) return column->field->id;
   }
   return std::nullopt;
+}
+
+std::string Reach::fields_taken() const {
+  std::set<std::pair<std::int32_t, bool>> taken;
+  for (const access::Derivation::Column& column : derivation_.columns) {
+    for (const access::Origin& origin : column.origins) {
+      if (origin.table == source_.table) taken.emplace(origin.field_id, origin.is_copy);
+    }
+  }
+  return fmt::format("{}{}", source_.is_opaque ? "all " : "", fmt::join(taken, ","));
 }
 
 }  // namespace carbon::lineage

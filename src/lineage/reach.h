@@ -24,6 +24,9 @@ class Reach {
   bool names_columns(std::int32_t field_id) const;
   /// The target's field on which a row filter means what it does on this one. See Derivation::Key.
   std::optional<std::int32_t> key_for(std::int32_t field_id) const;
+  /// Equal texts mean that the same of its fields have gone into the target, and in the same way.
+  std::string fields_taken() const;
+  bool is_within(std::int32_t inner, std::int32_t outer) const { return way_down(outer, inner).has_value(); }
   bool overlaps(std::int32_t a, std::int32_t b) const { return way_down(a, b) || way_down(b, a); }
 
  private:

@@ -50,6 +50,7 @@ Result<void> record_derivations(catalog::Change& change, const catalog::Table& t
     all.columns.append_range(each.columns);
     all.sources.append_range(each.sources);
     all.names.append_range(each.names);
+    all.replaces = all.replaces || each.replaces;
   }
   if (!all.columns.empty()) {
     CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::in(change, target));

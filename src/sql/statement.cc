@@ -2,6 +2,7 @@
 
 #include "auth/restrictions.h"
 #include "base/text.h"
+#include "tenancy/table_id.h"
 
 namespace carbon::sql {
 namespace {
@@ -58,6 +59,16 @@ void hold_to_policies(Statement& statement, const catalog::View& view) {
   statement.is_withheld = !still_stand(statement.readings, view);
   if (statement.is_withheld && statement.fault)
     statement.fault->message = "Its error is withheld, since a policy has changed on a table that it read";
+}
+
+bool uses_restricted_table(const Statement& statement, const catalog::View& view) {
+  std::vector<ObjectId> tables(std::from_range, std::views::keys(statement.readings));
+  for (const json::Value& commit : statement.commits) {
+    const json::Value* id = commit.as_object().if_contains("object_id");
+    if (id == nullptr || !id->is_string()) continue;
+    if (const auto table = tenancy::parse_table_id(id->get_string())) tables.push_back(*table);
+  }
+  return std::ranges::any_of(tables, [&](ObjectId table) { return !catalog::restriction_key(view, table).empty(); });
 }
 
 Failure no_statement(std::string_view id) { return not_found("There is no statement {}", id); }
@@ -136,7 +147,8 @@ Result<catalog::Page<Statement>> list_statements(const catalog::Context& context
     if (statement.owner != context.caller().id()) {
       if (statement.fault) statement.fault->message.clear();
       // It may have values in it. Which tables it uses is known once it has succeeded.
-      if (statement.is_withheld || (statement.state != State::succeeded && catalog::is_restricted_anywhere(view)))
+      if (uses_restricted_table(statement, view) ||
+          (statement.state != State::succeeded && catalog::is_restricted_anywhere(view)))
         statement.text.clear();
     }
     std::string key = catalog::TimeCursor{statement.created_ms, statement.id}.text();

@@ -143,12 +143,14 @@ Result<std::vector<iceberg::Field>> fields_of(const View& view, const Relation& 
 Result<Rows> column_rows(const View& view, const Relation& relation) {
   CARBON_ASSIGN(const std::vector<iceberg::Field> fields, fields_of(view, relation));
   const catalog::LabelsPtr labels = view.state().labels(relation.id);
+  const bool is_restricted = !catalog::restriction_key(view, relation.id).empty();  // a default is some rows' value
   Rows rows;
   for (const iceberg::Field& field : fields) {
     const bool is_decimal = field.type.kind == iceberg::TypeKind::decimal;
     const auto said = labels->columns.find(field.id);
-    rows.push_back({field.name, rows.size() + 1, json::nullable(field.write_default), field.required ? "NO" : "YES",
-                    sql::type_name(field.type), nullptr, is_decimal ? json::Value(field.type.precision) : json::Value(),
+    rows.push_back({field.name, rows.size() + 1, json::nullable(is_restricted ? std::nullopt : field.write_default),
+                    field.required ? "NO" : "YES", sql::type_name(field.type), nullptr,
+                    is_decimal ? json::Value(field.type.precision) : json::Value(),
                     is_decimal ? json::Value(field.type.scale) : json::Value(), cell(field.doc.value_or("")),
                     cell(said != labels->columns.end() ? said->second.description : "")});
   }

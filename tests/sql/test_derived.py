@@ -262,3 +262,79 @@ def test_copying_back_and_forth_adds_no_policies(tenant, owner):
         owner.sql(f"INSERT INTO sales.copy SELECT * FROM {NAME} WHERE id = 2")
     assert [len(policies_on(owner, name)) for name in (NAME, "sales.copy")] == [1, 2]
     assert len(tenant.ledger(type="table.protection-derived")) == 1
+
+
+@pytest.mark.also_on_spark
+def test_a_table_that_replaces_itself_is_a_copy_and_one_that_is_edited_is_not(tenant, owner, engine):
+    customers(tenant, 1, 2, 3)
+    set_policy(tenant, "region = attribute('region')")
+    reader, count = analyst(tenant, "EU"), f"SELECT count(*) FROM {NAME}"
+    owner.sql(f"UPDATE {NAME} SET region = 'EU' WHERE id = (SELECT min(id) + 1 FROM {NAME})")
+    owner.sql(f"INSERT INTO {NAME} SELECT 4, 'US', 'secret', born FROM {NAME} WHERE id = 1")
+    owner.sql(f"CREATE OR REPLACE TABLE {NAME} AS SELECT * FROM {NAME} WHERE id > 1")
+    assert reader.sql(count) == [["2"]]
+    owner.sql(f"CREATE OR REPLACE TABLE {NAME} AS SELECT *, min(email) OVER () AS other FROM {NAME}")
+    assert reader.sql(count) == [["0"]]
+
+
+@pytest.fixture
+def embedded(server):
+    return server.tenant(engine="duckdb")
+
+
+def test_no_edit_or_rename_moves_a_masked_field_to_a_clear_one(embedded):
+    owner, reader = embedded.owner, embedded.principal(roles=["reader"])
+    for number, text in enumerate(
+        [
+            "UPDATE %s SET who = struct_update(who, a := who.b)",
+            "UPDATE %s SET who = {a: who::STRING, b: ''}",
+            "BEGIN ATOMIC CREATE TABLE %s_copy AS FROM %s; ALTER TABLE %s_copy RENAME who.b TO t;"
+            " ALTER TABLE %s_copy RENAME who.a TO b; END",
+        ]
+    ):
+        name = f"sales.t{number}"
+        owner.sql(f"CREATE TABLE {name} AS SELECT {{a: 'open', b: 'secret'}} AS who")
+        set_policy(embedded, masks={"who.b": "mask-alphanum"}, table=name)
+        owner.sql(text.replace("%s", name))
+        written = f"FROM {name}_copy" if "_copy" in text else f"FROM {name}"
+        assert ["secret" in str(each.sql(written)) for each in (owner, reader)] == [True, False], text
+    owner.sql("CREATE TABLE sales.names (x STRING)")
+    described = (
+        "INSERT INTO sales.names SELECT column_name FROM (DESCRIBE PIVOT (SELECT who.%s AS k FROM sales.t2) ON k)"
+    )
+    owner.run(described % "b").fails("PERMISSION_DENIED", "named after values that a policy hides")
+    owner.sql(described % "a")
+
+
+def test_a_filter_does_not_pass_on_values_that_its_writer_saw_masked(embedded):
+    embedded.owner.sql(f"CREATE TABLE {NAME} AS FROM (VALUES (1, 'open'), (5, 'secret')) AS v(level, body)")
+    set_policy(embedded, "level <= attribute('level')", {"level": "mask-to-fixed-value"})
+    writer, reader = (embedded.principal(roles=["editor"], attributes={"level": level}) for level in (5, 1))
+    writer.sql(f"CREATE TABLE sales.copy AS FROM {NAME}")
+    assert [len(each.sql("FROM sales.copy")) for each in (writer, reader)] == [2, 0]
+
+
+def test_what_an_access_manager_has_opened_is_open_only_for_the_same_data(embedded):
+    owner, reader = embedded.owner, analyst(embedded, "EU")
+    customers(embedded, 1, 2)
+    set_policy(embedded, "region = attribute('region')")
+
+    def open_up(name):
+        for policy in policies_on(owner, name):
+            ok(owner.api("DELETE", f"/policies/{policy['id']}"))
+
+    totals = f"CREATE OR REPLACE TABLE sales.nightly AS SELECT count(*) AS n FROM {NAME}"
+    owner.sql(totals)
+    open_up("sales.nightly")
+    owner.sql(totals)
+    assert reader.sql("FROM sales.nightly") == [["2"]]
+    owner.sql(f"CREATE OR REPLACE TABLE sales.nightly AS SELECT email FROM {NAME}")
+    assert reader.sql("FROM sales.nightly") == []
+
+    for name in ("sales.source", "sales.target"):
+        owner.sql(f"CREATE TABLE {name} AS SELECT 'secret' AS email")
+        set_policy(embedded, masks={"email": "mask-alphanum"}, table=name)
+    owner.sql("INSERT INTO sales.target FROM sales.source")
+    open_up("sales.target")
+    owner.sql("INSERT INTO sales.target FROM sales.source")
+    assert reader.sql("SELECT DISTINCT email FROM sales.target") == [["xxxxxx"]]

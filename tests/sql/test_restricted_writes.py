@@ -166,3 +166,23 @@ def test_a_keyed_hash_outlasts_the_master_key(own_server):
     server.crash_and_restart()
     reader.sign_in()
     assert reader.sql(query) == before
+
+
+def test_neither_a_default_nor_the_history_shows_a_masked_value(embedded):
+    owner, editor = embedded.owner, embedded.principal(roles=["editor"])
+    owner.sql(f"CREATE TABLE {NAME} (note STRING, email STRING DEFAULT 'secret') WITH ('format-version' = 3)")
+    owner.sql("CREATE TABLE sales.made AS SELECT 'secret' AS email")
+    for name in (NAME, "sales.made"):
+        set_policy(embedded, masks={"email": "mask-alphanum"}, table=name)
+    editor.sql(f"INSERT INTO {NAME} VALUES ('', 'secret'), ('', DEFAULT)")
+    editor.sql("SELECT 'harmless'")
+    assert owner.sql(f"SELECT email FROM {NAME}") == [["secret"]] * 2
+    copied = f'UPDATE {NAME} SET note = (SELECT max("default") FROM (DESCRIBE {NAME}))'
+    editor.run(copied).fails("PERMISSION_DENIED", "The default of email is masked")
+    auditor = embedded.principal(roles=["reader", "auditor"])
+    for part in ("columns", "statements"):
+        assert ["secret" in str(each.sql(f"FROM information_schema.{part}")) for each in (owner, auditor)] == [
+            True,
+            False,
+        ]
+    assert "harmless" in str(auditor.sql("FROM information_schema.statements"))

@@ -93,9 +93,12 @@ duckdb::TableCatalogEntry* entry_of(Statement& statement, duckdb::SchemaCatalogE
           duckdb::make_uniq<duckdb::NotNullConstraint>(duckdb::LogicalIndex(info.columns.LogicalColumnCount())));
     duckdb::ColumnDefinition column(duckdb::Identifier(field.name), duckdb_type(field.type));
     // It is the value of some rows, which DESCRIBE and EXPLAIN would show.
-    const bool hides_default = source->screen && source->table.screening->restriction.masks_within(field) &&
-                               (statement.shows_plan || statement.target != source->table.name);
-    if (field.write_default && !hides_default)
+    const bool is_masked = source->screen && source->table.screening->restriction.masks_within(field);
+    const bool has_default =
+        field.write_default && (!is_masked || (!statement.shows_plan && statement.target == source->table.name));
+    if (has_default && is_masked && statement.has_describe)
+      raise(forbidden("The default of {} is masked, so a write to its table cannot have a DESCRIBE", field.name));
+    if (has_default)
       column.SetDefaultValue(duckdb::ConstantExpression::FromValue(duckdb_default(field.type, field.write_default)));
     info.columns.AddColumn(std::move(column));
   }

@@ -31,7 +31,8 @@ void trace_plans(Connection& connection) {
 
 access::Derivation derivation_of(const Statement& statement) {
   access::Derivation derivation = statement.derivation.value_or({});
-  if (statement.replaced != nullptr || statement.write->target->table.is_staged) derivation.names = statement.pivoted;
+  derivation.names = statement.pivoted;  // of any write, since UNPIVOT and DESCRIBE make values of names again
+  derivation.replaces = statement.replaced != nullptr;
   for (const ObjectId table : statement.described) derivation.sources.push_back({.table = table, .is_opaque = true});
   return derivation;
 }

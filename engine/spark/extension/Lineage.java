@@ -12,6 +12,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.RowLevelWrite;
 import org.apache.spark.sql.catalyst.plans.logical.V2WriteCommand;
 import org.apache.spark.sql.catalyst.rules.Rule;
+import org.apache.spark.sql.connector.catalog.StagedTable;
 import org.apache.spark.sql.connector.write.RowLevelOperation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
 
@@ -32,7 +33,8 @@ final class Lineage extends Rule<LogicalPlan> {
       Tracer.list(query.output()).forEach(column -> tracer.use(rows.of(column)));
     } else if (write instanceof RowLevelWrite change
         && change.operation().command() == RowLevelOperation.Command.DELETE) {
-      carbon.tell("/derivations", List.of(Map.of("columns", List.of(), "sources", List.of(), "names", List.of())));
+      carbon.tell("/derivations",
+          List.of(Map.of("columns", List.of(), "sources", List.of(), "names", List.of(), "replaces", false)));
     } else {
       Map<String, Object> derivation = derivationOf(write, tracer, rows);
       if (!tracer.isLost) carbon.tell("/derivations", List.of(derivation));
@@ -71,6 +73,7 @@ final class Lineage extends Rule<LogicalPlan> {
                          .toList();
       sources.add(Map.of("table", table, "keys", keys, "is_opaque", tracer.opaque.contains(table)));
     });
-    return Map.of("columns", columns, "sources", sources, "names", List.of());
+    return Map.of(
+        "columns", columns, "sources", sources, "names", List.of(), "replaces", target.table() instanceof StagedTable);
   }
 }
