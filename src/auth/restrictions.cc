@@ -107,7 +107,7 @@ Result<void> check_applied(const View& view, ObjectId table) {
 }
 
 Result<TablePtr> mapping_table(const State& state, const access::Restriction& restriction, ObjectId id) {
-  const TablePtr table = state.table(id);
+  TablePtr table = state.table(id);
   const bool is_live = table && table->stage == Stage::live;
   if (is_live && !table->is_fronted()) return table;
   return forbidden("The mapping table of {} {}", access::titles_of(restriction.policies),

@@ -26,11 +26,11 @@ Policy on_its_table(const Binding& binding) {
   return policy;
 }
 
-/// Whether it restricts everyone whom the other does.
-bool restricts_all_of(const Policy& policy, const Policy& other) {
-  return std::ranges::all_of(policy.except_roles,
-                             [&](SubjectId role) { return std::ranges::contains(other.except_roles, role); }) &&
-         std::ranges::includes(other.carried->writers, policy.carried->writers);
+/// Whether the first restricts everyone whom the second does.
+bool restricts_all_of(const Policy& there, const Policy& wanted) {
+  return std::ranges::all_of(there.except_roles,
+                             [&](SubjectId role) { return std::ranges::contains(wanted.except_roles, role); }) &&
+         std::ranges::includes(wanted.carried->writers, there.carried->writers);
 }
 
 /// A mask that shows a part of a value would show another part of one that is computed from it, and a plain digest of

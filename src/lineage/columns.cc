@@ -134,8 +134,8 @@ void store_derivation(catalog::Change& change, const catalog::Table& target, con
   std::map<std::pair<ColumnEnd, ColumnEnd>, bool> are_copies;
   for (const access::Derivation::Column& column : derivation.columns) {
     const auto* written = columns.named(column.name).value_or(nullptr);
-    for (const access::Origin& origin :
-         written != nullptr ? std::span(column.origins) : std::span<const access::Origin>()) {
+    if (written == nullptr) continue;
+    for (const access::Origin& origin : column.origins) {
       const ColumnEnd source{origin.table.text(),
                              change.state().foreign(origin.table.id) ? origin.column : std::to_string(origin.field_id)};
       bool& is_copy =

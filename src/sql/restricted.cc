@@ -22,7 +22,7 @@ Result<std::string> RestrictedSql::filter(const access::Condition& condition, co
 
 Result<std::string> RestrictedSql::masked(const iceberg::Field& field, const access::Restriction& restriction,
                                           std::string_view hash_key) const {
-  CARBON_ASSIGN(const std::string value, column(field.id));
+  CARBON_ASSIGN(std::string value, column(field.id));
   if (const auto own = restriction.masks.find(field.id); own != restriction.masks.end())
     return masked_sql(composer_, value, field.type, own->second.mask, hash_key);
   if (!restriction.masks_within(field)) return value;

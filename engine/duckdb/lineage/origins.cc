@@ -13,14 +13,14 @@ namespace carbon::engine::duck {
 namespace {
 
 /// Without the casts that change no value.
-const duckdb::Expression& bare(const duckdb::Expression& expression) {
-  if (!duckdb::BoundCastExpression::IsCast(expression)) return expression;
-  const auto& cast = expression.Cast<duckdb::BoundFunctionExpression>();
+const duckdb::Expression* bare(const duckdb::Expression* expression) {
+  if (!duckdb::BoundCastExpression::IsCast(*expression)) return expression;
+  const auto& cast = expression->Cast<duckdb::BoundFunctionExpression>();
   const duckdb::Expression& inner = duckdb::BoundCastExpression::Child(cast);
   const duckdb::LogicalType& from = inner.GetReturnType();
-  const duckdb::LogicalType& to = expression.GetReturnType();
+  const duckdb::LogicalType& to = expression->GetReturnType();
   return from == to || (from.IsIntegral() && to.IsIntegral() && !duckdb::BoundCastExpression::IsTryCast(cast))
-             ? bare(inner)
+             ? bare(&inner)
              : expression;
 }
 
@@ -55,13 +55,13 @@ Origins computed(const Origins& origins) {
 }
 
 std::optional<duckdb::ColumnBinding> copied_by(const duckdb::Expression& expression) {
-  const auto* column = dynamic_cast<const duckdb::BoundColumnRefExpression*>(&bare(expression));
+  const auto* column = dynamic_cast<const duckdb::BoundColumnRefExpression*>(bare(&expression));
   return column != nullptr ? std::optional(column->Binding()) : std::nullopt;
 }
 
 Origins OriginMap::of(const duckdb::Expression& expression) {
   if (const auto binding = copied_by(expression)) return by_binding_[*binding];
-  const duckdb::Expression& value = bare(expression);
+  const duckdb::Expression& value = *bare(&expression);
   Origins all;
   duckdb::ExpressionIterator::EnumerateChildren(value, [&](const duckdb::Expression& part) { all.merge(of(part)); });
   if (may_fail_on_leftovers(value)) exposed.insert_range(all);

@@ -9,18 +9,18 @@ namespace carbon::engine::duck {
 duckdb::unique_ptr<duckdb::BaseStatistics> statistics_of(const iceberg::Field& field,
                                                          std::span<const iceberg::TaskPtr> tasks) {
   using enum iceberg::TypeKind;
-  using Part = iceberg::ContentFile::Part;
+  using enum iceberg::ContentFile::Part;
   if (tasks.empty() || !std::ranges::contains(std::array{int32, int64, decimal, date}, field.type.kind)) return nullptr;
   iceberg::ColumnMetrics range;
   bool may_have_null = false;
   for (const iceberg::TaskPtr& task : tasks) {
     const iceberg::ContentFile& file = task->data.file;
-    for (const Part side : {Part::lower_bounds, Part::upper_bounds}) {
+    for (const auto side : {lower_bounds, upper_bounds}) {
       const std::optional<iceberg::Value> bound = bound_of(file, side, field.id, field.type);
       if (!bound) return nullptr;
       range.include(*bound);
     }
-    may_have_null = may_have_null || file.count(Part::null_counts, field.id) != 0;
+    may_have_null = may_have_null || file.count(null_counts, field.id) != 0;
   }
   duckdb::BaseStatistics statistics = duckdb::BaseStatistics::CreateUnknown(duckdb_type(field.type));
   duckdb::NumericStats::SetMin(statistics, duckdb_value(field.type, range.lower));
