@@ -32,6 +32,10 @@ void trace_plans(Connection& connection) {
 access::Derivation derivation_of(const Statement& statement) {
   access::Derivation derivation = statement.derivation.value_or({});
   derivation.names = statement.pivoted;  // of any write, since UNPIVOT and DESCRIBE make values of names again
+  for (const access::Origin& origin : derivation.names) {
+    if (!std::ranges::contains(derivation.sources, origin.table, &access::Derivation::Source::table))
+      derivation.sources.push_back({.table = origin.table});  // a DESCRIBE leaves it out of the plan
+  }
   derivation.replaces = statement.replaced != nullptr;
   for (const ObjectId table : statement.described) derivation.sources.push_back({.table = table, .is_opaque = true});
   return derivation;
