@@ -1,4 +1,5 @@
 find_package(Arrow CONFIG REQUIRED)
+find_library(ICONV iconv REQUIRED)  # the toolchain's, which unlike the C library's loads no modules
 find_package(Parquet CONFIG REQUIRED)
 find_package(Protobuf CONFIG REQUIRED)
 find_package(gRPC CONFIG REQUIRED)
@@ -20,7 +21,7 @@ set(duckdb $ENV{CARBON_DUCKDB})
 target_include_directories(carbon-engine PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(carbon-engine SYSTEM PRIVATE ${generated} ${duckdb}/include)
 target_link_libraries(carbon-engine PRIVATE carbon_sql carbon_outbound
-  Arrow::arrow_shared Parquet::parquet_shared gRPC::grpc++ protobuf::libprotobuf ${SECCOMP}
+  Arrow::arrow_shared Parquet::parquet_shared gRPC::grpc++ protobuf::libprotobuf ${ICONV} ${SECCOMP}
   ${duckdb}/lib/libduckdb.so ${CMAKE_DL_LIBS})
 target_precompile_headers(carbon-engine PRIVATE ${CARBON_COMMON_HEADERS} <arrow/record_batch.h> <arrow/type.h>)
 carbon_batch(carbon-engine)

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/foreign_scan.h"
+#include "engine/duckdb/load/inputs.h"
 #include "engine/duckdb/metadata_tables.h"
 #include "engine/duckdb/user.h"
 
@@ -186,7 +187,8 @@ class Inspector {
     const std::string name = to_lower(text_at(node, "function_name"));
     CARBON_TRY(check_user(name, node));
     const bool gives_a_table = &node == table_function_;
-    if (gives_a_table && (name == foreign_function || name == metadata_function) && author_ == Author::translation)
+    if (gives_a_table && std::ranges::contains(std::array{foreign_function, metadata_function, input_function}, name) &&
+        author_ == Author::translation)
       return {};
     if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
     const std::string_view kind_of_function = gives_a_table ? "table function" : "function";

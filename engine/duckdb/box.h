@@ -23,7 +23,7 @@ struct Contents {
   bool describes = false;  ///< it has a DESCRIBE or a SUMMARIZE
 };
 
-/// Only a translation may call the function that reads a foreign table.
+/// Only a translation may call Carbon's own table functions. A load's statements count as one.
 enum class Author : bool { user, translation };
 
 /// Holds every node of the tree against the allow-lists of nodes and functions. Fails with forbidden for what could

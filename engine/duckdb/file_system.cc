@@ -6,6 +6,7 @@
 #include <duckdb/main/database.hpp>
 
 #include "base/text.h"
+#include "engine/duckdb/load/inputs.h"
 #include "engine/duckdb/raise.h"
 
 namespace carbon::engine::duck {
@@ -62,7 +63,9 @@ class ObjectFileSystem final : public duckdb::FileSystem {
   explicit ObjectFileSystem(OpenableFiles& files) : files_(files) {}
 
   std::string GetName() const override { return "Carbon"; }
-  bool CanHandleFile(const std::string& path) override { return path.contains("://"); }
+  bool CanHandleFile(const std::string& path) override {
+    return path.contains("://") && !path.starts_with(input_scheme);
+  }
 
   duckdb::unique_ptr<FileHandle> OpenFile(const std::string& path, duckdb::FileOpenFlags flags,
                                           duckdb::optional_ptr<duckdb::FileOpener>) override {

@@ -116,6 +116,12 @@ Result<std::shared_ptr<const ForeignTable>> ForeignClient::load(const Name& coor
   return tables_[coordinate] = std::make_shared<const ForeignTable>(std::move(found));
 }
 
+std::shared_ptr<const ForeignTable> ForeignClient::only_table() {
+  const std::scoped_lock lock(mutex_);
+  if (tables_.size() != 1) throw std::logic_error("A sync's statement must read one foreign table");
+  return tables_.begin()->second;
+}
+
 Result<std::vector<std::string>> ForeignClient::names_in(const Name& coordinate) const {
   CARBON_ASSIGN(const json::Value listing, send_request(request("/list", coordinate)));
   return json::strings_in(listing.at("names"));

@@ -64,6 +64,8 @@ class ForeignClient {
   void begin_statement();
 
   Result<std::shared_ptr<const ForeignTable>> load(const Name& coordinate);
+  /// For a statement that has loaded just one.
+  std::shared_ptr<const ForeignTable> only_table();
   Result<std::vector<std::string>> names_in(const Name& coordinate) const;
   std::unique_ptr<ForeignRows> scan(const Name& coordinate, std::span<const ForeignColumn> wanted,
                                     const json::Value& filter) const;

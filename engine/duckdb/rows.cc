@@ -165,7 +165,7 @@ Result<void> convert_rows(Rows& rows, bool has_columns, ResultWriter& results) {
   duckdb::ClientContext& context = *rows.properties.client_context;
   const Converter for_arrow(context, Converter::Intervals::as_arrow);
   const Converter for_text(context, Converter::Intervals::as_text);
-  const Converter& converter = results.format() == sql::Format::arrow_stream ? for_arrow : for_text;
+  const Converter& converter = is_typed(results.format()) ? for_arrow : for_text;
   CARBON_ASSIGN(const auto described, schema_for(rows, for_arrow));
   if (has_columns) CARBON_TRY(results.begin(described));
   CARBON_ASSIGN(const auto schema, schema_for(rows, converter));

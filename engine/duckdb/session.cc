@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "engine/duckdb/confinement.h"
 #include "engine/duckdb/errors.h"
+#include "engine/duckdb/load/load.h"
 #include "engine/duckdb/setup.h"
 #include "engine/duckdb/work.h"
 #include "outbound/http_client.h"
@@ -52,7 +53,7 @@ class DuckDbSession final : public Session {
 
   Result<void> probe() override {
     if (connection_) return {};
-    Result<std::unique_ptr<Connection>> started = start_duckdb(setup_, files_, foreign_);
+    Result<std::unique_ptr<Connection>> started = start_duckdb(setup_, files_, foreign_, inputs_);
     if (!started) return unavailable("{}", read_error(started.error()).error.message);
     connection_ = *std::move(started);
     return {};
@@ -61,10 +62,13 @@ class DuckDbSession final : public Session {
   Result<void> run(const sql::Query& query, ResultWriter& results) override {
     CARBON_TRY(probe());
     CARBON_TRY(set_time_zone(query.time_zone));
-    CARBON_ASSIGN(const Request request, split_request(Rewriting(with_plain_spaces(query.text))));
+    CARBON_ASSIGN(const Request request,
+                  query.load ? Request() : split_request(Rewriting(with_plain_spaces(query.text)), query.purpose));
+    Extent extent = Extent::samples;
     for (int runs = 1;; ++runs) {
       lake::Transaction transaction(catalog_);
-      const Result<void> outcome = run_request({*connection_, files_, foreign_, transaction, query, results}, request);
+      const Work work{*connection_, files_, foreign_, transaction, query, results};
+      const Result<void> outcome = query.load ? run_load(work, setup_, inputs_, extent) : run_request(work, request);
       if (outcome) return {};
       transaction.discard();
       if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs)
@@ -86,6 +90,7 @@ class DuckDbSession final : public Session {
   lake::CatalogClient catalog_{setup_};
   ForeignClient foreign_{setup_};
   OpenableFiles files_;
+  Inputs inputs_;
   std::unique_ptr<Connection> connection_;
   std::string time_zone_ = "UTC";
 };

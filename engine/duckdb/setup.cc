@@ -14,7 +14,7 @@
 namespace carbon::engine::duck {
 
 Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup, OpenableFiles& files,
-                                                 ForeignClient& foreign) {
+                                                 ForeignClient& foreign, Inputs& inputs) {
   const Properties settings{{"allow_community_extensions", "false"},
                             {"allow_persistent_secrets", "false"},
                             {"autoinstall_known_extensions", "false"},
@@ -29,6 +29,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   add_transform_functions(*connection);
   add_foreign_function(*connection, foreign);
   add_metadata_function(*connection);
+  add_inputs(*connection, inputs);
   trace_plans(*connection);
   CARBON_TRY(set_user(*connection, setup.user));
   CARBON_TRY(attach_catalog(*connection));
@@ -36,9 +37,9 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
       "SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'", "SET GLOBAL parquet_metadata_cache = true",
       // These keep the meaning that statements have on Carbon, where DuckDB's own default is another.
       "SET lambda_syntax = 'ENABLE_SINGLE_ARROW'", "SET error_on_division_by_zero = false",
-      fmt::format("SET allowed_directories = [{0}, {1}, {2}, {3}]", quoted_text(concat("s3://", setup.bucket, "/")),
+      fmt::format("SET allowed_directories = [{}, {}, {}, {}, {}]", quoted_text(concat("s3://", setup.bucket, "/")),
                   quoted_text(concat("s3a://", setup.bucket, "/")), quoted_text(concat("s3n://", setup.bucket, "/")),
-                  quoted_text(setup.spill_folder)),
+                  quoted_text(setup.spill_folder), quoted_text(input_scheme)),
       "SET allowed_configs = ['TimeZone']", "SET enable_external_access = false", "SET lock_configuration = true"};
   for (const std::string& statement : script) CARBON_TRY(connection->run(statement));
   return connection;

@@ -15,12 +15,12 @@ constexpr std::size_t max_block_statements = 100;
 
 bool is_over(const Reader& reader) { return reader.peek().kind == Token::Kind::end; }
 
-Result<Request> split_block(const Rewriting& typed, Reader& reader) {
+Result<Request> split_block(const Rewriting& typed, Reader& reader, sql::Purpose purpose) {
   Request block{.is_block = true};
   while (!reader.take("end")) {
     if (reader.take(";")) continue;
     const std::size_t start = reader.peek().start;
-    if (block.statements.size() == max_block_statements)
+    if (block.statements.size() == max_block_statements && purpose != sql::Purpose::sync)
       return reader.refuse(fmt::format("A block takes at most {} statements", max_block_statements));
     while (!is_over(reader) && !reader.is_at(";")) reader.next();
     if (is_over(reader)) return reader.expected("a semicolon and END to close the block");
@@ -230,11 +230,11 @@ std::size_t skip_to_end(sql::Reader& reader) {
   return end;
 }
 
-Result<Request> split_request(const Rewriting& typed) {
+Result<Request> split_request(const Rewriting& typed, sql::Purpose purpose) {
   Reader reader = typed.reader();
   Request request{{typed}};
   if (reader.take("begin atomic")) {
-    CARBON_ASSIGN(request, split_block(typed, reader));
+    CARBON_ASSIGN(request, split_block(typed, reader, purpose));
   }
   for (Rewriting& statement : std::exchange(request.statements, {})) {
     std::vector<Rewriting> parts = split_columns(statement);

@@ -14,7 +14,7 @@ struct Request {
   std::vector<Rewriting> statements;
   bool is_block = false;
 };
-Result<Request> split_request(const Rewriting& typed);
+Result<Request> split_request(const Rewriting& typed, sql::Purpose purpose);
 
 /// Those that a CREATE TABLE or an ADD COLUMN gives.
 struct Comments {

@@ -250,7 +250,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
   command = parsed->command;
   only_explains = parsed->only_explains;
   shows_plan = parsed->shows_plan;
-  CARBON_ASSIGN(const Contents contents, inspect(*parsed));
+  CARBON_ASSIGN(const Contents contents, inspect(*parsed, query.load ? Author::translation : Author::user));
   const Text unqualified(sql());
   for (int round = 0; round <= 4 * max_view_depth; ++round) {
     Text text = unqualified;

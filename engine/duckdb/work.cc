@@ -81,7 +81,11 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
     statement.note_reads(statement.command.empty() || !statement.write ? nullptr : statement.write->target.get());
   if (statement.write && !statement.only_explains) {
     statement.write->change.replaces = plan.replaces;
-    work.transaction.derivations.add(statement.write->target->table, derivation_of(statement));
+    const lake::Table& written = statement.write->target->table;
+    if (work.query.purpose == sql::Purpose::sync) CARBON_TRY(written.check_unrestricted("sync"));
+    work.transaction.derivations.add(written, work.query.purpose == sql::Purpose::sync
+                                                  ? copy_of(*work.foreign.only_table(), statement)
+                                                  : derivation_of(statement));
     CARBON_TRY(finish_write(work.connection, statement));
   }
   if (place == Place::in_block) return {};
@@ -208,6 +212,10 @@ Result<void> run_request(const Work& work, const Request& request) {
     CARBON_TRY(
         run_statement(work, statement, &statement == &statements.back() ? Place::last_in_block : Place::in_block));
   return {};
+}
+
+Result<void> run_in_block(const Work& work, std::string text) {
+  return run_statement(work, Rewriting(std::move(text)), Place::in_block);
 }
 
 }  // namespace carbon::engine::duck

@@ -12,6 +12,7 @@ class Transaction {
 
   CatalogClient& catalog;
   Derivations derivations;
+  std::int64_t added_rows = 0;
   bool has_read_foreign = false;
   bool has_screened = false;  ///< whether policies restrict the caller on any of its tables
 

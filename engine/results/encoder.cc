@@ -12,6 +12,7 @@
 #include <algorithm>
 
 #include "engine/results/arrow_result.h"
+#include "engine/results/parquet_encoder.h"
 #include "engine/results/value_text.h"
 
 namespace carbon::engine {
@@ -69,7 +70,7 @@ class JsonEncoder final : public TextEncoder {
 /// RFC 4180, with a header. Null is an empty field, and an empty text `""`.
 class CsvEncoder final : public TextEncoder {
  public:
-  explicit CsvEncoder(const arrow::Schema& schema) {
+  CsvEncoder(const arrow::Schema& schema, bool for_spreadsheets) : for_spreadsheets_(for_spreadsheets) {
     for (const auto& field : schema.fields()) {
       if (!chunk.empty()) chunk += ',';
       add_field(field->name(), false);
@@ -92,8 +93,8 @@ class CsvEncoder final : public TextEncoder {
   /// A spreadsheet would run text that starts like a formula, so that gets an apostrophe in front.
   void add_field(std::string_view text, bool is_number) {
     const std::size_t start = text.find_first_not_of(' ');
-    const bool formula =
-        !is_number && start != std::string_view::npos && std::string_view("=+-@\t\r\n").contains(text[start]);
+    const bool formula = for_spreadsheets_ && !is_number && start != std::string_view::npos &&
+                         std::string_view("=+-@\t\r\n").contains(text[start]);
     // Some spreadsheets split at semicolons or tabs.
     if (!formula && !text.empty() && text.find_first_of(",;\"\t\r\n") == std::string_view::npos) {
       chunk += text;
@@ -103,6 +104,8 @@ class CsvEncoder final : public TextEncoder {
     for (const char c : text) chunk.append(c == '"' ? 2 : 1, c);
     chunk += '"';
   }
+
+  const bool for_spreadsheets_;
 };
 
 class ArrowEncoder final : public Encoder {
@@ -142,9 +145,10 @@ class ArrowEncoder final : public Encoder {
 
 }  // namespace
 
-std::unique_ptr<Encoder> make_encoder(sql::Format format, const std::shared_ptr<arrow::Schema>& schema) {
+Result<std::unique_ptr<Encoder>> make_encoder(sql::Format format, const std::shared_ptr<arrow::Schema>& schema) {
   if (format == sql::Format::arrow_stream) return std::make_unique<ArrowEncoder>(schema);
-  if (format == sql::Format::csv) return std::make_unique<CsvEncoder>(*schema);
+  if (format == sql::Format::parquet) return make_parquet_encoder(*schema);
+  if (format != sql::Format::json_array) return std::make_unique<CsvEncoder>(*schema, format == sql::Format::csv);
   return std::make_unique<JsonEncoder>();
 }
 

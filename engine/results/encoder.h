@@ -9,7 +9,7 @@
 namespace carbon::engine {
 
 /// Makes chunks of one format. Each chunk of JSON is an array of rows, and each of Arrow a whole stream. Chunks of CSV
-/// make one file when joined.
+/// and of Parquet make one file when joined.
 class Encoder {
  public:
   virtual ~Encoder() = default;
@@ -19,8 +19,10 @@ class Encoder {
   virtual std::size_t bytes() const = 0;
   /// Ends the chunk, and starts the next.
   virtual Result<std::string> take() = 0;
+  /// After the last row. Gives whether that has added to the chunk.
+  virtual Result<bool> end() { return false; }
 };
 
-std::unique_ptr<Encoder> make_encoder(sql::Format format, const std::shared_ptr<arrow::Schema>& schema);
+Result<std::unique_ptr<Encoder>> make_encoder(sql::Format format, const std::shared_ptr<arrow::Schema>& schema);
 
 }  // namespace carbon::engine

@@ -23,7 +23,7 @@ ResultWriter::~ResultWriter() = default;
 Result<void> ResultWriter::begin(const std::shared_ptr<arrow::Schema>& schema) {
   if (encoder_) return {};
   CARBON_ASSIGN(const json::Array columns, describe_columns(*schema));
-  encoder_ = make_encoder(format_, schema);
+  CARBON_ASSIGN(encoder_, make_encoder(format_, schema));
   return channel_.send({{"columns", columns}});
 }
 
@@ -34,7 +34,7 @@ Result<void> ResultWriter::add(const arrow::RecordBatch& batch) {
   rows_left_ -= wanted;
   const std::shared_ptr<arrow::RecordBatch> kept = batch.Slice(0, wanted);
   CARBON_TRY(check_text(*kept));
-  if (format_ == sql::Format::arrow_stream) CARBON_TRY(check_ranges(*kept));
+  if (is_typed(format_)) CARBON_TRY(check_ranges(*kept));
   for (std::int64_t done = 0; done < wanted;) {
     CARBON_ASSIGN(const std::int64_t taken, encoder_->add(*batch.Slice(done, wanted - done), chunk_bytes));
     done += taken;
@@ -52,7 +52,8 @@ Result<void> ResultWriter::send_chunk() {
 
 Result<void> ResultWriter::finish() {
   CARBON_TRY(begin(std::make_shared<arrow::Schema>(arrow::FieldVector())));
-  if (rows_in_chunk_ > 0 || !has_sent_) CARBON_TRY(send_chunk());
+  CARBON_ASSIGN(const bool has_more, encoder_->end());
+  if (rows_in_chunk_ > 0 || !has_sent_ || has_more) CARBON_TRY(send_chunk());
   return channel_.send({{"truncated", truncated_}});
 }
 

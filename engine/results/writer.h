@@ -29,6 +29,8 @@ class ResultWriter {
   Result<void> add(const arrow::RecordBatch& batch);
   /// Once rows have been dropped for the limit, no more are wanted.
   bool is_truncated() const { return truncated_; }
+  /// Sends a note, or how far the statement is. Not while another call is under way.
+  Result<void> tell(const json::Object& news) const { return channel_.send(news); }
   Result<void> finish();
 
  private:

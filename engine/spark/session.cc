@@ -19,7 +19,7 @@ namespace spark {
 namespace {
 
 /// The extension's parser takes this, and no other does. The number is that of their agreement.
-constexpr const char* handshake = "CARBON BOX 3";
+constexpr const char* handshake = "CARBON BOX 4";
 
 Properties settings_of(const sql::SessionSetup& setup) {
   const std::string catalog = concat("spark.sql.catalog.", catalog_name);
@@ -171,6 +171,7 @@ class SparkSession final : public Session {
         {"spark.carbon.namespace", join(query.space, "\x1F")},
         {"spark.carbon.connections", join(query.connections, "\x1F")},
         {"spark.carbon.maintains", setup_.maintains || query.purpose == sql::Purpose::compaction ? "true" : "false"},
+        {"spark.carbon.load", query.load_plan},
         {"spark.sql.session.timeZone", query.time_zone},
         {"spark.sql.sources.partitionOverwriteMode", has_dynamic_partition(query.text) ? "dynamic" : "static"}};
     if (in_force_ != wanted) {

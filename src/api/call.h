@@ -8,6 +8,14 @@
 
 namespace carbon::api {
 
+/// Takes a request's body piece by piece, on worker threads. If the client goes away it is destroyed without finish().
+class Receiver {
+ public:
+  virtual ~Receiver() = default;
+  virtual Result<void> write(std::string_view piece) = 0;
+  virtual Result<http::Response> finish() = 0;
+};
+
 /// An authenticated request, as an endpoint sees it.
 class Call {
  public:
@@ -37,6 +45,8 @@ class Call {
     std::function<Result<http::Response>(Call&)> answer;
   };
   std::optional<Pause> pause;
+  /// In the mode `upload`, its answer takes the place of the route's own.
+  std::unique_ptr<Receiver> receiver;
 
   /// Where the client reaches Carbon, without a final slash.
   Result<std::string> base_url() const;

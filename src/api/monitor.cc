@@ -13,6 +13,7 @@
 #include "base/log.h"
 #include "base/string_map.h"
 #include "base/text.h"
+#include "syncs/syncs.h"
 
 namespace carbon::api {
 namespace {
@@ -32,6 +33,29 @@ struct Series {
 double resident_bytes() {
   const std::string pages = read_file("/proc/self/statm").value_or("0 0");
   return static_cast<double>(parse_integer(split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE));
+}
+
+/// Made anew for each scrape, so that a deleted sync leaves no series.
+Result<std::vector<prometheus::MetricFamily>> sync_metrics(catalog::Catalog& catalog) {
+  CARBON_ASSIGN(const std::vector<syncs::Sync> all, syncs::read_health(catalog.database));
+  CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
+  prometheus::Registry registry;
+  const auto family = [&](const char* name, const char* help) {
+    return &prometheus::BuildGauge().Name(name).Help(help).Register(registry);
+  };
+  Family<Gauge>* lag = family("carbon_sync_lag_seconds", "How far a sync's tables may be behind their origin");
+  Family<Gauge>* slot = family("carbon_sync_slot_bytes", "How much of its log an origin keeps for a sync");
+  Family<Gauge>* failing = family("carbon_sync_failing", "1 if a sync has stopped, or its last run has failed");
+  for (const syncs::Sync& sync : all) {
+    const catalog::TenantPtr tenant = platform->tenant(sync.tenant);
+    if (!tenant) continue;
+    const prometheus::Labels labels{{"tenant", tenant->name}, {"sync", sync.name}};
+    lag->Add(labels).Set(static_cast<double>(catalog.clock.now_ms() - sync.current_ms.value_or(sync.created_ms)) /
+                         1000);
+    if (sync.slot_bytes) slot->Add(labels).Set(static_cast<double>(*sync.slot_bytes));
+    failing->Add(labels).Set(sync.error ? 1 : 0);
+  }
+  return registry.Collect();
 }
 
 double cpu_seconds() {
@@ -133,6 +157,7 @@ void Monitor::planned(const std::string& tenant, std::string_view state, const i
 
 std::string Monitor::metrics_text(catalog::Catalog& catalog) const {
   const auto counts = jobs::count_active(catalog.database, catalog.clock.now_ms());
+  std::vector<prometheus::MetricFamily> of_syncs = sync_metrics(catalog).value_or({});
   const std::scoped_lock lock(metrics_->scraping);
   const auto set = [&](const jobs::Count& count) {
     metrics_->active_jobs.Add({{"name", count.kind}, {"state", std::string(jobs::state_names[count.state])}})
@@ -147,7 +172,9 @@ std::string Monitor::metrics_text(catalog::Catalog& catalog) const {
   metrics_->tenants.Set(static_cast<double>(catalog.states.count_in_memory()));
   metrics_->memory.Set(resident_bytes());
   metrics_->cpu.Increment(cpu_seconds() - metrics_->cpu.Value());
-  return prometheus::TextSerializer().Serialize(metrics_->registry.Collect());
+  std::vector<prometheus::MetricFamily> families = metrics_->registry.Collect();
+  families.append_range(std::move(of_syncs));
+  return prometheus::TextSerializer().Serialize(families);
 }
 
 }  // namespace carbon::api

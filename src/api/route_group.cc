@@ -58,6 +58,32 @@ class Endpoint {
   }
 
  private:
+  /// Runs the route when the first piece has come, since only a worker may block.
+  class Receiving final : public http::Sink {
+   public:
+    Receiving(const Endpoint& endpoint, const http::Request& request) : endpoint_(endpoint), request_(request) {}
+
+    std::optional<http::Response> write(std::string_view piece) override {
+      const Result<void> written = open().and_then([&] { return receiver_->write(piece); });
+      return written ? std::nullopt : std::optional(refuse(written.error()));
+    }
+    http::Response finish() override { return respond(receiver_->finish()); }
+
+   private:
+    Result<void> open() {
+      if (receiver_) return {};
+      CARBON_ASSIGN(Context context, endpoint_.enter(request_, Blocking::allowed));
+      Call call(endpoint_.service_, request_, context);
+      CARBON_TRY(endpoint_.run(call, context));
+      receiver_ = std::move(call.receiver);
+      return {};
+    }
+
+    const Endpoint& endpoint_;
+    const http::Request& request_;
+    std::unique_ptr<Receiver> receiver_;
+  };
+
   http::Reply serve(const http::Request& request) const {
     Result<Context> context = enter(request, Blocking::never);
     const bool may_have_landed = mode_ == Mode::commit && failed_with(context, ErrorKind::no_such_tenant);
@@ -68,6 +94,8 @@ class Endpoint {
       Answer answer = run(call, *context);
       if (!failed_with(answer, ErrorKind::would_block)) return respond(std::move(answer));
     }
+    if (mode_ == Mode::upload)
+      return http::Upload{lane_of(request, context), std::make_unique<Receiving>(*this, request)};
     const auto on_worker = [this, &request, refusal = may_have_landed ? std::optional(context.error()) : std::nullopt] {
       return refusal ? respond_on_worker(request, turn_away(request, *refusal)) : enter_and_run(request);
     };

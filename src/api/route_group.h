@@ -15,6 +15,7 @@ struct Route {
     quick,          ///< a read that is tried on the I/O thread, and again on a worker if it fails with would_block
     foreign,        ///< as plain, and it may wait for a foreign database
     foreign_query,  ///< the same, and it only reads
+    upload,         ///< it is answered before its body is read, and sets the call's `receiver`
     commit,         ///< clients delete their files when it is refused, so it says 500, not 503, when it could not look
   };
 

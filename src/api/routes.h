@@ -5,8 +5,10 @@
 #include "api/monitor.h"
 #include "auth/catalog.h"
 #include "http/router.h"
+#include "loading/options.h"
 #include "ontology/options.h"
 #include "ontology/proofs.h"
+#include "syncs/options.h"
 
 namespace carbon::connections {
 class Scans;
@@ -51,6 +53,8 @@ struct Service {
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;
   ontology::Options ontology;
+  loading::Options loading;
+  syncs::Options syncs;
   std::shared_ptr<ontology::Proofs> proofs = std::make_shared<ontology::Proofs>();
 };
 

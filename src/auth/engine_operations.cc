@@ -51,6 +51,18 @@ Result<void> EngineOperations::check_open(Draft& draft, const identity::Caller& 
   return {};
 }
 
+void EngineOperations::set_loading(Draft& draft, OperationId operation, const std::string& text) {
+  draft.write({"UPDATE engine_operations SET loading = $3 WHERE tenant_id = $1 AND operation_id = $2",
+               {draft.tenant(), operation, text}});
+}
+
+Result<std::optional<std::string>> EngineOperations::loading_of(Draft& draft, OperationId operation) {
+  const database::Statement select{"SELECT loading FROM engine_operations WHERE tenant_id = $1 AND operation_id = $2",
+                                   {draft.tenant(), operation}};
+  CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
+  return rows.empty() ? std::nullopt : rows[0][0].optional_text();
+}
+
 Result<EngineOperation> EngineOperations::find(const EngineToken& token, Blocking blocking) {
   {
     const std::scoped_lock lock(mutex_);

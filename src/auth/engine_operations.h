@@ -58,6 +58,10 @@ class EngineOperations {
   /// Fails with forbidden if the caller is an engine whose operation has been closed.
   static Result<void> check_open(Draft& draft, const identity::Caller& caller);
 
+  /// What a load's commit is to record. It lasts as long as the operation.
+  static void set_loading(Draft& draft, OperationId operation, const std::string& text);
+  static Result<std::optional<std::string>> loading_of(Draft& draft, OperationId operation);
+
   /// Fails with unauthenticated if the session runs nothing.
   Result<EngineOperation> find(const EngineToken& token, Blocking blocking);
 

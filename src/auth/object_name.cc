@@ -1,5 +1,7 @@
 #include "auth/object_name.h"
 
+#include "auth/context.h"
+
 namespace carbon::catalog {
 
 ObjectName ObjectName::foreign(const Path& coordinate) {
@@ -19,6 +21,7 @@ Path ObjectName::coordinate() const {
 json::Object ObjectName::to_json() const {
   if (registered) return {{registered_kind, registered->text()}};
   json::Object on;
+  if (source) on["source"] = *source;
   if (connection) on["connection"] = *connection;
   if (!space.empty()) on["namespace"] = json::to_array(space);
   if (table) on["table"] = *table;
@@ -26,6 +29,7 @@ json::Object ObjectName::to_json() const {
 }
 
 Result<void> ObjectName::validate() const {
+  if (source && (connection || table || !space.empty())) return bad_request("A source is named by itself");
   if (connection && (space.size() > 1 || (table && space.empty())))
     return bad_request("In a connection, the namespace is one schema, as in [\"public\"]");
   return {};
@@ -35,6 +39,13 @@ Result<access::Target> find_object(const View& view, const ObjectName& name, std
   if (name.registered) {
     CARBON_TRY(view.find_registered(name.registered_kind, *name.registered, needed));
     return view.state().target(*name.registered);
+  }
+  if (name.source) {
+    const RowKind* kind = view.context().catalog().registry.kind_named(source_kind_name);
+    const RegisteredPtr named = view.state().registered_named(*kind, {}, *name.source);
+    const auto found = view.find_registered(kind->name, named ? named->id : ObjectId{}, needed);
+    if (failed_with(found, ErrorKind::not_found)) return not_found("There is no source {}", *name.source);
+    return found.transform([&](const RegisteredPtr& source) { return view.state().target(source->id); });
   }
   if (name.connection) return view.find_foreign(name.coordinate(), needed).transform(&Foreign::target);
   if (const auto id = name.table.and_then(tenancy::parse_table_id); id && view.state().foreign(*id)) {
@@ -52,8 +63,10 @@ Result<access::Target> find_object(const View& view, const ObjectName& name, std
 }
 
 ObjectName object_name(const View& view, ObjectId id) {
-  if (const RegisteredPtr other = view.state().registered(id))
+  if (const RegisteredPtr other = view.state().registered(id)) {
+    if (other->kind->name == source_kind_name) return {.source = other->name};
     return {.registered = id, .registered_kind = std::string(other->kind->name)};
+  }
   if (view.state().foreign(id)) return ObjectName::foreign(view.state().coordinate_of(id));
   const TablePtr table = view.state().table(id);
   if (!table) return {.space = view.state().path_of(id)};

@@ -5,6 +5,9 @@
 
 namespace carbon::catalog {
 
+/// The registered kind that ObjectName::source names.
+inline constexpr std::string_view source_kind_name = "source";
+
 /// The tenant if both are empty, else a namespace, or a table or view. With an id as `table`, `space` may be empty.
 struct ObjectName {
   Path space;
@@ -12,6 +15,8 @@ struct ObjectName {
   /// If set, it is that connection; or `space` is a schema there, and `table` a table in that.
   std::optional<std::string> connection;
 
+  /// If set, it is the source of files that has this name.
+  std::optional<std::string> source;
   /// If set, it is the registered object with that id, of the kind `registered_kind`.
   std::optional<ObjectId> registered;
   std::string registered_kind;
@@ -27,7 +32,8 @@ struct ObjectName {
             .defaults = "namespace",
             .omitted = "registered registered_kind",
             .notes = {{"table", "A table's or view's name or id"},
-                      {"connection", "For a foreign object; `namespace` is then its one schema"}}};
+                      {"connection", "For a foreign object; `namespace` is then its one schema"},
+                      {"source", "The name of a source of files"}}};
   }
 };
 

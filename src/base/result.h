@@ -44,6 +44,7 @@ enum class Cause : std::uint8_t {
   access_denied,  ///< An object store has refused the key.
   read_refused,   ///< Storage has refused an engine a read, or the engine has no key for it.
   write_refused,  ///< The same for a write.
+  cannot_follow,  ///< A sync has met a change that it cannot make.
 };
 
 struct Error {

@@ -148,6 +148,20 @@ Result<outbound::Response> Client::send(std::string_view method, const std::stri
   return outbound::send(request);
 }
 
+Result<json::Value> Client::upload(const std::string& path, std::optional<std::uint64_t> bytes,
+                                   std::function<std::optional<std::size_t>(std::span<char>)> read) const {
+  CARBON_TRY(call("GET", in_tenant("")));  // which renews a token that has expired
+  const outbound::Request request{
+      .method = "POST",
+      .url = credentials_.url + path,
+      .headers = {"Authorization: Bearer " + token_, "Content-Type: application/octet-stream"},
+      .timeout = {},
+      .read_body = std::move(read),
+      .body_bytes = bytes,
+      .refuses = nullptr};
+  return answer_in(credentials_.url, outbound::send(request));
+}
+
 Result<json::Array> Client::list(const std::string& path, std::string_view key, std::string after) const {
   json::Array items;
   while (true) {

@@ -30,6 +30,9 @@ class Client {
                            const std::optional<json::Object>& body = std::nullopt) const;
   /// The same for an answer that need not be JSON.
   Result<std::string> download(const std::string& path) const;
+  /// Sends a body of any size, as outbound::Request::read_body gives it, and only once.
+  Result<json::Value> upload(const std::string& path, std::optional<std::uint64_t> bytes,
+                             std::function<std::optional<std::size_t>(std::span<char>)> read) const;
   /// The items under `key` on all pages of one of Carbon's listings.
   Result<json::Array> list(const std::string& path, std::string_view key, std::string after = "") const;
   /// Whatever its status. It signs in again if the token has expired.

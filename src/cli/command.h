@@ -47,6 +47,8 @@ Noun mcp_noun();
 std::vector<Noun> quality_nouns();
 std::vector<Noun> sql_nouns();
 std::vector<Noun> connection_nouns();
+std::vector<Noun> loading_nouns();
+Noun sync_noun();
 Noun cutover_noun();
 Noun demo_noun();
 Noun audit_noun();

@@ -25,6 +25,7 @@ constexpr std::int64_t max_precision = 38;
 struct Column {
   std::string name;
   std::string origin_type;
+  std::string base_type;  ///< in PostgreSQL, as choose_postgres_type() takes it
   bool is_nullable = true;
   std::string comment;
   Type type = Type::unsupported;
@@ -75,8 +76,8 @@ class Origin {
   /// Whether the caller may use what a table's name turns out to mean.
   using TableCheck = std::function<Result<void>(const Listed&)>;
 
-  /// Only a scan may be silent for more than a minute.
-  enum class Use : bool { catalog, scan };
+  /// Only one for the catalog may not be silent for more than a minute.
+  enum class Use : std::uint8_t { catalog, scan, replication };
 
   struct Login {
     std::string name;  ///< of the connection, for errors
@@ -86,6 +87,10 @@ class Origin {
     Audience audience = Audience::anyone;
     TableCheck check_table;  ///< may be empty
     outbound::Resolver resolver = outbound::resolve;
+    // For a sync from PostgreSQL:
+    std::string snapshot;         ///< one that another session has exported, and that this one is to read
+    bool reads_any_type = false;  ///< as its text, if Carbon has no type for it
+    Guard still_wanted;           ///< if set, it is asked ten times a second while the origin is silent
   };
 
   static Result<std::unique_ptr<Origin>> open(Login login);

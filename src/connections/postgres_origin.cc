@@ -1,3 +1,5 @@
+#include "connections/postgres_origin.h"
+
 #include <libpq-fe.h>
 #include <poll.h>
 
@@ -6,7 +8,6 @@
 #include "base/clock.h"
 #include "base/text.h"
 #include "connections/column_types.h"
-#include "connections/origin.h"
 
 namespace carbon::connections {
 namespace {
@@ -27,9 +28,9 @@ std::string_view cause_in(std::string_view message, const std::vector<std::strin
   return message.contains(cause) ? message.substr(message.find(cause) + cause.size()) : message;
 }
 
-class PostgresOrigin final : public Origin {
+class PostgresOrigin final : public PostgresSession {
  public:
-  explicit PostgresOrigin(Login given) : Origin(std::move(given)) {}
+  explicit PostgresOrigin(Login given) : PostgresSession(std::move(given)) {}
 
   Result<std::vector<std::string>> schemas() override {
     CARBON_ASSIGN(const Rows rows,
@@ -61,20 +62,83 @@ class PostgresOrigin final : public Origin {
       shape.comment = row.at(6);
       shape.columns.push_back({.name = row[0],
                                .origin_type = row[1],
+                               .base_type = row[4],
                                .is_nullable = row[2] != "t",
                                .comment = row[3],
                                .value = quoted_name(row[0])});
-      choose_postgres_type(shape.columns.back(), row[4], parse_integer(row[5]).value_or(-1), login().settings,
+      Column& column = shape.columns.back();
+      choose_postgres_type(column, row[4], parse_integer(row[5]).value_or(-1), login().settings,
                            encoding != nullptr && std::string_view(encoding) == "UTF8");
+      if (column.type == Type::unsupported && login().reads_any_type) {
+        column.type = Type::string;
+        column.value += "::text";
+        column.equated = column.ordered = "";
+      }
     }
     return shape;
   }
 
   /// LOCK TABLE would need rights on all columns, and does not take a materialized view.
   Result<void> lock(const Listed& table) override {
-    CARBON_TRY(begin());
-    is_locking_ = true;
-    return command(concat("SELECT FROM ", full_name(table), " LIMIT 0"));
+    CARBON_TRY(hold());
+    CARBON_TRY(command(concat("SELECT FROM ", full_name(table), " LIMIT 0")));
+    if (login().snapshot.empty()) return {};
+    // To an earlier snapshot, a table that has been emptied or rewritten since has no rows.
+    CARBON_ASSIGN(
+        const Rows rewritten,
+        query(fmt::format("SELECT 1 FROM pg_catalog.pg_class c WHERE c.relfilenode <> pg_relation_filenode(c.oid) AND"
+                          " (c.oid = {0} OR c.oid IN (SELECT relid FROM pg_partition_tree({0})))"
+                          " UNION ALL SELECT 1 WHERE {1}::regclass <> {0}::oid",
+                          oid_of(table), quoted_text(full_name(table)))));
+    if (!rewritten.empty())
+      return unavailable("{}.{} was rewritten while it was being copied", table.schema, table.name);
+    return {};
+  }
+
+  Result<void> hold() override {
+    if (!is_held_) CARBON_TRY(begin(!login().snapshot.empty()));
+    is_held_ = true;
+    return {};
+  }
+
+  Result<void> release() override { return std::exchange(is_held_, false) ? command("ROLLBACK") : Result<void>(); }
+
+  Result<std::string> export_snapshot() override {
+    CARBON_TRY(begin(true));
+    is_held_ = true;
+    CARBON_TRY(command("SET LOCAL idle_in_transaction_session_timeout = 0"));
+    CARBON_ASSIGN(const Rows rows, query("SELECT pg_export_snapshot()"));
+    return rows.at(0).at(0);
+  }
+
+  Result<Rows> execute(const std::string& sql) override {
+    if (PQsendQuery(link_.get(), sql.c_str()) != 1) return unreachable(PQerrorMessage(link_.get()));
+    Rows rows;
+    CARBON_TRY(receive([&](std::span<const Cell> cells) {
+      std::vector<std::string>& row = rows.emplace_back();
+      for (const Cell& cell : cells) row.emplace_back(cell.value_or(""));
+      return Result<void>();
+    }));
+    return rows;
+  }
+
+  Result<std::optional<std::string>> next_message() override {
+    for (bool has_waited = false;; has_waited = true) {
+      char* bytes = nullptr;
+      const int size = PQgetCopyData(link_.get(), &bytes, 1);
+      const std::unique_ptr<char, decltype(&PQfreemem)> owner(bytes, &PQfreemem);
+      if (size > 0) return std::string(bytes, static_cast<std::size_t>(size));
+      if (size == -1) CARBON_TRY(receive([](std::span<const Cell>) { return Result<void>(); }));
+      if (size < 0) return unreachable("it has ended its stream of changes");
+      if (has_waited) return std::nullopt;
+      CARBON_TRY(await_input());
+    }
+  }
+
+  Result<void> send_message(std::string_view message) override {
+    if (PQputCopyData(link_.get(), message.data(), static_cast<int>(message.size())) == 1 && PQflush(link_.get()) == 0)
+      return {};
+    return unreachable(PQerrorMessage(link_.get()));
   }
 
   /// A schema can be renamed while its tables are locked.
@@ -87,7 +151,7 @@ class PostgresOrigin final : public Origin {
   std::string double_literal(std::string_view digits) const override { return quoted_text(digits); }
 
   Result<void> run(const std::string& sql, const Visit& visit) override {
-    if (!is_locking_) CARBON_TRY(begin());
+    if (!is_held_) CARBON_TRY(begin(!login().snapshot.empty()));
     if (PQsendQueryParams(link_.get(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0) != 1) {
       return unreachable(PQerrorMessage(link_.get()));
     }
@@ -95,7 +159,7 @@ class PostgresOrigin final : public Origin {
     Result<void> outcome = receive(visit);
     if (PQtransactionStatus(link_.get()) == PQTRANS_ACTIVE) {
       cancel();
-    } else if (!is_locking_) {
+    } else if (!is_held_) {
       // At once, since reading a view's text locks the tables below it.
       std::ignore = command("ROLLBACK");
     }
@@ -121,6 +185,7 @@ class PostgresOrigin final : public Origin {
                              {"sslrootcert", trusted},
                              {"client_encoding", "UTF8"},
                              {"application_name", "carbon"},
+                             {"replication", login().use == Use::replication ? "database" : "false"},
                              {"connect_timeout", std::to_string(connect_timeout.count())},
                              {"keepalives_idle", "30"},
                              {"keepalives_interval", "10"},
@@ -172,11 +237,13 @@ class PostgresOrigin final : public Origin {
   }
 
   /// Settings are the transaction's, since behind a pooler a session's would pass to its other clients. Each statement
-  /// sees the catalog as it is then, and not as it was before a lock was granted.
-  Result<void> begin() {
+  /// sees the catalog as it is then, and not as it was before a lock was granted, unless all are to see one moment.
+  Result<void> begin(bool is_one_moment) {
     const bool is_scan = login().use == Use::scan;
     return command(
-        concat("BEGIN ISOLATION LEVEL READ COMMITTED READ ONLY; SET LOCAL TimeZone = 'UTC';"
+        concat("BEGIN ISOLATION LEVEL ", is_one_moment ? "REPEATABLE READ" : "READ COMMITTED", " READ ONLY;",
+               login().snapshot.empty() ? "" : concat(" SET TRANSACTION SNAPSHOT ", quoted_text(login().snapshot), ";"),
+               " SET LOCAL TimeZone = 'UTC';"
                " SET LOCAL DateStyle = 'ISO, YMD'; SET LOCAL IntervalStyle = 'iso_8601';"
                " SET LOCAL extra_float_digits = 3",
                is_scan ? "" : "; SET LOCAL lock_timeout = '10s'",
@@ -206,13 +273,19 @@ class PostgresOrigin final : public Origin {
     return made.get();
   }
 
+  Result<void> await_input() {
+    if (login().still_wanted) CARBON_TRY(login().still_wanted());
+    pollfd wanted{.fd = PQsocket(link_.get()), .events = POLLIN};
+    ::poll(&wanted, 1, 100);
+    if (PQconsumeInput(link_.get()) != 1) return unreachable(PQerrorMessage(link_.get()));
+    return {};
+  }
+
   Result<Answer> next_answer() {
-    const Instant end = login().use == Use::scan ? Instant::max() : this_instant() + catalog_timeout;
+    const Instant end = login().use == Use::catalog ? this_instant() + catalog_timeout : Instant::max();
     while (!is_interrupted_ && PQisBusy(link_.get()) == 1) {
       if (this_instant() > end) return unreachable(fmt::format("it was silent for {} s", catalog_timeout.count()));
-      pollfd wanted{.fd = PQsocket(link_.get()), .events = POLLIN};
-      ::poll(&wanted, 1, 100);
-      if (PQconsumeInput(link_.get()) != 1) return unreachable(PQerrorMessage(link_.get()));
+      CARBON_TRY(await_input());
     }
     if (is_interrupted_) return gone("The scan was abandoned");
     return Answer(PQgetResult(link_.get()), &PQclear);
@@ -223,7 +296,7 @@ class PostgresOrigin final : public Origin {
     std::vector<Cell> cells;
     while (true) {
       CARBON_ASSIGN(const Answer answer, next_answer());
-      if (!answer) return outcome;
+      if (!answer || PQresultStatus(answer.get()) == PGRES_COPY_BOTH) return outcome;
       if (PQresultStatus(answer.get()) == PGRES_FATAL_ERROR) {
         outcome = failure_in(*answer);
         if (failed_with(outcome, ErrorKind::unavailable)) return outcome;
@@ -260,7 +333,7 @@ class PostgresOrigin final : public Origin {
   }
 
   std::unique_ptr<PGconn, decltype(&PQfinish)> link_{nullptr, &PQfinish};
-  bool is_locking_ = false;  ///< so one transaction lasts for the rest of the session
+  bool is_held_ = false;  ///< so that its queries share a transaction
   std::atomic<bool> is_interrupted_ = false;
 };
 
@@ -268,6 +341,11 @@ class PostgresOrigin final : public Origin {
 
 std::unique_ptr<Origin> make_postgres_origin(Origin::Login login) {
   return std::make_unique<PostgresOrigin>(std::move(login));
+}
+
+Result<std::unique_ptr<PostgresSession>> PostgresSession::open(Login login) {
+  CARBON_ASSIGN(std::unique_ptr<Origin> origin, Origin::open(std::move(login)));
+  return std::unique_ptr<PostgresSession>(&dynamic_cast<PostgresSession&>(*origin.release()));
 }
 
 }  // namespace carbon::connections

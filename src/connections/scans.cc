@@ -63,25 +63,45 @@ void Scan::abandon() {
   if (origin_ != nullptr) origin_->interrupt();
 }
 
+Result<void> check_value(const catalog::Path& coordinate, const Column& column, std::string_view value) {
+  return is_value_of(column, value) ? Result<void>() : unfit_value(coordinate, column, value);
+}
+
+Result<void> Scan::send_row(const ScanRequest& request, std::span<const Column* const> columns,
+                            std::span<const Origin::Cell> cells) {
+  frames_ += static_cast<char>(Frame::row);
+  for (const auto& [column, cell] : std::views::zip(columns, cells)) {
+    if (frames_.size() + cell.value_or("").size() > max_row_bytes)
+      return unprocessable("A row of {} has more than {} bytes", catalog::path_text(request.coordinate), max_row_bytes);
+    if (cell) CARBON_TRY(check_value(request.coordinate, *column, *cell));
+    cell && column->is_hex ? append_field(frames_, from_hex(*cell).value_or("")) : append_field(frames_, cell);
+  }
+  if (frames_.size() >= batch_bytes && !pipe_.write(std::exchange(frames_, {}))) return gone("The scan was abandoned");
+  return {};
+}
+
+Result<void> Scan::copy_rows(const Substitute::Feed& feed, const ScanRequest& request) {
+  CARBON_ASSIGN(const std::vector<const Column*> columns, columns_for(feed.shape, request));
+  std::vector<Origin::Cell> cells(columns.size());
+  for (const Substitute::Row& row : feed.rows) {
+    for (auto&& [column, cell] : std::views::zip(columns, cells))
+      cell = row.at(static_cast<std::size_t>(column - feed.shape.columns.data()));
+    CARBON_TRY(send_row(request, columns, cells));
+  }
+  send_end();
+  return {};
+}
+
 Result<void> Scan::copy_rows(Origin& origin, const ScanRequest& request) {
   CARBON_ASSIGN(const Shape shape, lock_and_read_shape(origin, request.coordinate));
   CARBON_ASSIGN(const std::vector<const Column*> columns, columns_for(shape, request));
   const std::string table = catalog::path_text(request.coordinate);
   const std::optional<std::string> guard = origin.table_check() ? origin.still_named_sql(shape.table) : std::nullopt;
   bool has_rows = false;
-  std::string frames;
   const auto copy_row = [&](std::span<const Origin::Cell> cells) -> Result<void> {
     has_rows = true;
     if (cells.size() < columns.size()) return unprocessable("{} gave a row with too few columns", table);
-    frames += static_cast<char>(Frame::row);
-    for (const auto& [column, cell] : std::views::zip(columns, cells)) {
-      if (frames.size() + cell.value_or("").size() > max_row_bytes)
-        return unprocessable("A row of {} has more than {} bytes", table, max_row_bytes);
-      if (cell && !is_value_of(*column, *cell)) return unfit_value(request.coordinate, *column, *cell);
-      cell && column->is_hex ? append_field(frames, from_hex(*cell).value_or("")) : append_field(frames, cell);
-    }
-    if (frames.size() >= batch_bytes && !pipe_.write(std::exchange(frames, {}))) return gone("The scan was abandoned");
-    return {};
+    return send_row(request, columns, cells);
   };
   CARBON_TRY(origin.run(select_sql(origin, shape, columns, request.filter, guard), copy_row));
   // If the name has come to lead elsewhere, the guard has admitted no row.
@@ -90,7 +110,7 @@ Result<void> Scan::copy_rows(Origin& origin, const ScanRequest& request) {
     if (now.table.identity != shape.table.identity)
       return unprocessable("{} was replaced while the statement ran; send it again", table);
   }
-  pipe_.write(frames + static_cast<char>(Frame::end));
+  send_end();
   return {};
 }
 
@@ -103,6 +123,8 @@ void Scan::produce(Origin::Login login, const ScanRequest& request) {
   std::unique_ptr<Origin> origin;
   const Result<void> outcome = without_exceptions([&] -> Result<void> {
     if (!use(nullptr)) return {};
+    if (const auto* feed = request.substitute ? request.substitute->feed_of(request.coordinate) : nullptr)
+      return copy_rows(*feed, request);
     CARBON_ASSIGN(origin, Origin::open(std::move(login)));
     return use(origin.get()) ? copy_rows(*origin, request) : Result<void>();
   });
@@ -124,6 +146,8 @@ Result<std::shared_ptr<Scan>> Scans::start(const catalog::Context& context, Scan
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(Origin::Login login, authorize(view, request.coordinate, access::Privilege::table_read_data));
   login.use = Origin::Use::scan;
+  request.substitute = substitute_of(context.caller().operation);
+  if (request.substitute) request.substitute->adjust(login);
   const ObjectId table = view.nearest_foreign(request.coordinate)->id;
   request.is_restricted = view.is_restricted(table);
   if (request.is_restricted) CARBON_TRY(catalog::check_applied(view, table));
@@ -132,6 +156,18 @@ Result<std::shared_ptr<Scan>> Scans::start(const catalog::Context& context, Scan
   if (!pool_.submit(context.tenant().id.hex(), produce))
     return unavailable("The tenant has too many scans of foreign tables waiting");
   return scan;
+}
+
+void Scans::set_substitute(OperationId statement, SubstitutePtr substitute) {
+  const std::scoped_lock lock(mutex_);
+  substitutes_.erase(statement);
+  if (substitute) substitutes_.emplace(statement, std::move(substitute));
+}
+
+SubstitutePtr Scans::substitute_of(OperationId statement) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = substitutes_.find(statement);
+  return found != substitutes_.end() ? found->second : nullptr;
 }
 
 }  // namespace carbon::connections

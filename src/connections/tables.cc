@@ -47,6 +47,15 @@ Result<void> check_names_differ(const Shape& shape, const Path& coordinate) {
   return {};
 }
 
+Result<Shape> shape_for(Origin::Login login, const Path& coordinate, const Substitute* substitute) {
+  if (substitute != nullptr) {
+    if (const Substitute::Feed* feed = substitute->feed_of(coordinate)) return feed->shape;
+    substitute->adjust(login);
+  }
+  CARBON_ASSIGN(const auto origin, Origin::open(std::move(login)));
+  return read_shape(*origin, coordinate);
+}
+
 /// In Carbon's own name, so that a statement which only reads has no commit.
 Result<ObjectId> give_id(const catalog::View& view, const Path& coordinate, const std::string& identity) {
   const catalog::Context& context = view.context();
@@ -109,10 +118,11 @@ Result<Shape> lock_and_read_shape(Origin& origin, const Path& coordinate) {
   return read_shape(origin, coordinate);
 }
 
-Result<LoadedForeign> load_table(const catalog::Context& context, const Path& coordinate) {
+Result<LoadedForeign> load_table(const catalog::Context& context, const Path& coordinate,
+                                 const Substitute* substitute) {
   CARBON_ASSIGN(const catalog::View view, context.view());
-  CARBON_ASSIGN(const auto origin, authorize(view, coordinate, Privilege::table_read_data).and_then(Origin::open));
-  CARBON_ASSIGN(Shape shape, read_shape(*origin, coordinate));
+  CARBON_ASSIGN(Origin::Login login, authorize(view, coordinate, Privilege::table_read_data));
+  CARBON_ASSIGN(Shape shape, shape_for(std::move(login), coordinate, substitute));
   CARBON_TRY(check_names_differ(shape, coordinate));
   const ForeignPtr known = view.nearest_foreign(coordinate);
   CARBON_ASSIGN(const ObjectId id,

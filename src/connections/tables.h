@@ -2,6 +2,7 @@
 
 #include "auth/object_name.h"
 #include "connections/connections.h"
+#include "connections/substitute.h"
 #include "tables/load.h"
 
 /// Foreign tables as they are at their origin now. A coordinate is a connection's name, a schema's and a table's.
@@ -25,7 +26,8 @@ struct LoadedForeign {
 
 /// For an engine's statement, which needs TABLE_READ_DATA. The table gets an id if it has none, for lineage and the
 /// audit.
-Result<LoadedForeign> load_table(const catalog::Context& context, const catalog::Path& coordinate);
+Result<LoadedForeign> load_table(const catalog::Context& context, const catalog::Path& coordinate,
+                                 const Substitute* substitute = nullptr);
 
 /// The schemas of a connection, or the tables of a schema, that the caller can see.
 Result<std::vector<std::string>> list_names(const catalog::Context& context, const catalog::Path& coordinate);

@@ -51,6 +51,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "015_derivation.sql.inc"
           , 9},
+      {
+#include "016_loading.sql.inc"
+          , 9},
   });
   return migrations;
 }

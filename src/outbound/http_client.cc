@@ -34,6 +34,10 @@ std::size_t receive(char* data, std::size_t, std::size_t size, void* target) {
   return size;
 }
 
+std::size_t provide(char* buffer, std::size_t, std::size_t size, void* target) {
+  return static_cast<Download*>(target)->request.read_body({buffer, size}).value_or(CURL_READFUNC_ABORT);
+}
+
 curl_socket_t open_socket(void* target, curlsocktype, curl_sockaddr* peer) {
   auto& download = *static_cast<Download*>(target);
   if (std::string address = text_of(peer->addr); download.request.refuses(address)) {
@@ -76,6 +80,7 @@ Result<Response> send(const Request& request) {
   curl_easy_setopt(curl, CURLOPT_HTTPHEADER, lines);
   curl_easy_setopt(curl, CURLOPT_TIMEOUT, static_cast<long>(request.timeout.count()));
   curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
+  if (request.on_body) curl_easy_setopt(curl, CURLOPT_BUFFERSIZE, static_cast<long>(256 * kib));
   curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, &receive);
   curl_easy_setopt(curl, CURLOPT_WRITEDATA, &download);
   curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, reason.data());
@@ -88,7 +93,14 @@ Result<Response> send(const Request& request) {
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, &ask_if_abandoned);
     curl_easy_setopt(curl, CURLOPT_XFERINFODATA, request.is_abandoned);
   }
-  if (request.method != "GET") {
+  if (request.read_body) {
+    curl_easy_setopt(curl, CURLOPT_UPLOAD, 1L);
+    curl_easy_setopt(curl, CURLOPT_UPLOAD_BUFFERSIZE, static_cast<long>(mib));
+    if (request.body_bytes)
+      curl_easy_setopt(curl, CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(*request.body_bytes));
+    curl_easy_setopt(curl, CURLOPT_READFUNCTION, &provide);
+    curl_easy_setopt(curl, CURLOPT_READDATA, &download);
+  } else if (request.method != "GET") {
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, request.body.data());
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, static_cast<curl_off_t>(request.body.size()));
   }

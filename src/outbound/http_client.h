@@ -24,6 +24,10 @@ struct Request {
   bool* was_sent = nullptr;  ///< set to whether any of it left, so that it may have had an effect
   /// If set, the body of a 200 goes there piece by piece, for as long as it gives true, and has no limit.
   std::function<bool(std::string_view)> on_body;
+  /// If set, it takes the place of `body`: it fills the start of the buffer and gives how many bytes that is, 0 at the
+  /// end, or nothing to give up.
+  std::function<std::optional<std::size_t>(std::span<char>)> read_body;
+  std::optional<std::uint64_t> body_bytes;  ///< how many that will be in all, if that is known
   /// Asked about each IP address just before connecting to it, a proxy's too. Null refuses none.
   bool (*refuses)(const std::string& address) = is_link_local_or_metadata;
 };

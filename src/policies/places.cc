@@ -54,10 +54,10 @@ Result<Contents> measure(const catalog::Context& context, const Place& place) {
   CARBON_ASSIGN(const storage::StorePtr store, context.store());
   Contents found;
   CARBON_TRY(store->walk(place.location, [&](const std::vector<storage::FileInfo>& files) {
-    for (const auto& [file, bytes, modified_ms] : files) {
-      found.files.insert(file);
-      found.bytes += bytes;
-      if (!file.starts_with(place.location + "/metadata/")) found.data_bytes += bytes;
+    for (const storage::FileInfo& each : files) {
+      found.files.insert(each.file);
+      found.bytes += each.bytes;
+      if (!each.file.starts_with(place.location + "/metadata/")) found.data_bytes += each.bytes;
     }
     return Result<void>();
   }));

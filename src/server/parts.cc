@@ -3,10 +3,14 @@
 #include "events/dispatcher.h"
 #include "lineage/edges.h"
 #include "lineage/statements.h"
+#include "loading/loaded_files.h"
+#include "loading/sources.h"
+#include "loading/uploads.h"
 #include "mirror/refresher.h"
 #include "mirror/store.h"
 #include "ontology/model.h"
 #include "quality/checker.h"
+#include "syncs/syncer.h"
 #include "tables/core.h"
 #include "warehouse/commands.h"
 #include "warehouse/erasure.h"
@@ -22,13 +26,18 @@ Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Option
       feed(catalog),
       indexes(catalog, mirror::outlines_in(catalog.database)),
       front(catalog),
-      projector(catalog, statements, planner.cache(), settings.projection) {
+      projector(catalog, statements, planner.cache(), settings.projection),
+      syncing{catalog, statements, scans, settings.syncs} {
   catalog::add_core(catalog);
   events::add_dispatcher(catalog, settings.events);
   lineage::add_edges(catalog, settings.lineage_seconds);
   catalog.participants.emplace_back(lineage::record_statement_inputs);
   quality::add_checker(catalog, statements, planner.cache(), settings.quality);
   mirror::add_refresher(catalog);
+  loading::add_uploads(catalog);
+  loading::add_sources(catalog.registry);
+  loading::add_loaded_files(catalog);
+  syncs::add_syncs(syncing);
   warehouse::add_erasures(catalog, statements, maintainer.options());
   ontology::add_model_table(catalog.registry);
 }

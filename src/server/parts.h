@@ -8,6 +8,7 @@
 #include "policies/projector.h"
 #include "search/indexes.h"
 #include "server/settings.h"
+#include "syncs/run.h"
 #include "upkeep/maintainer.h"
 
 namespace carbon::server {
@@ -31,6 +32,7 @@ struct Parts {
   search::Indexes indexes;
   cutover::Front front;
   policies::Projector projector;
+  syncs::Runtime syncing;
 };
 
 }  // namespace carbon::server

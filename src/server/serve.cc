@@ -111,9 +111,10 @@ Result<void> serve(const Settings& settings) {
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   CARBON_TRY(catalog.jobs.recover_own());
 
-  const api::Service service{catalog,         parts.statements, parts.planner,       parts.maintainer,
-                             parts.feed,      parts.indexes,    parts.scans,         parts.front,
-                             parts.projector, monitor,          settings.public_url, settings.ontology};
+  const api::Service service{catalog,          parts.statements, parts.planner,       parts.maintainer,
+                             parts.feed,       parts.indexes,    parts.scans,         parts.front,
+                             parts.projector,  monitor,          settings.public_url, settings.ontology,
+                             settings.loading, settings.syncs};
   http::Router router;
   api::add_routes(router, service);
   api::add_console(router, settings.console_dir);

@@ -10,12 +10,14 @@
 #include "database/postgres.h"
 #include "events/options.h"
 #include "http/server.h"
+#include "loading/options.h"
 #include "ontology/options.h"
 #include "planning/options.h"
 #include "policies/options.h"
 #include "quality/options.h"
 #include "sql/engines.h"
 #include "sql/options.h"
+#include "syncs/options.h"
 #include "upkeep/options.h"
 
 namespace carbon::server {
@@ -43,6 +45,8 @@ struct Settings {
   std::int64_t lineage_seconds = 365LL * 24 * 3600;
   policies::Options projection;
   ontology::Options ontology;
+  loading::Options loading;
+  syncs::Options syncs;
 };
 
 /// The flags of `carbon serve`.

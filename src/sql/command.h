@@ -17,6 +17,10 @@ struct Command {
   const Engine& engine;
   const Guard& still_wanted;
   const Query& query;
+  /// For a command that takes several steps. Each runs a query under the statement's operation, and gives the rows of
+  /// its small result. The first uses the statement's own engine, and the second an embedded one beside it.
+  std::function<Result<json::Array>(const Query&)> run;
+  std::function<Result<json::Array>(const Query&)> run_embedded;
 };
 
 /// Carries out a statement that is Carbon's own and no engine's, and gives a query to run in its place, which is

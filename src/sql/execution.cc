@@ -25,10 +25,23 @@ Result<void> begin(const catalog::Context& context, const catalog::EngineOperati
   });
 }
 
-Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper results, const Guard& still_wanted) {
+void store_progress(const catalog::Context& context, const json::Value& progress) {
+  // It only informs, so the statement goes on without it.
+  std::ignore = context.catalog().database.write(
+      {{"UPDATE statements SET progress = $3 WHERE tenant_id = $1 AND id = $2",
+        {context.tenant().id, context.caller().operation, json::serialize(progress)}}});
+}
+
+Result<Finished> converse(const catalog::Context& context, Worker& worker, const Query& query, ResultKeeper results,
+                          const Guard& still_wanted) {
+  for (const std::string& note : query.notes) results.add_note(note);
   const auto keep = [&](Channel::Message message) -> Result<void> {
-    const json::Value* columns = message.header.as_object().if_contains("columns");
-    if (columns == nullptr) return results.add(message.header.at("rows").as_int64(), std::move(message.payload));
+    const json::Object& header = message.header.as_object();
+    if (header.contains("rows")) return results.add(header.at("rows").as_int64(), std::move(message.payload));
+    if (header.contains("progress")) store_progress(context, header.at("progress"));
+    if (header.contains("note")) results.add_note(std::string(header.at("note").as_string()));
+    const json::Value* columns = header.if_contains("columns");
+    if (columns == nullptr) return {};
     if (json::serialize(*columns).size() > max_columns_bytes)
       return too_large("The names and types of the result's columns have more than {} bytes", max_columns_bytes);
     results.set_columns(columns->as_array());
@@ -36,6 +49,21 @@ Result<Finished> converse(Worker& worker, const Query& query, ResultKeeper resul
   };
   CARBON_ASSIGN(const bool truncated, worker.run(query, still_wanted, keep));
   return std::move(results).finish(truncated);
+}
+
+Result<json::Array> run_step(const catalog::Context& context, Worker& worker, Query query, const Guard& still_wanted) {
+  query.format = Format::json_array;
+  query.row_limit = INT64_MAX;
+  json::Array rows;
+  CARBON_TRY(worker.run(query, still_wanted, [&](const Channel::Message& message) -> Result<void> {
+    if (const json::Value* progress = message.header.as_object().if_contains("progress"))
+      store_progress(context, *progress);
+    if (message.payload.empty()) return {};
+    CARBON_ASSIGN(const json::Value chunk, json::parse_stored(message.payload));
+    rows.insert(rows.end(), chunk.as_array().begin(), chunk.as_array().end());
+    return {};
+  }));
+  return rows;
 }
 
 Result<catalog::Context> as_engine(const catalog::Context& asked, const identity::Engine& engine,
@@ -93,11 +121,18 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
   CARBON_TRY(begin(context, operation));
   operations.remember(operation);
   Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
-    const Command command{context, [&] { return as_engine(context, operation.engine, "statement.run"); },
-                          *session.engine, still_wanted, query};
+    const auto run = [&](const Query& step) { return run_step(context, *session.worker, step, still_wanted); };
+    const auto run_embedded = [&](const Query& step) -> Result<json::Array> {
+      CARBON_ASSIGN(const auto beside, Worker::start(options, session.embedded_setup));
+      return run_step(context, *beside, step, still_wanted);
+    };
+    const Command command{context,         [&] { return as_engine(context, operation.engine, "statement.run"); },
+                          *session.engine, still_wanted,
+                          query,           run,
+                          run_embedded};
     CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
-    return converse(*session.worker, own_query ? *own_query : query, ResultKeeper(context, options, operation.id),
-                    still_wanted);
+    return converse(context, *session.worker, own_query ? *own_query : query,
+                    ResultKeeper(context, options, operation.id), still_wanted);
   });
   if (const auto delay = operations.delay_of(operation.engine); delay && !outcome) outcome = unavailable("{}", *delay);
   std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);

@@ -29,30 +29,12 @@ constexpr auto plain_types =
     std::to_array<std::string_view>({"STRING", "BOOLEAN", "TINYINT", "SMALLINT", "INT", "BIGINT", "FLOAT", "DOUBLE",
                                      "DATE", "TIMESTAMP", "TIMESTAMP_NTZ"});
 
-/// It goes into SQL, so it is made anew from what was understood.
-Result<std::string> parse_type(std::string_view typed) {
-  std::string type = to_upper(typed);
-  std::erase(type, ' ');
-  if (type == "LONG") return "BIGINT";
-  if (type == "INTEGER") return "INT";
-  if (std::ranges::contains(plain_types, type)) return type;
-  constexpr std::string_view start = "DECIMAL(";
-  if (type.starts_with(start) && type.ends_with(')')) {
-    const auto numbers = split(std::string_view(type).substr(start.size(), type.size() - start.size() - 1), ',');
-    const std::int64_t precision = parse_integer(numbers.front()).value_or(0);
-    const std::int64_t scale = numbers.size() == 2 ? parse_integer(numbers.back()).value_or(-1) : -1;
-    if (precision >= 1 && precision <= 38 && scale >= 0 && scale <= precision) {
-      return fmt::format("DECIMAL({},{})", precision, scale);
-    }
-  }
-  return bad_request("A parameter's type must be one of {} or DECIMAL(P,S), not \"{}\"", fmt::join(plain_types, ", "),
-                     typed);
-}
-
 }  // namespace
 
 Result<void> Parameter::validate() {
-  CARBON_ASSIGN(type, parse_type(type));
+  const Result<std::string> known = parse_type(type);
+  if (!known) return bad_request("A parameter's type {}", known.error().message);
+  type = *known;
   const bool plain = std::ranges::all_of(name, [](char c) { return is_ascii_alnum(c) || c == '_'; });
   if (name.empty() || !plain || parse_integer(name.substr(0, 1))) {
     return bad_request("A parameter's name must be a letter or _ and then those or digits, not \"{}\"", name);
@@ -103,6 +85,24 @@ Error storage_refusal(Cause cause, std::string_view detail) {
 bool is_harmless(ErrorKind kind) {
   return kind == ErrorKind::bad_request || kind == ErrorKind::forbidden || kind == ErrorKind::not_found ||
          kind == ErrorKind::commit_failed;
+}
+
+Result<std::string> parse_type(std::string_view typed) {
+  std::string type = to_upper(typed);
+  std::erase(type, ' ');
+  if (type == "LONG") return "BIGINT";
+  if (type == "INTEGER") return "INT";
+  if (std::ranges::contains(plain_types, type)) return type;
+  constexpr std::string_view start = "DECIMAL(";
+  if (type.starts_with(start) && type.ends_with(')')) {
+    const auto numbers = split(std::string_view(type).substr(start.size(), type.size() - start.size() - 1), ',');
+    const std::int64_t precision = parse_integer(numbers.front()).value_or(0);
+    const std::int64_t scale = numbers.size() == 2 ? parse_integer(numbers.back()).value_or(-1) : -1;
+    if (precision >= 1 && precision <= 38 && scale >= 0 && scale <= precision) {
+      return fmt::format("DECIMAL({},{})", precision, scale);
+    }
+  }
+  return bad_request("must be one of {} or DECIMAL(P,S), not \"{}\"", fmt::join(plain_types, ", "), typed);
 }
 
 }  // namespace carbon::sql

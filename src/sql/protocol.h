@@ -9,12 +9,13 @@
 #include "base/json.h"
 #include "base/limits.h"
 #include "base/message.h"
+#include "sql/load.h"
 
 /// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
 /// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
-/// of
-/// `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault,
-/// "cause": N}`. When the channel is hung up, the engine abandons its work and exits.
+/// of `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault,
+/// "cause": N}`. Before the last may come `{"progress": Progress}` and `{"note": TEXT}`. When the channel is hung up,
+/// the engine abandons its work and exits.
 namespace carbon::sql {
 
 /// The most that an engine spills between two looks at the disk's free room.
@@ -41,9 +42,15 @@ struct SessionSetup {
   bool maintains = false;  ///< whether it may call the procedures that compact a table
 };
 
-enum class Format : std::uint8_t { json_array, arrow_stream, csv };
-inline constexpr EnumNames<Format, 3> format_names{{"JSON_ARRAY", "ARROW_STREAM", "CSV"}};
+enum class Format : std::uint8_t { json_array, arrow_stream, csv, plain_csv, parquet };
+inline constexpr EnumNames<Format, 5> format_names{{"JSON_ARRAY", "ARROW_STREAM", "CSV", "PLAIN_CSV", "PARQUET"}};
 constexpr const auto& names_of(Format) { return format_names; }
+/// Whether its values keep their types, and are not written as text.
+constexpr bool is_typed(Format format) { return format == Format::arrow_stream || format == Format::parquet; }
+
+/// One of the types that a Parameter can have. It goes into SQL, so it is made anew from what was understood. A
+/// failure's message continues a sentence about the type.
+Result<std::string> parse_type(std::string_view typed);
 
 struct Parameter {
   std::string name;
@@ -68,9 +75,10 @@ enum class Purpose : std::uint8_t {
   erasure_count,  ///< the same DELETE only counts them
   erasure_texts,  ///< it gives the texts that only those rows have
   catch_up,       ///< it may read `AT (VERSION => 'added since ID')`, and `'removed since ID'`
+  sync,  ///< each of its writes leaves an exact copy of the foreign table that it reads, and its block has no limit
 };
-inline constexpr EnumNames<Purpose, 6> purpose_names{
-    {"ordinary", "compaction", "erasure", "erasure_count", "erasure_texts", "catch_up"}};
+inline constexpr EnumNames<Purpose, 7> purpose_names{
+    {"ordinary", "compaction", "erasure", "erasure_count", "erasure_texts", "catch_up", "sync"}};
 constexpr const auto& names_of(Purpose) { return purpose_names; }
 
 /// From this size on, a text can tell of a person wherever it stands.
@@ -87,13 +95,16 @@ struct Query {
   bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
   std::string time_zone = "UTC";
   Purpose purpose = Purpose::ordinary;
+  std::optional<Load> load;        ///< the embedded engine does this in place of the text
+  std::string load_plan;           ///< for Spark, which reads the planned files as the table `_carbon_files.rows`
+  std::vector<std::string> notes;  ///< that its result has, before the engine's own
 
   /// Only its first line may be stored, and its error only sealed.
   bool is_secret() const { return purpose >= Purpose::erasure && purpose <= Purpose::erasure_texts; }
   Result<void> validate();
   static json::About about() {
     return {
-        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose",
+        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes",
         .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
         .ranges = {{"row_limit"}},
         .notes = {{"statement", "One statement"},
@@ -101,6 +112,15 @@ struct Query {
                   {"time_zone", "UTC, or a name such as Europe/Berlin, in which it reads and computes times"},
                   {"pruning", "If false, the embedded engine reads every file and row group. The rows are the same"}}};
   }
+};
+
+/// Of a statement that reads files.
+struct Progress {
+  std::string doing;
+  std::int64_t done_bytes = 0;
+  std::int64_t total_bytes = 0;
+
+  static json::About about() { return {.name = "StatementProgress"}; }
 };
 
 struct ResultColumn {

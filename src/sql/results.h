@@ -12,6 +12,7 @@ class ResultKeeper {
       : context_(context), options_(options), statement_(statement) {}
 
   void set_columns(json::Array columns) { finished_.manifest.columns = std::move(columns); }
+  void add_note(std::string note) { finished_.manifest.notes.push_back(std::move(note)); }
   /// Fails with too_large beyond the tenant's quota, and with canceled if the statement has ended.
   Result<void> add(std::int64_t rows, std::string chunk);
   Finished finish(bool truncated) &&;

@@ -55,8 +55,11 @@ Result<Session> Sessions::take(const catalog::Context& context, const Engine& en
     const catalog::TablePtr table = view.state().table(id);
     return table && catalog::shown_as_held(view.decide(table->target())).has(access::Privilege::table_read_data);
   };
-  return find_or_start(context, engine, std::move(setup), context.caller().id().hex(),
-                       [&](const Session& warm) { return std::ranges::all_of(warm.cached_tables, may_read); });
+  const auto is_fit = [&](const Session& warm) { return std::ranges::all_of(warm.cached_tables, may_read); };
+  CARBON_ASSIGN(Session session, find_or_start(context, engine, std::move(setup), context.caller().id().hex(), is_fit));
+  session.embedded_setup = setup_for(context, embedded_engine(), addresses, "/api/iceberg");
+  session.embedded_setup.token = session.token.text;
+  return session;
 }
 
 Result<Session> Sessions::take_for_build(const catalog::Context& context, const Engine& engine,

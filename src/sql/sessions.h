@@ -28,6 +28,7 @@ struct Session {
   std::set<ObjectId> cached_tables;  ///< whose files DuckDB may read again without asking storage
   Instant last_used;
   std::int64_t idle_bytes = 0;
+  SessionSetup embedded_setup;  ///< for an embedded engine that is to work beside it, with its token
 };
 
 /// Keeps sessions warm between statements. Safe to share between threads; every call may block.

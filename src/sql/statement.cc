@@ -1,6 +1,7 @@
 #include "sql/statement.h"
 
 #include "auth/restrictions.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "tenancy/table_id.h"
 
@@ -12,7 +13,7 @@ using database::Rows;
 #define SELECT_STATEMENTS(last_columns)                                                                           \
   "SELECT tenant_id, id, owner_id, principal, acting_for, engine, namespace, format, replica, state, created_ms," \
   " started_ms, ended_ms, fault, commits, result_location, result_expires_ms, " last_columns                      \
-  ", loaded FROM statements WHERE tenant_id = $1"
+  ", loaded, progress FROM statements WHERE tenant_id = $1"
 #define SELECT_PAGE(condition)                                \
   SELECT_STATEMENTS("NULL, NULL, substr(statement, 1, 4096)") \
   condition " AND (created_ms, id) < ($2, $3) ORDER BY created_ms DESC, id DESC LIMIT $4"
@@ -24,6 +25,7 @@ Manifest manifest_in(const json::Value& stored) {
   for (const json::Value& chunk : stored.at("chunks").as_array()) {
     manifest.chunks.push_back({chunk.at(0).as_int64(), chunk.at(1).as_int64()});
   }
+  if (const json::Value* notes = stored.as_object().if_contains("notes")) manifest.notes = json::strings_in(*notes);
   return manifest;
 }
 
@@ -49,6 +51,7 @@ Statement statement_in(const database::Row& row) {
   if (!row[13].is_null()) statement.fault = fault_in(parsed(row[13]));
   if (!row[17].is_null()) statement.manifest = manifest_in(parsed(row[17]));
   if (!row[18].is_null()) statement.small_result = row[18].bytes();
+  if (!row[21].is_null()) statement.progress = json::read_stored<Progress>(parsed(row[21]));
   const json::Value loaded = parsed(row[20]);
   for (const auto& [table, key] : loaded.as_object())
     statement.readings.emplace(ObjectId::parse(table).value(), key.as_string());
@@ -107,7 +110,10 @@ database::Statement insert(const Statement& s) {
 json::Object to_json(const Manifest& manifest) {
   json::Array chunks;
   for (const auto& [rows, bytes] : manifest.chunks) chunks.emplace_back(json::Array{rows, bytes});
-  return {{"columns", manifest.columns}, {"chunks", chunks}, {"truncated", manifest.truncated}};
+  return {{"columns", manifest.columns},
+          {"chunks", chunks},
+          {"truncated", manifest.truncated},
+          {"notes", json::to_array(manifest.notes)}};
 }
 
 Result<Statement> find_statement(const catalog::Context& context, std::string_view id,

@@ -20,6 +20,7 @@ struct Manifest {
   json::Array columns;
   std::vector<Chunk> chunks;
   bool truncated = false;
+  std::vector<std::string> notes;
 };
 
 /// One of a statement's entries in the ledger.
@@ -58,6 +59,7 @@ struct Statement {
   std::optional<std::string> small_result;
   std::string text;
   Readings readings;
+  std::optional<Progress> progress;
   bool is_withheld = false;  ///< its result and the words of its fault, since a policy has changed
 
   bool has_result(std::int64_t now_ms) const {

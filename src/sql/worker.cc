@@ -180,7 +180,8 @@ Result<Channel::Message> Worker::receive(const Guard& still_wanted) {
     log::error("carbon-engine crashed in " + json::serialize(*stack).substr(0, max_stack_bytes));
     return receive(still_wanted);  // if it were dismissed now, it could exit before its signal ends it
   }
-  has_work_ = header.contains("columns") || header.contains("rows");
+  has_work_ = std::ranges::any_of(std::array{"columns", "rows", "progress", "note"},
+                                  [&](const char* key) { return header.contains(key); });
   if (!header.contains("error")) return message;
   Error fault = fault_in(header.at("error"));
   fault.cause = static_cast<Cause>(header.at("cause").to_number<std::uint8_t>());

@@ -21,8 +21,8 @@ class Worker {
   /// Gives it a few seconds to stop its work elsewhere, and then kills it.
   ~Worker();
 
-  /// Runs a query to its end, and gives whether its result was truncated. `take`, unless it is null, gets the message
-  /// with the columns and each with rows. Fails as receive() does.
+  /// Runs a query to its end, and gives whether its result was truncated. `take`, unless it is null, gets each message
+  /// before the last. Fails as receive() does.
   Result<bool> run(const Query& query, const Guard& still_wanted,
                    const std::function<Result<void>(Channel::Message)>& take = nullptr);
   /// Asks `still_wanted` many times a second, and gives up with its failure. Fails with unavailable if the process has

@@ -17,6 +17,7 @@ class ObjectKind : public RowKind {
     ObjectId Item::* parent;
     std::string Item::* item_name;
     bool is_governed = true;
+    bool is_closed = false;
   };
 
   explicit ObjectKind(Description description) : described_(std::move(description)) {
@@ -30,7 +31,8 @@ class ObjectKind : public RowKind {
         [](State& state, Uuid key) {
           if (const RegisteredPtr found = state.registered({key})) state.erase(*found);
         },
-        described_.is_governed};
+        described_.is_governed,
+        described_.is_closed};
   }
   ObjectKind(const ObjectKind&) = delete;
   ObjectKind& operator=(const ObjectKind&) = delete;

@@ -18,6 +18,7 @@ struct RowKind {
   std::function<void(State&, const database::Row&)> add;
   std::function<void(State&, Uuid key)> forget;
   bool is_governed = false;  ///< whether grants and labels can be set on a registered object of this kind
+  bool is_closed = false;    ///< as a new connection is, to grants on the tenant
 };
 
 /// What each capability stores, so that the core can load and delete it without naming it. It is filled before the

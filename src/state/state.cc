@@ -177,7 +177,10 @@ ObjectId State::parent(ObjectId object) const {
 
 bool State::reaches(const Grant& on_tenant, ObjectId object) const {
   const ForeignPtr* connection = foreign_.find(object);
-  if (connection == nullptr || (*connection)->inherits_grants) return true;
+  const RegisteredPtr* other = connection == nullptr ? registered_.find(object) : nullptr;
+  const bool is_closed =
+      connection != nullptr ? !(*connection)->inherits_grants : other != nullptr && (*other)->kind->is_closed;
+  if (!is_closed) return true;
   // Neither privilege reads a row, and without them nobody but an admin could look after it or grant on it.
   const access::PrivilegeSet managing{access::Privilege::connection_manage, access::Privilege::catalog_manage_access};
   return managing.has(on_tenant.privilege) ||

@@ -93,6 +93,15 @@ Result<std::string> BuiltinStore::get(std::string_view file, std::size_t max_byt
   return data;
 }
 
+Result<void> BuiltinStore::read(std::string_view file, const std::string& etag, std::uint64_t offset,
+                                std::span<char> out) {
+  CARBON_ASSIGN(const ObjectKey key, key_of(file));
+  CARBON_ASSIGN(const StoredFile stored, objects_.open(key));
+  if (!etag.empty() && etag != stored.info().etag) return gone("{} has been changed", file);
+  if (offset + out.size() > stored.info().size) return bad_request("{} has only {} bytes", file, stored.info().size);
+  return stored.read(offset, out);
+}
+
 Result<bool> BuiltinStore::exists(std::string_view file) {
   CARBON_ASSIGN(const ObjectKey key, key_of(file));
   const Result<StoredFile> stored = objects_.open(key);

@@ -37,6 +37,7 @@ class BuiltinStore final : public ObjectStore {
   Result<StorageKey> mint_key(const KeyRequest& request) override;
   Result<void> put(std::string_view file, std::string_view data) override;
   Result<std::string> get(std::string_view file, std::size_t max_bytes) override;
+  Result<void> read(std::string_view file, const std::string& etag, std::uint64_t offset, std::span<char> out) override;
   Result<bool> exists(std::string_view file) override;
   Result<void> remove(std::string_view file) override;
   Result<void> remove_many(std::span<const std::string> files) override;

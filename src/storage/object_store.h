@@ -49,6 +49,7 @@ struct FileInfo {
   std::string file;
   std::int64_t bytes = 0;
   std::int64_t modified_ms = 0;
+  std::string etag;  ///< the built-in store lists none
 };
 
 /// One bucket, reached with Carbon's own long-lived key; the caller keeps each call inside one table's locations.
@@ -72,6 +73,9 @@ class ObjectStore {
   virtual Result<void> put(std::string_view file, std::string_view data) = 0;
   /// Fails with not_found if there is no such file, and with too_large beyond `max_bytes`.
   virtual Result<std::string> get(std::string_view file, std::size_t max_bytes) = 0;
+  /// Fills `out` from `offset` on. Unless `etag` is empty, it fails with gone if the file no longer has that one.
+  virtual Result<void> read(std::string_view file, const std::string& etag, std::uint64_t offset,
+                            std::span<char> out) = 0;
   virtual Result<bool> exists(std::string_view file) = 0;
   /// Removing a file that is not there succeeds.
   virtual Result<void> remove(std::string_view file) = 0;

@@ -62,6 +62,12 @@ class RemoteStore final : public ObjectStore {
     return named("read", client_.get(key, max_bytes));
   }
 
+  Result<void> read(std::string_view file, const std::string& etag, std::uint64_t offset,
+                    std::span<char> out) override {
+    CARBON_ASSIGN(const std::string key, key_of(file));
+    return named("read", client_.read(key, offset, out, etag));
+  }
+
   Result<bool> exists(std::string_view file) override {
     CARBON_ASSIGN(const std::string key, key_of(file));
     return named("read", client_.exists(key));

@@ -153,15 +153,20 @@ Result<std::string> S3Client::get(const std::string& key, std::size_t max_bytes)
   return data;
 }
 
-Result<void> S3Client::read(const std::string& key, std::uint64_t offset, std::span<char> out) const {
+Result<void> S3Client::read(const std::string& key, std::uint64_t offset, std::span<char> out,
+                            const std::string& etag) const {
   if (out.empty()) return {};
   const std::uint64_t end = offset + out.size();
-  auto outcome = sdk_->s3.GetObject(
-      s3::GetObjectRequest().WithBucket(bucket_).WithKey(key).WithRange(fmt::format("bytes={}-{}", offset, end - 1)));
+  auto request =
+      s3::GetObjectRequest().WithBucket(bucket_).WithKey(key).WithRange(fmt::format("bytes={}-{}", offset, end - 1));
+  if (!etag.empty()) request.SetIfMatch(etag);
+  auto outcome = sdk_->s3.GetObject(request);
   if (outcome.IsSuccess()) {
     if (outcome.GetResult().GetBody().read(out.data(), std::ssize(out))) return {};
   } else if (const auto& error = outcome.GetError(); error.GetErrorType() == Aws::S3::S3Errors::NO_SUCH_KEY) {
     return not_found("NoSuchKey: there is no {}", key);
+  } else if (error.GetResponseCode() == HttpResponseCode::PRECONDITION_FAILED) {
+    return gone("{} has been changed", key);
   } else if (error.GetResponseCode() != HttpResponseCode::REQUESTED_RANGE_NOT_SATISFIABLE) {
     return failure_of(error);
   }
@@ -200,7 +205,8 @@ Result<S3Client::Page> S3Client::list(const std::string& prefix, const std::stri
   for (const s3::Object& object : result.GetContents()) {
     // A file of unknown age must not pass for an old one.
     const std::int64_t modified_ms = object.GetLastModified().Millis();
-    page.objects.push_back({object.GetKey(), object.GetSize(), modified_ms > 0 ? modified_ms : INT64_MAX});
+    page.objects.push_back(
+        {object.GetKey(), object.GetSize(), modified_ms > 0 ? modified_ms : INT64_MAX, object.GetETag()});
   }
   for (const s3::CommonPrefix& group : result.GetCommonPrefixes()) page.groups.push_back(group.GetPrefix());
   if (result.GetIsTruncated()) page.next = result.GetNextContinuationToken();

@@ -38,7 +38,9 @@ class S3Client {
   /// Fails with not_found, and with too_large beyond `max_bytes`.
   Result<std::string> get(const std::string& key, std::size_t max_bytes) const;
   /// Fills `out` from `offset` on. Fails with not_found, and with bad_request if the object ends before that.
-  Result<void> read(const std::string& key, std::uint64_t offset, std::span<char> out) const;
+  /// With an `etag`, it fails with gone if the object has another.
+  Result<void> read(const std::string& key, std::uint64_t offset, std::span<char> out,
+                    const std::string& etag = "") const;
   Result<bool> exists(const std::string& key) const;
   Result<void> remove(const std::string& key) const;
   /// At most 1,000.

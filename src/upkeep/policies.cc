@@ -29,16 +29,6 @@ Result<Policies> policies_of(const catalog::Context& context) {
   return read_policies(context.catalog().database, context.tenant().id);
 }
 
-/// Empty fields have no row.
-void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fields) {
-  draft.write({"DELETE FROM upkeep_policies WHERE tenant_id = $1 AND object_id = $2", {draft.tenant(), object}});
-  if (!fields.empty()) {
-    draft.write({"INSERT INTO upkeep_policies (tenant_id, object_id, settings) VALUES ($1, $2, $3)",
-                 {draft.tenant(), object, json::serialize(fields)}});
-  }
-  draft.write(jobs::enqueue({draft.tenant(), schedule_kind}, draft.now_ms()));
-}
-
 Result<Policies> policies_of(catalog::Draft& draft) {
   return policies_of(draft.tenant(),
                      [&](const database::Statement& select) { return draft.transaction().run(select); });
@@ -60,6 +50,7 @@ Result<PolicyInfo> set_policy(const catalog::Context& context, const catalog::Ob
                               const json::Patch<Policy>& changes, const Options& options) {
   return context.change<PolicyInfo>([&](catalog::Change& change) -> Result<PolicyInfo> {
     CARBON_ASSIGN(const access::Target target, find_object(change, on, Privilege::catalog_manage_access));
+    if (change.state().registered(target.id)) return bad_request("Upkeep is for tables and their namespaces");
     if (change.state().foreign(target.id)) return bad_request("A foreign database has no upkeep here");
     if (const catalog::TablePtr table = change.state().table(target.id); table && table->kind != catalog::Kind::table) {
       return bad_request("{} is a view, which has no files to keep", change.name_of(*table).text());
@@ -113,6 +104,15 @@ Result<Policy> read_policy(const catalog::View& view, ObjectId object, const Opt
 
 Result<Policies> read_policies(database::Database& database, TenantId tenant) {
   return policies_of(tenant, [&](const database::Statement& select) { return database.read(select); });
+}
+
+void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fields) {
+  draft.write({"DELETE FROM upkeep_policies WHERE tenant_id = $1 AND object_id = $2", {draft.tenant(), object}});
+  if (!fields.empty()) {
+    draft.write({"INSERT INTO upkeep_policies (tenant_id, object_id, settings) VALUES ($1, $2, $3)",
+                 {draft.tenant(), object, json::serialize(fields)}});
+  }
+  draft.write(jobs::enqueue({draft.tenant(), schedule_kind}, draft.now_ms()));
 }
 
 }  // namespace carbon::upkeep

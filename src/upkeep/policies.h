@@ -35,4 +35,7 @@ Result<Policy> read_policy(const catalog::View& view, ObjectId object, const Opt
 /// Authorizes nothing.
 Result<Policies> read_policies(database::Database& database, TenantId tenant);
 
+/// Sets all of an object's own fields; with none it has no row. Checks nothing.
+void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fields);
+
 }  // namespace carbon::upkeep

@@ -212,6 +212,7 @@ Result<Batches> schemata(const Context& context, const Hints&) {
 const char* type_of(const catalog::ObjectName& on) {
   if (on.table) return "TABLE";
   if (!on.space.empty()) return "SCHEMA";
+  if (on.source) return "SOURCE";
   return on.connection ? "CONNECTION" : "TENANT";
 }
 

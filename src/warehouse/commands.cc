@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "loading/copy.h"
 #include "mirror/refresher.h"
 #include "warehouse/grants.h"
 #include "warehouse/history.h"
@@ -17,6 +18,11 @@ Result<sql::Query> refresh_foreign(Parsing& statement) {
   return statement.answer(std::move(outcome));
 }
 
+Result<sql::Query> copy_into(Parsing& statement) {
+  CARBON_ASSIGN(const loading::CopyInto copy, loading::parse_copy_into(statement));
+  return loading::run_copy(statement.command, copy);
+}
+
 struct Form {
   std::string_view first_words;
   Result<sql::Query> (*run)(Parsing&);
@@ -25,6 +31,7 @@ struct Form {
 
 constexpr auto forms = std::to_array<Form>({
     {"refresh foreign", refresh_foreign},
+    {"copy into", copy_into},
     {"grant", grant},
     {"revoke", revoke},
     {"show grants", show_grants},

@@ -38,6 +38,12 @@ Result<catalog::ObjectName> Parsing::object(const catalog::View& view) {
     return std::ranges::any_of(words, [&](std::string_view word) { return !is_at(concat(word, " .")) && take(word); });
   };
   if (take_kind({"tenant"})) return catalog::ObjectName();
+  Reader after_kind = *this;  // a table can be called `source`
+  if (after_kind.take("source") && after_kind.peek().is_name() && !after_kind.take_any({"to", "from", "is"})) {
+    next();
+    CARBON_ASSIGN(const catalog::TypedName typed, name("a source's name"));
+    return catalog::ObjectName{.source = join(typed.path(), ".")};
+  }
   const bool is_connection = take_kind({"connection"});
   const bool is_space = !is_connection && take_kind({"schema", "namespace", "database"});
   if (!is_connection && !is_space) take_kind({"table", "view"});
@@ -71,6 +77,7 @@ sql::Query Parsing::answer(std::string text) {
 }
 
 std::string dotted(const catalog::ObjectName& on) {
+  if (on.source) return *on.source;
   if (on.connection) return catalog::path_text(on.coordinate());
   return on.table ? catalog::TableName{on.space, *on.table}.text() : catalog::path_text(on.space);
 }

@@ -41,4 +41,14 @@ access::Derivation derivation_of(const Statement& statement) {
   return derivation;
 }
 
+access::Derivation copy_of(const ForeignTable& table, const Statement& statement) {
+  access::Derivation derivation{.sources = {{.table = table.id.value()}}, .replaces = statement.replaced != nullptr};
+  for (const iceberg::Field& field : table.schema.fields) {
+    if (!std::ranges::contains(statement.write->target->fields, field.name, &iceberg::Field::name)) continue;
+    derivation.columns.push_back({field.name, {{*table.id, field.id, field.name, true}}});
+    derivation.sources.front().keys.emplace_back(field.id, field.name);
+  }
+  return derivation;
+}
+
 }  // namespace carbon::engine::duck

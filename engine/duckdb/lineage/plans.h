@@ -1,6 +1,7 @@
 #pragma once
 
 #include "engine/duckdb/connection.h"
+#include "engine/duckdb/foreign_client.h"
 #include "engine/duckdb/statement.h"
 
 namespace carbon::engine::duck {
@@ -11,5 +12,8 @@ void trace_plans(Connection& connection);
 
 /// Of a statement whose write has run.
 access::Derivation derivation_of(const Statement& statement);
+
+/// The same for a sync's, which leaves a copy of that table whatever its plan looks like.
+access::Derivation copy_of(const ForeignTable& table, const Statement& statement);
 
 }  // namespace carbon::engine::duck

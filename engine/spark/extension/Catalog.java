@@ -106,6 +106,7 @@ public final class Catalog extends SparkCatalog {
 
   @Override
   public Table loadTable(Identifier name) throws NoSuchTableException {
+    if (LoadTable.isNamed(name)) return new LoadTable(carbon());
     return isForeign(name.namespace()) ? new ForeignTable(carbon(), pathOf(name)) : checked(super.loadTable(name));
   }
 

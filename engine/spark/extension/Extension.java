@@ -14,7 +14,7 @@ import scala.runtime.BoxedUnit;
 /** Iceberg's extensions, and round every parser a check of what it has parsed. That includes the text of views. */
 public final class Extension implements SparkSessionExtensionsProvider {
   /** No other parser takes this, so Carbon can tell that it is here. The number is that of their agreement. */
-  private static final String HANDSHAKE = "CARBON BOX 3";
+  private static final String HANDSHAKE = "CARBON BOX 4";
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {

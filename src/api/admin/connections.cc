@@ -7,6 +7,7 @@
 #include "mirror/browse.h"
 #include "mirror/refresher.h"
 #include "mirror/resolve.h"
+#include "syncs/syncs.h"
 
 namespace carbon::api::admin {
 // NOLINTBEGIN(misc-use-internal-linkage): the codec needs its structs to have linkage
@@ -132,6 +133,11 @@ Result<Resolved> resolve(const Context& context, const Resolve& request) {
   return Resolved{count};
 }
 
+Result<void> erase(const Context& context, const std::string& name) {
+  CARBON_TRY(syncs::check_has_no_sync(context, name));
+  return mirror::delete_connection(context, name);
+}
+
 }  // namespace connection_handlers
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -147,7 +153,7 @@ void add_connection_routes(const Scope& tenant) {
   tenant.add({"GET", one, "connection.get", "getConnection", "One connection, with its latest refresh"}, get);
   tenant.add({"PATCH", one, "connection.update", "updateConnection", "Change how Carbon signs in"}, update, foreign);
   tenant.add({"DELETE", one, "connection.delete", "deleteConnection", "Delete it, with all grants and labels in it"},
-             mirror::delete_connection);
+             erase);
   tenant.add({"PATCH", one + "/schedule", "connection.schedule", "scheduleRefresh", "Refresh its mirror regularly"},
              schedule);
   tenant.add({"GET", one + "/objects", "mirror.list", "listForeignObjects",

@@ -46,7 +46,7 @@ Result<Grant> create(const Context& context, const NewGrant& request) {
   const catalog::ObjectName& on = request.on;
   CARBON_TRY(connections::enroll(context, on, Privilege::catalog_manage_access));
   // What is already known needs no upstream, so access can be managed while that is down.
-  if (!on.connection && context.tenant().shares_names() && !catalog::own_privileges(context, on)) {
+  if (!on.connection && !on.source && context.tenant().shares_names() && !catalog::own_privileges(context, on)) {
     CARBON_TRY(on.table ? catalog::look_upstream(context, std::nullopt, {on.space, *on.table})
                         : catalog::look_upstream(context, on.space));
   }

@@ -75,6 +75,10 @@ json::Object describe(const Endpoint& endpoint, json::Schemas& schemas) {
   if (endpoint.body != nullptr)
     out["requestBody"] =
         json::Object{{"required", true}, {"content", content_of("application/json", endpoint.body(schemas))}};
+  if (endpoint.mode == Route::Mode::upload)
+    out["requestBody"] = json::Object{
+        {"required", true},
+        {"content", content_of("application/octet-stream", json::Object{{"type", "string"}, {"format", "binary"}})}};
   schemas.is_request = false;
   json::Object responses;
   if (endpoint.result != nullptr)

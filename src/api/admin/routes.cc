@@ -11,9 +11,10 @@ std::vector<Endpoint> all_endpoints() {
   for (const auto add : {add_tenant_routes, add_subject_routes, add_census_routes, add_sql_routes, add_audit_routes,
                          add_cutover_routes, add_job_routes})
     add(platform, tenant);
-  for (const auto add : {add_grant_routes, add_table_routes, add_saved_query_routes, add_upkeep_routes,
-                         add_warehouse_routes, add_event_routes, add_fact_routes, add_quality_routes, add_policy_routes,
-                         add_ontology_routes, add_connection_routes, add_lineage_routes})
+  for (const auto add :
+       {add_grant_routes, add_table_routes, add_saved_query_routes, add_upkeep_routes, add_warehouse_routes,
+        add_event_routes, add_fact_routes, add_quality_routes, add_policy_routes, add_ontology_routes,
+        add_connection_routes, add_lineage_routes, add_loading_routes, add_sync_routes})
     add(tenant);
   add_platform_routes(platform);
 

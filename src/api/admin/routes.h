@@ -33,6 +33,8 @@ void add_ontology_routes(const Scope& tenant);
 void add_policy_routes(const Scope& tenant);
 void add_quality_routes(const Scope& tenant);
 void add_lineage_routes(const Scope& tenant);
+void add_loading_routes(const Scope& tenant);
+void add_sync_routes(const Scope& tenant);
 
 /// Those who sign in have no token yet, so these routes are served apart.
 void describe_sign_in_routes(const Scope& open);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "sql/results.h"
+#include "sql/statement_runner.h"
 
 namespace carbon::api::admin {
 namespace {
@@ -19,6 +20,7 @@ ResultManifest manifest_of(const sql::Statement& statement) {
     manifest.total_row_count += rows;
     manifest.total_byte_count += bytes;
   }
+  manifest.notes = stored.notes;
   return manifest;
 }
 
@@ -28,6 +30,11 @@ ResultChunk chunk_of(const sql::Statement& statement, const ResultManifest& mani
   chunk.next_chunk_index = index + 1;
   chunk.next_chunk_internal_link = link_to(statement, index + 1);
   return chunk;
+}
+
+std::string_view media_type_of(sql::Format format) {
+  if (!is_typed(format)) return "text/csv; charset=utf-8";
+  return format == sql::Format::parquet ? "application/vnd.apache.parquet" : "application/vnd.apache.arrow.stream";
 }
 
 /// The object's text with one more field, whose value is JSON already.
@@ -49,7 +56,7 @@ ShownStatement shown_statement(const sql::Statement& statement, std::int64_t now
           statement.text,       statement.space,
           statement.created_ms, statement.started_ms,
           statement.ended_ms,   statement.has_result(now_ms) ? statement.result_expires_ms : std::nullopt,
-          statement.commits};
+          statement.commits,    statement.ended_ms ? std::nullopt : statement.progress};
 }
 
 http::Response statement_response(const Context& context, const sql::Statement& statement) {
@@ -75,12 +82,25 @@ Answer chunk_response(const Context& context, const sql::Statement& statement, s
   if (statement.format == sql::Format::json_array)
     return http::json_response(with_field(json::write_object(chunk), "data_array", bytes));
   http::Response response{.body = std::move(bytes)};
-  response.add_header("Content-Type", statement.format == sql::Format::csv ? "text/csv; charset=utf-8"
-                                                                           : "application/vnd.apache.arrow.stream");
+  response.add_header("Content-Type", media_type_of(statement.format));
   response.add_header("X-Content-Type-Options", "nosniff");
   if (chunk.next_chunk_internal_link)
     response.add_header("Link", concat("<", *chunk.next_chunk_internal_link, ">; rel=\"next\""));
   return response;
+}
+
+Answer answer_within(Call& call, const sql::Statement& statement, std::chrono::seconds timeout) {
+  if (!statement.ended_ms && timeout.count() > 0) {
+    sql::StatementRunner& statements = call.service.statements;
+    call.pause = {
+        [&statements, statement, timeout](const auto& resume) { statements.await(statement, timeout, resume); },
+        [statement](Call& later) {
+          // Whoever sent it must learn its id, even if the database has gone meanwhile.
+          return statement_response(later.context,
+                                    sql::read_again(later.service.catalog.database, statement).value_or(statement));
+        }};
+  }
+  return statement_response(call.context, statement);
 }
 
 }  // namespace carbon::api::admin

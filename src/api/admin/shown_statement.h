@@ -25,8 +25,12 @@ struct ResultManifest {
   std::int64_t total_byte_count = 0;
   std::size_t total_chunk_count = 0;
   std::vector<Chunk> chunks;
+  Strings notes;
 
-  static About about() { return {.name = "ResultManifest", .notes = {{"truncated", "Whether row_limit cut it"}}}; }
+  static About about() {
+    return {.name = "ResultManifest",
+            .notes = {{"truncated", "Whether row_limit cut it"}, {"notes", "What a load has noticed in its files"}}};
+  }
 };
 
 struct ResultChunk {
@@ -67,6 +71,7 @@ struct ShownStatement {
   Nullable<Time> ended_at;
   Nullable<Time> result_expires_at;
   Raw<std::vector<sql::Commit>> commits;
+  std::optional<sql::Progress> progress;
   std::optional<ResultManifest> manifest;
   std::optional<ResultChunk> result;
 
@@ -75,7 +80,8 @@ struct ShownStatement {
             .notes = {{"operation_id", "As in its snapshots' stamps, the ledger and the access events"},
                       {"statement", "In a listing, its first 4,096 characters"},
                       {"result_expires_at", "Null unless it has a result now"},
-                      {"commits", "Its entries in the ledger"}}};
+                      {"commits", "Its entries in the ledger"},
+                      {"progress", "While a load runs"}}};
   }
 };
 
@@ -87,5 +93,8 @@ http::Response statement_response(const Context& context, const sql::Statement& 
 
 /// In the statement's format.
 Answer chunk_response(const Context& context, const sql::Statement& statement, std::size_t index);
+
+/// The same, once it has ended or the time is over. The call is parked meanwhile.
+Answer answer_within(Call& call, const sql::Statement& statement, std::chrono::seconds timeout);
 
 }  // namespace carbon::api::admin

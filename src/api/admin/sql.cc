@@ -1,6 +1,7 @@
 #include "api/admin/routes.h"
 #include "api/admin/shown_statement.h"
 #include "base/text.h"
+#include "loading/copy_into.h"
 #include "sql/results.h"
 #include "sql/statement_runner.h"
 
@@ -10,24 +11,10 @@ namespace sql_handlers {
 
 using sql::Statement;
 
-Answer answer_within(Call& call, const Statement& statement, std::chrono::seconds timeout) {
-  if (!statement.ended_ms && timeout.count() > 0) {
-    sql::StatementRunner& statements = call.service.statements;
-    call.pause = {
-        [&statements, statement, timeout](const auto& resume) { statements.await(statement, timeout, resume); },
-        [statement](Call& later) {
-          // Whoever sent it must learn its id, even if the database has gone meanwhile.
-          return statement_response(later.context,
-                                    sql::read_again(later.service.catalog.database, statement).value_or(statement));
-        }};
-  }
-  return statement_response(call.context, statement);
-}
-
 struct QueryFields {
   sql::Query query;
 
-  static About about() { return {.flat = "query", .omitted = "namespace connections purpose"}; }
+  static About about() { return {.flat = "query", .omitted = "namespace connections purpose load load_plan notes"}; }
 };
 
 struct NewStatement {
@@ -49,7 +36,8 @@ Described<ShownStatement> submit(Call& call, const NewStatement& request) {
   sql::Query asked = request.given.query;
   CARBON_ASSIGN(asked.space, levels_of(request.space));
   CARBON_TRY(asked.validate());
-  CARBON_ASSIGN(const Statement statement, call.service.statements.submit(call.context, std::move(asked)));
+  CARBON_ASSIGN(const sql::Engine* engine, loading::engine_for(call.context.tenant(), asked));
+  CARBON_ASSIGN(const Statement statement, call.service.statements.submit(call.context, std::move(asked), *engine));
   return answer_within(call, statement, request.wait_timeout.seconds);
 }
 
@@ -168,7 +156,7 @@ void add_sql_routes(const Scope& platform, const Scope& tenant) {
              cancel);
   tenant.add({"GET", one + "/result/chunks/{chunk}", "statement.result", "getResultChunk",
               "A chunk of its result, in the statement's format", "",
-              "application/json text/csv application/vnd.apache.arrow.stream"},
+              "application/json text/csv application/vnd.apache.arrow.stream application/vnd.apache.parquet"},
              chunk);
   tenant.add({"DELETE", one + "/result", "statement.discard", "discardResult", "Let its result expire now"}, discard);
 }

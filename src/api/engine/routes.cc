@@ -11,6 +11,7 @@
 #include "connections/schema.h"
 #include "connections/tables.h"
 #include "iceberg/schema_json.h"
+#include "loading/tickets.h"
 #include "warehouse/system_scan.h"
 
 namespace carbon::api::engine {
@@ -61,7 +62,8 @@ Answer load(Call& call) {
   CARBON_ASSIGN(const connections::LoadedForeign table,
                 warehouse::is_system(coordinate)
                     ? warehouse::load_system_table(call.context, coordinate).transform(without_id)
-                    : connections::load_table(call.context, coordinate));
+                    : connections::load_table(call.context, coordinate,
+                                              call.service.scans.substitute_of(call.context.caller().operation).get()));
   json::Array columns;
   for (const connections::Column& column : table.shape.columns) {
     columns.emplace_back(json::Object{{"name", column.name},
@@ -106,6 +108,14 @@ Answer scan(Call& call) {
   return response;
 }
 
+Answer file_piece(Call& call) {
+  CARBON_TRY(check_is_engine(call));
+  CARBON_ASSIGN(const json::Value* body, call.body());
+  CARBON_ASSIGN(const auto request, json::read<loading::PieceRequest>(*body));
+  CARBON_ASSIGN(std::string piece, loading::read_piece(call.context, request));
+  return http::Response{.headers = "Content-Type: application/octet-stream\r\n", .body = std::move(piece)};
+}
+
 template <class Item>
 Result<std::vector<Item>> reported(Call& call) {
   CARBON_TRY(check_is_engine(call));
@@ -138,6 +148,7 @@ void add_routes(http::Router& router, const Service& service) {
   group.add({"POST", "/foreign/load", "foreign-table.load", load}, Route::Mode::foreign_query);
   group.add({"POST", "/foreign/list", "foreign-table.list", list}, Route::Mode::foreign_query);
   group.add({"POST", "/foreign/scan", "foreign-table.scan", scan}, Route::Mode::foreign_query);
+  group.add({"POST", "/files", "file.read", file_piece}, Route::Mode::foreign);
   group.add({"POST", "/reads", "table.scan", note_reads}, Route::Mode::query);
   group.add({"POST", "/derivations", "table.derive", note_derivations});
 }

@@ -37,6 +37,8 @@ Result<json::Object> on_foreign(const Levels& levels) {
 
 Result<json::Object> find_object(const Client& client, std::string_view typed) {
   if (typed == "tenant:") return json::Object();
+  if (constexpr std::string_view mark = "source:"; typed.starts_with(mark))
+    return json::Object{{"source", typed.substr(mark.size())}};
   if (constexpr std::string_view mark = "table:"; typed.starts_with(mark)) {
     return parse_dotted(typed.substr(mark.size())).transform(on_table);
   }
@@ -58,6 +60,7 @@ Result<json::Object> find_object(const Client& client, std::string_view typed) {
 
 std::string object_text(const json::Value& on) {
   if (on.as_object().empty()) return "the tenant";
+  if (on.as_object().contains("source")) return "source " + text_at(on, "source");
   if (on.as_object().contains("connection") && on.as_object().size() == 1) return "connection " + dotted(on);
   return (on.as_object().contains("table") ? "table " : "namespace ") + dotted(on);
 }

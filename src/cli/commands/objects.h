@@ -7,7 +7,7 @@
 namespace carbon::cli {
 
 inline constexpr const char* object_help =
-    "A namespace, connection or table as in sales.orders, a table's id, or tenant: for everything. "
+    "A namespace, connection or table as in sales.orders, a table's id, source:NAME, or tenant: for everything. "
     "Put namespace: or table: before a name that is both";
 
 /// The API's `on` for an OBJECT.

@@ -32,10 +32,12 @@ class Runner {
     const Arguments& arguments = session.arguments;
     const std::string typed = arguments.find("--format").value_or(session.output.as_json ? "json" : "table");
     const std::optional<RowFormat> format = row_formats.parse(to_lower(typed));
-    if (!format) return bad_request("--format takes table, csv or json, not \"{}\"", typed);
+    if (!format) return bad_request("--format takes table, csv, plain-csv, json or parquet, not \"{}\"", typed);
     Runner runner(session.client, *format);
     json::Object& request = runner.request_;
-    if (*format == RowFormat::csv) request["format"] = "CSV";
+    request["format"] = result_format(*format);
+    if (*format == RowFormat::parquet && isatty(STDOUT_FILENO) == 1)
+      return bad_request("Parquet is no text; send it to a file, as with > rows.parquet");
     if (*format == RowFormat::table && isatty(STDOUT_FILENO) == 1) request["row_limit"] = rows_on_a_terminal;
     if (const auto limit = arguments.find("--limit")) {
       request["row_limit"] = parse_integer(*limit).value_or(-1);
@@ -58,9 +60,7 @@ class Runner {
     CARBON_ASSIGN(const json::Value answer, run_statement(client_, request_));
     const std::chrono::duration<double> time = this_instant() - start;
     CARBON_TRY(print_rows(client_, answer, format_));
-    if (answer.try_at_pointer("/status/warning")) {
-      fmt::print(stderr, "The write has landed, but: {}\n", printable(text_at(answer, "status/warning/message")));
-    }
+    print_remarks(answer);
     if (text_at(answer, "manifest/truncated") == "true") fmt::print(stderr, "There are more rows; see --limit\n");
     if (format_ == RowFormat::table) {
       fmt::print(stderr, "({}; {}, {:.2f} s)\n", summary_of(answer), printable(text_at(answer, "engine")),
@@ -108,6 +108,8 @@ Result<void> run_sql(const Session& session) {
                 typed ? *typed : read_text_file(file.value_or("-") == "-" ? "/dev/stdin" : *file));
   Script script = split_script(text, engine->dialect);
   if (!script.rest.text.empty()) script.statements.push_back(script.rest);
+  if (script.statements.size() > 1 && equal_ignoring_case(arguments.get("--format"), "parquet"))
+    return bad_request("A Parquet file holds one result, so give one statement");
   if (script.statements.empty()) return bad_request("There is no statement to run");
   for (const auto& [statement, line] : script.statements) {
     Result<void> outcome = runner.run(statement);
@@ -173,7 +175,7 @@ std::vector<Noun> sql_nouns() {
                 {"--namespace", "Of the tables that are named without one; `USE name` changes it"},
                 repeatable("--param", "NAME[:TYPE]=VALUE for :NAME; without =, null"),
                 {"--time-zone", "In which it reads and computes times, as in Europe/Berlin (default UTC)"},
-                {"--format", "table (the default), csv or json"},
+                {"--format", "table (the default), json, csv for spreadsheets, plain-csv for programs, or parquet"},
                 {"--limit", "Most rows (default: all, but 1000 in a table on a terminal)"},
                 toggle("--no-pruning", "Have the embedded engine read every file, whatever its statistics say")},
                run_sql)}},

@@ -51,7 +51,7 @@ void print_objects(const std::vector<std::string>& names, const json::Array& row
   }
 }
 
-void print_csv(std::string_view text) {
+void print_bytes(std::string_view text) {
   if (isatty(STDOUT_FILENO) != 1) {
     fmt::print("{}", text);
     return;
@@ -62,6 +62,11 @@ void print_csv(std::string_view text) {
 
 }  // namespace
 
+const char* result_format(RowFormat format) {
+  constexpr std::array names{"JSON_ARRAY", "CSV", "JSON_ARRAY", "PLAIN_CSV", "PARQUET"};
+  return names.at(std::to_underlying(format));
+}
+
 Result<void> print_rows(const Client& client, const json::Value& answer, RowFormat format) {
   if (!answer.as_object().contains("manifest")) return {};
   const std::vector<std::string> names = column_names(answer);
@@ -71,8 +76,8 @@ Result<void> print_rows(const Client& client, const json::Value& answer, RowForm
   if (format == RowFormat::json) fmt::print("[");
   for (std::size_t index = 0; index < chunks; ++index) {
     const std::string path = fmt::format("{}/chunks/{}", result, index);
-    if (format == RowFormat::csv) {
-      CARBON_TRY(client.download(path).transform(print_csv));
+    if (format != RowFormat::table && format != RowFormat::json) {
+      CARBON_TRY(client.download(path).transform(print_bytes));
       continue;
     }
     const bool is_here = index == 0 && answer.try_at_pointer("/result/data_array").has_value();

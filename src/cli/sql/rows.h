@@ -5,10 +5,13 @@
 
 namespace carbon::cli {
 
-enum class RowFormat : std::uint8_t { table, csv, json };
-inline constexpr EnumNames<RowFormat, 3> row_formats{{"table", "csv", "json"}};
+enum class RowFormat : std::uint8_t { table, csv, json, plain_csv, parquet };
+inline constexpr EnumNames<RowFormat, 5> row_formats{{"table", "csv", "json", "plain-csv", "parquet"}};
 
-/// Prints a statement's result chunk by chunk. For csv it must have been asked for as CSV, and else as JSON.
+/// The `format` in which a statement has to be asked for it.
+const char* result_format(RowFormat format);
+
+/// Prints a statement's result chunk by chunk.
 Result<void> print_rows(const Client& client, const json::Value& answer, RowFormat format);
 
 }  // namespace carbon::cli

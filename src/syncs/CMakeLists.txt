@@ -1,0 +1,1 @@
+carbon_library(syncs connections loading upkeep)
