@@ -27,6 +27,7 @@ class PostgresServer(Postgres):
             key.chmod(0o600)
             with (self.folder / "postgresql.conf").open("a") as settings:
                 settings.write("ssl=on\nlog_statement=all\nfsync=off\ntimezone='Asia/Tokyo'\ndatestyle='SQL, DMY'\n")
+                settings.write("wal_level=logical\nmax_replication_slots=100\nmax_wal_senders=100\n")
             (self.folder / "pg_hba.conf").write_text("host all carbon all trust\nhost all all all scram-sha-256\n")
         super().start()
 
