@@ -18,7 +18,7 @@ export async function send(request: Request): Promise<Response> {
 }
 
 /** The message of Iceberg's error envelope or of OAuth's. A proxy may have sent neither. */
-export function refusalIn(body: unknown, response: Response): string {
+export function refusalIn(body: unknown, response: { status: number }): string {
   const refusal = body as { error?: { message?: string }; error_description?: string } | undefined;
   return refusal?.error_description ?? refusal?.error?.message ?? `The server answered ${response.status}.`;
 }

@@ -149,6 +149,14 @@ export class Reads {
     );
   }
 
+  sources(): Read<Schemas["Source"][]> {
+    const params = { path: this.#path };
+    return this.of(
+      ["sources"],
+      async () => (await ok(api.GET("/api/v1/tenants/{tenant}/sources", { params }))).sources,
+    );
+  }
+
   /** In a connection or a schema, as the mirror has them. */
   foreignObjects(
     [name = "", schema]: Path,

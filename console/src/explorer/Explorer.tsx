@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Database, House, Plug, Search, Trash2 } from "lucide-react";
+import { Database, House, Plug, RefreshCw, Search, Trash2, Upload } from "lucide-react";
 import { type ReactNode, useEffect, useRef } from "react";
 import { NavLink, Outlet, useMatch, useNavigate, useSearchParams } from "react-router";
 
@@ -67,6 +67,14 @@ export function Explorer(): ReactNode {
           <NavLink to={links.home} end>
             <House />
             Overview
+          </NavLink>
+          <NavLink to={links.page("load")}>
+            <Upload />
+            Load files
+          </NavLink>
+          <NavLink to={links.page("syncs")}>
+            <RefreshCw />
+            Syncs
           </NavLink>
           <NavLink to={links.page("connect")}>
             <Plug />

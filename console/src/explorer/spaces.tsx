@@ -122,8 +122,8 @@ function Tables({ space }: { space: Path }): ReactNode {
     table.namespace.length > space.length ? dotted(pathOf(table).slice(space.length)) : table.name;
   const empty = (
     <Empty title="No tables here">
-      Make one in the <Link to={links.page("sql")}>SQL editor</Link>, or{" "}
-      <Link to={links.page("connect")}>connect an engine</Link>.
+      <Link to={links.page("load", { ns: space })}>Load a file</Link>, make one in the{" "}
+      <Link to={links.page("sql")}>SQL editor</Link>, or <Link to={links.page("connect")}>connect an engine</Link>.
     </Empty>
   );
   return (

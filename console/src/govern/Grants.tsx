@@ -122,6 +122,7 @@ export function Revoke({ grant }: { grant: Schemas["Grant"] }): ReactNode {
 export function GrantObject({ grant: { on, object_id, in_trash } }: { grant: Schemas["Grant"] }): ReactNode {
   const { links } = useTenant();
   if (levelOf(on) === "tenant") return objectText(on);
+  if (on.source !== undefined) return <Link to={links.page("syncs")}>{objectText(on)}</Link>;
   if (on.connection !== undefined) return <Link to={links.foreign(levelsOf(on), "access")}>{objectText(on)}</Link>;
   return (
     <>

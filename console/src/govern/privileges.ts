@@ -1,7 +1,7 @@
 import type { Schemas } from "../api/client";
 import { dotted, levelsOf } from "../base/names";
 
-export type Level = "table" | "namespace" | "tenant";
+export type Level = "source" | "table" | "namespace" | "tenant";
 
 const levels: Level[] = ["table", "namespace", "tenant"];
 
@@ -23,15 +23,18 @@ export const privileges: Record<Schemas["Privilege"], readonly [string, Level]> 
 };
 
 export function grantableOn(level: Level): Schemas["Privilege"][] {
+  if (level === "source") return ["TABLE_READ_DATA"];
   const all = Object.keys(privileges) as Schemas["Privilege"][];
   return all.filter((privilege) => levels.indexOf(privileges[privilege][1]) <= levels.indexOf(level));
 }
 
 export function levelOf(on: Schemas["On"]): Level {
+  if (on.source !== undefined) return "source";
   return on.table !== undefined ? "table" : levelsOf(on).length > 0 ? "namespace" : "tenant";
 }
 
 export function objectText(on: Schemas["On"]): string {
+  if (on.source !== undefined) return `the source ${on.source}`;
   return dotted(levelsOf(on)) || "the whole tenant";
 }
 

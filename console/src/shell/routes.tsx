@@ -26,6 +26,8 @@ import { Groups, Roles } from "../govern/containers";
 import { Grants } from "../govern/Grants";
 import { Jobs } from "../govern/Jobs";
 import { Principals } from "../govern/Principals";
+import { Load } from "../loading/Load";
+import { Syncs } from "../loading/Syncs";
 import { Ontology } from "../ontology/Ontology";
 import { Policies } from "../policies/Policies";
 import { SavedQueries, StatementHistory } from "../sql/lists";
@@ -77,6 +79,8 @@ export function TenantRoutes(): ReactNode {
         <Route path="tables/:id/:tab?" element={<TablePage />} />
         <Route path="search" element={<Search />} />
         <Route path="connections" element={<Connections />} />
+        <Route path="load" element={<Load />} />
+        <Route path="syncs" element={<Syncs />} />
         <Route path="foreign" element={<ForeignPage />} />
         <Route path="trash" element={<Trash />} />
         <Route path="connect" element={<Connect />} />

@@ -7,6 +7,7 @@ import type { Schemas } from "../api/client";
 import { counted, duration } from "../base/format";
 import { useTenant } from "../shell/tenant";
 import { Badge, Status } from "../ui/parts";
+import { Progress } from "../ui/Progress";
 import { Boundary, Empty, Failure, Loading, Notice } from "../ui/states";
 import { downloadCsv } from "./csv";
 import { QuickChart } from "./QuickChart";
@@ -71,7 +72,8 @@ export function Result({
   const asChart = asked.get("as") === "chart";
   const show = (as: string): void => ask({ ...Object.fromEntries(asked), as }, { replace: true });
   const download = useMutation({
-    mutationFn: (manifest: Schemas["ResultManifest"]) => downloadCsv(path, statement, manifest),
+    mutationFn: ({ manifest, isPlain }: { manifest: Schemas["ResultManifest"]; isPlain: boolean }) =>
+      downloadCsv(path, statement, manifest, isPlain),
   });
   const { manifest, status, started_at, ended_at } = statement;
   return (
@@ -94,14 +96,23 @@ export function Result({
             <button className="quiet" aria-pressed={asChart} onClick={() => show("chart")}>
               Chart
             </button>
-            <button disabled={download.isPending} onClick={() => download.mutate(manifest)}>
+            <button disabled={download.isPending} onClick={() => download.mutate({ manifest, isPlain: false })}>
               <Download /> Download CSV
+            </button>
+            <button
+              className="quiet"
+              title="For programs: every value as it is, also one that a spreadsheet would take for a formula"
+              disabled={download.isPending}
+              onClick={() => download.mutate({ manifest, isPlain: true })}
+            >
+              Plain CSV
             </button>
           </span>
         )}
       </div>
       {download.error && <Failure error={download.error} />}
       {!hasEnded(statement) && <Loading what={`Waiting for ${statement.engine}`} />}
+      {statement.progress && <Progress of={statement.progress} />}
       {status.state === "CANCELED" && <Notice>This statement was canceled, and has changed nothing.</Notice>}
       {status.state === "FAILED" && (
         <Notice tone="bad">
@@ -111,6 +122,9 @@ export function Result({
         </Notice>
       )}
       {status.warning && <Notice tone="warn">{status.warning.message}</Notice>}
+      {manifest?.notes.map((note) => (
+        <Notice key={note}>{note}</Notice>
+      ))}
       <Commits statement={statement} />
       {manifest && <Rows statement={statement} manifest={manifest} asChart={asChart && manifest.total_row_count > 0} />}
       {!manifest && status.state === "SUCCEEDED" && statement.commits.length === 0 && (

@@ -30,18 +30,25 @@ export async function awaitEnd(
   path: InTenant,
   statement: Statement,
   onNews?: (now: Statement) => void,
+  seconds = 20,
 ): Promise<Statement> {
   while (!hasEnded(statement)) {
-    statement = await poll(path, statement.statement_id, statement.status.state === "PENDING" ? 1 : 20);
+    const isChanging = statement.status.state === "PENDING" || statement.progress !== undefined;
+    statement = await poll(path, statement.statement_id, isChanging ? 1 : seconds);
     onNews?.(statement);
   }
   return statement;
 }
 
-export async function runToSuccess(path: InTenant, text: string): Promise<Statement> {
-  const statement = await awaitEnd(path, await submit(path, { statement: text }));
+/** Waits for its end, and throws its error. */
+export async function succeeded(path: InTenant, begun: Statement): Promise<Statement> {
+  const statement = await awaitEnd(path, begun);
   if (statement.status.error) throw new Error(statement.status.error.message);
   return statement;
+}
+
+export async function runToSuccess(path: InTenant, text: string): Promise<Statement> {
+  return succeeded(path, await submit(path, { statement: text }));
 }
 
 export async function cancel(path: InTenant, id: string): Promise<void> {

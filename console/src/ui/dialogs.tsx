@@ -1,6 +1,6 @@
-import { type ReactNode, useEffect, useId, useRef, useState } from "react";
+import { type ReactNode, useEffect, useId, useState } from "react";
 
-import { useChange } from "../api/changes";
+import { useChangeOnce } from "../api/changes";
 import { type Form, onSubmit } from "./forms";
 import { Failure } from "./states";
 
@@ -52,20 +52,11 @@ export function ChangeDialog({
   children,
   onClose,
 }: ChangeProps & { onClose: () => void }): ReactNode {
-  const change = useChange(act);
-  // A second click can come before the render that has `isPending`.
-  const isSentRef = useRef(false);
+  const change = useChangeOnce(act);
   return (
     <Dialog title={title} onClose={onClose} isBusy={change.isPending}>
       {(close) => (
-        <form
-          className="stack"
-          onSubmit={onSubmit((form) => {
-            if (isSentRef.current) return;
-            isSentRef.current = true;
-            change.mutate(form, { onSuccess: close, onError: () => (isSentRef.current = false) });
-          })}
-        >
+        <form className="stack" onSubmit={onSubmit((form) => change.send(form, close))}>
           {children}
           {change.error && <Failure error={change.error} />}
           <div className="row end">

@@ -113,9 +113,9 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Rea
 }
 
 const tones: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full"],
-  warn: ["could_not_run", "interrupted", "deferred", "disabled", "missing", "restricted", "stale"],
-  bad: ["failed", "denied", "down"],
+  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full", "following"],
+  warn: ["could_not_run", "interrupted", "deferred", "disabled", "missing", "restricted", "stale", "paused", "failing"],
+  bad: ["failed", "denied", "down", "stopped"],
 };
 
 /** A state or an outcome of the API's, in its colour. */
