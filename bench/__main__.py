@@ -16,6 +16,7 @@ from bench.engine.callers import callers_in_turn
 from bench.engine.scans import first_scans, selective_query, unattended
 from bench.engine.tpch import tpch
 from bench.engine.writes import create_table_as, one_row_writes
+from bench.loading import large_file
 from bench.ontology import traversals
 from bench.plans import plans
 from bench.policies import policies
@@ -23,6 +24,7 @@ from bench.report import Report
 from bench.search import searches
 from bench.stage import Options, Stage
 from bench.statements import statements
+from bench.syncs import beside_pgbench, few_changes
 from bench.wire import WrongAnswerError
 
 ENGINE_WORKS: dict[str, Callable[[Stage], None]] = {
@@ -58,6 +60,9 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "search": searches,
     "sql": statements,
     **ENGINE_WORKS,
+    "csv": large_file,
+    "sync-pgbench": beside_pgbench,
+    "sync-changes": few_changes,
     "policy": policies,
     "ontology": traversals,
     "soak": against_itself.soak,

@@ -8,11 +8,27 @@
 #include <duckdb/main/extension_helper.hpp>
 #include <duckdb/parser/statement/multi_statement.hpp>
 
+#include "base/clock.h"
 #include "engine/duckdb/casts.h"
 #include "engine/duckdb/parser.h"
 #include "engine/duckdb/text.h"
 
 namespace carbon::engine::duck {
+namespace {
+
+/// Left to itself, Complete() spins for as long as other threads have all the tasks, and so takes a core from a write's
+/// encoders. A wait can overshoot, which only a long statement can afford.
+void complete(duckdb::QueryResult& result) {
+  const Instant is_long_from = this_instant() + std::chrono::milliseconds(100);
+  result.Materialize();
+  for (auto state = result.ExecuteTask(); !duckdb::IsTerminal(state); state = result.ExecuteTask()) {
+    const bool may_spin = state == duckdb::QueryResultState::NO_TASKS_AVAILABLE && this_instant() < is_long_from;
+    if (state != duckdb::QueryResultState::NOT_READY && !may_spin) result.WaitForTask();
+  }
+  result.Complete();
+}
+
+}  // namespace
 
 Rows::Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams)
     : types(result->GetTypes()),
@@ -78,7 +94,7 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
     duckdb::unique_ptr<duckdb::QueryResult> result = connection_->Submit(std::move(statement), bound);
     const bool streams = streamed == Streamed::yes && !result->HasError() &&
                          duckdb::StreamsByDefault(result->GetStatementType(), *result);
-    if (!streams && !result->HasError()) result->Complete();
+    if (!streams && !result->HasError()) complete(*result);
     if (result->HasError()) return unprocessable("{}", result->GetError());
     return std::make_unique<Rows>(std::move(result), streams);
   } catch (const duckdb::Exception& exception) {

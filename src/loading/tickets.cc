@@ -28,7 +28,9 @@ Result<std::string> read_piece(const catalog::Context& context, const PieceReque
     return bad_request("The file has {} bytes", ticket.bytes);
 
   auto offset = static_cast<std::size_t>(request.offset);
-  std::size_t bytes = std::min(static_cast<std::size_t>(request.bytes), sql::max_piece_bytes);
+  // A small piece needs no fresh pages, and the built-in store has no round trip to pay for.
+  const std::size_t most = ticket.storage == storage::builtin_name ? mib : sql::max_piece_bytes;
+  std::size_t bytes = std::min(static_cast<std::size_t>(request.bytes), most);
   std::string file = ticket.file;
   if (ticket.is_in_parts) {
     file += fmt::format("/{}", offset / part_bytes);

@@ -199,7 +199,7 @@ Result<const Reading*> LoadColumns::choose(const LoadColumn& column, const Surve
 
 void LoadColumns::note_text(const LoadColumn& column) {
   const Survey& survey = *column.survey;
-  if (survey.looks_numeric())
+  if (survey.looks_numeric() && column.guesses.numbers)
     notes.push_back(
         fmt::format("The column {} is text, since values such as \"{}\" are not plain numbers or dates. See --type and "
                     "--date-format",

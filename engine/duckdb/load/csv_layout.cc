@@ -203,6 +203,7 @@ class CsvLayout {
     }
     note_title(top, line);
     note_total(top);
+    note_spaces(top);
     return {};
   }
 
@@ -227,6 +228,14 @@ class CsvLayout {
     if (head_.is_all && !top.below().empty() &&
         std::ranges::contains(std::array{"total", "totals", "grand total", "sum"}, trim(first)))
       layout_.notes.push_back("Its last row looks like a total, and is loaded as any other");
+  }
+
+  /// A space is never taken for the delimiter, since it also stands inside names.
+  void note_spaces(const Top& top) {
+    const auto has_space = [](const TopRow& row) { return row.filled() == 0 || trim(row.cells.front()).contains(' '); };
+    if (top.width == 1 && !options_.delimiter &&
+        std::ranges::all_of(std::span(top.rows).subspan(top.header), has_space))
+      layout_.notes.push_back("It has one column. If spaces stand between its values, give --delimiter ' '");
   }
 
   void describe_reader(const Top& top) {

@@ -63,11 +63,11 @@ void read_values(duckdb::DataChunk& rows, duckdb::ExpressionState& state, duckdb
   rows.data[0].ToUnifiedFormat(texts);
   result.SetVectorType(duckdb::VectorType::FLAT_VECTOR);
   char* const values = duckdb::char_ptr_cast(duckdb::FlatVector::GetDataMutable(result));
+  const auto* cells = duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(texts);
   const duckdb::idx_t size = duckdb::GetTypeIdSize(reading.type.InternalType());
   for (duckdb::idx_t row = 0; row < rows.size(); ++row) {
     const duckdb::idx_t at = texts.sel->get_index(row);
-    const std::string_view text =
-        texts.validity.RowIsValid(at) ? trimmed(duckdb::UnifiedVectorFormat::GetData<duckdb::string_t>(texts)[at]) : "";
+    const std::string_view text = texts.validity.RowIsValid(at) ? trimmed(cells[at]) : std::string_view();
     if (!text.empty() && reading.read(text, values + (row * size))) continue;
     if (!text.empty() && (reading.type == LogicalType::VARCHAR || !means_null(text)))
       raise(unprocessable("A value does not fit its column"));

@@ -101,6 +101,7 @@ class Loader {
     if (const std::size_t path = words.find(input_scheme); path != std::string::npos)
       words.replace(path, words.find_first_not_of("0123456789", path + input_scheme.size()) - path, input.file.name);
     boost::algorithm::replace_first(words, "Invalid Input Error: ", "");
+    boost::algorithm::replace_first(words, "input length is 0", "no value follows a comma");
     return Failure({error.kind == ErrorKind::unprocessable ? ErrorKind::bad_request : error.kind,
                     concat(input.file.name, ": ", words)});
   }

@@ -142,8 +142,23 @@ bool read_integer(const PlainNumber& number, bool is_guess, char* out) {
   return !is_guess && read_decimal(number, 38, 0, wide) && duckdb::Hugeint::TryCast(wide, value) && give(value, out);
 }
 
+/// A short cut for most numbers: those that are too short to lose a digit, and have no zero to lead them.
+template <class Number, class... Format>
+bool read_short(std::string_view text, char* out, Format... format) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  if (digits.empty() || text.size() > std::numeric_limits<Number>::digits10 || !is_digit(digits[0]) ||
+      (digits.size() > 1 && digits[0] == '0' && digits[1] != '.'))
+    return false;
+  Number value = 0;
+  return std::from_chars(text.begin(), text.end(), value, format...).ptr == text.end() && give(value, out);
+}
+
 bool read_number(const Reading& reading, std::string_view text, char* out) {
   const LogicalTypeId id = reading.type.id();
+  if (id == LogicalTypeId::BIGINT && read_short<std::int64_t>(text, out)) return true;
+  if (id == LogicalTypeId::DOUBLE && reading.habit == Habit::decimal_point &&
+      read_short<double>(text, out, std::chars_format::fixed))
+    return true;
   PlainNumber number;
   if (!number.parse(text, reading.habit == Habit::decimal_comma, reading.is_guess)) {
     if (id == LogicalTypeId::FLOAT) return read_special<float>(text, out);
