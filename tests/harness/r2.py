@@ -89,7 +89,11 @@ class Handler(BaseHTTPRequestHandler):
                 objects.pop(node.text, None)
             return b"<DeleteResult/>"
         elif not key:
-            found = (f"<Contents><Key>{escape(k)}</Key></Contents>" for k in objects if k.startswith(query["prefix"]))
+            found = (
+                f"<Contents><Key>{escape(name)}</Key><Size>{len(content)}</Size></Contents>"
+                for name, content in objects.items()
+                if name.startswith(query["prefix"])
+            )
             return f"<ListBucketResult>{''.join(found)}</ListBucketResult>".encode()
         elif key not in objects:
             raise RefusedError(404, "NoSuchKey")

@@ -4,12 +4,14 @@ import json
 import re
 import uuid
 from collections import Counter
+from datetime import date
 from decimal import Decimal
 from functools import partial
 from shlex import quote
 from types import SimpleNamespace
 
 import anyio
+import pyarrow.parquet as pq
 import pytest
 import requests
 import yaml
@@ -21,6 +23,7 @@ from harness.provider import Provider
 from harness.r2 import R2
 from harness.receiver import Receiver
 from harness.server import BINARY, ROOT
+from harness.syncs import Streaming
 from harness.tenant import Bearer, Principal, ids_in, table_path
 from harness.upstream import CREDENTIAL, Gateway
 from manual.examples import PAGES, examples_in, name_of_test
@@ -163,6 +166,40 @@ def test_foreign(shop, origin_server):
     assert "leads" not in shop.sh("carbon mirror list crm")
     shop.run("REFRESH FOREIGN")
     assert "leads" in shop.sh("carbon mirror list crm")
+
+
+def test_loading(shop, minio):
+    admin, prefix = admin_of(shop.server), f"landing/{uuid.uuid4().hex}"
+    ok(shop.server.operator.request("POST", "/api/v1/storage", minio.profile(name="lake")))
+    shop.replace("s3://lake/landing", f"s3://{minio.bucket}/{prefix}")
+
+    def put(name, text):
+        minio.client.put_object(Bucket=minio.bucket, Key=f"{prefix}/visits/{name}", Body=text.encode())
+
+    assert "2024-01-31" in shop.run("--preview")
+    shop.run("--format parquet")
+    assert pq.read_table(shop.folder / "stores.parquet").sort_by("town").to_pylist() == [
+        {"zip": "01067", "town": "Dresden", "opened": date(2024, 1, 31), "rent": Decimal("1250.50"), "staff": None},
+        {"zip": None, "town": "Oslo", "opened": None, "rent": None, "staff": 4},
+    ]
+    assert cells(shop.run("FROM shop.stores_rejects"))[0][:4] == ["staff.csv", "3", "staff", "many"]
+    put("a.csv", "id;page\n1;home\n")
+    shop.run("COPY INTO")
+    put("b.csv", "id;page\n2;cart\n")
+    shop.run("sync create")
+    assert sorted(row["id"] for row in rows_in(admin, "shop.visits")) == [1, 2]
+
+
+def test_syncs(reader, origin_server):
+    admin = admin_of(reader.server)
+    tenant = SimpleNamespace(operator=admin, owner=admin)
+    origin = Streaming(origin_server("postgres"), tenant).connect()
+    origin.own("CREATE TABLE customers (id INT PRIMARY KEY); INSERT INTO customers VALUES (1), (2)")
+    assert cells(reader.run("carbon sql")) == [["2"]]
+    assert "following" in reader.run("sync list")
+    assert len(origin.slots()) == 1
+    reader.run("sync delete")
+    assert (origin.slots(), len(rows_in(admin, "crm_copy.customers"))) == ([], 2)
 
 
 def test_identity(reader, keep):

@@ -170,6 +170,10 @@ def test_what_stays_text_against_its_looks_gets_a_note(owner):
     assert 'weight is text, since values such as "12 kg"' in units
     assert "--null NA" in missing
     assert "looks like a total" in total
+    spaced = "a b\n1 x\n"
+    assert "--delimiter ' '" in load(owner, spaced, mode="replace").manifest["notes"][-1]
+    assert loaded(owner, spaced, delimiter=" ")[1] == [["1", "x"]]
+    assert load(owner, '{"year": "1565"}', "a.json", mode="replace").manifest["notes"] == []
 
 
 def test_a_bad_row_fails_with_its_file_line_and_column_and_nothing_is_written(owner):
@@ -246,6 +250,7 @@ def test_json_keeps_its_numbers_its_nesting_and_its_late_keys(owner):
         '{"a": {"n": 18446744073709551615}}': "line 1, column a",
         '[{"a": 1}, {"a": 2}, {"a": 3}, {"a": "x"}]': "row 4, column a",
         '[{"a": 1}, {"a": 2}': "Malformed JSON",
+        '[{"a": 1},]': "no value follows a comma",
     }.items():
         load(owner, text, "a.json", mode="replace").fails("BAD_REQUEST", words)
 

@@ -9,6 +9,7 @@ import pyarrow as pa
 from harness.api import eventually, ok, revoke
 from harness.cutover import Cutover
 from harness.facts import add_check, label, settled
+from harness.loads import upload
 from harness.ontology import apply
 from harness.origins import PASSWORD, Origin
 from harness.payloads import set_properties, view_version
@@ -254,6 +255,17 @@ class Features:
         origin.sql("ALTER TABLE accounts DROP COLUMN name")
         origin.refresh()
         assert origin.states()["accounts"] == "changed_at_origin!"
+
+    def loads(self, r2):
+        """After `connection`. The sync is paused, since its origin will be gone."""
+        r2.objects["landing/a.csv"] = b"id\n1\n"
+        source = {"name": "landing", "location": f"s3://{r2.bucket}/landing", "storage": "r2"}
+        ok(self.tenant.operator.api("POST", "/sources", source))
+        self.owner.sql(f"COPY INTO sales.landed FROM '{source['location']}'")
+        self.keys["upload"] = ok(upload(self.owner, "id\n2\n"))["id"]
+        self.manage("POST", "/syncs", {"name": "notes", "mode": "full", "from": "crm.public.notes", "to": "copy"})
+        eventually(lambda: self.manage("GET", "/syncs/notes")["state"], equals="following")
+        self.manage("POST", "/syncs/notes/pause")
 
     def cutover(self, upstream, r2):
         """The tenant `mover` fronts another Carbon, and has taken one of its two tables over."""

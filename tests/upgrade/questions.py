@@ -36,6 +36,7 @@ def about_the_tenant(keys, tables, until):
     parts += [f"tables/{tables['sales.customers']}/columns", "search?q=order", "search?tag=contact"]
     parts += ["policies", "projections", "upkeep/policies", "upkeep/runs", "webhooks", "ontology/model"]
     parts += ["sql/queries", "sql/statements?all=true", "connections", "connections/crm/objects"]
+    parts += ["sources", "uploads"] if "upload" in keys else []
     yield from (ask("acme.owner", f"{ACME}/{part}") for part in parts)
     accounts = {"connection": "crm", "namespace": ["public"], "table": "accounts"}
     yield ask("acme.owner", f"{ACME}/mirror/describe", {"on": accounts})

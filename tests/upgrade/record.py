@@ -66,6 +66,8 @@ def use_every_feature(home):
         features.upkeep()
         features.statements()
         features.connection(origin)
+        if "syncs" in tables_of(server):
+            features.loads(r2)
         features.cutover(upstream, r2)
         features.webhook(receiver)
         features.rotate_master_key()

@@ -121,9 +121,6 @@ export function LoadForm({ uploads, space, onLoaded }: Props): ReactNode {
         <Field label="Time zone" name="time_zone" placeholder="UTC" hint="Of times without an offset" />
       </div>
       {previewed?.mode === "append" && <Boxes label="Columns" name="add_columns" options={[addsColumns]} />}
-      <Section title="How to read it">
-        <FormatFields />
-      </Section>
       <div className="row">
         <button className="primary" aria-disabled={load.isPending}>
           Load
@@ -137,6 +134,9 @@ export function LoadForm({ uploads, space, onLoaded }: Props): ReactNode {
       </div>
       {load.error && <Failure error={load.error} />}
       {stop.error && <Failure error={stop.error} />}
+      <Section title="How to read it">
+        <FormatFields />
+      </Section>
       <Preview request={previewed ?? requestIn(firstForm(table), uploads)} />
     </form>
   );

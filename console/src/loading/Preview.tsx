@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { lazy, type ReactNode, useState } from "react";
+import { Fragment, lazy, type ReactNode, useState } from "react";
 
 import { api, ok, type Schemas } from "../api/client";
 import { useTenant } from "../shell/tenant";
@@ -38,10 +38,10 @@ export function Preview({ request }: { request: Schemas["NewLoad"] }): ReactNode
         <Section title="Types">
           <div className="filters">
             {columns.map(({ name, type_text }) => (
-              <div key={name} className="field">
+              <Fragment key={name}>
                 <input type="hidden" name="column" value={name} />
                 <Field label={name} name="type" placeholder={type_text} suggestions={typeNames} />
-              </div>
+              </Fragment>
             ))}
           </div>
         </Section>
