@@ -34,7 +34,8 @@ struct Derivation {
   struct Source {
     tenancy::TableId table;
     std::vector<Key> keys;
-    bool is_opaque = false;  ///< any of its values may be anywhere
+    bool is_opaque = false;     ///< any of its values may be anywhere
+    bool is_meant_for = false;  ///< the values are new ones for that table, so no mask has covered them
   };
 
   std::optional<tenancy::TableId> target;  ///< without one, whatever the statement writes

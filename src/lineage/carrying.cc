@@ -67,7 +67,7 @@ class Carrier {
     carry_tags(reach, seen_masked);
     for (auto& [policy, was_applied] : policies) {
       // What the writer saw masked has nothing left to hide, and a digest of a digest would join nothing.
-      if (was_applied) policy.masks.clear();
+      if (was_applied && !source.is_meant_for) policy.masks.clear();
       const bool filters = policy.filter.test != access::Test::always;
       const auto is_of_source = [&](const access::Origin& origin) { return origin.table == source.table; };
       if ((filters && std::ranges::any_of(derivation.names, is_of_source)) ||

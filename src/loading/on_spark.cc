@@ -22,17 +22,17 @@ std::string write_statement(const sql::Load& load, const sql::Dialect& dialect) 
   return concat(load.mode == sql::LoadMode::create ? "CREATE" : "CREATE OR REPLACE", " TABLE ", table, " AS ", rows);
 }
 
-/// Gives the plan's notes.
-Result<std::vector<std::string>> plan_and_write(const sql::Command& command, sql::Query query, Planning planning) {
+/// Gives the plan, which has no files if all are empty.
+Result<json::Value> plan_and_write(const sql::Command& command, sql::Query query, Planning planning) {
   query.load->planning = planning;
   CARBON_ASSIGN(const json::Array rows, command.run_embedded(query));
   query.text = write_statement(*query.load, command.engine.dialect);
   query.parameters.clear();
   query.load.reset();
   query.load_plan = rows.at(0).at(0).as_string();
-  CARBON_TRY(command.run(query));
-  CARBON_ASSIGN(const json::Value plan, json::parse_stored(query.load_plan));
-  return json::strings_in(plan.at("notes"));
+  CARBON_ASSIGN(json::Value plan, json::parse_stored(query.load_plan));
+  if (plan.as_object().contains("files")) CARBON_TRY(command.run(query));
+  return plan;
 }
 
 /// By the summary of the snapshot that the statement has made.
@@ -62,19 +62,21 @@ Result<sql::Query> load_on_spark(const sql::Command& command, sql::Query query) 
     return bad_request(
         "Spark cannot commit to two tables at once, so it sets no rows aside; use `carbon load` for such a file");
   std::int64_t rows = 0;
+  std::size_t files = 0;
   if (!load.files.empty()) {
-    Result<std::vector<std::string>> notes = plan_and_write(command, query, Planning::by_samples);
-    if (!notes && notes.error().message.contains(misfit_mark))
-      notes = plan_and_write(command, query, Planning::by_all_rows);
-    CARBON_TRY(notes);
-    query.notes.append_range(*notes);
+    Result<json::Value> plan = plan_and_write(command, query, Planning::by_samples);
+    if (!plan && plan.error().message.contains(misfit_mark))
+      plan = plan_and_write(command, query, Planning::by_all_rows);
+    CARBON_TRY(plan);
+    query.notes.append_range(json::strings_in(plan->at("notes")));
+    if (const json::Value* planned = plan->as_object().if_contains("files")) files = planned->as_array().size();
     CARBON_ASSIGN(rows, rows_written(command));
   }
   query.load.reset();
   query.parameters.clear();
   query.text = fmt::format(
       "SELECT {}L AS rows_loaded, 0L AS rows_rejected, {}L AS files_loaded, {}L AS files_skipped, {}L AS files_left",
-      rows, load.files.size(), load.files_skipped, load.files_left);
+      rows, files, load.files_skipped, load.files_left);
   return query;
 }
 

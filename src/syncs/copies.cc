@@ -149,7 +149,7 @@ Result<void> copy_whole(Run& run, const std::string& snapshot, Sync next) {
     const bool has_its_columns = target && before != nullptr && before->target == target->id &&
                                  before->columns == table.columns && before->types == table.types &&
                                  before->schema_id == target->facts.schema_id;
-    if (target) table.schema_id = target->facts.schema_id;
+    if (target) table.schema_id = table.checked_schema_id = target->facts.schema_id;
     const std::string into = concat(join(quoted(name.space), "."), ".", quoted(name.leaf));
     const std::string rows = concat("SELECT ", join(quoted(table.columns), ", "), " FROM ", run.source_sql(table.name));
     statements.push_back(has_its_columns

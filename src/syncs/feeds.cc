@@ -126,13 +126,14 @@ struct Applying {
         join(values, ", "));
   }
 
-  /// Of equal rows, only as many go as the origin has lost.
+  /// Of equal rows, only as many go as the origin has lost. The stream can spell those differently, as 1.0 and 1.00.
   std::string delete_copies() const {
     return fmt::format(
-        "DELETE FROM {0} AS d USING (SELECT t._file AS f, t._pos AS p FROM {0} AS t JOIN {1} AS s ON s.{2} = 'delete' "
-        "AND {3}"
+        "DELETE FROM {0} AS d USING (SELECT t._file AS f, t._pos AS p FROM {0} AS t JOIN (SELECT {6}, min({4}) AS {4},"
+        " sum({5}) AS {5} FROM {1} WHERE {2} = 'delete' GROUP BY ALL) AS s ON {3}"
         " QUALIFY row_number() OVER (PARTITION BY s.{4}) <= s.{5}) AS gone WHERE d._file = gone.f AND d._pos = gone.p",
-        target, source, change_column, same_key("IS NOT DISTINCT FROM"), number_column, copies_column);
+        target, source, change_column, same_key("IS NOT DISTINCT FROM"), number_column, copies_column,
+        join(std::vector(std::from_range, std::views::transform(key, old_column)), ", "));
   }
 };
 

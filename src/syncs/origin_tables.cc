@@ -49,15 +49,19 @@ Result<void> read_columns(PostgresSession& origin, const Sync& sync, OriginTable
 Result<void> read_storage(PostgresSession& origin, const Sync& sync, OriginTable& table) {
   const std::string& name = table.shape.table.name;
   CARBON_ASSIGN(const auto rows,
-                origin.query(fmt::format("SELECT c.oid, c.relfilenode, c.relkind, c.relreplident, c.relpersistence, "
-                                         "row_security_active(c.oid) AND c.oid = {0},"
-                                         " c.relkind = 'r' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE "
-                                         "inhparent = c.oid), c.oid <> {0} OR has_table_privilege(c.oid, 'SELECT')"
-                                         " FROM pg_catalog.pg_class c WHERE c.oid = {0} OR c.oid IN (SELECT relid FROM "
-                                         "pg_partition_tree({0})) ORDER BY c.oid",
-                                         oid_of(table.shape.table))));
+                origin.query(fmt::format(
+                    "SELECT c.oid, c.relfilenode, c.relkind, c.relreplident, c.relpersistence, "
+                    "row_security_active(c.oid) AND c.oid = {0},"
+                    " c.relkind = 'r' AND EXISTS (SELECT FROM pg_catalog.pg_inherits WHERE "
+                    "inhparent = c.oid), c.oid <> {0} OR has_table_privilege(c.oid, 'SELECT'),"
+                    " (SELECT xmin FROM pg_catalog.pg_inherits WHERE inhrelid = c.oid AND c.oid <> {0} LIMIT 1)"
+                    " FROM pg_catalog.pg_class c WHERE c.oid = {0} OR c.oid IN (SELECT relid FROM "
+                    "pg_partition_tree({0})) ORDER BY c.oid",
+                    oid_of(table.shape.table))));
   for (const auto& row : rows) {
-    table.marks.parts += row.at(0) + ' ';
+    // A partition that was detached and attached again may have been changed meanwhile.
+    table.marks.parts += concat(row.at(0), ":", row.at(8), " ");
+    table.relations.insert(static_cast<std::uint32_t>(parse_integer(row[0]).value()));
     table.marks.files += row.at(1) + ' ';
     table.is_partitioned = table.is_partitioned || row.at(2) == "p";
     if ((row[2] != "r" && row[2] != "p") || row.at(4) != "p")
@@ -154,10 +158,13 @@ Result<std::vector<std::string>> list_tables(Origin& origin, const Sync& sync) {
     if (!table.is_view && table.is_readable) names.insert(table.name);
   }
   if (auto* postgres = dynamic_cast<PostgresSession*>(&origin)) {
-    CARBON_ASSIGN(const auto partitions,
-                  postgres->query(concat("SELECT c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
-                                         "ON n.oid = c.relnamespace WHERE c.relispartition AND n.nspname = ",
-                                         origin.quoted_text(from[1]))));
+    CARBON_ASSIGN(
+        const auto partitions,
+        postgres->query(concat(
+            "SELECT c.relname FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n "
+            "ON n.oid = c.relnamespace WHERE EXISTS (SELECT FROM pg_partition_ancestors(c.oid) a JOIN "
+            "pg_catalog.pg_class p ON p.oid = a.relid AND p.oid <> c.oid AND p.relnamespace = n.oid) AND n.nspname = ",
+            origin.quoted_text(from[1]))));
     for (const auto& row : partitions) names.erase(row.at(0));
   }
   for (const std::string& name : sync.definition.except) names.erase(name);

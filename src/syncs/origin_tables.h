@@ -12,7 +12,8 @@ struct OriginTable {
   std::vector<std::string> key;  ///< without one, the stream names a row by all its values
   Marks marks;
   bool is_partitioned = false;
-  std::set<std::string> prefilled;  ///< columns that were added with a value for the rows before them
+  std::set<std::uint32_t> relations;  ///< its own id and its partitions'
+  std::set<std::string> prefilled;    ///< columns that were added with a value for the rows before them
 
   /// Without a target and a cursor.
   Followed followed() const;

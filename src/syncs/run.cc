@@ -5,6 +5,7 @@
 #include "base/codec.h"
 #include "sql/composer.h"
 #include "sql/own_statements.h"
+#include "tables/load.h"
 #include "upkeep/policies.h"
 
 namespace carbon::syncs {
@@ -23,6 +24,24 @@ Failure written_by_another(const catalog::View& view, const catalog::Table& tabl
   return cannot_follow(
       fmt::format("{} has been changed by {}, and so may differ from its origin. Resuming the sync accepts that",
                   view.name_of(table).text(), table.facts.written_by));
+}
+
+/// A comment or another column does no harm.
+Result<void> check_columns(const catalog::View& view, const catalog::Table& target, const Followed& table) {
+  const catalog::Context& context = view.context();
+  CARBON_ASSIGN(const auto stored, context.catalog().metadata.get(context.tenant().id, target, context.blocking()));
+  CARBON_ASSIGN(const catalog::ParsedPtr metadata, catalog::parsed_table(context, stored));
+  const auto before = std::ranges::find(metadata->schemas, table.checked_schema_id, &iceberg::Schema::id);
+  const auto id_in = [](const iceberg::Schema& schema, const std::string& name) {
+    const auto field = std::ranges::find(schema.fields, name, &iceberg::Field::name);
+    return field != schema.fields.end() ? field->id : 0;
+  };
+  for (const std::string& column : table.columns) {
+    if (before == metadata->schemas.end() || id_in(*before, column) != id_in(metadata->current_schema(), column))
+      return cannot_follow(fmt::format("The column {} of {} has been dropped or renamed; copy the sync again", column,
+                                       view.name_of(target).text()));
+  }
+  return {};
 }
 
 }  // namespace
@@ -49,7 +68,10 @@ Result<void> Commits::record(catalog::Change& change, const catalog::TablePtr& b
   for (auto&& [was, table] : std::views::zip(expected.before.tables, expected.next.position.tables)) {
     if (was.target ? was.target != after.id : was.name != after.name) continue;
     if (before && before->facts.written_ms != was.written_ms) return written_by_another(change, *before);
+    if (before && before->facts.schema_id != was.checked_schema_id)
+      return unprocessable("Its table was altered meanwhile");
     table.target = after.id;
+    table.checked_schema_id = after.facts.schema_id;
     table.written_ms = after.facts.written_ms;
     if (!before || before->facts.schema_id == was.schema_id) table.schema_id = after.facts.schema_id;
   }
@@ -128,12 +150,14 @@ std::string Run::source_sql(const std::string& table) const {
   return join(std::vector(std::from_range, std::views::transform(sync.coordinate_of(table), quoted)), ".");
 }
 
-Result<std::string> Run::target_sql(const catalog::View& view, const Followed& table) const {
+Result<std::string> Run::target_sql(const catalog::View& view, Followed& table) const {
   const catalog::TablePtr target = view.state().table(table.target.value_or({}));
   if (!target || target->stage != catalog::Stage::live)
     return cannot_follow(concat("The copy of ", table.name, " has been dropped"));
   if (target->facts.written_ms != table.written_ms) return written_by_another(view, *target);
   CARBON_TRY(view.find_table(catalog::Kind::table, target->id, access::Privilege::table_write_data));
+  if (target->facts.schema_id != table.checked_schema_id) CARBON_TRY(check_columns(view, *target, table));
+  table.checked_schema_id = target->facts.schema_id;
   return sql::Composer(sql::duckdb_dialect).table(view.context().tenant(), target->id);
 }
 

@@ -63,9 +63,9 @@ class Run {
                      connections::Substitute substitute, Sync next);
 
   /// Its tables in the embedded engine's SQL. The second fails with cannot_follow if the target is gone, has been
-  /// written to by another, or has a policy that restricts the owner.
+  /// written to by another, has lost a column, or has a policy that restricts the owner. It notes the checked schema.
   std::string source_sql(const std::string& table) const;
-  Result<std::string> target_sql(const catalog::View& view, const Followed& table) const;
+  Result<std::string> target_sql(const catalog::View& view, Followed& table) const;
 
  private:
   Instant checked_;

@@ -61,6 +61,7 @@ class Stream {
   struct Table {
     std::string name;
     NetChanges net;
+    std::set<std::uint32_t> partitions;  ///< that the batch has described
   };
 
   Result<void> confirm(bool wants_reply) {
@@ -73,15 +74,26 @@ class Stream {
                          concat(catalog::path_text(run_.sync.coordinate_of(table.name)), " ", outcome.error().message));
   }
 
+  /// The stream describes a partition right after its root. Null is any other message.
+  void note_partition(const pgoutput::Relation* relation) {
+    const bool is_followed = relation != nullptr && tables_.contains(relation->id);
+    if (relation != nullptr && !is_followed && described_ != nullptr) described_->partitions.insert(relation->id);
+    described_ = is_followed ? &tables_.at(relation->id) : nullptr;
+  }
+
   /// A publication that the origin's owner has made may have more tables.
   Result<void> take(const pgoutput::Message& message, Sync& next) {
+    const auto* relation = std::get_if<pgoutput::Relation>(&message);
+    // A type's description, which comes as nothing, can stand between two of tables.
+    if (!std::holds_alternative<pgoutput::Keepalive>(message) && !std::holds_alternative<std::monostate>(message))
+      note_partition(relation);
     if (const auto* change = std::get_if<pgoutput::RowChange>(&message)) {
       const auto table = tables_.find(change->relation);
       if (table == tables_.end()) return {};
       const std::size_t before = table->second.net.bytes();
       CARBON_TRY(about(table->second, table->second.net.add(*change)));
       bytes_ += table->second.net.bytes() - before;
-    } else if (const auto* relation = std::get_if<pgoutput::Relation>(&message)) {
+    } else if (relation != nullptr) {
       if (tables_.contains(relation->id))
         return about(tables_.at(relation->id), tables_.at(relation->id).net.describe(*relation));
     } else if (const auto* truncate = std::get_if<pgoutput::Truncate>(&message)) {
@@ -139,7 +151,8 @@ class Stream {
       CARBON_ASSIGN(const Drift drift, drift_of(run_.sync, followed, now));
       Followed after = now.followed();
       // The other tables are still looked at, since a copy would pass over a change that must stop the sync.
-      if (drift == Drift::needs_copy)
+      const bool has_lost_partition = !std::ranges::includes(now.relations, std::exchange(table.partitions, {}));
+      if (drift == Drift::needs_copy || (now.is_partitioned && has_lost_partition))
         outgrown = concat(table.name, " has changed in a way that the stream does not show");
       if (outgrown) continue;
       if (std::ranges::mismatch(table.net.columns(), after.columns).in1 != table.net.columns().end())
@@ -163,7 +176,8 @@ class Stream {
   PostgresSession& origin_;
   PostgresSession& changes_;
   std::map<std::uint32_t, Table> tables_;
-  std::size_t bytes_ = 0;  ///< of the batch
+  Table* described_ = nullptr;  ///< by the last message
+  std::size_t bytes_ = 0;       ///< of the batch
   bool is_in_transaction_ = false;
   bool is_behind_ = false;
 };

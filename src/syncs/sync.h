@@ -68,7 +68,8 @@ struct Followed {
 
   std::optional<ObjectId> target;
   std::optional<std::int64_t> written_ms;  ///< the target's, by which another's write is noticed
-  std::int64_t schema_id = 0;              ///< the target's too
+  std::int64_t schema_id = 0;              ///< the target's too, when it last had only the sync's columns
+  std::int64_t checked_schema_id = 0;      ///< the target's last that is known to have them all
 
   /// Rows from this value of the cursor on are read again.
   std::optional<std::string> cursor;

@@ -36,9 +36,12 @@ def origin(origin_server, tenant):
 def test_inserts_updates_deletes_and_changed_keys_keep_their_large_values(owner, origin):
     sync = Sync(origin, "cdc").caught_up()
     for script in (
-        "UPDATE items SET name = 'A' WHERE id = 1; DELETE FROM items WHERE id = 3; INSERT INTO items VALUES (3, 'C', '')",
-        "UPDATE items SET id = 9 WHERE id = 1; UPDATE items SET id = 1 WHERE id = 2; UPDATE items SET id = 2 WHERE id = 9",
-        f"INSERT INTO items VALUES (4, 'd', {LARGE}); UPDATE items SET id = 5 WHERE id = 4; UPDATE items SET name = NULL",
+        "UPDATE items SET name = 'A' WHERE id = 1; DELETE FROM items WHERE id = 3;"
+        " INSERT INTO items VALUES (3, 'C', '')",
+        "UPDATE items SET id = 9 WHERE id = 1; UPDATE items SET id = 1 WHERE id = 2;"
+        " UPDATE items SET id = 2 WHERE id = 9",
+        f"INSERT INTO items VALUES (4, 'd', {LARGE}); UPDATE items SET id = 5 WHERE id = 4;"
+        " UPDATE items SET name = NULL",
         f"UPDATE items SET notes = {LARGE} WHERE id = 1; UPDATE items SET id = 6 WHERE id = 1",
         "INSERT INTO items VALUES (7, 'x'); TRUNCATE items; INSERT INTO items VALUES (7, 'y'), (8, 'z')",
         "TRUNCATE items",
@@ -92,6 +95,34 @@ def test_a_table_without_a_key_is_followed_by_its_whole_rows_or_not_published(or
         sync.assert_equal("log", "items")
 
 
+def test_rows_without_a_key_that_are_equal_in_other_spellings_all_go(origin):
+    origin.own("CREATE TABLE log (n NUMERIC, s TEXT); ALTER TABLE log REPLICA IDENTITY FULL")
+    origin.own("INSERT INTO log VALUES (1.0, 'a'), (1.00, 'a'), (1.000, 'a')")
+    sync = Sync(origin, "cdc", "log").caught_up()
+    origin.sql("UPDATE log SET s = 'b' WHERE scale(n) < 3")
+    sync.assert_equal("log")
+
+
+def test_a_partition_of_another_schemas_table_is_followed_by_itself(origin):
+    origin.own("CREATE SCHEMA other; CREATE TABLE other.days (day INT PRIMARY KEY) PARTITION BY RANGE (day)")
+    origin.own("CREATE TABLE early PARTITION OF other.days DEFAULT; INSERT INTO other.days VALUES (1)")
+    sync = Sync(origin, "cdc").caught_up()
+    origin.sql("INSERT INTO other.days VALUES (2)")
+    sync.assert_equal("early")
+
+
+def test_a_copy_takes_a_comment_and_a_column_and_stops_the_sync_when_it_loses_one(owner, origin):
+    sync = Sync(origin, "cdc", "items").caught_up()
+    owner.sql("COMMENT ON COLUMN copy.items.name IS 'Its name'")
+    owner.sql("ALTER TABLE copy.items ADD COLUMN mine INT")
+    origin.sql("UPDATE items SET name = 'A'")
+    sync.caught_up()
+    assert owner.sql("SELECT DISTINCT name, mine FROM copy.items") == [["A", None]]
+    owner.sql("BEGIN ATOMIC ALTER TABLE copy.items DROP COLUMN notes; ALTER TABLE copy.items ADD notes TEXT; END")
+    sync.stops("The column notes of copy.items")
+    sync.steer("recopy").assert_equal("items")
+
+
 def test_added_columns_and_changes_that_the_stream_does_not_show_are_followed(origin):
     origin.own("CREATE TABLE days (day INT PRIMARY KEY) PARTITION BY RANGE (day)")
     origin.own("CREATE TABLE early PARTITION OF days FOR VALUES FROM (0) TO (10); INSERT INTO days VALUES (1)")
@@ -105,6 +136,10 @@ def test_added_columns_and_changes_that_the_stream_does_not_show_are_followed(or
         "CREATE TABLE late AS SELECT 11 AS day; ALTER TABLE late ADD PRIMARY KEY (day);"
         " ALTER TABLE days ATTACH PARTITION late FOR VALUES FROM (10) TO (20)": True,
         "TRUNCATE early": True,
+        "ALTER TABLE days DETACH PARTITION late; INSERT INTO late VALUES (12);"
+        " ALTER TABLE days ATTACH PARTITION late FOR VALUES FROM (10) TO (20)": True,
+        "CREATE TABLE brief PARTITION OF days DEFAULT; INSERT INTO days VALUES (30); DROP TABLE brief": True,
+        "INSERT INTO days VALUES (3), (13)": False,
     }.items():
         slots = origin.slots()
         origin.own(script)
@@ -250,7 +285,8 @@ def transfer(link, chance):
             link.execute(f"UPDATE {table} SET balance = balance + {change}{also} WHERE id = {key}")
             if chance.random() < 0.1:
                 link.execute(
-                    f"WITH old AS (DELETE FROM {table} WHERE id = {key} RETURNING *) INSERT INTO {table} SELECT * FROM old"
+                    f"WITH old AS (DELETE FROM {table} WHERE id = {key} RETURNING *)"
+                    f" INSERT INTO {table} SELECT * FROM old"
                 )
 
 

@@ -97,6 +97,18 @@ def test_a_late_row_widens_its_type_or_fails_with_its_line_and_leaves_its_file_u
     assert owner.sql("SELECT sum(n), max(s), max(day + 1) FROM sales.t") == [["200000.5", "a", "2024-02-01"]]
 
 
+@pytest.mark.also_on_spark
+def test_files_without_rows_hold_up_no_others_and_a_late_mark_is_not_guessed(owner, landing):
+    for name, text in {"a.json": "[ ]", "b.csv": "\n", "c.csv": "id\n1\n"}.items():
+        landing.put(name, text)
+    assert files_of(landing.copy()) == [1, 1, 0]
+    landing.put("d.csv", "\r\n")
+    again = landing.copy()
+    assert (files_of(again), again.manifest["notes"]) == ([0, 0, 3], ["d.csv: It is empty"])
+    landing.put("e.csv", "k;n\n" + "a text;1\n" * 200_000 + "b;1,234\n")
+    landing.copy("PATTERN = 'e.csv'", table="sales.u").fails("BAD_REQUEST", "--decimal")
+
+
 def test_only_an_allowed_and_granted_prefix_is_read_and_never_a_tables(tenant, owner, landing, server, minio):
     landing.put("a.csv", "id\n1\n")
     writer = tenant.principal(roles=["editor"])

@@ -122,6 +122,8 @@ def test_values_stay_as_they_are_written(owner):
         "long_id": ("STRING", ["12345678901234567890123", "1"]),
         "id": ("BIGINT", ["9007199254740993", "-9223372036854775808"]),
         "phone": ("STRING", ["+4912345", "+15550100"]),
+        "address": ("STRING", ["192.168.100.200", "10.100.200.123"]),
+        "gene": ("STRING", ["1E5", "2310009E13"]),
         "hex": ("STRING", ["0x1F", "1_000"]),
         "country": ("STRING", ["NA", "null"]),
         "padded": ("STRING", [" a", "b "]),
@@ -165,6 +167,27 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(owner):
     assert loaded(owner, "k,n\na,1.234\n")[1] == [["a", "1.234"]]
 
 
+def test_a_numbers_mark_is_settled_by_the_spelling_of_its_own_file(owner):
+    for kind in ("decimal(9,2)", "int"):
+        load(owner, "k,n\na,1.125\n", types={"n": kind}).fails("BAD_REQUEST", "line 2, column n")
+    assert loaded(owner, "k,n\na,1.125\n", types={"n": "decimal(9,3)"})[1] == [["a", "1.125"]]
+    for text in ('k,tags,w\na,"1,2",1.250\n', 'k,w\na,1.250\nb,"1,5"\n', "k;w\na;1.250\nb;1,5\nc;1.5\n"):
+        load(owner, text, mode="replace").fails("BAD_REQUEST", "--decimal")
+    assert "read as decimal marks" in load(owner, 'k,tags\na,"1,2"\n', mode="replace").manifest["notes"][0]
+
+    german = {"de.csv": "k;n\na;1,5\n"}
+    for other in ({"en.csv": "k,n\nb,1.125\n"}, {"j.jsonl": '{"k": "b", "n": 1.125}'}):
+        assert loaded(owner, german | other)[1] == [["a", "1,5"], ["b", "1.125"]]
+    load(owner, german | {"b.csv": "k;n\nb;1.125\n"}, mode="replace").fails("BAD_REQUEST", "--decimal")
+    days = {"a.csv": "day\n13/02/2024\n", "b.csv": "day\n01/02/2024\n"}
+    load(owner, days, mode="replace").fails("BAD_REQUEST", "--date-format %d/%m/%Y")
+
+    whole = "k;n\n" + "a long text;1\n" * MANY
+    load(owner, whole + "b;1,234\n", mode="replace").fails("BAD_REQUEST", "--decimal")
+    assert counts(load(owner, whole + "b;1,234\nc;0,5\n", mode="replace"))["rows_loaded"] == MANY + 2
+    assert owner.sql("SELECT max(n) FROM sales.t") == [["1.234"]]
+
+
 def test_what_stays_text_against_its_looks_gets_a_note(owner):
     [units, missing, total] = load(owner, "k,weight,sex\na,12 kg,NA\nTotal,7 kg,f\n").manifest["notes"]
     assert 'weight is text, since values such as "12 kg"' in units
@@ -173,7 +196,9 @@ def test_what_stays_text_against_its_looks_gets_a_note(owner):
     spaced = "a b\n1 x\n"
     assert "--delimiter ' '" in load(owner, spaced, mode="replace").manifest["notes"][-1]
     assert loaded(owner, spaced, delimiter=" ")[1] == [["1", "x"]]
-    assert load(owner, '{"year": "1565"}', "a.json", mode="replace").manifest["notes"] == []
+    assert "in quotes" in load(owner, '{"year": "1565"}', "a.json", mode="replace").manifest["notes"][0]
+    [serial] = load(owner, "due_date,n\n45306,45306\n", mode="replace").manifest["notes"]
+    assert "due_date has numbers such as 45306" in serial
 
 
 def test_a_bad_row_fails_with_its_file_line_and_column_and_nothing_is_written(owner):
@@ -249,10 +274,21 @@ def test_json_keeps_its_numbers_its_nesting_and_its_late_keys(owner):
         '{"a": 1}\n{"A": 2}': "differ in letter case",
         '{"a": {"n": 18446744073709551615}}': "line 1, column a",
         '[{"a": 1}, {"a": 2}, {"a": 3}, {"a": "x"}]': "row 4, column a",
-        '[{"a": 1}, {"a": 2}': "Malformed JSON",
+        '[{"a": 1}, {"a": 2}': "cut off",
+        '[{"a": 1},\n': "cut off",
+        '[{"a": 1} {"a": 2}]': "Malformed JSON",
+        '{"a": [9007199254740993, 1.5]}': "line 1, column a",
+        '{"a": [{"b": [0.12345678901234567891]}]}': "line 1, column a",
+        '{"a": [{"b": {"x": 1, "x": 2}}]}': "line 1, column a",
         '[{"a": 1},]': "no value follows a comma",
     }.items():
         load(owner, text, "a.json", mode="replace").fails("BAD_REQUEST", words)
+
+
+def test_nested_json_that_fits_is_loaded_whole(owner):
+    text = '{"id": 1, "a": [{"b": [0.30000000000000004, 2, null], "c/d": {"e": 1e-7}}, null, {}]}\n{"id": 2, "a": null}'
+    first = '{"b":["0.30000000000000004","2",null],"c/d":{"e":"1e-07"}}'
+    assert loaded(owner, text, "a.jsonl")[1] == [["1", f'[{first},null,{{"b":null,"c/d":null}}]'], ["2", None]]
 
 
 def test_parquet_keeps_its_types(owner):

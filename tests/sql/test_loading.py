@@ -106,6 +106,19 @@ def test_bad_rows_are_set_aside_in_the_same_commit_and_as_closed_as_their_table(
     load(owner, 'id,name\n6,"Ed\n7,Flo\n', mode="append", rejects_table="bad").fails("BAD_REQUEST", "Line 2")
 
 
+def test_the_bad_rows_of_a_writer_under_a_mask_are_shut_to_other_readers(tenant, owner):
+    owner.sql("CREATE TABLE sales.t (id BIGINT NOT NULL, name VARCHAR)")
+    set_policy(tenant, masks={"name": "mask-alphanum"}, table="sales.t")
+    writer = tenant.principal(roles=["editor"])
+    assert counts(load(writer, "id,name\nx,Ada\n", mode="append", rejects_table="bad"))["rows_rejected"] == 1
+    assert writer.sql("SELECT row_text FROM sales.bad") == [["x,Ada"]]
+    assert tenant.principal(roles=["reader"]).sql("SELECT * FROM sales.bad") == []
+
+    load(owner, "name\nAda\n", mode="append").fails("BAD_REQUEST", "requires the column id")
+    owner.sql("CREATE TABLE sales.other (n INT)")
+    load(owner, "id\nx\n", mode="append", rejects_table="other").fails("BAD_REQUEST", "other columns")
+
+
 def test_a_load_has_its_callers_rights_and_uploads_alone(tenant, owner):
     load(owner, PEOPLE)
     reader, writer = tenant.principal(roles=["reader"]), tenant.holder_of("TABLE_WRITE_DATA", on=on_table("sales.t"))

@@ -4,6 +4,7 @@
 // After it:
 #include <duckdb/common/type_visitor.hpp>
 
+#include "engine/duckdb/load/habits.h"
 #include "engine/duckdb/query_rows.h"
 #include "engine/duckdb/text.h"
 #include "engine/duckdb/types.h"
@@ -55,19 +56,6 @@ Result<void> name_by_places(Layout& layout, const iceberg::Schema& table) {
                        layout.cells.size(), table.fields.size());
   for (auto&& [cell, field] : std::views::zip(layout.cells, table.fields)) cell.name = field.name;
   return {};
-}
-
-Failure ambiguous(const LoadColumn& column, const Reading& one, const Reading& other) {
-  if (one.type.IsNumeric()) {
-    return bad_request(
-        "In the column {}, the mark in \"{}\" could be a decimal mark or stand between thousands. Give the decimal "
-        "mark, as --decimal . or --decimal ,",
-        column.name, column.survey->example);
-  }
-  return bad_request(
-      "In the column {}, \"{}\" is ambiguous: it could have the day or the month first. Give the date format, as "
-      "--date-format {} or --date-format {}",
-      column.name, column.survey->example, one.date_format, other.date_format);
 }
 
 }  // namespace
@@ -148,6 +136,10 @@ Result<LoadColumns> LoadColumns::of(const Readers& readers, const sql::Load& loa
     if (std::ranges::none_of(columns.all, is_named(name)))
       return bad_request("A type is given for the column {}, which no file has{}", name, did_you_mean(name, known));
   }
+  for (const iceberg::Field& field : table != nullptr ? std::span(table->fields) : std::span<const iceberg::Field>()) {
+    if (field.required && !field.write_default && std::ranges::none_of(columns.all, is_named(field.name)))
+      return bad_request("The table requires the column {}, which no file has", field.name);
+  }
   for (LoadColumn& column : columns.all) CARBON_TRY(columns.prepare_survey(column));
   return columns;
 }
@@ -175,7 +167,7 @@ Result<bool> LoadColumns::survey(const Layout& layout, Extent extent) {
           for (duckdb::idx_t row = 0; row < chunk.size(); ++row) {
             if (!texts[row].IsValid()) continue;
             const duckdb::string_t text = texts[row].GetValue();
-            survey->add({text.GetData(), text.GetSize()});
+            survey->add({text.GetData(), text.GetSize()}, static_cast<std::size_t>(&layout - layouts_.data()));
           }
         }
         return Result<void>();
@@ -184,26 +176,17 @@ Result<bool> LoadColumns::survey(const Layout& layout, Extent extent) {
   return extent == Extent::all_rows || (layout.sample_path.empty() ? rows < sample_rows : layout.is_all_in_sample);
 }
 
-Result<const Reading*> LoadColumns::choose(const LoadColumn& column, const Survey::Finding& finding,
-                                           const std::set<Habit>& habits) const {
-  if (finding.rival == nullptr) return finding.reading;
-  const std::array both{finding.reading, finding.rival};
-  if (habits.contains(both[0]->habit) != habits.contains(both[1]->habit))
-    return both.at(habits.contains(both[0]->habit) ? 0 : 1);
-  // Where a comma is the decimal mark, spreadsheets put semicolons between values.
-  const bool has_point = finding.reading->type.IsNumeric() && !column.survey->example.contains(',');
-  if (has_point && !std::ranges::contains(layouts_, ';', &Layout::delimiter))
-    return both.at(both[0]->habit == Habit::decimal_point ? 0 : 1);
-  return ambiguous(column, *both[0], *both[1]);
-}
-
 void LoadColumns::note_text(const LoadColumn& column) {
   const Survey& survey = *column.survey;
-  if (survey.looks_numeric() && column.guesses.numbers)
+  if (!column.guesses.numbers && survey.looks_numeric() && survey.code.empty() &&
+      is_number(survey.example, Habit::decimal_point)) {
+    notes.push_back(fmt::format("The column {} is text, since its numbers stand in quotes. See --type", column.name));
+  } else if (survey.looks_numeric()) {
     notes.push_back(
         fmt::format("The column {} is text, since values such as \"{}\" are not plain numbers or dates. See --type and "
                     "--date-format",
-                    column.name, survey.example));
+                    column.name, survey.code.empty() ? survey.example : survey.code));
+  }
   if (!survey.null_word.empty())
     notes.push_back(fmt::format("The column {0} is text, so its {1} stays as it is; --null {1} reads that as null",
                                 column.name, survey.null_word));
@@ -211,6 +194,20 @@ void LoadColumns::note_text(const LoadColumn& column) {
     notes.push_back(
         fmt::format("The column {} has spaces around values such as \"{}\", which stay; --trim takes them off",
                     column.name, survey.padded));
+}
+
+void LoadColumns::note_number(const LoadColumn& column, const Reading& reading) {
+  if (reading.habit == Habit::decimal_comma && !readers_.options.decimal &&
+      std::ranges::contains(layouts_, ',', &Layout::delimiter))
+    notes.push_back(fmt::format("The commas in the column {0} were read as decimal marks; --type {0}=string keeps them",
+                                column.name));
+  // From 1954 to 2091.
+  const std::int64_t days = parse_integer(split(column.survey->example, '.').front()).value_or(0);
+  const std::string name = to_lower(column.name);
+  if (reading.is_guess && days > 20'000 && days < 70'000 && (name.contains("date") || name.ends_with("day")))
+    notes.push_back(
+        fmt::format("The column {} has numbers such as {}. If those are a spreadsheet's dates, save them as dates",
+                    column.name, days));
 }
 
 Result<void> LoadColumns::check_header(const Layout& layout) const {
@@ -235,29 +232,32 @@ Result<void> LoadColumns::check_header(const Layout& layout) const {
 }
 
 Result<bool> LoadColumns::settle(bool seen_all) {
-  std::set<Habit> habits;
+  std::vector<const Survey*> surveys;
   for (const LoadColumn& column : all) {
-    if (const Survey::Finding finding = column.survey ? column.survey->find() : Survey::Finding(); finding.shows_habit)
-      habits.insert(finding.reading->habit);
+    if (column.survey) surveys.push_back(&*column.survey);
   }
+  const Habits habits(layouts_, surveys);
   notes.clear();
   for (LoadColumn& column : all) {
     column.type = column.wanted.value_or(LogicalType::VARCHAR);
     column.reading.reset();
     if (!column.survey) continue;
-    const Survey::Finding finding = column.survey->find();
-    const Result<const Reading*> chosen = choose(column, finding, habits);
-    if (!seen_all && (!chosen || (!column.wanted && finding.misses > 0))) return false;
-    CARBON_ASSIGN(const Reading* reading, chosen);
+    const Result<Habits::Choice> choice = habits.choose(column.name, *column.survey);
+    if (!seen_all &&
+        (!choice || (!column.wanted && choice->finding.misses > 0) || (!choice->is_shown && choice->has_marks)))
+      return false;
+    CARBON_TRY(choice);
+    const Reading* reading = choice->finding.reading;
     const Reading none{LogicalType::VARCHAR};
     if (reading == nullptr && !column.wanted && !seen_all && column.survey->is_empty()) reading = &none;
     if (reading == nullptr) {
       if (!column.wanted) note_text(column);
       continue;
     }
+    if (reading->type.IsNumeric()) note_number(column, *reading);
     column.type = column.wanted.value_or(reading->type);
     column.reading = readers_.inputs.readings.size();
-    readers_.inputs.readings.push_back(*reading);
+    readers_.inputs.readings.emplace_back(*reading).is_bare = !seen_all && !choice->is_shown;
   }
   for (const Layout& layout : layouts_) CARBON_TRY(check_header(layout));
   return true;
@@ -288,6 +288,11 @@ LoadColumns::Conversion LoadColumns::conversion(const Layout& layout, const Load
     } else if (is_spelled || !cell->as_text.empty()) {
       made.fits = concat("(", made.text, " IS NULL OR try(", made.value, ") IS NOT NULL)");
     }
+    if (!cell->is_exact.empty()) {
+      made.fits = concat("(", cell->is_exact, " AND ", made.fits, ")");
+      made.value = concat("CASE WHEN ", cell->is_exact, " THEN ", made.value,
+                          " ELSE error('A value does not fit its column') END");
+    }
   }
   if (column.is_required)
     made.fits = concat("CASE WHEN ", made.fits, " THEN ", made.value, " IS NOT NULL ELSE false END");
@@ -298,7 +303,9 @@ std::string LoadColumns::misfit(const LoadColumn& column, const std::optional<st
   if (!text || (column.is_required && means_null(trim(*text)))) return "The column is required, and has no value";
   const std::string value = printable(text->substr(0, 60));
   if (column.wanted && column.reading)
-    return fmt::format("\"{}\" is not exactly a value of the type {}", value, type_words(column.type));
+    return fmt::format(
+        "\"{}\" is not exactly a value of the type {}{}", value, type_words(column.type),
+        column.type == LogicalType::TIMESTAMP_TZ ? ", in a column whose times all have an offset or all lack one" : "");
   const std::string as_text =
       column.is_in_table ? "" : concat(". To load the column as text, give --type ", column.name, "=string");
   if (column.wanted)

@@ -58,8 +58,7 @@ class LoadColumns {
   Result<void> add(const FileCell& cell, const sql::Load& load, const iceberg::Schema* table);
   Result<void> prepare_survey(LoadColumn& column) const;
   std::string text_of(const FileCell& cell) const;
-  Result<const Reading*> choose(const LoadColumn& column, const Survey::Finding& finding,
-                                const std::set<Reading::Habit>& habits) const;
+  void note_number(const LoadColumn& column, const Reading& reading);
   void note_text(const LoadColumn& column);
   Result<void> check_header(const Layout& layout) const;
 

@@ -203,7 +203,7 @@ class CsvLayout {
     }
     note_title(top, line);
     note_total(top);
-    note_spaces(top);
+    note_single_column(top);
     return {};
   }
 
@@ -231,11 +231,15 @@ class CsvLayout {
   }
 
   /// A space is never taken for the delimiter, since it also stands inside names.
-  void note_spaces(const Top& top) {
+  void note_single_column(const Top& top) {
     const auto has_space = [](const TopRow& row) { return row.filled() == 0 || trim(row.cells.front()).contains(' '); };
     if (top.width == 1 && !options_.delimiter &&
         std::ranges::all_of(std::span(top.rows).subspan(top.header), has_space))
       layout_.notes.push_back("It has one column. If spaces stand between its values, give --delimiter ' '");
+    const auto is_gap = [](const TopRow& row, const TopRow& next) { return row.filled() == 0 && next.filled() > 0; };
+    const auto rows = std::span(top.rows).subspan(top.header);
+    if (top.width == 1 && std::ranges::adjacent_find(rows, is_gap) != rows.end())
+      layout_.notes.push_back("It has one column, so its empty lines could be nulls; they were left out");
   }
 
   void describe_reader(const Top& top) {

@@ -104,13 +104,52 @@ Result<JsonShape> shape_of_rows(const Readers& readers, const std::string& objec
   return rows;
 }
 
+std::string pointer_to(const std::string& key) {
+  return quoted_text("/" +
+                     boost::algorithm::replace_all_copy(boost::algorithm::replace_all_copy(key, "~", "~0"), "/", "~1"));
+}
+
+/// Adds the tests that a piece of JSON of that shape has no key twice, and no number that a double would change.
+/// `texts` is the same piece as with_texts() gives it.
+void add_tests(const JsonShape& shape, const std::string& piece, const std::string& texts, std::size_t reading,
+               std::vector<std::string>& tests) {
+  if (shape.kind == JsonShape::Kind::real)
+    tests.push_back(fmt::format("coalesce(carbon_fits({}, {}), true)", texts, reading));
+  if (!shape.is_nested() || shape.parts.empty()) return;
+  if (shape.kind == JsonShape::Kind::object) {
+    tests.push_back(fmt::format("coalesce(list_unique(json_keys({0})) = len(json_keys({0})), true)", piece));
+    for (const JsonShape& field : shape.parts)
+      add_tests(field, concat("json_extract(", piece, ", ", pointer_to(field.key), ")"),
+                concat("(", texts, ").", quoted_name(field.key)), reading, tests);
+    return;
+  }
+  std::vector<std::string> of_item;
+  add_tests(shape.parts.front(), "item[1]", "item[2]", reading, of_item);
+  if (of_item.empty()) return;
+  tests.push_back(fmt::format(
+      "coalesce(list_bool_and(list_transform(list_zip(json_extract({}, '$[*]'), {}), lambda item: {})), true)", piece,
+      texts, join(of_item, " AND ")));
+}
+
+/// The reader takes a list that is cut off after a comma for a whole one.
+Result<void> check_list_ends(const Layout& layout) {
+  CARBON_ASSIGN(Pieces next, open_text(*layout.input, layout.decoding));
+  for (char last = ' ';;) {
+    CARBON_ASSIGN(const std::string piece, next());
+    if (piece.empty())
+      return last == ']' ? Result<void>() : bad_request("It is cut off: its list of rows does not end");
+    if (!trim(piece).empty()) last = trim(piece).back();
+  }
+}
+
 /// The reader makes a double of a long fraction. In quotes it keeps its digits.
 constexpr std::string_view with_long_numbers_quoted =
     R"sql(CASE WHEN regexp_matches(json, '[0-9][0-9.]{16}') THEN replace(replace(regexp_replace(json,)sql"
     R"sql( '("(?:[^"\\]|\\.)*")|(-?[0-9][0-9.]{16,}(?:[eE][-+]?[0-9]+)?)', '\1' || chr(1) || '\2' || chr(1), 'g'),)sql"
     R"sql( chr(1) || chr(1), ''), chr(1), '"') ELSE CAST(json AS VARCHAR) END)sql";
 
-FileCell cell_for(const JsonShape& column, std::size_t place) {
+/// `reading` is the place of one for doubles.
+FileCell cell_for(const JsonShape& column, std::size_t place, std::size_t reading) {
   using Kind = JsonShape::Kind;
   const std::string text = fmt::format("f.{}[{}]", column.is_number() ? "numbers" : "texts", place + 1);
   FileCell cell{.name = std::string(trim(column.key)), .sql = text, .source = json::Value(column.key)};
@@ -120,8 +159,11 @@ FileCell cell_for(const JsonShape& column, std::size_t place) {
   if (!column.is_nested()) return cell;
   cell.type = column.type();
   cell.as_text = text;
-  cell.sql = concat("CAST(json_transform(", text, ", ", quoted_text(json::serialize(column.with_texts())), ") AS ",
-                    cell.type.ToString(), ")");
+  const std::string structure = quoted_text(json::serialize(column.with_texts()));
+  cell.sql = concat("CAST(json_transform(", text, ", ", structure, ") AS ", cell.type.ToString(), ")");
+  std::vector<std::string> tests;
+  add_tests(column, text, fmt::format("json_transform(f.numbers[{}], {})", place + 1, structure), reading, tests);
+  cell.is_exact = join(tests, " AND ");
   return cell;
 }
 
@@ -138,6 +180,8 @@ Result<void> lay_out_json(const Readers& readers, bool is_lines, Layout& layout)
   const std::string options =
       fmt::format(", format = '{}', ignore_errors = {}, compression = 'none', hive_partitioning = false)",
                   is_lines ? "newline_delimited" : unless_lines, is_lines);
+  if (is_array) CARBON_TRY(check_list_ends(layout));
+  if (is_array && head.is_all && trim(trim(head.text).substr(1)) == "]") return empty_file();
   layout.path = readers.inputs.add({layout.input, layout.decoding, head.start});
   CARBON_ASSIGN(const JsonShape rows,
                 shape_of_rows(readers, concat("read_json_objects(", quoted_text(layout.path), options)));
@@ -145,11 +189,11 @@ Result<void> lay_out_json(const Readers& readers, bool is_lines, Layout& layout)
     return bad_request(
         "It has no object with keys, and each row must be one: either a list of them, or one on each line");
 
+  readers.inputs.readings.push_back({LogicalType::DOUBLE, Reading::Habit::decimal_point, true});
   std::vector<std::string> pointers;
   for (const JsonShape& column : rows.parts) {
-    layout.cells.push_back(cell_for(column, pointers.size()));
-    pointers.push_back(quoted_text("/" + boost::algorithm::replace_all_copy(
-                                             boost::algorithm::replace_all_copy(column.key, "~", "~0"), "/", "~1")));
+    layout.cells.push_back(cell_for(column, pointers.size(), readers.inputs.readings.size() - 1));
+    pointers.push_back(pointer_to(column.key));
   }
   layout.before_paths = fmt::format(
       "(SELECT json, json_keys(json) AS keys, json_extract_string(json, [{0}]) AS texts, json_extract_string({1}, "

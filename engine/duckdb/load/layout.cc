@@ -140,6 +140,9 @@ bool has_mixed_line_ends(const Error& error) {
   return error.message.contains("state machine reached an invalid state");
 }
 
+Failure empty_file() { return bad_request("It is empty"); }
+bool is_empty_file(const Error& error) { return error.message == empty_file().error().message; }
+
 Failure not_utf8(std::int64_t line) {
   return bad_request(
       "Line {} is not UTF-8. Give the file's encoding, as in --encoding windows-1252 or --encoding utf-16; or, if it "
@@ -166,7 +169,7 @@ Result<Head> head_of(const Layout& layout) {
   const auto foreign = std::ranges::find_if_not(lines, is_utf8);
   if (foreign != lines.end() || lines.front().contains('\0'))
     return not_utf8(foreign != lines.end() ? 1 + (foreign - lines.begin()) : 1);
-  if (head.is_all && trim(head.text).empty()) return bad_request("It is empty");
+  if (head.is_all && trim(head.text).empty()) return empty_file();
   return head;
 }
 
@@ -176,7 +179,7 @@ Result<Layout> layout_of(const Readers& readers, const Input& input, bool unifie
       &input,
       {.encoding = encoding == "utf-8" || encoding == "utf8" ? "" : encoding, .unifies_line_ends = unifies_line_ends}};
   CARBON_ASSIGN(const FileFormat format, format_by_name(input.file.name, readers.options, layout.decoding));
-  if (input.file.bytes == 0) return bad_request("It is empty");
+  if (input.file.bytes == 0) return empty_file();
   if (format == FileFormat::parquet) {
     CARBON_TRY(lay_out_parquet(readers, layout));
   } else if (format == FileFormat::json || format == FileFormat::jsonl) {

@@ -12,8 +12,9 @@ struct FileCell {
   std::string sql;
   duckdb::LogicalType type = duckdb::LogicalType::VARCHAR;
   Guesses guesses;
-  std::string as_text;  ///< of a list or an object in JSON, in place of a cast
-  json::Value source;   ///< for Spark: its place in a row, its key, or `{"constant": TEXT}`
+  std::string as_text;   ///< of a list or an object in JSON, in place of a cast
+  std::string is_exact;  ///< of such a one: whether its type keeps all of it. Empty if it always does
+  json::Value source;    ///< for Spark: its place in a row, its key, or `{"constant": TEXT}`
 };
 
 /// How DuckDB reads one file. Its pieces of SQL are about one row of the reader, which is called `f`.
@@ -80,6 +81,9 @@ struct Head {
   bool is_all = false;
 };
 Result<Head> head_of(const Layout& layout);
+/// For a file without rows, which a load passes over if it has others or appends.
+Failure empty_file();
+bool is_empty_file(const Error& error);
 Failure not_utf8(std::int64_t line);
 
 // Each fills in a layout that has its input and its decoding.

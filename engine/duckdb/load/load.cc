@@ -80,12 +80,14 @@ class Loader {
     CARBON_TRY(inspect());
     CARBON_TRY(find_bad());
     if (load_.planning != sql::Load::Planning::none) {
-      CARBON_ASSIGN(json::Object plan,
-                    plan_for_spark(readers_, layouts_, *columns_, load_.mode == sql::LoadMode::append));
+      CARBON_ASSIGN(json::Object plan, layouts_.empty() ? json::Object()
+                                                        : plan_for_spark(readers_, layouts_, *columns_,
+                                                                         load_.mode == sql::LoadMode::append));
       plan["is_checked"] = extent_ == Extent::all_rows;
       plan["notes"] = json::to_array(notes());
       return work_.answer(std::vector{std::pair(std::string("plan"), std::vector{json::serialize(plan)})});
     }
+    if (layouts_.empty()) return tell_notes().and_then([&] { return answer(0); });
     return load_.preview_rows ? preview() : write();
   }
 
@@ -133,10 +135,16 @@ class Loader {
     meter_.begin("Inspecting");
     layouts_.reserve(files_.size());
     for (const Input& file : files_) {
-      CARBON_ASSIGN(Layout layout,
-                    about(file, layout_of(readers_, file, false, layouts_.empty() ? nullptr : &layouts_.back())));
-      layouts_.push_back(std::move(layout));
+      Result<Layout> layout = layout_of(readers_, file, false, layouts_.empty() ? nullptr : &layouts_.back());
+      const bool is_last_chance =
+          layouts_.empty() && &file == &files_.back() && (load_.mode != sql::LoadMode::append || load_.preview_rows);
+      if (!layout && is_empty_file(layout.error()) && !is_last_chance) {
+        empty_notes_.push_back(concat(file.file.name, ": It is empty"));
+        continue;
+      }
+      CARBON_ASSIGN(layouts_.emplace_back(), about(file, std::move(layout)));
     }
+    if (layouts_.empty()) return {};
     CARBON_ASSIGN(const lake::Table* table,
                   load_.mode == sql::LoadMode::append ? find_table(names_, load_.table) : nullptr);
     while (true) {
@@ -172,7 +180,8 @@ class Loader {
   }
 
   std::vector<std::string> notes() const {
-    std::vector<std::string> all = columns_->notes;
+    std::vector<std::string> all = columns_ ? columns_->notes : std::vector<std::string>();
+    all.append_range(empty_notes_);
     for (const Layout& layout : layouts_) {
       const std::string& file = layout.input->file.name;
       for (const std::string& note : layout.notes) all.push_back(concat(file, ": ", note));
@@ -276,8 +285,14 @@ class Loader {
     CARBON_ASSIGN(const ObjectId target,
                   find_table(names, load_.table).transform([](const lake::Table* found) { return found->id; }));
     CARBON_ASSIGN(const lake::Table* rejects, find_table(names, load_.rejects_table));
-    work_.transaction.derivations.add(*rejects, {.sources = {{.table = target, .is_opaque = true}}});
+    work_.transaction.derivations.add(*rejects,
+                                      {.sources = {{.table = target, .is_opaque = true, .is_meant_for = true}}});
     return {};
+  }
+
+  static Failure with_advice(Error error) {
+    boost::algorithm::replace_first(error.message, "cast it to another", "give it another, as in --type COLUMN=string");
+    return Failure(std::move(error));
   }
 
   Result<void> write() {
@@ -293,9 +308,13 @@ class Loader {
                             failed_with(written, ErrorKind::bad_request) || std::ranges::any_of(rejects, is_bad);
     if (has_misfit && std::exchange(extent_, Extent::all_rows) == Extent::samples)
       return commit_failed("a row does not fit");
-    CARBON_TRY(written);
+    if (!written) return with_advice(written.error());
     const std::int64_t rows = work_.transaction.added_rows;
-    if (!bad_.empty()) CARBON_TRY(write_bad_rows());
+    if (const Result<void> aside = bad_.empty() ? Result<void>() : write_bad_rows(); !aside) {
+      if (!aside.error().message.contains("Binder Error")) return aside;
+      return bad_request("{} has other columns than a table for bad rows; name one that does not exist yet",
+                         join(load_.rejects_table, "."));
+    }
     CARBON_TRY(work_.transaction.commit());
     CARBON_TRY(tell_notes());
     return answer(rows);
@@ -304,7 +323,7 @@ class Loader {
   Result<void> answer(std::int64_t rows) const {
     return work_.answer(NamedCounts{{"rows_loaded", rows},
                                     {"rows_rejected", std::ssize(bad_)},
-                                    {"files_loaded", std::ssize(files_)},
+                                    {"files_loaded", std::ssize(layouts_)},
                                     {"files_skipped", load_.files_skipped},
                                     {"files_left", load_.files_left}});
   }
@@ -319,6 +338,7 @@ class Loader {
   std::vector<Layout> layouts_;
   std::optional<LoadColumns> columns_;
   std::vector<BadRow> bad_;
+  std::vector<std::string> empty_notes_;
 };
 
 }  // namespace

@@ -49,6 +49,7 @@ class PlainNumber {
     mantissa_size_ = size_;
     if (digits == 0 || text.empty()) return digits > 0;
     if (text.front() != 'e' && text.front() != 'E') return false;
+    if (is_guess && is_whole && text.size() > 1 && is_digit(text[1])) return false;  // a code, such as 2E3
     const std::optional<std::int64_t> exponent = parse_integer(text.substr(text.substr(1).starts_with('+') ? 2 : 1));
     if (!exponent || *exponent < -999 || *exponent > 999) return false;
     exponent_ = *exponent;
@@ -156,6 +157,7 @@ bool read_short(std::string_view text, char* out, Format... format) {
 bool read_number(const Reading& reading, std::string_view text, char* out) {
   const LogicalTypeId id = reading.type.id();
   if (id == LogicalTypeId::BIGINT && read_short<std::int64_t>(text, out)) return true;
+  if (reading.is_bare && text.find_first_of(".,") != std::string_view::npos) return false;
   if (id == LogicalTypeId::DOUBLE && reading.habit == Habit::decimal_point &&
       read_short<double>(text, out, std::chars_format::fixed))
     return true;
@@ -281,6 +283,10 @@ bool Reading::read(std::string_view text, char* out) const {
     case LogicalTypeId::TIMESTAMP_TZ: return read_moment(*this, text, out);
     default: return read_number(*this, text, out);
   }
+}
+
+bool is_number(std::string_view text, Habit habit) {
+  return PlainNumber().parse(text, habit == Habit::decimal_comma, false);
 }
 
 bool means_null(std::string_view text) {

@@ -17,8 +17,9 @@ struct Reading {
 
   duckdb::LogicalType type;  ///< as VARCHAR it takes no text at all, for a column that has seemed to be empty
   Habit habit = Habit::none;
-  bool is_guess = false;                        ///< nobody has asked for its type, so `007` and `+49` are no numbers
-  std::string date_format;                      ///< empty for ISO 8601
+  bool is_guess = false;    ///< nobody has asked for its type, so `007` and `+49` are no numbers
+  bool is_bare = false;     ///< it takes no point or comma, since the files have not shown what those mean
+  std::string date_format;  ///< empty for ISO 8601
   std::vector<duckdb::StrpTimeFormat> formats;  ///< that one, with each way to write a time after it
 
   /// Room for a value of any of the types.
@@ -26,6 +27,9 @@ struct Reading {
   /// Writes it as a vector of the type holds it. The text has no spaces at its ends.
   bool read(std::string_view text, char* out) const;
 };
+
+/// Whether it is a number in that habit, whatever type could hold it.
+bool is_number(std::string_view text, Reading::Habit habit);
 
 /// Whether a column that is not text has no value there, as for `NA`. The text has no spaces at its ends.
 bool means_null(std::string_view text);

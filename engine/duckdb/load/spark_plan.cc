@@ -66,6 +66,7 @@ Result<json::Object> column_for_spark(const Readers& readers, const LoadColumn& 
   const Reading& reading = readers.inputs.readings[*column.reading];
   plan["reading"] = json::Object{{"type", spark_type(reading.type).value()},
                                  {"is_guess", reading.is_guess},
+                                 {"is_bare", reading.is_bare},
                                  {"has_comma", reading.habit == Reading::Habit::decimal_comma},
                                  {"date_format", reading.date_format}};
   return plan;

@@ -21,6 +21,7 @@ final class LoadRows implements PartitionReader<InternalRow> {
   private final StructType schema;
   private final TextReading[] readings;
   private final TextReading inJson;
+  private final TextReading doubleInJson;
   private FileRows rows;
   private InternalRow row;
 
@@ -35,6 +36,7 @@ final class LoadRows implements PartitionReader<InternalRow> {
       if (reading != null) readings[at] = new TextReading(reading, zone);
     }
     inJson = new TextReading(CarbonClient.JSON.createObjectNode(), zone);
+    doubleInJson = new TextReading(CarbonClient.JSON.createObjectNode().put("is_guess", true), zone);
   }
 
   private FileRows open() throws IOException {
@@ -110,6 +112,7 @@ final class LoadRows implements PartitionReader<InternalRow> {
       });
       return new GenericInternalRow(fields);
     }
+    if (type.simpleString().equals("double")) return doubleInJson.read(textOf(node), type);
     return type.simpleString().equals("string") ? UTF8String.fromString(textOf(node)) : inJson.read(textOf(node), type);
   }
 }

@@ -32,9 +32,11 @@ final class TextReading {
       "infinity", Double.POSITIVE_INFINITY, "-inf", Double.NEGATIVE_INFINITY, "-infinity", Double.NEGATIVE_INFINITY);
   private static final Map<Character, String> FIELDS = Map.of(
       'd', "d", 'm', "M", 'Y', "uuuu", 'b', "MMM", 'B', "MMMM", 'H', "H", 'I', "h", 'M', "mm", 'S', "ss", 'p', "a");
+  private static final Pattern CODE = Pattern.compile("-?\\d+[eE]\\d+");
   private static final String ANY_OFFSET = "[ ][XXX][XX][X]";
 
   private final boolean isGuess;
+  private final boolean isBare;
   private final boolean hasComma;
   private final String readAs;
   private final ZoneId zone;
@@ -43,6 +45,7 @@ final class TextReading {
 
   TextReading(JsonNode plan, ZoneId zone) {
     isGuess = plan.path("is_guess").asBoolean();
+    isBare = plan.path("is_bare").asBoolean();
     hasComma = plan.path("has_comma").asBoolean();
     readAs = plan.path("type").asText();
     this.zone = zone;
@@ -121,7 +124,8 @@ final class TextReading {
   }
 
   private BigDecimal numberIn(String text) {
-    require(number.matcher(text).matches());
+    require(number.matcher(text).matches() && !(isGuess && CODE.matcher(text).matches()));
+    require(!isBare || (text.indexOf('.') < 0 && text.indexOf(',') < 0));
     return new BigDecimal(
         text.replace(hasComma ? "." : ",", "").replace("\u00A0", "").replace("\u202F", "").replace(',', '.'));
   }
