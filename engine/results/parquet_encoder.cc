@@ -15,6 +15,7 @@ namespace {
 constexpr std::int64_t result_row_group_bytes = 16 * mib;
 
 /// Counts on when its bytes are taken, since the footer has the offsets of all.
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is Arrow's class that has two bases
 class TakenBytes final : public arrow::io::OutputStream {
  public:
   std::string bytes;

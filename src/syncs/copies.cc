@@ -103,7 +103,7 @@ Result<bool> follow_cursors(Run& run, const catalog::View& view, Origin& origin,
     CARBON_ASSIGN(const OriginTable now, inspect(origin, run.sync, table.name, Published::not_yet));
     CARBON_ASSIGN(const Drift drift, drift_of(run.sync, table, now));
     needs_copy = needs_copy || drift != Drift::none;
-    CARBON_ASSIGN(const std::string target, run.target_sql(view, table));
+    CARBON_ASSIGN(const std::string target, Run::target_sql(view, table));
     statements.push_back(merge_by_cursor(run, table, target, parameters));
     CARBON_TRY(move_cursor(origin, run.sync, now, table));
   }

@@ -150,7 +150,7 @@ std::string Run::source_sql(const std::string& table) const {
   return join(std::vector(std::from_range, std::views::transform(sync.coordinate_of(table), quoted)), ".");
 }
 
-Result<std::string> Run::target_sql(const catalog::View& view, Followed& table) const {
+Result<std::string> Run::target_sql(const catalog::View& view, Followed& table) {
   const catalog::TablePtr target = view.state().table(table.target.value_or({}));
   if (!target || target->stage != catalog::Stage::live)
     return cannot_follow(concat("The copy of ", table.name, " has been dropped"));

@@ -65,7 +65,7 @@ class Run {
   /// Its tables in the embedded engine's SQL. The second fails with cannot_follow if the target is gone, has been
   /// written to by another, has lost a column, or has a policy that restricts the owner. It notes the checked schema.
   std::string source_sql(const std::string& table) const;
-  Result<std::string> target_sql(const catalog::View& view, Followed& table) const;
+  static Result<std::string> target_sql(const catalog::View& view, Followed& table);
 
  private:
   Instant checked_;

@@ -146,7 +146,7 @@ class Stream {
     Outgrown outgrown;
     for (Table& table : std::views::values(tables_)) {
       Followed& followed = *std::ranges::find(next.position.tables, table.name, &Followed::name);
-      CARBON_ASSIGN(const std::string target, run_.target_sql(view, followed));
+      CARBON_ASSIGN(const std::string target, Run::target_sql(view, followed));
       CARBON_ASSIGN(const OriginTable now, inspect(origin_, run_.sync, table.name, Published::yes));
       CARBON_ASSIGN(const Drift drift, drift_of(run_.sync, followed, now));
       Followed after = now.followed();

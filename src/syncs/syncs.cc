@@ -60,7 +60,7 @@ Result<void> check_origin(const catalog::View& view, Sync& sync) {
   CARBON_ASSIGN(const auto origin, connections::Origin::open(login));
   if (sync.definition.mode == Mode::cdc) {
     CARBON_TRY(check_streams(dynamic_cast<connections::PostgresSession&>(*origin)));
-    CARBON_TRY(open_replication(login).transform_error([](Error error) {
+    CARBON_TRY(open_replication(login).transform_error([](const Error& error) {
       return Error{ErrorKind::bad_request,
                    error.message + ". The mode cdc needs a user with REPLICATION, and no pooler in between"};
     }));

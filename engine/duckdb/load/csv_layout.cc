@@ -227,7 +227,7 @@ class CsvLayout {
     std::erase(first, '"');
     if (head_.is_all && !top.below().empty() &&
         std::ranges::contains(std::array{"total", "totals", "grand total", "sum"}, trim(first)))
-      layout_.notes.push_back("Its last row looks like a total, and is loaded as any other");
+      layout_.notes.emplace_back("Its last row looks like a total, and is loaded as any other");
   }
 
   /// A space is never taken for the delimiter, since it also stands inside names.
@@ -235,11 +235,11 @@ class CsvLayout {
     const auto has_space = [](const TopRow& row) { return row.filled() == 0 || trim(row.cells.front()).contains(' '); };
     if (top.width == 1 && !options_.delimiter &&
         std::ranges::all_of(std::span(top.rows).subspan(top.header), has_space))
-      layout_.notes.push_back("It has one column. If spaces stand between its values, give --delimiter ' '");
+      layout_.notes.emplace_back("It has one column. If spaces stand between its values, give --delimiter ' '");
     const auto is_gap = [](const TopRow& row, const TopRow& next) { return row.filled() == 0 && next.filled() > 0; };
     const auto rows = std::span(top.rows).subspan(top.header);
     if (top.width == 1 && std::ranges::adjacent_find(rows, is_gap) != rows.end())
-      layout_.notes.push_back("It has one column, so its empty lines could be nulls; they were left out");
+      layout_.notes.emplace_back("It has one column, so its empty lines could be nulls; they were left out");
   }
 
   void describe_reader(const Top& top) {

@@ -16,6 +16,7 @@ namespace {
 
 constexpr std::int64_t text_piece_bytes = 2 * mib;
 
+// NOLINTNEXTLINE(misc-multiple-inheritance): it is Arrow's class that has two bases
 class InputBytes final : public arrow::io::InputStream {
  public:
   explicit InputBytes(const Input& input) : input_(input) {}

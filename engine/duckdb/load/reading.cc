@@ -5,6 +5,7 @@
 #include <duckdb/common/operator/decimal_cast_operators.hpp>
 #include <duckdb/common/types/hugeint.hpp>
 #include <duckdb/common/types/timestamp.hpp>
+#include <duckdb/function/cast/default_casts.hpp>
 
 #include <charconv>
 
