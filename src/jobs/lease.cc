@@ -14,15 +14,16 @@ Failure lease_lost() { return canceled("The run was canceled, or its lease was l
 }  // namespace
 
 Result<LeasePtr> Lease::take(catalog::States& states, database::Database& database, const Kind& kind, TenantId tenant,
-                             Uuid id, std::int64_t now_ms) {
+                             Uuid id, std::int64_t now_ms, std::int64_t due_ms) {
   static const char* const sql = database::intern(
       "UPDATE jobs SET state = 'running', attempt = $3, started_ms = $4, lease_ms = $5, due_ms = NULL, deadline_ms = "
       "NULL"
-      " WHERE tenant_id = $1 AND id = $2 AND state = 'pending' RETURNING " +
+      " WHERE tenant_id = $1 AND id = $2 AND state = 'pending' AND due_ms <= $6 RETURNING " +
       mapping().column_list);
   const Uuid attempt = Uuid::random();
-  CARBON_ASSIGN(std::optional<Job> job,
-                mapping().read_one(database.write_returning({sql, {tenant, id, attempt, now_ms, now_ms + lease_ms}})));
+  CARBON_ASSIGN(
+      std::optional<Job> job,
+      mapping().read_one(database.write_returning({sql, {tenant, id, attempt, now_ms, now_ms + lease_ms, due_ms}})));
   return job ? std::make_shared<Lease>(states, database, kind, *std::move(job), attempt) : nullptr;
 }
 

@@ -20,9 +20,9 @@ class Lease {
   Lease(catalog::States& states, database::Database& database, const Kind& of_kind, Job taken, Uuid attempt)
       : kind(of_kind), job(std::move(taken)), states_(states), database_(database), attempt_(attempt) {}
 
-  /// Takes a pending job, whether or not it is due. Null if it is pending no more.
+  /// Takes a pending job that is due by `due_ms`. Null if it is pending no more, or has been put off.
   static Result<std::shared_ptr<Lease>> take(catalog::States& states, database::Database& database, const Kind& kind,
-                                             TenantId tenant, Uuid id, std::int64_t now_ms);
+                                             TenantId tenant, Uuid id, std::int64_t now_ms, std::int64_t due_ms);
 
   const Kind& kind;
   Job job;                               ///< as it was taken. A run that has got somewhere may reset its `failures`

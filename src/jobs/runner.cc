@@ -190,7 +190,8 @@ Result<bool> Runner::has_store_for(const Kind& kind, const Pending& job) {
 Result<bool> Runner::run(const Kind& kind, const Pending& job) {
   CARBON_ASSIGN(const bool can_run, has_store_for(kind, job));
   if (!can_run) return false;
-  CARBON_ASSIGN(const LeasePtr lease, take(kind, job.tenant, job.id));
+  // Since it was seen to be due, it may have run, failed and been put off.
+  CARBON_ASSIGN(const LeasePtr lease, take(kind, job.tenant, job.id, clock_.now_ms()));
   if (!lease) return true;
   const Result<Next> outcome = without_exceptions([&] {
     // It may have waited for a thread since the catalog was last seen not to be paused.
@@ -200,8 +201,8 @@ Result<bool> Runner::run(const Kind& kind, const Pending& job) {
   return true;
 }
 
-Result<LeasePtr> Runner::take(const Kind& kind, TenantId tenant, Uuid id) {
-  CARBON_ASSIGN(LeasePtr lease, Lease::take(states_, database_, kind, tenant, id, clock_.now_ms()));
+Result<LeasePtr> Runner::take(const Kind& kind, TenantId tenant, Uuid id, std::int64_t due_ms) {
+  CARBON_ASSIGN(LeasePtr lease, Lease::take(states_, database_, kind, tenant, id, clock_.now_ms(), due_ms));
   if (!lease) return nullptr;
   const std::scoped_lock lock(mutex_);
   if (is_stopped_) lease->stop(Lease::Stop::server_stopping);
@@ -210,7 +211,7 @@ Result<LeasePtr> Runner::take(const Kind& kind, TenantId tenant, Uuid id) {
 }
 
 Result<LeasePtr> Runner::take(const Job& job) {
-  CARBON_ASSIGN(LeasePtr lease, take(lanes_.at(job.kind).kind, job.tenant, job.id));
+  CARBON_ASSIGN(LeasePtr lease, take(lanes_.at(job.kind).kind, job.tenant, job.id, INT64_MAX));
   if (!lease) return canceled("The job was canceled, or another replica has taken it");
   return lease;
 }

@@ -73,7 +73,7 @@ class Runner {
   /// Gives whether the job was this replica's to run.
   Result<bool> run(const Kind& kind, const Pending& job);
   Result<bool> has_store_for(const Kind& kind, const Pending& job);
-  Result<LeasePtr> take(const Kind& kind, TenantId tenant, Uuid id);
+  Result<LeasePtr> take(const Kind& kind, TenantId tenant, Uuid id, std::int64_t due_ms);
   std::vector<LeasePtr> own_leases();
 
   catalog::States& states_;

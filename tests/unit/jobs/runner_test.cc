@@ -226,6 +226,8 @@ TEST_P(Jobs, AFailureIsTriedAgainAfterTheBackOffOrEndsTheJob) {
     const std::int64_t pause_ms = std::min(kind.backoff->first_ms * failures, kind.backoff->longest_ms);
     EXPECT_EQ(now(job).due_ms, clock.now_ms() + pause_ms);
     EXPECT_EQ(now(job).error, "It broke");
+    // As a replica does that saw it due before this failure.
+    EXPECT_EQ(must(jobs::Lease::take(host.states, *db, kind, tenant, job.id, clock.now_ms(), clock.now_ms())), nullptr);
     clock.advance_ms(pause_ms);
   }
   EXPECT_EQ(runs, 2);
