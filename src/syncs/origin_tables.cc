@@ -81,6 +81,27 @@ Result<void> read_storage(PostgresSession& origin, const Sync& sync, OriginTable
   return {};
 }
 
+/// To rename an enum's label, or give a composite type another field, changes what rows read as without touching them.
+/// An added label counts too, since it may have been used and renamed since the last look.
+Result<void> read_spellings(PostgresSession& origin, OriginTable& table) {
+  CARBON_ASSIGN(const auto rows,
+                origin.query(fmt::format(
+                    "WITH RECURSIVE used (id) AS (SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = {}"
+                    " UNION SELECT part.id FROM used JOIN pg_catalog.pg_type t ON t.oid = used.id, LATERAL ("
+                    "SELECT t.typbasetype UNION ALL SELECT t.typelem"
+                    " UNION ALL SELECT atttypid FROM pg_catalog.pg_attribute WHERE attrelid = t.typrelid"
+                    " UNION ALL SELECT rngsubtype FROM pg_catalog.pg_range r WHERE t.oid = rngtypid"
+                    " OR t.oid::text = to_jsonb(r) ->> 'rngmultitypid') part (id))"
+                    " SELECT encode(sha256(convert_to(string_agg(mark, ' ' ORDER BY mark), 'UTF8')), 'hex') FROM ("
+                    "SELECT e.oid || ':' || e.xmin FROM used JOIN pg_catalog.pg_enum e ON e.enumtypid = used.id"
+                    " UNION ALL SELECT t.oid || '.' || a.attnum || a.attisdropped FROM used"
+                    " JOIN pg_catalog.pg_type t ON t.oid = used.id"
+                    " JOIN pg_catalog.pg_attribute a ON a.attrelid = t.typrelid) marks (mark)",
+                    oid_of(table.shape.table))));
+  table.marks.spellings = rows.at(0).at(0);
+  return {};
+}
+
 Result<void> read_publication(PostgresSession& origin, const Sync& sync, OriginTable& table) {
   const connections::Listed& listed = table.shape.table;
   CARBON_ASSIGN(const auto rows,
@@ -181,11 +202,13 @@ Result<OriginTable> inspect(Origin& origin, const Sync& sync, const std::string&
       return unfit(sync, name, concat("has the column ", column.name, ", whose name Carbon keeps for itself"));
   }
   if (sync.definition.mode == Mode::cursor) CARBON_TRY(read_key_and_cursor(origin, sync, table));
+  auto* postgres = dynamic_cast<PostgresSession*>(&origin);
+  if (postgres == nullptr) return table;
+  CARBON_TRY(read_spellings(*postgres, table));
   if (sync.definition.mode != Mode::cdc) return table;
-  auto& postgres = dynamic_cast<PostgresSession&>(origin);
-  CARBON_TRY(read_columns(postgres, sync, table));
-  CARBON_TRY(read_storage(postgres, sync, table));
-  if (published == Published::yes || sync.definition.publication) CARBON_TRY(read_publication(postgres, sync, table));
+  CARBON_TRY(read_columns(*postgres, sync, table));
+  CARBON_TRY(read_storage(*postgres, sync, table));
+  if (published == Published::yes || sync.definition.publication) CARBON_TRY(read_publication(*postgres, sync, table));
   return table;
 }
 
@@ -216,6 +239,7 @@ Result<Drift> drift_of(const Sync& sync, const Followed& before, const OriginTab
   }
   if (after.key != before.key) return unfit(sync, before.name, "has another key now");
 
+  if (after.marks.spellings != before.marks.spellings) return Drift::needs_copy;
   const bool has_added = after.columns.size() > before.columns.size();
   if (!streams) return has_added || after.identity != before.identity ? Drift::needs_copy : Drift::none;
   // TRUNCATE and VACUUM FULL make new files too, and change no column. That of a partition is not in the stream.

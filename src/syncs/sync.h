@@ -55,6 +55,7 @@ struct Marks {
   std::string versions;              ///< of the columns' definitions
   std::string files;                 ///< that hold its rows; a rewrite makes new ones
   std::string parts;                 ///< its partitions, and its place in the publication
+  std::string spellings;             ///< of its columns' types: enums' labels, and composite types' fields
 };
 
 /// One table of a sync, as its last commit left it.

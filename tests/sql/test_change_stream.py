@@ -123,6 +123,28 @@ def test_a_copy_takes_a_comment_and_a_column_and_stops_the_sync_when_it_loses_on
     sync.steer("recopy").assert_equal("items")
 
 
+@pytest.mark.parametrize(("mode", "fields"), [("cdc", {}), ("cursor", {"cursor": "id"})])
+def test_a_change_to_a_type_that_touches_no_row_is_followed(origin, mode, fields):
+    origin.own(
+        "CREATE TYPE mood AS ENUM ('sad'); CREATE TYPE size AS ENUM ('S'); CREATE TYPE unused AS ENUM ('a');"
+        " CREATE DOMAIN sizes AS size[]; CREATE TYPE crate AS (holds sizes);"
+        " CREATE TABLE typed (id INT PRIMARY KEY, mood mood, crate crate);"
+        " INSERT INTO typed VALUES (1, 'sad', ROW('{S}')), (2, NULL, NULL), (3, NULL, NULL)"
+    )
+    sync = Sync(origin, mode, "typed", **fields).caught_up().caught_up()
+    for script, row in {
+        "ALTER TYPE mood RENAME VALUE 'sad' TO 'blue'": ["blue", "({S})"],
+        "ALTER TYPE size RENAME VALUE 'S' TO 'small'": ["blue", "({small})"],
+        "ALTER TYPE crate ADD ATTRIBUTE weight INT": ["blue", "({small},)"],
+        "ALTER TYPE crate DROP ATTRIBUTE holds": ["blue", "()"],
+    }.items():
+        origin.own(script)
+        assert sync.caught_up().principal.sql("SELECT mood, crate FROM copy.typed WHERE id = 1") == [row]
+    snapshots = sync.snapshots("typed")
+    origin.own("ALTER TYPE unused RENAME VALUE 'a' TO 'b'")
+    assert sync.caught_up().snapshots("typed") == snapshots
+
+
 def test_added_columns_and_changes_that_the_stream_does_not_show_are_followed(origin):
     origin.own("CREATE TABLE days (day INT PRIMARY KEY) PARTITION BY RANGE (day)")
     origin.own("CREATE TABLE early PARTITION OF days FOR VALUES FROM (0) TO (10); INSERT INTO days VALUES (1)")
