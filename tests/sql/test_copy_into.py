@@ -86,6 +86,20 @@ def test_a_prefix_gives_the_table_that_an_upload_gives(owner, landing):
 
 
 @pytest.mark.also_on_spark
+def test_no_engine_cuts_an_int96_time(owner, landing, engine):
+    for name, nanoseconds in {"a.parquet": 1000, "b.parquet": 1001}.items():
+        times = pa.table({"at": pa.array([nanoseconds], pa.timestamp("ns"))})
+        landing.put(name, parquet(times, use_deprecated_int96_timestamps=True))
+    assert files_of(landing.copy("PATTERN = 'a.parquet'")) == [1, 1, 0]
+    assert owner.sql("SELECT CAST(t.at AS STRING) FROM sales.t") == [["1970-01-01 00:00:00.000001"]]
+    fine = landing.copy("PATTERN = 'b.parquet'", table="sales.u")
+    if engine == "spark":
+        fine.fails("BAD_REQUEST", "Spark cannot keep the nanoseconds in the column at of b.parquet")
+    else:
+        assert owner.sql("SELECT * FROM sales.u") == [["1970-01-01 00:00:00.000001001"]]
+
+
+@pytest.mark.also_on_spark
 def test_a_late_row_widens_its_type_or_fails_with_its_line_and_leaves_its_file_unloaded(owner, landing):
     rows = "id,n,s\n" + "".join(f"{number},1,a\n" for number in range(200_000))
     for last, words in {"1,x,a": "a.csv, line 200002, column n", '1,1,"a': "ine 200002", "1,1": "fewer values"}.items():

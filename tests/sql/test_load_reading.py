@@ -314,3 +314,37 @@ def test_parquet_keeps_its_types(owner):
     wide = parquet(pa.table({"n": pa.array([Decimal(10) ** 40], pa.decimal256(50, 0))}))
     load(owner, wide, "a.parquet", mode="replace").fails("BAD_REQUEST", "more than 38 digits")
     load(owner, fine[:-20], "a.parquet", mode="replace").fails("BAD_REQUEST", "a.parquet")
+
+
+def test_an_int96_time_is_never_cut(owner):
+    def old_style(**columns):
+        return parquet(pa.table(columns), use_deprecated_int96_timestamps=True)
+
+    def shown(content):
+        assert counts(load(owner, content, "a.parquet", mode="replace"))["rows_loaded"] == 2
+        return owner.catalog().load_table("sales.t").scan().to_arrow().to_pydict()
+
+    ends = [datetime(1, 1, 1), datetime(9999, 12, 31, 23, 59, 59, 999999)]
+    far = {"far": ends, "all": [[{"at": ends[1], "n": 1}, None], []], "some": [ends, None]}
+    by_name = pa.array([[("a", ends[0])], []], pa.map_(pa.string(), pa.timestamp("us")))
+    expected = far | {"by_name": by_name.to_pylist()}
+    assert shown(old_style(**far, by_name=by_name)) == expected
+    fine = pa.array([1000, -1], pa.timestamp("ns"))
+    texts = ["1970-01-01 00:00:00.000001", "1969-12-31 23:59:59.999999999"]
+    mixed = old_style(**far, by_name=by_name, fine=fine, inner=pa.StructArray.from_arrays([fine], ["at"]))
+    assert shown(mixed) == expected | {"fine": texts, "inner": [{"at": text} for text in texts]}
+
+    assert "fine has times finer" in load(owner, mixed, "a.parquet", mode="replace").manifest["notes"][0]
+    as_time = load(owner, mixed, "a.parquet", mode="replace", types={"fine": "timestamp_ntz"})
+    as_time.fails("BAD_REQUEST", "row 2, column fine")
+
+
+def test_a_struct_is_appended_by_the_names_of_its_fields(owner):
+    def append(value):
+        return load(owner, parquet(pa.table({"s": [value]})), "a.parquet", mode="append")
+
+    owner.sql("CREATE TABLE sales.t (s STRUCT(a BIGINT, b STRING))")
+    assert counts(append({"b": "y", "a": 2}))["rows_loaded"] == 1
+    append({"a": 1, "c": 2}).fails("BAD_REQUEST", "row 1, column s")
+    append({"c": 2}).fails("BAD_REQUEST", "none of the fields of the column")
+    assert owner.sql("SELECT s.a, s.b FROM sales.t") == [["2", "y"]]

@@ -8,7 +8,6 @@
 namespace carbon::engine::duck {
 namespace {
 
-using duckdb::LogicalType;
 using sql::FileFormat;
 
 constexpr std::size_t head_bytes = 1 * mib;
@@ -38,35 +37,6 @@ Result<FileFormat> format_by_name(std::string name, const sql::FormatOptions& op
     return bad_request(
         "Carbon does not unpack .{} files; unpack it, or compress each file with gzip, zstd, bzip2 or lz4", ending);
   return others.contains(ending) ? others.at(ending) : sql::file_formats.parse(ending).value_or(FileFormat::csv);
-}
-
-Result<void> lay_out_parquet(const Readers& readers, Layout& layout) {
-  if (!layout.decoding.compression.empty())
-    return bad_request("Parquet is compressed inside, so unpack this file first");
-  layout.decoding = {};
-  layout.path = readers.inputs.add({layout.input});
-  layout.before_paths = "read_parquet(";
-  layout.after_paths = ", hive_partitioning = false)";
-  layout.row_text = "CAST(to_json(f) AS VARCHAR)";
-  // DuckDB would read such a column as doubles.
-  CARBON_ASSIGN(const auto wide, readers.rows(concat("SELECT name FROM parquet_schema(", quoted_text(layout.path),
-                                                     ") WHERE precision > 38")));
-  if (!wide.empty())
-    return bad_request("Its column {} is a decimal of more than 38 digits, which Iceberg cannot hold",
-                       wide[0][0].value_or(""));
-  CARBON_ASSIGN(const auto rows,
-                readers.connection.query(concat("FROM ", layout.reader(quoted_text(layout.path)), " LIMIT 0"), {},
-                                         Connection::Streamed::no));
-  for (const auto& [name, type] : std::views::zip(rows->names, rows->types)) {
-    if (type == LogicalType::JSON() || type.id() == duckdb::LogicalTypeId::SQLNULL) {
-      layout.cells.push_back(
-          {.name = name, .sql = concat("CAST(f.", quoted_name(name), " AS VARCHAR)"), .source = json::Value(name)});
-    } else {
-      layout.cells.push_back(
-          {.name = name, .sql = "f." + quoted_name(name), .type = type, .source = json::Value(name)});
-    }
-  }
-  return {};
 }
 
 /// As in `day=2026-01-31/part-0.parquet`, whose rows have that value in no other place.

@@ -46,6 +46,7 @@ struct Layout {
 
   std::vector<std::string> notes;
   json::Object for_spark;
+  std::string spark_cannot;  ///< what Spark would have to do to read it, if that is beyond it
 
   std::string reader(std::string_view paths) const {
     return concat(before_paths, "[", paths, "]", after_paths, " AS f");
@@ -89,5 +90,6 @@ Failure not_utf8(std::int64_t line);
 // Each fills in a layout that has its input and its decoding.
 Result<void> lay_out_csv(const Readers& readers, char usual_delimiter, Layout& layout);
 Result<void> lay_out_json(const Readers& readers, bool is_lines, Layout& layout);
+Result<void> lay_out_parquet(const Readers& readers, Layout& layout);
 
 }  // namespace carbon::engine::duck

@@ -103,6 +103,9 @@ class Loader {
     if (const std::size_t path = words.find(input_scheme); path != std::string::npos)
       words.replace(path, words.find_first_not_of("0123456789", path + input_scheme.size()) - path, input.file.name);
     boost::algorithm::replace_first(words, "Invalid Input Error: ", "");
+    boost::algorithm::replace_first(
+        words, "Binder Error: STRUCT to STRUCT cast must have at least one matching member, inputs are",
+        "It has a struct with none of the fields of the column that it goes into:");
     boost::algorithm::replace_first(words, "input length is 0", "no value follows a comma");
     return Failure({error.kind == ErrorKind::unprocessable ? ErrorKind::bad_request : error.kind,
                     concat(input.file.name, ": ", words)});

@@ -73,6 +73,7 @@ Result<json::Object> column_for_spark(const Readers& readers, const LoadColumn& 
 }
 
 Result<json::Object> file_for_spark(const Layout& layout, const LoadColumns& columns) {
+  if (!layout.spark_cannot.empty()) return not_on_spark(layout.spark_cannot);
   json::Object plan = layout.for_spark;
   const sql::LoadFile& file = layout.input->file;
   json::Array sources;
