@@ -3,7 +3,7 @@
 
 : "${root:?set by ./run}" "${cache:?set by setup.sh}"
 
-fuzz_targets=(avro json path sigv4)
+fuzz_targets=(avro json path pgoutput sigv4)
 
 # unit_tests PRESET [FLAG...]
 unit_tests() {
@@ -13,7 +13,8 @@ unit_tests() {
 
 # pytest_on PRESET PATHS [ARG...]. There are more workers than cores, since tests also wait.
 pytest_on() {
-  build release carbon-engine
+  build release carbon carbon-engine
+  describe_api
   build "$1" carbon
   use_services
   if [[ -n ${CARBON_ICEBERG_SPEC:-} ]]; then CARBON_ICEBERG_SPEC=$(realpath -e "$CARBON_ICEBERG_SPEC"); fi
