@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/message.h"
 #include "tenancy/table_id.h"
 
 namespace carbon::access {
@@ -36,6 +37,8 @@ struct Derivation {
     std::vector<Key> keys;
     bool is_opaque = false;     ///< any of its values may be anywhere
     bool is_meant_for = false;  ///< the values are new ones for that table, so no mask has covered them
+
+    static json::About about() { return {.defaults = "is_meant_for"}; }
   };
 
   std::optional<tenancy::TableId> target;  ///< without one, whatever the statement writes
