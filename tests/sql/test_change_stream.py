@@ -7,7 +7,7 @@ import time
 
 import psycopg
 import pytest
-from harness.api import eventually, message, ok
+from harness.api import at_least, eventually, message, ok
 from harness.background import age_leases, metric
 from harness.facts import tags_of
 from harness.proxies import Proxy, hang_up
@@ -209,7 +209,12 @@ def test_the_slot_follows_the_commits_also_when_idle_and_goes_with_the_sync(tena
 
     lsn = write("INSERT INTO busy SELECT generate_series(1, 1000)")
     eventually(lambda: has_passed(lsn), equals=[(True,)])
-    assert metric(server, "carbon_sync_slot_bytes", tenant=tenant.name, sync="s") > 0
+
+    def kept_after_a_write():
+        write("INSERT INTO busy VALUES (1)")
+        return metric(server, "carbon_sync_slot_bytes", tenant=tenant.name, sync="s")
+
+    eventually(kept_after_a_write, until=at_least(1))  # a slot that has reached the log's end keeps nothing
     assert metric(server, "carbon_sync_lag_seconds", tenant=tenant.name, sync="s") > 0
 
     sync.steer("pause")
