@@ -8,6 +8,7 @@
 #include "engine/duckdb/confinement.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/load/load.h"
+#include "engine/duckdb/refresh/refresh.h"
 #include "engine/duckdb/setup.h"
 #include "engine/duckdb/work.h"
 #include "outbound/http_client.h"
@@ -62,13 +63,17 @@ class DuckDbSession final : public Session {
   Result<void> run(const sql::Query& query, ResultWriter& results) override {
     CARBON_TRY(probe());
     CARBON_TRY(set_time_zone(query.time_zone));
-    CARBON_ASSIGN(const Request request,
-                  query.load ? Request() : split_request(Rewriting(with_plain_spaces(query.text)), query.purpose));
+    CARBON_ASSIGN(const Request request, query.load || query.refresh
+                                             ? Request()
+                                             : split_request(Rewriting(with_plain_spaces(query.text)), query.purpose));
     Extent extent = Extent::samples;
+    const auto run_once = [&](const Work& work) {
+      if (query.load) return run_load(work, setup_, inputs_, extent);
+      return query.refresh ? run_refresh(work) : run_request(work, request);
+    };
     for (int runs = 1;; ++runs) {
       lake::Transaction transaction(catalog_);
-      const Work work{*connection_, files_, foreign_, transaction, query, results};
-      const Result<void> outcome = query.load ? run_load(work, setup_, inputs_, extent) : run_request(work, request);
+      const Result<void> outcome = run_once({*connection_, files_, foreign_, transaction, query, results});
       if (outcome) return {};
       transaction.discard();
       if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs)

@@ -5,6 +5,7 @@
 #include "engine/duckdb/foreign_scan.h"
 #include "engine/duckdb/lineage/plans.h"
 #include "engine/duckdb/metadata_tables.h"
+#include "engine/duckdb/refresh/terms.h"
 #include "engine/duckdb/scan/scan.h"
 #include "engine/duckdb/spill.h"
 #include "engine/duckdb/text.h"
@@ -30,6 +31,7 @@ Result<std::unique_ptr<Connection>> start_duckdb(const sql::SessionSetup& setup,
   add_foreign_function(*connection, foreign);
   add_metadata_function(*connection);
   add_inputs(*connection, inputs);
+  add_plan_function(*connection);
   trace_plans(*connection);
   CARBON_TRY(set_user(*connection, setup.user));
   CARBON_TRY(attach_catalog(*connection));

@@ -36,6 +36,16 @@ Statement& Statement::of(duckdb::ClientContext& context) {
   return *current(context);
 }
 
+Result<iceberg::TableVersion> Statement::version_of(const lake::Table& table) const {
+  iceberg::TableVersion version = table.head();
+  if (refresh == nullptr || table.ref != iceberg::main_branch) return version;
+  const auto pinned = std::ranges::find(refresh->sources, tenancy::TableId(table.id), &sql::Refresh::Source::table);
+  if (pinned == refresh->sources.end()) return version;
+  version.snapshot = pinned->snapshot ? table.metadata->find_snapshot(*pinned->snapshot) : nullptr;
+  if (pinned->snapshot && version.snapshot == nullptr) return bad_request("its snapshot has just expired");
+  return version;
+}
+
 std::shared_ptr<Source> Statement::source_of(const lake::Table& table, const iceberg::TableVersion& version) {
   const auto found = std::ranges::find_if(sources_, [&](const std::shared_ptr<Source>& known) {
     return known->table.name == table.name && known->table.ref == table.ref && known->version == version;

@@ -4,6 +4,7 @@
 // After it:
 #include <duckdb/catalog/catalog_entry.hpp>
 #include <duckdb/main/client_context_state.hpp>
+#include <duckdb/planner/bound_statement.hpp>
 
 #include "engine/duckdb/file_system.h"
 #include "engine/duckdb/scan/source.h"
@@ -26,6 +27,8 @@ class Statement {
   static Statement* current(duckdb::ClientContext& context);
   static Statement& of(duckdb::ClientContext& context);
 
+  /// The one that a name without an AT stands for.
+  Result<iceberg::TableVersion> version_of(const lake::Table& table) const;
   /// The same one each time for the same version.
   std::shared_ptr<Source> source_of(const lake::Table& table, const iceberg::TableVersion& version);
   /// The same one each time for the same source and filter. Its place among them stands for it in a serialized plan.
@@ -59,6 +62,9 @@ class Statement {
   std::optional<std::set<std::pair<ObjectId, std::int32_t>>> exposed;
   std::set<ObjectId> described;  ///< tables whose metadata tables it reads
   bool only_explains = false;    ///< so that planning must change nothing
+  const sql::Refresh* refresh = nullptr;  ///< whose sources are read at its snapshots
+  /// Binds what the table function `carbon_plan()` stands for.
+  std::function<duckdb::BoundStatement(duckdb::Binder&)> own_plan;
   /// While it is set, every name stands for it.
   std::shared_ptr<Source> rewritten;
   std::unique_ptr<Write> write;

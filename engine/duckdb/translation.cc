@@ -21,10 +21,6 @@ std::string schema_text(std::span<const std::string> space) {
   return concat(catalog_name, ".", quoted_name(join(space, ".")));
 }
 
-std::string table_text(const Name& name) {
-  return concat(schema_text(std::span(name.begin(), name.end() - 1)), ".", quoted_name(name.back()));
-}
-
 bool describes(const std::string& word) {
   return std::ranges::contains(std::array{"describe", "desc", "show", "summarize"}, word);
 }
@@ -218,6 +214,10 @@ Result<void> check_reads_others(const Contents& contents, const Name& target, co
 }
 
 }  // namespace
+
+std::string table_text(const Name& name) {
+  return concat(schema_text(std::span(name.begin(), name.end() - 1)), ".", quoted_name(name.back()));
+}
 
 bool is_foreign(const Name& name, const sql::Query& query) {
   const bool is_system = equal_ignoring_case(name.front(), catalog::system_namespace);

@@ -41,6 +41,8 @@ class Translation {
   Rewriting rewriting_;  ///< as far as it has got, and so what a failure's position is in
 };
 
+/// As DuckDB is given a table's name.
+std::string table_text(const Name& name);
 /// Whether it is a connection's, or the system's.
 bool is_foreign(const Name& name, const sql::Query& query);
 Failure read_only(const Name& name);

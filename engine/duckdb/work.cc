@@ -168,6 +168,7 @@ Result<void> Work::in_statement(const Names& names, const Translation* translati
   statement.objects = names.objects();
   statement.prunes = query.prunes;
   statement.reads_changes = query.purpose == sql::Purpose::catch_up;
+  if (query.refresh) statement.refresh = &*query.refresh;
   if (translation != nullptr) {
     statement.shadowed_words = translation->shadowed_words;
     statement.only_explains = translation->only_explains;

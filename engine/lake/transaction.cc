@@ -67,6 +67,7 @@ Result<void> Transaction::alter(const Table& table, iceberg::TableCommit commit)
 
 Result<void> Transaction::change(const Table& table, iceberg::FileChange change) {
   change.branch = table.ref;
+  change.summary = summary;
   for (const iceberg::TableFile& each : change.added)
     added_rows += each.file.content == iceberg::Content::data ? each.file.record_count : 0;
   return change.is_empty() ? Result<void>() : pending(table).add(std::move(change));

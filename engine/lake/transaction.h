@@ -12,6 +12,7 @@ class Transaction {
 
   CatalogClient& catalog;
   Derivations derivations;
+  Properties summary;  ///< for each snapshot; if it has any field, even a write of no rows makes one
   std::int64_t added_rows = 0;
   bool has_read_foreign = false;
   bool has_screened = false;  ///< whether policies restrict the caller on any of its tables

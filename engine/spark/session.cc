@@ -7,6 +7,7 @@
 #include <atomic>
 
 #include "base/ids.h"
+#include "base/codec.h"
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
 #include "engine/results/value_checks.h"
@@ -19,7 +20,7 @@ namespace spark {
 namespace {
 
 /// The extension's parser takes this, and no other does. The number is that of their agreement.
-constexpr const char* handshake = "CARBON BOX 4";
+constexpr const char* handshake = "CARBON BOX 5";
 
 Properties settings_of(const sql::SessionSetup& setup) {
   const std::string catalog = concat("spark.sql.catalog.", catalog_name);
@@ -172,6 +173,7 @@ class SparkSession final : public Session {
         {"spark.carbon.connections", join(query.connections, "\x1F")},
         {"spark.carbon.maintains", setup_.maintains || query.purpose == sql::Purpose::compaction ? "true" : "false"},
         {"spark.carbon.load", query.load_plan},
+        {"spark.carbon.refresh", query.refresh ? json::serialize(json::write(*query.refresh)) : ""},
         {"spark.sql.session.timeZone", query.time_zone},
         {"spark.sql.sources.partitionOverwriteMode", has_dynamic_partition(query.text) ? "dynamic" : "static"}};
     if (in_force_ != wanted) {

@@ -13,6 +13,8 @@
 #include "base/log.h"
 #include "base/string_map.h"
 #include "base/text.h"
+#include "pipelines/schedules.h"
+#include "pipelines/shown.h"
 #include "syncs/syncs.h"
 
 namespace carbon::api {
@@ -35,17 +37,18 @@ double resident_bytes() {
   return static_cast<double>(parse_integer(split(pages, ' ').at(1)).value_or(0) * ::sysconf(_SC_PAGESIZE));
 }
 
+Family<Gauge>& gauges(prometheus::Registry& registry, const char* name, const char* help) {
+  return prometheus::BuildGauge().Name(name).Help(help).Register(registry);
+}
+
 /// Made anew for each scrape, so that a deleted sync leaves no series.
 Result<std::vector<prometheus::MetricFamily>> sync_metrics(catalog::Catalog& catalog) {
   CARBON_ASSIGN(const std::vector<syncs::Sync> all, syncs::read_health(catalog.database));
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   prometheus::Registry registry;
-  const auto family = [&](const char* name, const char* help) {
-    return &prometheus::BuildGauge().Name(name).Help(help).Register(registry);
-  };
-  Family<Gauge>* lag = family("carbon_sync_lag_seconds", "How far a sync's tables may be behind their origin");
-  Family<Gauge>* slot = family("carbon_sync_slot_bytes", "How much of its log an origin keeps for a sync");
-  Family<Gauge>* failing = family("carbon_sync_failing", "1 if a sync has stopped, or its last run has failed");
+  Family<Gauge>* lag = &gauges(registry, "carbon_sync_lag_seconds", "How far a sync's tables may be behind their origin");
+  Family<Gauge>* slot = &gauges(registry, "carbon_sync_slot_bytes", "How much of its log an origin keeps for a sync");
+  Family<Gauge>* failing = &gauges(registry, "carbon_sync_failing", "1 if a sync has stopped, or its last run has failed");
   for (const syncs::Sync& sync : all) {
     const catalog::TenantPtr tenant = platform->tenant(sync.tenant);
     if (!tenant) continue;
@@ -54,6 +57,28 @@ Result<std::vector<prometheus::MetricFamily>> sync_metrics(catalog::Catalog& cat
                          1000);
     if (sync.slot_bytes) slot->Add(labels).Set(static_cast<double>(*sync.slot_bytes));
     failing->Add(labels).Set(sync.error ? 1 : 0);
+  }
+  return registry.Collect();
+}
+
+/// Views are counted by tenant, since there can be thousands.
+Result<std::vector<prometheus::MetricFamily>> pipeline_metrics(catalog::Catalog& catalog) {
+  CARBON_ASSIGN(const auto views, pipelines::read_view_health(catalog.database));
+  CARBON_ASSIGN(const auto schedules, pipelines::read_schedule_health(catalog.database));
+  CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
+  prometheus::Registry registry;
+  Family<Gauge>& all = gauges(registry, "carbon_materialized_views", "Materialized views, by the outcome of their last refresh");
+  Family<Gauge>& late = gauges(registry, "carbon_materialized_views_late", "Materialized views that have missed their target lag");
+  Family<Gauge>& failing = gauges(registry, "carbon_schedule_failing", "1 if a schedule's last run has failed");
+  for (const auto& [id, status] : views) {
+    const catalog::TenantPtr tenant = platform->tenant(id);
+    if (!tenant) continue;
+    for (const std::string_view outcome : pipelines::outcome_names.names)
+      all.Add({{"tenant", tenant->name}, {"outcome", std::string(outcome)}}).Increment(outcome == pipelines::outcome_names[status.outcome] ? 1 : 0);
+    late.Add({{"tenant", tenant->name}}).Increment(status.is_late ? 1 : 0);
+  }
+  for (const auto& [id, name, has_failed] : schedules) {
+    if (const catalog::TenantPtr tenant = platform->tenant(id)) failing.Add({{"tenant", tenant->name}, {"schedule", name}}).Set(has_failed ? 1 : 0);
   }
   return registry.Collect();
 }
@@ -157,7 +182,8 @@ void Monitor::planned(const std::string& tenant, std::string_view state, const i
 
 std::string Monitor::metrics_text(catalog::Catalog& catalog) const {
   const auto counts = jobs::count_active(catalog.database, catalog.clock.now_ms());
-  std::vector<prometheus::MetricFamily> of_syncs = sync_metrics(catalog).value_or({});
+  std::vector<prometheus::MetricFamily> of_rows = sync_metrics(catalog).value_or({});
+  of_rows.append_range(pipeline_metrics(catalog).value_or({}));
   const std::scoped_lock lock(metrics_->scraping);
   const auto set = [&](const jobs::Count& count) {
     metrics_->active_jobs.Add({{"name", count.kind}, {"state", std::string(jobs::state_names[count.state])}})
@@ -173,7 +199,7 @@ std::string Monitor::metrics_text(catalog::Catalog& catalog) const {
   metrics_->memory.Set(resident_bytes());
   metrics_->cpu.Increment(cpu_seconds() - metrics_->cpu.Value());
   std::vector<prometheus::MetricFamily> families = metrics_->registry.Collect();
-  families.append_range(std::move(of_syncs));
+  families.append_range(std::move(of_rows));
   return prometheus::TextSerializer().Serialize(families);
 }
 

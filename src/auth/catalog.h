@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "auth/dependents.h"
 #include "auth/engine_operations.h"
 #include "base/limits.h"
 #include "base/named_locks.h"
@@ -52,8 +53,8 @@ class Authority;
 class Change;
 class ReadResolver;
 
-/// Writes in the transaction of each commit to a live table or view, and of each drop and undrop, whose `entry` is
-/// empty. `before` is null for a new one. The draft has the row already. A failure refuses the change.
+/// Writes in the transaction of each commit to a live table or view, and of each rename, drop and undrop, whose
+/// `entry` is empty. `before` is null for a new one. The draft has the row already. A failure refuses the change.
 using CommitParticipant =
     std::function<Result<void>(Change& change, const TablePtr& before, const Table& after, const ledger::Entry& entry)>;
 
@@ -85,6 +86,7 @@ struct Catalog {
   std::vector<CommitParticipant> participants;
   Authority* authority = nullptr;
   ReadResolver* resolver = nullptr;
+  const Dependents* dependents = nullptr;
 
   /// Last, so that its jobs end before anything that they use.
   jobs::Runner jobs{registry, states, stores, database, clock};

@@ -63,6 +63,19 @@ Result<std::optional<std::string>> EngineOperations::loading_of(Draft& draft, Op
   return rows.empty() ? std::nullopt : rows[0][0].optional_text();
 }
 
+void EngineOperations::set_refreshing(Draft& draft, OperationId operation, const std::string& text) {
+  draft.write({"UPDATE engine_operations SET refreshing = $3 WHERE tenant_id = $1 AND operation_id = $2",
+               {draft.tenant(), operation, text}});
+}
+
+Result<std::optional<std::string>> EngineOperations::refreshing_of(Draft& draft, OperationId operation) {
+  const database::Statement select{
+      "SELECT refreshing FROM engine_operations WHERE tenant_id = $1 AND operation_id = $2",
+      {draft.tenant(), operation}};
+  CARBON_ASSIGN(const database::Rows rows, draft.transaction().run(select));
+  return rows.empty() ? std::nullopt : rows[0][0].optional_text();
+}
+
 Result<EngineOperation> EngineOperations::find(const EngineToken& token, Blocking blocking) {
   {
     const std::scoped_lock lock(mutex_);

@@ -61,6 +61,9 @@ class EngineOperations {
   /// What a load's commit is to record. It lasts as long as the operation.
   static void set_loading(Draft& draft, OperationId operation, const std::string& text);
   static Result<std::optional<std::string>> loading_of(Draft& draft, OperationId operation);
+  /// The same for a refresh's.
+  static void set_refreshing(Draft& draft, OperationId operation, const std::string& text);
+  static Result<std::optional<std::string>> refreshing_of(Draft& draft, OperationId operation);
 
   /// Fails with unauthenticated if the session runs nothing.
   Result<EngineOperation> find(const EngineToken& token, Blocking blocking);

@@ -175,6 +175,10 @@ TableName View::name_of(const Table& table) const {
 
 void Change::record(ledger::Entry entry) { draft_.record(context().caller(), std::move(entry)); }
 
+void Change::note_protection() {
+  if (const Dependents* dependents = context().catalog().dependents) dependents->follow_protection(*this);
+}
+
 void Change::record(const Table& table, std::string type, json::Object detail) {
   for (const auto& field : name_of(table).to_json()) detail[field.key()] = field.value();
   record({.type = std::move(type), .object_id = table.id_text(), .detail = std::move(detail)});

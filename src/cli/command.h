@@ -49,6 +49,8 @@ std::vector<Noun> sql_nouns();
 std::vector<Noun> connection_nouns();
 std::vector<Noun> loading_nouns();
 Noun sync_noun();
+Noun pipeline_noun();
+Noun schedule_noun();
 Noun cutover_noun();
 Noun demo_noun();
 Noun audit_noun();

@@ -24,6 +24,8 @@ std::vector<Noun> all_nouns() {
   nouns.append_range(loading_nouns());
   nouns.append_range(connection_nouns());
   nouns.push_back(sync_noun());
+  nouns.push_back(pipeline_noun());
+  nouns.push_back(schedule_noun());
   nouns.append_range(std::vector{ontology_noun(), mcp_noun()});
   nouns.append_range(std::vector{cutover_noun(), demo_noun(), audit_noun(), storage_noun(), issuer_noun()});
   nouns.append_range(platform_nouns());

@@ -54,6 +54,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "016_loading.sql.inc"
           , 9},
+      {
+#include "017_pipelines.sql.inc"
+          , 9},
   });
   return migrations;
 }

@@ -2,6 +2,7 @@
 
 #include "auth/view.h"
 #include "base/text.h"
+#include "sql/composer.h"
 #include "tables/load.h"
 
 namespace carbon::loading {
@@ -13,10 +14,7 @@ using Planning = sql::Load::Planning;
 constexpr std::string_view misfit_mark = "[CARBON_MISFIT]";
 
 std::string write_statement(const sql::Load& load, const sql::Dialect& dialect) {
-  std::vector<std::string> parts;
-  parts.reserve(load.table.size());
-  for (const std::string& part : load.table) parts.push_back(dialect.quoted(part));
-  const std::string table = join(parts, ".");
+  const std::string table = sql::Composer(dialect).dotted(load.table);
   constexpr std::string_view rows = "SELECT * FROM _carbon_files.rows";
   if (load.mode == sql::LoadMode::append) return concat("INSERT INTO ", table, " BY NAME ", rows);
   return concat(load.mode == sql::LoadMode::create ? "CREATE" : "CREATE OR REPLACE", " TABLE ", table, " AS ", rows);

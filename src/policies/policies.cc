@@ -78,6 +78,7 @@ Result<ShownPolicy> store(const catalog::View& view, const PolicyPtr& before, Po
     policy.edited_seq = state.revision.seq + 1;
     change.draft().put(policy);
     record(change, before ? "policy.updated" : "policy.created", policy, json::write_object(shown));
+    change.note_protection();
     const bool shows_other =
         before && (to_json(before->filter) != to_json(policy.filter) || before->masks != policy.masks);
     for (const ObjectId table : shows_other ? tables_under(state, policy) : std::set<ObjectId>())
@@ -117,6 +118,7 @@ Result<void> remove_policy(const catalog::Context& context, std::string_view ref
     CARBON_ASSIGN(const PolicyPtr policy, find_policy(change, reference));
     change.draft().erase(*policy);
     record(change, "policy.removed", *policy, {{"id", policy->id.text()}, {"name", json::unless_empty(policy->name)}});
+    change.note_protection();
     for (const ObjectId table : tables_under(change.state(), *policy))
       withdraw_unless_shared(change.draft(), table, *policy);
     return {};

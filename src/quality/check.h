@@ -36,6 +36,7 @@ struct Check {
   SubjectId owner_id;
   std::string claims;
   std::int64_t seq = 0;
+  OnFailure on_failure = OnFailure::warn;
   std::optional<Verdict> latest;
 
   std::string basis(const catalog::State& state) const;

@@ -6,6 +6,7 @@
 #include "base/codec.h"
 #include "base/text.h"
 #include "quality/checker.h"
+#include "quality/gates.h"
 #include "quality/tiers.h"
 #include "tables/labels.h"
 
@@ -76,6 +77,7 @@ Result<ShownCheck> describe(const catalog::View& view, const catalog::Columns& c
                     rule.max_age_seconds,
                     rule.predicate,
                     check.tier,
+                    check.on_failure,
                     check.owner,
                     current != nullptr ? outcome_names[current->outcome] : "pending",
                     verdict};
@@ -100,40 +102,69 @@ Result<void> find_as_owner(const catalog::View& view, ObjectId table) {
   return {};
 }
 
+Result<Check> check_of(const catalog::View& view, ObjectId table, const catalog::Columns& columns,
+                       const NewCheck& request) {
+  const identity::Caller& caller = view.context().caller();
+  Check check{.table = table,
+              .name = request.name.value_or(""),
+              .tier = tier_of(request.tier),
+              .owner = caller.name,
+              .owner_id = caller.id(),
+              .claims = catalog::stored_claims(caller),
+              .on_failure = request.on_failure};
+  CARBON_ASSIGN(check.rule, parse_rule(view, columns, request));
+  CARBON_TRY(check_effect(request.kind, request.on_failure));
+  if (request.name) CARBON_TRY(catalog::check_name("check", check.name, view.context().limits(), "/"));
+  return check;
+}
+
+Result<database::Rows> names_taken(catalog::Draft& draft, ObjectId table) {
+  return draft.transaction().run(
+      {"SELECT name FROM checks WHERE tenant_id = $1 AND table_id = $2", {draft.tenant(), table}});
+}
+
+Result<void> store_check(catalog::Change& change, const Check& check, const database::Rows& taken) {
+  if (std::ranges::contains(taken, check.name, [](const database::Row& row) { return row[0].text(); }))
+    return already_exists("The table already has a check {}", check.name);
+  if (taken.size() >= max_checks_per_table)
+    return bad_request("A table can have at most {} checks", max_checks_per_table);
+  const auto tier = check.tier.transform([](catalog::Tier each) { return catalog::tier_names[each]; });
+  change.record(*change.state().table(check.table), "check.added",
+                {{"check", check.name}, {"kind", check_kinds[check.rule.kind]}, {"tier", json::write(check.tier)}});
+  change.draft().write(
+      {"INSERT INTO checks (tenant_id, table_id, name, rule, parent_id, tier, owner, owner_id, claims, seq, on_failure)"
+       " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11)",
+       {change.draft().tenant(), check.table, check.name, rule_text(check.rule), check.rule.parent, tier, check.owner,
+        check.owner_id, check.claims, change.state().revision.seq, on_failure_names[check.on_failure]}});
+  return {};
+}
+
+void erase_check(catalog::Change& change, ObjectId table, const std::string& name) {
+  const database::Row key{change.draft().tenant(), table, name};
+  change.draft().write({"DELETE FROM checks WHERE tenant_id = $1 AND table_id = $2 AND name = $3", key});
+  change.draft().write({"DELETE FROM verdicts WHERE tenant_id = $1 AND table_id = $2 AND check_name = $3", key});
+  change.record(*change.state().table(table), "check.removed", {{"check", name}});
+}
+
+Result<void> tell_of_gate(catalog::Change& change, ObjectId table, catalog::Dependents::Gate gate) {
+  return change.context().catalog().dependents->follow_gate(change, *change.state().table(table), gate);
+}
+
 }  // namespace
 
 Result<ShownCheck> add_check(const catalog::Context& context, ObjectId table, const NewCheck& request) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(find_as_owner(view, table));
   CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::of(context, *view.state().table(table)));
-  Check check{.table = table, .owner = context.caller().name, .owner_id = context.caller().id()};
-  CARBON_ASSIGN(check.rule, parse_rule(view, columns, request));
-  check.tier = tier_of(request.tier);
-  const std::optional<std::string>& name = request.name;
-  if (name) CARBON_TRY(catalog::check_name("check", *name, context.limits(), "/"));
-
+  CARBON_ASSIGN(Check check, check_of(view, table, columns, request));
   CARBON_TRY(context.change([&](catalog::Change& change) -> Result<void> {
     CARBON_TRY(find_as_owner(change, table));
-    const TenantId tenant = context.tenant().id;
-    database::Transaction& transaction = change.draft().transaction();
-    CARBON_ASSIGN(const database::Rows taken,
-                  transaction.run({"SELECT name FROM checks WHERE tenant_id = $1 AND table_id = $2", {tenant, table}}));
-    check.name = name.value_or(free_name(check, columns, taken));
-    if (std::ranges::contains(taken, check.name, [](const database::Row& row) { return row[0].text(); })) {
-      return already_exists("The table already has a check {}", check.name);
-    }
-    if (taken.size() >= max_checks_per_table)
-      return bad_request("A table can have at most {} checks", max_checks_per_table);
-    const auto tier = check.tier.transform([](catalog::Tier each) { return catalog::tier_names[each]; });
-    change.record(*change.state().table(table), "check.added",
-                  {{"check", check.name}, {"kind", check_kinds[check.rule.kind]}, {"tier", json::write(check.tier)}});
-    change.draft().write(
-        {"INSERT INTO checks (tenant_id, table_id, name, rule, parent_id, tier, owner, owner_id, claims, seq)"
-         " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)",
-         {tenant, table, check.name, rule_text(check.rule), check.rule.parent, tier, check.owner, check.owner_id,
-          catalog::stored_claims(context.caller()), change.state().revision.seq}});
+    CARBON_ASSIGN(const database::Rows taken, names_taken(change.draft(), table));
+    check.name = request.name.value_or(free_name(check, columns, taken));
+    CARBON_TRY(store_check(change, check, taken));
     queue_now(change, table, Again::no);
-    return {};
+    if (check.on_failure == OnFailure::warn) return {};
+    return tell_of_gate(change, table, catalog::Dependents::Gate::added);
   }));
   return describe(view, columns, check);
 }
@@ -141,15 +172,33 @@ Result<ShownCheck> add_check(const catalog::Context& context, ObjectId table, co
 Result<void> remove_check(const catalog::Context& context, ObjectId table, const std::string& name) {
   return context.change([&](catalog::Change& change) -> Result<void> {
     CARBON_TRY(change.find_table(Kind::table, table, Privilege::table_write_properties));
-    const database::Row key{context.tenant().id, table, printable(name)};
-    CARBON_ASSIGN(const database::Rows removed,
+    CARBON_ASSIGN(const database::Rows found,
                   change.draft().transaction().run(
-                      {"DELETE FROM checks WHERE tenant_id = $1 AND table_id = $2 AND name = $3 RETURNING name", key}));
-    if (removed.empty()) return not_found("The table has no check {}", name);
-    change.draft().write({"DELETE FROM verdicts WHERE tenant_id = $1 AND table_id = $2 AND check_name = $3", key});
-    change.record(*change.state().table(table), "check.removed", {{"check", name}});
-    return {};
+                      {"SELECT on_failure FROM checks WHERE tenant_id = $1 AND table_id = $2 AND name = $3",
+                       {context.tenant().id, table, printable(name)}}));
+    if (found.empty()) return not_found("The table has no check {}", name);
+    erase_check(change, table, printable(name));
+    if (on_failure_names.parse(found[0][0].text()) == OnFailure::warn) return {};
+    return tell_of_gate(change, table, catalog::Dependents::Gate::removed);
   });
+}
+
+Result<void> replace_checks(catalog::Change& change, const catalog::Table& table, std::span<const std::string> old,
+                            std::span<const NewCheck> requests) {
+  CARBON_ASSIGN(database::Rows taken, names_taken(change.draft(), table.id));
+  for (const std::string& name : old) {
+    if (std::erase_if(taken, [&](const database::Row& row) { return row[0].text() == name; }) > 0)
+      erase_check(change, table.id, name);
+  }
+  if (requests.empty()) return {};
+  CARBON_ASSIGN(const catalog::Columns columns, catalog::Columns::in(change, table));
+  for (const NewCheck& request : requests) {
+    CARBON_ASSIGN(const Check check, check_of(change, table.id, columns, request));
+    CARBON_TRY(store_check(change, check, taken));
+    taken.push_back({check.name});
+  }
+  queue_now(change, table.id, Again::no);
+  return {};
 }
 
 Result<void> request_checks(const catalog::Context& context, ObjectId table) {

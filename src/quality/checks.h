@@ -46,6 +46,7 @@ struct ShownCheck {
   json::Nullable<std::int64_t> max_age_seconds;
   json::Text predicate;
   json::Nullable<catalog::Tier> tier;
+  OnFailure on_failure = OnFailure::warn;
   std::string owner;
   json::OneOf<"passed failed could_not_run pending"> state;
   json::Nullable<ShownVerdict> verdict;
@@ -70,6 +71,10 @@ struct Quality {
 Result<ShownCheck> add_check(const catalog::Context& context, ObjectId table, const NewCheck& request);
 /// Its verdicts stay in the ledger only.
 Result<void> remove_check(const catalog::Context& context, ObjectId table, const std::string& name);
+/// For the checks that a materialized view's definition has: removes those with the names `old`, and adds these, which
+/// are the caller's. It authorizes nothing.
+Result<void> replace_checks(catalog::Change& change, const catalog::Table& table, std::span<const std::string> old,
+                            std::span<const NewCheck> requests);
 /// Queues a run of all the table's checks.
 Result<void> request_checks(const catalog::Context& context, ObjectId table);
 

@@ -20,33 +20,6 @@ std::string for_each_column(std::size_t count, std::string_view pattern, std::st
   return join(parts, separator);
 }
 
-/// Which rows break a rule about single values. Only `not_null` minds a null.
-Result<Condition> breach_of(const Rule& rule, const Subject& subject) {
-  std::vector<Condition> ways;
-  if (rule.kind == CheckKind::not_null) {
-    for (const std::int32_t id : rule.fields) ways.push_back({.test = Test::is_null, .field_id = id});
-    return Condition::join(Test::any, std::move(ways));
-  }
-  const iceberg::Field& field = *subject.schema.find(rule.fields.front())->field;
-  const auto add = [&](Test test, const Strings& texts = {}) -> Result<void> {
-    Condition& leaf = ways.emplace_back(Condition{.test = test, .field_id = field.id});
-    for (const std::string& text : texts) {
-      CARBON_TRY(value_for(field.type, text));
-      leaf.operands.push_back(access::Operand::literal(json::Value(text)));
-    }
-    return {};
-  };
-  if (rule.kind == CheckKind::accepted_values) {
-    CARBON_TRY(add(Test::not_null));
-    CARBON_TRY(add(Test::not_in, rule.values));
-    return Condition::join(Test::all, std::move(ways));
-  }
-  if (rule.min) CARBON_TRY(add(Test::lt, {*rule.min}));
-  if (rule.max) CARBON_TRY(add(Test::gt, {*rule.max}));
-  if (is_floating(field.type.kind)) CARBON_TRY(add(Test::is_nan));
-  return Condition::join(Test::any, std::move(ways));
-}
-
 class Writer {
  public:
   Writer(const Rule& rule, const catalog::Tenant& tenant, sql::Composer composer)
@@ -112,7 +85,7 @@ class Writer {
   }
 
   Result<std::string> breach_sql(const Subject& subject) {
-    CARBON_ASSIGN(const Condition breach, breach_of(rule_, subject));
+    CARBON_ASSIGN(const Condition breach, breach_of(rule_, subject.schema));
     return condition_sql(breach, [&](const Condition& leaf, bool negated) {
       const iceberg::Field& field = *subject.schema.find(leaf.field_id)->field;
       const auto place = std::ranges::find(rule_.fields, field.id) - rule_.fields.begin();
@@ -126,6 +99,32 @@ class Writer {
 };
 
 }  // namespace
+
+Result<Condition> breach_of(const Rule& rule, const iceberg::SchemaIndex& schema) {
+  std::vector<Condition> ways;
+  if (rule.kind == CheckKind::not_null) {
+    for (const std::int32_t id : rule.fields) ways.push_back({.test = Test::is_null, .field_id = id});
+    return Condition::join(Test::any, std::move(ways));
+  }
+  const iceberg::Field& field = *schema.find(rule.fields.front())->field;
+  const auto add = [&](Test test, const Strings& texts = {}) -> Result<void> {
+    Condition& leaf = ways.emplace_back(Condition{.test = test, .field_id = field.id});
+    for (const std::string& text : texts) {
+      CARBON_TRY(value_for(field.type, text));
+      leaf.operands.push_back(access::Operand::literal(json::Value(text)));
+    }
+    return {};
+  };
+  if (rule.kind == CheckKind::accepted_values) {
+    CARBON_TRY(add(Test::not_null));
+    CARBON_TRY(add(Test::not_in, rule.values));
+    return Condition::join(Test::all, std::move(ways));
+  }
+  if (rule.min) CARBON_TRY(add(Test::lt, {*rule.min}));
+  if (rule.max) CARBON_TRY(add(Test::gt, {*rule.max}));
+  if (is_floating(field.type.kind)) CARBON_TRY(add(Test::is_nan));
+  return Condition::join(Test::any, std::move(ways));
+}
 
 bool is_pinned(const Subject& subject) {
   const iceberg::Snapshot* snapshot = subject.metadata->current_snapshot();

@@ -11,6 +11,11 @@ inline constexpr EnumNames<CheckKind, 8> check_kinds{
     {"not_null", "unique", "range", "accepted_values", "references", "row_count", "freshness", "sql"}};
 constexpr const auto& names_of(CheckKind) { return check_kinds; }
 
+/// Only a materialized view's checks can do more than warn, since only there Carbon sees rows before they are published.
+enum class OnFailure : std::uint8_t { warn, block, set_aside };
+inline constexpr EnumNames<OnFailure, 3> on_failure_names{{"warn", "block", "set_aside"}};
+constexpr const auto& names_of(OnFailure) { return on_failure_names; }
+
 /// What a check asks of a table. Members that do not belong to its kind are empty.
 struct Rule {
   CheckKind kind = CheckKind::not_null;
@@ -47,8 +52,13 @@ struct NewCheck {
   std::optional<Reference> references;
   std::optional<std::int64_t> max_age_seconds;
   std::optional<std::string> predicate;
+  OnFailure on_failure = OnFailure::warn;
 
-  static json::About about() { return {.defaults = "tier", .ranges = {{"max_age_seconds", 1, 36'500LL * 24 * 3600}}}; }
+  static json::About about() {
+    return {.defaults = "tier on_failure",
+            .ranges = {{"max_age_seconds", 1, 36'500LL * 24 * 3600}},
+            .notes = {{"on_failure", "On a materialized view it can block a refresh, or set failing rows aside"}}};
+  }
 };
 
 /// The caller must be able to read the table that it references.

@@ -9,6 +9,8 @@
 #include "mirror/refresher.h"
 #include "mirror/store.h"
 #include "ontology/model.h"
+#include "pipelines/refresher.h"
+#include "pipelines/scheduler.h"
 #include "quality/checker.h"
 #include "syncs/syncer.h"
 #include "tables/core.h"
@@ -38,6 +40,8 @@ Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Option
   loading::add_sources(catalog.registry);
   loading::add_loaded_files(catalog);
   syncs::add_syncs(syncing);
+  pipelines::add_refresher(catalog, statements, settings.pipelines);
+  pipelines::add_scheduler(catalog, statements, settings.pipelines);
   warehouse::add_erasures(catalog, statements, maintainer.options());
   ontology::add_model_table(catalog.registry);
 }

@@ -17,6 +17,7 @@
 #include "quality/options.h"
 #include "sql/engines.h"
 #include "sql/options.h"
+#include "pipelines/options.h"
 #include "syncs/options.h"
 #include "upkeep/options.h"
 
@@ -47,6 +48,7 @@ struct Settings {
   ontology::Options ontology;
   loading::Options loading;
   syncs::Options syncs;
+  pipelines::Options pipelines;
 };
 
 /// The flags of `carbon serve`.

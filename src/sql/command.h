@@ -8,6 +8,16 @@
 
 namespace carbon::sql {
 
+struct Command;
+
+/// Carries out a statement that is Carbon's own and no engine's, and gives a query to run in its place, which is
+/// usually a SELECT of its outcome. For any other it gives nothing.
+using Commands = std::function<Result<std::optional<Query>>(const Command&)>;
+
+/// Runs another statement to its end, in the slot of the one that calls this, and has `commands` carry it out. Fails
+/// only if it could not be begun.
+using RunWithin = std::function<Result<void>(const catalog::Context&, Query, Commands)>;
+
 /// A statement as it is about to go to its engine.
 struct Command {
   const catalog::Context& context;
@@ -21,10 +31,7 @@ struct Command {
   /// its small result. The first uses the statement's own engine, and the second an embedded one beside it.
   std::function<Result<json::Array>(const Query&)> run;
   std::function<Result<json::Array>(const Query&)> run_embedded;
+  const RunWithin& run_within;
 };
-
-/// Carries out a statement that is Carbon's own and no engine's, and gives a query to run in its place, which is
-/// usually a SELECT of its outcome. For any other it gives nothing.
-using Commands = std::function<Result<std::optional<Query>>(const Command&)>;
 
 }  // namespace carbon::sql

@@ -34,6 +34,10 @@ Result<Composer> Composer::of(const catalog::Tenant& tenant) {
   return engine_for(tenant).transform([](const Engine* engine) { return Composer(engine->dialect); });
 }
 
+std::string Composer::dotted(const catalog::Path& name) const {
+  return join(std::vector(std::from_range, std::views::transform(name, std::bind_front(&Composer::quoted, this))), ".");
+}
+
 std::string Composer::table(const catalog::Tenant& tenant, ObjectId id) const {
   return concat(quoted(catalog::path_text(tenant.coordinates().opaque_namespace())), ".", tenancy::table_id_text(id));
 }
@@ -58,6 +62,11 @@ std::string Composer::parameter(const iceberg::Type& type, const iceberg::Value&
   if (written.starts_with('"')) written = json::parse_stored(written).value().as_string();
   // In JSON it is a number out of range, which no parameter may be.
   if (is_floating(type.kind) && std::isinf(value.real())) written = value.real() < 0 ? "-Infinity" : "Infinity";
+  if (values_ == Values::written_out) {
+    std::string to = type.kind == TypeKind::timestamp ? dialect_.timestamp_type() : parameter_type(type);
+    if (type.kind == TypeKind::timestamptz) to = dialect_.typeof_timestamptz();
+    return concat("CAST(", dialect_.text(std::move(written)), " AS ", to, ")");
+  }
   const std::string name = fmt::format("v{}", parameters_.size());
   parameters_.push_back({name, std::move(written), parameter_type(type)});
   return ':' + name;

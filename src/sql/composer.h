@@ -11,12 +11,15 @@ namespace carbon::sql {
 /// For writing a statement of Carbon's own in an engine's dialect, such that no name or value in it can become SQL.
 class Composer {
  public:
-  explicit Composer(const Dialect& dialect) : dialect_(dialect) {}
+  /// SQL that becomes a part of someone else's query cannot have parameters.
+  enum class Values : bool { bound, written_out };
+  explicit Composer(const Dialect& dialect, Values values = Values::bound) : dialect_(dialect), values_(values) {}
   /// For the tenant's engine. Fails with unavailable if this Carbon does not have it.
   static Result<Composer> of(const catalog::Tenant& tenant);
 
   const Dialect& dialect() const { return dialect_; }
   std::string quoted(const std::string& name) const { return dialect_.quoted(name); }
+  std::string dotted(const catalog::Path& name) const;
   /// By its id, so that a rename does not matter.
   std::string table(const catalog::Tenant& tenant, ObjectId id) const;
   /// Fails with unprocessable if a sibling differs in letter case alone: DuckDB would take either without a word.
@@ -28,6 +31,7 @@ class Composer {
 
  private:
   const Dialect& dialect_;
+  Values values_;
   std::vector<Parameter> parameters_;
 };
 

@@ -54,4 +54,9 @@ std::string Dialect::quoted(const std::string& name) const {
   return concat(quote, boost::algorithm::replace_all_copy(name, quote, quote + quote), quote);
 }
 
+std::string Dialect::text(std::string value) const {
+  if (has_backslash_escapes) boost::algorithm::replace_all(value, "\\", "\\\\");
+  return concat("'", boost::algorithm::replace_all_copy(value, "'", has_backslash_escapes ? "\\'" : "''"), "'");
+}
+
 }  // namespace carbon::sql

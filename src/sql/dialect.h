@@ -50,6 +50,8 @@ struct Dialect {
 
   /// Any text as one name.
   std::string quoted(const std::string& name) const;
+  /// As a literal.
+  std::string text(std::string value) const;
 };
 
 extern const Dialect duckdb_dialect;

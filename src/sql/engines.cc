@@ -8,7 +8,7 @@ namespace {
 
 constexpr auto statement_kinds = std::to_array<std::string_view>(
     {"SELECT", "INSERT", "UPDATE", "DELETE", "MERGE", "CREATE", "ALTER", "DROP", "SHOW", "DESCRIBE", "EXPLAIN",
-     "COMMENT", "GRANT", "REVOKE", "UNDROP", "RESTORE", "OPTIMIZE", "COPY"});
+     "COMMENT", "GRANT", "REVOKE", "UNDROP", "RESTORE", "OPTIMIZE", "COPY", "REFRESH"});
 
 constexpr auto engines = std::to_array<Engine>({
     {.name = "duckdb",

@@ -102,7 +102,7 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
 }  // namespace
 
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
-                         Session& session, const Guard& still_wanted, Readings& readings) {
+                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr& connection) {
     if (view.decide(connection->target()).visible) query.connections.push_back(connection->name);
@@ -129,7 +129,7 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
     const Command command{context,         [&] { return as_engine(context, operation.engine, "statement.run"); },
                           *session.engine, still_wanted,
                           query,           run,
-                          run_embedded};
+                          run_embedded, run_within};
     CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
     return converse(context, *session.worker, own_query ? *own_query : query,
                     ResultKeeper(context, options, operation.id), still_wanted);

@@ -10,6 +10,6 @@ namespace carbon::sql {
 /// failure of `still_wanted`. It leaves the operation open, and the statement to be settled with
 /// the `readings` that it fills in.
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
-                         Session& session, const Guard& still_wanted, Readings& readings);
+                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings);
 
 }  // namespace carbon::sql

@@ -25,6 +25,11 @@ Result<json::Array> read_rows(const catalog::Context& context, const Statement& 
 Result<Statement> run_to_end(StatementRunner& statements, const catalog::Context& context, Query query,
                              const Engine& engine, const Guard& still_wanted) {
   CARBON_ASSIGN(const Statement sent, statements.submit(context, std::move(query), engine));
+  return await_end(statements, context, sent, still_wanted);
+}
+
+Result<Statement> await_end(StatementRunner& statements, const catalog::Context& context, const Statement& sent,
+                            const Guard& still_wanted) {
   while (true) {
     const auto woken = std::make_shared<std::promise<void>>();
     statements.await(sent, std::chrono::seconds(1), [woken] { woken->set_value(); });

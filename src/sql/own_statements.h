@@ -12,8 +12,11 @@ Result<Statement> collect(StatementRunner& statements, const catalog::Context& c
 /// The rows in one chunk of a result in JSON. Fails with the statement's fault, if it has one.
 Result<json::Array> read_rows(const catalog::Context& context, const Statement& ended, std::size_t chunk = 0);
 
-/// Submits a statement, waits on this thread, and gives it as it has ended, perhaps with a fault. `still_wanted` is
-/// asked every second, and cancels the statement if it fails.
+/// Waits on this thread, and gives the statement as it has ended, perhaps with a fault. `still_wanted` is asked every
+/// second, and cancels the statement if it fails.
+Result<Statement> await_end(StatementRunner& statements, const catalog::Context& context, const Statement& sent,
+                            const Guard& still_wanted);
+/// Submits it first.
 Result<Statement> run_to_end(StatementRunner& statements, const catalog::Context& context, Query query,
                              const Engine& engine, const Guard& still_wanted);
 

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/message.h"
 #include "sql/load.h"
+#include "sql/refresh.h"
 
 /// What `carbon` and `carbon-engine` say to each other over a Channel, which is the engine's standard input. The first
 /// message is a SessionSetup. Each later one is a Query, which is answered with `{"columns": [...]}`, then any number
@@ -97,6 +98,7 @@ struct Query {
   Purpose purpose = Purpose::ordinary;
   std::optional<Load> load;        ///< the embedded engine does this in place of the text
   std::string load_plan;           ///< for Spark, which reads the planned files as the table `_carbon_files.rows`
+  std::optional<Refresh> refresh;
   std::vector<std::string> notes;  ///< that its result has, before the engine's own
 
   /// Only its first line may be stored, and its error only sealed.

@@ -111,20 +111,36 @@ Result<Statement> StatementRunner::submit(const catalog::Context& context, Query
   return submit(context, std::move(query), *engine);
 }
 
-Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine) {
-  const identity::Caller& caller = context.caller();
-  Statement statement{.tenant = context.tenant().id,
+Statement StatementRunner::statement_of(const Task& task) const {
+  const identity::Caller& caller = task.context.caller();
+  const Query& query = task.query;
+  return {.tenant = task.tenant(),
                       .id = caller.operation,
                       .owner = caller.id(),
                       .principal = caller.name,
                       .acting_for = caller.acting_for(),
-                      .engine = std::string(engine.name),
+                      .engine = std::string(task.engine.name),
                       .space = query.space,
                       .format = query.format,
                       .replica = catalog_.replica,
                       .created_ms = catalog_.clock.now_ms(),
                       .text = query.is_secret() ? query.text.substr(0, query.text.find('\n')) + " ?" : query.text};
-  const auto task = std::make_shared<Task>(context, std::move(query), engine);
+}
+
+Result<void> StatementRunner::run_within(const TaskPtr& task) {
+  CARBON_TRY(record(task->context, statement_of(*task)));
+  {
+    const std::scoped_lock lock(mutex_);
+    tasks_[task->id()] = task;
+  }
+  run(*task);
+  return {};
+}
+
+Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine,
+                                          Commands commands) {
+  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? std::move(commands) : commands_);
+  Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
   if (is_open_) {
@@ -153,16 +169,20 @@ void StatementRunner::start_due() {
 void StatementRunner::run(Task& task) {
   if (task.abandoned) return;
   const Instant end = this_instant() + std::chrono::seconds(options_.statement_seconds);
-  const auto still_wanted = [&] -> Result<void> {
+  const Guard still_wanted = [&] -> Result<void> {
     if (task.abandoned) return canceled("The statement has ended");
+    if (task.outer) return task.outer();
     if (this_instant() < end) return {};
     return too_large("The statement took too long: the limit statement_seconds is {}", options_.statement_seconds);
+  };
+  const RunWithin within = [&](const catalog::Context& context, Query query, Commands commands) {
+    return run_within(std::make_shared<Task>(context, std::move(query), task.engine, std::move(commands), still_wanted));
   };
   std::optional<Session> session;
   Readings readings;
   Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
     CARBON_ASSIGN(session, sessions_.take(task.context, task.engine, addresses_));
-    return execute(task.context, options_, task.query, commands_, *session, still_wanted, readings);
+    return execute(task.context, options_, task.query, task.commands, within, *session, still_wanted, readings);
   });
   if (!outcome && task.query.is_secret() && outcome.error().kind != ErrorKind::unavailable)
     seal(task.context, outcome.error());

@@ -25,7 +25,9 @@ class StatementRunner {
   /// too many, or the caller their share of those.
   Result<Statement> submit(const catalog::Context& context, Query query);
   /// The same on an engine that need not be the tenant's.
-  Result<Statement> submit(const catalog::Context& context, Query query, const Engine& engine);
+  /// Unless `commands` is null, it alone carries the statement out.
+  Result<Statement> submit(const catalog::Context& context, Query query, const Engine& engine,
+                           Commands commands = nullptr);
   /// Its owner may, and whoever manages access. For one that has ended it does nothing.
   Result<void> cancel(const catalog::Context& context, std::string_view id);
   /// Calls `resume` once, when the statement may have ended or after `timeout`. It does not block.
@@ -45,6 +47,8 @@ class StatementRunner {
     catalog::Context context;
     Query query;
     const Engine& engine;
+    Commands commands;
+    Guard outer;  ///< of the statement in whose slot it runs, if it has none of its own
     std::atomic<bool> abandoned = false;
     jobs::LeasePtr lease;  ///< for poll() alone
 
@@ -54,6 +58,8 @@ class StatementRunner {
   };
   using TaskPtr = std::shared_ptr<Task>;
 
+  Statement statement_of(const Task& task) const;
+  Result<void> run_within(const TaskPtr& task);
   Result<void> record(const catalog::Context& context, const Statement& statement) const;
   /// Hands the pool each statement that may start. The mutex must be held.
   void start_due();

@@ -185,6 +185,8 @@ struct Table {
   bool is_registered = false;
   /// It is compacted, and loses its old metadata files, unless someone says otherwise.
   bool has_default_upkeep = false;
+  /// It is a materialized view, or has the rows that one sets aside. Only a refresh changes its rows.
+  bool is_materialized = false;
   SubjectId created_by;
   std::int64_t created_ms = 0;
   std::optional<std::int64_t> expires_ms;  ///< when it moves on from a stage other than live

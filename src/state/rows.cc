@@ -161,6 +161,7 @@ Mapping<Table> tables() {
            {"protected", &Table::is_protected},
            {"registered", &Table::is_registered},
            {"default_upkeep", &Table::has_default_upkeep},
+           {"materialized", &Table::is_materialized},
            {"created_by", &Table::created_by},
            {"created_ms", &Table::created_ms},
            {"expires_ms", &Table::expires_ms},

@@ -146,8 +146,7 @@ Result<void> Run::apply(std::span<const std::string> statements, std::vector<sql
 }
 
 std::string Run::source_sql(const std::string& table) const {
-  const auto quoted = std::bind_front(&sql::Dialect::quoted, sql::duckdb_dialect);
-  return join(std::vector(std::from_range, std::views::transform(sync.coordinate_of(table), quoted)), ".");
+  return sql::Composer(sql::duckdb_dialect).dotted(sync.coordinate_of(table));
 }
 
 Result<std::string> Run::target_sql(const catalog::View& view, Followed& table) {

@@ -2,17 +2,10 @@
 
 #include "base/codec.h"
 #include "base/dotted.h"
+#include "database/columns.h"
 
 namespace carbon::syncs {
 namespace {
-
-template <class Part>
-database::Column<Sync> in_json(database::Literal column, Part Sync::* part) {
-  return {column, [part](const Sync& sync) { return database::Value(json::serialize(json::write(sync.*part))); },
-          [part](Sync& sync, const database::Value& text) {
-            sync.*part = json::read_stored<Part>(json::parse_stored(text.text()).value());
-          }};
-}
 
 std::int64_t usual_interval_seconds(Mode mode) {
   if (mode == Mode::cdc) return 5;
@@ -62,7 +55,7 @@ const database::Mapping<Sync>& mapping() {
   static const database::Mapping<Sync> syncs("syncs", 1,
                                              {{"id", &Sync::id},
                                               {"name", &Sync::name},
-                                              in_json("definition", &Sync::definition),
+                                              database::in_json("definition", &Sync::definition),
                                               {"connection_id", &Sync::connection},
                                               {"owner_id", &Sync::owner_id},
                                               {"owner", &Sync::owner},
@@ -70,7 +63,7 @@ const database::Mapping<Sync>& mapping() {
                                               {"created_ms", &Sync::created_ms},
                                               {"state", &Sync::state},
                                               {"wants_copy", &Sync::wants_copy},
-                                              in_json("position", &Sync::position),
+                                              database::in_json("position", &Sync::position),
                                               {"version", &Sync::version},
                                               {"current_ms", &Sync::current_ms},
                                               {"slot_bytes", &Sync::slot_bytes},

@@ -15,7 +15,9 @@ namespace {
 void note_history(Change& change, const NextVersion& next, Table& row, ledger::Entry& entry) {
   Facts& facts = row.facts;
   if (next.changes_rows) {
-    facts.written_ms = std::min(facts.last_commit_ms, next.written_ms.value_or(INT64_MAX));
+    // It must not repeat, since an equal one is taken to mean equal rows.
+    const std::int64_t later_ms = std::max(facts.last_commit_ms, facts.written_ms.value_or(-1) + 1);
+    facts.written_ms = next.written_ms == facts.written_ms ? later_ms : std::min(later_ms, next.written_ms.value_or(INT64_MAX));
     facts.written_by = change.context().caller().name;
     entry.detail[written_key] = *facts.written_ms;
   }
@@ -67,6 +69,7 @@ Result<Table> admit(Change& change, const NextVersion& next) {
     row.parent = current->parent;
     row.name = current->name;
     row.is_protected = current->is_protected;
+    row.is_materialized = current->is_materialized;
   }
   if (next.needs_access_manager) CARBON_TRY(change.require_on_tenant(Privilege::catalog_manage_access));
   CARBON_TRY(next.claims.confirm(change));

@@ -160,6 +160,7 @@ Result<EditedLabels> edit_labels(const Context& context, const LabelEdit& reques
     change.record({.type = concat(noun_for(change.state(), target.id), ".labelled"),
                    .object_id = target.id_text(),
                    .detail = std::move(detail)});
+    if (field_id) change.note_protection();
     return shown;
   });
 }

@@ -13,7 +13,7 @@ void record(Change& change, const Table& table, std::string_view event, json::Ob
   change.record(table, fmt::format("{}.{}", kind_names[table.kind], event), std::move(detail));
 }
 
-/// Tells the participants that the table has left its namespace, or has come back.
+/// Tells the participants that the table has left its name, or has come back.
 Result<void> announce(Change& change, const TablePtr& before) {
   for (const CommitParticipant& join_in : change.context().catalog().participants) {
     CARBON_TRY(join_in(change, before, *change.state().table(before->id), {}));
@@ -126,7 +126,8 @@ Result<void> rename_table(const Context& context, Kind kind, const TableName& fr
                   move_to(change, found, to, fmt::format("Cannot rename {} to {}", from.text(), to.text())));
     record(change, *moved, "renamed", {{"from", old_name.to_json()}});
     CARBON_TRY(take_name(change.draft(), *moved));
-    return check_gains_no_key(change, moved->id, keyed);
+    CARBON_TRY(check_gains_no_key(change, moved->id, keyed));
+    return announce(change, found.table);
   });
 }
 

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/text.h"
+#include "iceberg/ancestry.h"
 #include "iceberg/retention.h"
 #include "tables/commit.h"
 #include "tables/next_version.h"
@@ -19,9 +20,33 @@ constexpr int max_looks = 20;
 constexpr std::size_t max_orphans_named = 100;
 constexpr std::string_view gc_is_off = "The table has gc.enabled=false";
 
+/// A view that is never refreshed must not keep its sources' history for ever.
+constexpr std::int64_t longest_wait_ms = 14LL * 24 * 3600 * 1000;
+
+/// Keeps all from a snapshot at which a materialized view waits up to the current one.
+Result<void> keep_awaited(const OpenTable& opened, const iceberg::TableMetadata& table, Expired& expired) {
+  const catalog::Dependents* dependents = opened.context.catalog().dependents;
+  if (dependents == nullptr || expired.snapshot_ids.empty()) return {};
+  CARBON_ASSIGN(const catalog::StatePtr state, opened.context.catalog().states.latest(opened.context.tenant().id));
+  const std::vector<std::int64_t> awaited = dependents->waiting_at(*state, *opened.table);
+  if (awaited.empty() || !table.current_snapshot_id()) return {};
+  std::vector<std::int64_t> between;
+  for (const iceberg::Snapshot* each : iceberg::Ancestry(table).of(*table.current_snapshot_id())) {
+    between.push_back(each->id);
+    if (std::ranges::contains(awaited, each->id)) {
+      for (const std::int64_t id : std::exchange(between, {})) expired.snapshot_ids.erase(id);
+    }
+    if (each->timestamp_ms < opened.now_ms() - longest_wait_ms) break;
+  }
+  return {};
+}
+
 Result<Expired> find_expired(const OpenTable& opened, const iceberg::TableMetadata& table) {
-  return iceberg::find_expired(
-      table, {opened.policy.max_snapshot_age_seconds * 1000, opened.policy.min_snapshots_to_keep}, opened.now_ms());
+  CARBON_ASSIGN(Expired expired, iceberg::find_expired(table, {opened.policy.max_snapshot_age_seconds * 1000,
+                                                               opened.policy.min_snapshots_to_keep},
+                                                       opened.now_ms()));
+  CARBON_TRY(keep_awaited(opened, table, expired));
+  return expired;
 }
 
 /// Removes those of `surveyed` that are still expired when the commit lands, and gives them.

@@ -1,1 +1,1 @@
-carbon_library(warehouse loading mirror policies quality upkeep)
+carbon_library(warehouse loading mirror pipelines policies)

@@ -5,6 +5,7 @@
 #include "auth/restrictions.h"
 #include "base/text.h"
 #include "mirror/store.h"
+#include "pipelines/materialized.h"
 #include "sql/type_names.h"
 #include "state/outline.h"
 #include "tables/load.h"
@@ -101,13 +102,14 @@ Result<catalog::Outline> outline_of(const View& view, const catalog::Table& tabl
   return catalog::read_outline(view.context().catalog().database, view.context().tenant().id, table);
 }
 
-const char* type_of(const Relation& relation) {
+const char* type_of(const View& view, const Relation& relation) {
   if (!relation.table) return "FOREIGN";
+  if (pipelines::stored_view(view.state(), relation.id)) return "MATERIALIZED VIEW";
   return relation.table->kind == catalog::Kind::view ? "VIEW" : "BASE TABLE";
 }
 
 Result<Rows> table_row(const View& view, const Relation& relation) {
-  json::Array row{type_of(relation), cell(relation.comment), cell(view.state().labels(relation.id)->description),
+  json::Array row{type_of(view, relation), cell(relation.comment), cell(view.state().labels(relation.id)->description),
                   tenancy::table_id_text(relation.id)};
   if (const catalog::TablePtr& table = relation.table) {
     CARBON_ASSIGN(const catalog::Outline outline, outline_of(view, *table));
@@ -171,10 +173,10 @@ Result<Rows> view_row(const View& view, const Relation& relation) {
   return Rows(1, json::Array{cell(own->sql), cell(own->dialect)});
 }
 
-Result<Rows> dropped_row(const View&, const Relation& relation) {
+Result<Rows> dropped_row(const View& view, const Relation& relation) {
   const catalog::Table& table = *relation.table;
   return Rows(1,
-              json::Array{type_of(relation), table.id_text(), table.drop->time_ms, json::nullable(table.expires_ms)});
+              json::Array{type_of(view, relation), table.id_text(), table.drop->time_ms, json::nullable(table.expires_ms)});
 }
 
 Result<Batches> all_at_once(Rows rows) {

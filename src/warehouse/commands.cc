@@ -5,9 +5,11 @@
 #include "base/text.h"
 #include "loading/copy.h"
 #include "mirror/refresher.h"
+#include "pipelines/commits.h"
 #include "warehouse/grants.h"
 #include "warehouse/history.h"
 #include "warehouse/objects.h"
+#include "warehouse/pipelines.h"
 
 namespace carbon::warehouse {
 namespace {
@@ -44,6 +46,21 @@ constexpr auto forms = std::to_array<Form>({
     {"describe history", describe_history, true},
     {"desc history", describe_history, true},
     {"restore", restore},
+    {"create materialized view", create_materialized<pipelines::IfTaken::fail>},
+    {"create or replace materialized view", create_materialized<pipelines::IfTaken::replace>},
+    {"refresh materialized view", refresh_materialized},
+    {"explain create materialized view", explain_create_materialized},
+    {"explain create or replace materialized view", explain_create_materialized},
+    {"explain refresh materialized view", explain_refresh_materialized},
+    {"alter materialized view", alter_materialized},
+    {"drop materialized view", drop_materialized},
+    {"show materialized views", show_materialized},
+    {"create schedule", create_schedule<pipelines::IfTaken::fail>},
+    {"create or replace schedule", create_schedule<pipelines::IfTaken::replace>},
+    {"alter schedule", alter_schedule},
+    {"execute schedule", execute_schedule},
+    {"drop schedule", drop_schedule},
+    {"show schedules", show_schedules},
 });
 
 constexpr std::string_view one_commit =
@@ -78,12 +95,12 @@ constexpr auto refusals = std::to_array<std::pair<std::string_view, std::string_
     {"vacuum", "Carbon has no VACUUM. `carbon table maintain` expires snapshots and deletes unused files"},
     {"analyze", "Carbon has no ANALYZE. Every write keeps its files' statistics"},
     {"create index", "An Iceberg table has no index. Partition or sort it by the columns that are searched"},
-    {"create materialized view", "Carbon has no materialized views. Use CREATE OR REPLACE TABLE ... AS"},
 });
 
 }  // namespace
 
 Result<std::optional<sql::Query>> run_command(const sql::Command& command) {
+  if (command.query.purpose == sql::Purpose::erasure) CARBON_TRY(pipelines::expect_erasure(command.context));
   Parsing statement(command);
   for (const Form& form : forms) {
     if (!statement.is_at(form.first_words)) continue;

@@ -8,6 +8,7 @@
 #include "iceberg/retention.h"
 #include "jobs/queue.h"
 #include "lineage/graph.h"
+#include "pipelines/runs.h"
 #include "planning/plans.h"
 #include "policies/places.h"
 #include "policies/projection.h"
@@ -234,6 +235,7 @@ class Erasure {
     report_.projections_deleted = std::ssize(policies::projections().all_in(view.state(), table));
     if (apply_) {
       CARBON_TRY(policies::forget_projections(context, table, lease_.guard()));
+      CARBON_TRY(catalog_.database.write(pipelines::forget_errors(context.tenant().id)));
       CARBON_TRY(planning::forget_plans(catalog_.database, context.tenant().id));
       CARBON_TRY(catalog_.database.write(
           {quality::forget_causes(context.tenant().id, table), jobs::forget_errors(context.tenant().id, table)}));

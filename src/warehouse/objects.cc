@@ -122,7 +122,7 @@ Result<sql::Query> describe_detail(Parsing& statement) {
 }
 
 Result<sql::Query> undrop(Parsing& statement) {
-  if (!statement.take_any({"table", "view"})) return statement.expected("TABLE or VIEW");
+  if (!statement.take_any({"table", "view", "materialized view"})) return statement.expected("TABLE or VIEW");
   CARBON_ASSIGN(const catalog::Context context, statement.command.as_statement());
   CARBON_ASSIGN(const catalog::View view, context.view());
   ObjectId id;
@@ -152,13 +152,7 @@ Result<sql::Query> undrop(Parsing& statement) {
 }
 
 Result<sql::Query> show_dropped(Parsing& statement) {
-  std::string condition = "true";
-  if (statement.take_any({"in", "from"})) {
-    CARBON_ASSIGN(const catalog::View view, statement.command.context.view());
-    CARBON_ASSIGN(const catalog::Path space, statement.space(view));
-    condition = "table_schema = " + statement.bound(catalog::path_text(space));
-  }
-  CARBON_TRY(statement.expect_end());
+  CARBON_ASSIGN(const std::string condition, statement.schema_condition());
   return statement.answer(
       concat("SELECT * FROM information_schema.dropped_tables WHERE ", condition, " ORDER BY dropped_at DESC"));
 }

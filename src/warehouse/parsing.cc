@@ -46,7 +46,7 @@ Result<catalog::ObjectName> Parsing::object(const catalog::View& view) {
   }
   const bool is_connection = take_kind({"connection"});
   const bool is_space = !is_connection && take_kind({"schema", "namespace", "database"});
-  if (!is_connection && !is_space) take_kind({"table", "view"});
+  if (!is_connection && !is_space) take_kind({"table", "view", "materialized view"});
   Reader ahead = *this;
   CARBON_ASSIGN(const catalog::TypedName typed, ahead.name("a name"));
   const catalog::Path path = typed.path();
@@ -61,6 +61,17 @@ Result<catalog::ObjectName> Parsing::object(const catalog::View& view) {
   if (is_space) return space(view).transform([](catalog::Path found) { return catalog::ObjectName{std::move(found)}; });
   CARBON_ASSIGN(const catalog::TablePtr found, table(view));
   return object_name(view, found->id);
+}
+
+Result<std::string> Parsing::schema_condition() {
+  std::string condition = "true";
+  if (take_any({"in", "from"})) {
+    CARBON_ASSIGN(const catalog::View view, command.context.view());
+    CARBON_ASSIGN(const catalog::Path found, space(view));
+    condition = "table_schema = " + bound(catalog::path_text(found));
+  }
+  CARBON_TRY(expect_end());
+  return condition;
 }
 
 std::string Parsing::bound(std::string text) {

@@ -24,6 +24,8 @@ class Parsing : public sql::Reader {
   /// With its kind before it, as in `SCHEMA shop`. One without a kind is a table or a view.
   Result<catalog::ObjectName> object(const catalog::View& view);
 
+  /// Reads the `[IN schema]` that ends a SHOW, and gives it as a condition on `table_schema`.
+  Result<std::string> schema_condition();
   /// The marker of a parameter with that text.
   std::string bound(std::string text);
   /// The table by its id, in the engine's dialect.

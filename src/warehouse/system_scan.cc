@@ -13,9 +13,10 @@ using connections::Type;
 
 const std::vector<SystemTable>& system_tables() {
   static const std::vector<SystemTable> all = [] {
-    std::vector<SystemTable> both = catalog_tables();
-    both.append_range(audit_tables());
-    return both;
+    std::vector<SystemTable> tables = catalog_tables();
+    tables.append_range(audit_tables());
+    tables.append_range(pipeline_tables());
+    return tables;
   }();
   return all;
 }

@@ -60,5 +60,6 @@ SystemTable::Batches batches_of(std::vector<Item> items,
 
 std::vector<SystemTable> catalog_tables();
 std::vector<SystemTable> audit_tables();
+std::vector<SystemTable> pipeline_tables();
 
 }  // namespace carbon::warehouse

@@ -113,7 +113,7 @@ std::shared_ptr<Source> changes_of(Statement& statement, const lake::Table& tabl
   const iceberg::Snapshot* since = table.metadata->find_snapshot(parse_integer(split(words, ' ').back()).value());
   if (since == nullptr) raise(bad_request("The table has no snapshot for what was {}", words));
   const auto source = std::make_shared<Source>(table, table.head(), table.head().schema->fields, statement.files);
-  read_only_changes(statement.context, *source, *since, words.starts_with("added") ? Changed::added : Changed::removed);
+  read_only_changes(statement.context, *source, since, words.starts_with("added") ? Changed::added : Changed::removed);
   return source;
 }
 
@@ -156,7 +156,7 @@ duckdb::TableCatalogEntry* find_table_entry(Statement& statement, duckdb::Schema
   if (at && statement.reads_changes)
     return entry_of(statement, schema, leaf, changes_of(statement, *table, at->GetValue().ToString()));
   const Result<iceberg::TableVersion> version =
-      at ? version_for(statement.context, *table->metadata, *at) : table->head();
+      at ? version_for(statement.context, *table->metadata, *at) : statement.version_of(*table);
   if (!version) raise(bad_request("{} cannot be read at that version: {}", join(name, "."), version.error().message));
   return entry_of(statement, schema, leaf, statement.source_of(*table, *version));
 }

@@ -14,14 +14,18 @@ namespace {
 void trace_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckdb::LogicalOperator>& plan) {
   Statement* statement = Statement::current(input.context);
   if (statement == nullptr || !statement->is_traced || statement->rewritten) return;
-  Trace found = trace(*plan);
-  if (found.derivation) statement->derivation = std::move(found.derivation);
-  statement->pivoted.append_range(found.pivoted);
-  statement->exposed = std::move(found.exposed);
-  if (!found.reads.empty()) or_raise(statement->transaction.catalog.report(found.reads));
+  note_plan(*statement, *plan);
 }
 
 }  // namespace
+
+void note_plan(Statement& statement, duckdb::LogicalOperator& plan) {
+  Trace found = trace(plan);
+  if (found.derivation) statement.derivation = std::move(found.derivation);
+  statement.pivoted.append_range(found.pivoted);
+  statement.exposed = std::move(found.exposed);
+  if (!found.reads.empty()) or_raise(statement.transaction.catalog.report(found.reads));
+}
 
 void trace_plans(Connection& connection) {
   duckdb::OptimizerExtension extension;

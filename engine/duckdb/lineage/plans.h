@@ -10,6 +10,9 @@ namespace carbon::engine::duck {
 /// reads go to the audit, and the statement keeps what its write is made of.
 void trace_plans(Connection& connection);
 
+/// The same for a plan that is not run. Raises.
+void note_plan(Statement& statement, duckdb::LogicalOperator& plan);
+
 /// Of a statement whose write has run.
 access::Derivation derivation_of(const Statement& statement);
 

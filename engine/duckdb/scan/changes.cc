@@ -48,15 +48,15 @@ Positions only_in(duckdb::ClientContext& context, Source& source, const TaskPtr&
 
 }  // namespace
 
-void read_only_changes(duckdb::ClientContext& context, Source& source, const iceberg::Snapshot& since, Changed side) {
+void read_only_changes(duckdb::ClientContext& context, Source& source, const iceberg::Snapshot* since, Changed side) {
   iceberg::Manifests manifests = source.table.files->manifests();
   const auto tasks_of = [&](const iceberg::Snapshot* snapshot) {
     return or_raise(
         plan_tasks(iceberg::scan_of(*source.table.metadata, snapshot, {}, source.version.schema), manifests));
   };
-  const std::vector<TaskPtr> own = tasks_of(side == Changed::added ? source.version.snapshot : &since);
+  const std::vector<TaskPtr> own = tasks_of(side == Changed::added ? source.version.snapshot : since);
   std::multimap<std::string, TaskPtr, std::less<>> others;
-  for (const TaskPtr& task : tasks_of(side == Changed::added ? &since : source.version.snapshot))
+  for (const TaskPtr& task : tasks_of(side == Changed::added ? since : source.version.snapshot))
     others.emplace(task->data.file.path(), task);
   std::multiset<std::string_view> paths;
   for (const TaskPtr& task : own) paths.insert(task->data.file.path());

@@ -1,5 +1,7 @@
 #include "engine/duckdb/scan/open_file.h"
 
+#include <duckdb/common/error_data.hpp>
+
 namespace carbon::engine::duck {
 
 duckdb::idx_t OpenFile::Filter(duckdb::row_t start, duckdb::idx_t count, duckdb::SelectionVector& live) {

@@ -14,7 +14,7 @@ import scala.runtime.BoxedUnit;
 /** Iceberg's extensions, and round every parser a check of what it has parsed. That includes the text of views. */
 public final class Extension implements SparkSessionExtensionsProvider {
   /** No other parser takes this, so Carbon can tell that it is here. The number is that of their agreement. */
-  private static final String HANDSHAKE = "CARBON BOX 4";
+  private static final String HANDSHAKE = "CARBON BOX 5";
 
   @Override
   public BoxedUnit apply(SparkSessionExtensions extensions) {
@@ -22,6 +22,7 @@ public final class Extension implements SparkSessionExtensionsProvider {
     extensions.injectParser(Extension::guarded);
     extensions.injectCheckRule(session -> User::refuseIfOuterColumn);
     extensions.injectPlanNormalizationRule(session -> new Lineage());
+    extensions.injectPlanNormalizationRule(session -> new Refresh());
     return BoxedUnit.UNIT;
   }
 
@@ -38,7 +39,8 @@ public final class Extension implements SparkSessionExtensionsProvider {
     try {
       Object parsed = method.invoke(parser, arguments);
       if (parsed instanceof LogicalPlan) new Box(session).inspect(parsed);
-      return parsed;
+      // The text of a view is parsed as a query.
+      return method.getName().startsWith("parsePlan") ? Refresh.begin(session, parser, (LogicalPlan) parsed) : parsed;
     } catch (InvocationTargetException wrapped) {
       throw wrapped.getCause();
     }

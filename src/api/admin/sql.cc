@@ -14,7 +14,7 @@ using sql::Statement;
 struct QueryFields {
   sql::Query query;
 
-  static About about() { return {.flat = "query", .omitted = "namespace connections purpose load load_plan notes"}; }
+  static About about() { return {.flat = "query", .omitted = "namespace connections purpose load load_plan refresh notes"}; }
 };
 
 struct NewStatement {

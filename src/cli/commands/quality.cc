@@ -22,6 +22,7 @@ const std::vector<Field>& check_fields() {
       {"max_age_seconds", "For freshness: how old the last write may be, as in 6h", number},
       {"predicate", "For sql: what must hold for each row, as in \"paid <= total\""},
       {"tier", "The lowest tier that requires it: bronze (the default), silver, gold or none"},
+      {"on_failure", "On a materialized view: block its refresh, set-aside the failing rows, or warn (the default)"},
       {"name", "Its name (default: from its kind and columns)"}};
   return fields;
 }

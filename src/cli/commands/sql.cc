@@ -6,7 +6,7 @@
 #include "cli/dotted_names.h"
 #include "cli/sql/prompt.h"
 #include "cli/sql/rows.h"
-#include "cli/sql/script.h"
+#include "sql/script.h"
 #include "cli/sql/statements.h"
 
 namespace carbon::cli {
@@ -106,15 +106,14 @@ Result<void> run_sql(const Session& session) {
   }
   CARBON_ASSIGN(const std::string text,
                 typed ? *typed : read_text_file(file.value_or("-") == "-" ? "/dev/stdin" : *file));
-  Script script = split_script(text, engine->dialect);
-  if (!script.rest.text.empty()) script.statements.push_back(script.rest);
-  if (script.statements.size() > 1 && equal_ignoring_case(arguments.get("--format"), "parquet"))
+  const std::vector<sql::Script::Piece> statements = sql::split_script(text, engine->dialect).all();
+  if (statements.size() > 1 && equal_ignoring_case(arguments.get("--format"), "parquet"))
     return bad_request("A Parquet file holds one result, so give one statement");
-  if (script.statements.empty()) return bad_request("There is no statement to run");
-  for (const auto& [statement, line] : script.statements) {
+  if (statements.empty()) return bad_request("There is no statement to run");
+  for (const auto& [statement, line] : statements) {
     Result<void> outcome = runner.run(statement);
     if (outcome) continue;
-    if (script.statements.size() == 1 && line == 1) return outcome;
+    if (statements.size() == 1 && line == 1) return outcome;
     return unprocessable("In the statement at line {}: {}", line, outcome.error().message);
   }
   return {};

@@ -10,7 +10,7 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "cli/sql/script.h"
+#include "sql/script.h"
 #include "server/places.h"
 
 namespace carbon::cli {
@@ -98,9 +98,9 @@ void prompt_for_statements(const std::string& tenant, const sql::Engine& engine,
   while (true) {
     const Result<std::string> line = editor.read(unfinished.empty() ? printable(tenant) + "> " : "... ");
     if (failed_with(line, ErrorKind::not_found) || (line && unfinished.empty() && asks_to_leave(*line))) return;
-    const Script script = split_script(line ? unfinished + *line : "", engine.dialect);
+    const sql::Script script = sql::split_script(line ? unfinished + *line : "", engine.dialect);
     unfinished = script.rest.text;
-    for (const Script::Piece& statement : script.statements) {
+    for (const sql::Script::Piece& statement : script.statements) {
       editor.remember(statement.text + ';');
       const Result<void> outcome = run(statement.text);
       if (outcome) continue;

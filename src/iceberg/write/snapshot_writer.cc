@@ -171,8 +171,9 @@ class Carrier {
 std::string_view operation_of(const FileChange& change, const FileSums& added) {
   if (change.keeps_rows) return "replace";
   if (change.replaces != Replaces::nothing) return "overwrite";
-  if (added.data_files == 0) return "delete";
-  return change.removed.empty() && added.delete_files == 0 ? "append" : "overwrite";
+  const bool removes = !change.removed.empty() || added.delete_files > 0;
+  if (added.data_files == 0 && (removes || change.summary.empty())) return "delete";
+  return removes ? "overwrite" : "append";
 }
 
 /// Gives the new manifests the snapshot's sequence number, and row ids to the rows that have none.
@@ -243,6 +244,7 @@ Result<TableCommit> SnapshotWriter::commit_to(const TableMetadata& table, Manife
   summary["operation"] = operation_of(change_, added);
   summary["changed-partition-count"] = std::to_string(carrier.changed_partitions.size());
   summary["engine-name"] = "carbon";
+  summary.insert_range(change_.summary);
   Snapshot snapshot{
       .id = snapshot_id_,
       .parent_id = parent != nullptr ? std::optional(parent->id) : std::nullopt,

@@ -32,11 +32,12 @@ struct FileChange {
   Rewrites rewrites = Rewrites::changed;
 
   std::string branch = std::string(main_branch);
+  Properties summary;  ///< beside what follows from the files
 
   /// Whether it is worth no snapshot.
   bool is_empty() const {
     return added.empty() && removed.empty() && !keeps_rows && replaces != Replaces::all_files &&
-           replaces != Replaces::afresh && rewrites == Rewrites::changed;
+           replaces != Replaces::afresh && rewrites == Rewrites::changed && summary.empty();
   }
 };
 

@@ -6,7 +6,7 @@
 
 #include "sql/dialect.h"
 
-namespace carbon::cli {
+namespace carbon::sql {
 
 /// Text cut at the semicolons that are outside quotes and comments. Pieces with only comments are left out.
 struct Script {
@@ -17,9 +17,12 @@ struct Script {
 
   std::vector<Piece> statements;
   Piece rest;  ///< what follows the last semicolon
+
+  /// For a text that is complete.
+  std::vector<Piece> all() &&;
 };
 
 /// A `BEGIN ATOMIC` block stays whole, up to the END that follows a semicolon.
-Script split_script(std::string_view text, const sql::Dialect& dialect);
+Script split_script(std::string_view text, const Dialect& dialect);
 
-}  // namespace carbon::cli
+}  // namespace carbon::sql

@@ -1,15 +1,20 @@
-#include "cli/sql/script.h"
+#include "sql/script.h"
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "sql/reader.h"
 
-namespace carbon::cli {
+namespace carbon::sql {
 
-Script split_script(std::string_view text, const sql::Dialect& dialect) {
+std::vector<Script::Piece> Script::all() && {
+  if (!rest.text.empty()) statements.push_back(std::move(rest));
+  return std::move(statements);
+}
+
+Script split_script(std::string_view text, const Dialect& dialect) {
   Script script;
-  sql::Reader reader(text, dialect);
+  Reader reader(text, dialect);
   std::size_t line = 1;
   for (std::size_t counted = 0; !reader.is_at_end();) {
     if (reader.take(";")) continue;
@@ -17,9 +22,12 @@ Script split_script(std::string_view text, const sql::Dialect& dialect) {
     line += static_cast<std::size_t>(std::ranges::count(text.substr(counted, start - counted), '\n'));
     counted = start;
     const auto skip_to = [&](std::string_view words) {
-      while (reader.peek().kind != sql::Token::Kind::end && !reader.is_at(words)) reader.next();
+      while (reader.peek().kind != Token::Kind::end && !reader.is_at(words)) reader.next();
     };
-    if (reader.is_at("begin atomic")) {
+    while (reader.peek().kind != Token::Kind::end && !reader.is_at(";") && !reader.is_at("as begin atomic") &&
+           (reader.peek().start != start || !reader.is_at("begin atomic")))
+      reader.next();
+    if (!reader.is_at(";")) {
       skip_to("; end");
       reader.next();
     }
@@ -30,4 +38,4 @@ Script split_script(std::string_view text, const sql::Dialect& dialect) {
   return script;
 }
 
-}  // namespace carbon::cli
+}  // namespace carbon::sql
