@@ -18,6 +18,7 @@ from bench.engine.tpch import tpch
 from bench.engine.writes import create_table_as, one_row_writes
 from bench.loading import large_file
 from bench.ontology import traversals
+from bench.pipelines import idle_views, incremental_refreshes
 from bench.plans import plans
 from bench.policies import policies
 from bench.report import Report
@@ -63,6 +64,8 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "csv": large_file,
     "sync-pgbench": beside_pgbench,
     "sync-changes": few_changes,
+    "view-refresh": incremental_refreshes,
+    "view-idle": idle_views,
     "policy": policies,
     "ontology": traversals,
     "soak": against_itself.soak,

@@ -60,8 +60,8 @@ class Statement {
   std::vector<access::Origin> pivoted;           ///< whose values name columns
   /// Of the plan that runs, whose threads read it: the fields that must have no leftovers. Without a trace, all.
   std::optional<std::set<std::pair<ObjectId, std::int32_t>>> exposed;
-  std::set<ObjectId> described;  ///< tables whose metadata tables it reads
-  bool only_explains = false;    ///< so that planning must change nothing
+  std::set<ObjectId> described;           ///< tables whose metadata tables it reads
+  bool only_explains = false;             ///< so that planning must change nothing
   const sql::Refresh* refresh = nullptr;  ///< whose sources are read at its snapshots
   /// Binds what the table function `carbon_plan()` stands for.
   std::function<duckdb::BoundStatement(duckdb::Binder&)> own_plan;

@@ -6,8 +6,8 @@
 
 #include <atomic>
 
-#include "base/ids.h"
 #include "base/codec.h"
+#include "base/ids.h"
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
 #include "engine/results/value_checks.h"

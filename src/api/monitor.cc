@@ -46,9 +46,11 @@ Result<std::vector<prometheus::MetricFamily>> sync_metrics(catalog::Catalog& cat
   CARBON_ASSIGN(const std::vector<syncs::Sync> all, syncs::read_health(catalog.database));
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   prometheus::Registry registry;
-  Family<Gauge>* lag = &gauges(registry, "carbon_sync_lag_seconds", "How far a sync's tables may be behind their origin");
+  Family<Gauge>* lag =
+      &gauges(registry, "carbon_sync_lag_seconds", "How far a sync's tables may be behind their origin");
   Family<Gauge>* slot = &gauges(registry, "carbon_sync_slot_bytes", "How much of its log an origin keeps for a sync");
-  Family<Gauge>* failing = &gauges(registry, "carbon_sync_failing", "1 if a sync has stopped, or its last run has failed");
+  Family<Gauge>* failing =
+      &gauges(registry, "carbon_sync_failing", "1 if a sync has stopped, or its last run has failed");
   for (const syncs::Sync& sync : all) {
     const catalog::TenantPtr tenant = platform->tenant(sync.tenant);
     if (!tenant) continue;
@@ -67,18 +69,22 @@ Result<std::vector<prometheus::MetricFamily>> pipeline_metrics(catalog::Catalog&
   CARBON_ASSIGN(const auto schedules, pipelines::read_schedule_health(catalog.database));
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   prometheus::Registry registry;
-  Family<Gauge>& all = gauges(registry, "carbon_materialized_views", "Materialized views, by the outcome of their last refresh");
-  Family<Gauge>& late = gauges(registry, "carbon_materialized_views_late", "Materialized views that have missed their target lag");
+  Family<Gauge>& all =
+      gauges(registry, "carbon_materialized_views", "Materialized views, by the outcome of their last refresh");
+  Family<Gauge>& late =
+      gauges(registry, "carbon_materialized_views_late", "Materialized views that have missed their target lag");
   Family<Gauge>& failing = gauges(registry, "carbon_schedule_failing", "1 if a schedule's last run has failed");
   for (const auto& [id, status] : views) {
     const catalog::TenantPtr tenant = platform->tenant(id);
     if (!tenant) continue;
     for (const std::string_view outcome : pipelines::outcome_names.names)
-      all.Add({{"tenant", tenant->name}, {"outcome", std::string(outcome)}}).Increment(outcome == pipelines::outcome_names[status.outcome] ? 1 : 0);
+      all.Add({{"tenant", tenant->name}, {"outcome", std::string(outcome)}})
+          .Increment(outcome == pipelines::outcome_names[status.outcome] ? 1 : 0);
     late.Add({{"tenant", tenant->name}}).Increment(status.is_late ? 1 : 0);
   }
   for (const auto& [id, name, has_failed] : schedules) {
-    if (const catalog::TenantPtr tenant = platform->tenant(id)) failing.Add({{"tenant", tenant->name}, {"schedule", name}}).Set(has_failed ? 1 : 0);
+    if (const catalog::TenantPtr tenant = platform->tenant(id))
+      failing.Add({{"tenant", tenant->name}, {"schedule", name}}).Set(has_failed ? 1 : 0);
   }
   return registry.Collect();
 }

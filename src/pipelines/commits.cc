@@ -34,7 +34,8 @@ void set_materialized(catalog::Draft& draft, ObjectId id, bool is_materialized) 
 
 /// Each refresh makes a snapshot, and by default a table keeps all.
 const json::Object& upkeep_of_views() {
-  static const json::Object fields{{"enabled", true}, {"interval_seconds", 3600}, {"max_snapshot_age_seconds", 24 * 3600}};
+  static const json::Object fields{
+      {"enabled", true}, {"interval_seconds", 3600}, {"max_snapshot_age_seconds", 24 * 3600}};
   return fields;
 }
 
@@ -43,7 +44,8 @@ const json::Object& upkeep_of_views() {
 Result<void> check_read_as_planned(Change& change, const Pending& pending, ObjectId written) {
   const std::vector<Read>& reads = pending.position.reads;
   for (const Read& read : reads) {
-    if (read.form != read.in(change.state()).form || (read.kind != Read::Kind::mapping && read.restriction != catalog::restriction_key(change, read.table.id)))
+    if (read.form != read.in(change.state()).form ||
+        (read.kind != Read::Kind::mapping && read.restriction != catalog::restriction_key(change, read.table.id)))
       return unprocessable("One of its sources was altered during the refresh; try again");
   }
   const catalog::Path rejects = rejects_of(pending.name);
@@ -52,22 +54,25 @@ Result<void> check_read_as_planned(Change& change, const Pending& pending, Objec
   for (const catalog::LoadedTable& each : loaded) {
     const TablePtr table = change.state().table(each.id);
     const catalog::Path name = table ? name_in(change.state(), *table) : catalog::Path();
-    if (each.id != written && name != pending.name && name != rejects && !std::ranges::contains(reads, tenancy::TableId(each.id), &Read::table))
+    if (each.id != written && name != pending.name && name != rejects &&
+        !std::ranges::contains(reads, tenancy::TableId(each.id), &Read::table))
       return unprocessable("A name in its query has come to mean another table; try again");
   }
   return {};
 }
 
 Result<void> check_room(catalog::Draft& draft) {
-  CARBON_ASSIGN(const database::Rows count,
-                draft.transaction().run({"SELECT count(*) FROM materialized_views WHERE tenant_id = $1", {draft.tenant()}}));
+  CARBON_ASSIGN(
+      const database::Rows count,
+      draft.transaction().run({"SELECT count(*) FROM materialized_views WHERE tenant_id = $1", {draft.tenant()}}));
   if (count[0][0].integer() < max_tenant_views) return {};
   return unprocessable("A tenant has at most {} materialized views, those in the trash included", max_tenant_views);
 }
 
 Result<void> take_definition(Change& change, const Table& table, const Pending& pending, MaterializedView& view) {
   const std::vector old(std::from_range, std::views::transform(view.definition.constraints, &Constraint::name));
-  const std::vector requests(std::from_range, std::views::transform(pending.definition.value().constraints, &Constraint::request));
+  const std::vector requests(std::from_range,
+                             std::views::transform(pending.definition.value().constraints, &Constraint::request));
   CARBON_TRY(quality::replace_checks(change, table, old, requests));
   const bool is_paused = view.settings.is_paused;
   view.definition = *pending.definition;
@@ -91,7 +96,8 @@ bool move_past_compactions(const catalog::State& state, Position& position) {
 Result<void> publish_view(Change& change, const TablePtr& before, const Table& table, const Pending& pending) {
   catalog::Draft& draft = change.draft();
   const ViewPtr known = view_of(change.state(), table.id);
-  if (pending.run.table != (before ? table.id : ObjectId()) || (known ? known->version : Uuid()) != pending.version_before)
+  if (pending.run.table != (before ? table.id : ObjectId()) ||
+      (known ? known->version : Uuid()) != pending.version_before)
     return unprocessable("The view was changed during the refresh; try again");
   if (!known) CARBON_TRY(check_room(draft));
   MaterializedView view = known ? *known : MaterializedView{.table = table.id};
@@ -119,7 +125,8 @@ Result<void> publish(Change& change, const TablePtr& before, const Table& after,
   const catalog::Path name = name_in(change.state(), after);
   const bool is_view = name == pending.name;
   const bool is_rejects = name == rejects_of(pending.name);
-  if ((!is_view && !is_rejects) || (before && !before->is_materialized) || (is_rejects && stored_view(change.state(), after.id)))
+  if ((!is_view && !is_rejects) || (before && !before->is_materialized) ||
+      (is_rejects && stored_view(change.state(), after.id)))
     return unprocessable("Another table has taken its name during the refresh; try again");
   if (!before) upkeep::store_policy(change.draft(), after.id, upkeep_of_views());
   set_materialized(change.draft(), after.id, true);
@@ -129,7 +136,8 @@ Result<void> publish(Change& change, const TablePtr& before, const Table& after,
 /// A comment is no change.
 Result<bool> has_other_columns(Change& change, const Table& before, const Table& after) {
   if (before.facts.schema_id == after.facts.schema_id) return false;
-  CARBON_ASSIGN(const database::Rows stored, change.draft().transaction().run(catalog::select_outline(change.draft().tenant(), before)));
+  CARBON_ASSIGN(const database::Rows stored,
+                change.draft().transaction().run(catalog::select_outline(change.draft().tenant(), before)));
   CARBON_ASSIGN(catalog::Outline old, catalog::parse_outline(stored.at(0)[0].text()));
   CARBON_ASSIGN(catalog::Outline now, catalog::parse_outline(change.outlines.at(after.id)));
   for (catalog::Outline* outline : {&old, &now}) {
@@ -139,7 +147,8 @@ Result<bool> has_other_columns(Change& change, const Table& before, const Table&
 }
 
 /// A commit to a materialized view's table that is not its refresh.
-Result<void> admit(Change& change, const TablePtr& before, const Table& after, const ledger::Entry& entry, bool is_erasure) {
+Result<void> admit(Change& change, const TablePtr& before, const Table& after, const ledger::Entry& entry,
+                   bool is_erasure) {
   const identity::Caller& caller = change.context().caller();
   const bool changes_rows = before->facts.written_ms != after.facts.written_ms;
   if (is_erasure || caller.name == catalog::maintenance_name || after.is_fronted()) {
@@ -150,9 +159,11 @@ Result<void> admit(Change& change, const TablePtr& before, const Table& after, c
   CARBON_ASSIGN(const bool changes_columns, has_other_columns(change, *before, after));
   // Only Carbon's engines are believed that a snapshot is a compaction.
   const bool is_compaction = caller.engine && entry.snapshot_id == after.facts.snapshot_id;
-  if (!changes_rows && !changes_columns && entry.type == "table.committed" && (!entry.snapshot_id || is_compaction)) return {};
+  if (!changes_rows && !changes_columns && entry.type == "table.committed" && (!entry.snapshot_id || is_compaction))
+    return {};
   change.context().note_refusal(after.target(), std::nullopt);
-  return forbidden("{} belongs to a materialized view, so only its refresh can change its rows or columns", change.name_of(after).text());
+  return forbidden("{} belongs to a materialized view, so only its refresh can change its rows or columns",
+                   change.name_of(after).text());
 }
 
 /// After a rename, a drop or an undrop. A view finds its rejects by their name alone.
@@ -174,7 +185,8 @@ void follow_move(catalog::Draft& draft, const TablePtr& before, const Table& aft
   }
   link(draft, after.id, {}, view.position.reads);
   view.status.is_late = false;
-  if (view.position.sets_aside) return demand_full(draft, std::move(view), "Its rejects need a table under its new name");
+  if (view.position.sets_aside)
+    return demand_full(draft, std::move(view), "Its rejects need a table under its new name");
   store_and_review(draft, std::move(view), draft.now_ms());
 }
 
@@ -189,7 +201,8 @@ bool note_editor(const Change& change, MaterializedView& view) {
   const identity::Caller& caller = change.context().caller();
   std::vector<Editor>& editors = view.status.editors;
   const Principal& principal = view.settings.principal;
-  if (speaks_for(change, principal.id, principal.service) || editors.size() > max_editors || std::ranges::contains(editors, caller.name, &Editor::name))
+  if (speaks_for(change, principal.id, principal.service) || editors.size() > max_editors ||
+      std::ranges::contains(editors, caller.name, &Editor::name))
     return false;
   editors.push_back(editors.size() < max_editors ? Editor{caller.name, catalog::stored_claims(caller)} : Editor());
   return true;
@@ -199,11 +212,13 @@ void tell_readers(Change& change, const TablePtr& before, const Table& after, co
   const catalog::State& state = change.state();
   std::vector<ObjectId> readers = readers_of(state, name_in(state, after));
   if (entry.type.empty()) readers.append_range(readers_of(state, name_in(state, *before)));
-  const bool is_compaction = before && before->facts.written_ms == after.facts.written_ms && before->facts.snapshot_id != after.facts.snapshot_id;
+  const bool is_compaction = before && before->facts.written_ms == after.facts.written_ms &&
+                             before->facts.snapshot_id != after.facts.snapshot_id;
   const bool redefines = redefines_view(after, entry);
   for (const ObjectId reader : is_compaction || redefines ? readers : std::vector<ObjectId>()) {
     MaterializedView view = *stored_view(state, reader);
-    if (redefines ? note_editor(change, view) : move_past_compactions(state, view.position)) store(change.draft(), view);
+    if (redefines ? note_editor(change, view) : move_past_compactions(state, view.position))
+      store(change.draft(), view);
   }
   if (!is_compaction || before->facts.schema_id != after.facts.schema_id) review(change.draft(), std::move(readers));
 }

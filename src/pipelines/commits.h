@@ -22,6 +22,7 @@ Result<void> expect_refresh(const catalog::Context& context, const Pending& pend
 Result<void> expect_erasure(const catalog::Context& context);
 
 /// A CommitParticipant. It must come after the one that carries policies along.
-Result<void> follow_commit(catalog::Change& change, const catalog::TablePtr& before, const catalog::Table& after, const ledger::Entry& entry);
+Result<void> follow_commit(catalog::Change& change, const catalog::TablePtr& before, const catalog::Table& after,
+                           const ledger::Entry& entry);
 
 }  // namespace carbon::pipelines

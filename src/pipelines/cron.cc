@@ -14,13 +14,16 @@ struct Field {
   std::string_view names;  ///< from the least on
 };
 constexpr auto cron_fields = std::to_array<Field>({{"minute", 0, 59},
-                                              {"hour", 0, 23},
-                                              {"day of the month", 1, 31},
-                                              {"month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
-                                              {"day of the week", 0, 7, "sun mon tue wed thu fri sat"}});
+                                                   {"hour", 0, 23},
+                                                   {"day of the month", 1, 31},
+                                                   {"month", 1, 12, "jan feb mar apr may jun jul aug sep oct nov dec"},
+                                                   {"day of the week", 0, 7, "sun mon tue wed thu fri sat"}});
 
-constexpr auto shorthands = std::to_array<std::pair<std::string_view, std::string_view>>(
-    {{"@hourly", "0 * * * *"}, {"@daily", "0 0 * * *"}, {"@weekly", "0 0 * * 0"}, {"@monthly", "0 0 1 * *"}, {"@yearly", "0 0 1 1 *"}});
+constexpr auto shorthands = std::to_array<std::pair<std::string_view, std::string_view>>({{"@hourly", "0 * * * *"},
+                                                                                          {"@daily", "0 0 * * *"},
+                                                                                          {"@weekly", "0 0 * * 0"},
+                                                                                          {"@monthly", "0 0 1 * *"},
+                                                                                          {"@yearly", "0 0 1 1 *"}});
 
 /// A 29th of February on a given weekday can be this far away.
 constexpr chrono::days longest_gap(40 * 366);
@@ -44,8 +47,10 @@ Result<std::bitset<60>> parse_field(const Field& field, std::string_view text) {
     if (field.most == 7 && last == 0 && first > 0) last = 7;  // as in sat-sun
     const auto step = stepped.size() > 1 ? parse_integer(stepped[1]) : 1;
     if (!first || !last || first > last || step < 1 || step > field.most || stepped.size() > 2 || ends.size() > 2)
-      return bad_request("\"{}\" is no {}: that takes *, or {} to {} in lists, ranges and steps", item, field.title, field.least, field.most);
-    for (std::int64_t value = *first; value <= *last; value += step.value()) values.set(static_cast<std::size_t>(value));
+      return bad_request("\"{}\" is no {}: that takes *, or {} to {} in lists, ranges and steps", item, field.title,
+                         field.least, field.most);
+    for (std::int64_t value = *first; value <= *last; value += step.value())
+      values.set(static_cast<std::size_t>(value));
   }
   return values;
 }
@@ -61,9 +66,13 @@ Result<Cron> Cron::parse(std::string_view text, std::string_view time_zone) {
   std::vector<std::string_view> parts = split(lower, ' ');
   std::erase(parts, "");
   if (parts.size() != cron_fields.size())
-    return bad_request("A cron time has five fields, the minute, hour, day, month and day of the week, as in '30 6 * * mon-fri'; \"{}\" has {}", text, parts.size());
+    return bad_request(
+        "A cron time has five fields, the minute, hour, day, month and day of the week, as in '30 6 * * mon-fri'; "
+        "\"{}\" has {}",
+        text, parts.size());
   Cron cron;
-  for (const auto& [field, part, values] : std::views::zip(cron_fields, parts, std::array{&cron.minutes_, &cron.hours_, &cron.days_, &cron.months_, &cron.weekdays_})) {
+  for (const auto& [field, part, values] : std::views::zip(
+           cron_fields, parts, std::array{&cron.minutes_, &cron.hours_, &cron.days_, &cron.months_, &cron.weekdays_})) {
     CARBON_ASSIGN(*values, parse_field(field, part));
   }
   if (cron.weekdays_[7]) cron.weekdays_.set(0);
@@ -83,7 +92,8 @@ bool Cron::wants(chrono::local_days day) const {
   const chrono::year_month_day date(day);
   const bool by_date = days_[static_cast<unsigned>(date.day())];
   const bool by_weekday = weekdays_[chrono::weekday(day).c_encoding()];
-  return months_[static_cast<unsigned>(date.month())] && (takes_either_day_ ? by_date || by_weekday : by_date && by_weekday);
+  return months_[static_cast<unsigned>(date.month())] &&
+         (takes_either_day_ ? by_date || by_weekday : by_date && by_weekday);
 }
 
 std::optional<std::int64_t> Cron::next_after(std::int64_t time_ms) const {

@@ -10,7 +10,8 @@ using quality::OnFailure;
 using TokenKind = sql::Token::Kind;
 
 constexpr std::int64_t longest_seconds = 365LL * 24 * 3600;
-constexpr auto units = std::to_array<std::pair<std::string_view, std::int64_t>>({{"day", 24 * 3600}, {"hour", 3600}, {"minute", 60}, {"second", 1}});
+constexpr auto units = std::to_array<std::pair<std::string_view, std::int64_t>>(
+    {{"day", 24 * 3600}, {"hour", 3600}, {"minute", 60}, {"second", 1}});
 
 /// What is between the brackets.
 Result<std::string> read_bracketed(sql::Reader& reader, std::string_view text) {
@@ -62,7 +63,8 @@ Result<void> read_elements(sql::Reader& reader, std::string_view text, Definitio
       definition.constraints.push_back(std::move(constraint));
     } else {
       CARBON_ASSIGN(definition.columns.emplace_back(), read_word(reader, "a column's name or CONSTRAINT"));
-      if (!reader.is_at(",") && !reader.is_at(")")) return reader.refuse("A materialized view's column is a name alone; its type comes from the query");
+      if (!reader.is_at(",") && !reader.is_at(")"))
+        return reader.refuse("A materialized view's column is a name alone; its type comes from the query");
     }
   } while (reader.take(","));
   return reader.expect(")");
@@ -85,7 +87,9 @@ Result<void> read_layout(sql::Reader& reader, std::string_view text, Definition&
 }  // namespace
 
 quality::NewCheck Constraint::request() const {
-  quality::NewCheck check{.kind = columns.empty() ? quality::CheckKind::sql : quality::CheckKind::unique, .name = name, .on_failure = on_failure};
+  quality::NewCheck check{.kind = columns.empty() ? quality::CheckKind::sql : quality::CheckKind::unique,
+                          .name = name,
+                          .on_failure = on_failure};
   if (columns.empty()) check.predicate = predicate;
   if (!columns.empty()) check.columns = columns;
   return check;
@@ -147,7 +151,9 @@ Result<IfTaken> read_if_taken(sql::Reader& reader, IfTaken so_far) {
 
 Result<std::string> read_principal(sql::Reader& reader) {
   if (!reader.peek().is_name()) return reader.text("a principal's name");
-  return reader.name("a principal's name").transform([](const catalog::TypedName& name) { return join(name.path(), "."); });
+  return reader.name("a principal's name").transform([](const catalog::TypedName& name) {
+    return join(name.path(), ".");
+  });
 }
 
 Result<std::int64_t> read_duration(sql::Reader& reader) {
@@ -158,10 +164,12 @@ Result<std::int64_t> read_duration(sql::Reader& reader) {
   const std::optional<std::int64_t> count = parse_integer(lower.substr(0, digits));
   std::string_view word = trim(std::string_view(lower).substr(digits));
   if (word.size() > 2 && word.ends_with('s')) word.remove_suffix(1);
-  const auto* const unit = std::ranges::find_if(units, [&](const auto& each) { return !word.empty() && each.first.starts_with(word); });
+  const auto* const unit =
+      std::ranges::find_if(units, [&](const auto& each) { return !word.empty() && each.first.starts_with(word); });
   if (!count || unit == units.end())
     return at_start.refuse(concat("\"", typed, "\" is no whole number of seconds, minutes, hours or days"));
-  if (*count == 0 || *count > longest_seconds / unit->second) return at_start.refuse("The time must be from 1 second to 365 days");
+  if (*count == 0 || *count > longest_seconds / unit->second)
+    return at_start.refuse("The time must be from 1 second to 365 days");
   return *count * unit->second;
 }
 

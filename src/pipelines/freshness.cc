@@ -6,8 +6,9 @@ namespace {
 bool is_timed(const catalog::State& state, const MaterializedView& view) {
   // One with a lag of its own keeps its own time.
   return !view.position.shape.timed_because.empty() ||
-         std::ranges::any_of(views_read(state, view.position.reads),
-                             [](const ViewPtr& below) { return below->status.is_timed && !below->settings.lag_seconds; });
+         std::ranges::any_of(views_read(state, view.position.reads), [](const ViewPtr& below) {
+           return below->status.is_timed && !below->settings.lag_seconds;
+         });
 }
 
 Status status_in(const catalog::State& state, const MaterializedView& view, std::int64_t since_ms) {
@@ -26,7 +27,8 @@ bool is_behind(const catalog::State& state, const MaterializedView& view) {
   const std::vector<Read>& reads = view.position.reads;
   return !view.status.whole_because.empty() ||
          std::ranges::any_of(reads, [&](const Read& read) { return !read.is_like(read.in(state)); }) ||
-         std::ranges::any_of(views_read(state, reads), [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });
+         std::ranges::any_of(views_read(state, reads),
+                             [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });
 }
 
 void review(catalog::Draft& draft, std::vector<ObjectId> tables) {

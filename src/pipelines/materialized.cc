@@ -21,7 +21,8 @@ struct Link {
 const catalog::ObjectKind<MaterializedView>& views() {
   using View = MaterializedView;
   static const catalog::ObjectKind<View> kind({.name = "materialized-view",
-                                               .mapping = {"materialized_views", 1,
+                                               .mapping = {"materialized_views",
+                                                           1,
                                                            {{"id", &View::id},
                                                             {"table_id", &View::table},
                                                             {"name", &View::name},
@@ -62,7 +63,8 @@ std::set<ObjectId> keys_of(std::span<const Read> reads) {
 
 std::optional<std::int64_t> MaterializedView::due_ms() const {
   if (!settings.lag_seconds || settings.is_paused || status.is_asleep || !behind_ms()) return std::nullopt;
-  const std::int64_t pause_ms = status.failures > 0 ? std::min(500L << std::min(status.failures, 20L), longest_pause_ms) : 0;
+  const std::int64_t pause_ms =
+      status.failures > 0 ? std::min(500L << std::min(status.failures, 20L), longest_pause_ms) : 0;
   // Half of the lag is for gathering commits, and half for the refresh.
   return std::max(*behind_ms(), status.tried_ms + std::max(*settings.lag_seconds * 500, pause_ms));
 }
@@ -93,7 +95,8 @@ ViewPtr view_behind(const catalog::State& state, const catalog::TablePtr& table)
   if (!table || !table->is_materialized) return nullptr;
   if (stored_view(state, table->id)) return view_of(state, table->id);
   if (!table->name.ends_with(rejects_suffix)) return nullptr;
-  const catalog::TablePtr sibling = state.table_named(table->parent, table->name.substr(0, table->name.size() - rejects_suffix.size()));
+  const catalog::TablePtr sibling =
+      state.table_named(table->parent, table->name.substr(0, table->name.size() - rejects_suffix.size()));
   ViewPtr view = sibling ? view_of(state, sibling->id) : nullptr;
   return view && view->position.sets_aside ? view : nullptr;
 }

@@ -26,7 +26,8 @@ std::int64_t count_in(const iceberg::Snapshot& snapshot, std::string_view key) {
 }
 
 /// Nothing if the table no longer has the two snapshots.
-std::optional<Changes> changes_between(const iceberg::TableMetadata& table, std::optional<std::int64_t> from, std::optional<std::int64_t> to) {
+std::optional<Changes> changes_between(const iceberg::TableMetadata& table, std::optional<std::int64_t> from,
+                                       std::optional<std::int64_t> to) {
   const iceberg::Ancestry ancestry(table);
   if (ancestry.find(to) == nullptr || (from && ancestry.find(from) == nullptr)) return std::nullopt;
   std::vector<const iceberg::Snapshot*> line = ancestry.of(to.value());
@@ -65,21 +66,26 @@ std::string why_unlike(const Read& before, const Read& now, const std::string& t
   if (before.kind == Read::Kind::mapping && before.form != now.form) return "The mapping table of a policy has changed";
   if (now.table.id.is_nil()) return concat("There is no longer ", title);
   if (before.table != now.table) return concat("Another table has taken the place of ", title);
-  if (before.form != now.form) return concat(before.kind == Read::Kind::view ? "The definition of " : "The columns of ", title, before.kind == Read::Kind::view ? " has changed" : " have changed");
-  if (before.protection != now.protection || before.restriction != now.restriction) return concat("The policies on ", title, " have changed");
+  if (before.form != now.form)
+    return concat(before.kind == Read::Kind::view ? "The definition of " : "The columns of ", title,
+                  before.kind == Read::Kind::view ? " has changed" : " have changed");
+  if (before.protection != now.protection || before.restriction != now.restriction)
+    return concat("The policies on ", title, " have changed");
   return "";
 }
 
 Choice whole(std::string reason) { return {Method::full, std::move(reason)}; }
 
 std::string_view how_applied(const sql::Shape& shape, bool only_appends) {
-  if (!shape.has_groups) return only_appends ? "their rows are appended" : "only the rows that follow from them are replaced";
+  if (!shape.has_groups)
+    return only_appends ? "their rows are appended" : "only the rows that follow from them are replaced";
   return shape.merges ? "they are merged into their groups" : "only their groups are computed again";
 }
 
 class Chooser {
  public:
-  Chooser(const catalog::Context& context, const MaterializedView& view, const sql::Engine& engine) : context_(context), view_(view), engine_(engine) {}
+  Chooser(const catalog::Context& context, const MaterializedView& view, const sql::Engine& engine)
+      : context_(context), view_(view), engine_(engine) {}
 
   /// Gives why the refresh has to be a full one, or nothing.
   Result<std::string> add(const Read& before, const Read& now, Method foreseen) {
@@ -92,10 +98,13 @@ class Chooser {
     changes->only_appends = changes->only_appends && foreseen <= Method::append;
     if (!changes->only_appends && !engine_.is_embedded)
       return concat("Rows of ", title, " were changed or deleted, and on Spark only appends are incremental");
-    if (changes->is_vast && view_.settings.mode != Mode::incremental) return concat("Most rows of ", title, " were written again");
+    if (changes->is_vast && view_.settings.mode != Mode::incremental)
+      return concat("Most rows of ", title, " were written again");
     only_appends_ = only_appends_ && changes->only_appends;
-    terms_ += changes->spans.size() * static_cast<std::size_t>(std::ranges::count(view_.position.shape.scans, now.table));
-    sources_.emplace_back(now.table, now.name, now.snapshot, changes->spans.empty() ? now.snapshot : before.snapshot, std::move(changes->spans));
+    terms_ +=
+        changes->spans.size() * static_cast<std::size_t>(std::ranges::count(view_.position.shape.scans, now.table));
+    sources_.emplace_back(now.table, now.name, now.snapshot, changes->spans.empty() ? now.snapshot : before.snapshot,
+                          std::move(changes->spans));
     return "";
   }
 
@@ -105,7 +114,8 @@ class Chooser {
     if (!whole_because().empty()) return whole(whole_because());
     if (terms_ > max_terms) return whole("Its sources' changes lie between too many compactions");
     return {only_appends_ && !shape.has_groups ? Method::append : Method::merge,
-            fmt::format("{} {}, and {}", only_appends_ ? "There are only appends to" : "There are changes to", fmt::join(changed_, ", "), how_applied(shape, only_appends_)),
+            fmt::format("{} {}, and {}", only_appends_ ? "There are only appends to" : "There are changes to",
+                        fmt::join(changed_, ", "), how_applied(shape, only_appends_)),
             std::move(sources_)};
   }
 
@@ -126,7 +136,8 @@ class Chooser {
 
 }  // namespace
 
-Result<Choice> choose_method(const catalog::Context& context, const MaterializedView& view, std::span<const Read> now, const Foreseen& foreseen) {
+Result<Choice> choose_method(const catalog::Context& context, const MaterializedView& view, std::span<const Read> now,
+                             const Foreseen& foreseen) {
   if (!view.status.whole_because.empty()) return whole(view.status.whole_because);
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_named(view.definition.engine));
   Chooser chooser(context, view, *engine);
@@ -144,8 +155,10 @@ Choice usual_method(const sql::Shape& shape, Mode mode, bool sets_aside, const s
   if (sets_aside && !engine.is_embedded) return whole("It sets rows aside, which Spark cannot do in the same commit");
   if (!shape.whole_because.empty()) return whole(shape.whole_because);
   if (mode == Mode::full) return whole("Its REFRESH_MODE is FULL");
-  const std::string_view others = engine.is_embedded ? "Updates and deletes are merged" : "On Spark, updates and deletes need a full refresh";
-  return {shape.has_groups ? Method::merge : Method::append, concat("After appends to its sources, ", how_applied(shape, true), ". ", others)};
+  const std::string_view others =
+      engine.is_embedded ? "Updates and deletes are merged" : "On Spark, updates and deletes need a full refresh";
+  return {shape.has_groups ? Method::merge : Method::append,
+          concat("After appends to its sources, ", how_applied(shape, true), ". ", others)};
 }
 
 std::string title_of(const Definition& definition, const catalog::Path& source) {

@@ -47,13 +47,15 @@ std::string_view difference(const Definition& old, const Definition& now, const 
   if (tokens_of(old.query, dialect) != tokens_of(now.query, dialect)) return "Its query has changed";
   if (old.columns != now.columns) return "Its columns have other names";
   if (old.constraints != now.constraints) return "Its checks have changed";
-  if (tokens_of(old.layout, dialect) != tokens_of(now.layout, dialect)) return "Its layout, comment or properties have changed";
+  if (tokens_of(old.layout, dialect) != tokens_of(now.layout, dialect))
+    return "Its layout, comment or properties have changed";
   return old.space != now.space || old.time_zone != now.time_zone ? "Its namespace or time zone has changed" : "";
 }
 
 class Planner {
  public:
-  Planner(const sql::Command& command, const catalog::View& view) : command_(command), view_(view), dialect_(command.engine.dialect) {}
+  Planner(const sql::Command& command, const catalog::View& view)
+      : command_(command), view_(view), dialect_(command.engine.dialect) {}
 
   Result<Plan> run(const PlanRequest& request) && {
     std::size_t count = 0;
@@ -66,14 +68,16 @@ class Planner {
     }
     for (PlannedView& each : views_) CARBON_TRY(visit(each));
     plan_.steps.append_range(std::move(schedules_));
-    std::ranges::stable_sort(plan_.mistakes, {}, [](const Plan::Mistake& each) { return std::tie(each.path, each.line); });
+    std::ranges::stable_sort(plan_.mistakes, {},
+                             [](const Plan::Mistake& each) { return std::tie(each.path, each.line); });
     return std::move(plan_);
   }
 
  private:
   /// It fails only for what is no mistake of the file's.
   Result<void> note(const Place& place, const Result<void>& outcome) {
-    if (outcome || failed_with(outcome, ErrorKind::unavailable) || failed_with(outcome, ErrorKind::canceled)) return outcome;
+    if (outcome || failed_with(outcome, ErrorKind::unavailable) || failed_with(outcome, ErrorKind::canceled))
+      return outcome;
     // As Carbon and DuckDB word a place in the statement, and as Spark does.
     static const std::regex in_statement(R"( ?\(line (\d{1,9}), (column|pos) \d+\)|;? line (\d{1,9}) pos \d+;?)");
     std::string message = outcome.error().message;
@@ -105,10 +109,13 @@ class Planner {
     };
     if (take({"schema", "namespace", "database"})) return read_schema(place, reader, text);
     if (take({"schedule"})) return read_schedule(place, reader, text);
-    if (!take({"materialized view"})) return at_start.refuse("A pipeline's files take CREATE MATERIALIZED VIEW, CREATE SCHEDULE and CREATE SCHEMA");
+    if (!take({"materialized view"}))
+      return at_start.refuse("A pipeline's files take CREATE MATERIALIZED VIEW, CREATE SCHEDULE and CREATE SCHEMA");
     PlannedView planned{.place = place, .rest = text.substr(reader.peek().start)};
     sql::Reader at_name = reader;
-    CARBON_ASSIGN(const catalog::TypedName whole, at_name.name("the view's name").and_then([&](const auto& name) { return name.in(command_.query.space); }));
+    CARBON_ASSIGN(const catalog::TypedName whole, at_name.name("the view's name").and_then([&](const auto& name) {
+      return name.in(command_.query.space);
+    }));
     planned.name = match_table(view_, whole, catalog::Suggest::no).name;
     CARBON_TRY(check_once("view", catalog::path_text(planned.name), place));
     const Result<Declaration> declared = parse_view(reader, text, IfTaken::replace);
@@ -124,7 +131,8 @@ class Planner {
     const catalog::Match match = match_namespace(view_, typed.levels());
     const std::string name = catalog::path_text(match.name);
     if (match.is_found || !new_spaces_.insert(to_lower(name)).second) return {};
-    plan_.steps.push_back({place.path, place.line, "schema", name, "create", "", std::nullopt, "CREATE SCHEMA IF NOT EXISTS " + rest});
+    plan_.steps.push_back(
+        {place.path, place.line, "schema", name, "create", "", std::nullopt, "CREATE SCHEMA IF NOT EXISTS " + rest});
     return {};
   }
 
@@ -160,16 +168,21 @@ class Planner {
     const Definition& definition = planned.declared.definition;
     std::string below;
     for (const Reference& reference : references_in(definition.query, definition.space, dialect_)) {
-      const auto source = std::ranges::find_if(views_, [&](const PlannedView& each) { return reference.is(each.name) || reference.is(rejects_of(each.name)); });
+      const auto source = std::ranges::find_if(views_, [&](const PlannedView& each) {
+        return reference.is(each.name) || reference.is(rejects_of(each.name));
+      });
       if (source == views_.end()) continue;
       CARBON_TRY(visit(*source));
       if (source->is_rebuilt) below = catalog::path_text(source->name);
       if (source->stage == done) continue;
       // What reads a faulty view cannot be examined, and has no mistake of its own yet.
       const bool is_cycle = std::exchange(planned.stage, faulty) == source->stage || &*source == &planned;
-      const std::string where = sql::place_in(planned.declared.indent + definition.query, planned.declared.indent.size() + reference.start);
+      const std::string where =
+          sql::place_in(planned.declared.indent + definition.query, planned.declared.indent.size() + reference.start);
       if (!is_cycle) return {};
-      return note(planned.place, bad_request("That is a cycle: {} would read itself, through {}{}", catalog::path_text(planned.name), catalog::path_text(source->name), where));
+      return note(planned.place,
+                  bad_request("That is a cycle: {} would read itself, through {}{}", catalog::path_text(planned.name),
+                              catalog::path_text(source->name), where));
     }
     const Result<void> outcome = plan_view(planned, below);
     planned.stage = outcome ? done : faulty;
@@ -188,9 +201,11 @@ class Planner {
     const std::string_view change = old ? difference(old->definition, declared.definition, dialect_) : "";
     planned.is_rebuilt = !old || !change.empty() || !rebuilt_below.empty();
     const Mode mode = clauses.mode.value_or(Mode::automatic);
-    Plan::Step step{planned.place.path, planned.place.line, "materialized_view", catalog::path_text(planned.name), "keep", change};
+    Plan::Step step{
+        planned.place.path, planned.place.line, "materialized_view", catalog::path_text(planned.name), "keep", change};
 
-    declared.definition.query = with_stand_ins(declared.definition.query, declared.definition.space, stand_ins_, dialect_);
+    declared.definition.query =
+        with_stand_ins(declared.definition.query, declared.definition.space, stand_ins_, dialect_);
     CARBON_ASSIGN(Examined examined, examine(command_, declared, {}));
     const bool sets_aside = !examined.queries.rejects.empty();
     const Choice usual = usual_method(examined.shape, mode, sets_aside, command_.engine);
@@ -217,8 +232,9 @@ class Planner {
       Plan::Step& altering = plan_.steps.emplace_back(step);
       altering.action = "alter";
       altering.reason = moves ? "Its principal has changed" : "Its target lag or refresh mode has changed";
-      altering.statement = concat("ALTER MATERIALIZED VIEW ", name, " SET TARGET_LAG = ", lag > 0 ? dialect_.text(duration_text(lag)) : "NONE",
-                                  " REFRESH_MODE = ", mode_names[mode], moves ? " RUN AS " + dialect_.text(clauses.principal.value()) : "");
+      altering.statement = concat(
+          "ALTER MATERIALIZED VIEW ", name, " SET TARGET_LAG = ", lag > 0 ? dialect_.text(duration_text(lag)) : "NONE",
+          " REFRESH_MODE = ", mode_names[mode], moves ? " RUN AS " + dialect_.text(clauses.principal.value()) : "");
     }
     if (planned.is_rebuilt) {
       step.action = "rebuild";
@@ -244,10 +260,13 @@ class Planner {
 
 Result<Plan> plan_pipeline(const catalog::Context& context, sql::StatementRunner& statements, PlanRequest request) {
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context.tenant()));
-  sql::Query query{.text = fmt::format("-- The plan of a pipeline of {} files", request.files.size()), .space = request.space, .time_zone = request.time_zone};
+  sql::Query query{.text = fmt::format("-- The plan of a pipeline of {} files", request.files.size()),
+                   .space = request.space,
+                   .time_zone = request.time_zone};
   CARBON_TRY(query.validate());
   const auto plan = std::make_shared<Plan>();
-  const auto work = [plan, files = std::move(request)](const sql::Command& command) -> Result<std::optional<sql::Query>> {
+  const auto work = [plan,
+                     files = std::move(request)](const sql::Command& command) -> Result<std::optional<sql::Query>> {
     CARBON_ASSIGN(const catalog::View view, command.context.view());
     CARBON_ASSIGN(*plan, Planner(command, view).run(files));
     return no_answer();

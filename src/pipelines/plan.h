@@ -17,7 +17,9 @@ struct PlanRequest {
   std::string time_zone = "UTC";
 
   static json::About about() {
-    return {.name = "PipelineFiles", .defaults = "namespace time_zone", .notes = {{"namespace", "Of what the files name without one"}}};
+    return {.name = "PipelineFiles",
+            .defaults = "namespace time_zone",
+            .notes = {{"namespace", "Of what the files name without one"}}};
   }
 };
 
@@ -33,7 +35,9 @@ struct Plan {
     json::Text statement;
 
     static json::About about() {
-      return {.name = "PipelineStep", .notes = {{"method", "Of a view's later refreshes, after appends"}, {"statement", "That takes the step, if it needs any"}}};
+      return {.name = "PipelineStep",
+              .notes = {{"method", "Of a view's later refreshes, after appends"},
+                        {"statement", "That takes the step, if it needs any"}}};
     }
   };
   struct Mistake {
@@ -45,7 +49,9 @@ struct Plan {
   std::vector<Step> steps;
   std::vector<Mistake> mistakes;
 
-  static json::About about() { return {.name = "PipelinePlan", .notes = {{"steps", "In an order in which they can be taken"}}}; }
+  static json::About about() {
+    return {.name = "PipelinePlan", .notes = {{"steps", "In an order in which they can be taken"}}};
+  }
 };
 
 /// It changes nothing. Queries are examined in a statement of the caller's, for which this thread waits.

@@ -21,26 +21,31 @@ Result<Principal> Principal::of(const catalog::View& view, const std::optional<s
     return forbidden("It would go on running after this token's end, so it cannot be made for another person");
   if (!named || named == caller.name || context.tenant().name + '.' + *named == caller.name)
     return Principal{caller.id(), caller.name, catalog::stored_claims(caller)};
-  CARBON_ASSIGN(const identity::Caller both, catalog::act_for(context.catalog(), caller, *named, context.tenant().id.text()));
+  CARBON_ASSIGN(const identity::Caller both,
+                catalog::act_for(context.catalog(), caller, *named, context.tenant().id.text()));
   const identity::Mandate& mandate = *both.claims.mandate;
   const catalog::SubjectPtr subject = view.state().subject(mandate.person.id);
   if (subject && subject->kind == identity::PrincipalKind::agent)
     return forbidden("{} is an agent, and so can run no SQL", mandate.name);
-  if (!acts_for_anyone(view)) return Principal{mandate.person.id, mandate.name, catalog::stored_claims(both), caller.id()};
+  if (!acts_for_anyone(view))
+    return Principal{mandate.person.id, mandate.name, catalog::stored_claims(both), caller.id()};
   return Principal{mandate.person.id, mandate.name, catalog::stored_claims({.claims = {.who = mandate.person}})};
 }
 
-Result<catalog::Context> Principal::context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel, OperationId operation) const {
+Result<catalog::Context> Principal::context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel,
+                                            OperationId operation) const {
   const auto enter = [&] -> Result<catalog::Context> {
     CARBON_ASSIGN(identity::Caller caller, catalog::authenticate_stored(catalog, claims, channel));
     caller.operation = operation;
-    CARBON_ASSIGN(catalog::Context context, catalog::Context::in_tenant(catalog, std::move(caller), tenant.text(), {"statement.run"}, Blocking::allowed));
+    CARBON_ASSIGN(catalog::Context context, catalog::Context::in_tenant(catalog, std::move(caller), tenant.text(),
+                                                                        {"statement.run"}, Blocking::allowed));
     CARBON_ASSIGN(const bool is_agent, context.is_agent());
     if (is_agent) return forbidden("It is an agent");
     return context;
   };
   return enter().transform_error([&](const Error& error) {
-    return Error{error.kind == ErrorKind::unavailable ? error.kind : ErrorKind::forbidden, fmt::format("It cannot run as {}. {}", name, error.message)};
+    return Error{error.kind == ErrorKind::unavailable ? error.kind : ErrorKind::forbidden,
+                 fmt::format("It cannot run as {}. {}", name, error.message)};
   });
 }
 

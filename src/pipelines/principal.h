@@ -16,7 +16,8 @@ struct Principal {
   /// The caller, unless another is `named`. That needs ACT_AS.
   static Result<Principal> of(const catalog::View& view, const std::optional<std::string>& named);
   /// A new request of its own, with the rights that it has now. `channel` is one of the two below.
-  Result<catalog::Context> context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel, OperationId operation = OperationId::random()) const;
+  Result<catalog::Context> context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel,
+                                   OperationId operation = OperationId::random()) const;
 };
 
 inline constexpr std::string_view refresh_channel = "pipeline";

@@ -12,8 +12,10 @@ using quality::Gate;
 using quality::OnFailure;
 
 std::string own_rows(const Definition& definition, const sql::Dialect& dialect) {
-  const std::vector names(std::from_range, std::views::transform(definition.columns, std::bind_front(&sql::Dialect::quoted, dialect)));
-  return concat("SELECT * FROM (", definition.query, "\n) AS v", names.empty() ? "" : concat("(", join(names, ", "), ")"));
+  const std::vector names(std::from_range,
+                          std::views::transform(definition.columns, std::bind_front(&sql::Dialect::quoted, dialect)));
+  return concat("SELECT * FROM (", definition.query, "\n) AS v",
+                names.empty() ? "" : concat("(", join(names, ", "), ")"));
 }
 
 /// Constraints go by names alone, so any type will do.
@@ -27,12 +29,14 @@ Result<catalog::Columns> columns_named(std::span<const std::string> names) {
   return catalog::Columns::of(std::move(outline));
 }
 
-Result<Gate> gate_of(const sql::Command& command, const Definition& definition, const Constraint& constraint, const catalog::Columns& columns) {
+Result<Gate> gate_of(const sql::Command& command, const Definition& definition, const Constraint& constraint,
+                     const catalog::Columns& columns) {
   CARBON_ASSIGN(const catalog::View view, command.context.view());
   CARBON_TRY(catalog::check_name("check", constraint.name, command.context.limits(), "/"));
   CARBON_ASSIGN(const quality::Rule rule, quality::parse_rule(view, columns, constraint.request()));
   CARBON_ASSIGN(Gate gate, Gate::of(constraint.name, constraint.on_failure, rule, columns, command.engine.dialect));
-  CARBON_TRY(inspect(command, definition, gate.failures_in(concat("(", own_rows(definition, command.engine.dialect), ")"))));
+  CARBON_TRY(
+      inspect(command, definition, gate.failures_in(concat("(", own_rows(definition, command.engine.dialect), ")"))));
   return gate;
 }
 
@@ -57,8 +61,10 @@ Queries Queries::of(const Definition& definition, std::vector<Gate> gates, const
   return queries;
 }
 
-Result<std::vector<Gate>> gates_of(const catalog::Context& context, const catalog::Table& table, const sql::Dialect& dialect, std::span<const Constraint> except) {
-  CARBON_ASSIGN(std::vector<quality::Check> checks, quality::read_checks(context.catalog().database, context.tenant().id, table.id));
+Result<std::vector<Gate>> gates_of(const catalog::Context& context, const catalog::Table& table,
+                                   const sql::Dialect& dialect, std::span<const Constraint> except) {
+  CARBON_ASSIGN(std::vector<quality::Check> checks,
+                quality::read_checks(context.catalog().database, context.tenant().id, table.id));
   std::erase_if(checks, [&](const quality::Check& check) {
     return check.on_failure == OnFailure::warn || std::ranges::contains(except, check.name, &Constraint::name);
   });
@@ -81,7 +87,8 @@ sql::Query step_of(const sql::Command& command, const Definition& definition, st
 }
 
 Result<sql::Shape> inspect(const sql::Command& command, const Definition& definition, std::string query) {
-  CARBON_ASSIGN(const json::Array rows, command.run(step_of(command, definition, std::move(query), {.inspects = true})));
+  CARBON_ASSIGN(const json::Array rows,
+                command.run(step_of(command, definition, std::move(query), {.inspects = true})));
   CARBON_ASSIGN(const json::Value shape, json::parse_stored(rows.at(0).at(0).as_string()));
   return json::read_stored<sql::Shape>(shape);
 }
@@ -97,7 +104,8 @@ Result<std::vector<Read>> loaded_reads(const sql::Command& command) {
       if (const catalog::TablePtr table = state.table(each.id))
         found[{name_in(state, *table), each.is_looked_up ? Read::Kind::mapping : Read::Kind::table}] = each.id;
     }
-    if (found.size() > max_view_sources) return too_large("A materialized view reads at most {} tables and views", max_view_sources);
+    if (found.size() > max_view_sources)
+      return too_large("A materialized view reads at most {} tables and views", max_view_sources);
     std::vector<Read> reads;
     reads.reserve(found.size());
     for (const auto& [key, id] : found) reads.push_back({key.first, key.second, id});
@@ -109,20 +117,24 @@ Result<Examined> examine(const sql::Command& command, const Declaration& declare
   const Definition& definition = declared.definition;
   CARBON_ASSIGN(const sql::Shape own, inspect(command, definition, declared.indent + definition.query));
   if (!definition.columns.empty() && definition.columns.size() != own.columns.size())
-    return bad_request("The view names {} columns, and its query has {}", definition.columns.size(), own.columns.size());
+    return bad_request("The view names {} columns, and its query has {}", definition.columns.size(),
+                       own.columns.size());
   const std::vector of_query(std::from_range, std::views::transform(own.columns, &sql::Shape::Column::name));
-  CARBON_ASSIGN(const catalog::Columns columns, columns_named(definition.columns.empty() ? of_query : definition.columns));
+  CARBON_ASSIGN(const catalog::Columns columns,
+                columns_named(definition.columns.empty() ? of_query : definition.columns));
   for (const Constraint& constraint : definition.constraints) {
     Result<Gate> gate = gate_of(command, definition, constraint, columns);
     if (!gate) {
       const std::string& words = gate.error().message;  // whose place is in a text that nobody has typed
-      return Failure({gate.error().kind, fmt::format("The check {} cannot be applied. {}", constraint.name, words.substr(0, words.rfind(" (line ")))});
+      return Failure({gate.error().kind, fmt::format("The check {} cannot be applied. {}", constraint.name,
+                                                     words.substr(0, words.rfind(" (line ")))});
     }
     gates.push_back(*std::move(gate));
   }
   Examined examined{Queries::of(definition, std::move(gates), command.engine.dialect)};
   const bool sets_aside = !examined.queries.rejects.empty();
-  if (sets_aside && columns.named(reasons_column)) return bad_request("A view that sets rows aside cannot have a column {}", reasons_column);
+  if (sets_aside && columns.named(reasons_column))
+    return bad_request("A view that sets rows aside cannot have a column {}", reasons_column);
   CARBON_ASSIGN(examined.shape, inspect(command, definition, examined.queries.rows));
   CARBON_TRY(check_mode(declared.clauses.mode.value_or(Mode::automatic), examined.shape, sets_aside, command.engine));
   return examined;

@@ -19,8 +19,8 @@ struct Queries {
 };
 
 /// Those of the table's checks that a refresh applies, but for the ones of `except`.
-Result<std::vector<quality::Gate>> gates_of(const catalog::Context& context, const catalog::Table& table, const sql::Dialect& dialect,
-                                            std::span<const Constraint> except = {});
+Result<std::vector<quality::Gate>> gates_of(const catalog::Context& context, const catalog::Table& table,
+                                            const sql::Dialect& dialect, std::span<const Constraint> except = {});
 
 /// A statement in the definition's namespace and time zone.
 sql::Query step_of(const sql::Command& command, const Definition& definition, std::string text, sql::Refresh refresh);

@@ -15,9 +15,11 @@ std::string protection_of(const catalog::State& state, ObjectId table) {
     parts.insert(fmt::format("{} {} {}", each.policy->id.hex(), each.policy->edited_seq, each.tagged_field));
   // Only a tag that a policy follows is carried along.
   const catalog::LabelsPtr labels = state.labels(table);
-  for (const access::PolicyPtr& policy : labels->columns.empty() ? std::vector<access::PolicyPtr>() : state.policies()) {
+  for (const access::PolicyPtr& policy :
+       labels->columns.empty() ? std::vector<access::PolicyPtr>() : state.policies()) {
     for (const auto& [field, said] : labels->columns) {
-      if (std::ranges::contains(said.tags, folded(policy->tag), folded)) parts.insert(fmt::format("{} {}", policy->id.hex(), field));
+      if (std::ranges::contains(said.tags, folded(policy->tag), folded))
+        parts.insert(fmt::format("{} {}", policy->id.hex(), field));
     }
   }
   return parts.empty() ? "" : to_hex(crypto::sha256(fmt::format("{}", fmt::join(parts, "\n"))).substr(0, 16));

@@ -6,7 +6,9 @@
 namespace carbon::pipelines {
 namespace {
 
-constexpr auto clause_words = std::to_array<std::string_view>({"select", "where", "group", "having", "qualify", "window", "order", "limit", "union", "except", "intersect", "values", "with"});
+constexpr auto clause_words =
+    std::to_array<std::string_view>({"select", "where", "group", "having", "qualify", "window", "order", "limit",
+                                     "union", "except", "intersect", "values", "with"});
 
 /// What is known inside one pair of brackets.
 struct Level {
@@ -18,7 +20,8 @@ std::set<std::string> names_of_ctes(std::string_view query, const sql::Dialect& 
   std::set<std::string> names;
   for (sql::Reader reader(query, dialect); reader.peek().kind != sql::Token::Kind::end;) {
     const sql::Token token = reader.next();
-    if (token.is_name() && (reader.is_at("as (") || reader.is_at("as materialized ("))) names.insert(to_lower(token.value()));
+    if (token.is_name() && (reader.is_at("as (") || reader.is_at("as materialized (")))
+      names.insert(to_lower(token.value()));
   }
   return names;
 }
@@ -54,7 +57,8 @@ std::vector<Reference> references_in(std::string_view query, const catalog::Path
     } else if (was_expected && token.is_name()) {
       Reference reference{.start = token.start};
       sql::Token part = token;
-      for (; reader.take(".") && reader.peek().is_name(); part = reader.next()) reference.name.add(part.value(), part.kind == sql::Token::Kind::word);
+      for (; reader.take(".") && reader.peek().is_name(); part = reader.next())
+        reference.name.add(part.value(), part.kind == sql::Token::Kind::word);
       reference.name.add(part.value(), part.kind == sql::Token::Kind::word);
       reference.end = part.end();
       const bool is_own = reference.name.parts.size() == 1 && own.contains(to_lower(part.value()));
@@ -66,19 +70,25 @@ std::vector<Reference> references_in(std::string_view query, const catalog::Path
   return found;
 }
 
-std::string with_stand_ins(std::string query, const catalog::Path& space, const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect) {
+std::string with_stand_ins(std::string query, const catalog::Path& space,
+                           const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect) {
   const std::vector<Reference> references = references_in(query, space, dialect);
   for (const Reference& reference : std::views::reverse(references)) {
     const auto table = std::ranges::find_if(tables, [&](const auto& each) { return reference.is(each.first); });
     if (table == tables.end()) continue;
     std::vector<std::string> values;
-    for (const sql::Shape::Column& column : table->second.columns) values.push_back(concat("CAST(NULL AS ", column.type, ") AS ", dialect.quoted(column.name)));
+    for (const sql::Shape::Column& column : table->second.columns)
+      values.push_back(concat("CAST(NULL AS ", column.type, ") AS ", dialect.quoted(column.name)));
     const sql::Reader after(std::string_view(query).substr(reference.end), dialect);
-    constexpr auto joining = std::to_array<std::string_view>({"join", "inner", "left", "right", "full", "cross", "natural", "semi", "anti", "asof", "positional", "lateral", "on", "using", "pivot", "unpivot", "tablesample"});
+    constexpr auto joining = std::to_array<std::string_view>(
+        {"join", "inner", "left", "right", "full", "cross", "natural", "semi", "anti", "asof", "positional", "lateral",
+         "on", "using", "pivot", "unpivot", "tablesample"});
     const auto is_next = [&](std::string_view word) { return after.is_at(word); };
-    const bool has_alias = after.peek().is_name() && std::ranges::none_of(clause_words, is_next) && std::ranges::none_of(joining, is_next);
-    query.replace(reference.start, reference.end - reference.start,
-                  concat("(SELECT ", join(values, ", "), ")", has_alias ? "" : " AS " + dialect.quoted(table->first.back())));
+    const bool has_alias =
+        after.peek().is_name() && std::ranges::none_of(clause_words, is_next) && std::ranges::none_of(joining, is_next);
+    query.replace(
+        reference.start, reference.end - reference.start,
+        concat("(SELECT ", join(values, ", "), ")", has_alias ? "" : " AS " + dialect.quoted(table->first.back())));
   }
   return query;
 }

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "sql/refresh.h"
 #include "sql/dialect.h"
+#include "sql/refresh.h"
 #include "tables/typed_names.h"
 
 /// For planning views that read views which do not exist yet. Once they do, the engine says what a query reads.
@@ -20,6 +20,7 @@ struct Reference {
 std::vector<Reference> references_in(std::string_view query, const catalog::Path& space, const sql::Dialect& dialect);
 
 /// The query with a row of nulls in the place of each of these tables. Its lines stay where they are.
-std::string with_stand_ins(std::string query, const catalog::Path& space, const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect);
+std::string with_stand_ins(std::string query, const catalog::Path& space,
+                           const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect);
 
 }  // namespace carbon::pipelines

@@ -23,14 +23,16 @@ class Refreshing {
     const ViewPtr old = view_of(*state, view_.table);
     std::vector<quality::Gate> gates;
     if (old) {
-      CARBON_ASSIGN(gates, gates_of(context_, *state->table(view_.table), command_.engine.dialect, old->definition.constraints));
+      CARBON_ASSIGN(
+          gates, gates_of(context_, *state->table(view_.table), command_.engine.dialect, old->definition.constraints));
     }
     CARBON_ASSIGN(Examined examined, examine(command_, *attempt_.declared, gates));
     CARBON_ASSIGN(const std::vector<Read> reads, loaded_reads(command_));
     CARBON_TRY(round_.begin(view_.table, reads));
     if (const ViewPtr now = view_of(round_.moment(), view_.table); now && old && now->version != old->version) {
       // A refresh has come between, or a check.
-      CARBON_ASSIGN(gates, gates_of(context_, *round_.moment().table(view_.table), command_.engine.dialect, now->definition.constraints));
+      CARBON_ASSIGN(gates, gates_of(context_, *round_.moment().table(view_.table), command_.engine.dialect,
+                                    now->definition.constraints));
       CARBON_ASSIGN(examined, examine(command_, *attempt_.declared, std::move(gates)));
     }
     if (const ViewPtr now = view_of(round_.moment(), view_.table)) {
@@ -44,9 +46,13 @@ class Refreshing {
 
   Result<void> refresh() {
     if (definition_.engine != command_.engine.name)
-      return unprocessable("Its query was written for {}, and the tenant's engine is now {}; define it again", definition_.engine, command_.engine.name);
+      return unprocessable("Its query was written for {}, and the tenant's engine is now {}; define it again",
+                           definition_.engine, command_.engine.name);
     const bool is_redefined = reads_changed_view(round_.moment(), view_);
-    if (is_redefined) attempt_.reads = {std::from_range, std::views::transform(view_.position.reads, [&](const Read& read) { return read.in(round_.moment()); })};
+    if (is_redefined)
+      attempt_.reads = {std::from_range, std::views::transform(view_.position.reads, [&](const Read& read) {
+                          return read.in(round_.moment());
+                        })};
     CARBON_TRY(note_restrictions());
     CARBON_ASSIGN(Choice choice, attempt_.is_full ? asked_for_full() : choose_method(context_, view_, attempt_.reads));
     if (choice.method == Method::none) {
@@ -60,14 +66,18 @@ class Refreshing {
     const bool is_incremental = choice.method != Method::full;
     if (is_incremental) {
       const Result<void> done = write(queries, view_.position.shape, choice, Making::overwrite, Making::overwrite);
-      const bool may_do_whole = failed_with(done, ErrorKind::unprocessable) || failed_with(done, ErrorKind::bad_request);
+      const bool may_do_whole =
+          failed_with(done, ErrorKind::unprocessable) || failed_with(done, ErrorKind::bad_request);
       if (!may_do_whole || run_.outcome == Outcome::blocked) return done;
       choice.reason = "The changes alone did not give its new rows";
     }
     CARBON_ASSIGN(const sql::Shape shape, inspect(command_, definition_, queries.rows));
     CARBON_TRY(check_mode(view_.settings.mode, shape, !queries.rejects.empty(), command_.engine));
     CARBON_ASSIGN(std::vector<Read> reads, loaded_reads(command_));
-    if (is_incremental) std::erase_if(reads, [&](const Read& read) { return read.name == attempt_.name || read.name == rejects_of(attempt_.name); });
+    if (is_incremental)
+      std::erase_if(reads, [&](const Read& read) {
+        return read.name == attempt_.name || read.name == rejects_of(attempt_.name);
+      });
     if (is_redefined) CARBON_TRY(check_editors(reads, shape));
     CARBON_TRY(pin(reads));
     return write_whole(queries, shape, std::move(choice.reason));
@@ -84,7 +94,9 @@ class Refreshing {
   Result<void> note_restrictions() {
     CARBON_ASSIGN(const catalog::View view, context_.view());
     for (Read& read : attempt_.reads)
-      read.restriction = read.kind == Read::Kind::mapping || read.table.id.is_nil() ? "" : catalog::restriction_key(view, read.table.id);
+      read.restriction = read.kind == Read::Kind::mapping || read.table.id.is_nil()
+                             ? ""
+                             : catalog::restriction_key(view, read.table.id);
     return {};
   }
 
@@ -93,16 +105,20 @@ class Refreshing {
     CARBON_ASSIGN(const bool is_vouched_for, round_.is_vouched_for(view_.settings.principal));
     for (const Editor& editor : is_vouched_for ? std::vector<Editor>() : view_.status.editors) {
       const auto reads_all = [&] -> Result<bool> {
-        CARBON_ASSIGN(const catalog::Context context, Principal{.claims = editor.claims}.context(context_.catalog(), context_.tenant().id, refresh_channel));
+        CARBON_ASSIGN(const catalog::Context context, Principal{.claims = editor.claims}.context(
+                                                          context_.catalog(), context_.tenant().id, refresh_channel));
         CARBON_ASSIGN(const catalog::View view, context.view());
         return std::ranges::all_of(reads, [&](const Read& read) {
-          return read.kind == Read::Kind::mapping || view.decide(view.state().target(read.table.id)).held.has(access::Privilege::table_read_data);
+          return read.kind == Read::Kind::mapping ||
+                 view.decide(view.state().target(read.table.id)).held.has(access::Privilege::table_read_data);
         });
       };
       if (!editor.claims.empty() && shape.timed_because.empty() && reads_all().value_or(false)) continue;
       run_.outcome = Outcome::waiting;
-      run_.reason = fmt::format("A view that it reads was changed by {}, who may not read all that it does. A REFRESH by {} or an admin accepts that",
-                                editor.name.empty() ? "someone" : editor.name, view_.settings.principal.name);
+      run_.reason = fmt::format(
+          "A view that it reads was changed by {}, who may not read all that it does. A REFRESH by {} or an admin "
+          "accepts that",
+          editor.name.empty() ? "someone" : editor.name, view_.settings.principal.name);
       return forbidden("{}", run_.reason);
     }
     return {};
@@ -110,7 +126,8 @@ class Refreshing {
 
   Result<void> write_whole(const Queries& queries, const sql::Shape& shape, std::string reason) {
     const auto type_of = [](const sql::Shape::Column& column) { return std::tie(column.name, column.type); };
-    const bool stays = attempt_.declared == nullptr && std::ranges::equal(shape.columns, view_.position.shape.columns, {}, type_of, type_of);
+    const bool stays = attempt_.declared == nullptr &&
+                       std::ranges::equal(shape.columns, view_.position.shape.columns, {}, type_of, type_of);
     Making making = stays ? Making::overwrite : Making::replace;
     if (view_.table.is_nil()) making = Making::create;
     const catalog::Path name = rejects_of(attempt_.name);
@@ -122,28 +139,33 @@ class Refreshing {
 
   Result<void> check_reads() const {
     CARBON_ASSIGN(const catalog::View view, context_.view());
-    if (view.tenant()->is_fronting()) return bad_request("A tenant that fronts another catalog has no materialized views; cut it over first");
+    if (view.tenant()->is_fronting())
+      return bad_request("A tenant that fronts another catalog has no materialized views; cut it over first");
     for (const Read& read : attempt_.reads) {
       // An incremental refresh may scan only some of them.
       if (read.kind == Read::Kind::table) CARBON_TRY(view.find_readable(table_name(read.name)));
       if (!read.restriction.empty() && !command_.engine.is_embedded)
-        return forbidden("A policy restricts {} on {}, and Spark's copy for such a reader has no history; name a principal that is exempt", context_.caller().name, catalog::path_text(read.name));
+        return forbidden(
+            "A policy restricts {} on {}, and Spark's copy for such a reader has no history; name a principal that is "
+            "exempt",
+            context_.caller().name, catalog::path_text(read.name));
     }
     return {};
   }
 
-  Result<void> write(const Queries& queries, const sql::Shape& shape, const Choice& choice, Making making, Making rejects) {
+  Result<void> write(const Queries& queries, const sql::Shape& shape, const Choice& choice, Making making,
+                     Making rejects) {
     CARBON_TRY(check_reads());
     run_.method = choice.method;
     run_.reason = choice.reason;
-    const Pending pending{
-        .name = attempt_.name,
-        .version = Uuid::random(),
-        .position = {round_.moment().revision.seq, round_.moment_ms(), attempt_.reads, shape, !queries.rejects.empty(), view_.position.definition_number},
-        .run = run_,
-        .version_before = view_.version,
-        .definition = attempt_.declared != nullptr ? std::optional(definition_) : std::nullopt,
-        .settings = view_.settings};
+    const Pending pending{.name = attempt_.name,
+                          .version = Uuid::random(),
+                          .position = {round_.moment().revision.seq, round_.moment_ms(), attempt_.reads, shape,
+                                       !queries.rejects.empty(), view_.position.definition_number},
+                          .run = run_,
+                          .version_before = view_.version,
+                          .definition = attempt_.declared != nullptr ? std::optional(definition_) : std::nullopt,
+                          .settings = view_.settings};
     const auto failures = write_refresh(command_, {definition_, queries, pending, choice, making, rejects});
     // The ledger decides, whatever became of the engine.
     CARBON_ASSIGN(const std::optional<Run> published, find_published(context_, run_));

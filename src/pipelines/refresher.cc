@@ -34,18 +34,24 @@ class Views final : public catalog::Dependents {
 
   Result<void> follow_gate(catalog::Change& change, const catalog::Table& table, Gate gate) const override {
     const ViewPtr view = view_of(change.state(), table.id);
-    if (!view) return bad_request("Only a materialized view's check can block or set rows aside, since other tables' rows are published by their writers");
+    if (!view)
+      return bad_request(
+          "Only a materialized view's check can block or set rows aside, since other tables' rows are published by "
+          "their writers");
     const Principal& principal = view->settings.principal;
     if (gate == Gate::added && !speaks_for(change, principal.id, principal.service))
-      return forbidden("Such a check runs in the view's refresh, as {}, so only that principal or an admin can add one", principal.name);
+      return forbidden("Such a check runs in the view's refresh, as {}, so only that principal or an admin can add one",
+                       principal.name);
     demand_full(change.draft(), *view, "Its checks have changed");
     return {};
   }
 };
 
 /// It fails only if no round has recorded the failure.
-Result<void> run_round(catalog::Catalog& catalog, sql::StatementRunner& statements, const jobs::Lease& lease, const catalog::State& state, const MaterializedView& view, OperationId statement) {
-  CARBON_ASSIGN(const catalog::Context context, view.settings.principal.context(catalog, lease.job.tenant, refresh_channel, statement));
+Result<void> run_round(catalog::Catalog& catalog, sql::StatementRunner& statements, const jobs::Lease& lease,
+                       const catalog::State& state, const MaterializedView& view, OperationId statement) {
+  CARBON_ASSIGN(const catalog::Context context,
+                view.settings.principal.context(catalog, lease.job.tenant, refresh_channel, statement));
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context.tenant()));
   const auto work = [table = view.table](const sql::Command& command) -> Result<std::optional<sql::Query>> {
     return Round(command).refresh(table, false).transform([](const Run&) { return no_answer(); });
@@ -63,7 +69,10 @@ Result<void> refresh_if_due(catalog::Catalog& catalog, sql::StatementRunner& sta
   CARBON_ASSIGN(const catalog::StatePtr state, catalog.states.latest(lease.job.tenant));
   const ViewPtr view = view_of(*state, ObjectId::parse(lease.job.key).value());
   if (!view || view->due_ms().value_or(INT64_MAX) > catalog.clock.now_ms()) return {};
-  Run run{.table = view->table, .statement = OperationId::random(), .principal = view->settings.principal.id, .started_ms = catalog.clock.now_ms()};
+  Run run{.table = view->table,
+          .statement = OperationId::random(),
+          .principal = view->settings.principal.id,
+          .started_ms = catalog.clock.now_ms()};
   const Result<void> outcome = run_round(catalog, statements, lease, *state, *view, run.statement);
   if (outcome) return {};
   CARBON_TRY(lease.check());
@@ -79,7 +88,8 @@ Result<void> report_if_late(catalog::Catalog& catalog, const jobs::Lease& lease)
     view.status.is_late = true;
     store(draft, view);
     record_event(draft, catalog::system_caller(), view.table, "late",
-                 {{"target_lag_seconds", view.settings.lag_seconds.value()}, {"behind_since", iso_time(view.behind_ms().value())}});
+                 {{"target_lag_seconds", view.settings.lag_seconds.value()},
+                  {"behind_since", iso_time(view.behind_ms().value())}});
     return {};
   });
 }
@@ -93,15 +103,17 @@ void add_refresher(catalog::Catalog& catalog, sql::StatementRunner& statements, 
   catalog.registry.add_table("refresh_claims", {{"table", "table_id"}});
   catalog.registry.add_table("refresh_runs", {{"table", "table_id"}});
   catalog.participants.emplace_back(follow_commit);
-  catalog.jobs.add({.name = "view-refresh",
-                    .run = [&](jobs::Lease& lease) { return jobs::done(refresh_if_due(catalog, statements, lease)); },
-                    .finders = {{"SELECT tenant_id, table_id AS job_key FROM materialized_views WHERE due_ms <= $1", nullptr, true}},
-                    .max_running = options.max_running_refreshes,
-                    .max_running_per_tenant = (options.max_running_refreshes + 1) / 2,
-                    .needs_store = jobs::NeedsStore::of_tenant});
-  catalog.jobs.add({.name = "view-lateness",
-                    .run = [&](jobs::Lease& lease) { return jobs::done(report_if_late(catalog, lease)); },
-                    .finders = {{"SELECT tenant_id, table_id AS job_key FROM materialized_views WHERE late_ms <= $1"}}});
+  catalog.jobs.add(
+      {.name = "view-refresh",
+       .run = [&](jobs::Lease& lease) { return jobs::done(refresh_if_due(catalog, statements, lease)); },
+       .finders = {{"SELECT tenant_id, table_id AS job_key FROM materialized_views WHERE due_ms <= $1", nullptr, true}},
+       .max_running = options.max_running_refreshes,
+       .max_running_per_tenant = (options.max_running_refreshes + 1) / 2,
+       .needs_store = jobs::NeedsStore::of_tenant});
+  catalog.jobs.add(
+      {.name = "view-lateness",
+       .run = [&](jobs::Lease& lease) { return jobs::done(report_if_late(catalog, lease)); },
+       .finders = {{"SELECT tenant_id, table_id AS job_key FROM materialized_views WHERE late_ms <= $1"}}});
 }
 
 }  // namespace carbon::pipelines

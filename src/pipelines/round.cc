@@ -16,9 +16,10 @@ using namespace std::chrono_literals;
 
 /// A claim lasts as long as its statement. It only saves work: a view's version decides what is published.
 database::Statement select_claims(TenantId tenant) {
-  return {"SELECT c.table_id FROM statements s JOIN refresh_claims c ON c.tenant_id = s.tenant_id AND c.statement_id = s.id"
-          " WHERE s.tenant_id = $1 AND s.ended_ms IS NULL",
-          {tenant}};
+  return {
+      "SELECT c.table_id FROM statements s JOIN refresh_claims c ON c.tenant_id = s.tenant_id AND c.statement_id = s.id"
+      " WHERE s.tenant_id = $1 AND s.ended_ms IS NULL",
+      {tenant}};
 }
 
 /// All or none, so that no two rounds wait for each other.
@@ -28,11 +29,13 @@ Result<bool> claim(const catalog::Context& context, ObjectId table, std::span<co
     std::set<ObjectId> wanted = views_below(draft.state(), reads);
     if (!table.is_nil()) wanted.insert(table);
     CARBON_ASSIGN(const database::Rows taken, draft.transaction().run(select_claims(draft.tenant())));
-    if (std::ranges::any_of(taken, [&](const database::Row& row) { return wanted.contains(row[0].id<ObjectId>()); })) return false;
+    if (std::ranges::any_of(taken, [&](const database::Row& row) { return wanted.contains(row[0].id<ObjectId>()); }))
+      return false;
     for (const ObjectId each : wanted) {
-      draft.write({"INSERT INTO refresh_claims (tenant_id, table_id, statement_id) VALUES ($1, $2, $3)"
-                   " ON CONFLICT (tenant_id, table_id) DO UPDATE SET statement_id = $3",
-                   {draft.tenant(), each, context.caller().operation}});
+      draft.write(
+          {"INSERT INTO refresh_claims (tenant_id, table_id, statement_id) VALUES ($1, $2, $3)"
+           " ON CONFLICT (tenant_id, table_id) DO UPDATE SET statement_id = $3",
+           {draft.tenant(), each, context.caller().operation}});
     }
     return true;
   });
@@ -47,7 +50,8 @@ bool is_hopeless(const Attempt& attempt, const catalog::State& state) {
   }
   return attempt.run.outcome == Outcome::blocked &&
          std::ranges::all_of(attempt.reads, [&](const Read& read) { return read.is_like(read.in(state)); }) &&
-         std::ranges::none_of(views_read(state, attempt.reads), [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });
+         std::ranges::none_of(views_read(state, attempt.reads),
+                              [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });
 }
 
 std::string_view plight_of(const ViewPtr& view) {
@@ -58,7 +62,8 @@ std::string_view plight_of(const ViewPtr& view) {
 
 }  // namespace
 
-Round::Round(const sql::Command& command) : command_(command), catalog_(command.context.catalog()), tenant_(command.context.tenant().id) {
+Round::Round(const sql::Command& command)
+    : command_(command), catalog_(command.context.catalog()), tenant_(command.context.tenant().id) {
   const identity::Caller& caller = command.context.caller();
   if (caller.channel != refresh_channel) requested_by_ = caller.name;
 }
@@ -79,7 +84,8 @@ Result<void> Round::begin(ObjectId table, std::span<const Read> reads) {
 
 Result<bool> Round::is_vouched_for(const Principal& principal) const {
   if (!requested_by_ || command_.context.caller().channel == schedule_channel) return false;
-  return command_.context.view().transform([&](const catalog::View& view) { return speaks_for(view, principal.id, principal.service); });
+  return command_.context.view().transform(
+      [&](const catalog::View& view) { return speaks_for(view, principal.id, principal.service); });
 }
 
 Result<void> Round::pin(const sql::Command& command, Attempt& attempt, std::span<const Read> reads) {
@@ -93,14 +99,17 @@ Result<void> Round::pin(const sql::Command& command, Attempt& attempt, std::span
     }
     const MaterializedView& source = *below.front();
     if (source.table == attempt.view.table || views_below(*moment_, source.position.reads).contains(attempt.view.table))
-      return bad_request("That is a cycle: {} would read itself, through {}", catalog::path_text(attempt.name), title_of(definition, read.name));
+      return bad_request("That is a cycle: {} would read itself, through {}", catalog::path_text(attempt.name),
+                         title_of(definition, read.name));
     const Result<catalog::StatePtr> state = bring(command, source);
-    if (failed_with(state, ErrorKind::too_large) || failed_with(state, ErrorKind::canceled)) return Failure(state.error());
+    if (failed_with(state, ErrorKind::too_large) || failed_with(state, ErrorKind::canceled))
+      return Failure(state.error());
     if (!state) {
       CARBON_ASSIGN(const catalog::StatePtr latest, catalog_.states.latest(tenant_));
       attempt.awaited = source.table;
       attempt.run.outcome = Outcome::waiting;
-      attempt.run.reason = concat("It waits for ", title_of(definition, read.name), ", which ", plight_of(view_of(*latest, source.table)));
+      attempt.run.reason = concat("It waits for ", title_of(definition, read.name), ", which ",
+                                  plight_of(view_of(*latest, source.table)));
       return unprocessable("{}", attempt.run.reason);
     }
     pinned.push_back(read.in(**state));
@@ -121,14 +130,18 @@ Attempt Round::attempt_at(const MaterializedView& view, catalog::Path name) cons
 
 Result<catalog::StatePtr> Round::bring(const sql::Command& command, const MaterializedView& view) {
   if (brought_.contains(view.table)) return brought_.at(view.table);
-  if (under_way_.size() >= max_chained_views) return too_large("A chain has at most {} materialized views", max_chained_views);
+  if (under_way_.size() >= max_chained_views)
+    return too_large("A chain has at most {} materialized views", max_chained_views);
   // A person's request tries even what nothing has changed for.
-  if ((view.settings.is_paused && view.status.stale_ms) || (view.status.is_asleep && !requested_by_) || !under_way_.insert(view.table).second)
+  if ((view.settings.is_paused && view.status.stale_ms) || (view.status.is_asleep && !requested_by_) ||
+      !under_way_.insert(view.table).second)
     return unprocessable("It cannot be refreshed now");
   Attempt attempt = attempt_at(view, name_in(*moment_, *moment_->table(view.table)));
   const bool is_redefined = reads_changed_view(*moment_, view);
-  Result<void> outcome = is_redefined || view.settings.is_paused ? Result<void>() : pin(command, attempt, view.position.reads);
-  const bool is_as_good = view.status.whole_because.empty() && (view.position.shape.timed_because.empty() || view.settings.lag_seconds) &&
+  Result<void> outcome =
+      is_redefined || view.settings.is_paused ? Result<void>() : pin(command, attempt, view.position.reads);
+  const bool is_as_good = view.status.whole_because.empty() &&
+                          (view.position.shape.timed_because.empty() || view.settings.lag_seconds) &&
                           std::ranges::equal(view.position.reads, attempt.reads, &Read::is_like);
   if (outcome && !is_as_good && !view.settings.is_paused) outcome = run_as_principal(command, attempt, false);
   under_way_.erase(view.table);
@@ -144,7 +157,8 @@ Result<catalog::StatePtr> Round::bring(const sql::Command& command, const Materi
 }
 
 Result<void> Round::run_as_principal(const sql::Command& outer, Attempt& attempt, bool is_asked_for) {
-  CARBON_ASSIGN(const catalog::Context context, attempt.view.settings.principal.context(catalog_, tenant_, refresh_channel));
+  CARBON_ASSIGN(const catalog::Context context,
+                attempt.view.settings.principal.context(catalog_, tenant_, refresh_channel));
   const identity::Caller& asker = command_.context.caller();
   if (is_asked_for && asker.id() == context.caller().id() && (!asker.claims.mandate || !requested_by_))
     return refresh_view(*this, outer, attempt);
@@ -154,7 +168,8 @@ Result<void> Round::run_as_principal(const sql::Command& outer, Attempt& attempt
     CARBON_TRY(outcome.emplace(refresh_view(*this, inner, attempt)));
     return no_answer();
   };
-  CARBON_TRY(outer.run_within(context, {.text = refresh_text(attempt.name, outer.engine.dialect), .prunes = command_.query.prunes}, work));
+  CARBON_TRY(outer.run_within(
+      context, {.text = refresh_text(attempt.name, outer.engine.dialect), .prunes = command_.query.prunes}, work));
   if (outcome) return *outcome;
   CARBON_ASSIGN(const sql::Statement ended, sql::find_statement(context, attempt.run.statement.text()));
   return Failure(ended.fault.value_or(Error{ErrorKind::canceled, "The statement has ended"}));
@@ -170,8 +185,11 @@ Result<Run> Round::answer(const Attempt& attempt, const Result<void>& outcome) c
   const Principal& principal = attempt.view.settings.principal;
   CARBON_ASSIGN(const catalog::View view, command_.context.view());
   // A service's statement had no right that the service lacks.
-  if (!requested_by_ || attempt.run.outcome == Outcome::waiting || speaks_for(view, principal.id, principal.service)) return Failure(outcome.error());
-  return Failure({outcome.error().kind, concat(attempt.run.outcome == Outcome::blocked ? attempt.run.reason : "The refresh has failed", ". ", error_for(view, principal.id, ""))});
+  if (!requested_by_ || attempt.run.outcome == Outcome::waiting || speaks_for(view, principal.id, principal.service))
+    return Failure(outcome.error());
+  return Failure({outcome.error().kind,
+                  concat(attempt.run.outcome == Outcome::blocked ? attempt.run.reason : "The refresh has failed", ". ",
+                         error_for(view, principal.id, ""))});
 }
 
 Result<Run> Round::refresh(ObjectId table, bool is_full) {
@@ -182,14 +200,16 @@ Result<Run> Round::refresh(ObjectId table, bool is_full) {
   if (!view) return not_found("The view has been dropped");
   Attempt attempt = attempt_at(*view, name_in(*moment_, *moment_->table(table)));
   attempt.is_full = is_full;
-  Result<void> outcome = reads_changed_view(*moment_, *view) ? Result<void>() : pin(command_, attempt, view->position.reads);
+  Result<void> outcome =
+      reads_changed_view(*moment_, *view) ? Result<void>() : pin(command_, attempt, view->position.reads);
   if (outcome) outcome = run_as_principal(command_, attempt, true);
   if (!outcome) CARBON_TRY(record_failure(attempt, outcome.error()));
   if (outcome && attempt.run.method == Method::none) CARBON_TRY(record_unpublished(catalog_, tenant_, attempt.run));
   return answer(attempt, outcome);
 }
 
-Result<Run> Round::define(const catalog::Path& name, ObjectId table, const Declaration& declared, const Settings& settings) {
+Result<Run> Round::define(const catalog::Path& name, ObjectId table, const Declaration& declared,
+                          const Settings& settings) {
   Attempt attempt = attempt_at({.table = table, .settings = settings}, name);
   attempt.declared = &declared;
   return answer(attempt, run_as_principal(command_, attempt, true));

@@ -29,26 +29,32 @@ const database::Mapping<Run>& refresh_runs() {
 
 }  // namespace
 
-void record_event(catalog::Draft& draft, const identity::Caller& caller, ObjectId table, std::string_view event, json::Object detail) {
+void record_event(catalog::Draft& draft, const identity::Caller& caller, ObjectId table, std::string_view event,
+                  json::Object detail) {
   const catalog::TableName name = table_name(name_in(draft.state(), *draft.state().table(table)));
   for (const auto& field : name.to_json()) detail[field.key()] = field.value();
-  draft.record(caller, {.type = concat("materialized-view.", event), .object_id = tenancy::table_id_text(table), .detail = std::move(detail)});
+  draft.record(caller, {.type = concat("materialized-view.", event),
+                        .object_id = tenancy::table_id_text(table),
+                        .detail = std::move(detail)});
 }
 
 void record_run(catalog::Draft& draft, const identity::Caller& caller, Run run) {
   json::Object detail{{"statement_id", run.statement.text()}, {"reason", json::unless_empty(run.reason)}};
   if (run.method) detail["method"] = method_names[*run.method];
-  record_event(draft, caller, run.table, run.outcome == Outcome::succeeded ? "refreshed" : outcome_names[run.outcome], std::move(detail));
+  record_event(draft, caller, run.table, run.outcome == Outcome::succeeded ? "refreshed" : outcome_names[run.outcome],
+               std::move(detail));
   run.seq = draft.state().revision.seq;
   run.ended_ms = draft.now_ms();
   if (run.error) run.error = printable_lines(run.error->substr(0, max_error_bytes));
   draft.write(refresh_runs().store(draft.tenant(), run));
-  draft.write({"DELETE FROM refresh_runs WHERE tenant_id = $1 AND table_id = $2 AND seq <= (SELECT seq FROM refresh_runs"
-               " WHERE tenant_id = $1 AND table_id = $2 ORDER BY seq DESC LIMIT 1 OFFSET $3)",
-               {draft.tenant(), run.table, kept_runs}});
+  draft.write(
+      {"DELETE FROM refresh_runs WHERE tenant_id = $1 AND table_id = $2 AND seq <= (SELECT seq FROM refresh_runs"
+       " WHERE tenant_id = $1 AND table_id = $2 ORDER BY seq DESC LIMIT 1 OFFSET $3)",
+       {draft.tenant(), run.table, kept_runs}});
 }
 
-Result<void> record_unpublished(catalog::Catalog& catalog, TenantId tenant, const Run& run, const IsHopeless& is_hopeless) {
+Result<void> record_unpublished(catalog::Catalog& catalog, TenantId tenant, const Run& run,
+                                const IsHopeless& is_hopeless) {
   return catalog.states.change(tenant, [&](catalog::Draft& draft) -> Result<void> {
     const ViewPtr known = view_of(draft.state(), run.table);
     if (!known) return {};
@@ -74,11 +80,14 @@ Result<void> record_unpublished(catalog::Catalog& catalog, TenantId tenant, cons
 }
 
 database::Statement store_counts(TenantId tenant, const Run& run) {
-  return {"UPDATE refresh_runs SET rows_added = $4, rows_removed = $5 WHERE tenant_id = $1 AND table_id = $2 AND statement_id = $3",
-          {tenant, run.table, run.statement, run.rows_added, run.rows_removed}};
+  return {
+      "UPDATE refresh_runs SET rows_added = $4, rows_removed = $5 WHERE tenant_id = $1 AND table_id = $2 AND "
+      "statement_id = $3",
+      {tenant, run.table, run.statement, run.rows_added, run.rows_removed}};
 }
 
-Result<std::vector<std::vector<Run>>> read_runs(database::Database& database, TenantId tenant, std::span<const ObjectId> tables, std::int64_t limit) {
+Result<std::vector<std::vector<Run>>> read_runs(database::Database& database, TenantId tenant,
+                                                std::span<const ObjectId> tables, std::int64_t limit) {
   std::vector<database::Statement> selects;
   selects.reserve(tables.size());
   for (const ObjectId table : tables)

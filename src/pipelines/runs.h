@@ -29,18 +29,21 @@ struct Run {
 /// Adds it to the history, and to the ledger in the name of `caller`.
 void record_run(catalog::Draft& draft, const identity::Caller& caller, Run run);
 /// An event about the view, as in `materialized-view.late`.
-void record_event(catalog::Draft& draft, const identity::Caller& caller, ObjectId table, std::string_view event, json::Object detail = {});
+void record_event(catalog::Draft& draft, const identity::Caller& caller, ObjectId table, std::string_view event,
+                  json::Object detail = {});
 
 /// For a run that has published nothing. `is_hopeless` says whether, by the state under the lock, only a change can
 /// help.
 using IsHopeless = std::function<bool(const catalog::State&)>;
-Result<void> record_unpublished(catalog::Catalog& catalog, TenantId tenant, const Run& run, const IsHopeless& is_hopeless = nullptr);
+Result<void> record_unpublished(catalog::Catalog& catalog, TenantId tenant, const Run& run,
+                                const IsHopeless& is_hopeless = nullptr);
 
 /// Of a run that has been published.
 database::Statement store_counts(TenantId tenant, const Run& run);
 
 /// For each of the tables, the newest first.
-Result<std::vector<std::vector<Run>>> read_runs(database::Database& database, TenantId tenant, std::span<const ObjectId> tables, std::int64_t limit);
+Result<std::vector<std::vector<Run>>> read_runs(database::Database& database, TenantId tenant,
+                                                std::span<const ObjectId> tables, std::int64_t limit);
 
 /// For an erasure: deletes the words of the tenant's failed refreshes and scheduled statements, since they can quote a
 /// row.

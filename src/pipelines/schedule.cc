@@ -41,7 +41,8 @@ Result<void> Timetable::validate() const {
   if (trim(statement).empty() || statement.size() > max_definition_bytes || statement.contains('\0'))
     return bad_request("A schedule's statement is SQL of 1 to {} bytes", max_definition_bytes);
   if (retries < 0 || retries > max_retries) return bad_request("A schedule has 0 to {} retries", max_retries);
-  if (retry_delay_seconds < 1 || retry_delay_seconds > longest_retry_delay_seconds) return bad_request("The delay of a retry is from a second to a day");
+  if (retry_delay_seconds < 1 || retry_delay_seconds > longest_retry_delay_seconds)
+    return bad_request("The delay of a retry is from a second to a day");
   return Cron::parse(cron, time_zone).transform([](const Cron&) {});
 }
 

@@ -33,7 +33,9 @@ struct NewSchedule {
   Timetable definition;
   std::optional<std::string> run_as;
 
-  static json::About about() { return {.flat = "definition", .notes = {{"run_as", "By default the caller. Another needs ACT_AS"}}}; }
+  static json::About about() {
+    return {.flat = "definition", .notes = {{"run_as", "By default the caller. Another needs ACT_AS"}}};
+  }
 };
 
 /// What follows `CREATE [OR REPLACE] SCHEDULE [IF NOT EXISTS]` in `text`.

@@ -8,7 +8,8 @@ namespace {
 
 bool is_steered_by(const catalog::View& view, const Schedule& schedule) {
   const SubjectId caller = view.context().caller().id();
-  return caller == schedule.owner || caller == schedule.principal.id || view.decide({}).held.has(access::Privilege::catalog_manage_access);
+  return caller == schedule.owner || caller == schedule.principal.id ||
+         view.decide({}).held.has(access::Privilege::catalog_manage_access);
 }
 
 database::Statement select_schedule(TenantId tenant, const std::string& name) {
@@ -22,7 +23,8 @@ Result<Schedule> schedule_in(const catalog::View& view, const std::string& name,
 }
 
 Result<Schedule> find_schedule(const catalog::View& view, const std::string& name) {
-  return schedule_in(view, name, view.context().catalog().database.read(select_schedule(view.context().tenant().id, name)));
+  return schedule_in(view, name,
+                     view.context().catalog().database.read(select_schedule(view.context().tenant().id, name)));
 }
 
 Result<Schedule> lock_schedule(catalog::Change& change, const std::string& name) {
@@ -30,13 +32,17 @@ Result<Schedule> lock_schedule(catalog::Change& change, const std::string& name)
 }
 
 Result<std::vector<ShownScheduleRun>> runs_of(const catalog::View& view, const Schedule& schedule, std::int64_t limit) {
-  const database::Statement select{schedule_run_rows().select(" AND schedule_id = $2 ORDER BY seq DESC LIMIT $3"), {view.context().tenant().id, schedule.id, limit}};
-  CARBON_ASSIGN(const std::vector<ScheduleRun> runs, schedule_run_rows().read_all(view.context().catalog().database.read(select)));
+  const database::Statement select{schedule_run_rows().select(" AND schedule_id = $2 ORDER BY seq DESC LIMIT $3"),
+                                   {view.context().tenant().id, schedule.id, limit}};
+  CARBON_ASSIGN(const std::vector<ScheduleRun> runs,
+                schedule_run_rows().read_all(view.context().catalog().database.read(select)));
   std::vector<ShownScheduleRun> shown;
   shown.reserve(runs.size());
   for (const ScheduleRun& run : runs) {
-    shown.push_back({run.statement, run.scheduled_ms, run.attempt, run.started_ms, run.ended_ms, run.succeeded ? "succeeded" : "failed",
-                     run.error.transform([&](const std::string& words) { return error_for(view, run.principal, words); })});
+    shown.push_back({run.statement, run.scheduled_ms, run.attempt, run.started_ms, run.ended_ms,
+                     run.succeeded ? "succeeded" : "failed", run.error.transform([&](const std::string& words) {
+                       return error_for(view, run.principal, words);
+                     })});
   }
   return shown;
 }
@@ -58,26 +64,35 @@ Result<ShownSchedule> shown_schedule(const catalog::View& view, const Schedule& 
 }
 
 void store_schedule(catalog::Change& change, Schedule& schedule, std::string_view event) {
-  schedule.next_ms = schedule.is_paused ? std::nullopt : schedule.next_ms.or_else([&] { return schedule.definition.next_after(change.draft().now_ms()); });
+  schedule.next_ms = schedule.is_paused ? std::nullopt : schedule.next_ms.or_else([&] {
+    return schedule.definition.next_after(change.draft().now_ms());
+  });
   change.draft().write(schedule_rows().store(change.draft().tenant(), schedule));
-  change.record({.type = concat("schedule.", event), .object_id = schedule.name, .detail = {{"cron", schedule.definition.cron}, {"run_as", schedule.principal.name}}});
+  change.record({.type = concat("schedule.", event),
+                 .object_id = schedule.name,
+                 .detail = {{"cron", schedule.definition.cron}, {"run_as", schedule.principal.name}}});
 }
 
 }  // namespace
 
 Result<ShownSchedule> define_schedule(const catalog::Context& context, const NewSchedule& request, IfTaken if_taken) {
-  if (!is_slug(request.name)) return bad_request("A schedule's name is 1 to 63 lower-case letters, digits, dashes and underscores");
+  if (!is_slug(request.name))
+    return bad_request("A schedule's name is 1 to 63 lower-case letters, digits, dashes and underscores");
   CARBON_TRY(request.definition.validate());
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const Principal principal, Principal::of(view, request.run_as));
   CARBON_ASSIGN(const Schedule stored, context.change<Schedule>([&](catalog::Change& change) -> Result<Schedule> {
     catalog::Draft& draft = change.draft();
     CARBON_TRY(change.require_on_tenant(std::nullopt));
-    CARBON_ASSIGN(const auto old, schedule_rows().read_one(draft.transaction().run(select_schedule(draft.tenant(), request.name))));
-    if (old && (if_taken == IfTaken::fail || !is_steered_by(change, *old))) return already_exists("There is a schedule {} already", request.name);
+    CARBON_ASSIGN(const auto old,
+                  schedule_rows().read_one(draft.transaction().run(select_schedule(draft.tenant(), request.name))));
+    if (old && (if_taken == IfTaken::fail || !is_steered_by(change, *old)))
+      return already_exists("There is a schedule {} already", request.name);
     if (old && if_taken == IfTaken::pass) return *old;
-    CARBON_ASSIGN(const database::Rows count, draft.transaction().run({"SELECT count(*) FROM schedules WHERE tenant_id = $1", {draft.tenant()}}));
-    if (!old && count[0][0].integer() >= max_tenant_schedules) return too_large("A tenant has at most {} schedules", max_tenant_schedules);
+    CARBON_ASSIGN(const database::Rows count,
+                  draft.transaction().run({"SELECT count(*) FROM schedules WHERE tenant_id = $1", {draft.tenant()}}));
+    if (!old && count[0][0].integer() >= max_tenant_schedules)
+      return too_large("A tenant has at most {} schedules", max_tenant_schedules);
     Schedule schedule = old.value_or(Schedule{.name = request.name});
     schedule.definition = request.definition;
     schedule.principal = principal;
@@ -95,7 +110,8 @@ Result<ShownSchedule> show_schedule(const catalog::View& view, const std::string
 
 Result<std::vector<ShownSchedule>> list_schedules(const catalog::View& view) {
   const database::Statement select{schedule_rows().select(" ORDER BY name"), {view.context().tenant().id}};
-  CARBON_ASSIGN(const std::vector<Schedule> all, schedule_rows().read_all(view.context().catalog().database.read(select)));
+  CARBON_ASSIGN(const std::vector<Schedule> all,
+                schedule_rows().read_all(view.context().catalog().database.read(select)));
   std::vector<ShownSchedule> shown;
   for (const Schedule& schedule : all) {
     if (!is_steered_by(view, schedule)) continue;
@@ -105,7 +121,9 @@ Result<std::vector<ShownSchedule>> list_schedules(const catalog::View& view) {
 }
 
 Result<std::vector<ShownScheduleRun>> list_schedule_runs(const catalog::View& view, const std::string& name) {
-  return find_schedule(view, name).and_then([&](const Schedule& schedule) { return runs_of(view, schedule, kept_runs); });
+  return find_schedule(view, name).and_then([&](const Schedule& schedule) {
+    return runs_of(view, schedule, kept_runs);
+  });
 }
 
 Result<ShownSchedule> steer_schedule(const catalog::Context& context, const std::string& name, Steering steering) {
@@ -136,12 +154,15 @@ Result<void> delete_schedule(const catalog::Context& context, const std::string&
 }
 
 Result<std::vector<std::tuple<TenantId, std::string, bool>>> read_schedule_health(database::Database& database) {
-  CARBON_ASSIGN(const database::Rows rows,
-                database.read({"SELECT tenant_id, name, (SELECT succeeded FROM schedule_runs r WHERE r.tenant_id = s.tenant_id"
-                               " AND r.schedule_id = s.id ORDER BY seq DESC LIMIT 1) FROM schedules s", {}}));
+  CARBON_ASSIGN(
+      const database::Rows rows,
+      database.read({"SELECT tenant_id, name, (SELECT succeeded FROM schedule_runs r WHERE r.tenant_id = s.tenant_id"
+                     " AND r.schedule_id = s.id ORDER BY seq DESC LIMIT 1) FROM schedules s",
+                     {}}));
   std::vector<std::tuple<TenantId, std::string, bool>> all;
   all.reserve(rows.size());
-  for (const database::Row& row : rows) all.emplace_back(row[0].id<TenantId>(), row[1].text(), row[2].optional_integer() == 0);
+  for (const database::Row& row : rows)
+    all.emplace_back(row[0].id<TenantId>(), row[1].text(), row[2].optional_integer() == 0);
   return all;
 }
 

@@ -28,7 +28,8 @@ std::string_view state_name(const MaterializedView& view, bool is_claimed) {
   const Status& status = view.status;
   if (view.settings.is_paused) return "paused";
   if (is_claimed && view.behind_ms()) return "refreshing";
-  if (status.outcome != Outcome::succeeded) return status.outcome == Outcome::failed ? "failing" : outcome_names[status.outcome];
+  if (status.outcome != Outcome::succeeded)
+    return status.outcome == Outcome::failed ? "failing" : outcome_names[status.outcome];
   return status.stale_ms || (status.is_timed && status.is_late) ? "stale" : "fresh";
 }
 
@@ -36,9 +37,12 @@ std::vector<ShownView::Source> sources_of(const catalog::View& view, const Mater
   std::vector<ShownView::Source> sources;
   for (const Read& stored : materialized.position.reads) {
     const Read read = stored.in(view.state());
-    if (read.kind == Read::Kind::mapping || !view.state().has_object(read.table.id) || !view.decide(view.state().target(read.table.id)).visible) continue;
+    if (read.kind == Read::Kind::mapping || !view.state().has_object(read.table.id) ||
+        !view.decide(view.state().target(read.table.id)).visible)
+      continue;
     const std::string_view kind = read.kind == Read::Kind::foreign ? "foreign_table" : read_kinds[read.kind];
-    sources.push_back({read.table, table_name(read.name), view_of(view.state(), read.table.id) ? "materialized_view" : kind});
+    sources.push_back(
+        {read.table, table_name(read.name), view_of(view.state(), read.table.id) ? "materialized_view" : kind});
   }
   return sources;
 }
@@ -69,7 +73,7 @@ Result<std::vector<ShownView>> show_all(const catalog::View& view, std::span<con
                    .query = each->definition.query,
                    .sources = sources_of(view, *each),
                    .rows = facts.rows,
-.rows_are_upper_bound = facts.rows_are_upper_bound(),
+                   .rows_are_upper_bound = facts.rows_are_upper_bound(),
                    .ledger_seq = each->position.seq,
                    .current_at = each->position.time_ms,
                    .next_refresh_at = each->due_ms()});
@@ -90,7 +94,8 @@ Result<catalog::Page<ShownView>> list_views(const catalog::View& view, const cat
   if (!after) return catalog::bad_cursor();
   catalog::Page<ObjectId> page(request);
   view.state().scan_all_tables(*after, [&](const catalog::TablePtr& table) {
-    const bool is_shown = table->is_materialized && view_of(view.state(), table->id) && view.decide(table->target()).held.has(access::Privilege::table_read_properties);
+    const bool is_shown = table->is_materialized && view_of(view.state(), table->id) &&
+                          view.decide(table->target()).held.has(access::Privilege::table_read_properties);
     return !is_shown || page.add(table->id, table->id.hex());
   });
   CARBON_ASSIGN(std::vector<ShownView> all, show_all(view, page.items));
@@ -100,17 +105,20 @@ Result<catalog::Page<ShownView>> list_views(const catalog::View& view, const cat
 
 Result<std::vector<ShownRun>> list_runs(const catalog::View& view, ObjectId table) {
   CARBON_TRY(find_view(view, table, access::Privilege::table_read_properties));
-  CARBON_ASSIGN(const auto runs, read_runs(view.context().catalog().database, view.context().tenant().id, std::span(&table, 1), kept_runs));
+  CARBON_ASSIGN(const auto runs, read_runs(view.context().catalog().database, view.context().tenant().id,
+                                           std::span(&table, 1), kept_runs));
   return std::vector(std::from_range, std::views::transform(runs.front(), std::bind_front(shown_run, std::cref(view))));
 }
 
 Result<std::vector<std::pair<TenantId, Status>>> read_view_health(database::Database& database) {
   CARBON_ASSIGN(const database::Rows rows,
                 database.read({"SELECT v.tenant_id, v.status FROM materialized_views v JOIN tables t"
-                               " ON t.tenant_id = v.tenant_id AND t.id = v.table_id WHERE t.stage = 'live'", {}}));
+                               " ON t.tenant_id = v.tenant_id AND t.id = v.table_id WHERE t.stage = 'live'",
+                               {}}));
   std::vector<std::pair<TenantId, Status>> all;
   all.reserve(rows.size());
-  for (const database::Row& row : rows) all.emplace_back(row[0].id<TenantId>(), json::read_stored<Status>(json::parse_stored(row[1].text()).value()));
+  for (const database::Row& row : rows)
+    all.emplace_back(row[0].id<TenantId>(), json::read_stored<Status>(json::parse_stored(row[1].text()).value()));
   return all;
 }
 

@@ -21,7 +21,8 @@ struct ShownRun {
 
   static json::About about() {
     return {.name = "RefreshRun",
-            .notes = {{"reason", "For its method; or why it was blocked, or waits"}, {"requested_by", "Null if a target lag called for it"}}};
+            .notes = {{"reason", "For its method; or why it was blocked, or waits"},
+                      {"requested_by", "Null if a target lag called for it"}}};
   }
 };
 

@@ -30,6 +30,7 @@ Result<Choice> explain_definition(const sql::Command& command, Declaration decla
 Result<Choice> explain_refresh(const catalog::Context& context, ObjectId table, bool is_full);
 
 /// It needs TABLE_WRITE_PROPERTIES.
-Result<void> alter_view(const catalog::Context& context, ObjectId table, const Clauses& clauses, std::optional<bool> is_paused);
+Result<void> alter_view(const catalog::Context& context, ObjectId table, const Clauses& clauses,
+                        std::optional<bool> is_paused);
 
 }  // namespace carbon::pipelines

@@ -25,16 +25,19 @@ std::string state_of(const catalog::State& state, const Pending& pending) {
                                       {"carbon-ledger-seq", pending.position.seq}});
 }
 
-sql::Refresh::Output output_of(const sql::Composer& composer, const catalog::Path& name, std::string query, Making making, std::string_view layout) {
+sql::Refresh::Output output_of(const sql::Composer& composer, const catalog::Path& name, std::string query,
+                               Making making, std::string_view layout) {
   const std::string table = composer.dotted(name);
   if (making == Making::overwrite) return {name, std::move(query), "INSERT OVERWRITE " + table};
-  return {name, std::move(query), concat(making == Making::create ? "CREATE" : "CREATE OR REPLACE", " TABLE ", table, " ", layout, " AS")};
+  return {name, std::move(query),
+          concat(making == Making::create ? "CREATE" : "CREATE OR REPLACE", " TABLE ", table, " ", layout, " AS")};
 }
 
 std::string counting(std::span<const quality::Gate> gates, std::string_view relation) {
   std::string counts;
   for (const quality::Gate& gate : gates)
-    counts += fmt::format("{}({}) AS c{}", counts.empty() ? "SELECT " : ", ", gate.failures_in(relation), counts.size());
+    counts +=
+        fmt::format("{}({}) AS c{}", counts.empty() ? "SELECT " : ", ", gate.failures_in(relation), counts.size());
   return counts;
 }
 
@@ -52,7 +55,8 @@ std::string appended_rows(const Writing& writing) {
     if (source != writing.choice.sources.end() && !source->changes.empty())
       terms.push_back(fmt::format("SELECT * FROM ({}) AS _carbon_term_{}", writing.queries.rows, place));
   }
-  return terms.empty() ? concat("SELECT * FROM (", writing.queries.rows, ") AS t WHERE false") : join(terms, " UNION ALL ");
+  return terms.empty() ? concat("SELECT * FROM (", writing.queries.rows, ") AS t WHERE false")
+                       : join(terms, " UNION ALL ");
 }
 
 /// From the old groups and those of the appended rows.
@@ -64,9 +68,11 @@ std::string merged_groups(const sql::Composer& composer, const sql::Shape& shape
     const std::string name = composer.quoted(column.name);
     const std::string_view function = column.role == min || column.role == max ? sql::role_names[column.role] : "sum";
     if (column.role == key) keys.push_back("t." + name);
-    values.push_back(column.role == key ? keys.back() : fmt::format("CAST({}(t.{}) AS {}) AS {}", function, name, column.type, name));
+    values.push_back(column.role == key ? keys.back()
+                                        : fmt::format("CAST({}(t.{}) AS {}) AS {}", function, name, column.type, name));
   }
-  return concat("SELECT ", join(values, ", "), " FROM (", all, ") AS t", keys.empty() ? "" : " GROUP BY ", join(keys, ", "));
+  return concat("SELECT ", join(values, ", "), " FROM (", all, ") AS t", keys.empty() ? "" : " GROUP BY ",
+                join(keys, ", "));
 }
 
 /// Spark commits a statement as it ends, so the checks come first, on the same snapshots.
@@ -82,18 +88,23 @@ Result<Counts> write_on_spark(const sql::Command& command, const Writing& writin
     if (shape.has_groups) view.query = all_rows = merged_groups(composer, shape, all_rows);
     if (!shape.has_groups) view.write = "INSERT INTO " + composer.dotted(view.table);
   }
-  const auto run = [&](std::string text) { return command.run(step_of(command, writing.definition, std::move(text), refresh)); };
+  const auto run = [&](std::string text) {
+    return command.run(step_of(command, writing.definition, std::move(text), refresh));
+  };
   const std::vector<quality::Gate>& gates = writing.queries.blocking;
-  CARBON_ASSIGN(Counts failures, gates.empty() ? Counts() : counts_in(run(counting(gates, concat("(", all_rows, ")")))));
+  CARBON_ASSIGN(Counts failures,
+                gates.empty() ? Counts() : counts_in(run(counting(gates, concat("(", all_rows, ")")))));
   if (std::ranges::any_of(failures, [](std::int64_t count) { return count > 0; })) return failures;
   // Such a query may give other rows the second time.
   for (const quality::Gate& gate : shape.timed_because.empty() ? std::span<const quality::Gate>() : gates) {
     const sql::Dialect& dialect = command.engine.dialect;
     if (gate.breach.empty()) continue;
-    view.query = concat("SELECT * FROM (", view.query, ") AS t WHERE CASE WHEN ", gate.breach, " THEN ",
-                        dialect.fail_with(dialect.text(concat("A row fails the check ", gate.name))), " IS NULL ELSE true END");
+    view.query =
+        concat("SELECT * FROM (", view.query, ") AS t WHERE CASE WHEN ", gate.breach, " THEN ",
+               dialect.fail_with(dialect.text(concat("A row fails the check ", gate.name))), " IS NULL ELSE true END");
   }
-  for (const sql::Refresh::Output& output : std::views::reverse(outputs)) CARBON_TRY(run(concat(output.write, " ", output.query)));
+  for (const sql::Refresh::Output& output : std::views::reverse(outputs))
+    CARBON_TRY(run(concat(output.write, " ", output.query)));
   return failures;
 }
 
@@ -103,13 +114,18 @@ Result<Counts> write_refresh(const sql::Command& command, const Writing& writing
   const Pending& pending = writing.pending;
   const sql::Composer composer(command.engine.dialect);
   CARBON_ASSIGN(const catalog::View view, command.context.view());
-  sql::Refresh refresh{.is_incremental = writing.choice.method != Method::full, .sources = writing.choice.sources, .state = state_of(view.state(), pending)};
+  sql::Refresh refresh{.is_incremental = writing.choice.method != Method::full,
+                       .sources = writing.choice.sources,
+                       .state = state_of(view.state(), pending)};
   for (const Read& read : pending.position.reads) {
-    if (!refresh.is_incremental && read.kind == Read::Kind::table) refresh.sources.emplace_back(read.table, read.name, read.snapshot);
+    if (!refresh.is_incremental && read.kind == Read::Kind::table)
+      refresh.sources.emplace_back(read.table, read.name, read.snapshot);
   }
-  refresh.outputs.push_back(output_of(composer, pending.name, writing.queries.rows, writing.view, writing.definition.layout));
+  refresh.outputs.push_back(
+      output_of(composer, pending.name, writing.queries.rows, writing.view, writing.definition.layout));
   if (!writing.queries.rejects.empty())
-    refresh.outputs.push_back(output_of(composer, rejects_of(pending.name), writing.queries.rejects, writing.rejects, ""));
+    refresh.outputs.push_back(
+        output_of(composer, rejects_of(pending.name), writing.queries.rejects, writing.rejects, ""));
   CARBON_TRY(expect_refresh(command.context, pending));
   if (!command.engine.is_embedded) return write_on_spark(command, writing, std::move(refresh));
   refresh.gates = counting(writing.queries.blocking, composer.dotted(pending.name));
@@ -136,10 +152,13 @@ Result<std::optional<Run>> find_published(const catalog::Context& context, Run r
   CARBON_ASSIGN(const catalog::ParsedPtr metadata, catalog::parsed_table(context, stored));
   const iceberg::Snapshot* snapshot = metadata->find_snapshot(*run.snapshot_id);
   if (snapshot == nullptr) return run;
-  const auto count = [&](std::string_view key) { return snapshot->summary.find(key).and_then(parse_integer).value_or(0); };
+  const auto count = [&](std::string_view key) {
+    return snapshot->summary.find(key).and_then(parse_integer).value_or(0);
+  };
   run.rows_added = count("added-records");
   // A replaced table starts afresh, and does not say what it had.
-  if (snapshot->parent_id) run.rows_removed = count("deleted-records") + count("added-position-deletes") - count("removed-position-deletes");
+  if (snapshot->parent_id)
+    run.rows_removed = count("deleted-records") + count("added-position-deletes") - count("removed-position-deletes");
   CARBON_TRY(catalog.database.write({store_counts(tenant, run)}));
   return run;
 }

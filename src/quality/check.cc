@@ -51,7 +51,8 @@ const Verdict* Check::current(const catalog::State& state, std::int64_t now_ms) 
 
 Result<std::vector<Check>> read_checks(database::Database& database, TenantId tenant, ObjectId table) {
   const database::Statement select{
-      "SELECT c.name, c.rule, coalesce(c.tier, ''), c.owner, c.owner_id, c.claims, c.seq, c.on_failure, " VERDICT_COLUMNS
+      "SELECT c.name, c.rule, coalesce(c.tier, ''), c.owner, c.owner_id, c.claims, c.seq, "
+      "c.on_failure, " VERDICT_COLUMNS
       " FROM checks c LEFT JOIN verdicts v ON v.tenant_id = $1 AND v.table_id = $2 AND v.seq = c.verdict_seq"
       " WHERE c.tenant_id = $1 AND c.table_id = $2 ORDER BY c.seq",
       {tenant, table}};
@@ -59,7 +60,8 @@ Result<std::vector<Check>> read_checks(database::Database& database, TenantId te
   std::vector<Check> checks;
   for (const database::Row& row : rows) {
     checks.push_back({table, row[0].text(), rule_in(row[1].text()), catalog::tier_names.parse(row[2].text()),
-                      row[3].text(), row[4].id<SubjectId>(), row[5].text(), row[6].integer(), on_failure_names.parse(row[7].text()).value()});
+                      row[3].text(), row[4].id<SubjectId>(), row[5].text(), row[6].integer(),
+                      on_failure_names.parse(row[7].text()).value()});
     if (!row[8].is_null()) checks.back().latest = verdict_in(std::span(row).subspan(8));
   }
   return checks;

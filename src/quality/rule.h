@@ -11,7 +11,8 @@ inline constexpr EnumNames<CheckKind, 8> check_kinds{
     {"not_null", "unique", "range", "accepted_values", "references", "row_count", "freshness", "sql"}};
 constexpr const auto& names_of(CheckKind) { return check_kinds; }
 
-/// Only a materialized view's checks can do more than warn, since only there Carbon sees rows before they are published.
+/// Only a materialized view's checks can do more than warn, since only there Carbon sees rows before they are
+/// published.
 enum class OnFailure : std::uint8_t { warn, block, set_aside };
 inline constexpr EnumNames<OnFailure, 3> on_failure_names{{"warn", "block", "set_aside"}};
 constexpr const auto& names_of(OnFailure) { return on_failure_names; }

@@ -162,7 +162,7 @@ std::vector<Setting> capability_table_of(Settings& settings) {
              settings.loading.max_tenant_upload_bytes, 0, INT64_MAX / 2),
       number("upload_seconds", "How long such a file is kept", settings.loading.upload_seconds, 1, 30 * day_s),
       number("max_running_refreshes", "Most refreshes that this server starts at once, and most scheduled statements",
- settings.pipelines.max_running_refreshes, 1, 256),
+             settings.pipelines.max_running_refreshes, 1, 256),
       number("max_tenant_syncs", "Most syncs of a tenant", settings.syncs.max_tenant_syncs, 1, 1000),
       number("max_sync_batch_bytes", "Memory for the changes that a sync commits together",
              settings.syncs.max_sync_batch_bytes, 64 * kib, 65'536 * mib),

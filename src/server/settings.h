@@ -12,12 +12,12 @@
 #include "http/server.h"
 #include "loading/options.h"
 #include "ontology/options.h"
+#include "pipelines/options.h"
 #include "planning/options.h"
 #include "policies/options.h"
 #include "quality/options.h"
 #include "sql/engines.h"
 #include "sql/options.h"
-#include "pipelines/options.h"
 #include "syncs/options.h"
 #include "upkeep/options.h"
 

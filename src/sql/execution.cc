@@ -129,7 +129,7 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
     const Command command{context,         [&] { return as_engine(context, operation.engine, "statement.run"); },
                           *session.engine, still_wanted,
                           query,           run,
-                          run_embedded, run_within};
+                          run_embedded,    run_within};
     CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
     return converse(context, *session.worker, own_query ? *own_query : query,
                     ResultKeeper(context, options, operation.id), still_wanted);

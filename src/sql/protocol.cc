@@ -23,6 +23,12 @@ constexpr auto error_codes = std::to_array<std::pair<ErrorKind, std::string_view
     {ErrorKind::too_large, "RESOURCE_EXHAUSTED"},
     {ErrorKind::unavailable, "TEMPORARILY_UNAVAILABLE"},
     {ErrorKind::canceled, "CANCELED"},
+    // As the use cases behind Carbon's own statements fail. The first kind of a code is the one that is read back.
+    {ErrorKind::already_exists, "BAD_REQUEST"},
+    {ErrorKind::not_empty, "BAD_REQUEST"},
+    {ErrorKind::no_such_namespace, "NOT_FOUND"},
+    {ErrorKind::no_such_table, "NOT_FOUND"},
+    {ErrorKind::no_such_view, "NOT_FOUND"},
 });
 
 constexpr auto plain_types =

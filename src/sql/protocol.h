@@ -96,8 +96,8 @@ struct Query {
   bool prunes = true;                    ///< whether the embedded engine may skip files and row groups
   std::string time_zone = "UTC";
   Purpose purpose = Purpose::ordinary;
-  std::optional<Load> load;        ///< the embedded engine does this in place of the text
-  std::string load_plan;           ///< for Spark, which reads the planned files as the table `_carbon_files.rows`
+  std::optional<Load> load;  ///< the embedded engine does this in place of the text
+  std::string load_plan;     ///< for Spark, which reads the planned files as the table `_carbon_files.rows`
   std::optional<Refresh> refresh;
   std::vector<std::string> notes;  ///< that its result has, before the engine's own
 

@@ -115,16 +115,16 @@ Statement StatementRunner::statement_of(const Task& task) const {
   const identity::Caller& caller = task.context.caller();
   const Query& query = task.query;
   return {.tenant = task.tenant(),
-                      .id = caller.operation,
-                      .owner = caller.id(),
-                      .principal = caller.name,
-                      .acting_for = caller.acting_for(),
-                      .engine = std::string(task.engine.name),
-                      .space = query.space,
-                      .format = query.format,
-                      .replica = catalog_.replica,
-                      .created_ms = catalog_.clock.now_ms(),
-                      .text = query.is_secret() ? query.text.substr(0, query.text.find('\n')) + " ?" : query.text};
+          .id = caller.operation,
+          .owner = caller.id(),
+          .principal = caller.name,
+          .acting_for = caller.acting_for(),
+          .engine = std::string(task.engine.name),
+          .space = query.space,
+          .format = query.format,
+          .replica = catalog_.replica,
+          .created_ms = catalog_.clock.now_ms(),
+          .text = query.is_secret() ? query.text.substr(0, query.text.find('\n')) + " ?" : query.text};
 }
 
 Result<void> StatementRunner::run_within(const TaskPtr& task) {
@@ -139,7 +139,8 @@ Result<void> StatementRunner::run_within(const TaskPtr& task) {
 
 Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine,
                                           Commands commands) {
-  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? std::move(commands) : commands_);
+  const auto task =
+      std::make_shared<Task>(context, std::move(query), engine, commands ? std::move(commands) : commands_);
   Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
@@ -176,7 +177,8 @@ void StatementRunner::run(Task& task) {
     return too_large("The statement took too long: the limit statement_seconds is {}", options_.statement_seconds);
   };
   const RunWithin within = [&](const catalog::Context& context, Query query, Commands commands) {
-    return run_within(std::make_shared<Task>(context, std::move(query), task.engine, std::move(commands), still_wanted));
+    return run_within(
+        std::make_shared<Task>(context, std::move(query), task.engine, std::move(commands), still_wanted));
   };
   std::optional<Session> session;
   Readings readings;

@@ -17,7 +17,8 @@ void note_history(Change& change, const NextVersion& next, Table& row, ledger::E
   if (next.changes_rows) {
     // It must not repeat, since an equal one is taken to mean equal rows.
     const std::int64_t later_ms = std::max(facts.last_commit_ms, facts.written_ms.value_or(-1) + 1);
-    facts.written_ms = next.written_ms == facts.written_ms ? later_ms : std::min(later_ms, next.written_ms.value_or(INT64_MAX));
+    facts.written_ms =
+        next.written_ms == facts.written_ms ? later_ms : std::min(later_ms, next.written_ms.value_or(INT64_MAX));
     facts.written_by = change.context().caller().name;
     entry.detail[written_key] = *facts.written_ms;
   }

@@ -52,7 +52,8 @@ Result<View::Found> renew_reservation(const Context& context, ObjectId id) {
 Result<KeyPtr> vend_key(const Context& context, const View::Found& found) {
   const Table& table = *found.table;
   if (table.kind != Kind::table || !found.held.has(Privilege::table_read_data)) return nullptr;
-  const bool writes = found.held.has(Privilege::table_write_data) && (!table.is_materialized || context.caller().engine);
+  const bool writes =
+      found.held.has(Privilege::table_write_data) && (!table.is_materialized || context.caller().engine);
   Catalog& catalog = context.catalog();
   const std::string name = concat(context.tenant().id.raw(), context.caller().id().raw(), table.id.raw(),
                                   writes ? "w" : "r", table.location);

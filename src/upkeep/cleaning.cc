@@ -42,9 +42,10 @@ Result<void> keep_awaited(const OpenTable& opened, const iceberg::TableMetadata&
 }
 
 Result<Expired> find_expired(const OpenTable& opened, const iceberg::TableMetadata& table) {
-  CARBON_ASSIGN(Expired expired, iceberg::find_expired(table, {opened.policy.max_snapshot_age_seconds * 1000,
-                                                               opened.policy.min_snapshots_to_keep},
-                                                       opened.now_ms()));
+  CARBON_ASSIGN(
+      Expired expired,
+      iceberg::find_expired(table, {opened.policy.max_snapshot_age_seconds * 1000, opened.policy.min_snapshots_to_keep},
+                            opened.now_ms()));
   CARBON_TRY(keep_awaited(opened, table, expired));
   return expired;
 }

@@ -175,8 +175,8 @@ Result<Rows> view_row(const View& view, const Relation& relation) {
 
 Result<Rows> dropped_row(const View& view, const Relation& relation) {
   const catalog::Table& table = *relation.table;
-  return Rows(1,
-              json::Array{type_of(view, relation), table.id_text(), table.drop->time_ms, json::nullable(table.expires_ms)});
+  return Rows(
+      1, json::Array{type_of(view, relation), table.id_text(), table.drop->time_ms, json::nullable(table.expires_ms)});
 }
 
 Result<Batches> all_at_once(Rows rows) {

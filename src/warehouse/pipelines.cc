@@ -18,13 +18,16 @@ std::string method_and_reason(Parsing& statement, pipelines::Method method, cons
 Result<sql::Query> answer_with_run(Parsing& statement, const Result<pipelines::Run>& run) {
   CARBON_TRY(run);
   CARBON_ASSIGN(const catalog::View view, statement.command.context.view());
-  const auto number = [](std::optional<std::int64_t> value) { return concat("CAST(", value ? fmt::format("'{}'", *value) : "NULL", " AS BIGINT)"); };
+  const auto number = [](std::optional<std::int64_t> value) {
+    return concat("CAST(", value ? fmt::format("'{}'", *value) : "NULL", " AS BIGINT)");
+  };
   const auto count = [&](std::optional<std::int64_t> rows) {
     if (run->method == pipelines::Method::none) return number(0);
     return number(view.is_restricted(run->table) ? std::nullopt : rows);
   };
-  return statement.answer(concat(method_and_reason(statement, run->method.value(), run->reason), ", ", count(run->rows_added), " AS rows_added, ",
-                                 count(run->rows_removed), " AS rows_removed, ", number(run->snapshot_id), " AS snapshot_id"));
+  return statement.answer(concat(method_and_reason(statement, run->method.value(), run->reason), ", ",
+                                 count(run->rows_added), " AS rows_added, ", count(run->rows_removed),
+                                 " AS rows_removed, ", number(run->snapshot_id), " AS snapshot_id"));
 }
 
 Result<sql::Query> answer_with_choice(Parsing& statement, const Result<pipelines::Choice>& choice) {
@@ -49,7 +52,8 @@ Result<std::pair<ObjectId, bool>> read_refresh(Parsing& statement) {
 
 Result<sql::Query> answer_with_schedule(Parsing& statement, const Result<pipelines::ShownSchedule>& schedule) {
   CARBON_TRY(schedule);
-  return statement.answer("SELECT * FROM information_schema.schedules WHERE schedule_name = " + statement.bound(schedule->name));
+  return statement.answer("SELECT * FROM information_schema.schedules WHERE schedule_name = " +
+                          statement.bound(schedule->name));
 }
 
 Result<sql::Query> steer(Parsing& statement, const std::string& name, pipelines::Steering steering) {
@@ -62,7 +66,8 @@ Result<sql::Query> steer(Parsing& statement, const std::string& name, pipelines:
 
 template <IfTaken if_taken>
 Result<sql::Query> create_materialized(Parsing& statement) {
-  CARBON_ASSIGN(pipelines::Declaration declared, pipelines::parse_view(statement, statement.command.query.text, if_taken));
+  CARBON_ASSIGN(pipelines::Declaration declared,
+                pipelines::parse_view(statement, statement.command.query.text, if_taken));
   return answer_with_run(statement, pipelines::define_view(statement.command, std::move(declared)));
 }
 template Result<sql::Query> create_materialized<IfTaken::fail>(Parsing&);
@@ -74,13 +79,15 @@ Result<sql::Query> refresh_materialized(Parsing& statement) {
 }
 
 Result<sql::Query> explain_create_materialized(Parsing& statement) {
-  CARBON_ASSIGN(pipelines::Declaration declared, pipelines::parse_view(statement, statement.command.query.text, IfTaken::fail));
+  CARBON_ASSIGN(pipelines::Declaration declared,
+                pipelines::parse_view(statement, statement.command.query.text, IfTaken::fail));
   return answer_with_choice(statement, pipelines::explain_definition(statement.command, std::move(declared)));
 }
 
 Result<sql::Query> explain_refresh_materialized(Parsing& statement) {
   CARBON_ASSIGN(const auto asked, read_refresh(statement));
-  return answer_with_choice(statement, pipelines::explain_refresh(statement.command.context, asked.first, asked.second));
+  return answer_with_choice(statement,
+                            pipelines::explain_refresh(statement.command.context, asked.first, asked.second));
 }
 
 Result<sql::Query> alter_materialized(Parsing& statement) {
@@ -101,7 +108,8 @@ Result<sql::Query> alter_materialized(Parsing& statement) {
   CARBON_TRY(statement.expect_end());
   CARBON_ASSIGN(const catalog::Context context, statement.command.as_statement());
   CARBON_TRY(pipelines::alter_view(context, table->id, clauses, is_paused));
-  return statement.answer("SELECT * FROM information_schema.materialized_views WHERE table_id = " + statement.bound(table->id_text()));
+  return statement.answer("SELECT * FROM information_schema.materialized_views WHERE table_id = " +
+                          statement.bound(table->id_text()));
 }
 
 Result<sql::Query> drop_materialized(Parsing& statement) {
@@ -110,20 +118,24 @@ Result<sql::Query> drop_materialized(Parsing& statement) {
   if (!may_lack || !failed_with(table, ErrorKind::not_found)) CARBON_TRY(table);
   CARBON_TRY(statement.expect_end());
   CARBON_ASSIGN(const catalog::Context context, statement.command.as_statement());
-  if (table) CARBON_TRY(catalog::drop_table(context, catalog::Kind::table, name_by_id(context, (*table)->id), catalog::Purge::no));
+  if (table)
+    CARBON_TRY(
+        catalog::drop_table(context, catalog::Kind::table, name_by_id(context, (*table)->id), catalog::Purge::no));
   return statement.answer(fmt::format("SELECT {} AS dropped", table.has_value()));
 }
 
 Result<sql::Query> show_materialized(Parsing& statement) {
   CARBON_ASSIGN(const std::string condition, statement.schema_condition());
-  return statement.answer(concat("SELECT * FROM information_schema.materialized_views WHERE ", condition, " ORDER BY table_schema, table_name"));
+  return statement.answer(concat("SELECT * FROM information_schema.materialized_views WHERE ", condition,
+                                 " ORDER BY table_schema, table_name"));
 }
 
 template <IfTaken so_far>
 Result<sql::Query> create_schedule(Parsing& statement) {
   const sql::Command& command = statement.command;
   CARBON_ASSIGN(const IfTaken if_taken, pipelines::read_if_taken(statement, so_far));
-  CARBON_ASSIGN(pipelines::NewSchedule schedule, pipelines::parse_schedule(statement, command.query.text, command.engine.dialect));
+  CARBON_ASSIGN(pipelines::NewSchedule schedule,
+                pipelines::parse_schedule(statement, command.query.text, command.engine.dialect));
   schedule.definition.space = command.query.space;
   CARBON_ASSIGN(const catalog::Context context, command.as_statement());
   return answer_with_schedule(statement, pipelines::define_schedule(context, schedule, if_taken));

@@ -118,12 +118,12 @@ def test_a_compaction_is_no_change_and_expiry_keeps_what_the_next_refresh_needs(
     shop.sql("INSERT INTO orders VALUES (5, 'US', 50)", "OPTIMIZE orders FULL", "OPTIMIZE large FULL")
     shop.sql("INSERT INTO orders VALUES (6, 'US', 60)")
     tenant.carbon("upkeep", "set", "sales.orders", "--max-snapshot-age-seconds", "0", "--compact", "false")
-    tenant.carbon("table", "maintain", "sales.orders", "--yes")
+    tenant.carbon("table", "maintain", "sales.orders", "--apply")
     assert len(shop.snapshots("orders")) == 4
     shop.refresh("large", "append")
     assert shop.runs("large")[0]["rows_added"] == 2
     shop.assert_equals("large", LARGE)
-    tenant.carbon("table", "maintain", "sales.orders", "--yes")
+    tenant.carbon("table", "maintain", "sales.orders", "--apply")
     assert len(shop.snapshots("orders")) == 1
 
 
@@ -167,7 +167,7 @@ def test_only_its_refresh_writes_it(tenant, shop):
     ):
         shop.run(text).fails("PERMISSION_DENIED", "only its refresh")
     metadata, key = tenant.owner.metadata("sales.large"), tenant.owner.key("sales.large")
-    assert key.put(metadata["location"] + "/data/x").error_code == "AccessDenied"
+    assert key.put(metadata["location"] + "/data/x") == (403, "AccessDenied")
     for operation in ("append", "replace"):
         assert tenant.owner.commit("sales.large", append(metadata, operation=operation)).status_code == 403
     shop.sql("COMMENT ON TABLE large IS 'a'", "COMMENT ON COLUMN large.id IS 'b'", "OPTIMIZE large")
@@ -189,7 +189,9 @@ def test_a_new_definition_takes_the_old_ones_place_whole_or_not_at_all(tenant, s
     assert failing.state == "FAILED"
     assert (shop.get("v")["table_id"], shop.rows("v")) == before
 
-    shop.sql("CREATE OR REPLACE MATERIALIZED VIEW v (area) COMMENT 'Areas' PARTITIONED BY (area) AS SELECT region FROM orders")
+    shop.sql(
+        "CREATE OR REPLACE MATERIALIZED VIEW v (area) COMMENT 'Areas' PARTITIONED BY (area) AS SELECT region FROM orders"
+    )
     assert (shop.get("v")["table_id"], shop.rows("v")) == (before[0], {("EU",): 2, ("US",): 1})
     assert shop.sql("SELECT table_type, comment FROM information_schema.tables WHERE table_name = 'v'") == [
         ["MATERIALIZED VIEW", "Areas"]

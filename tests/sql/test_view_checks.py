@@ -22,21 +22,21 @@ def checks_path(tenant, name, rest=""):
 @pytest.mark.also_on_spark
 def test_a_block_keeps_the_last_good_snapshot_and_what_depends_on_it_waits(tenant, shop):
     shop.create("clean", "SELECT * FROM orders", POSITIVE.format("BLOCK"))
-    shop.create("both", "SELECT count(*) AS n FROM clean JOIN orders USING (id)", "TARGET_LAG = '1 second'")
+    shop.create("above", "SELECT count(*) AS n FROM clean JOIN orders USING (id)", "TARGET_LAG = '1 second'")
     shop.sql("INSERT INTO orders VALUES (4, 'US', -1), (5, 'US', 1)")
-    waiting = shop.reaches("both", "waiting")["last_run"]
+    waiting = shop.reaches("above", "waiting")["last_run"]
     assert waiting["reason"] == "It waits for sales.clean, which a check has blocked"
     assert shop.get("clean")["state"] == "blocked"
     assert "1 row breaks it" in shop.runs("clean")[0]["error"]
-    assert [len(shop.snapshots(name)) for name in ("clean", "both")] == [1, 1]
+    assert [len(shop.snapshots(name)) for name in ("clean", "above")] == [1, 1]
     await_jobs(tenant.server, "view-refresh")
-    assert shop.get("both")["next_refresh_at"] is None
+    assert shop.get("above")["next_refresh_at"] is None
     assert len(tenant.ledger(type="materialized-view.blocked")) == 1
     shop.run("REFRESH MATERIALIZED VIEW clean").fails("EXECUTION_FAILED", "The check positive has failed")
 
     shop.sql("DELETE FROM orders WHERE amount < 0")
-    shop.reaches("both", "fresh")
-    assert shop.sql("SELECT n FROM both") == [["4"]]
+    shop.reaches("above", "fresh")
+    assert shop.sql("SELECT n FROM above") == [["4"]]
 
 
 def test_a_view_whose_first_rows_fail_is_not_made_and_a_key_holds_across_refreshes(tenant, shop):
@@ -88,7 +88,20 @@ def test_a_check_that_is_added_later_gates_too_but_only_on_a_view_and_for_its_pr
     editor = tenant.principal(roles=["editor"])
     assert editor.api("POST", checks_path(tenant, "v"), check).status_code == 403
     ok(editor.api("POST", checks_path(tenant, "v"), check | {"on_failure": "warn", "name": "w"}))
-    tenant.carbon("check", "add", "sales.v", "accepted_values", "--column", "region", "--value", "EU", "--on-failure", "set-aside", "--name", "c")
+    tenant.carbon(
+        "check",
+        "add",
+        "sales.v",
+        "accepted_values",
+        "--column",
+        "region",
+        "--value",
+        "EU",
+        "--on-failure",
+        "set-aside",
+        "--name",
+        "c",
+    )
     shop.refresh("v", "full", "Its checks have changed")
     assert shop.sql("SELECT id FROM v_rejects") == [["3"]]
     ok(tenant.owner.api("DELETE", checks_path(tenant, "v", "/c")))

@@ -67,8 +67,12 @@ class History:
         self.shop, self.chance, self.engine, self.catalog = shop, chance, engine, shop.principal.catalog()
         self.formats = {}
         for table in TABLES:
-            self.formats[table] = way = chance.choice(list(EVERY_WAY_TO_WRITE)[1:]) if table != "a" else "2-copy-on-write"
-            properties = EVERY_WAY_TO_WRITE[way].replace("WITH", "TBLPROPERTIES").replace("= 2", "= '2'").replace("= 3", "= '3'")
+            self.formats[table] = way = (
+                chance.choice(list(EVERY_WAY_TO_WRITE)[1:]) if table != "a" else "2-copy-on-write"
+            )
+            properties = (
+                EVERY_WAY_TO_WRITE[way].replace("WITH", "TBLPROPERTIES").replace("= 2", "= '2'").replace("= 3", "= '3'")
+            )
             layout = chance.choice(["", "PARTITIONED BY (g)"])
             shop.sql(f"CREATE TABLE {table} (k INT, g STRING, x INT) {layout} {properties}")
 

@@ -17,6 +17,7 @@ interface Props {
 
 const areasByPath = new Map([
   ["sql", "SQL"],
+  ["pipelines", "Pipelines"],
   ["ontology", "Ontology"],
   ["govern", "Govern"],
 ]);
@@ -31,6 +32,7 @@ export function TopBar({ me, tenants, current, isAgent }: Props): ReactNode {
       : {
           Explorer: links.home,
           SQL: links.page("sql"),
+          Pipelines: links.page("pipelines"),
           Ontology: links.page("ontology"),
           Govern: links.page("govern"),
         };

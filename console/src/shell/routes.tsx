@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import {
   Bookmark,
+  CalendarClock,
   EyeOff,
   History,
   KeyRound,
@@ -10,6 +11,7 @@ import {
   SquareTerminal,
   User,
   Users,
+  Workflow,
 } from "lucide-react";
 import { lazy, type ReactNode } from "react";
 import { Navigate, Route, Routes } from "react-router";
@@ -29,6 +31,7 @@ import { Principals } from "../govern/Principals";
 import { Load } from "../loading/Load";
 import { Syncs } from "../loading/Syncs";
 import { Ontology } from "../ontology/Ontology";
+import { Schedules } from "../pipelines/Schedules";
 import { Policies } from "../policies/Policies";
 import { SavedQueries, StatementHistory } from "../sql/lists";
 import { ByName, TablePage } from "../table/TablePage";
@@ -36,6 +39,7 @@ import { Loaded } from "../ui/states";
 import { Lost, WithMenu } from "./frames";
 import { useMay, useTenant } from "./tenant";
 
+const Views = lazy(() => import("../pipelines/Views"));
 const Workbench = lazy(() => import("../sql/Workbench"));
 
 /** The first view that is of use to the caller. */
@@ -60,6 +64,10 @@ export function TenantRoutes(): ReactNode {
     { text: "Editor", to: links.page("sql/editor"), icon: <SquareTerminal /> },
     { text: "Saved queries", to: links.page("sql/saved"), icon: <Bookmark /> },
     { text: "History", to: links.page("sql/history"), icon: <History /> },
+  ];
+  const pipelines = [
+    { text: "Materialized views", to: links.page("pipelines/views"), icon: <Workflow /> },
+    { text: "Schedules", to: links.page("pipelines/schedules"), icon: <CalendarClock /> },
   ];
   const govern = [
     { text: "Principals", to: links.page("govern/principals"), icon: <User /> },
@@ -90,6 +98,11 @@ export function TenantRoutes(): ReactNode {
         <Route path="editor" element={<Workbench />} />
         <Route path="saved" element={<SavedQueries />} />
         <Route path="history" element={<StatementHistory />} />
+      </Route>
+      <Route path="pipelines" element={<WithMenu label="Pipelines" items={pipelines} />}>
+        <Route index element={<Navigate to={links.page("pipelines/views")} replace />} />
+        <Route path="views" element={<Views />} />
+        <Route path="schedules" element={<Schedules />} />
       </Route>
       <Route path="ontology/*" element={<TenantOntology />} />
       <Route path="govern" element={<WithMenu label="Govern" items={govern} />}>

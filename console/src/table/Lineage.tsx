@@ -1,6 +1,5 @@
-import dagre from "@dagrejs/dagre";
 import { useQuery } from "@tanstack/react-query";
-import { type Edge, Handle, MarkerType, type Node, type NodeProps, Position } from "@xyflow/react";
+import { Handle, type Node, type NodeProps, Position } from "@xyflow/react";
 import { type ReactNode, useMemo } from "react";
 import { Link } from "react-router";
 
@@ -13,6 +12,7 @@ import { useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
 import { Flow } from "../ui/Flow";
 import { Choice } from "../ui/forms";
+import { layOut } from "../ui/layers";
 import { KindIcon, When } from "../ui/parts";
 import { Empty, Loaded, Notice } from "../ui/states";
 import { ColumnLineage } from "./ColumnLineage";
@@ -73,37 +73,13 @@ function Box({ data: { dataset, isShown } }: NodeProps<DatasetNode>): ReactNode 
   );
 }
 
-const nodeTypes = { dataset: Box };
-
-function layOut(graph: Graph, shownId: string): { nodes: DatasetNode[]; edges: Edge[] } {
-  // Names from outside can be any text, so the layout gets numbers.
-  const numbers = new Map(graph.nodes.map(({ id }, at) => [id, String(at)]));
-  const edges = graph.edges.map((edge, at) => ({
-    id: `e${at}`,
-    source: numbers.get(edge.source) ?? "",
-    target: numbers.get(edge.target) ?? "",
-    markerEnd: { type: MarkerType.ArrowClosed },
-    domAttributes: { "aria-hidden": true },
-  }));
-  const layout = new dagre.graphlib.Graph().setGraph({ rankdir: "LR", nodesep: 16, ranksep: 64 });
-  for (const number of numbers.values()) layout.setNode(number, { ...size });
-  for (const { source, target } of edges) layout.setEdge(source, target, {});
-  dagre.layout(layout);
-  const nodes = graph.nodes.map((dataset, at) => {
-    const { x, y } = layout.node(String(at)) as { x: number; y: number };
-    return {
-      id: String(at),
-      type: "dataset",
-      position: { x, y },
-      ...size,
-      data: { dataset, isShown: dataset.id === shownId },
-    };
-  });
-  return { nodes, edges };
-}
+const nodeTypes = { box: Box };
 
 function Drawing({ graph, table }: { graph: Graph; table: { id: string } }): ReactNode {
-  const { nodes, edges } = useMemo(() => layOut(graph, table.id), [graph, table.id]);
+  const { nodes, edges } = useMemo(() => {
+    const boxes = new Map(graph.nodes.map((dataset) => [dataset.id, { dataset, isShown: dataset.id === table.id }]));
+    return layOut(boxes, graph.edges, size);
+  }, [graph, table.id]);
   const names = new Map(graph.nodes.map((node) => [node.id, dotted(pathOf(node))]));
   const end = (id: string, snapshot: string | null): ReactNode => (
     <>

@@ -23,6 +23,8 @@ function ruleOf(check: Schemas["Check"]): string {
     check.references && `in ${dotted(pathOf(check.references))}`,
     check.max_age_seconds !== null && `within ${duration(check.max_age_seconds * 1000)}`,
     check.predicate,
+    check.on_failure === "block" && "(blocks a refresh)",
+    check.on_failure === "set_aside" && "(sets rows aside)",
   ]
     .filter(Boolean)
     .join(" ");

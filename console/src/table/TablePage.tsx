@@ -8,6 +8,7 @@ import { bytes, count } from "../base/format";
 import { levelsOf } from "../base/names";
 import { Crumbs, Description, EditLabels, rowsText, Tier } from "../explorer/labels";
 import { Access } from "../govern/Access";
+import { Refreshes } from "../pipelines/Refreshes";
 import { TablePolicies } from "../policies/TablePolicies";
 import { useMay, useScreens, useTableById, useTenant } from "../shell/tenant";
 import { tableInSql } from "../sql/dialect";
@@ -42,6 +43,7 @@ interface Tab {
   name: string;
   text: string;
   onlyTables?: true;
+  onlyMaterialized?: true;
   /** It is offered only to those who hold this. */
   needs?: Schemas["Privilege"];
   draw: (table: Table) => ReactNode;
@@ -50,6 +52,7 @@ interface Tab {
 const tabs: Tab[] = [
   { name: "schema", text: "Schema", draw: (table) => <Schema table={table} /> },
   { name: "sample", text: "Sample", draw: (table) => <OwnSample table={table} /> },
+  { name: "refreshes", text: "Refreshes", onlyMaterialized: true, draw: (table) => <Refreshes id={table.id} /> },
   { name: "history", text: "History", onlyTables: true, draw: (table) => <History table={table} /> },
   { name: "health", text: "Health", onlyTables: true, draw: (table) => <Health table={table} /> },
   { name: "quality", text: "Quality", onlyTables: true, draw: (table) => <Quality table={table} /> },
@@ -85,11 +88,15 @@ function Live({ table, tab }: { table: Table; tab: string }): ReactNode {
   const { links } = useTenant();
   const on = { table: table.id };
   const may = useMay(on);
-  const own = tabs.filter(({ onlyTables }) => !onlyTables || table.kind === "table");
+  const own = tabs.filter(
+    ({ onlyTables, onlyMaterialized }) =>
+      (!onlyTables || table.kind === "table") && (!onlyMaterialized || table.materialized),
+  );
   const offered = own.filter(({ needs }) => !needs || may(needs));
   const badges = (
     <>
       {table.kind === "view" && <Badge>View</Badge>}
+      {table.materialized && <Badge>Materialized view</Badge>}
       {table.protected && <Badge>Protected</Badge>}
       {table.restricted && <Status of="restricted" />}
       <Tier of={table.tier} />

@@ -1,4 +1,4 @@
-import { Check, Copy, Database, Eye, Folder, Table2 } from "lucide-react";
+import { Check, Copy, Database, Eye, Folder, Table2, Workflow } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
@@ -113,9 +113,21 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Rea
 }
 
 const tones: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full", "following"],
-  warn: ["could_not_run", "interrupted", "deferred", "disabled", "missing", "restricted", "stale", "paused", "failing"],
-  bad: ["failed", "denied", "down", "stopped"],
+  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full", "following", "fresh"],
+  warn: [
+    "could_not_run",
+    "interrupted",
+    "deferred",
+    "disabled",
+    "missing",
+    "restricted",
+    "stale",
+    "paused",
+    "failing",
+    "waiting",
+    "retrying",
+  ],
+  bad: ["failed", "denied", "down", "stopped", "blocked"],
 };
 
 /** A state or an outcome of the API's, in its colour. */
@@ -152,6 +164,7 @@ export function KindIcon({ kind }: { kind: string }): ReactNode {
     foreign_schema: Folder,
     connection: Database,
     view: Eye,
+    materialized_view: Workflow,
   };
   const Icon = icons[kind] ?? Table2;
   return <Icon className="kind" />;

@@ -85,7 +85,7 @@ std::string_view obstacle_in(const LogicalOperator& node) {
     case Step::LOGICAL_EXCEPT:
     case Step::LOGICAL_INTERSECT: return "an EXCEPT or an INTERSECT";
     case Step::LOGICAL_AGGREGATE_AND_GROUP_BY:
-    case Step::LOGICAL_DISTINCT: return "an aggregate or a DISTINCT below a join, a union or another of those";
+    case Step::LOGICAL_DISTINCT: return "an aggregate or a DISTINCT in a subquery, or below a join or a union";
     case Step::LOGICAL_DEPENDENT_JOIN:
     case Step::LOGICAL_DELIM_JOIN: return subquery;
     case Step::LOGICAL_WINDOW: return "a window function";
@@ -119,7 +119,8 @@ bool compares_loosely(const duckdb::LogicalType& type) {
 sql::Shape::Role role_of(const duckdb::BoundAggregateExpression& aggregate) {
   const std::string& name = aggregate.Function().GetName().GetIdentifierName();
   const duckdb::LogicalType& type = aggregate.GetReturnType();
-  if (aggregate.IsDistinct() || aggregate.GetOrderBys() || aggregate.GetChildren().size() > 1) return sql::Shape::Role::other;
+  if (aggregate.IsDistinct() || aggregate.GetOrderBys() || aggregate.GetChildren().size() > 1)
+    return sql::Shape::Role::other;
   if (name == "count_star" || name == "count")
     return aggregate.GetFilter() || !aggregate.GetChildren().empty() ? sql::Shape::Role::count : sql::Shape::Role::rows;
   if (name == "sum" && type.IsNumeric()) return sql::Shape::Role::sum;
@@ -229,7 +230,8 @@ sql::Shape shape_of(duckdb::Binder& binder, duckdb::BoundStatement& query) {
     if (obstacle.empty() && !(groups && groupings++ == 0)) obstacle = obstacle_in(node);
   });
   for (const auto& [name, type] : std::views::zip(query.names, query.types)) {
-    shape.columns.emplace_back(name.GetIdentifierName(), duckdb_type(iceberg_field(name.GetIdentifierName(), type).type).ToString());
+    shape.columns.emplace_back(name.GetIdentifierName(),
+                               duckdb_type(iceberg_field(name.GetIdentifierName(), type).type).ToString());
     if (compares_loosely(type)) obstacle = "a column that is a VARIANT or a GEOMETRY, or has a collation";
     if (std::ranges::contains(std::array{"_pos", "_carbon_file"}, to_lower(name.GetIdentifierName())))
       obstacle = "a column with the name of a hidden one";
@@ -242,7 +244,8 @@ sql::Shape shape_of(duckdb::Binder& binder, duckdb::BoundStatement& query) {
     if (grouping) {
       for (auto [column, found] : std::views::zip(shape.columns, grouping->columns)) column.role = found.role;
       shape.has_groups = true;
-      shape.merges = !grouping->is_filtered && !std::ranges::contains(shape.columns, sql::Shape::Role::other, &sql::Shape::Column::role);
+      shape.merges = !grouping->is_filtered &&
+                     !std::ranges::contains(shape.columns, sql::Shape::Role::other, &sql::Shape::Column::role);
       obstacle = obstacle_in(*grouping, shape.merges);
     }
     for_each_node(*query.plan, [&](LogicalOperator& node) {

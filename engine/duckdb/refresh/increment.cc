@@ -29,7 +29,8 @@ Result<void> in_transaction(Statement& statement, const std::function<void()>& w
 
 class Increment {
  public:
-  Increment(Connection& connection, Statement& statement, const lake::Table& target, const Terms& terms, sql::Shape shape)
+  Increment(Connection& connection, Statement& statement, const lake::Table& target, const Terms& terms,
+            sql::Shape shape)
       : connection_(connection),
         statement_(statement),
         terms_(terms),
@@ -51,7 +52,8 @@ class Increment {
     std::vector<std::string> parts;
     parts.reserve(fields_.size());
     for (std::size_t at = 0; at < fields_.size(); ++at)
-      parts.push_back(fmt::format(fmt::runtime(pattern), at, shape_.columns.at(at).type, quoted_name(fields_[at].name)));
+      parts.push_back(
+          fmt::format(fmt::runtime(pattern), at, shape_.columns.at(at).type, quoted_name(fields_[at].name)));
     return join(parts, ", ");
   }
 
@@ -90,7 +92,8 @@ class Increment {
 
   /// How many of the kept rows meet the condition, and which of those columns can be null in them. A nested value
   /// counts as such, since it can have a null inside.
-  Result<std::pair<std::int64_t, std::vector<bool>>> survey(std::span<const std::size_t> places, std::string_view condition) {
+  Result<std::pair<std::int64_t, std::vector<bool>>> survey(std::span<const std::size_t> places,
+                                                            std::string_view condition) {
     std::string counts = "count(*)";
     for (const std::size_t at : places) counts += fmt::format(", count(c{})", at);
     CARBON_ASSIGN(const auto row, numbers(concat("SELECT ", counts, " FROM ", worked_out, " WHERE ", condition)));
@@ -118,7 +121,8 @@ class Increment {
                                   " WHERE d.net < 0 QUALIFY row_number() OVER (PARTITION BY d.rowid) <= -d.net")));
       if (removed != wanted[0]) return unprocessable("The view lacks a row that the changes take away");
     }
-    return insert(concat("SELECT ", columns(), " FROM (SELECT *, unnest(range(net)) FROM ", worked_out, " WHERE net > 0)"));
+    return insert(
+        concat("SELECT ", columns(), " FROM (SELECT *, unnest(range(net)) FROM ", worked_out, " WHERE net > 0)"));
   }
 
   Result<void> change_groups() {
@@ -126,7 +130,8 @@ class Increment {
     CARBON_TRY(remove(concat("SELECT file, place FROM ", worked_out,
                              " WHERE place IS NOT NULL AND (is_in_doubt OR differs OR NOT stays)")));
     if (shape_.merges)
-      CARBON_TRY(insert(concat("SELECT ", columns(), " FROM ", worked_out, " WHERE stays AND differs AND NOT is_in_doubt")));
+      CARBON_TRY(
+          insert(concat("SELECT ", columns(), " FROM ", worked_out, " WHERE stays AND differs AND NOT is_in_doubt")));
     std::vector<std::size_t> keys;
     std::vector<std::string> names;
     for (std::size_t at = 0; at < fields_.size(); ++at) {
@@ -184,7 +189,8 @@ Result<sql::Shape> inspect_query(Statement& statement, const std::string& sql) {
 
 Result<void> apply_changes(const Work& work, const sql::Refresh::Output& output) {
   Names names(work.transaction);
-  CARBON_ASSIGN(const Translation query, Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(output.query))), work.query, names));
+  CARBON_ASSIGN(const Translation query,
+                Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(output.query))), work.query, names));
   CARBON_ASSIGN(const Names::Found found, names.find(catalog::TypedName::exactly(output.table)));
   if (!std::holds_alternative<lake::Table>(*found.object)) return unprocessable("A view has just taken its name");
   return work.in_statement(names, nullptr, [&](Statement& statement) {

@@ -31,8 +31,9 @@ struct GroupSql {
       proofs.push_back(value + " > 0");
       if (column.role == rows) disproofs.push_back(value + " = 0");
     } else if (column.role == sum) {
-      totals.push_back(sql("coalesce(sum(sign) FILTER (c{0} IS NOT NULL), 0) AS n{0},"
-                           " CAST(sum(c{0}) FILTER (sign > 0) AS {1}) AS p{0}, CAST(sum(c{0}) FILTER (sign < 0) AS {1}) AS m{0}"));
+      totals.push_back(
+          sql("coalesce(sum(sign) FILTER (c{0} IS NOT NULL), 0) AS n{0},"
+              " CAST(sum(c{0}) FILTER (sign > 0) AS {1}) AS p{0}, CAST(sum(c{0}) FILTER (sign < 0) AS {1}) AS m{0}"));
       const std::string total = sql("(coalesce(v.c{0}, 0) + coalesce(d.p{0}, 0) - coalesce(d.m{0}, 0))");
       value = concat(sql("CASE WHEN v.c{0} IS NOT NULL OR d.n{0} > 0 THEN "), total, " END");
       // To subtract floating-point numbers does not undo adding them. An exact 0 may be a sum of no values.
@@ -41,9 +42,11 @@ struct GroupSql {
       if (is_exact) proofs.push_back(total + " <> 0");
     } else {
       const std::string best = column.role == min ? "min" : "max";
-      totals.push_back(concat(best, sql("(c{0}) FILTER (sign > 0) AS p{0}, "), best, sql("(c{0}) FILTER (sign < 0) AS m{0}")));
+      totals.push_back(
+          concat(best, sql("(c{0}) FILTER (sign > 0) AS p{0}, "), best, sql("(c{0}) FILTER (sign < 0) AS m{0}")));
       value = concat(column.role == min ? "least" : "greatest", sql("(v.c{0}, CAST(d.p{0} AS {1}))"));
-      doubts.push_back(concat(sql("coalesce(CAST(d.m{0} AS {1})"), column.role == min ? " <= " : " >= ", value, ", false)"));
+      doubts.push_back(
+          concat(sql("coalesce(CAST(d.m{0} AS {1})"), column.role == min ? " <= " : " >= ", value, ", false)"));
     }
     values.push_back(concat("CAST(", value, sql(" AS {1}) AS c{0}")));
     differences.push_back(concat("(", value, sql(") IS DISTINCT FROM v.c{0}")));

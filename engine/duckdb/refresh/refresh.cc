@@ -35,12 +35,14 @@ Result<void> tie_to_view(const Work& work, const Name& view, const Name& rejects
 Result<NamedCounts> count_failures(const Work& work, const std::string& gates) {
   if (gates.empty()) return NamedCounts{{"failures", 0}};
   Names names(work.transaction);
-  CARBON_ASSIGN(const Translation query, Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(gates))), work.query, names));
+  CARBON_ASSIGN(const Translation query,
+                Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(gates))), work.query, names));
   NamedCounts counts;
   CARBON_TRY(work.in_statement(names, nullptr, [&](Statement&) -> Result<void> {
     CARBON_ASSIGN(const auto rows, work.connection.query(query.sql(), {}, Connection::Streamed::no));
     CARBON_ASSIGN(const auto chunk, rows->next());
-    for (const duckdb::Vector& column : chunk->data) counts.emplace_back("failures", column.GetValue(0).GetValue<std::int64_t>());
+    for (const duckdb::Vector& column : chunk->data)
+      counts.emplace_back("failures", column.GetValue(0).GetValue<std::int64_t>());
     return {};
   }));
   return counts;

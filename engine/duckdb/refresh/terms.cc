@@ -47,7 +47,8 @@ ExpressionPtr input_of(const Grouping::Column& column) {
       aggregate.GetChildren().empty() ? constant_of(duckdb::Value::BOOLEAN(true)) : aggregate.GetChildren()[0]->Copy();
   if (!aggregate.GetFilter()) return value;
   ExpressionPtr null = constant_of(duckdb::Value(value->GetReturnType()));
-  return duckdb::make_uniq<duckdb::BoundCaseExpression>(aggregate.GetFilter()->Copy(), std::move(value), std::move(null));
+  return duckdb::make_uniq<duckdb::BoundCaseExpression>(aggregate.GetFilter()->Copy(), std::move(value),
+                                                        std::move(null));
 }
 
 /// Empties the branches of unions that do not have the scan, and gives whether the plan has it.
@@ -162,8 +163,9 @@ duckdb::BoundStatement Terms::changed_rows(duckdb::Binder& binder) const {
   } else if (terms.size() == 1) {
     rows.plan = std::move(terms.front());
   } else {
-    rows.plan = duckdb::make_uniq<duckdb::LogicalSetOperation>(binder.GenerateTableIndex(), rows.names.size(), std::move(terms),
-                                                               duckdb::LogicalOperatorType::LOGICAL_UNION, true);
+    rows.plan =
+        duckdb::make_uniq<duckdb::LogicalSetOperation>(binder.GenerateTableIndex(), rows.names.size(), std::move(terms),
+                                                       duckdb::LogicalOperatorType::LOGICAL_UNION, true);
   }
   return rows;
 }
@@ -181,7 +183,8 @@ duckdb::BoundStatement Terms::only_groups(duckdb::Binder& binder, const std::str
     // Only a plain equality lets the scans skip files.
     among->conditions.emplace_back(
         column.value->Copy(),
-        duckdb::BoundCastExpression::AddCastToType(statement_.context, std::move(values.at(at)), column.value->GetReturnType()),
+        duckdb::BoundCastExpression::AddCastToType(statement_.context, std::move(values.at(at)),
+                                                   column.value->GetReturnType()),
         has_nulls.at(at) ? duckdb::ExpressionType::COMPARE_NOT_DISTINCT_FROM : duckdb::ExpressionType::COMPARE_EQUAL);
   }
   among->AddChild(std::move(grouping.node->children[0]));

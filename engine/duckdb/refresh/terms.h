@@ -41,7 +41,8 @@ class Terms {
   void find_changes(const lake::Table& table, const sql::Refresh::Span& span);
   duckdb::BoundStatement bind(duckdb::Binder& binder) const;
   std::shared_ptr<Source> as_before(const Source& source) const;
-  duckdb::unique_ptr<duckdb::LogicalOperator> term(duckdb::Binder& binder, std::size_t place, const Change& change) const;
+  duckdb::unique_ptr<duckdb::LogicalOperator> term(duckdb::Binder& binder, std::size_t place,
+                                                   const Change& change) const;
 
   Statement& statement_;
   const std::string sql_;

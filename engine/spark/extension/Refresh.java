@@ -3,7 +3,6 @@ package carbon.spark;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.JsonNode;
 import java.io.UncheckedIOException;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.HexFormat;
 import java.util.Map;
@@ -11,10 +10,10 @@ import java.util.Objects;
 import org.apache.iceberg.Snapshot;
 import org.apache.iceberg.spark.TimeTravel;
 import org.apache.iceberg.spark.source.SparkTable;
+import org.apache.spark.sql.AnalysisException;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.AsOfVersion;
 import org.apache.spark.sql.catalyst.optimizer.InlineCTE;
-import org.apache.spark.sql.catalyst.parser.ParseException;
 import org.apache.spark.sql.catalyst.parser.ParserInterface;
 import org.apache.spark.sql.catalyst.plans.logical.LocalRelation$;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
@@ -38,8 +37,7 @@ final class Refresh extends Rule<LogicalPlan> {
   private static final String TERM = "_carbon_term_";
 
   /** For each statement, once it is parsed. Gives what is to run in its place. */
-  static LogicalPlan begin(SparkSession session, ParserInterface parser, LogicalPlan parsed)
-      throws ParseException, JsonProcessingException {
+  static LogicalPlan begin(SparkSession session, ParserInterface parser, LogicalPlan parsed) {
     JsonNode refresh = read(session.conf().get(SETTING, ""));
     session.conf().unset(SUMMARY);
     if (refresh.isMissingNode()) return parsed;
@@ -47,9 +45,14 @@ final class Refresh extends Rule<LogicalPlan> {
       session.conf().set(SUMMARY, refresh.get("state").asText());
       return parsed;
     }
-    LogicalPlan plan = session.sessionState().executePlan(parsed, CommandExecutionMode.SKIP()).analyzed();
-    byte[] shape = CarbonClient.JSON.writeValueAsString(Shape.of(inlined(plan))).getBytes(StandardCharsets.UTF_8);
-    return parser.parsePlan("SELECT CAST(X'" + HexFormat.of().formatHex(shape) + "' AS STRING) AS shape");
+    try {
+      LogicalPlan plan = session.sessionState().executePlan(parsed, CommandExecutionMode.SKIP()).analyzed();
+      byte[] shape = CarbonClient.JSON.writeValueAsBytes(Shape.of(inlined(plan)));
+      return parser.parsePlan("SELECT CAST(X'" + HexFormat.of().formatHex(shape) + "' AS STRING) AS shape");
+    } catch (AnalysisException | JsonProcessingException failure) {
+      // The parser's proxy would hide the words of a checked one.
+      throw new IllegalArgumentException(failure.getMessage(), failure);
+    }
   }
 
   @Override

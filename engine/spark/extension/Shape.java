@@ -55,9 +55,11 @@ final class Shape {
     LogicalPlan grouping = top instanceof Aggregate || top instanceof Distinct ? top : null;
     List<String> roles = grouping == null ? Collections.nCopies(values.size(), "other") : rolesIn(grouping, values);
     List<String> scans = scansIn(plan);
-    String obstacle = nodesIn(plan).map(node -> obstacleIn(node, grouping)).filter(Objects::nonNull).findFirst().orElse(null);
+    String obstacle =
+        nodesIn(plan).map(node -> obstacleIn(node, grouping)).filter(Objects::nonNull).findFirst().orElse(null);
     if (obstacle == null && grouping != null && roles.contains("other")) {
-      obstacle = "a key of its groups that is not among its columns, or a column that is no plain count, sum, min or max";
+      obstacle =
+          "a key of its groups that is not among its columns, or a column that is no plain count, sum, min or max";
     }
     if (scans.size() > MAX_SCANS) obstacle = "too many scans of tables";
     String timed = whyTimed(plan);
@@ -74,8 +76,8 @@ final class Shape {
     if (!(node instanceof DataSourceV2Relation relation) || relation.timeTravelSpec().isDefined()) return null;
     SparkTable table = Tracer.icebergIn(relation.table());
     // A branch or a tag is named after its table.
-    boolean isPlain = table != null && !(table.table() instanceof BaseMetadataTable) && relation.identifier().isDefined()
-        && table.table().name().endsWith("." + relation.identifier().get().name());
+    boolean isPlain = table != null && !(table.table() instanceof BaseMetadataTable)
+        && relation.identifier().isDefined() && table.table().name().endsWith("." + relation.identifier().get().name());
     return isPlain ? Tracer.idOf(table) : null;
   }
 
@@ -94,25 +96,30 @@ final class Shape {
         || nodesIn(plan).anyMatch(Sample.class ::isInstance)) {
       return "Its query has a function whose value varies, such as now() or rand()";
     }
-    boolean isUnwatched = nodesIn(plan).anyMatch(node -> node instanceof DataSourceV2Relation && tableReadBy(node) == null);
-    return isUnwatched ? "Its query reads a foreign table, a metadata table, a branch, a tag or an earlier version" : "";
+    boolean isUnwatched =
+        nodesIn(plan).anyMatch(node -> node instanceof DataSourceV2Relation && tableReadBy(node) == null);
+    return isUnwatched ? "Its query reads a foreign table, a metadata table, a branch, a tag or an earlier version"
+                       : "";
   }
 
   /** Null if there is none. */
   private static String obstacleIn(LogicalPlan node, LogicalPlan grouping) {
     if (node.subqueries().nonEmpty()) return "a subquery in an expression, or a lateral join";
-    if (node instanceof Join join) return join.joinType() instanceof InnerLike ? null : "a join other than an inner one";
+    if (node instanceof Join join)
+      return join.joinType() instanceof InnerLike ? null : "a join other than an inner one";
     if (node instanceof DataSourceV2Relation relation) {
       return relation.output().size() == relation.table().columns().length ? null : "a hidden column, such as _file";
     }
     if (node == grouping || PASS_ROWS.contains(node.nodeName()) || LINEAR.contains(node.nodeName())) return null;
-    return OBSTACLES.getOrDefault(node.nodeName(), "a step other than a filter, a projection, UNION ALL, an inner join or an aggregate");
+    return OBSTACLES.getOrDefault(
+        node.nodeName(), "a step other than a filter, a projection, UNION ALL, an inner join or an aggregate");
   }
 
   /** What a node with these outputs makes the attribute from; null for anything else. */
   private static Expression sourceOf(Expression value, List<NamedExpression> outputs) {
     for (NamedExpression output : outputs) {
-      if (value instanceof Attribute attribute && output.exprId().equals(attribute.exprId())) return bare((Expression) output);
+      if (value instanceof Attribute attribute && output.exprId().equals(attribute.exprId()))
+        return bare((Expression) output);
     }
     return null;
   }
@@ -132,11 +139,13 @@ final class Shape {
     }
     List<String> roles = new ArrayList<>();
     for (Expression value : values) {
-      String function = value instanceof AggregateExpression call && !call.isDistinct() ? call.aggregateFunction().prettyName() : "";
+      String function =
+          value instanceof AggregateExpression call && !call.isDistinct() ? call.aggregateFunction().prettyName() : "";
       boolean isKey = value != null && keys.stream().anyMatch(value::semanticEquals);
       roles.add(isKey ? "key" : MERGED.contains(function) ? function : "other");
     }
-    boolean showsAll = keys.stream().allMatch(key -> values.stream().filter(Objects::nonNull).anyMatch(key::semanticEquals));
+    boolean showsAll =
+        keys.stream().allMatch(key -> values.stream().filter(Objects::nonNull).anyMatch(key::semanticEquals));
     return showsAll ? roles : Collections.nCopies(roles.size(), "other");
   }
 }

@@ -14,7 +14,9 @@ using sql::Statement;
 struct QueryFields {
   sql::Query query;
 
-  static About about() { return {.flat = "query", .omitted = "namespace connections purpose load load_plan refresh notes"}; }
+  static About about() {
+    return {.flat = "query", .omitted = "namespace connections purpose load load_plan refresh notes"};
+  }
 };
 
 struct NewStatement {

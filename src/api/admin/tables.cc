@@ -1,6 +1,7 @@
 #include "api/admin/routes.h"
 #include "auth/restrictions.h"
 #include "base/text.h"
+#include "pipelines/materialized.h"
 #include "quality/tiers.h"
 #include "tables/inspect.h"
 #include "tables/labels.h"
@@ -33,6 +34,7 @@ struct Table {
   std::string location;
   std::string metadata_location;
   bool is_protected = false;
+  bool materialized = false;
   Time created_at;
   catalog::ShownFacts facts;
   bool restricted = false;
@@ -61,6 +63,7 @@ Result<Table> shown(const View& view, const catalog::TableInfo& info) {
             table.location,
             table.metadata_file,
             table.is_protected,
+            pipelines::stored_view(view.state(), table.id) != nullptr,
             table.created_ms,
             catalog::shown(catalog::facts_for(view, table), table.kind),
             view.is_restricted(table.id),

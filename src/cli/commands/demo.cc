@@ -25,6 +25,10 @@ constexpr const char* shop_ontology =
 #include "ontology.yaml.inc"
     ;
 
+constexpr const char* shop_pipeline =
+#include "reports.sql.inc"
+    ;
+
 Result<void> make_tables(const Client& client) {
   CARBON_TRY(run_statement(client, {{"statement", "CREATE SCHEMA IF NOT EXISTS shop"}}));
   for (const auto& [name, statement] : shop) {
@@ -37,6 +41,20 @@ Result<void> make_tables(const Client& client) {
     show_progress(fmt::format("Writing shop.{}", name));
     CARBON_TRY(run_statement(client, {{"statement", statement}}));
   }
+  return {};
+}
+
+/// Only the views that are not there yet.
+Result<void> make_pipeline(const Client& client) {
+  const json::Object file{{"path", "reports.sql"}, {"text", shop_pipeline}};
+  CARBON_ASSIGN(const json::Value plan, client.call("POST", client.in_tenant("/pipeline-plans"),
+                                                    json::Object{{"files", json::Array(1, file)}}));
+  for (const json::Value& step : plan.at("steps").as_array()) {
+    if (step.at("action") != "create") continue;
+    show_progress("Making " + text_at(step, "name"));
+    CARBON_TRY(run_statement(client, {{"statement", step.at("statement")}}));
+  }
+  show_progress("");
   return {};
 }
 
@@ -81,6 +99,7 @@ Result<void> demo(const Session& session) {
   // First, so that one who may not make principals is refused before anything is made.
   CARBON_ASSIGN(const json::Array roles, client.list(client.in_tenant("/roles"), "roles"));
   CARBON_TRY(make_tables(client));
+  CARBON_TRY(make_pipeline(client));
   CARBON_TRY(make_ontology(client));
   CARBON_TRY(session.output.table(make_principals(client, roles), {"role", "client_id", "client_secret"}));
   if (session.output.as_json) return {};
@@ -88,6 +107,7 @@ Result<void> demo(const Session& session) {
 A secret is shown only when it is made. The tables are shop.customers, shop.products and shop.orders. Try:
 
   carbon sql "SELECT status, count(*) AS orders, sum(amount) AS amount FROM shop.orders GROUP BY status"
+  carbon pipeline list
   carbon ontology query '{{"objects": "order", "group_by": "customer.country"}}'
 
 demo-agent sees only the ontology. Give an MCP client the command `carbon mcp`, with its CARBON_CLIENT_ID and CARBON_CLIENT_SECRET.
@@ -101,7 +121,7 @@ demo-agent sees only the ontology. Give an MCP client the command `carbon mcp`, 
 Noun demo_noun() {
   using namespace demo_commands;
   return {"demo",
-          "Fill a tenant with a small shop, its ontology, a principal of each role, and an agent",
+          "Fill a tenant with a small shop, its pipeline and ontology, a principal of each role, and an agent",
           {client_command("", "", {}, demo)}};
 }
 

@@ -18,7 +18,9 @@ Result<json::Array> read_folder(const fs::path& folder) {
   std::error_code failure;
   std::set<fs::path> paths;
   if (fs::is_regular_file(folder, failure)) paths.insert(folder);
-  for (auto each = paths.empty() ? fs::recursive_directory_iterator(folder, failure) : fs::recursive_directory_iterator(); each != fs::end(each); each.increment(failure)) {
+  for (auto each = paths.empty() ? fs::recursive_directory_iterator(folder, failure)
+                                 : fs::recursive_directory_iterator();
+       each != fs::end(each); each.increment(failure)) {
     if (each->path().filename().string().starts_with('.')) {
       each.disable_recursion_pending();
     } else if (equal_ignoring_case(each->path().extension().string(), ".sql")) {
@@ -52,18 +54,25 @@ std::string place_of(const json::Value& item) { return concat(text_at(item, "pat
 Result<json::Array> make_plan(const Session& session) {
   CARBON_ASSIGN(json::Object request, surroundings(session.arguments));
   CARBON_ASSIGN(request["files"], read_folder(session.arguments.get("FOLDER")));
-  CARBON_ASSIGN(const json::Value plan, session.client.call("POST", session.client.in_tenant("/pipeline-plans"), request));
+  CARBON_ASSIGN(const json::Value plan,
+                session.client.call("POST", session.client.in_tenant("/pipeline-plans"), request));
   const json::Array& steps = plan.at("steps").as_array();
   const json::Array& mistakes = plan.at("mistakes").as_array();
   if (session.output.as_json) {
     CARBON_TRY(session.output.record(plan));
   } else if (mistakes.empty()) {
-    CARBON_TRY(session.output.table(steps, {"action", "kind", "name", {"REFRESH", [](const json::Value& step) { return text_at(step, "method"); }}, "reason"}));
+    CARBON_TRY(
+        session.output.table(steps, {"action",
+                                     "kind",
+                                     "name",
+                                     {"REFRESH", [](const json::Value& step) { return text_at(step, "method"); }},
+                                     "reason"}));
   }
   for (const json::Value& mistake : mistakes)
     fmt::print(stderr, "{}: {}\n", printable(place_of(mistake)), printable(text_at(mistake, "message")));
   if (mistakes.empty()) return steps;
-  return bad_request("The files have {} {}, and nothing was changed", mistakes.size(), mistakes.size() == 1 ? "mistake" : "mistakes");
+  return bad_request("The files have {} {}, and nothing was changed", mistakes.size(),
+                     mistakes.size() == 1 ? "mistake" : "mistakes");
 }
 
 Result<void> plan(const Session& session) {
@@ -81,10 +90,12 @@ Result<void> apply(const Session& session) {
     const Result<json::Value> answer = run_statement(session.client, request);
     show_progress("");
     if (!answer)
-      return unprocessable("{}: {}\n{} is as it was. The steps before it stand, and the next apply goes on from here", place_of(step), answer.error().message, text_at(step, "name"));
+      return unprocessable("{}: {}\n{} is as it was. The steps before it stand, and the next apply goes on from here",
+                           place_of(step), answer.error().message, text_at(step, "name"));
     ++taken;
   }
-  if (!session.output.as_json) print_line(taken == 0 ? "Nothing had to change" : fmt::format("Took {} {}", taken, taken == 1 ? "step" : "steps"));
+  if (!session.output.as_json)
+    print_line(taken == 0 ? "Nothing had to change" : fmt::format("Took {} {}", taken, taken == 1 ? "step" : "steps"));
   return {};
 }
 
@@ -93,7 +104,9 @@ Result<std::string> view_route(const Session& session, std::string_view rest) {
   return session.client.in_tenant(concat("/materialized-views/", id, rest));
 }
 
-std::string name_of(const json::Value& view) { return concat(join(json::strings_in(view.at("namespace")), "."), ".", text_at(view, "name")); }
+std::string name_of(const json::Value& view) {
+  return concat(join(json::strings_in(view.at("namespace")), "."), ".", text_at(view, "name"));
+}
 
 std::string finding_of(const json::Value& run) {
   if (run.is_null()) return "-";
@@ -101,10 +114,17 @@ std::string finding_of(const json::Value& run) {
 }
 
 Result<void> list(const Session& session) {
-  CARBON_ASSIGN(json::Array views, session.client.list(session.client.in_tenant("/materialized-views"), "materialized_views"));
+  CARBON_ASSIGN(json::Array views,
+                session.client.list(session.client.in_tenant("/materialized-views"), "materialized_views"));
   std::ranges::sort(views, {}, name_of);
-  return session.output.table(views, {{"NAME", name_of}, "state", "lag_seconds", "target_lag_seconds", "method", "run_as",
-                                      {"LAST RUN", [](const json::Value& view) { return finding_of(view.at("last_run")); }}});
+  return session.output.table(views,
+                              {{"NAME", name_of},
+                               "state",
+                               "lag_seconds",
+                               "target_lag_seconds",
+                               "method",
+                               "run_as",
+                               {"LAST RUN", [](const json::Value& view) { return finding_of(view.at("last_run")); }}});
 }
 
 Result<void> show(const Session& session) {
@@ -119,12 +139,15 @@ Result<void> show(const Session& session) {
 Result<void> runs(const Session& session) {
   CARBON_ASSIGN(const std::string path, view_route(session, "/runs"));
   CARBON_ASSIGN(const json::Value answer, session.client.call("GET", path));
-  return session.output.table(answer.at("runs").as_array(), {"started_at", "outcome", "method", "rows_added", "rows_removed", {"REASON", finding_of}});
+  return session.output.table(
+      answer.at("runs").as_array(),
+      {"started_at", "outcome", "method", "rows_added", "rows_removed", {"REASON", finding_of}});
 }
 
 Result<void> refresh(const Session& session) {
   CARBON_ASSIGN(const std::string id, find_id(session.client, session.arguments.get("VIEW")));
-  CARBON_ASSIGN(const json::Value answer, run_statement(session.client, {{"full", session.arguments.has("--full")}}, concat("/materialized-views/", id, "/refresh")));
+  CARBON_ASSIGN(const json::Value answer, run_statement(session.client, {{"full", session.arguments.has("--full")}},
+                                                        concat("/materialized-views/", id, "/refresh")));
   return print_rows(session.client, answer, session.output.as_json ? RowFormat::json : RowFormat::table);
 }
 
@@ -142,16 +165,19 @@ Noun pipeline_noun() {
                                      {"--namespace", "Of what the files name without one"},
                                      {"--time-zone", "In which the views compute times (default: UTC)"}};
   const Parameter view = required("VIEW", "A materialized view, as in gold.revenue");
-  return {"pipeline",
-          "Keep tables equal to their queries",
-          {client_command("plan", "Show what a folder's files would make, change and rebuild", files, own::plan),
-           client_command("apply", "Make, change and rebuild that", files, own::apply),
-           client_command("list", "List the materialized views, each with its state and lag", {}, own::list),
-           client_command("show", "Show one", {view}, own::show),
-           client_command("runs", "List its last refreshes", {view}, own::runs),
-           client_command("refresh", "Refresh it now, after the views that it reads", {view, toggle("--full", "Compute all its rows again")}, own::refresh),
-           client_command("pause", "Refresh it only on request", {view}, std::bind_front(own::steer, "/pause", "Paused")),
-           client_command("resume", "Keep its target lag again", {view}, std::bind_front(own::steer, "/resume", "Resumed"))}};
+  return {
+      "pipeline",
+      "Keep tables equal to their queries",
+      {client_command("plan", "Show what a folder's files would make, change and rebuild", files, own::plan),
+       client_command("apply", "Make, change and rebuild that", files, own::apply),
+       client_command("list", "List the materialized views, each with its state and lag", {}, own::list),
+       client_command("show", "Show one", {view}, own::show),
+       client_command("runs", "List its last refreshes", {view}, own::runs),
+       client_command("refresh", "Refresh it now, after the views that it reads",
+                      {view, toggle("--full", "Compute all its rows again")}, own::refresh),
+       client_command("pause", "Refresh it only on request", {view}, std::bind_front(own::steer, "/pause", "Paused")),
+       client_command("resume", "Keep its target lag again", {view},
+                      std::bind_front(own::steer, "/resume", "Resumed"))}};
 }
 
 }  // namespace carbon::cli

@@ -6,8 +6,8 @@
 #include "cli/dotted_names.h"
 #include "cli/sql/prompt.h"
 #include "cli/sql/rows.h"
-#include "sql/script.h"
 #include "cli/sql/statements.h"
+#include "sql/script.h"
 
 namespace carbon::cli {
 namespace {

@@ -10,8 +10,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "cli/output.h"
-#include "sql/script.h"
 #include "server/places.h"
+#include "sql/script.h"
 
 namespace carbon::cli {
 namespace {

@@ -25,9 +25,6 @@ CREATE OR REPLACE TEMPORARY VIEW scratch AS SELECT * FROM orders;
 -- refused: indexes => has no index
 CREATE INDEX by_customer ON orders (customer_id);
 
--- refused: materialized views => CREATE OR REPLACE TABLE
-CREATE MATERIALIZED VIEW totals AS SELECT sum(amount) AS total FROM orders;
-
 -- refused: keys => carbon check add
 CREATE TABLE coupons (code VARCHAR PRIMARY KEY);
 
