@@ -51,16 +51,38 @@ ExpressionPtr input_of(const Grouping::Column& column) {
                                                         std::move(null));
 }
 
-/// Empties the branches of unions that do not have the scan, and gives whether the plan has it.
-bool keep_rows_of(const duckdb::LogicalGet& scan, duckdb::LogicalOperator& plan) {
-  std::vector<PlanPtr*> others;
-  for (PlanPtr& child : plan.children) {
-    if (!keep_rows_of(scan, *child)) others.push_back(&child);
+PlanPtr projection_of(PlanPtr input, duckdb::TableIndex index, duckdb::vector<ExpressionPtr> columns) {
+  PlanPtr projection = duckdb::make_uniq<duckdb::LogicalProjection>(index, std::move(columns));
+  projection->AddChild(std::move(input));
+  return projection;
+}
+
+PlanPtr union_of(duckdb::vector<PlanPtr> parts, duckdb::TableIndex index) {
+  duckdb::vector<ExpressionPtr> columns = outputs_of(*parts.front());
+  if (parts.size() == 1) return projection_of(std::move(parts.front()), index, std::move(columns));
+  return duckdb::make_uniq<duckdb::LogicalSetOperation>(index, columns.size(), std::move(parts), duckdb::LogicalOperatorType::LOGICAL_UNION, true);
+}
+
+ExpressionPtr last_output_of(duckdb::LogicalOperator& plan) { return std::move(outputs_of(plan).back()); }
+
+/// Puts `changed` in the place of the scan. It has the same columns and then a sign, which this hands up through the
+/// plan and gives. A union keeps only the branch with the scan. Null if the plan does not have it.
+ExpressionPtr put_changes(PlanPtr& plan, const duckdb::LogicalGet& scan, PlanPtr& changed) {
+  if (plan.get() == &scan) {
+    plan = std::move(changed);
+    return last_output_of(*plan);
   }
-  if (others.size() == plan.children.size()) return &plan == &scan;
-  if (plan.type != duckdb::LogicalOperatorType::LOGICAL_UNION) return true;
-  for (PlanPtr* other : others) *other = duckdb::make_uniq<duckdb::LogicalEmptyResult>(std::move(*other));
-  return true;
+  auto* set = dynamic_cast<duckdb::LogicalSetOperation*>(plan.get());
+  for (PlanPtr& child : plan->children) {
+    duckdb::vector<ExpressionPtr> columns = set != nullptr ? outputs_of(*child) : duckdb::vector<ExpressionPtr>();
+    ExpressionPtr sign = put_changes(child, scan, changed);
+    if (!sign) continue;
+    if (set != nullptr) plan = projection_of(std::move(child), set->table_index, std::move(columns));
+    if (plan->type != duckdb::LogicalOperatorType::LOGICAL_PROJECTION) return sign;
+    plan->expressions.push_back(std::move(sign));
+    return last_output_of(*plan);
+  }
+  return nullptr;
 }
 
 PlanPtr plan_of_statement(duckdb::ClientContext& context, duckdb::TableFunctionBindInput& input,
@@ -124,15 +146,24 @@ std::shared_ptr<Source> Terms::as_before(const Source& source) const {
   return statement_.source_of(source.table, version);
 }
 
-PlanPtr Terms::term(duckdb::Binder& binder, std::size_t place, const Change& change) const {
+PlanPtr Terms::changes_to(duckdb::Binder& binder, duckdb::LogicalGet& scan) const {
+  duckdb::vector<PlanPtr> parts;
+  scan.ResolveOperatorTypes();
+  for (const Change& change : changes_) {
+    if (change.table != source_scanned_by(scan)->table.id) continue;
+    PlanPtr copy = scan.Copy(statement_.context);
+    copy->Cast<duckdb::LogicalGet>().table_index = binder.GenerateTableIndex();
+    bind_scan(statement_.context, change.rows, copy->Cast<duckdb::LogicalGet>().bind_data);
+    duckdb::vector<ExpressionPtr> columns = outputs_of(*copy);
+    columns.push_back(constant_of(duckdb::Value::INTEGER(change.sign)));
+    parts.push_back(projection_of(std::move(copy), binder.GenerateTableIndex(), std::move(columns)));
+  }
+  return union_of(std::move(parts), scan.table_index);
+}
+
+PlanPtr Terms::term(duckdb::Binder& binder, std::optional<std::size_t> place) const {
   PlanPtr plan = bind(binder).plan;
   const std::vector<duckdb::LogicalGet*> scans = scans_in(*plan);
-  for (duckdb::LogicalGet* later : scans | std::views::drop(place + 1))
-    bind_scan(statement_.context, as_before(*source_scanned_by(*later)), later->bind_data);
-  if (change.rows) {
-    bind_scan(statement_.context, change.rows, scans.at(place)->bind_data);
-    keep_rows_of(*scans[place], *plan);
-  }
   duckdb::vector<ExpressionPtr> columns;
   if (const std::optional<Grouping> grouping = Grouping::in(*plan)) {
     columns.append_range(std::views::transform(grouping->columns, input_of));
@@ -140,10 +171,15 @@ PlanPtr Terms::term(duckdb::Binder& binder, std::size_t place, const Change& cha
   } else {
     columns = outputs_of(*plan);
   }
-  columns.push_back(constant_of(duckdb::Value::INTEGER(change.sign)));
-  PlanPtr signed_rows = duckdb::make_uniq<duckdb::LogicalProjection>(binder.GenerateTableIndex(), std::move(columns));
-  signed_rows->AddChild(std::move(plan));
-  return signed_rows;
+  if (place) {
+    for (duckdb::LogicalGet* later : scans | std::views::drop(*place + 1))
+      bind_scan(statement_.context, as_before(*source_scanned_by(*later)), later->bind_data);
+    PlanPtr changed = changes_to(binder, *scans.at(*place));
+    columns.push_back(put_changes(plan, *scans[*place], changed));
+  } else {
+    columns.push_back(constant_of(duckdb::Value::INTEGER(1)));
+  }
+  return projection_of(std::move(plan), binder.GenerateTableIndex(), std::move(columns));
 }
 
 duckdb::BoundStatement Terms::changed_rows(duckdb::Binder& binder) const {
@@ -151,22 +187,12 @@ duckdb::BoundStatement Terms::changed_rows(duckdb::Binder& binder) const {
   const std::vector<duckdb::LogicalGet*> scans = scans_in(*query.plan);
   duckdb::vector<PlanPtr> terms;
   for (std::size_t place = 0; place < scans.size(); ++place) {
-    for (const Change& change : changes_) {
-      if (change.table == source_scanned_by(*scans[place])->table.id) terms.push_back(term(binder, place, change));
-    }
+    if (std::ranges::contains(changes_, source_scanned_by(*scans[place])->table.id, &Change::table)) terms.push_back(term(binder, place));
   }
   duckdb::BoundStatement rows;
   for (std::size_t at = 0; at < query.names.size(); ++at) rows.names.emplace_back(fmt::format("c{}", at));
   rows.names.emplace_back("sign");
-  if (terms.empty()) {
-    rows.plan = duckdb::make_uniq<duckdb::LogicalEmptyResult>(term(binder, 0, {}));
-  } else if (terms.size() == 1) {
-    rows.plan = std::move(terms.front());
-  } else {
-    rows.plan =
-        duckdb::make_uniq<duckdb::LogicalSetOperation>(binder.GenerateTableIndex(), rows.names.size(), std::move(terms),
-                                                       duckdb::LogicalOperatorType::LOGICAL_UNION, true);
-  }
+  rows.plan = terms.empty() ? duckdb::make_uniq<duckdb::LogicalEmptyResult>(term(binder, std::nullopt)) : union_of(std::move(terms), binder.GenerateTableIndex());
   return rows;
 }
 

@@ -41,8 +41,10 @@ class Terms {
   void find_changes(const lake::Table& table, const sql::Refresh::Span& span);
   duckdb::BoundStatement bind(duckdb::Binder& binder) const;
   std::shared_ptr<Source> as_before(const Source& source) const;
-  duckdb::unique_ptr<duckdb::LogicalOperator> term(duckdb::Binder& binder, std::size_t place,
-                                                   const Change& change) const;
+  /// Of a table that has some. It has the scan's columns under their bindings, and then the sign.
+  duckdb::unique_ptr<duckdb::LogicalOperator> changes_to(duckdb::Binder& binder, duckdb::LogicalGet& scan) const;
+  /// For the scan of that number. Without one it is only good for its types.
+  duckdb::unique_ptr<duckdb::LogicalOperator> term(duckdb::Binder& binder, std::optional<std::size_t> place) const;
 
   Statement& statement_;
   const std::string sql_;
