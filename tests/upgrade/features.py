@@ -267,6 +267,18 @@ class Features:
         eventually(lambda: self.manage("GET", "/syncs/notes")["state"], equals="following")
         self.manage("POST", "/syncs/notes/pause")
 
+    def pipelines(self):
+        """The view is stale, and neither it nor the schedule runs by itself."""
+        self.tenant.table_with_rows("sales.raw", ids=[-1, 1])
+        check = "CONSTRAINT positive CHECK (id > 0) ON VIOLATION SET ASIDE"
+        self.owner.sql(f"CREATE MATERIALIZED VIEW sales.clean ({check}) AS SELECT id FROM sales.raw")
+        settled(self.owner, "sales.clean")
+        self.owner.sql("INSERT INTO sales.raw VALUES (2)")
+        self.manage("POST", "/schedules", {"name": "count", "cron": "@yearly", "statement": "SELECT 1"})
+        self.manage("POST", "/schedules/count/pause")
+        self.manage("POST", "/schedules/count/run")
+        eventually(lambda: self.manage("GET", "/schedules/count")["last_run"])
+
     def cutover(self, upstream, r2):
         """The tenant `mover` fronts another Carbon, and has taken one of its two tables over."""
         ok(upstream.operator.request("POST", "/api/v1/storage", r2.profile()))

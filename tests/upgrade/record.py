@@ -68,6 +68,8 @@ def use_every_feature(home):
         features.connection(origin)
         if "syncs" in tables_of(server):
             features.loads(r2)
+        if "schedules" in tables_of(server):
+            features.pipelines()
         features.cutover(upstream, r2)
         features.webhook(receiver)
         features.rotate_master_key()

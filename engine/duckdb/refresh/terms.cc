@@ -60,7 +60,8 @@ PlanPtr projection_of(PlanPtr input, duckdb::TableIndex index, duckdb::vector<Ex
 PlanPtr union_of(duckdb::vector<PlanPtr> parts, duckdb::TableIndex index) {
   duckdb::vector<ExpressionPtr> columns = outputs_of(*parts.front());
   if (parts.size() == 1) return projection_of(std::move(parts.front()), index, std::move(columns));
-  return duckdb::make_uniq<duckdb::LogicalSetOperation>(index, columns.size(), std::move(parts), duckdb::LogicalOperatorType::LOGICAL_UNION, true);
+  return duckdb::make_uniq<duckdb::LogicalSetOperation>(index, columns.size(), std::move(parts),
+                                                        duckdb::LogicalOperatorType::LOGICAL_UNION, true);
 }
 
 ExpressionPtr last_output_of(duckdb::LogicalOperator& plan) { return std::move(outputs_of(plan).back()); }
@@ -187,12 +188,14 @@ duckdb::BoundStatement Terms::changed_rows(duckdb::Binder& binder) const {
   const std::vector<duckdb::LogicalGet*> scans = scans_in(*query.plan);
   duckdb::vector<PlanPtr> terms;
   for (std::size_t place = 0; place < scans.size(); ++place) {
-    if (std::ranges::contains(changes_, source_scanned_by(*scans[place])->table.id, &Change::table)) terms.push_back(term(binder, place));
+    if (std::ranges::contains(changes_, source_scanned_by(*scans[place])->table.id, &Change::table))
+      terms.push_back(term(binder, place));
   }
   duckdb::BoundStatement rows;
   for (std::size_t at = 0; at < query.names.size(); ++at) rows.names.emplace_back(fmt::format("c{}", at));
   rows.names.emplace_back("sign");
-  rows.plan = terms.empty() ? duckdb::make_uniq<duckdb::LogicalEmptyResult>(term(binder, std::nullopt)) : union_of(std::move(terms), binder.GenerateTableIndex());
+  rows.plan = terms.empty() ? duckdb::make_uniq<duckdb::LogicalEmptyResult>(term(binder, std::nullopt))
+                            : union_of(std::move(terms), binder.GenerateTableIndex());
   return rows;
 }
 

@@ -77,7 +77,8 @@ duckdb::unique_ptr<duckdb::NodeStatistics> FileList::GetCardinality(duckdb::Clie
   const auto& only = selection->source->only;
   for (const iceberg::TaskPtr& task : counted->tasks()) {
     const auto some = only.find(task->data.file.path());
-    rows += some != only.end() ? some->second.size() : static_cast<duckdb::idx_t>(std::max<std::int64_t>(task->data.file.record_count, 0));
+    rows += some != only.end() ? some->second.size()
+                               : static_cast<duckdb::idx_t>(std::max<std::int64_t>(task->data.file.record_count, 0));
   }
   return duckdb::make_uniq<duckdb::NodeStatistics>(rows);
 }
