@@ -32,13 +32,6 @@ void set_materialized(catalog::Draft& draft, ObjectId id, bool is_materialized) 
   if (std::exchange(table.is_materialized, is_materialized) != is_materialized) draft.put(table);
 }
 
-/// Each refresh makes a snapshot, and by default a table keeps all.
-const json::Object& upkeep_of_views() {
-  static const json::Object fields{
-      {"enabled", true}, {"interval_seconds", 3600}, {"max_snapshot_age_seconds", 24 * 3600}};
-  return fields;
-}
-
 /// The engine has read the snapshots that it was given, but has gone by the names, columns and policies of a later
 /// moment. A refusal is never commit_failed, which engines answer by trying again.
 Result<void> check_read_as_planned(Change& change, const Pending& pending, ObjectId written) {
@@ -128,7 +121,7 @@ Result<void> publish(Change& change, const TablePtr& before, const Table& after,
   if ((!is_view && !is_rejects) || (before && !before->is_materialized) ||
       (is_rejects && stored_view(change.state(), after.id)))
     return unprocessable("Another table has taken its name during the refresh; try again");
-  if (!before) upkeep::store_policy(change.draft(), after.id, upkeep_of_views());
+  if (!before) upkeep::keep_short_history(change.draft(), after.id);
   set_materialized(change.draft(), after.id, true);
   return is_view ? publish_view(change, before, after, pending) : Result<void>();
 }

@@ -13,13 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A sync makes thousands of snapshots a day, and by default a table keeps all.
-const json::Object& upkeep_of_targets() {
-  static const json::Object fields{
-      {"enabled", true}, {"interval_seconds", 3600}, {"max_snapshot_age_seconds", 6 * 3600}};
-  return fields;
-}
-
 Failure written_by_another(const catalog::View& view, const catalog::Table& table) {
   return cannot_follow(
       fmt::format("{} has been changed by {}, and so may differ from its origin. Resuming the sync accepts that",
@@ -79,7 +72,7 @@ Result<void> Commits::record(catalog::Change& change, const catalog::TablePtr& b
   const Sync next = expected.next;
   const Uuid version_before = expected.version_before;
   lock.unlock();
-  if (!before) upkeep::store_policy(change.draft(), after.id, upkeep_of_targets());
+  if (!before) upkeep::keep_short_history(change.draft(), after.id);
   const Result<void> stored = advance(change.draft(), next, version_before);
   return failed_with(stored, ErrorKind::canceled) ? unprocessable("{}", stored.error().message) : stored;
 }

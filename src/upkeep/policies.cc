@@ -115,4 +115,8 @@ void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fi
   draft.write(jobs::enqueue({draft.tenant(), schedule_kind}, draft.now_ms()));
 }
 
+void keep_short_history(catalog::Draft& draft, ObjectId table) {
+  store_policy(draft, table, {{"enabled", true}, {"interval_seconds", 3600}, {"max_snapshot_age_seconds", 6 * 3600}});
+}
+
 }  // namespace carbon::upkeep

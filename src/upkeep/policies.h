@@ -37,5 +37,7 @@ Result<Policies> read_policies(database::Database& database, TenantId tenant);
 
 /// Sets all of an object's own fields; with none it has no row. Checks nothing.
 void store_policy(catalog::Draft& draft, ObjectId object, const json::Object& fields);
+/// For a new table to which Carbon itself commits, perhaps thousands of times a day. By default a table keeps all.
+void keep_short_history(catalog::Draft& draft, ObjectId table);
 
 }  // namespace carbon::upkeep

@@ -190,6 +190,15 @@ def test_loading(shop, minio):
     assert sorted(row["id"] for row in rows_in(admin, "shop.visits")) == [1, 2]
 
 
+def test_pipelines(shop):
+    assert re.search(r"reports.revenue_by_country +(fresh|stale|refreshing)", shop.run("pipeline list"))
+    assert re.search(r"succeeded +merge +1 +1 ", shop.run("pipeline runs"))
+    assert ["is_paid", "314"] in cells(shop.run("CONSTRAINT is_paid"))
+    assert re.search(r"create +materialized_view +gold.returns +merge", shop.run("pipeline plan"))
+    assert "Took 2 steps" in shop.run("pipeline apply")
+    assert re.search(r"tidy +scheduled", shop.run("schedule list"))
+
+
 def test_syncs(reader, origin_server):
     admin = admin_of(reader.server)
     tenant = SimpleNamespace(operator=admin, owner=admin)
@@ -234,12 +243,14 @@ def test_lineage(shop):
     shop.replace("8141…", admin_of(shop.server).metadata("shop.orders")["current-snapshot-id"])
     made_from = {(source, target) for source, target, *_ in cells(shop.run("--depth 5"))}
     assert made_from == {("shop.orders", "shop.report"), ("shop.products", "shop.orders")}
-    assert [row[:3] for row in cells(shop.run("--snapshot"))] == [["shop.orders", "shop.report", "sql"]]
+    made_of_it = {target for source, target, *_ in cells(shop.run("--snapshot")) if source == "shop.orders"}
+    assert made_of_it == {"shop.report", "reports.sales"}
     assert ["shop.orders", "status", "shop.report", "status", "copy"] in [
         row[:5] for row in cells(shop.run("--columns"))
     ]
-    [summed] = cells(shop.run("--column amount"))
-    assert summed[:5] == ["shop.orders", "amount", "shop.report", "amount", "computed"]
+    assert ["shop.orders", "amount", "shop.report", "amount", "computed"] in [
+        row[:5] for row in cells(shop.run("--column amount"))
+    ]
 
 
 def test_migrating(newcomer, own_server, minio, upstream, gateway, keep):
@@ -495,6 +506,7 @@ def test_tables(reader):
 def test_upkeep(shop):
     admin = admin_of(shop.server)
     admin.sql("DELETE FROM shop.orders WHERE id = 1")
+    admin.sql("REFRESH MATERIALIZED VIEW reports.sales")  # which would otherwise keep the first snapshot
     ok(admin.commit("shop.orders", set_properties({"history.expire.max-snapshot-age-ms": "1"})))
     assert re.search(r"past their retention +1", shop.run("table health"))
     shop.run("a dry run")
@@ -502,7 +514,7 @@ def test_upkeep(shop):
     shop.run("--apply")
     assert len(admin.metadata("shop.orders")["snapshots"]) == 1
     assert re.search(r"shop.orders .* succeeded", shop.run("upkeep runs"))
-    [policy] = shop.json("carbon upkeep policies")
+    [policy] = [each for each in shop.json("carbon upkeep policies") if each["on"]["namespace"] != ["reports"]]
     assert policy["policy"] == {"enabled": True, "max_snapshot_age_seconds": 7 * 86400}
 
 
