@@ -3,6 +3,7 @@
 import statistics
 import subprocess
 import time
+from collections.abc import Callable
 
 from bench.carbon import Tenant
 from bench.engine.runners import Runner, checked, door, peer, read_parquet
@@ -59,7 +60,7 @@ def incremental_refreshes(stage: Stage) -> None:
     def scattered(turn: int) -> str:
         return f"{{0}} % 997 = {turn} AND {{0}} <= {last}"
 
-    kinds = {
+    kinds: dict[str, tuple[Callable[[int], list[str]], float]] = {
         "appends": (lambda turn: additions(scattered(turn), (turn + 1) * last), 0.1),
         "updates of recent orders": (lambda turn: updates(recent(turn)), 0.3),
         "updates all over": (lambda turn: updates(scattered(turn)), 0.3),

@@ -49,6 +49,10 @@ std::string give_secret(const identity::Keyring& keyring, Subject& principal) {
   return secret;
 }
 
+void follow_standing(Change& change) {
+  if (!change.state().policies().empty()) change.note_protection();
+}
+
 Result<void> change_membership(Change& change, const Subject& container, const Subject& member, bool is_member) {
   if (member.type >= container.type) {
     return bad_request("A {} cannot be a member of a {}", subject_types[member.type], subject_types[container.type]);
@@ -58,6 +62,7 @@ Result<void> change_membership(Change& change, const Subject& container, const S
   change.draft().set_member(container.id, member.id, is_member);
   record(change, container, is_member ? "member-added" : "member-removed",
          {{subject_types[member.type], shown_name(change.context().tenant(), member)}});
+  follow_standing(change);
   return {};
 }
 
@@ -152,6 +157,7 @@ Result<void> delete_subject(const Context& context, const SubjectName& name) {
     CARBON_TRY(check_unnamed(change, *subject));
     change.draft().erase(*subject);
     record(change, *subject, "deleted");
+    follow_standing(change);
     return {};
   });
 }
@@ -173,6 +179,7 @@ Result<SubjectInfo> update_principal(const Context& context, const std::string& 
       record(change, principal, principal.disabled ? "disabled" : "enabled");
     }
     change.draft().put(principal);
+    if (principal.attributes != found->attributes) follow_standing(change);
     return info_of(change.state(), principal.id);
   });
 }

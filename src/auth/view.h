@@ -104,7 +104,7 @@ class Change : public View {
   /// The same about a table, whose name is added to the detail.
   void record(const Table& table, std::string type, json::Object detail);
 
-  /// After a change to a policy, or to a column's tags.
+  /// After a change to a policy, to a column's tags, or to what policies go by of a reader.
   void note_protection();
 
   /// What a repeated request is answered from. See idempotency.h.

@@ -1,10 +1,10 @@
 #include "pipelines/commits.h"
 
-#include "auth/authentication.h"
 #include "auth/maintenance.h"
 #include "auth/restrictions.h"
 #include "base/codec.h"
 #include "base/text.h"
+#include "pipelines/authors.h"
 #include "pipelines/freshness.h"
 #include "pipelines/options.h"
 #include "quality/checks.h"
@@ -18,7 +18,6 @@ using catalog::Table;
 using catalog::TablePtr;
 
 constexpr std::string_view erasure_mark = "erasure";
-constexpr std::size_t max_editors = 20;
 
 Result<void> expect(const catalog::Context& context, const std::string& text) {
   return context.change([&](Change& change) -> Result<void> {
@@ -171,8 +170,6 @@ void follow_move(catalog::Draft& draft, const TablePtr& before, const Table& aft
   MaterializedView view = *known;
   if (after.stage != catalog::Stage::live) {
     link(draft, after.id, view.position.reads, {});
-    // Nothing tells it of what happens meanwhile, and who has done that.
-    if (std::ranges::contains(view.position.reads, Read::Kind::view, &Read::kind)) view.status.editors.emplace_back();
     view.status.is_asleep = view.status.is_late = true;
     return store(draft, view);
   }
@@ -183,37 +180,28 @@ void follow_move(catalog::Draft& draft, const TablePtr& before, const Table& aft
   store_and_review(draft, std::move(view), draft.now_ms());
 }
 
-bool redefines_view(const Table& after, const ledger::Entry& entry) {
-  if (after.kind != catalog::Kind::view || after.stage != catalog::Stage::live) return false;
-  const json::Value* updates = entry.type == "view.committed" ? entry.detail.if_contains("updates") : nullptr;
-  return updates == nullptr || std::ranges::contains(updates->as_array(), json::Value("set-current-view-version"));
+/// A name without quotes may stand for the newcomer now.
+bool is_shadowed(const MaterializedView& view, const catalog::Path& newcomer) {
+  return std::ranges::any_of(view.position.reads, [&](const Read& read) {
+    return read.name != newcomer && std::ranges::equal(read.name, newcomer, equal_ignoring_case);
+  });
 }
 
-/// Gives whether they are new to it. One without a name stands for any number.
-bool note_editor(const Change& change, MaterializedView& view) {
-  const identity::Caller& caller = change.context().caller();
-  std::vector<Editor>& editors = view.status.editors;
-  const Principal& principal = view.settings.principal;
-  if (speaks_for(change, principal.id, principal.service) || editors.size() > max_editors ||
-      std::ranges::contains(editors, caller.name, &Editor::name))
-    return false;
-  editors.push_back(editors.size() < max_editors ? Editor{caller.name, catalog::stored_claims(caller)} : Editor());
-  return true;
-}
-
-void tell_readers(Change& change, const TablePtr& before, const Table& after, const ledger::Entry& entry) {
-  const catalog::State& state = change.state();
-  std::vector<ObjectId> readers = readers_of(state, name_in(state, after));
-  if (entry.type.empty()) readers.append_range(readers_of(state, name_in(state, *before)));
+void tell_readers(catalog::Draft& draft, const TablePtr& before, const Table& after, const ledger::Entry& entry) {
+  const catalog::State& state = draft.state();
+  const catalog::Path name = name_in(state, after);
+  std::vector<ObjectId> readers = readers_of(state, name);
   const bool is_compaction = before && before->facts.written_ms == after.facts.written_ms &&
                              before->facts.snapshot_id != after.facts.snapshot_id;
-  const bool redefines = redefines_view(after, entry);
-  for (const ObjectId reader : is_compaction || redefines ? readers : std::vector<ObjectId>()) {
+  const bool is_newcomer = after.stage == catalog::Stage::live && (!before || entry.type.empty());
+  for (const ObjectId reader : is_compaction || is_newcomer ? readers : std::vector<ObjectId>()) {
     MaterializedView view = *stored_view(state, reader);
-    if (redefines ? note_editor(change, view) : move_past_compactions(state, view.position))
-      store(change.draft(), view);
+    if (is_compaction && move_past_compactions(state, view.position)) store(draft, view);
+    if (is_newcomer && is_shadowed(view, name))
+      demand_full(draft, std::move(view), "Another table has a name like that of its source");
   }
-  if (!is_compaction || before->facts.schema_id != after.facts.schema_id) review(change.draft(), std::move(readers));
+  if (entry.type.empty()) readers.append_range(readers_of(state, name_in(state, *before)));
+  if (!is_compaction || before->facts.schema_id != after.facts.schema_id) review(draft, std::move(readers));
 }
 
 }  // namespace
@@ -237,7 +225,8 @@ Result<void> follow_commit(Change& change, const TablePtr& before, const Table& 
   } else if (after.is_materialized) {
     CARBON_TRY(admit(change, before, after, entry, expected.has_value()));
   }
-  tell_readers(change, before, after, entry);
+  note_author(change, after, entry);
+  tell_readers(change.draft(), before, after, entry);
   return {};
 }
 

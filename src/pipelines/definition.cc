@@ -61,6 +61,8 @@ Result<void> read_elements(sql::Reader& reader, std::string_view text, Definitio
       if (std::ranges::contains(definition.constraints, constraint.name, &Constraint::name))
         return at_start.refuse(concat("There are two checks ", constraint.name));
       definition.constraints.push_back(std::move(constraint));
+    } else if (reader.is_at("check (") || reader.is_at("expect (") || reader.is_at("unique (")) {
+      return reader.refuse("A check needs a name; write CONSTRAINT name before it");
     } else {
       CARBON_ASSIGN(definition.columns.emplace_back(), read_word(reader, "a column's name or CONSTRAINT"));
       if (!reader.is_at(",") && !reader.is_at(")"))

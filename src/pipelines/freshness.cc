@@ -25,7 +25,7 @@ Status status_in(const catalog::State& state, const MaterializedView& view, std:
 
 bool is_behind(const catalog::State& state, const MaterializedView& view) {
   const std::vector<Read>& reads = view.position.reads;
-  return !view.status.whole_because.empty() ||
+  return !view.status.whole_because.empty() || view.has_other_standing(state) ||
          std::ranges::any_of(reads, [&](const Read& read) { return !read.is_like(read.in(state)); }) ||
          std::ranges::any_of(views_read(state, reads),
                              [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });

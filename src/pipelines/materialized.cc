@@ -61,6 +61,11 @@ std::set<ObjectId> keys_of(std::span<const Read> reads) {
 
 }  // namespace
 
+bool MaterializedView::has_other_standing(const catalog::State& state) const {
+  return std::ranges::any_of(position.reads, [](const Read& read) { return !read.protection.empty(); }) &&
+         position.standing != settings.principal.standing_in(state);
+}
+
 std::optional<std::int64_t> MaterializedView::due_ms() const {
   if (!settings.lag_seconds || settings.is_paused || status.is_asleep || !behind_ms()) return std::nullopt;
   const std::int64_t pause_ms =

@@ -23,23 +23,17 @@ struct Position {
   sql::Shape shape;
   bool sets_aside = false;
   std::int64_t definition_number = 0;
+  std::string standing;  ///< see Principal::standing_in()
 };
 
 enum class Outcome : std::uint8_t { succeeded, failed, blocked, waiting };
 inline constexpr EnumNames<Outcome, 4> outcome_names{{"succeeded", "failed", "blocked", "waiting"}};
 constexpr const auto& names_of(Outcome) { return outcome_names; }
 
-/// One who has redefined a plain view that it reads, and does not speak for its principal.
-struct Editor {
-  std::string name;
-  std::string claims;
-};
-
 struct Status {
   std::optional<std::int64_t> stale_ms;  ///< since when it, or a view below it, lacks a change
   bool is_timed = false;                 ///< its rows can change without a commit
   std::string whole_because;             ///< what has happened to itself that calls for a full refresh
-  std::vector<Editor> editors;
   // Of the last try.
   std::int64_t tried_ms = 0;
   Outcome outcome = Outcome::succeeded;
@@ -60,6 +54,8 @@ struct MaterializedView {
 
   /// Since when its rows may differ from its query's.
   std::optional<std::int64_t> behind_ms() const { return status.is_timed ? position.time_ms : status.stale_ms; }
+  /// Whether its sources' policies may leave its principal other rows now.
+  bool has_other_standing(const catalog::State& state) const;
   /// When its target lag calls for a refresh, and when that lag will have been missed.
   std::optional<std::int64_t> due_ms() const;
   std::optional<std::int64_t> late_ms() const;

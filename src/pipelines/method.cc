@@ -136,8 +136,8 @@ class Chooser {
 
 }  // namespace
 
-Result<Choice> choose_method(const catalog::Context& context, const MaterializedView& view, std::span<const Read> now,
-                             const Foreseen& foreseen) {
+Result<Choice> choose_method(const catalog::Context& context, const catalog::State& state, const MaterializedView& view,
+                             std::span<const Read> now, const Foreseen& foreseen) {
   if (!view.status.whole_because.empty()) return whole(view.status.whole_because);
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_named(view.definition.engine));
   Chooser chooser(context, view, *engine);
@@ -146,6 +146,7 @@ Result<Choice> choose_method(const catalog::Context& context, const Materialized
     CARBON_ASSIGN(std::string why, chooser.add(before, read, known != foreseen.end() ? known->second : Method::none));
     if (!why.empty()) return whole(std::move(why));
   }
+  if (view.has_other_standing(state)) return whole("Its principal's attributes, groups or roles have changed");
   return std::move(chooser).finish();
 }
 
@@ -154,6 +155,9 @@ Choice asked_for_full() { return whole("A full refresh was asked for"); }
 Choice usual_method(const sql::Shape& shape, Mode mode, bool sets_aside, const sql::Engine& engine) {
   if (sets_aside && !engine.is_embedded) return whole("It sets rows aside, which Spark cannot do in the same commit");
   if (!shape.whole_because.empty()) return whole(shape.whole_because);
+  if (sets_aside && shape.has_groups &&
+      std::ranges::contains(shape.columns, sql::Shape::Role::other, &sql::Shape::Column::role))
+    return whole("It sets groups aside, and has a column that is no plain count, sum, min or max");
   if (mode == Mode::full) return whole("Its REFRESH_MODE is FULL");
   const std::string_view others =
       engine.is_embedded ? "Updates and deletes are merged" : "On Spark, updates and deletes need a full refresh";
@@ -161,12 +165,16 @@ Choice usual_method(const sql::Shape& shape, Mode mode, bool sets_aside, const s
           concat("After appends to its sources, ", how_applied(shape, true), ". ", others)};
 }
 
-std::string title_of(const Definition& definition, const catalog::Path& source) {
+bool is_named_in(const Definition& definition, const catalog::Path& source) {
   sql::Lexer lexer(definition.query, sql::engine_named(definition.engine).value()->dialect);
   for (sql::Token token = lexer.next(); token.kind != sql::Token::Kind::end; token = lexer.next()) {
-    if (token.is_name() && equal_ignoring_case(token.value(), source.back())) return catalog::path_text(source);
+    if (token.is_name() && equal_ignoring_case(token.value(), source.back())) return true;
   }
-  return "a source behind a view";
+  return false;
+}
+
+std::string title_of(const Definition& definition, const catalog::Path& source) {
+  return is_named_in(definition, source) ? catalog::path_text(source) : "a source behind a view";
 }
 
 }  // namespace carbon::pipelines

@@ -16,14 +16,15 @@ struct Choice {
 using Foreseen = std::map<ObjectId, Method>;
 
 /// `now` has each of the view's reads as the refresh is to find it.
-Result<Choice> choose_method(const catalog::Context& context, const MaterializedView& view, std::span<const Read> now,
-                             const Foreseen& foreseen = {});
+Result<Choice> choose_method(const catalog::Context& context, const catalog::State& state, const MaterializedView& view,
+                             std::span<const Read> now, const Foreseen& foreseen = {});
 
 /// What the refreshes of a query will do when rows are added to its sources.
 Choice usual_method(const sql::Shape& shape, Mode mode, bool sets_aside, const sql::Engine& engine);
 Choice asked_for_full();
 
-/// Its name if the view's query has that, since a plain view may stand for tables that the view's readers cannot see.
+/// A plain view may stand for tables that the view's readers cannot see. So only those that the query names are told.
+bool is_named_in(const Definition& definition, const catalog::Path& source);
 std::string title_of(const Definition& definition, const catalog::Path& source);
 
 }  // namespace carbon::pipelines

@@ -32,6 +32,7 @@ struct PlannedView {
   std::string rest;  ///< of its statement, from its name on
   Stage stage = Stage::waiting;
   bool is_rebuilt = false;
+  std::size_t depth = 1;
 };
 
 /// Without what is only white space or a comment.
@@ -79,8 +80,9 @@ class Planner {
     if (outcome || failed_with(outcome, ErrorKind::unavailable) || failed_with(outcome, ErrorKind::canceled))
       return outcome;
     // As Carbon and DuckDB word a place in the statement, and as Spark does.
-    static const std::regex in_statement(R"( ?\(line (\d{1,9}), (column|pos) \d+\)|;? line (\d{1,9}) pos \d+;?)");
-    std::string message = outcome.error().message;
+    static const std::regex in_statement(
+        R"( ?\(line (\d{1,9}), (column|pos) \d{1,9}\)|;? line (\d{1,9}) pos \d{1,9};?)");
+    std::string message = sql::shown(outcome.error()).message;
     message.resize(std::min(message.size(), message.find("\n\n== SQL")));
     std::smatch found;
     std::int64_t line = 1;
@@ -174,6 +176,7 @@ class Planner {
       if (source == views_.end()) continue;
       CARBON_TRY(visit(*source));
       if (source->is_rebuilt) below = catalog::path_text(source->name);
+      planned.depth = std::max(planned.depth, source->depth + 1);
       if (source->stage == done) continue;
       // What reads a faulty view cannot be examined, and has no mistake of its own yet.
       const bool is_cycle = std::exchange(planned.stage, faulty) == source->stage || &*source == &planned;
@@ -184,9 +187,23 @@ class Planner {
                   bad_request("That is a cycle: {} would read itself, through {}{}", catalog::path_text(planned.name),
                               catalog::path_text(source->name), where));
     }
-    const Result<void> outcome = plan_view(planned, below);
+    const Result<void> outcome = planned.depth > max_chained_views
+                                     ? too_large("A chain has at most {} materialized views", max_chained_views)
+                                     : plan_view(planned, below);
     planned.stage = outcome ? done : faulty;
     return note(planned.place, outcome);
+  }
+
+  /// Spark's EXPLAIN would not say.
+  Result<void> check_layout(const PlannedView& planned, const sql::Shape& shape) const {
+    const Definition& definition = planned.declared.definition;
+    if (definition.layout.empty() || !command_.engine.is_embedded) return {};
+    const std::string table = sql::Composer(dialect_).table(view_.context().tenant(), ObjectId::random());
+    const Result<json::Array> explained = command_.run(
+        {.text = concat("EXPLAIN CREATE TABLE ", table, " ", definition.layout, " AS ", nulls_like(shape, dialect_))});
+    if (explained) return {};
+    const std::string& words = explained.error().message;
+    return Failure({explained.error().kind, words.substr(0, words.rfind(" (line "))});
   }
 
   Result<void> plan_view(PlannedView& planned, const std::string& rebuilt_below) {
@@ -207,6 +224,7 @@ class Planner {
     declared.definition.query =
         with_stand_ins(declared.definition.query, declared.definition.space, stand_ins_, dialect_);
     CARBON_ASSIGN(Examined examined, examine(command_, declared, {}));
+    if (planned.is_rebuilt) CARBON_TRY(check_layout(planned, examined.shape));
     const bool sets_aside = !examined.queries.rejects.empty();
     const Choice usual = usual_method(examined.shape, mode, sets_aside, command_.engine);
     step.method = usual.method;

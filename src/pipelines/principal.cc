@@ -2,7 +2,8 @@
 
 #include "auth/acting.h"
 #include "auth/authentication.h"
-#include "auth/subject_name.h"
+#include "base/crypto.h"
+#include "base/encoding.h"
 
 namespace carbon::pipelines {
 namespace {
@@ -30,6 +31,18 @@ Result<Principal> Principal::of(const catalog::View& view, const std::optional<s
   if (!acts_for_anyone(view))
     return Principal{mandate.person.id, mandate.name, catalog::stored_claims(both), caller.id()};
   return Principal{mandate.person.id, mandate.name, catalog::stored_claims({.claims = {.who = mandate.person}})};
+}
+
+std::string Principal::standing_in(const catalog::State& state) const {
+  std::string all;
+  for (std::vector<SubjectId> left{id, service}; !left.empty();) {
+    const catalog::SubjectPtr subject = state.subject(left.back());
+    left.pop_back();
+    if (!subject) continue;
+    all += subject->id.hex() + subject->attributes;
+    left.append_range(std::set(std::from_range, state.memberships(subject->id)));
+  }
+  return to_hex(crypto::sha256(all).substr(0, 16));
 }
 
 Result<catalog::Context> Principal::context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel,

@@ -15,6 +15,8 @@ struct Principal {
 
   /// The caller, unless another is `named`. That needs ACT_AS.
   static Result<Principal> of(const catalog::View& view, const std::optional<std::string>& named);
+  /// A digest of its attributes, groups and roles, by which policies tell readers apart.
+  std::string standing_in(const catalog::State& state) const;
   /// A new request of its own, with the rights that it has now. `channel` is one of the two below.
   Result<catalog::Context> context(catalog::Catalog& catalog, TenantId tenant, std::string_view channel,
                                    OperationId operation = OperationId::random()) const;

@@ -55,9 +55,13 @@ Queries Queries::of(const Definition& definition, std::vector<Gate> gates, const
     }
   }
   if (breaches.empty()) return queries;
-  const std::string from = concat(" FROM (", queries.rows, ") AS t WHERE ");
-  queries.rejects = concat("SELECT *, concat_ws(', '", reasons, ") AS ", reasons_column, from, join(breaches, " OR "));
-  queries.rows = concat("SELECT *", from, "NOT ", join(breaches, " AND NOT "));
+  queries.unsorted = queries.rows;
+  const auto select = [&](const std::string& columns, const std::string& condition) {
+    return fmt::format("SELECT * FROM (WITH {0} AS ({1}) SELECT {2} FROM {0} AS t WHERE {3}) AS s", sql::kept_rows_name,
+                       queries.unsorted, columns, condition);
+  };
+  queries.rejects = select(concat("*, concat_ws(', '", reasons, ") AS ", reasons_column), join(breaches, " OR "));
+  queries.rows = select("*", "NOT " + join(breaches, " AND NOT "));
   return queries;
 }
 
@@ -141,6 +145,10 @@ Result<Examined> examine(const sql::Command& command, const Declaration& declare
 }
 
 Result<void> check_mode(Mode mode, const sql::Shape& shape, bool sets_aside, const sql::Engine& engine) {
+  if (sets_aside && !engine.is_embedded && !shape.repeats)
+    return bad_request(
+        "Spark runs the query twice to set rows aside, and this one may not give the same rows twice; put the check on "
+        "another view above it");
   const Choice usual = usual_method(shape, mode, sets_aside, engine);
   if (mode != Mode::incremental || usual.method != Method::full) return {};
   return bad_request("Its REFRESH_MODE is INCREMENTAL, but each refresh would be a full one. {}", usual.reason);

@@ -14,7 +14,9 @@ struct Queries {
   static Queries of(const Definition& definition, std::vector<quality::Gate> gates, const sql::Dialect& dialect);
 
   std::string rows;
-  std::string rejects;  ///< empty if no check sets any aside
+  // These two are empty if no check sets any aside.
+  std::string rejects;
+  std::string unsorted;  ///< the rows and the rejects together
   std::vector<quality::Gate> blocking;
 };
 
@@ -37,7 +39,8 @@ struct Examined {
 /// Finds each mistake that it can without reading a row. `gates` are the table's other checks.
 Result<Examined> examine(const sql::Command& command, const Declaration& declared, std::vector<quality::Gate> gates);
 
-/// Fails if the mode is `incremental`, and the view would need full refreshes.
+/// Fails if the mode is `incremental`, and the view would need full refreshes; or if the engine cannot set its rows
+/// aside.
 Result<void> check_mode(Mode mode, const sql::Shape& shape, bool sets_aside, const sql::Engine& engine);
 
 }  // namespace carbon::pipelines

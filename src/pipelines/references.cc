@@ -70,15 +70,20 @@ std::vector<Reference> references_in(std::string_view query, const catalog::Path
   return found;
 }
 
+std::string nulls_like(const sql::Shape& shape, const sql::Dialect& dialect) {
+  std::vector<std::string> values;
+  values.reserve(shape.columns.size());
+  for (const sql::Shape::Column& column : shape.columns)
+    values.push_back(concat("CAST(NULL AS ", column.type, ") AS ", dialect.quoted(column.name)));
+  return "SELECT " + join(values, ", ");
+}
+
 std::string with_stand_ins(std::string query, const catalog::Path& space,
                            const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect) {
   const std::vector<Reference> references = references_in(query, space, dialect);
   for (const Reference& reference : std::views::reverse(references)) {
     const auto table = std::ranges::find_if(tables, [&](const auto& each) { return reference.is(each.first); });
     if (table == tables.end()) continue;
-    std::vector<std::string> values;
-    for (const sql::Shape::Column& column : table->second.columns)
-      values.push_back(concat("CAST(NULL AS ", column.type, ") AS ", dialect.quoted(column.name)));
     const sql::Reader after(std::string_view(query).substr(reference.end), dialect);
     constexpr auto joining = std::to_array<std::string_view>(
         {"join", "inner", "left", "right", "full", "cross", "natural", "semi", "anti", "asof", "positional", "lateral",
@@ -86,9 +91,9 @@ std::string with_stand_ins(std::string query, const catalog::Path& space,
     const auto is_next = [&](std::string_view word) { return after.is_at(word); };
     const bool has_alias =
         after.peek().is_name() && std::ranges::none_of(clause_words, is_next) && std::ranges::none_of(joining, is_next);
-    query.replace(
-        reference.start, reference.end - reference.start,
-        concat("(SELECT ", join(values, ", "), ")", has_alias ? "" : " AS " + dialect.quoted(table->first.back())));
+    query.replace(reference.start, reference.end - reference.start,
+                  concat("(", nulls_like(table->second, dialect), ")",
+                         has_alias ? "" : " AS " + dialect.quoted(table->first.back())));
   }
   return query;
 }

@@ -19,6 +19,9 @@ struct Reference {
 /// Without those of the query's own WITH.
 std::vector<Reference> references_in(std::string_view query, const catalog::Path& space, const sql::Dialect& dialect);
 
+/// A query of one row of nulls, with its columns.
+std::string nulls_like(const sql::Shape& shape, const sql::Dialect& dialect);
+
 /// The query with a row of nulls in the place of each of these tables. Its lines stay where they are.
 std::string with_stand_ins(std::string query, const catalog::Path& space,
                            const std::map<catalog::Path, sql::Shape>& tables, const sql::Dialect& dialect);

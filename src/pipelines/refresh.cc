@@ -2,6 +2,7 @@
 
 #include "auth/restrictions.h"
 #include "base/text.h"
+#include "pipelines/authors.h"
 #include "pipelines/writing.h"
 
 namespace carbon::pipelines {
@@ -54,7 +55,8 @@ class Refreshing {
                           return read.in(round_.moment());
                         })};
     CARBON_TRY(note_restrictions());
-    CARBON_ASSIGN(Choice choice, attempt_.is_full ? asked_for_full() : choose_method(context_, view_, attempt_.reads));
+    CARBON_ASSIGN(Choice choice, attempt_.is_full ? asked_for_full()
+                                                  : choose_method(context_, round_.moment(), view_, attempt_.reads));
     if (choice.method == Method::none) {
       run_.outcome = Outcome::succeeded;
       run_.method = choice.method;
@@ -78,8 +80,8 @@ class Refreshing {
       std::erase_if(reads, [&](const Read& read) {
         return read.name == attempt_.name || read.name == rejects_of(attempt_.name);
       });
-    if (is_redefined) CARBON_TRY(check_editors(reads, shape));
     CARBON_TRY(pin(reads));
+    CARBON_TRY(check_authors(shape));
     return write_whole(queries, shape, std::move(choice.reason));
   }
 
@@ -100,28 +102,15 @@ class Refreshing {
     return {};
   }
 
-  /// Otherwise whoever may change a plain view could have the principal publish anything that it can read.
-  Result<void> check_editors(std::span<const Read> reads, const sql::Shape& shape) const {
-    CARBON_ASSIGN(const bool is_vouched_for, round_.is_vouched_for(view_.settings.principal));
-    for (const Editor& editor : is_vouched_for ? std::vector<Editor>() : view_.status.editors) {
-      const auto reads_all = [&] -> Result<bool> {
-        CARBON_ASSIGN(const catalog::Context context, Principal{.claims = editor.claims}.context(
-                                                          context_.catalog(), context_.tenant().id, refresh_channel));
-        CARBON_ASSIGN(const catalog::View view, context.view());
-        return std::ranges::all_of(reads, [&](const Read& read) {
-          return read.kind == Read::Kind::mapping ||
-                 view.decide(view.state().target(read.table.id)).held.has(access::Privilege::table_read_data);
-        });
-      };
-      if (!editor.claims.empty() && shape.timed_because.empty() && reads_all().value_or(false)) continue;
-      run_.outcome = Outcome::waiting;
-      run_.reason = fmt::format(
-          "A view that it reads was changed by {}, who may not read all that it does. A REFRESH by {} or an admin "
-          "accepts that",
-          editor.name.empty() ? "someone" : editor.name, view_.settings.principal.name);
-      return forbidden("{}", run_.reason);
-    }
-    return {};
+  Result<void> check_authors(const sql::Shape& shape) {
+    if (attempt_.is_vouched_for) return {};
+    CARBON_ASSIGN(const std::optional<std::string> author, find_unfit_author(context_, view_, attempt_.reads, shape));
+    if (!author) return {};
+    run_.outcome = Outcome::waiting;
+    run_.reason = fmt::format(
+        "What it reads was changed by {}, who may not read all of that. A REFRESH of it by {} or an admin accepts that",
+        *author, view_.settings.principal.name);
+    return forbidden("{}", run_.reason);
   }
 
   Result<void> write_whole(const Queries& queries, const sql::Shape& shape, std::string reason) {
@@ -158,14 +147,15 @@ class Refreshing {
     CARBON_TRY(check_reads());
     run_.method = choice.method;
     run_.reason = choice.reason;
-    const Pending pending{.name = attempt_.name,
-                          .version = Uuid::random(),
-                          .position = {round_.moment().revision.seq, round_.moment_ms(), attempt_.reads, shape,
-                                       !queries.rejects.empty(), view_.position.definition_number},
-                          .run = run_,
-                          .version_before = view_.version,
-                          .definition = attempt_.declared != nullptr ? std::optional(definition_) : std::nullopt,
-                          .settings = view_.settings};
+    const Pending pending{
+        .name = attempt_.name,
+        .version = Uuid::random(),
+        .position = {round_.moment().revision.seq, round_.moment_ms(), attempt_.reads, shape, !queries.rejects.empty(),
+                     view_.position.definition_number, view_.settings.principal.standing_in(round_.moment())},
+        .run = run_,
+        .version_before = view_.version,
+        .definition = attempt_.declared != nullptr ? std::optional(definition_) : std::nullopt,
+        .settings = view_.settings};
     const auto failures = write_refresh(command_, {definition_, queries, pending, choice, making, rejects});
     // The ledger decides, whatever became of the engine.
     CARBON_ASSIGN(const std::optional<Run> published, find_published(context_, run_));

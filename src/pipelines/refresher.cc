@@ -32,12 +32,15 @@ class Views final : public catalog::Dependents {
     review(change.draft(), std::move(tables));
   }
 
-  Result<void> follow_gate(catalog::Change& change, const catalog::Table& table, Gate gate) const override {
+  Result<void> follow_gate(catalog::Change& change, const catalog::Table& table, std::string_view check,
+                           Gate gate) const override {
     const ViewPtr view = view_of(change.state(), table.id);
     if (!view)
       return bad_request(
           "Only a materialized view's check can block or set rows aside, since other tables' rows are published by "
           "their writers");
+    if (std::ranges::contains(view->definition.constraints, check, &Constraint::name))
+      return bad_request("The check {} is part of the view's definition; define the view again without it", check);
     const Principal& principal = view->settings.principal;
     if (gate == Gate::added && !speaks_for(change, principal.id, principal.service))
       return forbidden("Such a check runs in the view's refresh, as {}, so only that principal or an admin can add one",
@@ -100,6 +103,7 @@ void add_refresher(catalog::Catalog& catalog, sql::StatementRunner& statements, 
   static const Views views;
   catalog.dependents = &views;
   add_view_kinds(catalog.registry);
+  catalog.registry.add_table("name_authors", {{"table", "table_id"}});
   catalog.registry.add_table("refresh_claims", {{"table", "table_id"}});
   catalog.registry.add_table("refresh_runs", {{"table", "table_id"}});
   catalog.participants.emplace_back(follow_commit);

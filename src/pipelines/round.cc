@@ -48,7 +48,9 @@ bool is_hopeless(const Attempt& attempt, const catalog::State& state) {
     const ViewPtr awaited = view_of(state, attempt.awaited);
     return awaited && (awaited->status.is_asleep || awaited->settings.is_paused) && !reads_changed_view(state, *now);
   }
+  // Only a commit to what it read when it was last published would wake it.
   return attempt.run.outcome == Outcome::blocked &&
+         std::ranges::equal(attempt.reads, now->position.reads, {}, &Read::name, &Read::name) &&
          std::ranges::all_of(attempt.reads, [&](const Read& read) { return read.is_like(read.in(state)); }) &&
          std::ranges::none_of(views_read(state, attempt.reads),
                               [](const ViewPtr& below) { return below->status.stale_ms.has_value(); });
@@ -80,12 +82,6 @@ Result<void> Round::begin(ObjectId table, std::span<const Read> reads) {
   CARBON_ASSIGN(moment_, catalog_.states.latest(tenant_));
   under_way_.insert(table);
   return {};
-}
-
-Result<bool> Round::is_vouched_for(const Principal& principal) const {
-  if (!requested_by_ || command_.context.caller().channel == schedule_channel) return false;
-  return command_.context.view().transform(
-      [&](const catalog::View& view) { return speaks_for(view, principal.id, principal.service); });
 }
 
 Result<void> Round::pin(const sql::Command& command, Attempt& attempt, std::span<const Read> reads) {
@@ -140,7 +136,7 @@ Result<catalog::StatePtr> Round::bring(const sql::Command& command, const Materi
   const bool is_redefined = reads_changed_view(*moment_, view);
   Result<void> outcome =
       is_redefined || view.settings.is_paused ? Result<void>() : pin(command, attempt, view.position.reads);
-  const bool is_as_good = view.status.whole_because.empty() &&
+  const bool is_as_good = view.status.whole_because.empty() && !view.has_other_standing(*moment_) &&
                           (view.position.shape.timed_because.empty() || view.settings.lag_seconds) &&
                           std::ranges::equal(view.position.reads, attempt.reads, &Read::is_like);
   if (outcome && !is_as_good && !view.settings.is_paused) outcome = run_as_principal(command, attempt, false);
@@ -200,6 +196,9 @@ Result<Run> Round::refresh(ObjectId table, bool is_full) {
   if (!view) return not_found("The view has been dropped");
   Attempt attempt = attempt_at(*view, name_in(*moment_, *moment_->table(table)));
   attempt.is_full = is_full;
+  CARBON_ASSIGN(const catalog::View asker, command_.context.view());
+  attempt.is_vouched_for = requested_by_ && command_.context.caller().channel != schedule_channel &&
+                           speaks_for(asker, view->settings.principal.id, view->settings.principal.service);
   Result<void> outcome =
       reads_changed_view(*moment_, *view) ? Result<void>() : pin(command_, attempt, view->position.reads);
   if (outcome) outcome = run_as_principal(command_, attempt, true);

@@ -10,6 +10,8 @@ struct Attempt {
   catalog::Path name;
   MaterializedView view;  ///< as the round found it; for a new one, its table is nil
   bool is_full = false;
+  bool is_vouched_for =
+      false;  ///< one who speaks for its principal has asked for this very view, and not by a schedule
   const Declaration* declared = nullptr;  ///< if it is being defined; the view has the new settings then
   Run run;
   std::vector<Read> reads;  ///< as they have been pinned
@@ -34,8 +36,6 @@ class Round {
   Result<void> pin(const sql::Command& command, Attempt& attempt, std::span<const Read> reads);
   const catalog::State& moment() const { return *moment_; }
   std::int64_t moment_ms() const { return moment_ms_; }
-  /// Whether someone who speaks for the principal has asked for the round themselves.
-  Result<bool> is_vouched_for(const Principal& principal) const;
 
  private:
   /// Gives a state in which the view is at the position.

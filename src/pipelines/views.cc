@@ -34,7 +34,7 @@ class Foresight {
       if (each.kind != Read::Kind::mapping && !each.table.id.is_nil())
         each.restriction = catalog::restriction_key(as_principal, each.table.id);
     }
-    return choose_method(context_, view, now, methods_);
+    return choose_method(context_, state_, view, now, methods_);
   }
 
  private:
@@ -147,7 +147,6 @@ Result<void> alter_view(const catalog::Context& context, ObjectId table, const C
                   {"run_as", settings.principal.name}});
     view.status.is_late = false;
     if (principal) {
-      view.status.editors.clear();
       demand_full(change.draft(), std::move(view), "Its principal has changed");
     } else {
       store_and_review(change.draft(), std::move(view), change.draft().now_ms());

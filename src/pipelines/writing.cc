@@ -10,11 +10,11 @@ namespace {
 using Counts = std::vector<std::int64_t>;
 
 /// As Iceberg's draft for materialized views has it.
-std::string state_of(const catalog::State& state, const Pending& pending) {
+std::string state_of(const catalog::State& state, const Definition& definition, const Pending& pending) {
   json::Array sources;
   for (const Read& read : pending.position.reads) {
     const catalog::TablePtr table = state.table(read.table.id);
-    if (!table || read.kind != Read::Kind::table) continue;
+    if (!table || read.kind != Read::Kind::table || !is_named_in(definition, read.name)) continue;
     json::Object source = table_name(read.name).to_json();
     source.insert({{"type", "table"}, {"uuid", table->uuid}, {"snapshot-id", json::nullable(read.snapshot)}});
     sources.emplace_back(std::move(source));
@@ -96,7 +96,7 @@ Result<Counts> write_on_spark(const sql::Command& command, const Writing& writin
                 gates.empty() ? Counts() : counts_in(run(counting(gates, concat("(", all_rows, ")")))));
   if (std::ranges::any_of(failures, [](std::int64_t count) { return count > 0; })) return failures;
   // Such a query may give other rows the second time.
-  for (const quality::Gate& gate : shape.timed_because.empty() ? std::span<const quality::Gate>() : gates) {
+  for (const quality::Gate& gate : shape.repeats ? std::span<const quality::Gate>() : gates) {
     const sql::Dialect& dialect = command.engine.dialect;
     if (gate.breach.empty()) continue;
     view.query =
@@ -116,7 +116,7 @@ Result<Counts> write_refresh(const sql::Command& command, const Writing& writing
   CARBON_ASSIGN(const catalog::View view, command.context.view());
   sql::Refresh refresh{.is_incremental = writing.choice.method != Method::full,
                        .sources = writing.choice.sources,
-                       .state = state_of(view.state(), pending)};
+                       .state = state_of(view.state(), writing.definition, pending)};
   for (const Read& read : pending.position.reads) {
     if (!refresh.is_incremental && read.kind == Read::Kind::table)
       refresh.sources.emplace_back(read.table, read.name, read.snapshot);
@@ -128,6 +128,7 @@ Result<Counts> write_refresh(const sql::Command& command, const Writing& writing
         output_of(composer, rejects_of(pending.name), writing.queries.rejects, writing.rejects, ""));
   CARBON_TRY(expect_refresh(command.context, pending));
   if (!command.engine.is_embedded) return write_on_spark(command, writing, std::move(refresh));
+  if (!refresh.is_incremental) refresh.kept_rows = writing.queries.unsorted;
   refresh.gates = counting(writing.queries.blocking, composer.dotted(pending.name));
   return counts_in(command.run(step_of(command, writing.definition, writing.queries.rows, std::move(refresh))));
 }

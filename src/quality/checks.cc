@@ -146,8 +146,9 @@ void erase_check(catalog::Change& change, ObjectId table, const std::string& nam
   change.record(*change.state().table(table), "check.removed", {{"check", name}});
 }
 
-Result<void> tell_of_gate(catalog::Change& change, ObjectId table, catalog::Dependents::Gate gate) {
-  return change.context().catalog().dependents->follow_gate(change, *change.state().table(table), gate);
+Result<void> tell_of_gate(catalog::Change& change, ObjectId table, std::string_view check,
+                          catalog::Dependents::Gate gate) {
+  return change.context().catalog().dependents->follow_gate(change, *change.state().table(table), check, gate);
 }
 
 }  // namespace
@@ -164,7 +165,7 @@ Result<ShownCheck> add_check(const catalog::Context& context, ObjectId table, co
     CARBON_TRY(store_check(change, check, taken));
     queue_now(change, table, Again::no);
     if (check.on_failure == OnFailure::warn) return {};
-    return tell_of_gate(change, table, catalog::Dependents::Gate::added);
+    return tell_of_gate(change, table, check.name, catalog::Dependents::Gate::added);
   }));
   return describe(view, columns, check);
 }
@@ -179,7 +180,7 @@ Result<void> remove_check(const catalog::Context& context, ObjectId table, const
     if (found.empty()) return not_found("The table has no check {}", name);
     erase_check(change, table, printable(name));
     if (on_failure_names.parse(found[0][0].text()) == OnFailure::warn) return {};
-    return tell_of_gate(change, table, catalog::Dependents::Gate::removed);
+    return tell_of_gate(change, table, name, catalog::Dependents::Gate::removed);
   });
 }
 

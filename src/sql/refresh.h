@@ -27,6 +27,8 @@ struct Shape {
   /// change without a commit.
   std::string whole_because;
   std::string timed_because;
+  bool reads_catalog = false;  ///< `information_schema`
+  bool repeats = false;        ///< two runs on the same snapshots surely give the same rows. Only Spark says so
   bool has_groups = false;
   bool merges = false;                  ///< a group's new row follows from its old one and the changes
   std::vector<tenancy::TableId> scans;  ///< in the order of the engine's plan
@@ -62,9 +64,12 @@ struct Refresh {
   /// A query of one row of counts, which sees what has been written, and is the answer. Unless all are 0, nothing is
   /// committed.
   std::string gates;
+  /// Of a full one with two outputs: the query of their CTE `kept_rows_name`, which must run only once.
+  std::string kept_rows;
   std::string state;  ///< for the summary of its snapshot
 };
 
+inline constexpr std::string_view kept_rows_name = "_carbon_rows";
 /// As Iceberg's draft for materialized views names it.
 inline constexpr std::string_view refresh_state_key = "refresh-state";
 

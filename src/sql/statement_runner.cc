@@ -138,9 +138,8 @@ Result<void> StatementRunner::run_within(const TaskPtr& task) {
 }
 
 Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine,
-                                          Commands commands) {
-  const auto task =
-      std::make_shared<Task>(context, std::move(query), engine, commands ? std::move(commands) : commands_);
+                                          const Commands& commands) {
+  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_);
   Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);

@@ -27,7 +27,7 @@ class StatementRunner {
   /// The same on an engine that need not be the tenant's.
   /// Unless `commands` is null, it alone carries the statement out.
   Result<Statement> submit(const catalog::Context& context, Query query, const Engine& engine,
-                           Commands commands = nullptr);
+                           const Commands& commands = nullptr);
   /// Its owner may, and whoever manages access. For one that has ended it does nothing.
   Result<void> cancel(const catalog::Context& context, std::string_view id);
   /// Calls `resume` once, when the statement may have ended or after `timeout`. It does not block.

@@ -152,6 +152,8 @@ Result<sql::Query> alter_schedule(Parsing& statement) {
 
 Result<sql::Query> execute_schedule(Parsing& statement) {
   CARBON_ASSIGN(const std::string name, pipelines::read_schedule_name(statement));
+  if (statement.command.context.caller().channel == pipelines::schedule_channel)
+    return bad_request("A schedule cannot start another, since they could go on for ever; give it a time of its own");
   return steer(statement, name, pipelines::Steering::run);
 }
 

@@ -88,6 +88,57 @@ def test_any_other_query_is_refreshed_whole_says_why_and_is_refused_in_strict_mo
     shop.assert_equals("v", query)
 
 
+VARYING = {
+    "duckdb": [
+        "SELECT id FROM orders WHERE DATE '2020-01-01' + id < current_date - 7",
+        "SELECT id, year(now()) AS y FROM orders",
+        "SELECT id FROM orders WHERE TIMESTAMP '2020-01-01' < localtimestamp",
+        "SELECT id FROM orders WHERE TIMESTAMP '2020-01-01' < ago(INTERVAL 1 DAY)",
+        "SELECT year(age(TIMESTAMP '2020-01-01' + to_days(id))) AS y FROM orders",
+        "FROM generate_series(DATE '2026-01-01', today(), INTERVAL 1 YEAR)",
+        "FROM orders USING SAMPLE 50%",
+    ],
+    "spark": [
+        "SELECT id, year(now()) AS y FROM orders",
+        "SELECT id FROM orders WHERE DATE '2020-01-01' < DATE 'yesterday'",
+        "SELECT id FROM orders WHERE id < (SELECT rand())",
+    ],
+}
+
+
+@pytest.mark.also_on_spark
+def test_a_query_that_can_change_without_a_commit_is_known_for_one_also_behind_a_view(shop, engine):
+    for query in [*VARYING[engine], "SELECT id, _pos AS place FROM orders"]:
+        shop.sql(f"CREATE OR REPLACE VIEW plain AS {query}")
+        for text in (query, "SELECT * FROM plain"):
+            shop.sql(f"CREATE OR REPLACE MATERIALIZED VIEW v AS {text}")
+            shop.refresh("v", "full", "hidden column" if "_pos" in query else "whose value varies")
+    shop.create("steady", "SELECT id, year(DATE '2020-01-01' + id) AS y, upper(region) AS r FROM orders")
+    shop.refresh("steady", "none")
+
+
+@only_duckdb
+def test_the_two_zeros_are_told_apart(shop):
+    shop.sql("CREATE TABLE z AS SELECT 1 AS id, 0::DOUBLE AS f, [0::DOUBLE] AS l UNION ALL SELECT 2, 0, [0]")
+    shop.create("v", "SELECT f, l FROM z")
+    for change in (
+        "UPDATE z SET f = -f WHERE id = 2",
+        "UPDATE z SET l = [-l[1]] WHERE id = 1",
+        "DELETE FROM z WHERE id = 2",
+    ):
+        shop.sql(change)
+        shop.refresh("v", "merge")
+        shop.assert_equals("v", "SELECT f, l FROM z")
+
+
+@only_duckdb
+def test_a_table_that_takes_a_sources_name_in_another_letter_case_is_noticed(shop):
+    shop.create("v", "SELECT id FROM Orders")
+    shop.sql('CREATE TABLE "Orders" AS SELECT 9 AS id')
+    shop.refresh("v", "full", "a name like")
+    assert shop.sql("FROM v") == [["9"]]
+
+
 @pytest.mark.also_on_spark
 def test_a_commit_of_any_engine_wakes_a_chain_and_nothing_runs_without_one(tenant, shop):
     shop.create("large", LARGE)
@@ -190,7 +241,8 @@ def test_a_new_definition_takes_the_old_ones_place_whole_or_not_at_all(tenant, s
     assert (shop.get("v")["table_id"], shop.rows("v")) == before
 
     shop.sql(
-        "CREATE OR REPLACE MATERIALIZED VIEW v (area) COMMENT 'Areas' PARTITIONED BY (area) AS SELECT region FROM orders"
+        "CREATE OR REPLACE MATERIALIZED VIEW v (area) COMMENT 'Areas' PARTITIONED BY (area)"
+        " AS SELECT region FROM orders"
     )
     assert (shop.get("v")["table_id"], shop.rows("v")) == (before[0], {("EU",): 2, ("US",): 1})
     assert shop.sql("SELECT table_type, comment FROM information_schema.tables WHERE table_name = 'v'") == [
@@ -209,6 +261,7 @@ def test_mistakes_name_their_cause_and_place(shop):
         "v TARGET_LAG = '1h' TARGET_LAG = '2h' AS FROM orders": "given twice",
         "v (a, b) AS FROM orders": "names 2 columns, and its query has 3",
         "v (a, A, b) AS FROM orders": "two columns",
+        "v (CHECK (id > 0)) AS FROM orders": "needs a name",
         "v (a INT) AS SELECT 1": "a name alone",
         "v AS DELETE FROM orders": "is a query",
         "v AS SELECT 1; SELECT 2": "one statement",

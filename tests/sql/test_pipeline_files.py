@@ -111,3 +111,17 @@ def test_a_change_that_breaks_a_reader_is_seen_beforehand_and_one_that_fails_lea
     folder.edit("silver/orders.sql", "SELECT id, amount", "SELECT id, region, -amount AS amount")
     assert "silver/orders.sql:1: The check positive has failed" in folder.failure("apply")[0]
     assert folder.shop.sql("SELECT min(amount) FROM silver.orders") == [["5"]]
+
+
+@pytest.mark.parametrize("engine", ["duckdb"])
+def test_a_bad_layout_a_long_chain_and_a_huge_mistake_are_reported(folder):
+    chain = [
+        f"CREATE MATERIALIZED VIEW gold.v{n} AS FROM {f'gold.v{n - 1}' if n else 'sales.orders'};" for n in range(34)
+    ]
+    layouts = [f"CREATE MATERIALIZED VIEW gold.{c} PARTITIONED BY ({c}) AS FROM sales.orders;" for c in ("id", "nope")]
+    folder.write(
+        "more.sql", "\n".join([*chain, *layouts, f"CREATE SCHEDULE s CRON ' line 1 pos {'1' * 200_000}' AS FROM t"])
+    )
+    too_long, layout, huge, _ = folder.failure("plan")
+    assert too_long == "more.sql:33: A chain has at most 32 materialized views"
+    assert (layout[:12], "nope" in layout, huge[:12]) == ("more.sql:36:", True, "more.sql:37:")

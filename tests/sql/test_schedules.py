@@ -91,6 +91,13 @@ def test_it_has_its_principals_rights_and_others_neither_see_nor_replace_it(tena
 
 
 @only_duckdb
+def test_it_cannot_start_another(tenant, shop):
+    shop.sql(f"CREATE SCHEDULE t {YEARLY} AS SELECT 1", f"CREATE SCHEDULE s {YEARLY} AS EXECUTE SCHEDULE t")
+    shop.sql("EXECUTE SCHEDULE s")
+    assert "cannot start another" in runs_of(tenant.owner, 1)[0]["error"]
+
+
+@only_duckdb
 def test_mistakes_name_their_cause(shop):
     for rest, words in {
         "s AS SELECT 1": "CRON",

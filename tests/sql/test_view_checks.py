@@ -108,3 +108,26 @@ def test_a_check_that_is_added_later_gates_too_but_only_on_a_view_and_for_its_pr
     shop.refresh("v", "full")
     shop.assert_equals("v", "orders")
     shop.sql("DELETE FROM v_rejects")
+
+
+@pytest.mark.also_on_spark
+def test_each_row_of_a_query_that_is_never_the_same_twice_is_published_or_set_aside(shop, engine):
+    query = "SELECT id, random() AS r FROM range(1000) AS t(id)"
+    create = f"CREATE MATERIALIZED VIEW v (CONSTRAINT low CHECK (r < 0.5) ON VIOLATION SET ASIDE) AS {query}"
+    if engine == "spark":
+        shop.run(create).fails("BAD_REQUEST", "the same rows twice")
+        return
+    shop.sql(create)
+    assert shop.rows("SELECT id FROM v") + shop.rows("SELECT id FROM v_rejects") == shop.rows("FROM range(1000)")
+
+
+@only_duckdb
+def test_a_declared_check_stays_and_a_block_ends_when_a_source_that_is_new_to_the_view_is_mended(tenant, shop):
+    shop.sql("CREATE VIEW plain AS SELECT amount FROM orders", "CREATE TABLE other AS SELECT -1 AS amount")
+    shop.create("v", "FROM plain", POSITIVE.format("BLOCK") + " TARGET_LAG = '1 second'")
+    assert tenant.owner.api("DELETE", checks_path(tenant, "v", "/positive")).status_code == 400
+    shop.sql("CREATE OR REPLACE VIEW plain AS FROM other")
+    shop.reaches("v", "blocked")
+    shop.sql("UPDATE other SET amount = 1")
+    shop.reaches("v", "fresh")
+    assert shop.sql("FROM v") == [["1"]]

@@ -25,7 +25,8 @@ def diamond(shop, lag):
     shop.create("received", "SELECT id % 3 AS bucket, sum(amount) AS amount FROM credits GROUP BY bucket")
     shop.create(
         "balance",
-        "SELECT sum(amount) AS total, count(*) AS n FROM (SELECT amount FROM paid UNION ALL SELECT -amount FROM received)",
+        "SELECT sum(amount) AS total, count(*) AS n"
+        " FROM (SELECT amount FROM paid UNION ALL SELECT -amount FROM received)",
         lag,
     )
 

@@ -2,6 +2,7 @@
 
 import pytest
 from harness.api import eventually, ok
+from harness.payloads import view_version
 from harness.pipelines import TOTALS, Pipeline
 from harness.policies import analyst, customers, regional, regional_policy, rows_of
 from harness.tenant import on_table
@@ -105,6 +106,51 @@ def test_whoever_changes_a_plain_view_cannot_have_the_principal_publish_what_the
     gold.assert_equals("v", "SELECT id FROM sales.orders")
 
 
+def plain_over_orders(principal, name):
+    """By the Iceberg API, which does not read a view's query."""
+    version = view_version(duckdb="SELECT CAST(id AS BIGINT) AS id FROM sales.orders") | {"default-namespace": ["gold"]}
+    ok(principal.create_view(name, **{"view-version": version}))
+
+
+def while_in_the_trash(gold, other):
+    other.sql("DROP MATERIALIZED VIEW v", "DROP TABLE open")
+    plain_over_orders(other.principal, "gold.open")
+    other.sql("UNDROP TABLE v")
+
+
+def in_another_letter_case(gold, other):
+    plain_over_orders(other.principal, "gold.Open")
+
+
+def by_a_rename(gold, other):
+    gold.sql("CREATE TABLE secret AS SELECT id FROM sales.orders")
+    other.sql("DROP TABLE open", "ALTER TABLE secret RENAME TO open")
+
+
+def below_a_view_that_is_new_to_it(gold, other):
+    gold.sql("DROP TABLE open", "CREATE TABLE theirs AS SELECT 0::BIGINT AS id", "CREATE VIEW open AS FROM theirs")
+    other.sql("DROP TABLE theirs")
+    plain_over_orders(other.principal, "gold.theirs")
+
+
+@only_duckdb
+@pytest.mark.parametrize(
+    "swap", [while_in_the_trash, in_another_letter_case, by_a_rename, below_a_view_that_is_new_to_it]
+)
+def test_nor_can_they_by_giving_a_name_another_meaning(tenant, shop, swap):
+    gold = Pipeline(tenant, space="gold")
+    other = gold.by(tenant.holder_of("TABLE_CREATE", "TABLE_DROP", on=GOLD))
+    gold.sql("CREATE TABLE open AS SELECT 0 AS id")
+    gold.create("v", "SELECT id FROM Open")
+    tenant.grant(other.principal, "TABLE_WRITE_DATA", on_table("gold.v"))
+    swap(gold, other)
+    other.run("REFRESH MATERIALIZED VIEW v").fails("PERMISSION_DENIED", other.principal.client_id)
+    gold.run("CREATE MATERIALIZED VIEW above AS FROM v").fails("EXECUTION_FAILED", "It waits for gold.v")
+    assert gold.sql("FROM v") == [["0"]]
+    gold.refresh("v", "full")
+    gold.assert_equals("v", "SELECT id FROM sales.orders")
+
+
 @pytest.mark.also_on_spark
 def test_policies_follow_even_those_that_come_later(tenant):
     customers(tenant, 1, 2, 3)
@@ -131,6 +177,7 @@ def test_a_restricted_principal_publishes_only_what_it_sees_and_follows_a_change
     shop.refresh("v", "merge")
     assert shop.sql("FROM v") == [["3", "EU", "x@x"]]
     ok(tenant.owner.api("PATCH", f"/principals/{author.client_id}", {"attributes": {"region": "US"}}))
+    assert shop.get("v")["state"] == "stale"
     shop.refresh("v", "full", "The policies on sales.customers")
     assert shop.sql("FROM v") == [["4", "US", "x@x"]]
 

@@ -4,7 +4,7 @@ import { Link } from "react-router";
 
 import { useChange } from "../api/changes";
 import { api, ok, type Schemas } from "../api/client";
-import { duration } from "../base/format";
+import { duration, words } from "../base/format";
 import { parseDotted } from "../base/names";
 import { useParameter } from "../base/parameter";
 import { useTenant } from "../shell/tenant";
@@ -68,18 +68,18 @@ function NewSchedule(): ReactNode {
 function Actions({ of: { name, state } }: { of: Schedule }): ReactNode {
   const params = { path: { ...useTenant().path, name } };
   const steer = useChange((verb: "run" | "pause" | "resume") => ok(api.POST(`${one}/${verb}`, { params })));
-  const offered = [["run", "Run"], state === "paused" ? ["resume", "Resume"] : ["pause", "Pause"]] as const;
+  const offered = ["run", state === "paused" ? "resume" : "pause"] as const;
   return (
     <>
-      {offered.map(([verb, label]) => (
+      {offered.map((verb) => (
         <button
           key={verb}
           className="quiet"
-          aria-label={`${label} ${name}`}
+          aria-label={`${words(verb)} ${name}`}
           disabled={steer.isPending || (verb === "run" && state === "running")}
           onClick={() => steer.mutate(verb)}
         >
-          {label}
+          {words(verb)}
         </button>
       ))}
       <ChangeButton

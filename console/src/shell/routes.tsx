@@ -66,7 +66,7 @@ export function TenantRoutes(): ReactNode {
     { text: "History", to: links.page("sql/history"), icon: <History /> },
   ];
   const pipelines = [
-    { text: "Materialized views", to: links.page("pipelines/views"), icon: <Workflow /> },
+    { text: "Views", to: links.page("pipelines/views"), icon: <Workflow /> },
     { text: "Schedules", to: links.page("pipelines/schedules"), icon: <CalendarClock /> },
   ];
   const govern = [

@@ -3,10 +3,12 @@
 #include "engine/duckdb/prelude.h"
 // After it:
 #include <duckdb/main/database.hpp>
+#include <duckdb/optimizer/optimizer.hpp>
 #include <duckdb/optimizer/optimizer_extension.hpp>
 
 #include "engine/duckdb/lineage/tracer.h"
 #include "engine/duckdb/raise.h"
+#include "engine/duckdb/refresh/kept_rows.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -15,6 +17,8 @@ void trace_plan(duckdb::OptimizerExtensionInput& input, duckdb::unique_ptr<duckd
   Statement* statement = Statement::current(input.context);
   if (statement == nullptr || !statement->is_traced || statement->rewritten) return;
   note_plan(*statement, *plan);
+  if (statement->refresh != nullptr && !statement->refresh->kept_rows.empty())
+    read_kept_rows(input.optimizer.binder, *plan);
 }
 
 }  // namespace

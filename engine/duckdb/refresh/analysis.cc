@@ -1,5 +1,6 @@
 #include "engine/duckdb/refresh/analysis.h"
 
+#include <duckdb/catalog/catalog_entry/scalar_function_catalog_entry.hpp>
 #include <duckdb/common/type_visitor.hpp>
 #include <duckdb/planner/binder.hpp>
 #include <duckdb/planner/expression/bound_aggregate_expression.hpp>
@@ -36,20 +37,16 @@ void for_each_node(LogicalOperator& node, const std::function<void(LogicalOperat
   for (const auto& child : node.children) for_each_node(*child, visit);
 }
 
-std::string why_timed(LogicalOperator& node) {
-  bool varies = false;
-  duckdb::LogicalOperatorVisitor::EnumerateExpressions(node, [&](duckdb::unique_ptr<duckdb::Expression>* each) {
-    varies = varies || (*each)->IsVolatile() || !(*each)->IsConsistent();
-  });
-  if (varies) return "Its query has a function whose value varies, such as now() or random()";
-  const auto* get = dynamic_cast<const duckdb::LogicalGet*>(&node);
-  if (get == nullptr) return "";
-  if (foreign_table_scanned_by(*get) != nullptr) return "Its query reads a foreign table or information_schema";
-  if (get->function.GetName() == duckdb::Identifier(metadata_function)) return "Its query reads a metadata table";
-  const Source* source = source_scanned_by(*get);
-  if (source != nullptr && (get->at_clause || source->table.ref != iceberg::main_branch))
-    return "Its query reads a branch, a tag or an earlier version";
-  return "";
+constexpr std::string_view varies_because = "Its query has a function whose value varies, such as now() or random()";
+
+/// DuckDB takes `age` and the local time for constant.
+bool varies(duckdb::CatalogEntry& entry) {
+  if (entry.type != duckdb::CatalogType::SCALAR_FUNCTION_ENTRY) return false;
+  const std::string& name = entry.name.GetIdentifierName();
+  const auto& overloads = entry.Cast<duckdb::ScalarFunctionCatalogEntry>().functions.functions;
+  return name == "age" || name.starts_with("current_local") || std::ranges::all_of(overloads, [](const auto& each) {
+           return each->GetStability() != duckdb::FunctionStability::CONSISTENT;
+         });
 }
 
 bool reads_hidden_column(const duckdb::LogicalGet& get) {
@@ -57,6 +54,23 @@ bool reads_hidden_column(const duckdb::LogicalGet& get) {
   return source != nullptr && std::ranges::any_of(get.GetColumnIds(), [&](const duckdb::ColumnIndex& column) {
            return column.GetPrimaryIndex() >= source->fields.size() && !column.IsEmptyColumn();
          });
+}
+
+std::string why_timed(LogicalOperator& node) {
+  bool has_such = node.type == Step::LOGICAL_SAMPLE;
+  duckdb::LogicalOperatorVisitor::EnumerateExpressions(node, [&](duckdb::unique_ptr<duckdb::Expression>* each) {
+    has_such = has_such || (*each)->IsVolatile() || !(*each)->IsConsistent();
+  });
+  if (has_such) return std::string(varies_because);
+  const auto* get = dynamic_cast<const duckdb::LogicalGet*>(&node);
+  if (get == nullptr) return "";
+  if (foreign_table_scanned_by(*get) != nullptr) return "Its query reads a foreign table or information_schema";
+  if (get->function.GetName() == duckdb::Identifier(metadata_function)) return "Its query reads a metadata table";
+  if (reads_hidden_column(*get)) return "Its query reads a hidden column, such as _file, which a compaction changes";
+  const Source* source = source_scanned_by(*get);
+  if (source != nullptr && (get->at_clause || source->table.ref != iceberg::main_branch))
+    return "Its query reads a branch, a tag or an earlier version";
+  return "";
 }
 
 /// Empty if the operator is linear. Otherwise it ends the sentence "Its query has".
@@ -72,9 +86,7 @@ std::string_view obstacle_in(const LogicalOperator& node) {
     case Step::LOGICAL_EXPRESSION_GET:
     case Step::LOGICAL_DUMMY_SCAN:
     case Step::LOGICAL_EMPTY_RESULT: return "";
-    case Step::LOGICAL_GET:
-      if (!node.children.empty()) return "a table function of a column";
-      return reads_hidden_column(node.Cast<duckdb::LogicalGet>()) ? "a hidden column, such as _file" : "";
+    case Step::LOGICAL_GET: return node.children.empty() ? "" : "a table function of a column";
     case Step::LOGICAL_COMPARISON_JOIN:
     case Step::LOGICAL_ANY_JOIN: {
       const duckdb::JoinType type = node.Cast<duckdb::LogicalJoin>().join_type;
@@ -157,9 +169,10 @@ void find_keys(Grouping& grouping, const Passed& passed,
 void describe_columns(Grouping& grouping, const Passed& passed) {
   grouping.columns.resize(passed.size());
   std::vector<std::pair<std::optional<duckdb::ColumnBinding>, const duckdb::Expression*>> keys;
-  if (const auto* distinct = dynamic_cast<const duckdb::LogicalDistinct*>(grouping.node)) {
-    keys.reserve(distinct->distinct_targets.size());
-    for (const auto& key : distinct->distinct_targets) keys.emplace_back(passed_on_by(*key), key.get());
+  if (grouping.node->type == Step::LOGICAL_DISTINCT) {
+    const auto& targets = grouping.node->Cast<duckdb::LogicalDistinct>().distinct_targets;
+    keys.reserve(targets.size());
+    for (const auto& key : targets) keys.emplace_back(passed_on_by(*key), key.get());
     return find_keys(grouping, passed, keys);
   }
   auto& node = grouping.node->Cast<duckdb::LogicalAggregate>();
@@ -220,14 +233,24 @@ std::optional<Grouping> Grouping::in(LogicalOperator& plan) {
   return grouping;
 }
 
-sql::Shape shape_of(duckdb::Binder& binder, duckdb::BoundStatement& query) {
+sql::Shape shape_of(duckdb::ClientContext& context, const std::string& text) {
   sql::Shape shape;
+  const auto root = duckdb::Binder::CreateBinder(context);
+  duckdb::Binder& binder = *root;
+  // The plan has only the values of such functions, where they are the arguments of others.
+  binder.SetCatalogLookupCallback([&](duckdb::CatalogEntry& entry) {
+    if (varies(entry)) shape.timed_because = varies_because;
+  });
+  duckdb::BoundStatement query = bind_query(binder, text);
   std::size_t groupings = 0;
   std::string_view obstacle;
   for_each_node(*query.plan, [&](LogicalOperator& node) {
     if (shape.timed_because.empty()) shape.timed_because = why_timed(node);
+    const auto* get = dynamic_cast<const duckdb::LogicalGet*>(&node);
+    const ForeignTable* foreign = get != nullptr ? foreign_table_scanned_by(*get) : nullptr;
+    shape.reads_catalog = shape.reads_catalog || (foreign != nullptr && !foreign->id);
     const bool groups = node.type == Step::LOGICAL_AGGREGATE_AND_GROUP_BY || node.type == Step::LOGICAL_DISTINCT;
-    if (obstacle.empty() && !(groups && groupings++ == 0)) obstacle = obstacle_in(node);
+    if (obstacle.empty() && (!groups || groupings++ > 0)) obstacle = obstacle_in(node);
   });
   for (const auto& [name, type] : std::views::zip(query.names, query.types)) {
     shape.columns.emplace_back(name.GetIdentifierName(),
@@ -254,7 +277,8 @@ sql::Shape shape_of(duckdb::Binder& binder, duckdb::BoundStatement& query) {
     for (const duckdb::LogicalGet* scan : scans_in(*query.plan))
       shape.scans.emplace_back(source_scanned_by(*scan)->table.id);
   }
-  shape.whole_because = obstacle.empty() ? shape.timed_because : concat("Its query has ", obstacle);
+  shape.whole_because =
+      obstacle.empty() || !shape.timed_because.empty() ? shape.timed_because : concat("Its query has ", obstacle);
   return shape;
 }
 

@@ -31,8 +31,8 @@ struct Grouping {
   bool is_filtered = false;
 };
 
-/// It may change the plan. Raises if a column has a type that no table can have.
-sql::Shape shape_of(duckdb::Binder& binder, duckdb::BoundStatement& query);
+/// Of a translated query, in a transaction of DuckDB's. Raises, also if a column has a type that no table can have.
+sql::Shape shape_of(duckdb::ClientContext& context, const std::string& text);
 
 /// For a query that is not refreshed whole. Each use of a WITH becomes a copy of it, so that it is a plain tree.
 void inline_ctes(duckdb::Binder& binder, duckdb::unique_ptr<duckdb::LogicalOperator>& plan);

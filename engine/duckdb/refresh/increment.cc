@@ -27,6 +27,10 @@ Result<void> in_transaction(Statement& statement, const std::function<void()>& w
   return {};
 }
 
+bool has_floats(const iceberg::Type& type) {
+  return is_floating(type.kind) || std::ranges::any_of(type.fields, has_floats, &iceberg::Field::type);
+}
+
 class Increment {
  public:
   Increment(Connection& connection, Statement& statement, const lake::Table& target, const Terms& terms,
@@ -105,13 +109,24 @@ class Increment {
 
   /// Equal rows are alike, so any of them may go.
   Result<void> change_rows() {
-    CARBON_TRY(keep(concat("SELECT ", columns("CAST(c{0} AS {1}) AS c{0}"), ", CAST(sum(sign) AS BIGINT) AS net FROM ",
-                           plan_function, " GROUP BY ALL HAVING sum(sign) <> 0")));
+    std::string keys = columns("CAST(c{0} AS {1}) AS c{0}");
+    std::vector<std::string> matches;
+    for (std::size_t at = 0; at < fields_.size(); ++at) {
+      // The two zeros are equal, and not the same.
+      if (!has_floats(fields_[at].type)) continue;
+      const auto zeros_of = [&](std::string_view table) {
+        return fields_[at].type.is_nested() ? fmt::format("CAST({}c{} AS VARCHAR)", table, at)
+                                            : fmt::format("({0}c{1} = 0 AND signbit({0}c{1}))", table, at);
+      };
+      keys += fmt::format(", {} AS z{}", zeros_of(""), at);
+      matches.push_back(concat(zeros_of("v."), " IS NOT DISTINCT FROM ", zeros_of("d.")));
+    }
+    CARBON_TRY(keep(concat("SELECT ", keys, ", CAST(sum(sign) AS BIGINT) AS net FROM ", plan_function,
+                           " GROUP BY ALL HAVING sum(sign) <> 0")));
     const std::vector places(std::from_range, std::views::iota(0UZ, fields_.size()));
     CARBON_ASSIGN(const auto going, survey(places, "net < 0"));
     if (going.first > 0) {
-      std::vector<std::string> matches;
-      matches.reserve(places.size());
+      matches.reserve(matches.size() + places.size());
       for (const std::size_t at : places)
         matches.push_back(fmt::format("v.c{0} {1} d.c{0}", at, going.second[at] ? "IS NOT DISTINCT FROM" : "="));
       CARBON_ASSIGN(const auto wanted, numbers(concat("SELECT -sum(net) FROM ", worked_out, " WHERE net < 0")));
@@ -179,11 +194,7 @@ Result<void> apply_in(const Work& work, Statement& statement, const lake::Table&
 
 Result<sql::Shape> inspect_query(Statement& statement, const std::string& sql) {
   sql::Shape shape;
-  CARBON_TRY(in_transaction(statement, [&] {
-    const auto binder = duckdb::Binder::CreateBinder(statement.context);
-    duckdb::BoundStatement query = bind_query(*binder, sql);
-    shape = shape_of(*binder, query);
-  }));
+  CARBON_TRY(in_transaction(statement, [&] { shape = shape_of(statement.context, sql); }));
   return shape;
 }
 

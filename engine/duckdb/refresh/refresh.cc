@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "engine/duckdb/query_rows.h"
 #include "engine/duckdb/refresh/increment.h"
+#include "engine/duckdb/refresh/kept_rows.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -58,10 +59,15 @@ Result<void> run_refresh(const Work& work) {
   for (const sql::Refresh::Output& output : refresh.outputs) wanted[output.table] = lake::History::no;
   CARBON_TRY(work.transaction.resolve(wanted));
   work.transaction.summary[std::string(sql::refresh_state_key)] = refresh.state;
-  for (const sql::Refresh::Output& output : refresh.outputs) {
-    CARBON_TRY(refresh.is_incremental ? apply_changes(work, output)
-                                      : run_in_block(work, with_plain_spaces(concat(output.write, " ", output.query))));
-  }
+  const auto write = [&] -> Result<void> {
+    for (const sql::Refresh::Output& output : refresh.outputs) {
+      CARBON_TRY(refresh.is_incremental
+                     ? apply_changes(work, output)
+                     : run_in_block(work, with_plain_spaces(concat(output.write, " ", output.query))));
+    }
+    return {};
+  };
+  CARBON_TRY(refresh.kept_rows.empty() ? write() : with_kept_rows(work, refresh.kept_rows, write));
   if (refresh.outputs.size() > 1) CARBON_TRY(tie_to_view(work, refresh.outputs[0].table, refresh.outputs[1].table));
   CARBON_ASSIGN(const NamedCounts failures, count_failures(work, refresh.gates));
   if (std::ranges::any_of(std::views::values(failures), [](std::int64_t count) { return count > 0; })) {

@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Set;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.iceberg.BaseMetadataTable;
 import org.apache.iceberg.spark.source.SparkTable;
@@ -38,6 +39,9 @@ final class Shape {
   private static final Set<String> LINEAR =
       Set.of("Filter", "LocalRelation", "OneRowRelation", "Range", "ResolvedInlineTable", "Union");
   private static final Set<String> MERGED = Set.of("count", "max", "min", "sum");
+  private static final Set<String> CHOOSERS = Set.of("GlobalLimit", "Offset", "Window");
+  private static final Pattern RELATIVE_DATE = Pattern.compile("(?i)['\"] *(now|today|tomorrow|yesterday) *['\"]");
+  private static final Pattern CLOCK = Pattern.compile("(?i)\\b(current_|curdate|localtime|now\\b|unix_timestamp)");
   private static final Map<String, String> OBSTACLES = Map.of("Window", "a window function", "GlobalLimit", "a LIMIT",
       "Aggregate", "an aggregate below a filter, a join, a union or another aggregate", "Distinct",
       "a DISTINCT below a filter, a join, a union or an aggregate", "Expand", "grouping sets, a ROLLUP or a CUBE");
@@ -67,8 +71,11 @@ final class Shape {
     for (Attribute column : list(plan.output())) {
       columns.add(Map.of("name", column.name(), "type", column.dataType().sql(), "role", roles.get(columns.size())));
     }
-    return Map.of("columns", columns, "whole_because", obstacle == null ? timed : "Its query has " + obstacle,
-        "timed_because", timed, "has_groups", grouping != null, "merges", grouping != null, "scans", scans);
+    return Map.of("columns", columns, "whole_because",
+        obstacle == null || !timed.isEmpty() ? timed : "Its query has " + obstacle, "timed_because", timed,
+        "reads_catalog", nodesIn(plan).anyMatch(Shape::readsCatalog), "repeats",
+        timed.isEmpty() && nodesIn(plan).noneMatch(Shape::chooses), "has_groups", grouping != null, "merges",
+        grouping != null, "scans", scans);
   }
 
   /** The id of the table if this reads its current rows, and otherwise null. */
@@ -91,10 +98,38 @@ final class Shape {
     return Stream.concat(Stream.of(plan), below.flatMap(Shape::nodesIn));
   }
 
+  private static boolean readsCatalog(LogicalPlan node) {
+    return node instanceof DataSourceV2Relation relation && relation.table() instanceof ForeignTable table
+        && table.id == null;
+  }
+
+  /** Whether its result can depend on the order in which rows happen to come. */
+  private static boolean chooses(LogicalPlan node) {
+    return CHOOSERS.contains(node.nodeName())
+        || list(node.expressions())
+               .stream()
+               .anyMatch(value
+                   -> value.exists(part
+                       -> part instanceof AggregateExpression call
+                           && !MERGED.contains(call.aggregateFunction().prettyName())
+                           && !call.aggregateFunction().prettyName().equals("avg")));
+  }
+
+  /** The plan has only the values of such dates, and of a range's ends. */
+  private static boolean hasFoldedTime(LogicalPlan node) {
+    String text = node.origin().sqlText().getOrElse(() -> "");
+    return RELATIVE_DATE.matcher(text).find() || (node.nodeName().equals("Range") && CLOCK.matcher(text).find());
+  }
+
   private static String whyTimed(LogicalPlan plan) {
     if (!plan.deterministic() || plan.containsPattern(TreePattern.CURRENT_LIKE())
-        || nodesIn(plan).anyMatch(Sample.class ::isInstance)) {
+        || nodesIn(plan).anyMatch(node -> node instanceof Sample || hasFoldedTime(node))) {
       return "Its query has a function whose value varies, such as now() or rand()";
+    }
+    if (nodesIn(plan).anyMatch(node
+            -> node instanceof DataSourceV2Relation relation
+                && relation.output().size() != relation.table().columns().length)) {
+      return "Its query reads a hidden column, such as _file, which a compaction changes";
     }
     boolean isUnwatched =
         nodesIn(plan).anyMatch(node -> node instanceof DataSourceV2Relation && tableReadBy(node) == null);
@@ -107,9 +142,7 @@ final class Shape {
     if (node.subqueries().nonEmpty()) return "a subquery in an expression, or a lateral join";
     if (node instanceof Join join)
       return join.joinType() instanceof InnerLike ? null : "a join other than an inner one";
-    if (node instanceof DataSourceV2Relation relation) {
-      return relation.output().size() == relation.table().columns().length ? null : "a hidden column, such as _file";
-    }
+    if (node instanceof DataSourceV2Relation) return null;
     if (node == grouping || PASS_ROWS.contains(node.nodeName()) || LINEAR.contains(node.nodeName())) return null;
     return OBSTACLES.getOrDefault(
         node.nodeName(), "a step other than a filter, a projection, UNION ALL, an inner join or an aggregate");

@@ -68,8 +68,11 @@ Result<json::Array> make_plan(const Session& session) {
                                      {"REFRESH", [](const json::Value& step) { return text_at(step, "method"); }},
                                      "reason"}));
   }
-  for (const json::Value& mistake : mistakes)
-    fmt::print(stderr, "{}: {}\n", printable(place_of(mistake)), printable(text_at(mistake, "message")));
+  for (const json::Value& mistake : mistakes) {
+    std::string words = text_at(mistake, "message");
+    std::ranges::replace(words, '\n', ' ');
+    fmt::print(stderr, "{}: {}\n", printable(place_of(mistake)), printable(words));
+  }
   if (mistakes.empty()) return steps;
   return bad_request("The files have {} {}, and nothing was changed", mistakes.size(),
                      mistakes.size() == 1 ? "mistake" : "mistakes");

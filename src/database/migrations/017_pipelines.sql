@@ -27,6 +27,17 @@ CREATE TABLE view_sources (
   PRIMARY KEY (tenant_id, id)
 );
 
+-- Who last defined a plain view, and who last gave a table or a view its name.
+CREATE TABLE name_authors (
+  tenant_id TEXT NOT NULL,
+  table_id TEXT NOT NULL,
+  deed TEXT NOT NULL,
+  seq BIGINT NOT NULL, -- of the ledger
+  author TEXT NOT NULL,
+  claims TEXT NOT NULL,
+  PRIMARY KEY (tenant_id, table_id, deed)
+);
+
 -- A claim counts until its statement has ended.
 CREATE TABLE refresh_claims (
   tenant_id TEXT NOT NULL,

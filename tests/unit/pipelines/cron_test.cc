@@ -7,8 +7,8 @@
 namespace carbon::pipelines {
 namespace {
 
-using testing::ElementsAre;
-using testing::HasSubstr;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
 using namespace std::chrono;
 
 /// In UTC, to the minute.

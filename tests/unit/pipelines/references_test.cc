@@ -14,10 +14,10 @@ std::vector<std::string> tables_in(std::string_view query) {
 
 TEST(References, AreTheNamesThatStandWhereATableDoes) {
   EXPECT_THAT(tables_in("SELECT a, b FROM x.c, (d JOIN e ON f(g, h)) WHERE i IN (SELECT j FROM k) ORDER BY l, m"),
-              testing::ElementsAre("x.c", "s.d", "s.e", "s.k"));
+              ::testing::ElementsAre("x.c", "s.d", "s.e", "s.k"));
   EXPECT_THAT(
       tables_in("WITH w AS (FROM x.w) SELECT extract(year FROM a), b IS DISTINCT FROM c, 'FROM d' FROM w, range(3)"),
-      testing::ElementsAre("x.w"));
+      ::testing::ElementsAre("x.w"));
 }
 
 TEST(References, GetAStandInUnderTheirOwnNameOrAlias) {
