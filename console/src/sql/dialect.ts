@@ -85,7 +85,8 @@ export function statementsIn(engine: string, script: string): Piece[] {
       if (opening[0] === "end") block = undefined;
     } else if (opening.length > 0) {
       found.push({ text, from });
-      if (opening.join(" ") === "begin atomic") block = found.at(-1);
+      const schedulesBlock = opening[0] === "create" && /\bas\s+begin\s+atomic\b/i.test(text);
+      if (opening.join(" ") === "begin atomic" || schedulesBlock) block = found.at(-1);
     }
   }
   return found.map(({ text, from }) => ({ text: text.trim(), from: from + text.length - text.trimStart().length }));
