@@ -45,7 +45,7 @@ class Increment {
   ~Increment() { std::ignore = connection_.run(concat("DROP TABLE IF EXISTS ", worked_out)); }
 
   Result<void> run() {
-    statement_.own_plan = std::bind_front(&Terms::changed_rows, &terms_);
+    statement_.own_plan = std::bind_front(&Terms::changed_rows, &terms_, std::cref(shape_));
     if (shape_.has_groups) return change_groups();
     return terms_.has_removals() ? change_rows() : insert(concat("SELECT ", columns(), " FROM ", plan_function));
   }
@@ -147,6 +147,7 @@ class Increment {
     if (shape_.merges)
       CARBON_TRY(
           insert(concat("SELECT ", columns(), " FROM ", worked_out, " WHERE stays AND differs AND NOT is_in_doubt")));
+    if (shape_.merges && !terms_.has_removals()) return {};  // only a removal leaves a group in doubt
     std::vector<std::size_t> keys;
     std::vector<std::string> names;
     for (std::size_t at = 0; at < fields_.size(); ++at) {

@@ -183,16 +183,13 @@ PlanPtr Terms::term(duckdb::Binder& binder, std::optional<std::size_t> place) co
   return projection_of(std::move(plan), binder.GenerateTableIndex(), std::move(columns));
 }
 
-duckdb::BoundStatement Terms::changed_rows(duckdb::Binder& binder) const {
-  const duckdb::BoundStatement query = bind(binder);
-  const std::vector<duckdb::LogicalGet*> scans = scans_in(*query.plan);
+duckdb::BoundStatement Terms::changed_rows(const sql::Shape& shape, duckdb::Binder& binder) const {
   duckdb::vector<PlanPtr> terms;
-  for (std::size_t place = 0; place < scans.size(); ++place) {
-    if (std::ranges::contains(changes_, source_scanned_by(*scans[place])->table.id, &Change::table))
-      terms.push_back(term(binder, place));
+  for (std::size_t place = 0; place < shape.scans.size(); ++place) {
+    if (std::ranges::contains(changes_, shape.scans[place].id, &Change::table)) terms.push_back(term(binder, place));
   }
   duckdb::BoundStatement rows;
-  for (std::size_t at = 0; at < query.names.size(); ++at) rows.names.emplace_back(fmt::format("c{}", at));
+  for (std::size_t at = 0; at < shape.columns.size(); ++at) rows.names.emplace_back(fmt::format("c{}", at));
   rows.names.emplace_back("sign");
   rows.plan = terms.empty() ? duckdb::make_uniq<duckdb::LogicalEmptyResult>(term(binder, std::nullopt))
                             : union_of(std::move(terms), binder.GenerateTableIndex());

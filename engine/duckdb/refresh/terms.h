@@ -24,7 +24,7 @@ class Terms {
 
   /// Has the columns `c0`, `c1` and so on, and last `sign`, which is 1 for a row that comes and -1 for one that goes.
   /// With groups these are rows of their input: each column has its key, or what its aggregate takes of the row.
-  duckdb::BoundStatement changed_rows(duckdb::Binder& binder) const;
+  duckdb::BoundStatement changed_rows(const sql::Shape& shape, duckdb::Binder& binder) const;
 
   /// The query itself, for only the groups that `keys` gives. That has a column for each of the query's that is a key.
   /// `has_nulls` says of each whether it can be null.
