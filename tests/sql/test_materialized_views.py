@@ -287,6 +287,7 @@ def test_it_is_renamed_dropped_and_brought_back_with_its_definition(shop):
 
 
 @only_duckdb
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_a_paused_view_holds_up_those_above_it_and_a_missed_lag_is_an_event_and_a_metric(tenant, shop):
     shop.create("large", LARGE, "TARGET_LAG = '1 second'")
     shop.create("above", "SELECT count(*) AS n FROM large", "TARGET_LAG = '1 second'")

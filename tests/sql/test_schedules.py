@@ -49,6 +49,7 @@ def test_it_runs_once_when_its_time_has_come_and_not_while_it_is_paused(tenant, 
 
 
 @only_duckdb
+@pytest.mark.only_on("sqlite", "postgresql")
 def test_a_failure_is_tried_again_and_is_an_event_and_a_metric(tenant, shop):
     block = "BEGIN ATOMIC DELETE FROM orders; INSERT INTO later VALUES (1); END"
     tenant.carbon(

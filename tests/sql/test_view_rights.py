@@ -2,6 +2,7 @@
 
 import pytest
 from harness.api import eventually, ok
+from harness.facts import label
 from harness.payloads import view_version
 from harness.pipelines import TOTALS, Pipeline
 from harness.policies import analyst, customers, regional, regional_policy, rows_of
@@ -162,6 +163,19 @@ def test_policies_follow_even_those_that_come_later(tenant):
     assert european.sql("SELECT id FROM sales.second ORDER BY id") == [["1"], ["3"]]
     assert rows_of(european, "sales.second") == regional(1, 3)
     assert shop.by(european).runs("second")[0]["rows_added"] is None
+
+
+@only_duckdb
+def test_a_tag_that_a_policy_follows_reaches_the_view(tenant):
+    customers(tenant, 1)
+    shop, reader = Pipeline(tenant), tenant.principal(roles=["reader"])
+    shop.create("v", "SELECT email AS contact FROM customers", "TARGET_LAG = '1 second'")
+    policy = {"on": {}, "tag": "pii", "masks": [{"action": "replace-with-null"}], "except_roles": ["admin"]}
+    ok(tenant.owner.api("POST", "/policies", policy))
+    assert reader.sql("FROM sales.v") == [["secret1@example.org"]]
+    ok(label(tenant.owner, on_table("sales.customers"), column="email", tags=["pii"]))
+    shop.reaches("v", "fresh")
+    assert reader.sql("FROM sales.v") == [[None]]
 
 
 @only_duckdb
