@@ -1,1 +1,1 @@
-carbon_library(pipelines quality upkeep)
+carbon_library(pipelines lineage quality upkeep)

@@ -4,6 +4,7 @@
 #include "auth/restrictions.h"
 #include "base/codec.h"
 #include "base/text.h"
+#include "lineage/carrying.h"
 #include "pipelines/authors.h"
 #include "pipelines/freshness.h"
 #include "pipelines/options.h"
@@ -112,6 +113,14 @@ Result<void> publish_view(Change& change, const TablePtr& before, const Table& t
   return {};
 }
 
+/// Rows that are set aside were meant for the view, so whatever its own policies hide may be anywhere in them.
+Result<void> protect_rejects(Change& change, const Table& rejects, const Pending& pending) {
+  const TablePtr view = table_at(change.state(), pending.name);
+  if (!view) return {};
+  return lineage::carry_protection(
+      change, rejects, {.sources = {{.table = view->id, .is_opaque = true, .is_meant_for = true}}}, {view->id});
+}
+
 Result<void> publish(Change& change, const TablePtr& before, const Table& after, const Pending& pending) {
   CARBON_TRY(check_read_as_planned(change, pending, after.id));
   const catalog::Path name = name_in(change.state(), after);
@@ -122,7 +131,7 @@ Result<void> publish(Change& change, const TablePtr& before, const Table& after,
     return unprocessable("Another table has taken its name during the refresh; try again");
   if (!before) upkeep::keep_short_history(change.draft(), after.id);
   set_materialized(change.draft(), after.id, true);
-  return is_view ? publish_view(change, before, after, pending) : Result<void>();
+  return is_view ? publish_view(change, before, after, pending) : protect_rejects(change, after, pending);
 }
 
 /// A comment is no change.

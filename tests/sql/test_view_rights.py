@@ -209,3 +209,15 @@ def test_rejects_are_as_protected_as_the_view_and_an_erasure_reaches_its_history
     assert shop.sql("FROM v") == []
     shop.refresh("v", "full", "an erasure")
     assert shop.sql("FROM v") == []
+
+
+@pytest.mark.also_on_spark
+def test_a_policy_on_the_view_itself_reaches_its_rejects(tenant):
+    customers(tenant, 1, 2)
+    shop, european = Pipeline(tenant), analyst(tenant, "EU")
+    shop.create("v", "SELECT * FROM customers", "(CONSTRAINT small CHECK (id < 2) ON VIOLATION SET ASIDE)")
+    assert european.sql("SELECT email FROM sales.v_rejects") == [["secret2@example.org"]]
+    regional_policy(tenant, table="sales.v")
+    shop.sql("INSERT INTO customers VALUES (4, 'US', 'secret4@example.org', NULL)", "REFRESH MATERIALIZED VIEW v")
+    assert european.sql("SELECT email FROM sales.v_rejects") == []
+    assert shop.sql("SELECT id FROM v_rejects ORDER BY id") == [["2"], ["4"]]

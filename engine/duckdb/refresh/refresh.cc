@@ -24,15 +24,6 @@ Result<void> answer_with_shape(const Work& work) {
   });
 }
 
-/// Rows that are set aside were meant for the view, so whatever its own policies hide may be anywhere in them.
-Result<void> tie_to_view(const Work& work, const Name& view, const Name& rejects) {
-  CARBON_ASSIGN(const lake::Objects both, work.transaction.resolve({{view, {}}, {rejects, {}}}));
-  work.transaction.derivations.add(
-      std::get<lake::Table>(both.at(rejects)),
-      {.sources = {{.table = std::get<lake::Table>(both.at(view)).id, .is_opaque = true, .is_meant_for = true}}});
-  return {};
-}
-
 Result<NamedCounts> count_failures(const Work& work, const std::string& gates) {
   if (gates.empty()) return NamedCounts{{"failures", 0}};
   Names names(work.transaction);
@@ -68,7 +59,6 @@ Result<void> run_refresh(const Work& work) {
     return {};
   };
   CARBON_TRY(refresh.kept_rows.empty() ? write() : with_kept_rows(work, refresh.kept_rows, write));
-  if (refresh.outputs.size() > 1) CARBON_TRY(tie_to_view(work, refresh.outputs[0].table, refresh.outputs[1].table));
   CARBON_ASSIGN(const NamedCounts failures, count_failures(work, refresh.gates));
   if (std::ranges::any_of(std::views::values(failures), [](std::int64_t count) { return count > 0; })) {
     work.transaction.discard();
