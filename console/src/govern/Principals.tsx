@@ -5,7 +5,7 @@ import { api, ok, type Schemas } from "../api/client";
 import { session, signInWithSecret } from "../session/session";
 import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton, Dialog } from "../ui/dialogs";
+import { ChangeButton, DeleteButton, Dialog } from "../ui/dialogs";
 import { Boxes, Choice, Field, type Form } from "../ui/forms";
 import { Code, Page, Status, Tags, When } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
@@ -79,17 +79,9 @@ function Actions({
         <Memberships of="groups" ticked={principal.groups} />
         <Boxes label="State" name="state" options={["disabled"]} ticked={principal.disabled ? ["disabled"] : []} />
       </ChangeButton>
-      <ChangeButton
-        label="Delete"
-        name={`Delete ${name}`}
-        look="quiet"
-        title={`Delete ${name}?`}
-        verb="Delete"
-        isDangerous
-        act={() => ok(api.DELETE(route, { params }))}
-      >
+      <DeleteButton name={name} act={() => ok(api.DELETE(route, { params }))}>
         <p>Its grants and saved queries go with it. To keep them, disable it instead.</p>
-      </ChangeButton>
+      </DeleteButton>
     </>
   );
 }

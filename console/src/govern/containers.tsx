@@ -5,7 +5,7 @@ import { api, ok, type Schemas } from "../api/client";
 import { count } from "../base/format";
 import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
 import { Field, type Form } from "../ui/forms";
 import { Badge, Page, Tags } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
@@ -26,17 +26,9 @@ function Members({ of }: { of: string[] }): ReactNode {
 function Delete({ kind, name }: { kind: "groups" | "roles"; name: string }): ReactNode {
   const params = { path: { ...useTenant().path, name } };
   return (
-    <ChangeButton
-      label="Delete"
-      name={`Delete ${name}`}
-      look="quiet"
-      title={`Delete ${name}?`}
-      verb="Delete"
-      isDangerous
-      act={() => ok(api.DELETE(`/api/v1/tenants/{tenant}/${kind}/{name}`, { params }))}
-    >
+    <DeleteButton name={name} act={() => ok(api.DELETE(`/api/v1/tenants/{tenant}/${kind}/{name}`, { params }))}>
       <p>Its members lose all that they hold through it.</p>
-    </ChangeButton>
+    </DeleteButton>
   );
 }
 

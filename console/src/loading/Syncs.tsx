@@ -8,7 +8,7 @@ import { bytes, duration, unknown } from "../base/format";
 import { parseDotted } from "../base/names";
 import { useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
 import { Boxes } from "../ui/forms";
 import { Page, Status } from "../ui/parts";
 import { Empty, Failure, Loaded } from "../ui/states";
@@ -48,20 +48,15 @@ function Actions({ of: { name, state, mode, slot } }: { of: Sync }): ReactNode {
           <p>Its tables are replaced by what the origin has now, with today’s tables and columns, in one commit.</p>
         </ChangeButton>
       )}
-      <ChangeButton
-        label="Delete"
-        name={`Delete ${name}`}
-        look="quiet"
-        title={`Delete ${name}?`}
-        verb="Delete"
-        isDangerous
+      <DeleteButton
+        name={name}
         act={(form) => ok(api.DELETE(route, { params: { ...params, query: { force: form.has("force") } } }))}
       >
         <p>Its tables stay, with the rows that they have.{slot && " Its slot at the origin is dropped."}</p>
         {slot && (
           <Boxes label="If the origin is gone" name="force" options={["Forget the sync, and leave its slot there"]} />
         )}
-      </ChangeButton>
+      </DeleteButton>
       {steer.error && <Failure error={steer.error} />}
     </>
   );

@@ -9,7 +9,7 @@ import { parseDotted } from "../base/names";
 import { useParameter } from "../base/parameter";
 import { useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
 import { Field, type Form, LongField } from "../ui/forms";
 import { Code, Page, Section, Status, When } from "../ui/parts";
 import { Empty, Failure, Loaded } from "../ui/states";
@@ -82,17 +82,9 @@ function Actions({ of: { name, state } }: { of: Schedule }): ReactNode {
           {words(verb)}
         </button>
       ))}
-      <ChangeButton
-        label="Delete"
-        name={`Delete ${name}`}
-        look="quiet"
-        title={`Delete ${name}?`}
-        verb="Delete"
-        isDangerous
-        act={() => ok(api.DELETE(one, { params }))}
-      >
+      <DeleteButton name={name} act={() => ok(api.DELETE(one, { params }))}>
         <p>Its history goes with it. A statement that is running goes on.</p>
-      </ChangeButton>
+      </DeleteButton>
       {steer.error && <Failure error={steer.error} />}
     </>
   );

@@ -5,7 +5,7 @@ import { allPages, api, ok, type Schemas } from "../api/client";
 import { allTenants, read } from "../api/reads";
 import { count, counted } from "../base/format";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
 import { Boxes, Choice, Field, type Form } from "../ui/forms";
 import { Page } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
@@ -63,17 +63,9 @@ function Actions({ profile: { name, machine_identity } }: { profile: Schemas["St
           <KeyFields required />
         </ChangeButton>
       )}
-      <ChangeButton
-        label="Delete"
-        name={`Delete ${name}`}
-        look="quiet"
-        title={`Delete ${name}?`}
-        verb="Delete"
-        isDangerous
-        act={() => ok(api.DELETE("/api/v1/storage/{name}", { params }))}
-      >
+      <DeleteButton name={name} act={() => ok(api.DELETE("/api/v1/storage/{name}", { params }))}>
         <p>Carbon forgets the bucket and its key, and deletes no file. It refuses while a tenant uses it.</p>
-      </ChangeButton>
+      </DeleteButton>
     </>
   );
 }

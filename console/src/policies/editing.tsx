@@ -6,7 +6,7 @@ import { api, ok, type Schemas } from "../api/client";
 import { type AnyTable, isForeignTable, onTable } from "../api/reads";
 import { parseDotted } from "../base/names";
 import { useScreens, useTenant } from "../shell/tenant";
-import { ChangeButton } from "../ui/dialogs";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
 import { Boxes, Choice, Field, type Form, LongField } from "../ui/forms";
 import { Loading, Notice } from "../ui/states";
 import { type Policy, titleOf } from "./rules";
@@ -254,18 +254,10 @@ export function PolicyActions({ policy }: { policy: Policy }): ReactNode {
           policy={policy}
         />
       </ChangeButton>
-      <ChangeButton
-        label="Delete"
-        name={`Delete ${title}`}
-        look="quiet"
-        title={`Delete ${title}?`}
-        verb="Delete"
-        isDangerous
-        act={() => ok(api.DELETE(`${route}/{policy}`, { params }))}
-      >
+      <DeleteButton name={title} act={() => ok(api.DELETE(`${route}/{policy}`, { params }))}>
         {reach}
         <p>From their next request on, its readers see the rows and values that it hides now.</p>
-      </ChangeButton>
+      </DeleteButton>
     </>
   );
 }

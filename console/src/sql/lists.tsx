@@ -6,7 +6,7 @@ import { allPages, api, ok } from "../api/client";
 import { duration, unknown } from "../base/format";
 import { useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton } from "../ui/dialogs";
+import { DeleteButton } from "../ui/dialogs";
 import { Pages } from "../ui/Pages";
 import { Page, Status, When } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
@@ -103,17 +103,7 @@ export function SavedQueries(): ReactNode {
               {
                 title: "Actions",
                 kind: "actions",
-                cell: (row) => (
-                  <ChangeButton
-                    label="Delete"
-                    name={`Delete ${row.name}`}
-                    look="quiet"
-                    title={`Delete ${row.name}?`}
-                    verb="Delete"
-                    isDangerous
-                    act={() => remove(row.id)}
-                  />
-                ),
+                cell: (row) => <DeleteButton name={row.name} act={() => remove(row.id)} />,
               },
             ]}
           />

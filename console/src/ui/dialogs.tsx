@@ -91,3 +91,18 @@ export function ChangeButton({
     </>
   );
 }
+
+/** For one row of a list. The children say what goes with it. */
+export function DeleteButton({ name, ...dialog }: Pick<ChangeProps, "act" | "children"> & { name: string }): ReactNode {
+  return (
+    <ChangeButton
+      label="Delete"
+      name={`Delete ${name}`}
+      look="quiet"
+      title={`Delete ${name}?`}
+      verb="Delete"
+      isDangerous
+      {...dialog}
+    />
+  );
+}
