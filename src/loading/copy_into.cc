@@ -1,7 +1,5 @@
 #include "loading/copy_into.h"
 
-#include <boost/algorithm/string/replace.hpp>
-
 #include "base/codec.h"
 #include "base/text.h"
 
@@ -52,16 +50,11 @@ Result<void> read_options(sql::Reader& reader, json::Object& options) {
   return reader.expect(")");
 }
 
-std::string literal(std::string text, const sql::Dialect& dialect) {
-  if (dialect.has_backslash_escapes) boost::algorithm::replace_all(text, "\\", "\\\\");
-  return concat("'", boost::algorithm::replace_all_copy(text, "'", dialect.has_backslash_escapes ? "\\'" : "''"), "'");
-}
-
 std::string options_text(std::string_view clause, const json::Object& options, const sql::Dialect& dialect) {
   std::vector<std::string> pairs;
   const auto add = [&](const std::string& key, const json::Value& value) {
     const std::string text = value.is_string() ? std::string(value.get_string()) : json::serialize(value);
-    pairs.push_back(concat(literal(key, dialect), " = ", literal(text, dialect)));
+    pairs.push_back(concat(dialect.text(key), " = ", dialect.text(text)));
   };
   for (const auto& [key, value] : options) {
     if (key != "types") add(std::string(key), value);
@@ -114,7 +107,8 @@ std::string text_of(const CopyInto& copy, const sql::Dialect& dialect) {
   std::vector<std::string> parts;
   parts.reserve(copy.table.parts.size());
   for (const catalog::TypedName::Part& part : copy.table.parts) parts.push_back(dialect.quoted(part.text));
-  const std::vector from(std::from_range, std::views::transform(copy.from, std::bind_back(literal, dialect)));
+  const std::vector from(std::from_range,
+                         std::views::transform(copy.from, std::bind_front(&sql::Dialect::text, &dialect)));
   return concat("COPY INTO ", join(parts, "."), " FROM ", join(from, ", "),
                 options_text("FORMAT_OPTIONS", json::write_object(copy.format), dialect),
                 options_text("COPY_OPTIONS", json::write_object(copy.options), dialect),
