@@ -199,10 +199,13 @@ Result<sql::Shape> inspect_query(Statement& statement, const std::string& sql) {
   return shape;
 }
 
+Result<Translation> translate_part(const Work& work, const std::string& query, Names& names) {
+  return Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(query))), work.query, names);
+}
+
 Result<void> apply_changes(const Work& work, const sql::Refresh::Output& output) {
   Names names(work.transaction);
-  CARBON_ASSIGN(const Translation query,
-                Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(output.query))), work.query, names));
+  CARBON_ASSIGN(const Translation query, translate_part(work, output.query, names));
   CARBON_ASSIGN(const Names::Found found, names.find(catalog::TypedName::exactly(output.table)));
   if (!std::holds_alternative<lake::Table>(*found.object)) return unprocessable("A view has just taken its name");
   return work.in_statement(names, nullptr, [&](Statement& statement) {

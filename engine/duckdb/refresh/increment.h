@@ -4,6 +4,9 @@
 
 namespace carbon::engine::duck {
 
+/// For one of the refresh's queries.
+Result<Translation> translate_part(const Work& work, const std::string& query, Names& names);
+
 /// Changes the output's table by what its sources' changes do to its query, in one snapshot of the transaction. Fails
 /// with unprocessable if that cannot be done, though a whole refresh may.
 Result<void> apply_changes(const Work& work, const sql::Refresh::Output& output);

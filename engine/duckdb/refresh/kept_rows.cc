@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "engine/duckdb/fields.h"
 #include "engine/duckdb/refresh/analysis.h"
+#include "engine/duckdb/refresh/increment.h"
 
 namespace carbon::engine::duck {
 namespace {
@@ -28,8 +29,7 @@ duckdb::LogicalCTE* find_kept(duckdb::LogicalOperator& plan) {
 
 Result<void> with_kept_rows(const Work& work, const std::string& query, const std::function<Result<void>()>& write) {
   Names names(work.transaction);
-  CARBON_ASSIGN(const Translation rows,
-                Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(query))), work.query, names));
+  CARBON_ASSIGN(const Translation rows, translate_part(work, query, names));
   CARBON_TRY(work.in_statement(names, nullptr, [&](Statement& statement) {
     statement.shadowed_words = rows.shadowed_words;
     return work.connection.run(concat("CREATE OR REPLACE TEMP TABLE ", kept_table, " AS ", rows.sql()));

@@ -27,8 +27,7 @@ Result<void> answer_with_shape(const Work& work) {
 Result<NamedCounts> count_failures(const Work& work, const std::string& gates) {
   if (gates.empty()) return NamedCounts{{"failures", 0}};
   Names names(work.transaction);
-  CARBON_ASSIGN(const Translation query,
-                Translation::of(with_duckdb_names(Rewriting(with_plain_spaces(gates))), work.query, names));
+  CARBON_ASSIGN(const Translation query, translate_part(work, gates, names));
   NamedCounts counts;
   CARBON_TRY(work.in_statement(names, nullptr, [&](Statement&) -> Result<void> {
     CARBON_ASSIGN(const auto rows, work.connection.query(query.sql(), {}, Connection::Streamed::no));
