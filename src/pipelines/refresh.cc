@@ -17,7 +17,7 @@ class Refreshing {
         attempt_(attempt),
         view_(attempt.view),
         run_(attempt.run),
-        definition_(attempt.declared != nullptr ? attempt.declared->definition : attempt.view.definition) {}
+        definition_(attempt.definition()) {}
 
   Result<void> define() {
     CARBON_ASSIGN(const catalog::StatePtr state, context_.catalog().states.latest(context_.tenant().id));

@@ -71,7 +71,6 @@ Round::Round(const sql::Command& command)
 }
 
 Result<void> Round::begin(ObjectId table, std::span<const Read> reads) {
-  if (moment_) return {};
   for (auto pause = 10ms;; pause = std::min(pause * 2, 250ms)) {
     CARBON_ASSIGN(const bool is_claimed, claim(command_.context, table, reads));
     if (is_claimed) break;
@@ -85,7 +84,7 @@ Result<void> Round::begin(ObjectId table, std::span<const Read> reads) {
 }
 
 Result<void> Round::pin(const sql::Command& command, Attempt& attempt, std::span<const Read> reads) {
-  const Definition& definition = attempt.declared != nullptr ? attempt.declared->definition : attempt.view.definition;
+  const Definition& definition = attempt.definition();
   std::vector<Read> pinned;
   for (const Read& read : reads) {
     const std::vector<ViewPtr> below = views_read(*moment_, std::span(&read, 1));

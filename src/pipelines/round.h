@@ -17,6 +17,8 @@ struct Attempt {
   std::vector<Read> reads;  ///< as they have been pinned
   Uuid version;             ///< that the view has once it is published
   ObjectId awaited;         ///< the view below that could not be refreshed
+
+  const Definition& definition() const { return declared != nullptr ? declared->definition : view.definition; }
 };
 
 /// Brings a view, and first those below it, to one position of the ledger. Each is a statement of its own principal,
@@ -30,7 +32,7 @@ class Round {
   Result<Run> define(const catalog::Path& name, ObjectId table, const Declaration& declared, const Settings& settings);
 
   // For the refresh of one view.
-  /// Waits until no other round works on the view or those below, and takes the position. Later calls do nothing.
+  /// Waits until no other round works on the view or those below, and takes the position.
   Result<void> begin(ObjectId table, std::span<const Read> reads);
   /// Sets the attempt's reads to these as they are at the position, after refreshing the views among them.
   Result<void> pin(const sql::Command& command, Attempt& attempt, std::span<const Read> reads);
