@@ -25,6 +25,8 @@ target_link_libraries(carbon-engine PRIVATE carbon_sql carbon_outbound
   ${duckdb}/lib/libduckdb.so ${CMAKE_DL_LIBS})
 target_precompile_headers(carbon-engine PRIVATE ${CARBON_COMMON_HEADERS} <arrow/record_batch.h> <arrow/type.h>)
 carbon_batch(carbon-engine)
-carbon_embed(carbon-engine duckdb/functions.txt)
+foreach(file functions.txt postgres/empty_tables.sql postgres/functions.sql postgres/information_schema.sql postgres/relations.sql)
+  carbon_embed(carbon-engine duckdb/${file})
+endforeach()
 # As its libraries were built: their headers differ with it.
 target_compile_definitions(carbon-engine PRIVATE NDEBUG)

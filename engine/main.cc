@@ -34,7 +34,7 @@ Result<void> report(const Channel& channel, const Error& fault) {
 
 Result<void> answer(const Channel& channel, Session& session, const json::Value& message) {
   CARBON_ASSIGN(const sql::Query query, json::read<sql::Query>(message, "a query"));
-  ResultWriter results(channel, query.format, query.row_limit);
+  ResultWriter results(channel, query);
   CARBON_TRY(session.run(query, results));
   return results.finish();
 }

@@ -132,6 +132,25 @@ use_reference() {
   install_once "$CARBON_REFERENCE_JARS" fetch_jars "$CARBON_REFERENCE_JARS" "$pom"
 }
 
+use_drivers() {
+  use_java
+  local tests=$root/tests/wire
+  export CARBON_JDBC_JARS CARBON_ODBC
+  CARBON_JDBC_JARS=$cache/jars-$(digest "$tests/jdbc/pom.xml")
+  install_once "$CARBON_JDBC_JARS" fetch_jars "$CARBON_JDBC_JARS" "$tests/jdbc/pom.xml"
+  CARBON_ODBC=$cache/odbc-$(digest "$tests/environment.yml")
+  install_once "$CARBON_ODBC" create_environment "$CARBON_ODBC" "$tests/environment.yml"
+  use_packages "$tests/requirements.txt"
+}
+
+# In a Python of its own, since it pins older packages than the tests have.
+use_superset() {
+  local requirements=$root/tests/wire/superset/requirements.txt
+  export CARBON_SUPERSET
+  CARBON_SUPERSET=$cache/superset-$(digest "$root/environment.yml" "$requirements")
+  install_once "$CARBON_SUPERSET" create_venv "$CARBON_SUPERSET" "$requirements"
+}
+
 use_bench() {
   use_services
   use_reference

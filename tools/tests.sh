@@ -3,7 +3,7 @@
 
 : "${root:?set by ./run}" "${cache:?set by setup.sh}"
 
-fuzz_targets=(avro json path pgoutput sigv4)
+fuzz_targets=(avro json path pgoutput pgwire sigv4)
 
 # unit_tests PRESET [FLAG...]
 unit_tests() {
@@ -36,6 +36,11 @@ suites() {
         ;;
       engines) use_engines ;;
       sql) build_spark_jar ;;
+      wire)
+        build_spark_jar
+        use_drivers
+        [[ " $* " != *" --long "* ]] || use_superset
+        ;;
       console)
         build_product
         use_browser
@@ -95,7 +100,7 @@ all_tests() {
   timed build
   in_idle_time lint 'build sanitized' 'lint alone'
   timed test unit
-  timed test server engines sql console cutover keycloak manual --long
+  timed test server engines sql wire console cutover keycloak manual --long
   timed test faults
   timed bench --smoke
   timed test sanitized

@@ -103,7 +103,7 @@ Result<void> at_node(const json::Object& node, const Result<void>& checked) {
 /// Visits every node, whatever its kind, so that no place for an expression is missed.
 class Inspector {
  public:
-  explicit Inspector(Author author) : author_(author) {}
+  Inspector(Author author, const std::set<std::string>& more_functions) : author_(author), more_functions_(more_functions) {}
 
   Contents contents;
 
@@ -190,7 +190,7 @@ class Inspector {
     if (gives_a_table && std::ranges::contains(std::array{foreign_function, metadata_function, input_function}, name) &&
         author_ == Author::translation)
       return {};
-    if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
+    if ((gives_a_table ? table_functions() : functions()).contains(name) || more_functions_.contains(name)) return {};
     const std::string_view kind_of_function = gives_a_table ? "table function" : "function";
     if (leads_out(name)) return forbidden("The {} {} is not allowed in Carbon's SQL", kind_of_function, name);
     const std::vector<std::string_view> known(std::from_range, gives_a_table ? table_functions() : functions());
@@ -225,6 +225,7 @@ class Inspector {
   }
 
   const Author author_;
+  const std::set<std::string>& more_functions_;
   std::vector<std::string> ctes_;  ///< those in scope
   const json::Object* table_function_ = nullptr;
   const json::Array* select_list_ = nullptr;  ///< of the HAVING or QUALIFY that is being visited
@@ -233,8 +234,8 @@ class Inspector {
 
 }  // namespace
 
-Result<Contents> inspect(const Parsed& statement, Author author) {
-  Inspector inspector(author);
+Result<Contents> inspect(const Parsed& statement, Author author, const std::set<std::string>& more_functions) {
+  Inspector inspector(author, more_functions);
   CARBON_TRY(inspector.visit(statement.tree));
   return std::move(inspector.contents);
 }

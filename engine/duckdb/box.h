@@ -27,7 +27,8 @@ struct Contents {
 enum class Author : bool { user, translation };
 
 /// Holds every node of the tree against the allow-lists of nodes and functions. Fails with forbidden for what could
-/// reach out of the box, and else with bad_request.
-Result<Contents> inspect(const Parsed& statement, Author author = Author::user);
+/// reach out of the box, and else with bad_request. `more_functions` are allowed too.
+Result<Contents> inspect(const Parsed& statement, Author author = Author::user,
+                         const std::set<std::string>& more_functions = {});
 
 }  // namespace carbon::engine::duck

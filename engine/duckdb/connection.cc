@@ -7,10 +7,12 @@
 #include <duckdb/main/database.hpp>
 #include <duckdb/main/extension_helper.hpp>
 #include <duckdb/parser/statement/multi_statement.hpp>
+#include <duckdb/planner/planner.hpp>
 
 #include "base/clock.h"
 #include "engine/duckdb/casts.h"
 #include "engine/duckdb/parser.h"
+#include "engine/duckdb/raise.h"
 #include "engine/duckdb/text.h"
 
 namespace carbon::engine::duck {
@@ -31,9 +33,7 @@ void complete(duckdb::QueryResult& result) {
 }  // namespace
 
 Rows::Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams)
-    : types(result->GetTypes()),
-      names(duckdb::IdentifiersToStrings(result->GetNames())),
-      properties(result->client_properties),
+    : Shape{result->GetTypes(), duckdb::IdentifiersToStrings(result->GetNames()), result->client_properties},
       whole_(std::move(result)) {
   if (streams) stream_.emplace(std::move(whole_));
 }
@@ -51,7 +51,7 @@ Result<duckdb::unique_ptr<duckdb::DataChunk>> Rows::next() {
   return chunk;
 }
 
-Connection::Connection() = default;
+Connection::Connection() : parser([](const std::string& sql) { return statement_in(sql); }) {}
 Connection::~Connection() = default;
 
 duckdb::ClientContext& Connection::context() const { return *connection_->context; }
@@ -82,7 +82,7 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
       bound.push_back(value ? duckdb::Value(*value) : duckdb::Value(duckdb::LogicalType::VARCHAR));
     for (const std::string& type : std::exchange(pivot_types_, {}))
       CARBON_TRY(run("DROP TYPE IF EXISTS " + quoted_name(type)));
-    duckdb::unique_ptr<duckdb::SQLStatement> statement = statement_in(sql);
+    duckdb::unique_ptr<duckdb::SQLStatement> statement(parser(sql).release());
     if (auto* several = dynamic_cast<duckdb::MultiStatement*>(statement.get())) {
       for (auto& each : several->statements | std::views::take(several->statements.size() - 1)) {
         pivot_types_.push_back(pivot_values_in(*each)->GetTypeName().GetIdentifierName());
@@ -97,6 +97,41 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
     if (!streams && !result->HasError()) complete(*result);
     if (result->HasError()) return unprocessable("{}", result->GetError());
     return std::make_unique<Rows>(std::move(result), streams);
+  } catch (const duckdb::Exception& exception) {
+    return unprocessable("{}", exception.what());
+  }
+}
+
+Result<std::unique_ptr<Description>> Connection::describe(const std::string& sql, std::size_t parameters) {
+  const duckdb::ClientProperties properties = context().GetClientProperties();
+  auto found = std::make_unique<Description>(Shape{.properties = properties}, Shape{.properties = properties});
+  const auto bind = [&](duckdb::Planner& planner) {
+    duckdb::unique_ptr<duckdb::SQLStatement> statement(parser(sql).release());
+    if (statement->type == duckdb::StatementType::MULTI_STATEMENT)
+      raise(bad_request("The columns of a PIVOT without IN are not known before it runs"));
+    planner.CreatePlan(std::move(statement));
+    found->columns.types = planner.types;
+    found->columns.names = duckdb::IdentifiersToStrings(planner.names);
+  };
+  try {
+    context().RunFunctionInTransaction([&] {
+      duckdb::Planner open(context());
+      bind(open);
+      // Those that are still without a type are then taken as texts in quotes, as they are when it runs.
+      duckdb::Planner filled(context());
+      for (std::size_t number = 1; number <= parameters; ++number) {
+        const duckdb::Identifier name(std::to_string(number));
+        const auto seen = open.value_map.find(name);
+        const bool has_type = seen != open.value_map.end() && seen->second->return_type.IsComplete();
+        const duckdb::LogicalType type = has_type ? seen->second->return_type : duckdb::LogicalType::VARCHAR;
+        filled.parameter_data.emplace(name, duckdb::BoundParameterData(duckdb::Value(type)));
+        if (!has_type) continue;
+        found->parameters.names.push_back(std::to_string(number));
+        found->parameters.types.push_back(type);
+      }
+      if (parameters > 0) bind(filled);
+    });
+    return found;
   } catch (const duckdb::Exception& exception) {
     return unprocessable("{}", exception.what());
   }

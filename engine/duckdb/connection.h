@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <span>
@@ -10,11 +11,13 @@ namespace duckdb {
 class ClientContext;
 class Connection;
 class DatabaseInstance;
+class SQLStatement;
 }  // namespace duckdb
 
 namespace carbon::engine::duck {
 
 class Rows;
+struct Description;
 
 /// A database in memory and its one connection. A failure has DuckDB's message.
 class Connection {
@@ -29,6 +32,11 @@ class Connection {
   Result<std::unique_ptr<Rows>> query(const std::string& sql, std::span<const std::optional<std::string>> values,
                                       Streamed streamed);
   Result<void> run(const std::string& sql);
+  /// Binds it, and does not run it. It has `parameters` of them.
+  Result<std::unique_ptr<Description>> describe(const std::string& sql, std::size_t parameters);
+
+  /// Reads each statement's text. It may throw.
+  std::function<std::unique_ptr<duckdb::SQLStatement>(const std::string&)> parser;
 
   duckdb::ClientContext& context() const;
   duckdb::DatabaseInstance& database() const;

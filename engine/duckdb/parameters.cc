@@ -31,9 +31,15 @@ Result<Numbered> number_parameters(Text& text, std::vector<sql::Parameter> param
       continue;
     }
     const auto [number, is_new] = numbers.try_emplace(given->first, numbers.size() + 1);
-    if (is_new) numbered.values.push_back(given->second->value);
+    const sql::Parameter& parameter = *given->second;
+    if (is_new) {
+      numbered.names.push_back(parameter.name);
+      numbered.values.push_back(parameter.value);
+    }
     text.edits.replace(marker.start, marker.end,
-                       fmt::format("(CAST(${}::VARCHAR AS {}))", number->second, type_in_duckdb(given->second->type)));
+                       parameter.type == sql::unknown_type
+                           ? fmt::format("(${})", number->second)
+                           : fmt::format("(CAST(${}::VARCHAR AS {}))", number->second, type_in_duckdb(parameter.type)));
   }
   return numbered;
 }

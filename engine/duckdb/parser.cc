@@ -29,10 +29,9 @@ duckdb::unique_ptr<duckdb::SQLStatement> as_one_statement(duckdb::unique_ptr<duc
 
 }  // namespace
 
-duckdb::unique_ptr<duckdb::SQLStatement> statement_in(const std::string& sql) {
+duckdb::unique_ptr<duckdb::SQLStatement> statement_in(const std::string& sql, Tilde tilde) {
   duckdb::ParserOptions options = duckdb::ParserOptions::Builtin();
-  // `~` matches the whole text on Carbon, where DuckDB's default takes any part.
-  options.regex_match_operator_semantics = duckdb::RegexMatchOperatorSemantics::FULL;
+  if (tilde == Tilde::matches_whole) options.regex_match_operator_semantics = duckdb::RegexMatchOperatorSemantics::FULL;
   duckdb::Parser parser(options);
   parser.ParseQuery(sql);
   if (parser.statements.size() != 1)

@@ -9,17 +9,25 @@
 
 namespace carbon::engine::duck {
 
+struct Shape {
+  duckdb::vector<duckdb::LogicalType> types;
+  duckdb::vector<std::string> names;
+  duckdb::ClientProperties properties;
+  bool has_oids = false;  ///< whether UINTEGER stands for PostgreSQL's `oid`
+};
+
+struct Description {
+  Shape columns;
+  Shape parameters;  ///< by their numbers; only those whose place asks for a type
+};
+
 /// A query's result. The query ends with it.
-class Rows {
+class Rows : public Shape {
  public:
   Rows(duckdb::unique_ptr<duckdb::QueryResult> result, bool streams);
 
   /// Null at the end.
   Result<duckdb::unique_ptr<duckdb::DataChunk>> next();
-
-  duckdb::vector<duckdb::LogicalType> types;
-  duckdb::vector<std::string> names;
-  duckdb::ClientProperties properties;
 
  private:
   duckdb::unique_ptr<duckdb::QueryResult> whole_;

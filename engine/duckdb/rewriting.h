@@ -1,31 +1,14 @@
 #pragma once
 
-#include <map>
 #include <string>
 #include <vector>
 
+#include "sql/edits.h"
 #include "sql/reader.h"
 
 namespace carbon::engine::duck {
 
-/// Changes to a text, by its bytes. They must not overlap, or start at the same place.
-class Edits {
- public:
-  void replace(std::size_t start, std::size_t end, std::string with) { edits_[start] = {end, std::move(with)}; }
-  void replace(const sql::Token& token, std::string with) { replace(token.start, token.end(), std::move(with)); }
-
-  std::string applied_to(std::string_view text) const;
-  /// Where a position in that came from.
-  std::size_t origin_of(std::size_t position) const;
-
- private:
-  struct Edit {
-    std::size_t end;
-    std::string with;
-  };
-
-  std::map<std::size_t, Edit> edits_;  ///< by start
-};
+using sql::Edits;
 
 /// A statement's text after some rounds of edits, which still knows where each place in it was typed.
 class Rewriting {

@@ -15,6 +15,7 @@
 
 #include "base/text.h"
 #include "engine/results/arrow_result.h"
+#include "engine/results/postgres_encoder.h"
 #include "engine/results/value_text.h"
 
 namespace carbon::engine::duck {
@@ -25,11 +26,12 @@ using duckdb::LogicalType;
 using duckdb::LogicalTypeId;
 using duckdb::Vector;
 
-/// Arrow has no type for these, and DuckDB would hand over its own bytes, a part of the value, or nothing.
+/// Arrow has no type for these, and DuckDB would hand over its own bytes, a part of the value, or nothing. In
+/// `pg_catalog`, types such as `regclass` are numbers that are shown as names.
 bool is_always_text(const LogicalType& type) {
   constexpr std::array ids{LogicalTypeId::BIGNUM, LogicalTypeId::BIT,      LogicalTypeId::TIME_TZ,
                            LogicalTypeId::TYPE,   LogicalTypeId::UHUGEINT, LogicalTypeId::VARIANT};
-  return std::ranges::contains(ids, type.id());
+  return std::ranges::contains(ids, type.id()) || type.GetAlias().starts_with("reg");
 }
 
 /// DuckDB writes some decimals as `.5`, and NaN and the infinities without quotes. JSON has neither form.
@@ -149,25 +151,41 @@ class Converter {
   const Intervals intervals_;
 };
 
-duckdb::vector<LogicalType> types_for(const Rows& rows, const Converter& converter) {
+duckdb::vector<LogicalType> types_for(const Shape& rows, const Converter& converter) {
   duckdb::vector<LogicalType> types;
   for (const LogicalType& type : rows.types) types.push_back(converter.type_for(type));
   return types;
 }
 
-Result<std::shared_ptr<arrow::Schema>> schema_for(Rows& rows, const Converter& converter) {
+Result<std::shared_ptr<arrow::Schema>> schema_for(Shape& rows, const Converter& converter) {
   ArrowSchema schema{};
   duckdb::ArrowConverter::ToArrowSchema(&schema, types_for(rows, converter), rows.names, rows.properties);
   return from_arrow(arrow::ImportSchema(&schema));
 }
 
+/// Of a value or a list's items, if PostgreSQL has a type for it that Arrow's does not tell.
+sql::Pg postgres_type_of(const LogicalType& type, bool has_oids) {
+  if (type.id() == LogicalTypeId::LIST) return postgres_type_of(duckdb::ListType::GetChildType(type), has_oids);
+  if (type.IsJSONType() || type.id() == LogicalTypeId::VARIANT) return sql::Pg::json;
+  if (has_oids && type.id() == LogicalTypeId::UINTEGER && !is_always_text(type)) return sql::Pg::oid;
+  return type.id() == LogicalTypeId::UUID ? sql::Pg::uuid : sql::Pg::unspecified;
+}
+
+Result<std::shared_ptr<arrow::Schema>> described(Shape& rows, const ResultWriter& results) {
+  CARBON_ASSIGN(const auto schema,
+                schema_for(rows, Converter(*rows.properties.client_context, Converter::Intervals::as_arrow)));
+  if (!results.is_for_postgres()) return schema;
+  arrow::FieldVector fields = schema->fields();
+  for (auto [field, type] : std::views::zip(fields, rows.types))
+    field = with_postgres_type(*field, postgres_type_of(type, rows.has_oids));
+  return arrow::schema(std::move(fields));
+}
+
 Result<void> convert_rows(Rows& rows, bool has_columns, ResultWriter& results) {
   duckdb::ClientContext& context = *rows.properties.client_context;
-  const Converter for_arrow(context, Converter::Intervals::as_arrow);
-  const Converter for_text(context, Converter::Intervals::as_text);
-  const Converter& converter = is_typed(results.format()) ? for_arrow : for_text;
-  CARBON_ASSIGN(const auto described, schema_for(rows, for_arrow));
-  if (has_columns) CARBON_TRY(results.begin(described));
+  const Converter converter(context, results.is_typed() ? Converter::Intervals::as_arrow : Converter::Intervals::as_text);
+  CARBON_ASSIGN(const auto columns, described(rows, results));
+  if (has_columns) CARBON_TRY(results.begin(columns));
   CARBON_ASSIGN(const auto schema, schema_for(rows, converter));
   const duckdb::vector<LogicalType> types = types_for(rows, converter);
   while (!results.is_truncated()) {
@@ -197,6 +215,16 @@ Result<void> copy_rows(Rows& rows, bool has_columns, ResultWriter& results) {
   } catch (const duckdb::Exception& exception) {
     return unprocessable("{}", exception.what());
   }
+}
+
+Result<void> copy_description(Description& description, std::span<const std::string> parameter_names,
+                              ResultWriter& results) {
+  for (std::string& number : description.parameters.names)
+    number = parameter_names[static_cast<std::size_t>(parse_integer(number).value() - 1)];
+  CARBON_ASSIGN(const auto parameters, described(description.parameters, results));
+  results.set_parameters(*parameters);
+  CARBON_ASSIGN(const auto columns, described(description.columns, results));
+  return results.begin(columns);
 }
 
 }  // namespace carbon::engine::duck

@@ -8,6 +8,7 @@
 #include "engine/duckdb/confinement.h"
 #include "engine/duckdb/errors.h"
 #include "engine/duckdb/load/load.h"
+#include "engine/duckdb/postgres/catalog.h"
 #include "engine/duckdb/refresh/refresh.h"
 #include "engine/duckdb/setup.h"
 #include "engine/duckdb/work.h"
@@ -36,13 +37,15 @@ std::uint16_t port_of(std::string_view url) {
 }
 
 /// With a kind that the statement API has.
-Error as_fault(Error error) {
+Error as_fault(Error error, int runs) {
   if (error.message.contains("until v3")) error.message += "; give the table the property 'format-version' = 3";
   if (error.kind == ErrorKind::already_exists) error.kind = ErrorKind::bad_request;
   if (error.kind == ErrorKind::outcome_unknown) error.kind = ErrorKind::unavailable;
-  if (error.kind == ErrorKind::commit_failed) {
+  if (error.kind == ErrorKind::commit_failed && runs == 1) {
+    error.message = concat("A table has changed under the transaction: ", error.message, ". Begin it again");
+  } else if (error.kind == ErrorKind::commit_failed) {
     error.message =
-        fmt::format("The statement ran {} times, and each time its table changed under it: {}. Send it again", max_runs,
+        fmt::format("The statement ran {} times, and each time its table changed under it: {}. Send it again", runs,
                     error.message);
   }
   return error;
@@ -61,11 +64,38 @@ class DuckDbSession final : public Session {
   }
 
   Result<void> run(const sql::Query& query, ResultWriter& results) override {
+    if (query.step != sql::Step::next && query.step != sql::Step::commit) roll_back();
+    if (query.step == sql::Step::none) return run_alone(query, results);
+    if (query.step == sql::Step::first) open_.emplace(catalog_);
+    const Result<void> outcome = without_exceptions([&] { return continue_transaction(query, results); });
+    if (!outcome || query.step == sql::Step::commit) roll_back();
+    return outcome.transform_error([](const Error& error) { return as_fault(error, 1); });
+  }
+
+ private:
+  Result<Request> prepare(const sql::Query& query) {
     CARBON_TRY(probe());
     CARBON_TRY(set_time_zone(query.time_zone));
-    CARBON_ASSIGN(const Request request, query.load || query.refresh
-                                             ? Request()
-                                             : split_request(Rewriting(with_plain_spaces(query.text)), query.purpose));
+    if (query.load || query.refresh) return Request();
+    return split_request(Rewriting(with_plain_spaces(query.text)), query.purpose);
+  }
+
+  void roll_back() {
+    if (open_) open_->discard();
+    open_.reset();
+  }
+
+  Result<void> continue_transaction(const sql::Query& query, ResultWriter& results) {
+    if (query.step == sql::Step::rollback) return {};
+    if (query.step == sql::Step::commit) return open_ ? open_->commit() : Result<void>();
+    if (query.pg_catalog) return pg_catalog_.run(query, results);
+    CARBON_ASSIGN(const Request request, prepare(query));
+    return run_step({*connection_, files_, foreign_, open_.value(), query, results}, request);
+  }
+
+  Result<void> run_alone(const sql::Query& query, ResultWriter& results) {
+    if (query.pg_catalog) return pg_catalog_.run(query, results);
+    CARBON_ASSIGN(const Request request, prepare(query));
     Extent extent = Extent::samples;
     const auto run_once = [&](const Work& work) {
       if (query.load) return run_load(work, setup_, inputs_, extent);
@@ -77,12 +107,11 @@ class DuckDbSession final : public Session {
       if (outcome) return {};
       transaction.discard();
       if (!failed_with(outcome, ErrorKind::commit_failed) || runs == max_runs)
-        return Failure(as_fault(outcome.error()));
+        return Failure(as_fault(outcome.error(), runs));
       lake::back_off(runs + 2);
     }
   }
 
- private:
   Result<void> set_time_zone(const std::string& zone) {
     if (zone == time_zone_) return {};
     if (!connection_->run("SET GLOBAL TimeZone = " + quoted_text(zone)))
@@ -98,6 +127,8 @@ class DuckDbSession final : public Session {
   Inputs inputs_;
   std::unique_ptr<Connection> connection_;
   std::string time_zone_ = "UTC";
+  std::optional<lake::Transaction> open_;  ///< between the steps of one
+  postgres::Catalog pg_catalog_{setup_, foreign_};
 };
 
 }  // namespace

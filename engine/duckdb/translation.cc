@@ -236,6 +236,7 @@ Result<void> Translation::translate(const sql::Query& query, Names& names) {
   CARBON_ASSIGN(Numbered numbered, number_parameters(typed, query.parameters));
   const std::optional<Text::Marker> unbound = numbered.unbound;
   values = std::move(numbered.values);
+  parameter_names = std::move(numbered.names);
   rewriting_ = rewriting_.with(std::move(typed.edits));
   const Result<Parsed> parsed = parse(sql());
   if (!parsed && unbound && parsed.error().message.contains(R"(at or near \":)")) {

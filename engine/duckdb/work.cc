@@ -18,7 +18,9 @@
 namespace carbon::engine::duck {
 namespace {
 
-enum class Place : std::uint8_t { alone, in_block, last_in_block };
+enum class Place : std::uint8_t { alone, in_block, last_in_block, in_open_transaction };
+
+bool commits(Place place) { return place == Place::alone || place == Place::last_in_block; }
 
 /// A statement that DuckDB runs.
 struct Plan {
@@ -55,6 +57,9 @@ Result<void> drain(Rows& rows) {
 
 Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement& statement) {
   const Translation& translation = plan.translation;
+  if (work.query.only_reads && translation.verb != Verb::read && !statement.only_explains)
+    return bad_request("This write is spelled like a query; begin it with its verb");
+  statement.only_explains = statement.only_explains || work.query.only_describes;
   statement.command = plan.deletion ? plan.deletion->command : translation.command;
   statement.comments = plan.comments;
   statement.target = translation.target;
@@ -68,6 +73,10 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
     statement.replaced = std::get_if<lake::Table>(&statement.objects.at(translation.target));
   statement.tracks_reads = statement.is_in_block || !statement.command.empty() || statement.replaced != nullptr ||
                            plan.replaces != iceberg::FileChange::Replaces::nothing;
+  if (work.query.only_describes) {
+    CARBON_ASSIGN(const auto description, work.connection.describe(translation.sql(), translation.values.size()));
+    return copy_description(*description, translation.parameter_names, work.results);
+  }
   if (plan.deletion && !statement.only_explains) {
     const auto deleted = work.connection.query(plan.deletion->sql(), plan.deletion->values, Connection::Streamed::no);
     if (!deleted) return Failure(plan.deletion->explain(deleted.error()));
@@ -77,6 +86,7 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
   CARBON_ASSIGN(const auto rows, work.connection.query(translation.sql(), translation.values,
                                                        Connection::Streamed{reads && place != Place::last_in_block}));
   if (place == Place::in_block) CARBON_TRY(drain(*rows));
+  if (place == Place::in_open_transaction) CARBON_TRY(copy_rows(*rows, reads, work.results));
   if (statement.tracks_reads)
     statement.note_reads(statement.command.empty() || !statement.write ? nullptr : statement.write->target.get());
   if (statement.write && !statement.only_explains) {
@@ -88,7 +98,7 @@ Result<void> run_plan(const Work& work, const Plan& plan, Place place, Statement
                                                   : derivation_of(statement));
     CARBON_TRY(finish_write(work.connection, statement));
   }
-  if (place == Place::in_block) return {};
+  if (!commits(place)) return {};
   CARBON_TRY(work.transaction.commit());
   // A definition gives a column, and no row.
   return copy_rows(*rows, reads, work.results);
@@ -128,7 +138,7 @@ Result<void> run_statement(const Work& work, const Rewriting& typed, Place place
     return work.answer(counts);
   });
   if (done || !is_passed_over(plan.translation, done.error())) return done;
-  return place == Place::in_block ? Result<void>() : work.transaction.commit();
+  return commits(place) ? work.transaction.commit() : Result<void>();
 }
 
 Result<void> check_fits_block(const Rewriting& statement) {
@@ -212,6 +222,14 @@ Result<void> run_request(const Work& work, const Request& request) {
   for (const Rewriting& statement : statements)
     CARBON_TRY(
         run_statement(work, statement, &statement == &statements.back() ? Place::last_in_block : Place::in_block));
+  return {};
+}
+
+Result<void> run_step(const Work& work, const Request& request) {
+  if (request.is_block) return bad_request("A transaction cannot have a block inside it");
+  CARBON_TRY(check_fits_block(request.statements.front()));
+  CARBON_TRY(run_statement(work, request.statements.front(), Place::in_open_transaction));
+  work.transaction.hold_position();
   return {};
 }
 

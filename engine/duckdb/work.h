@@ -31,6 +31,9 @@ struct Work {
 /// Runs the request's statements, and commits. Fails with commit_failed if it has to run again.
 Result<void> run_request(const Work& work, const Request& request);
 
+/// Runs the request as a part of an open transaction, and does not commit.
+Result<void> run_step(const Work& work, const Request& request);
+
 /// Runs one statement of Carbon's own as a part of the transaction, and does not commit.
 Result<void> run_in_block(const Work& work, std::string text);
 

@@ -6,6 +6,7 @@
 #include "base/limits.h"
 #include "engine/results/column_types.h"
 #include "engine/results/encoder.h"
+#include "engine/results/postgres_encoder.h"
 #include "engine/results/value_checks.h"
 
 namespace carbon::engine {
@@ -15,14 +16,20 @@ constexpr std::size_t chunk_bytes = 2 * mib;
 
 }  // namespace
 
-ResultWriter::ResultWriter(const Channel& channel, sql::Format format, std::int64_t row_limit)
-    : channel_(channel), format_(format), rows_left_(row_limit) {}
+ResultWriter::ResultWriter(const Channel& channel, const sql::Query& query)
+    : channel_(channel), format_(query.format), for_postgres_(query.for_postgres), rows_left_(query.row_limit) {}
 
 ResultWriter::~ResultWriter() = default;
+
+void ResultWriter::set_parameters(const arrow::Schema& schema) { parameters_ = postgres_columns(schema); }
 
 Result<void> ResultWriter::begin(const std::shared_ptr<arrow::Schema>& schema) {
   if (encoder_) return {};
   CARBON_ASSIGN(const json::Array columns, describe_columns(*schema));
+  if (for_postgres_) {
+    encoder_ = make_postgres_encoder(*schema);
+    return channel_.send({{"columns", postgres_columns(*schema)}, {"parameters", parameters_}});
+  }
   CARBON_ASSIGN(encoder_, make_encoder(format_, schema));
   return channel_.send({{"columns", columns}});
 }
@@ -34,7 +41,7 @@ Result<void> ResultWriter::add(const arrow::RecordBatch& batch) {
   rows_left_ -= wanted;
   const std::shared_ptr<arrow::RecordBatch> kept = batch.Slice(0, wanted);
   CARBON_TRY(check_text(*kept));
-  if (is_typed(format_)) CARBON_TRY(check_ranges(*kept));
+  if (!for_postgres_ && is_typed()) CARBON_TRY(check_ranges(*kept));
   for (std::int64_t done = 0; done < wanted;) {
     CARBON_ASSIGN(const std::int64_t taken, encoder_->add(*batch.Slice(done, wanted - done), chunk_bytes));
     done += taken;

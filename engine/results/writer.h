@@ -17,10 +17,14 @@ class Encoder;
 /// Cuts one statement's rows into chunks of its format, and sends each when it is full. So it holds one at most.
 class ResultWriter {
  public:
-  ResultWriter(const Channel& channel, sql::Format format, std::int64_t row_limit);
+  ResultWriter(const Channel& channel, const sql::Query& query);
   ~ResultWriter();
 
-  sql::Format format() const { return format_; }
+  /// Whether values keep their types, and are not written as text.
+  bool is_typed() const { return for_postgres_ || sql::is_typed(format_); }
+  bool is_for_postgres() const { return for_postgres_; }
+  /// Before begin(), for PostgreSQL's protocol.
+  void set_parameters(const arrow::Schema& schema);
 
   /// Later calls do nothing. With none, the result has no columns. For JSON and CSV, a batch may hold values of any of
   /// these types as their text.
@@ -38,6 +42,8 @@ class ResultWriter {
 
   const Channel& channel_;
   const sql::Format format_;
+  const bool for_postgres_;
+  json::Array parameters_;
   std::int64_t rows_left_;
   std::unique_ptr<Encoder> encoder_;
   std::int64_t rows_in_chunk_ = 0;

@@ -54,11 +54,11 @@ Result<wire::Relation> relation_of(const sql::Query& query) {
     CARBON_ASSIGN(const auto value, read_parameter(parameter));
     *(*statement.mutable_sql()->mutable_arguments())[parameter.name].mutable_literal() = literal_of(*value);
   }
-  if (query.row_limit >= INT32_MAX) return statement;
+  if (query.row_limit >= INT32_MAX && !query.only_describes) return statement;
   wire::Relation limited;
   *limited.mutable_limit()->mutable_input() = std::move(statement);
-  // One more shows that the result was cut.
-  limited.mutable_limit()->set_rows(static_cast<std::int32_t>(query.row_limit + 1));
+  // One more shows that the result was cut. Spark runs nothing for a limit of 0.
+  limited.mutable_limit()->set_rows(query.only_describes ? 0 : static_cast<std::int32_t>(query.row_limit + 1));
   return limited;
 }
 

@@ -1,6 +1,7 @@
 #include "api/engine_configs.h"
 
 #include "base/json.h"
+#include "base/text.h"
 
 namespace carbon::api {
 namespace {
@@ -30,12 +31,18 @@ std::string property_text(std::string_view text) {
 std::string rest_uri(const EngineTarget& target) { return target.url + "/api/iceberg"; }
 std::string token_uri(const EngineTarget& target) { return rest_uri(target) + "/v1/oauth/tokens"; }
 
+std::string secret_in_python(const SecretSource& secret) {
+  return secret.file ? fmt::format("open({}).read().strip()", python_text(secret.file->native()))
+                     : fmt::format("os.environ[{}]", python_text(secret.variable));
+}
+
+std::string secret_in_shell(const SecretSource& secret) {
+  return secret.file ? fmt::format("$(cat {})", shell_text(secret.file->native())) : '$' + secret.variable;
+}
+
 }  // namespace
 
 std::string pyiceberg_config(const EngineTarget& target) {
-  const auto& [file, variable] = target.secret;
-  const std::string secret = file ? fmt::format("open({}).read().strip()", python_text(file->native()))
-                                  : fmt::format("os.environ[{}]", python_text(variable));
   return fmt::format(R"({}from pyiceberg.catalog import load_catalog
 catalog = load_catalog("carbon", **{{
     "type": "rest",
@@ -44,13 +51,11 @@ catalog = load_catalog("carbon", **{{
     "warehouse": {},
     "credential": {} + {},
 }}))",
-                     file ? "" : "import os\n", python_text(rest_uri(target)), python_text(token_uri(target)),
-                     python_text(target.warehouse), python_text(target.client_id + ':'), secret);
+                     target.secret.file ? "" : "import os\n", python_text(rest_uri(target)), python_text(token_uri(target)),
+                     python_text(target.warehouse), python_text(target.client_id + ':'), secret_in_python(target.secret));
 }
 
 std::string spark_config(const EngineTarget& target) {
-  const auto& [file, variable] = target.secret;
-  const std::string secret = file ? fmt::format("$(cat {})", shell_text(file->native())) : '$' + variable;
   // Every user of the machine can read a command's arguments, so Iceberg takes the secret from the environment.
   return fmt::format(R"sh(CARBON_CREDENTIAL={4}"{5}" spark-sql \
   --packages org.apache.iceberg:iceberg-spark-runtime-4.1_2.13:{0},org.apache.iceberg:iceberg-aws-bundle:{0} \
@@ -64,7 +69,7 @@ std::string spark_config(const EngineTarget& target) {
   --conf spark.sql.catalog.carbon.warehouse={3} \
   --conf spark.sql.catalog.carbon.credential=env:CARBON_CREDENTIAL)sh",
                      "1.12.0", shell_text(rest_uri(target)), shell_text(token_uri(target)),
-                     shell_text(target.warehouse), shell_text(target.client_id + ':'), secret);
+                     shell_text(target.warehouse), shell_text(target.client_id + ':'), secret_in_shell(target.secret));
 }
 
 std::string duckdb_config(const EngineTarget& target) {
@@ -105,6 +110,59 @@ s3.region=us-east-1
 s3.path-style-access=true)",
                      rest_uri(target), property_text(target.warehouse), token_uri(target),
                      property_text(target.client_id), target.secret.variable, target.url);
+}
+
+std::string postgres_config(const EngineTarget& target) {
+  const std::string& address = target.pg_address;
+  if (address.empty()) return "# This server does not speak PostgreSQL's protocol. Its operator turns that on with --pg-listen HOST:PORT.";
+  const std::size_t colon = address.rfind(':');
+  std::string host = address.substr(0, colon);
+  std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
+  const bool has_tls = target.url.starts_with("https:");
+  return fmt::format(R"sh(# Host:      {0}
+# Port:      {1}
+# Database:  {2}
+# User:      {3}
+# Password:  its secret
+# JDBC:      jdbc:postgresql://{4}/{2}{5}
+PGPASSWORD="{6}" {7}psql --host {8} --port {1} --dbname {9} --username {10})sh",
+                     host, address.substr(colon + 1), target.warehouse, target.client_id, address,
+                     has_tls ? "?sslmode=verify-full" : "", secret_in_shell(target.secret), has_tls ? "PGSSLMODE=verify-full " : "",
+                     shell_text(host), shell_text(target.warehouse), shell_text(target.client_id));
+}
+
+std::string python_config(const EngineTarget& target) {
+  return fmt::format(R"({}import carbon
+lake = carbon.connect(
+    url={},
+    tenant={},
+    client_id={},
+    client_secret={},
+))",
+                     target.secret.file ? "" : "import os\n", python_text(target.url), python_text(target.warehouse),
+                     python_text(target.client_id), secret_in_python(target.secret));
+}
+
+std::string dbt_config(const EngineTarget& target) {
+  // YAML reads JSON's texts.
+  return fmt::format(R"(carbon:
+  target: dev
+  outputs:
+    dev:
+      type: carbon
+      url: {}
+      tenant: {}
+      client_id: {}
+      client_secret: "{{{{ env_var('{}') }}}}"
+      schema: analytics
+      threads: 2)",
+                     python_text(target.url), python_text(target.warehouse), python_text(target.client_id), target.secret.variable);
+}
+
+std::string whole_pg_address(const std::string& address, std::string_view url) {
+  if (!address.starts_with(':')) return address;
+  const std::string_view authority = split(url, '/').at(2);
+  return concat(authority.ends_with(']') ? authority : authority.substr(0, authority.rfind(':')), address);
 }
 
 }  // namespace carbon::api

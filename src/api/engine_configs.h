@@ -18,6 +18,7 @@ struct EngineTarget {
   std::string warehouse;
   std::string client_id;
   SecretSource secret;
+  std::string pg_address;  ///< `HOST:PORT`; empty if PostgreSQL's protocol is off
 };
 
 /// Python that leaves the catalog in `catalog`.
@@ -28,5 +29,14 @@ std::string spark_config(const EngineTarget& target);
 std::string duckdb_config(const EngineTarget& target);
 /// The file `etc/catalog/carbon.properties`.
 std::string trino_config(const EngineTarget& target);
+/// A shell command that starts psql, and in comments what any other tool for PostgreSQL asks for.
+std::string postgres_config(const EngineTarget& target);
+/// Python that leaves a connection of Carbon's own package in `lake`.
+std::string python_config(const EngineTarget& target);
+/// The file `profiles.yml`.
+std::string dbt_config(const EngineTarget& target);
+
+/// With the URL's host, if it has none of its own.
+std::string whole_pg_address(const std::string& address, std::string_view url);
 
 }  // namespace carbon::api

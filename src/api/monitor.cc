@@ -133,6 +133,7 @@ struct Monitor::Metrics {
   Family<Counter>& manifests = family(prometheus::BuildCounter(), "carbon_plan_manifests_total",
                                       "Manifests that plans pruned, found in the cache, or read");
   Gauge& connections = family(prometheus::BuildGauge(), "carbon_connections", "Connections that are open").Add({});
+  Gauge& pg_connections = family(prometheus::BuildGauge(), "carbon_pg_connections", "Those of PostgreSQL's protocol").Add({});
   Counter& refused =
       family(prometheus::BuildCounter(), "carbon_connections_refused_total", "Connections beyond max_connections")
           .Add({});
@@ -143,6 +144,8 @@ struct Monitor::Metrics {
 
 Monitor::Monitor(Logged logged) : logged_(logged), metrics_(std::make_unique<Metrics>()) {}
 Monitor::~Monitor() = default;
+
+void Monitor::pg_connections_changed(int by) { metrics_->pg_connections.Increment(by); }
 
 void Monitor::connections_changed(int by) { metrics_->connections.Increment(by); }
 void Monitor::connection_refused() { metrics_->refused.Increment(); }

@@ -28,6 +28,8 @@ class Monitor final : public http::Observer {
   /// Counts a run of a job, or of something that the server does every so often.
   void job_ran(std::string_view name, bool went_well);
 
+  void pg_connections_changed(int by);
+
   void planned(const std::string& tenant, std::string_view state, const iceberg::Tally& tally);
 
   /// In Prometheus's text format.

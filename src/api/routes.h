@@ -55,6 +55,8 @@ struct Service {
   ontology::Options ontology;
   loading::Options loading;
   syncs::Options syncs;
+  /// `HOST:PORT` of PostgreSQL's protocol, `:PORT` if the host is that of the API, or empty if it is off.
+  std::string pg_address;
   std::shared_ptr<ontology::Proofs> proofs = std::make_shared<ontology::Proofs>();
 };
 

@@ -73,4 +73,9 @@ std::unique_ptr<TlsStream> TlsIdentity::accept(Socket& socket) {
   return std::make_unique<OpenSslStream>(socket, context_);
 }
 
+ssl_st* TlsIdentity::new_session() {
+  const std::scoped_lock lock(mutex_);
+  return SSL_new(context_->native_handle());
+}
+
 }  // namespace carbon::http

@@ -12,6 +12,8 @@ namespace boost::asio::ssl {
 class context;  // NOLINT(readability-identifier-naming): Asio's
 }
 
+struct ssl_st;  // NOLINT(readability-identifier-naming): OpenSSL's
+
 namespace carbon::http {
 
 using Buffers = std::array<boost::asio::const_buffer, 4>;
@@ -39,6 +41,8 @@ class TlsIdentity {
   Result<void> load();
   /// After load() has succeeded.
   std::unique_ptr<TlsStream> accept(Socket& socket);
+  /// The same for a connection without Asio. The caller frees it.
+  ssl_st* new_session();
 
  private:
   const std::string certificate_file_;

@@ -11,7 +11,9 @@
 #include "api/s3/routes.h"
 #include "base/environment.h"
 #include "base/periodic.h"
+#include "base/text.h"
 #include "database/migrations.h"
+#include "pgwire/server.h"
 #include "server/first_start.h"
 #include "server/master_keys.h"
 #include "server/parts.h"
@@ -45,7 +47,14 @@ std::string local_url(const http::ServerOptions& options, std::uint16_t port) {
   return fmt::format("{}://{}:{}", options.tls_key.empty() ? "http" : "https", host, port);
 }
 
-void greet(const std::string& url, const std::optional<DataFolder>& folder, const std::optional<fs::path>& secret_file,
+/// As api::Service has it.
+std::string public_pg_address(const pgwire::Options& options, std::uint16_t port) {
+  if (!options.pg_public_address.empty()) return options.pg_public_address;
+  const bool is_any = options.host == "0.0.0.0" || options.host == "::";
+  return fmt::format("{}:{}", is_any ? "" : options.host.contains(':') ? concat("[", options.host, "]") : options.host, port);
+}
+
+void greet(const std::string& url, const std::string& pg_address, const std::optional<DataFolder>& folder, const std::optional<fs::path>& secret_file,
            const catalog::State& platform) {
   const api::SecretSource secret{.file = secret_file, .variable = "CARBON_ADMIN_SECRET"};
   const std::string_view without_file =
@@ -55,6 +64,7 @@ void greet(const std::string& url, const std::optional<DataFolder>& folder, cons
       "Carbon is serving at {0}\n  Console:       {0}/ui/\n  Iceberg REST:  {0}/api/iceberg\n  Data folder:   {1}\n  "
       "Admin secret:  {2}\n",
       url, folder ? folder->path().native() : "none", secret_file ? secret_file->native() : std::string(without_file));
+  if (!pg_address.empty()) text += concat("  PostgreSQL:    ", api::whole_pg_address(pg_address, url), "\n");
   if (platform.setup().settings.paused) text += "  Paused:        it deletes no file until `carbon resume`\n";
   if (platform.tenant_named("default")) {
     text += fmt::format(
@@ -111,10 +121,16 @@ Result<void> serve(const Settings& settings) {
   CARBON_ASSIGN(const catalog::StatePtr platform, catalog.states.latest({}));
   CARBON_TRY(catalog.jobs.recover_own());
 
+  const pgwire::Service pg_service{catalog, parts.statements, settings.pgwire,
+                                   std::bind_front(&api::Monitor::pg_connections_changed, &monitor)};
+  CARBON_ASSIGN(auto pg_server, settings.pgwire.host.empty()
+                                    ? nullptr
+                                    : pgwire::Server::bind(pg_service, settings.server.tls_certificate, settings.server.tls_key));
+  const std::string pg_address = pg_server ? public_pg_address(settings.pgwire, pg_server->port()) : "";
   const api::Service service{catalog,          parts.statements, parts.planner,       parts.maintainer,
                              parts.feed,       parts.indexes,    parts.scans,         parts.front,
                              parts.projector,  monitor,          settings.public_url, settings.ontology,
-                             settings.loading, settings.syncs};
+                             settings.loading, settings.syncs, pg_address};
   http::Router router;
   api::add_routes(router, service);
   api::add_console(router, settings.console_dir);
@@ -145,7 +161,7 @@ Result<void> serve(const Settings& settings) {
   });
   {
     CARBON_ASSIGN(const auto server, http::Server::start(settings.server, router, monitor));
-    const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate(); });
+    const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate().and_then([&] { return pg_server ? pg_server->renew_certificate() : Result<void>(); }); });
     const std::string url = local_url(settings.server, server->port());
     // The certificate need not name this machine, so under TLS its own engines get a plain port on loopback.
     const http::ServerOptions plain{.limits = settings.server.limits};
@@ -154,15 +170,17 @@ Result<void> serve(const Settings& settings) {
     const std::string engine_url = for_engines ? local_url(plain, for_engines->port()) : url;
     parts.statements.open(
         {.embedded = engine_url, .remote = settings.public_url.empty() ? engine_url : settings.public_url});
+    if (pg_server) pg_server->open();
     if (data_lock.folder) CARBON_TRY(data_lock.folder->announce(url));
     catalog.jobs.start(max_pause, std::bind_front(&api::Monitor::job_ran, &monitor));
     log::info("Serving", {{"url", url},
                           {"database", data_lock.database->is_shared() ? "postgresql" : "sqlite"},
                           {"paused", platform->setup().settings.paused}});
-    greet(settings.public_url.empty() ? url : settings.public_url, data_lock.folder, secret_file, *platform);
+    greet(settings.public_url.empty() ? url : settings.public_url, pg_address, data_lock.folder, secret_file, *platform);
     await_stop(stop_signals, monitor, settings.drain_seconds);
     parts.stop();
   }
+  pg_server.reset();
   return flush();
 }
 

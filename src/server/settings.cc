@@ -63,7 +63,8 @@ Setting text(std::string_view key, std::string help, std::string& field) {
           }};
 }
 
-Result<void> set_listen(http::ServerOptions& server, const std::string& value) {
+template <class Options>
+Result<void> set_listen(Options& server, const std::string& value) {
   const std::size_t colon = value.rfind(':');
   const auto port = colon == std::string::npos ? std::nullopt : parse_integer(value.substr(colon + 1));
   if (!port || !std::in_range<std::uint16_t>(*port) || colon == 0 || value.contains('/')) {
@@ -143,6 +144,26 @@ std::vector<Setting> sql_table_of(sql::Options& sql) {
              1000),
       number("max_tenant_statements", "Most of a tenant's that run or wait", sql.max_tenant_statements, 1, 10'000),
       number("max_tenant_result_bytes", "Storage for a tenant's results", sql.max_tenant_result_bytes, 0, INT64_MAX),
+  };
+}
+
+std::vector<Setting> pgwire_table_of(pgwire::Options& options) {
+  const auto set_address = [&](const std::string& value) {
+    pgwire::Options checked;
+    options.pg_public_address = value;
+    return set_listen(checked, value);
+  };
+  return {
+      {"pg_listen", "HOST:PORT to speak PostgreSQL's protocol on, or off (the default)",
+       [&](const std::string& value) { return equal_ignoring_case(value, "off") ? Result<void>() : set_listen(options, value); }},
+      {"pg_public_address", "HOST:PORT that clients use for that (default: the API's host, and that port)", set_address},
+      choice("pg_plaintext", "off (the default), or on to let other machines use that without TLS", options.pg_plaintext,
+             EnumNames<bool, 2>{{"off", "on"}}),
+      number("pg_idle_transaction_seconds", "How long a transaction that holds an engine may be idle",
+             options.pg_idle_transaction_seconds, 1, day_s),
+      number("max_pg_connections", "Most connections of PostgreSQL's protocol", options.max_pg_connections, 1, 20'000),
+      number("max_tenant_pg_connections", "Most of those for one tenant", options.max_tenant_pg_connections, 1, 20'000),
+      number("max_pg_message_bytes", "Largest statement there, or its parameters", options.max_pg_message_bytes, kib, 8 * mib),
   };
 }
 
@@ -228,7 +249,7 @@ std::vector<Setting> table_of(Settings& settings) {
       {"data_dir", "Folder for the database, the built-in store and secrets (default ~/.local/share/carbon)",
        set_data_dir},
       {"listen", "HOST:PORT to serve on (default 127.0.0.1:8181)",
-       std::bind_front(set_listen, std::ref(settings.server))},
+       std::bind_front(set_listen<http::ServerOptions>, std::ref(settings.server))},
       {"database", "postgresql://USER@HOST/DATABASE or sqlite:FILE (default: carbon.db in the data folder)",
        std::bind_front(set_database, std::ref(settings))},
       {"public_url", "The address that clients use (default: from each request's Host)",
@@ -283,6 +304,7 @@ std::vector<Setting> table_of(Settings& settings) {
       number("max_transaction_tables", "Most tables in a transaction", limits.max_transaction_tables, 1, 10'000),
   };
   table.append_range(sql_table_of(settings.sql));
+  table.append_range(pgwire_table_of(settings.pgwire));
   table.append_range(manifest_table_of(settings.planning, settings.upkeep));
   table.append_range(capability_table_of(settings));
   table.append_range(projection_table_of(settings.projection));

@@ -12,6 +12,7 @@
 #include "http/server.h"
 #include "loading/options.h"
 #include "ontology/options.h"
+#include "pgwire/options.h"
 #include "pipelines/options.h"
 #include "planning/options.h"
 #include "policies/options.h"
@@ -39,6 +40,7 @@ struct Settings {
   http::ServerOptions server{.port = 8181};
   catalog::Options catalog{.engines = sql::known_engines()};
   sql::Options sql;
+  pgwire::Options pgwire;
   planning::Options planning;
   upkeep::Options upkeep;
   events::Options events;

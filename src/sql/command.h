@@ -5,6 +5,7 @@
 #include "auth/context.h"
 #include "sql/engines.h"
 #include "sql/protocol.h"
+#include "sql/stream.h"
 
 namespace carbon::sql {
 
@@ -32,6 +33,8 @@ struct Command {
   std::function<Result<json::Array>(const Query&)> run;
   std::function<Result<json::Array>(const Query&)> run_embedded;
   const RunWithin& run_within;
+  /// The same as `run`, for a result of any size.
+  std::function<Result<void>(const Query&, Stream&)> run_into;
 };
 
 }  // namespace carbon::sql

@@ -6,6 +6,7 @@
 
 #include "admin/grants.h"
 #include "auth/restrictions.h"
+#include "base/codec.h"
 #include "sql/results.h"
 
 namespace carbon::sql {
@@ -32,8 +33,9 @@ void store_progress(const catalog::Context& context, const json::Value& progress
         {context.tenant().id, context.caller().operation, json::serialize(progress)}}});
 }
 
-Result<Finished> converse(const catalog::Context& context, Worker& worker, const Query& query, ResultKeeper results,
-                          const Guard& still_wanted) {
+/// `results` is a ResultKeeper or a Relay. Gives whether the result was truncated.
+Result<bool> converse(const catalog::Context& context, Worker& worker, const Query& query, auto& results,
+                      const Guard& still_wanted) {
   for (const std::string& note : query.notes) results.add_note(note);
   const auto keep = [&](Channel::Message message) -> Result<void> {
     const json::Object& header = message.header.as_object();
@@ -44,15 +46,44 @@ Result<Finished> converse(const catalog::Context& context, Worker& worker, const
     if (columns == nullptr) return {};
     if (json::serialize(*columns).size() > max_columns_bytes)
       return too_large("The names and types of the result's columns have more than {} bytes", max_columns_bytes);
-    results.set_columns(columns->as_array());
-    return {};
+    return results.begin(header);
   };
-  CARBON_ASSIGN(const bool truncated, worker.run(query, still_wanted, keep));
-  return std::move(results).finish(truncated);
+  return worker.run(query, still_wanted, keep);
 }
+
+/// Hands a result to a stream.
+struct Relay {
+  const catalog::Context& context;
+  const catalog::EngineOperation& operation;
+  ResultKeeper& keeper;
+  Stream& stream;
+
+  Result<void> begin(const json::Object& header) const {
+    catalog::EngineOperations& operations = context.catalog().engine_operations;
+    Stream::Head head;
+    CARBON_ASSIGN(head.columns, json::read<std::vector<PgColumn>>(header.at("columns")));
+    CARBON_ASSIGN(head.parameters, json::read<std::vector<PgColumn>>(header.at("parameters")));
+    CARBON_ASSIGN(head.tables, operations.loaded_elsewhere(operation));
+    identity::Caller caller = context.caller();
+    caller.engine = std::make_shared<const identity::Engine>(operation.engine);
+    head.tables.append_range(std::views::transform(operations.loaded_here(caller), &catalog::LoadedTable::id));
+    stream.put(std::move(head));
+    return {};
+  }
+
+  void add_note(std::string note) const { stream.put(Stream::Note{std::move(note)}); }
+
+  Result<void> add(std::int64_t /*rows*/, std::string chunk) const {
+    if (stream.offer(chunk)) return {};
+    CARBON_ASSIGN(std::string file, keeper.put_aside(chunk));
+    stream.put(Stream::StoredRows{std::move(file), chunk.size()});
+    return {};
+  }
+};
 
 Result<json::Array> run_step(const catalog::Context& context, Worker& worker, Query query, const Guard& still_wanted) {
   query.format = Format::json_array;
+  query.for_postgres = false;
   query.row_limit = INT64_MAX;
   json::Array rows;
   CARBON_TRY(worker.run(query, still_wanted, [&](const Channel::Message& message) -> Result<void> {
@@ -102,7 +133,7 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
 }  // namespace
 
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
-                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings) {
+                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings, Stream* stream) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr& connection) {
     if (view.decide(connection->target()).visible) query.connections.push_back(connection->name);
@@ -126,13 +157,22 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
       CARBON_ASSIGN(const auto beside, Worker::start(options, session.embedded_setup));
       return run_step(context, *beside, step, still_wanted);
     };
+    ResultKeeper keeper(context, options, operation.id);
+    const auto run_into = [&](Query step, Stream& into) {
+      step.for_postgres = true;
+      step.connections = query.connections;
+      const Relay relay{context, operation, keeper, into};
+      return converse(context, *session.worker, step, relay, still_wanted).transform([](bool) {});
+    };
     const Command command{context,         [&] { return as_engine(context, operation.engine, "statement.run"); },
                           *session.engine, still_wanted,
                           query,           run,
-                          run_embedded,    run_within};
+                          run_embedded,    run_within, run_into};
     CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
-    return converse(context, *session.worker, own_query ? *own_query : query,
-                    ResultKeeper(context, options, operation.id), still_wanted);
+    const Query& last = own_query ? *own_query : query;
+    CARBON_ASSIGN(const bool truncated, stream != nullptr ? run_into(last, *stream).transform([] { return false; })
+                                                          : converse(context, *session.worker, last, keeper, still_wanted));
+    return std::move(keeper).finish(truncated);
   });
   if (const auto delay = operations.delay_of(operation.engine); delay && !outcome) outcome = unavailable("{}", *delay);
   std::vector<catalog::LoadedTable> loaded = operations.forget(operation.engine);
@@ -146,9 +186,10 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
     readings[table] = key == catalog::restriction_key(after, table) ? key : "";
   }
   std::set<ObjectId> counted;
+  const bool is_asked = context.caller().channel == "api" || (stream != nullptr && !query.only_describes);
   for (const catalog::LoadedTable& table : loaded) {
     if (table.with_key && session.engine->is_embedded) session.cached_tables.insert(table.id);
-    if (!outcome || context.caller().channel != "api" || view.state().foreign(table.id)) continue;
+    if (!outcome || !is_asked || view.state().foreign(table.id)) continue;
     if (!counted.insert(table.id).second) continue;
     context.catalog().usage.count(context.tenant().id, table.id, catalog::Report::statement,
                                   context.catalog().clock.now_ms());

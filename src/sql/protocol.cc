@@ -38,7 +38,7 @@ constexpr auto plain_types =
 }  // namespace
 
 Result<void> Parameter::validate() {
-  const Result<std::string> known = parse_type(type);
+  const Result<std::string> known = equal_ignoring_case(type, unknown_type) ? to_upper(type) : parse_type(type);
   if (!known) return bad_request("A parameter's type {}", known.error().message);
   type = *known;
   const bool plain = std::ranges::all_of(name, [](char c) { return is_ascii_alnum(c) || c == '_'; });

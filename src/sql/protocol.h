@@ -17,6 +17,9 @@
 /// of `{"rows": N}` with a chunk as the payload, and last `{"truncated": B}`; or at any point with `{"error": Fault,
 /// "cause": N}`. Before the last may come `{"progress": Progress}` and `{"note": TEXT}`. When the channel is hung up,
 /// the engine abandons its work and exits.
+///
+/// For a query that is `for_postgres`, each column is a PgColumn, `parameters` beside them lists a PgColumn for each
+/// parameter whose type the engine has found, and a chunk is PostgreSQL's DataRow messages with binary values.
 namespace carbon::sql {
 
 /// The most that an engine spills between two looks at the disk's free room.
@@ -53,6 +56,9 @@ constexpr bool is_typed(Format format) { return format == Format::arrow_stream |
 /// failure's message continues a sentence about the type.
 Result<std::string> parse_type(std::string_view typed);
 
+/// A parameter of this type is read as a text in quotes would be in its place.
+inline constexpr std::string_view unknown_type = "UNKNOWN";
+
 struct Parameter {
   std::string name;
   json::Nullable<std::string> value;
@@ -63,8 +69,8 @@ struct Parameter {
   static json::About about() {
     return {.defaults = "type",
             .notes = {{"type",
-                       "STRING, BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL(P,S), DATE, TIMESTAMP "
-                       "or TIMESTAMP_NTZ"}}};
+                       "STRING, BOOLEAN, TINYINT, SMALLINT, INT, BIGINT, FLOAT, DOUBLE, DECIMAL(P,S), DATE, TIMESTAMP, "
+                       "TIMESTAMP_NTZ, or UNKNOWN for the type that its place asks for"}}};
   }
 };
 
@@ -86,6 +92,20 @@ constexpr const auto& names_of(Purpose) { return purpose_names; }
 inline constexpr std::size_t rare_text_bytes = 8;
 inline constexpr std::size_t max_erased_texts = 10'000;
 
+/// A query's part in a transaction that the embedded engine keeps open. Any other query rolls that back, as a failure
+/// does.
+enum class Step : std::uint8_t { none, first, next, commit, rollback };
+inline constexpr EnumNames<Step, 5> step_names{{"none", "first", "next", "commit", "rollback"}};
+constexpr const auto& names_of(Step) { return step_names; }
+
+/// What a query of `pg_catalog` knows of its connection.
+struct PgSession {
+  std::string database;
+  std::int32_t process = 0;
+  std::map<std::string, std::string> settings;
+  std::string version;  ///< unless it is empty, what the caller sees is the same for the same text
+};
+
 struct Query {
   std::string text;
   std::vector<std::string> space;  ///< of tables that are named without one
@@ -100,13 +120,19 @@ struct Query {
   std::string load_plan;     ///< for Spark, which reads the planned files as the table `_carbon_files.rows`
   std::optional<Refresh> refresh;
   std::vector<std::string> notes;  ///< that its result has, before the engine's own
+  bool for_postgres = false;       ///< in place of `format`
+  bool only_describes = false;     ///< it gives its columns, and does not run
+  bool only_reads = false;         ///< the embedded engine refuses it if it is a write
+  Step step = Step::none;
+  std::optional<PgSession> pg_catalog;  ///< the embedded engine runs the text on that, in place of the tenant's tables
 
   /// Only its first line may be stored, and its error only sealed.
   bool is_secret() const { return purpose >= Purpose::erasure && purpose <= Purpose::erasure_texts; }
   Result<void> validate();
   static json::About about() {
     return {
-        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes",
+        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes "
+                    "for_postgres only_describes only_reads step",
         .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
         .ranges = {{"row_limit"}},
         .notes = {{"statement", "One statement"},

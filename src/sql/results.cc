@@ -11,6 +11,13 @@ std::string file_of(std::string_view location, std::size_t index) { return fmt::
 
 }  // namespace
 
+Result<void> ResultKeeper::begin(const json::Object& header) {
+  finished_.manifest.columns = header.at("columns").as_array();
+  return {};
+}
+
+Result<std::string> ResultKeeper::put_aside(std::string_view chunk) { return store(finished_.chunks_aside++, chunk); }
+
 Result<void> ResultKeeper::add(std::int64_t rows, std::string chunk) {
   std::vector<Manifest::Chunk>& chunks = finished_.manifest.chunks;
   chunks.push_back({rows, std::ssize(chunk)});
@@ -19,15 +26,17 @@ Result<void> ResultKeeper::add(std::int64_t rows, std::string chunk) {
     finished_.small_result = std::move(chunk);
     return {};
   }
-  return store(chunks.size() - 1, chunk);
+  return store(chunks.size() - 1, chunk).transform([](const std::string&) {});
 }
 
-Result<void> ResultKeeper::store(std::size_t index, std::string_view chunk) const {
+Result<std::string> ResultKeeper::store(std::size_t index, std::string_view chunk) const {
   const std::string location =
       context_.tenant().coordinates().results(context_.address().bucket) + '/' + statement_.hex();
   CARBON_ASSIGN(const storage::StorePtr files, context_.store());
   CARBON_TRY(claim_room(location, chunk.size()));
-  return files->put(file_of(location, index), chunk);
+  std::string file = file_of(location, index);
+  CARBON_TRY(files->put(file, chunk));
+  return file;
 }
 
 Result<void> ResultKeeper::claim_room(const std::string& location, std::size_t bytes) const {
@@ -77,7 +86,7 @@ Result<void> discard_result(const catalog::Context& context, const Statement& st
   // Long past, so that it has expired by every replica's clock.
   return context.catalog().database.write(
       {{"UPDATE statements SET result_bytes = 0, result_expires_ms = 0"
-        " WHERE tenant_id = $1 AND id = $2 AND manifest IS NOT NULL AND result_expires_ms IS NOT NULL",
+        " WHERE tenant_id = $1 AND id = $2 AND fault IS NULL AND result_expires_ms IS NOT NULL",
         {statement.tenant, statement.id}}});
 }
 

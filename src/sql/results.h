@@ -11,14 +11,17 @@ class ResultKeeper {
   ResultKeeper(const catalog::Context& context, const Options& options, OperationId statement)
       : context_(context), options_(options), statement_(statement) {}
 
-  void set_columns(json::Array columns) { finished_.manifest.columns = std::move(columns); }
+  /// Takes the engine's message with the columns.
+  Result<void> begin(const json::Object& header);
   void add_note(std::string note) { finished_.manifest.notes.push_back(std::move(note)); }
   /// Fails with too_large beyond the tenant's quota, and with canceled if the statement has ended.
   Result<void> add(std::int64_t rows, std::string chunk);
+  /// The same for a chunk that a Stream's reader is not ready for, and that no manifest lists. Gives its file.
+  Result<std::string> put_aside(std::string_view chunk);
   Finished finish(bool truncated) &&;
 
  private:
-  Result<void> store(std::size_t index, std::string_view chunk) const;
+  Result<std::string> store(std::size_t index, std::string_view chunk) const;
   /// Before the file is written, so that none is left without a row that names it.
   Result<void> claim_room(const std::string& location, std::size_t bytes) const;
 

@@ -32,7 +32,7 @@ Script split_script(std::string_view text, const Dialect& dialect) {
       reader.next();
     }
     skip_to(";");
-    Script::Piece piece{std::string(text.substr(start, reader.peek().start - start)), line};
+    Script::Piece piece{std::string(text.substr(start, reader.peek().start - start)), line, start};
     (reader.take(";") ? script.statements.emplace_back() : script.rest) = std::move(piece);
   }
   return script;

@@ -13,6 +13,7 @@ struct Script {
   struct Piece {
     std::string text;
     std::size_t line = 1;
+    std::size_t start = 0;
   };
 
   std::vector<Piece> statements;

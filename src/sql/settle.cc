@@ -47,11 +47,14 @@ Result<void> settle(catalog::Catalog& catalog, const Options& options, TenantId 
     catalog::EngineOperations::close(draft, id);
     const std::string loaded = json::serialize(to_json(readings));
     if (outcome) {
+      // A result that was streamed has no chunk, and nothing to keep unless some of it was put aside.
+      const bool is_listed = !outcome->manifest.chunks.empty();
+      const std::int64_t kept_ms = is_listed || outcome->chunks_aside > 0 ? options.result_seconds * 1000 : 0;
       draft.write(
           {"UPDATE statements SET state = 'SUCCEEDED', ended_ms = $3, commits = $4, result_expires_ms = $5,"
            " manifest = $6, small_result = $7, loaded = $8 WHERE tenant_id = $1 AND id = $2 AND ended_ms IS NULL",
-           {tenant, id, now_ms, json::serialize(commits), now_ms + (options.result_seconds * 1000),
-            json::serialize(to_json(outcome->manifest)),
+           {tenant, id, now_ms, json::serialize(commits), now_ms + kept_ms,
+            is_listed ? std::optional(json::serialize(to_json(outcome->manifest))) : std::nullopt,
             outcome->small_result.transform([](const std::string& bytes) { return database::Blob{bytes}; }), loaded}});
     } else {
       draft.write(

@@ -8,6 +8,7 @@ namespace carbon::sql {
 struct Finished {
   Manifest manifest;
   std::optional<std::string> small_result;
+  std::size_t chunks_aside = 0;
 };
 
 /// Ends a statement, unless it has ended, on any replica. In one change, its operation is closed and the ledger asked:

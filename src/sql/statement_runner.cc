@@ -26,6 +26,11 @@ constexpr auto unleased_time = 1s;
 constexpr auto settle_pause = 500ms;
 constexpr auto settle_patience = 1h;
 
+std::string stored_text(const Query& query) {
+  if (query.is_secret()) return query.text.substr(0, query.text.find('\n')) + " ?";
+  return query.only_describes ? "/* described, and not run */ " + query.text : query.text;
+}
+
 void log_unsettled(OperationId id, const Error& error) {
   log::error(fmt::format("Cannot end the statement {}. {}", id.text(), error.message));
 }
@@ -124,7 +129,7 @@ Statement StatementRunner::statement_of(const Task& task) const {
           .format = query.format,
           .replica = catalog_.replica,
           .created_ms = catalog_.clock.now_ms(),
-          .text = query.is_secret() ? query.text.substr(0, query.text.find('\n')) + " ?" : query.text};
+          .text = stored_text(query)};
 }
 
 Result<void> StatementRunner::run_within(const TaskPtr& task) {
@@ -138,8 +143,8 @@ Result<void> StatementRunner::run_within(const TaskPtr& task) {
 }
 
 Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine,
-                                          const Commands& commands) {
-  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_);
+                                          const Commands& commands, StreamPtr stream) {
+  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_, nullptr, std::move(stream));
   Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
@@ -150,6 +155,7 @@ Result<Statement> StatementRunner::submit(const catalog::Context& context, Query
   } else {
     lock.unlock();
     fail(*task, unavailable("The server is stopping; send the statement again"));
+    if (task->stream) task->stream->end(Stream::Ending::as_stored);
   }
   return statement;
 }
@@ -183,7 +189,7 @@ void StatementRunner::run(Task& task) {
   Readings readings;
   Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
     CARBON_ASSIGN(session, sessions_.take(task.context, task.engine, addresses_));
-    return execute(task.context, options_, task.query, task.commands, within, *session, still_wanted, readings);
+    return execute(task.context, options_, task.query, task.commands, within, *session, still_wanted, readings, task.stream.get());
   });
   if (!outcome && task.query.is_secret() && outcome.error().kind != ErrorKind::unavailable)
     seal(task.context, outcome.error());
@@ -194,7 +200,10 @@ void StatementRunner::run(Task& task) {
   // After any other failure the engine may still be at work, and would commit under the session's next statement.
   const bool is_reusable = outcome || is_harmless(outcome.error().kind);
   if (session && !is_reusable) session->worker->dismiss();
-  if (conclude(task, std::move(outcome), readings) && session && is_reusable) sessions_.give_back(*std::move(session));
+  const bool has_succeeded = outcome.has_value();
+  const bool is_settled = conclude(task, std::move(outcome), readings);
+  if (is_settled && session && is_reusable) sessions_.give_back(*std::move(session));
+  if (is_settled && has_succeeded && task.stream) task.stream->end(Stream::Ending::succeeded);
   release(task.id());
 }
 
@@ -222,6 +231,7 @@ void StatementRunner::release(OperationId id) {
   const std::scoped_lock lock(mutex_);
   if (auto node = tasks_.extract(id)) {
     node.mapped()->abandoned = true;
+    if (const StreamPtr& stream = node.mapped()->stream) stream->end(Stream::Ending::as_stored);
     queue_.withdraw(node.mapped()->entry());
   }
   waiters_.wake(id);
@@ -236,8 +246,11 @@ std::vector<StatementRunner::TaskPtr> StatementRunner::tasks() {
 Result<void> StatementRunner::cancel(const catalog::Context& context, std::string_view id) {
   CARBON_ASSIGN(const Statement statement, find_statement(context, id, access::Privilege::catalog_manage_access));
   if (statement.ended_ms) return {};
-  CARBON_TRY(settle(catalog_, options_, statement.tenant, statement.id,
-                    canceled("{} canceled the statement", context.caller().name)));
+  return end(statement, canceled("{} canceled the statement", context.caller().name));
+}
+
+Result<void> StatementRunner::end(const Statement& statement, const Failure& failure) {
+  CARBON_TRY(settle(catalog_, options_, statement.tenant, statement.id, failure));
   release(statement.id);
   // Another replica that runs it learns of this by losing the lease.
   return catalog_.database.write({jobs::withdraw(statement.tenant, statement_kind, statement.id.hex())});

@@ -25,11 +25,13 @@ class StatementRunner {
   /// too many, or the caller their share of those.
   Result<Statement> submit(const catalog::Context& context, Query query);
   /// The same on an engine that need not be the tenant's.
-  /// Unless `commands` is null, it alone carries the statement out.
+  /// Unless `commands` is null, it alone carries the statement out. Unless `stream` is null, it gets the result.
   Result<Statement> submit(const catalog::Context& context, Query query, const Engine& engine,
-                           const Commands& commands = nullptr);
+                           const Commands& commands = nullptr, StreamPtr stream = nullptr);
   /// Its owner may, and whoever manages access. For one that has ended it does nothing.
   Result<void> cancel(const catalog::Context& context, std::string_view id);
+  /// The same with any failure, for the one who sent it.
+  Result<void> end(const Statement& statement, const Failure& failure);
   /// Calls `resume` once, when the statement may have ended or after `timeout`. It does not block.
   void await(const Statement& statement, std::chrono::seconds timeout, Waiters::Resume resume);
 
@@ -49,6 +51,7 @@ class StatementRunner {
     const Engine& engine;
     Commands commands;
     Guard outer;  ///< of the statement in whose slot it runs, if it has none of its own
+    StreamPtr stream;
     std::atomic<bool> abandoned = false;
     jobs::LeasePtr lease;  ///< for poll() alone
 

@@ -173,6 +173,20 @@ Result<Rows> view_row(const View& view, const Relation& relation) {
   return Rows(1, json::Array{cell(own->sql), cell(own->dialect)});
 }
 
+/// The caller's own, however they have come by them.
+Result<Rows> privilege_rows(const View& view, const Relation& relation) {
+  const access::Decision decision = view.decide(view.state().target(relation.id));
+  const access::PrivilegeSet granted = decision.held | decision.withheld.value_or({});
+  const bool is_table = relation.table && relation.table->kind == catalog::Kind::table;
+  const std::string& grantee = view.context().caller().name;
+  Rows rows;
+  if (granted.has(access::Privilege::table_read_data)) rows.push_back({grantee, "SELECT"});
+  if (!is_table || !granted.has(access::Privilege::table_write_data) || pipelines::stored_view(view.state(), relation.id))
+    return rows;
+  for (const char* deed : {"INSERT", "UPDATE", "DELETE"}) rows.push_back({grantee, deed});
+  return rows;
+}
+
 Result<Rows> dropped_row(const View& view, const Relation& relation) {
   const catalog::Table& table = *relation.table;
   return Rows(
@@ -260,6 +274,7 @@ std::vector<SystemTable> catalog_tables() {
                       {"description"}}),
        for_each_relation(column_rows)},
       {"views", of_a_relation({{"view_definition"}, {"dialect"}}), for_each_relation(view_row)},
+      {"table_privileges", of_a_relation({{"grantee"}, {"privilege_type"}}), for_each_relation(privilege_rows)},
       {"dropped_tables",
        of_a_relation({{"table_type"}, {"table_id"}, {"dropped_at", Type::timestamp}, {"expires_at", Type::timestamp}}),
        for_each_relation(dropped_row, catalog::Stage::trashed)},

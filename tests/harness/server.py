@@ -70,6 +70,10 @@ class Server:
         self.url = (self.data_dir / "lock").read_text()
         self.port = int(re.search(r"\d+$", self.url)[0])
 
+    @property
+    def pg_port(self):
+        return int(re.search(r"PostgreSQL: +\S+:(\d+)", self.banner)[1])
+
     def configure(self, **settings):
         return ok(self.operator.request("PATCH", "/api/v1/settings", settings))
 

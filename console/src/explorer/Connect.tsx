@@ -15,7 +15,7 @@ import { runToSuccess } from "../sql/statements";
 import { Code, Page, Tabs } from "../ui/parts";
 import { Empty, Failure, Loaded, Loading } from "../ui/states";
 
-const engines = { pyiceberg: "PyIceberg", spark: "Spark", duckdb: "DuckDB", trino: "Trino" };
+const engines = { pyiceberg: "PyIceberg", spark: "Spark", duckdb: "DuckDB", trino: "Trino", postgres: "BI tools and psql", python: "Python", dbt: "dbt" };
 const engineNames = Object.keys(engines) as (keyof typeof engines)[];
 
 export function EngineConfigs(): ReactNode {
@@ -32,7 +32,7 @@ export function EngineConfigs(): ReactNode {
   return (
     <>
       <p>
-        Any Iceberg engine can read and write here.{" "}
+        Any Iceberg engine can read and write here, as can tools for PostgreSQL, Python and dbt.{" "}
         {clientId !== me.client_id && (
           <>
             Make a <Link to={links.page("govern/principals")}>principal</Link> for it, and put its client id in place of{" "}

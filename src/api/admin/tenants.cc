@@ -107,15 +107,22 @@ struct EngineConfigs {
   std::string spark;
   std::string duckdb;
   std::string trino;
+  std::string postgres;
+  std::string python;
+  std::string dbt;
+  Text pg_address;
+
+  static About about() { return {.notes = {{"pg_address", "HOST:PORT of PostgreSQL's protocol, unless that is off"}}}; }
 };
 
 Result<EngineConfigs> engine_configs(Call& call, const View& view, const Parameters<SigningInAs>& asked) {
   CARBON_TRY(view.require_on_tenant(std::nullopt));
   EngineTarget target{.warehouse = call.context.tenant().name, .secret = {.variable = "CARBON_CLIENT_SECRET"}};
   CARBON_ASSIGN(target.url, call.base_url());
+  target.pg_address = whole_pg_address(call.service.pg_address, target.url);
   target.client_id = asked.client_id.value_or(call.context.caller().name);
   if (printable(target.client_id) != target.client_id) return bad_request("client_id holds a control character");
-  return EngineConfigs{pyiceberg_config(target), spark_config(target), duckdb_config(target), trino_config(target)};
+  return EngineConfigs{pyiceberg_config(target), spark_config(target), duckdb_config(target), trino_config(target), postgres_config(target), python_config(target), dbt_config(target), target.pg_address};
 }
 
 Result<catalog::TenantSettings> get_settings(const View& view) {

@@ -31,6 +31,13 @@ Result<void> connect(const Engine& engine, const Session& session) {
   if (target.client_id.empty()) return bad_request("Name the principal that the engine signs in as, with --principal");
   if (const auto file = session.arguments.find("--secret-file")) target.secret.file = std::filesystem::absolute(*file);
 
+  if (engine.config == api::postgres_config) {
+    CARBON_ASSIGN(const json::Value configs, session.client.call("GET", session.client.in_tenant("/engine-configs")));
+    if (configs.at("pg_address").is_null())
+      return unavailable("This server does not speak PostgreSQL's protocol; start it with --pg-listen HOST:PORT");
+    target.pg_address = text_at(configs, "pg_address");
+  }
+
   const std::string text = engine.config(target);
   if (session.output.as_json) return session.output.record(json::Object{{"config", text}});
   fmt::print("{}\n", text);
@@ -46,11 +53,14 @@ Result<void> connect(const Engine& engine, const Session& session) {
 
 Noun connect_noun() {
   using namespace connect_commands;
-  Noun noun{"connect", "Print the configuration with which an engine reaches a tenant"};
+  Noun noun{"connect", "Print the configuration with which an engine or a tool reaches a tenant"};
   for (const Engine& engine : {Engine{"pyiceberg", "Python that loads the catalog", api::pyiceberg_config, true},
                                Engine{"spark", "A command that starts spark-sql", api::spark_config, true},
                                Engine{"duckdb", "SQL that attaches the catalog", api::duckdb_config, true},
-                               Engine{"trino", "The file etc/catalog/carbon.properties", api::trino_config, false}}) {
+                               Engine{"trino", "The file etc/catalog/carbon.properties", api::trino_config, false},
+  Engine{"postgres", "The settings for BI tools, and a command that starts psql", api::postgres_config, true},
+  Engine{"python", "Python that connects with Carbon's package", api::python_config, true},
+  Engine{"dbt", "The file profiles.yml", api::dbt_config, false}}) {
     std::vector<Parameter> parameters{{"--principal", "Whom the engine signs in as (default: you)"}};
     if (engine.reads_files) parameters.push_back({"--secret-file", "Where the engine reads the secret"});
     noun.commands.push_back(client_command(engine.name, engine.help, parameters, std::bind_front(connect, engine)));

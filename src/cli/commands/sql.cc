@@ -110,7 +110,7 @@ Result<void> run_sql(const Session& session) {
   if (statements.size() > 1 && equal_ignoring_case(arguments.get("--format"), "parquet"))
     return bad_request("A Parquet file holds one result, so give one statement");
   if (statements.empty()) return bad_request("There is no statement to run");
-  for (const auto& [statement, line] : statements) {
+  for (const auto& [statement, line, start] : statements) {
     Result<void> outcome = runner.run(statement);
     if (outcome) continue;
     if (statements.size() == 1 && line == 1) return outcome;

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/duckdb/parser.h"
+
+namespace carbon::engine::duck::postgres {
+
+/// Gives columns the names that PostgreSQL would, where the query gives them none: a function's, a cast's operand's, or
+/// the alias of a function in a FROM.
+void name_columns(duckdb::SQLStatement& statement);
+
+}  // namespace carbon::engine::duck::postgres
