@@ -37,7 +37,6 @@ suites() {
       engines) use_engines ;;
       sql) build_spark_jar ;;
       wire)
-        build_spark_jar
         use_drivers
         [[ " $* " != *" --long "* ]] || use_superset
         ;;

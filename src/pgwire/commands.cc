@@ -130,15 +130,13 @@ class CommandReader : sql::Reader {
     return SetVariables{{{variable, value}}, is_local};
   }
 
+  /// Only by itself, and with its values written out.
   Own read_set_config() {
-    SetVariables set{.tag = "SELECT", .gives_value = true};
-    CARBON_ASSIGN(std::string variable, text("a setting"));
-    CARBON_TRY(expect(","));
-    CARBON_ASSIGN(std::string value, text("its value"));
-    set.is_local = take(", true )");
-    if (!set.is_local) CARBON_TRY(expect(", false )"));
-    set.values.emplace_back(std::move(variable), std::move(value));
-    return set;
+    const Result<std::string> variable = text("");
+    const Result<std::string> value = take(",") ? text("") : expected("");
+    const bool is_local = take(", true )");
+    if (!variable || !value || (!is_local && !take(", false )")) || !is_at_end()) return std::nullopt;
+    return SetVariables{{{*variable, *value}}, is_local, "SELECT", true};
   }
 
   Own read_show() {

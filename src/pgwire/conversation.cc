@@ -134,13 +134,7 @@ Result<void> Conversation::on(Parse& parse) {
   if (parse.name.empty()) session_.close({false, ""});
   CARBON_ASSIGN(std::vector<Command> commands, read_commands(parse.text));
   if (commands.size() > 1) return with_state("42601", "A prepared statement is one statement");
-  std::size_t count = parse.types.size();
-  for (const sql::Token& token : tokens_of(parse.text)) count = std::max(count, parameter_number(token));
-  if (count > max_parameters) return too_large("A statement takes at most {} parameters", max_parameters);
-  parse.types.resize(count);
-  for (std::int32_t& type : parse.types) {
-    CARBON_ASSIGN(type, known_type(type));
-  }
+  CARBON_ASSIGN(parse.types, parameter_types(parse.text, std::move(parse.types)));
   CARBON_TRY(session_.add_prepared(
       parse.name, std::make_shared<Prepared>(std::move(parse.text), std::move(commands.front()), std::move(parse.types))));
   replies_.add('1');

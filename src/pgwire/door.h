@@ -3,7 +3,7 @@
 #include "pgwire/answer.h"
 #include "pgwire/commands.h"
 #include "pgwire/options.h"
-#include "pgwire/parameters.h"
+#include "pgwire/spelling.h"
 #include "pgwire/variables.h"
 #include "sql/open_transaction.h"
 
@@ -43,6 +43,7 @@ class Door {
   void roll_back();
 
  private:
+  Result<std::shared_ptr<Answer>> submit(const Ask& ask, Spelling spelling, const sql::Engine& spelled_for);
   void make_room_for_step();
 
   const Service& service_;

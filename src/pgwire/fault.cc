@@ -18,6 +18,7 @@ constexpr auto states_of_words = std::to_array<std::pair<std::string_view, std::
     {"No function matches", "42883"},
     {"Conversion Error", "22P02"},
     {"Out of Range Error", "22003"},
+    {"cannot hold", "22000"},
     {"NOT NULL", "23502"},
     {"already exists", "42P07"},
     {"Expected ", "42601"},

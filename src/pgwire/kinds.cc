@@ -22,7 +22,7 @@ bool is_catalog_word(const Token& token, const Token& next) {
   if (token.kind != Token::Kind::word || !next.is("(")) return false;
   return name.starts_with("pg_") || name.starts_with("to_reg") || name.ends_with("_privilege") || name.ends_with("_description") ||
          is_one_of(token, {"version", "current_database", "current_schemas", "current_setting", "format_type", "quote_ident",
-                           "getdatabaseencoding"});
+                           "getdatabaseencoding", "set_config"});
 }
 
 /// It goes by what follows each FROM and JOIN. Those of `information_schema` that only Carbon has count as tables.

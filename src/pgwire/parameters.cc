@@ -1,5 +1,7 @@
 #include "pgwire/parameters.h"
 
+#include <boost/algorithm/string/erase.hpp>
+
 #include "base/encoding.h"
 #include "base/text.h"
 #include "pgwire/fault.h"
@@ -49,6 +51,7 @@ Result<std::string> for_engine(Pg type, std::string_view text) {
     if (year > 0)
       return for_engine(type, fmt::format("{}{:04}{}", year > 1 ? "-" : "", year - 1, text.substr(dash, text.size() - dash - 3)));
   }
+  if (type == Pg::interval) return boost::algorithm::erase_all_copy(std::string(text), "+");
   // These take no offset, and ignore one.
   if (type == Pg::date) return std::string(split(trim(text), ' ').front());
   if ((type == Pg::timestamp || type == Pg::time) && text.contains(':'))

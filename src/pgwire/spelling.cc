@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "pgwire/fault.h"
 #include "pgwire/values.h"
+#include "sql/reader.h"
 
 namespace carbon::pgwire {
 namespace {
@@ -42,10 +43,16 @@ constexpr auto type_spellings = std::to_array<TypeSpelling>({
     {"varchar", "VARCHAR", "STRING"},
 });
 
+/// 0 unless it is a `$1` or the like.
+std::size_t parameter_number(const Token& token) {
+  if (token.kind != Token::Kind::word || !token.typed.starts_with('$')) return 0;
+  return static_cast<std::size_t>(parse_integer(token.typed.substr(1)).value_or(0));
+}
+
 class Speller {
  public:
-  Speller(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Spelling::Reads reads)
-      : tokens_(tokens_of(text)), values_(values), dialect_(dialect), is_catalog_(reads == Spelling::Reads::pg_catalog) {}
+  Speller(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Spelling::Reads reads, const std::vector<sql::PgColumn>* places)
+      : tokens_(tokens_of(text)), values_(values), places_(places), dialect_(dialect), is_catalog_(reads == Spelling::Reads::pg_catalog) {}
 
   Spelling spelling;
 
@@ -92,6 +99,8 @@ class Speller {
     if (const std::size_t type = cast_ahead(); type > 0 && token(type).is("bytea") && !stands_for_array()) {
       CARBON_ASSIGN(const std::string bytes, read_bytea(value));
       replace(0, concat("unhex('", to_hex(bytes), "')"));
+    } else if (value.size() > 2 && value.starts_with("\\x") && cast_ahead() == 0 && from_hex(value.substr(2))) {
+      return spell_hex(value);
     } else if (value.starts_with('{') && !is_on_spark() && stands_for_array()) {
       CARBON_ASSIGN(const Items items, read_array(value));
       std::vector<std::string> texts;
@@ -100,6 +109,20 @@ class Speller {
     } else if (is_on_spark()) {
       if (token().has_numeric_escape()) return with_state(state::not_supported, "Write the character itself, and not its number");
       replace(0, dialect_.text(value));
+    }
+    return {};
+  }
+
+  Result<void> spell_hex(const std::string& value) {
+    if (is_on_spark()) return with_state(state::not_supported, "On Spark, a text of \\x and hex digits needs ::bytea or ::text after it");
+    const std::string name = fmt::format("x{}", at_);
+    if (places_ == nullptr) {
+      spelling.is_probe = true;
+      spelling.parameters.push_back({name, std::nullopt, std::string(sql::unknown_type)});
+      replace(0, " :" + name);
+    } else if (const auto place = std::ranges::find(*places_, name, &sql::PgColumn::name);
+               place != places_->end() && place->type == std::to_underlying(sql::Pg::bytea)) {
+      replace(0, concat("unhex('", value.substr(2), "')"));
     }
     return {};
   }
@@ -150,7 +173,8 @@ class Speller {
   void spell_catalog_name(bool is_prefix) {
     const bool is_word = token().kind == Token::Kind::word;
     const std::string name = is_word ? to_lower(token().typed) : token().value();
-    if (is_prefix && name == "information_schema") return replace(0, "pg_info");
+    if (is_prefix && name == "information_schema") return token(3).is("(") ? replace(1, "") : replace(0, "pg_info");
+    if (name == "json_build_object") return replace(0, "json_object");  // no macro takes any number of values
     const bool is_call = name == "current_schema" || name == "current_catalog" || name == "current_user" ||
                          name == "session_user" || name == "current_role" || name == "user";
     if (is_word && is_call && !token(1).is("(") && !before().is(".") && !before().is("as")) return replace(0, concat("\"", name, "\"()"));
@@ -160,6 +184,7 @@ class Speller {
   const std::vector<Token> tokens_;
   std::size_t at_ = 0;
   std::span<const Value> values_;
+  const std::vector<sql::PgColumn>* places_;
   const sql::Dialect& dialect_;
   const bool is_catalog_;
   std::vector<bool> is_in_cast_;  ///< for each open bracket
@@ -175,15 +200,28 @@ std::vector<Token> tokens_of(std::string_view text) {
   return tokens;
 }
 
-std::size_t parameter_number(const Token& token) {
-  if (token.kind != Token::Kind::word || !token.typed.starts_with('$')) return 0;
-  return static_cast<std::size_t>(parse_integer(token.typed.substr(1)).value_or(0));
+Result<std::vector<std::int32_t>> parameter_types(std::string_view text, std::vector<std::int32_t> declared) {
+  const auto too_many = [] { return too_large("A statement takes at most {} parameters", max_parameters); };
+  if (declared.size() > max_parameters) return too_many();
+  for (std::int32_t& type : declared) {
+    CARBON_ASSIGN(type, known_type(type));
+  }
+  for (sql::Reader reader(text, sql::duckdb_dialect); reader.peek().kind != Token::Kind::end;) {
+    const std::size_t number = parameter_number(reader.next());
+    if (number > max_parameters) return too_many();
+    declared.resize(std::max(declared.size(), number));
+    if (number == 0 || declared[number - 1] != 0 || !reader.take_any({": : pg_catalog .", ": :"})) continue;
+    const std::string name = reader.take("int") ? "int4" : to_lower(reader.next().typed);
+    const auto* type = std::ranges::find_if(sql::pg_types, [&](const sql::PgType& each) { return each.name == name || each.sql_name == name; });
+    if (type != sql::pg_types.end() && reader.is_at("[")) declared[number - 1] = type->array;
+  }
+  return declared;
 }
 
 std::string parameter_name(std::size_t number) { return fmt::format("p{}", number); }
 
-Result<Spelling> Spelling::of(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Reads reads) {
-  Speller speller(text, values, dialect, reads);
+Result<Spelling> Spelling::of(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Reads reads, const std::vector<sql::PgColumn>* places) {
+  Speller speller(text, values, dialect, reads, places);
   CARBON_TRY(speller.run());
   speller.spelling.text = speller.spelling.edits.applied_to(text);
   return std::move(speller.spelling);

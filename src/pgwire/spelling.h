@@ -11,18 +11,21 @@ namespace carbon::pgwire {
 /// the prefix `pg_catalog`, names of types, literals of bytes and arrays, and for Spark the quotes.
 struct Spelling {
   enum class Reads : bool { tables, pg_catalog };
-  /// `values` are those of `$1` and so on.
-  static Result<Spelling> of(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Reads reads);
+  /// `values` are those of `$1` and so on. A text such as '\x00ff' is bytes only where its place asks for those. Without
+  /// `places`, each becomes a parameter, and the spelling `is_probe`: describing it gives them.
+  static Result<Spelling> of(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Reads reads,
+                             const std::vector<sql::PgColumn>* places = nullptr);
 
   std::string text;
   std::vector<sql::Parameter> parameters;
   sql::Edits edits;
+  bool is_probe = false;
 };
 
 /// All of a text's, cut by PostgreSQL's rules. The last is the end.
 std::vector<sql::Token> tokens_of(std::string_view text);
-/// 0 unless it is a `$1` or the like.
-std::size_t parameter_number(const sql::Token& token);
+/// Those that a client has declared, and one for each further `$1` or the like: 0, unless it is cast to an array.
+Result<std::vector<std::int32_t>> parameter_types(std::string_view text, std::vector<std::int32_t> declared);
 /// What the SQL door calls it.
 std::string parameter_name(std::size_t number);
 

@@ -91,6 +91,7 @@ constexpr auto variables = std::to_array<Variable>({
     {"bytea_output", "hex", only_hex, "hex"},
     {"client_encoding", "UTF8", an_encoding, "UTF8", true},
     {"client_min_messages", "notice", any_text},
+    {"default_table_access_method", "iceberg"},
     {"default_transaction_isolation", "read committed", an_isolation, levels},
     {"default_transaction_read_only", "off", on_or_off, "on or off", true},
     {"extra_float_digits", "1", any_text},

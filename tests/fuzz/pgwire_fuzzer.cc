@@ -25,6 +25,7 @@ void spell(const ForDoor& statement) {
 }
 
 void read_text(const std::string& text) {
+  std::ignore = parameter_types(text, {0});
   const Result<std::vector<Command>> commands = read_commands(text);
   if (!commands) {
     Fault fault(commands.error());

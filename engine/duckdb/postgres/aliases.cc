@@ -39,10 +39,19 @@ void name_items(duckdb::QueryNode& query) {
   if (query.type == duckdb::QueryNodeType::SET_OPERATION_NODE)
     return name_items(*query.Cast<duckdb::SetOperationNode>().children.front());
   if (query.type != duckdb::QueryNodeType::SELECT_NODE) return;
-  for (const auto& item : query.Cast<duckdb::SelectNode>().select_list) {
+  for (auto& item : query.Cast<duckdb::SelectNode>().select_list) {
     const ExpressionClass kind = item->GetExpressionClass();
     if (!item->HasAlias() && kind != ExpressionClass::STAR && kind != ExpressionClass::COLUMN_REF)
       item->SetAlias(implied_name(*item));
+    // Here DuckDB's gives one list, and PostgreSQL's a row for each number.
+    if (kind == ExpressionClass::FUNCTION && implied_name(*item) == "generate_series") {
+      const Identifier alias = item->GetAlias();
+      item->ClearAlias();
+      duckdb::vector<duckdb::unique_ptr<ParsedExpression>> list;
+      list.push_back(std::move(item));
+      item = duckdb::make_uniq<duckdb::FunctionExpression>(Identifier("unnest"), std::move(list));
+      item->SetAlias(alias);
+    }
   }
 }
 

@@ -72,6 +72,7 @@ void Catalog::take_session(const sql::Query& query) {
                      {"user", setup_.user},
                      {"process", std::to_string(session.process)}};
   for (const auto& [name, value] : settings_) facts["setting " + to_lower(name)] = value;
+  if (names_in(query.text).contains("pg_attribute")) facts["reads attributes"] = "yes";
   facts_.set("session", std::move(facts));
   foreign_.begin_statement();
 }

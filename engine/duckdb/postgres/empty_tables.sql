@@ -4,7 +4,6 @@ CREATE TABLE pg_aggregate (aggfnoid regproc, aggkind TEXT, aggnumdirectargs INT2
   aggfinalfn regproc, aggsortop UINTEGER, aggtranstype UINTEGER, agginitval TEXT);
 CREATE TABLE pg_auth_members (oid UINTEGER, roleid UINTEGER, member UINTEGER, grantor UINTEGER, admin_option BOOL,
   inherit_option BOOL, set_option BOOL);
-CREATE TABLE pg_available_extensions (name TEXT, default_version TEXT, installed_version TEXT, comment TEXT);
 CREATE TABLE pg_cast (oid UINTEGER, castsource UINTEGER, casttarget UINTEGER, castfunc UINTEGER, castcontext TEXT,
   castmethod TEXT);
 CREATE TABLE pg_collation (oid UINTEGER, collname TEXT, collnamespace UINTEGER, collowner UINTEGER, collprovider TEXT,
@@ -49,6 +48,7 @@ CREATE TABLE pg_publication_namespace (oid UINTEGER, pnpubid UINTEGER, pnnspid U
 CREATE TABLE pg_publication_rel (oid UINTEGER, prpubid UINTEGER, prrelid UINTEGER, prqual TEXT, prattrs INT2[]);
 CREATE TABLE pg_range (rngtypid UINTEGER, rngsubtype UINTEGER, rngmultitypid UINTEGER, rngcollation UINTEGER,
   rngsubopc UINTEGER, rngcanonical regproc, rngsubdiff regproc);
+CREATE TABLE pg_replication_slots (slot_name TEXT, plugin TEXT, slot_type TEXT, database TEXT, active BOOL);
 CREATE TABLE pg_rewrite (oid UINTEGER, rulename TEXT, ev_class UINTEGER, ev_type TEXT, ev_enabled TEXT, is_instead BOOL,
   ev_qual TEXT, ev_action TEXT);
 CREATE TABLE pg_sequence (seqrelid UINTEGER, seqtypid UINTEGER, seqstart INT8, seqincrement INT8, seqmax INT8,
@@ -60,7 +60,6 @@ CREATE TABLE pg_statistic_ext (oid UINTEGER, stxrelid UINTEGER, stxname TEXT, st
   stxstattarget INT4, stxkeys INT2[], stxkind TEXT[], stxexprs TEXT);
 CREATE TABLE pg_stats (schemaname TEXT, tablename TEXT, attname TEXT, inherited BOOL, null_frac FLOAT, avg_width INT4,
   n_distinct FLOAT);
-CREATE TABLE pg_tablespace (oid UINTEGER, spcname TEXT, spcowner UINTEGER, spcacl TEXT[], spcoptions TEXT[]);
 CREATE TABLE pg_trigger (oid UINTEGER, tgrelid UINTEGER, tgparentid UINTEGER, tgname TEXT, tgfoid UINTEGER, tgtype INT2,
   tgenabled TEXT, tgisinternal BOOL, tgconstrrelid UINTEGER, tgconstrindid UINTEGER, tgconstraint UINTEGER,
   tgdeferrable BOOL, tginitdeferred BOOL, tgnargs INT2, tgattr INT2[], tgargs TEXT, tgqual TEXT, tgoldtable TEXT,

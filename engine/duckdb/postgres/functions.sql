@@ -18,11 +18,20 @@ CREATE MACRO getdatabaseencoding() AS 'UTF8';
 CREATE MACRO current_setting(wanted) AS
   coalesce(carbon_fact('session', 'setting ' || lower(wanted)), error('There is no setting ' || wanted)),
   (wanted, may_lack) AS carbon_fact('session', 'setting ' || lower(wanted));
+CREATE MACRO set_config(wanted, given, is_local) AS
+  if(current_setting(wanted) = given, given, error('In a query, set_config() changes nothing; use SET'));
 CREATE MACRO version() AS 'PostgreSQL ' || current_setting('server_version');
 
 CREATE MACRO quote_ident(word) AS
   if(regexp_full_match(word, '[a-z_][a-z0-9_]*') AND carbon_fact('reserved', word) IS NULL, word, '"' || replace(word, '"', '""') || '"');
 CREATE MACRO quote_literal(given) AS '''' || replace(given::TEXT, '''', '''''') || '''';
+CREATE MACRO carbon_format(parts, items) AS
+  parts[1] || array_to_string(list_transform(parts[2:], lambda part, place:
+    CASE part[1] WHEN 'I' THEN quote_ident(items[place]) WHEN 'L' THEN coalesce(quote_literal(items[place]), 'NULL')
+      WHEN 's' THEN coalesce(items[place], '') ELSE error('format() takes %s, %I and %L') END || part[2:]), '');
+CREATE MACRO format(form, a) AS carbon_format(string_split(form, '%'), [a::TEXT]),
+  (form, a, b) AS carbon_format(string_split(form, '%'), [a::TEXT, b::TEXT]),
+  (form, a, b, c) AS carbon_format(string_split(form, '%'), [a::TEXT, b::TEXT, c::TEXT]);
 CREATE MACRO to_regclass(given) AS TRY_CAST(given::TEXT AS regclass);
 CREATE MACRO to_regnamespace(given) AS TRY_CAST(given::TEXT AS regnamespace);
 CREATE MACRO to_regtype(given) AS TRY_CAST(given::TEXT AS regtype);
@@ -54,6 +63,7 @@ CREATE MACRO pg_total_relation_size(relation) AS pg_table_size(relation);
 CREATE MACRO pg_indexes_size(relation) AS 0::INT8;
 CREATE MACRO pg_database_size(given) AS NULL::INT8;
 CREATE MACRO pg_size_pretty(bytes) AS format_bytes(bytes::INT8);
+CREATE MACRO pg_stat_get_numscans(relation) AS NULL::INT8;
 CREATE MACRO pg_stat_get_live_tuples(relation) AS NULL::INT8;
 
 -- These speak of the caller. Of another user they say null.
@@ -89,6 +99,7 @@ CREATE MACRO pg_get_functiondef(given) AS NULL::TEXT;
 CREATE MACRO pg_tablespace_location(given) AS NULL::TEXT;
 CREATE MACRO pg_relation_is_publishable(relation) AS false;
 CREATE MACRO pg_partition_ancestors(relation) AS unnest([]::UINTEGER[]);
+CREATE MACRO pg_available_extensions() AS TABLE SELECT '' AS name, '' AS default_version, '' AS comment WHERE false;
 CREATE MACRO pg_options_to_table(options) AS TABLE SELECT '' AS option_name, '' AS option_value WHERE false;
 
 CREATE MACRO array_lower(items, dimension) AS if(len(items) > 0, 1, NULL);

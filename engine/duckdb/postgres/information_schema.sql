@@ -27,7 +27,10 @@ SELECT c.* REPLACE (if(is_array, 'ARRAY', item_sql_name) AS data_type,
   c.table_catalog AS udt_catalog, 'pg_catalog' AS udt_schema, if(is_array, '_', '') || item_name AS udt_name,
   c.ordinal_position::TEXT AS dtd_identifier, 'NO' AS is_self_referencing, 'NO' AS is_identity,
   NULL::TEXT AS identity_generation, 'NEVER' AS is_generated, NULL::TEXT AS generation_expression, 'YES' AS is_updatable
-FROM seen_columns c JOIN carbon_attributes a USING (table_schema, table_name, column_name);
+FROM seen_columns c JOIN carbon_attributes a USING (table_schema, table_name, column_name)
+-- PostgreSQL has no materialized view here. A tool that makes up for that from `pg_attribute` must not get it twice.
+WHERE kind <> 'm' OR carbon_fact('session', 'reads attributes') IS NULL
+ORDER BY table_schema, table_name, number;
 
 CREATE VIEW pg_info.views AS
 SELECT *, 'NONE' AS check_option, 'NO' AS is_updatable, 'NO' AS is_insertable_into FROM seen_views;

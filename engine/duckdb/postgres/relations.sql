@@ -14,7 +14,8 @@ SELECT (max(hashed - place) OVER (ORDER BY place) + place)::UINTEGER AS oid, s.o
   coalesce(t.comment, description) AS comment, stored_rows, size_bytes
 FROM (SELECT *, 2e8::INT8 + (hash(table_id) % 18e8::INT8)::INT8 AS hashed,
         row_number() OVER (ORDER BY hashed, table_id) AS place FROM seen_tables) t
-  JOIN carbon_schemas s ON schema_name = table_schema;
+  JOIN carbon_schemas s ON schema_name = table_schema
+ORDER BY table_schema, table_name;
 
 -- The types are those that results have: see engine/results/postgres_encoder.h.
 CREATE TABLE carbon_attributes AS
@@ -26,13 +27,14 @@ WITH parts AS (
     regexp_extract(item, '^DECIMAL\((\d+),(\d+)\)$', ['digits', 'places']) AS size
   FROM seen_columns),
 own_types AS (SELECT on_duckdb, arg_min(oid, place) AS oid FROM carbon_types GROUP BY on_duckdb)
-SELECT r.oid AS relation, table_schema, table_name, column_name, ordinal_position::INT2 AS number, is_array,
+SELECT r.oid AS relation, kind, table_schema, table_name, column_name, ordinal_position::INT2 AS number, is_array,
   if(is_array, t.array_oid, t.oid) AS type_oid, if(is_array, -1, t.bytes)::INT2 AS bytes,
   coalesce(TRY_CAST(size.digits AS INT4) * 65536 + TRY_CAST(size.places AS INT4) + 4, -1) AS modifier,
   t.name AS item_name, t.sql_name AS item_sql_name, is_nullable, column_default,
   coalesce(parts.comment, description) AS comment
 FROM parts JOIN carbon_relations r USING (table_schema, table_name)
-  LEFT JOIN own_types ON own_types.on_duckdb = held_as JOIN carbon_types t ON t.oid = coalesce(own_types.oid, 25);
+  LEFT JOIN own_types ON own_types.on_duckdb = held_as JOIN carbon_types t ON t.oid = coalesce(own_types.oid, 25)
+ORDER BY table_schema, table_name, number;
 
 CREATE TABLE carbon_system_tables AS
 FROM (VALUES (1247::UINTEGER, 'pg_type'), (1249, 'pg_attribute'), (1255, 'pg_proc'), (1259, 'pg_class'),
@@ -120,8 +122,12 @@ SELECT oid AS ftrelid, 1::UINTEGER AS ftserver, NULL::TEXT[] AS ftoptions FROM c
 CREATE VIEW pg_database AS
 SELECT 16384::UINTEGER AS oid, current_database() AS datname, 10::UINTEGER AS datdba, 6 AS encoding, 'c' AS datlocprovider,
   false AS datistemplate, true AS datallowconn, -1 AS datconnlimit, 0::UINTEGER AS datfrozenxid, 0::UINTEGER AS datminmxid,
-  0::UINTEGER AS dattablespace, 'C' AS datcollate, 'C' AS datctype, NULL::TEXT AS daticulocale, NULL::TEXT AS daticurules,
+  1663::UINTEGER AS dattablespace, 'C' AS datcollate, 'C' AS datctype, NULL::TEXT AS daticulocale, NULL::TEXT AS daticurules,
   NULL::TEXT AS datcollversion, NULL::TEXT[] AS datacl;
+
+CREATE VIEW pg_tablespace AS
+SELECT 1663::UINTEGER AS oid, 'pg_default' AS spcname, 10::UINTEGER AS spcowner, NULL::TEXT[] AS spcacl,
+  NULL::TEXT[] AS spcoptions;
 
 CREATE VIEW pg_roles AS
 SELECT rolname, false AS rolsuper, true AS rolinherit, false AS rolcreaterole, false AS rolcreatedb, oid <> 10 AS rolcanlogin,
