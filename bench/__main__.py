@@ -18,6 +18,7 @@ from bench.engine.tpch import tpch
 from bench.engine.writes import create_table_as, one_row_writes
 from bench.loading import large_file
 from bench.ontology import traversals
+from bench.pgwire import wire_protocol
 from bench.pipelines import idle_views, incremental_refreshes
 from bench.plans import plans
 from bench.policies import policies
@@ -60,6 +61,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "plan": plans,
     "search": searches,
     "sql": statements,
+    "pgwire": wire_protocol,
     **ENGINE_WORKS,
     "csv": large_file,
     "sync-pgbench": beside_pgbench,

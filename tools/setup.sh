@@ -65,7 +65,7 @@ use_toolchain() {
 create_venv() {
   echo "Installing ${2#"$root"/} into $1"
   "$CARBON_TOOLCHAIN/bin/python" -m venv "$1"
-  "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+  PYTHONPATH="" "$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
 }
 
 use_python() {

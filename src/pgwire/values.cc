@@ -19,10 +19,17 @@ constexpr std::int64_t second_micros = 1'000'000;
 constexpr std::int64_t era_days = 146'097;
 
 void append_digits(std::string& out, std::integral auto number, std::size_t least = 0) {
-  std::array<char, 24> digits{};
-  const auto count = static_cast<std::size_t>(std::to_chars(digits.begin(), digits.end(), number).ptr - digits.data());
-  if (count < least) out.append(least - count, '0');
-  out.append(digits.data(), count);
+  const fmt::format_int digits(number);
+  for (std::size_t zeros = digits.size(); zeros < least; ++zeros) out += '0';
+  out.append(digits.data(), digits.size());
+}
+
+/// Three numbers, of which the last two are below 100.
+void append_triple(std::string& out, std::uint64_t first, std::size_t least, char between, std::uint64_t second, std::uint64_t third) {
+  const auto digit = [](std::uint64_t number) { return static_cast<char>('0' + (number % 10)); };
+  append_digits(out, first, least);
+  const std::array rest{between, digit(second / 10), digit(second), between, digit(third / 10), digit(third)};
+  out.append(rest.data(), rest.size());
 }
 
 template <std::floating_point Float>
@@ -80,9 +87,7 @@ std::string_view append_day(std::string& out, std::int64_t days) {
   const auto [eras, rest] = floor_parts(days + sql::pg_epoch_days, era_days);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(rest))};
   const std::int64_t year = static_cast<int>(date.year()) + (eras * 400);
-  append_digits(out, year > 0 ? year : 1 - year, 4);
-  append_digits(out += '-', static_cast<unsigned>(date.month()), 2);
-  append_digits(out += '-', static_cast<unsigned>(date.day()), 2);
+  append_triple(out, static_cast<std::uint64_t>(year > 0 ? year : 1 - year), 4, '-', static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   return year > 0 ? "" : " BC";
 }
 
@@ -94,9 +99,7 @@ void append_micros(std::string& out, std::uint64_t micros) {
 
 void append_clock(std::string& out, std::uint64_t micros) {
   const std::uint64_t seconds = micros / second_micros;
-  append_digits(out, seconds / 3600, 2);
-  append_digits(out += ':', seconds / 60 % 60, 2);
-  append_digits(out += ':', seconds % 60, 2);
+  append_triple(out, seconds / 3600, 2, ':', seconds / 60 % 60, seconds % 60);
   append_micros(out, micros);
 }
 
