@@ -33,6 +33,8 @@ def write_parquet(frame: object, file: IO[bytes]) -> None:
 def _reader_of(frame: object) -> pa.RecordBatchReader:
     if (pandas := sys.modules.get("pandas")) and isinstance(frame, pandas.DataFrame):
         frame = _from_pandas(frame)
+    if (polars := sys.modules.get("polars")) and isinstance(frame, polars.DataFrame):
+        frame = frame.to_arrow()  # its stream has categories of string views, which Parquet's writer lacks
     if not hasattr(frame, "__arrow_c_stream__"):
         raise ProgrammingError(f"A {type(frame).__name__} is not a frame of pandas or Polars, or Arrow data")
     return pa.RecordBatchReader.from_stream(frame)

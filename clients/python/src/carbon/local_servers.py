@@ -22,7 +22,7 @@ def local_servers(data_dir: str | None) -> list[LocalServer]:
 
 
 def _url_if_alive(folder: Path) -> str:
-    """A server locks the file for its whole life. After that its port could be anyone's, who must not get the secret."""
+    """A server locks the file for its whole life. Afterwards anyone could have its port, and get the secret."""
     if sys.platform != "linux":
         return ""
     import fcntl

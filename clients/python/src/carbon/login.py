@@ -41,7 +41,7 @@ def find_login(
     if client_id := client_id or variable("CARBON_CLIENT_ID"):
         if client_secret := client_secret or variable("CARBON_CLIENT_SECRET"):
             return Login(url, client_id, client_secret)
-        raise InterfaceError("There is a client id, but neither client_secret nor CARBON_CLIENT_SECRET is set")
+        raise InterfaceError("There is a client_id, but neither client_secret nor CARBON_CLIENT_SECRET is set")
     if client_secret:
         raise InterfaceError("There is a client_secret, but neither client_id nor CARBON_CLIENT_ID is set")
 

@@ -49,7 +49,7 @@ class Result(Tabular):
     def __iter__(self) -> Iterator[Row]:
         for batch in self.batches():
             try:
-                columns = [column.to_pylist() for column in batch.columns]
+                columns = [_values(column) for column in batch.columns]
             except (OverflowError, ValueError) as error:
                 raise DataError(f"Python has no such value ({error}); cast it, or read it as Arrow") from None
             yield from zip(*columns, strict=True)
@@ -97,3 +97,8 @@ class Result(Tabular):
                 if chunk is chunks[-1]:
                     self.close()
                 yield table
+
+
+def _values(column: pa.Array) -> list[Any]:
+    """The cast fails where `to_pylist` would cut nanoseconds off."""
+    return list((column.cast(pa.time64("us")) if column.type == pa.time64("ns") else column).to_pylist())

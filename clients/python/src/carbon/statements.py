@@ -3,11 +3,11 @@
 import threading
 import warnings
 import weakref
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any
 
 from carbon import errors
+from carbon.interrupts import first_interrupt_deferred
 from carbon.progress import progress
 from carbon.session import Session
 
@@ -22,18 +22,19 @@ class Statements:
     def run(self, route: str, body: dict[str, Any], stop: threading.Event | None = None) -> dict[str, Any]:
         """The server's answer for a statement that has succeeded. Ctrl-C cancels it, and so does `stop`."""
         self.free_results(only_abandoned=True)
-        # On another thread, so that an interrupt cannot lose the id of a statement that the server has taken.
-        with ThreadPoolExecutor(1) as thread:
-            started = thread.submit(self.session.call, "POST", route, json=body | {"wait_timeout": "0s"})
-            try:
-                answer = self._follow(started.result(), stop)
-            except errors.Error as error:
-                if error.code in ("UNREACHABLE", "INTERNAL_ERROR") or not started.exception():
-                    self._mark_unknown(error)
-                raise
-            except BaseException as interrupt:
-                self._cancel(started, interrupt)
-                raise
+        started = None
+        try:
+            # An interrupt here would lose the id of a statement that the server has taken.
+            with first_interrupt_deferred():
+                started = self.session.call("POST", route, json=body | {"wait_timeout": "0s"})
+            answer = self._follow(started, stop)
+        except errors.Error as error:
+            if started or error.code in ("UNREACHABLE", "INTERNAL_ERROR"):
+                self._mark_unknown(error)
+            raise
+        except (KeyboardInterrupt, SystemExit) as interrupt:
+            self._cancel(started, interrupt)
+            raise
         status = answer["status"]
         self.has_written |= bool(answer["commits"])
         if status["state"] != "SUCCEEDED":
@@ -71,17 +72,19 @@ class Statements:
                 answer = self.session.call("GET", path, params={"wait_timeout": "1s"})
         return answer
 
-    def _cancel(self, started: Future[Any], interrupt: BaseException) -> None:
-        stop = threading.Event()
+    def _cancel(self, started: dict[str, Any] | None, interrupt: BaseException) -> None:
+        stop, answer = threading.Event(), None
         stop.set()
         try:
-            answer = self._follow(started.result(), stop)
-        except errors.Error:
-            self._mark_unknown(interrupt)
-            return
-        self.has_written |= bool(answer["commits"])
-        outcome = "had already committed" if answer["commits"] else "has ended, and has changed nothing"
-        interrupt.add_note(f"The statement {outcome}.")
+            with suppress(errors.Error):
+                answer = started and self._follow(started, stop)
+        finally:
+            if not answer:
+                self._mark_unknown(interrupt)
+        if answer:
+            self.has_written |= bool(answer["commits"])
+            outcome = "had already committed" if answer["commits"] else "has ended, and has changed nothing"
+            interrupt.add_note(f"The statement {outcome}.")
 
     def _mark_unknown(self, error: BaseException) -> None:
         self.has_written = True
