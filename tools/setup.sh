@@ -91,6 +91,24 @@ use_packages() {
   export PATH=$package_folder/bin:$PATH PYTHONPATH=$package_folder${PYTHONPATH:+:$PYTHONPATH}
 }
 
+# create_overlay FOLDER REQUIREMENTS: a Python that has these packages, and behind them those of the one on PATH.
+create_overlay() {
+  local where='import site; print(site.getsitepackages()[0])'
+  echo "Installing ${2#"$root"/} into $1"
+  "$CARBON_TOOLCHAIN/bin/python" -m venv "$1"
+  "$1/bin/pip" install --quiet --disable-pip-version-check --ignore-installed --no-deps --requirement "$2"
+  python -c "$where" >"$("$1/bin/python" -c "$where")/behind.pth"
+}
+
+# Sets $CARBON_CLIENTS to the Python of the packages in clients/. It stays off PATH, since dbt's pins clash with others'.
+use_clients() {
+  use_python
+  local requirements=$root/tests/clients/requirements.txt
+  export CARBON_CLIENTS
+  CARBON_CLIENTS=$cache/clients-$(digest "$root/environment.yml" "$root/tests/requirements.txt" "$requirements")
+  install_once "$CARBON_CLIENTS" create_overlay "$CARBON_CLIENTS" "$requirements"
+}
+
 # fetch_jars FOLDER POM
 fetch_jars() {
   echo "Installing ${2#"$root"/} into $1"

@@ -41,7 +41,12 @@ suites() {
         use_browser
         use_keycloak
         ;;
-      cutover | manual) use_reference ;;
+      cutover) use_reference ;;
+      manual)
+        use_reference
+        use_clients
+        ;;
+      clients) fail "the suite clients has a Python of its own, so run it by itself" ;;
       keycloak) use_keycloak ;;
       *) break ;;
     esac
@@ -50,6 +55,11 @@ suites() {
   done
   [[ -n $paths ]] || fail "unknown test suite \"$1\"; see ./run help"
   pytest_on release "$paths" "$@"
+}
+
+client_tests() {
+  use_clients
+  PATH=$CARBON_CLIENTS/bin:$PATH pytest_on release tests/clients "$@"
 }
 
 build_sanitized() {
@@ -96,6 +106,7 @@ all_tests() {
   in_idle_time lint 'build sanitized' 'lint alone'
   timed test unit
   timed test server engines sql console cutover keycloak manual --long
+  timed test clients --long
   timed test faults
   timed bench --smoke
   timed test sanitized
@@ -114,6 +125,7 @@ run_tests() {
       ;;
     all) all_tests ;;
     unit) unit_tests release "${@:2}" ;;
+    clients) client_tests "${@:2}" ;;
     memory) memory_tests "${@:2}" ;;
     threads) thread_tests "${@:2}" ;;
     sanitized) pytest_on sanitize tests/server "${@:2}" ;;
