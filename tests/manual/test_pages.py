@@ -16,6 +16,7 @@ import pytest
 import requests
 import yaml
 from harness.api import FORBIDDEN, NO_TABLE, NO_TENANT, UNAUTHENTICATED, containing, eventually, ok, refusal
+from harness.clients import installing_into
 from harness.cutover import WAREHOUSE
 from harness.origins import PASSWORD
 from harness.payloads import set_properties
@@ -427,6 +428,31 @@ def test_production(newcomer, postgres, minio):
     reader.run("carbon resume")
     assert reader.json("carbon settings show")["paused"] is False
     assert reader.json("carbon sql --tenant acme 'SELECT id FROM sales.orders'") == [{"id": "7"}]
+
+
+def with_the_clients(reader):
+    """As in a clone, and with a Python of the reader's own."""
+    (reader.folder / "clients").symlink_to(ROOT / "clients")
+    variables = installing_into(reader.home / "python")
+    reader.export(**variables | {"PATH": f"{BINARY.parent}:{variables['PATH']}"})
+    return admin_of(reader.server)
+
+
+def test_python(shop):
+    admin = with_the_clients(shop)
+    assert shop.run("db.write").startswith("3\n")
+    later = [order for order in rows_in(admin, "shop.orders") if order["id"] > 10]
+    totals = {row["status"]: row["amount"] for row in rows_in(admin, "shop.totals")}
+    assert totals == amounts_by(lambda order: order["status"], later)
+    assert shop.run("batches()") == "5000\n"
+
+
+def test_dbt(shop):
+    admin = with_the_clients(shop)
+    shop.run("dbt build")
+    returned = [order["id"] for order in rows_in(admin, "shop.orders") if order["status"] == "returned"]
+    assert sorted(row["id"] for row in rows_in(admin, "analytics.returns")) == sorted(returned)
+    assert ["auditor", "role", "TABLE_READ_DATA", "TABLE", "analytics.returns"] in admin.sql("SHOW GRANTS")
 
 
 def test_quality(shop):
