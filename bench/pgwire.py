@@ -71,9 +71,18 @@ def large_results(stage: Stage, tenant: Tenant, url: str) -> None:
     count, table = stage.sized(10_000_000), f"{tenant.space}.many"
     database = stage.postgres.create_database()
     finished(tenant, f"CREATE TABLE {table} AS {ROWS.format(count)}")
-    for text in f"CREATE SCHEMA {tenant.space}", f"CREATE TABLE {table} AS {ROWS.format(count)}", f"VACUUM ANALYZE {table}", "CHECKPOINT":
+    for text in (
+        f"CREATE SCHEMA {tenant.space}",
+        f"CREATE TABLE {table} AS {ROWS.format(count)}",
+        f"VACUUM ANALYZE {table}",
+        "CHECKPOINT",
+    ):
         stage.postgres.sql(database, text)
-    ways: dict[str, Callable[[str, str], int]] = {"text": partial(selected, 0), "binary": partial(selected, 1), "CSV": copied}
+    ways: dict[str, Callable[[str, str], int]] = {
+        "text": partial(selected, 0),
+        "binary": partial(selected, 1),
+        "CSV": copied,
+    }
     for way, read in ways.items():
         runs = {"Carbon": partial(read, table, url), "PostgreSQL": partial(read, table, stage.postgres.url(database))}
         own, real = medians(runs, count, stage.options.rounds)

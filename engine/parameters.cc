@@ -80,7 +80,8 @@ ScalarPtr read_value(const std::string& type, std::string_view text) {
 Result<ScalarPtr> read_parameter(const sql::Parameter& parameter) {
   const auto& [name, text, type] = parameter;
   if (!text) return std::make_shared<arrow::NullScalar>();
-  ScalarPtr value = type == "STRING" || type == sql::unknown_type ? arrow::MakeScalar(*text) : read_value(type, trim(*text));
+  ScalarPtr value =
+      type == "STRING" || type == sql::unknown_type ? arrow::MakeScalar(*text) : read_value(type, trim(*text));
   if (!value) return bad_request("The parameter {} is not of the type {}: \"{}\"", name, type, *text);
   return value;
 }

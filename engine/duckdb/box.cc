@@ -103,7 +103,8 @@ Result<void> at_node(const json::Object& node, const Result<void>& checked) {
 /// Visits every node, whatever its kind, so that no place for an expression is missed.
 class Inspector {
  public:
-  Inspector(Author author, const std::set<std::string>& more_functions) : author_(author), more_functions_(more_functions) {}
+  Inspector(Author author, const std::set<std::string>& more_functions)
+      : author_(author), more_functions_(more_functions) {}
 
   Contents contents;
 

@@ -46,6 +46,7 @@ PlacedError read_error(const Error& error) {
   }
   const std::string type = field("exception_type");
   std::string message = without_catalog_name(field("exception_message"));
+  std::ranges::replace(message, '\t', ' ');  // before its candidates, and a control character to a message's reader
   const ErrorKind kind = kind_of(type, message);
   // Its advice is about settings, and its suggestions include its own views.
   if (kind == ErrorKind::too_large || kind == ErrorKind::not_found) message = split(message, '\n').front();

@@ -7,7 +7,7 @@ namespace carbon::engine::duck {
 
 struct Numbered {
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on, as text
-  std::vector<std::string> names;  ///< of the same
+  std::vector<std::string> names;                  ///< of the same
   std::optional<Text::Marker> unbound;             ///< the first that has no parameter
 };
 

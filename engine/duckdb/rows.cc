@@ -183,7 +183,8 @@ Result<std::shared_ptr<arrow::Schema>> described(Shape& rows, const ResultWriter
 
 Result<void> convert_rows(Rows& rows, bool has_columns, ResultWriter& results) {
   duckdb::ClientContext& context = *rows.properties.client_context;
-  const Converter converter(context, results.is_typed() ? Converter::Intervals::as_arrow : Converter::Intervals::as_text);
+  const Converter converter(context,
+                            results.is_typed() ? Converter::Intervals::as_arrow : Converter::Intervals::as_text);
   CARBON_ASSIGN(const auto columns, described(rows, results));
   if (has_columns) CARBON_TRY(results.begin(columns));
   CARBON_ASSIGN(const auto schema, schema_for(rows, converter));

@@ -44,9 +44,8 @@ Error as_fault(Error error, int runs) {
   if (error.kind == ErrorKind::commit_failed && runs == 1) {
     error.message = concat("A table has changed under the transaction: ", error.message, ". Begin it again");
   } else if (error.kind == ErrorKind::commit_failed) {
-    error.message =
-        fmt::format("The statement ran {} times, and each time its table changed under it: {}. Send it again", runs,
-                    error.message);
+    error.message = fmt::format(
+        "The statement ran {} times, and each time its table changed under it: {}. Send it again", runs, error.message);
   }
   return error;
 }

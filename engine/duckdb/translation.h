@@ -28,7 +28,7 @@ class Translation {
 
   const std::string& sql() const { return rewriting_.text(); }
   std::vector<std::optional<std::string>> values;  ///< of `$1` and so on
-  std::vector<std::string> parameter_names;  ///< of the same
+  std::vector<std::string> parameter_names;        ///< of the same
   std::set<std::string> shadowed_words;            ///< see Contents
 
   /// One of DuckDB's errors about sql(), as the user should see it.

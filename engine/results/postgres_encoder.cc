@@ -56,7 +56,8 @@ void append_numeric(std::string& out, Unsigned size, bool is_negative, int scale
   std::size_t lowest = 0;
   while (lowest < count && digits.at(lowest) == 0) ++lowest;
   append_big_endian(out, static_cast<std::int16_t>(count - lowest));
-  append_big_endian(out, static_cast<std::int16_t>(lowest == count ? 0 : static_cast<int>(count) - 1 - ((scale + 3) / 4)));
+  append_big_endian(out,
+                    static_cast<std::int16_t>(lowest == count ? 0 : static_cast<int>(count) - 1 - ((scale + 3) / 4)));
   append_big_endian<std::int16_t>(out, is_negative ? 0x4000 : 0);
   append_big_endian(out, static_cast<std::int16_t>(scale));
   while (count > lowest) append_big_endian(out, digits.at(--count));
@@ -153,7 +154,9 @@ struct Scalar {
   std::int32_t modifier = -1;
 };
 
-constexpr std::int32_t modifier_of(std::int32_t precision, std::int32_t scale) { return (precision * 65'536) + scale + 4; }
+constexpr std::int32_t modifier_of(std::int32_t precision, std::int32_t scale) {
+  return (precision * 65'536) + scale + 4;
+}
 
 Scalar scalar_for(const arrow::DataType& type, Pg wanted) {
   switch (type.id()) {
@@ -212,8 +215,8 @@ struct Column {
     const std::size_t start = out.size();
     append_big_endian<std::int32_t>(out, -1);
     if (column.IsNull(row)) return true;
-    const bool fits =
-        as_array ? append_array(out, static_cast<const arrow::ListArray&>(column), row) : scalar.write(out, column, row);
+    const bool fits = as_array ? append_array(out, static_cast<const arrow::ListArray&>(column), row)
+                               : scalar.write(out, column, row);
     sql::patch_length(out, start);
     return fits;
   }
@@ -223,7 +226,8 @@ struct Column {
     const std::int32_t count = lists.value_length(row);
     const auto items = std::views::iota(lists.value_offset(row)) | std::views::take(count);
     append_big_endian<std::int32_t>(out, count > 0 ? 1 : 0);
-    append_big_endian<std::int32_t>(out, std::ranges::any_of(items, [&](int item) { return values.IsNull(item); }) ? 1 : 0);
+    append_big_endian<std::int32_t>(out,
+                                    std::ranges::any_of(items, [&](int item) { return values.IsNull(item); }) ? 1 : 0);
     append_big_endian(out, std::to_underlying(scalar.type));
     if (count == 0) return true;
     append_big_endian(out, count);

@@ -51,8 +51,9 @@ catalog = load_catalog("carbon", **{{
     "warehouse": {},
     "credential": {} + {},
 }}))",
-                     target.secret.file ? "" : "import os\n", python_text(rest_uri(target)), python_text(token_uri(target)),
-                     python_text(target.warehouse), python_text(target.client_id + ':'), secret_in_python(target.secret));
+                     target.secret.file ? "" : "import os\n", python_text(rest_uri(target)),
+                     python_text(token_uri(target)), python_text(target.warehouse), python_text(target.client_id + ':'),
+                     secret_in_python(target.secret));
 }
 
 std::string spark_config(const EngineTarget& target) {
@@ -114,7 +115,8 @@ s3.path-style-access=true)",
 
 std::string postgres_config(const EngineTarget& target) {
   const std::string& address = target.pg_address;
-  if (address.empty()) return "# This server does not speak PostgreSQL's protocol. Its operator turns that on with --pg-listen HOST:PORT.";
+  if (address.empty())
+    return "# This server does not speak PostgreSQL's protocol. Its operator turns that on with --pg-listen HOST:PORT.";
   const std::size_t colon = address.rfind(':');
   std::string host = address.substr(0, colon);
   std::erase_if(host, [](char c) { return c == '[' || c == ']'; });
@@ -127,13 +129,14 @@ std::string postgres_config(const EngineTarget& target) {
 # JDBC:      jdbc:postgresql://{4}/{2}{5}
 PGPASSWORD="{6}" {7}psql --host {8} --port {1} --dbname {9} --username {10})sh",
                      host, address.substr(colon + 1), target.warehouse, target.client_id, address,
-                     has_tls ? "?sslmode=verify-full" : "", secret_in_shell(target.secret), has_tls ? "PGSSLMODE=verify-full " : "",
-                     shell_text(host), shell_text(target.warehouse), shell_text(target.client_id));
+                     has_tls ? "?sslmode=verify-full" : "", secret_in_shell(target.secret),
+                     has_tls ? "PGSSLMODE=verify-full " : "", shell_text(host), shell_text(target.warehouse),
+                     shell_text(target.client_id));
 }
 
 std::string python_config(const EngineTarget& target) {
   return fmt::format(R"({}import carbon
-lake = carbon.connect(
+db = carbon.connect(
     url={},
     tenant={},
     client_id={},
@@ -156,7 +159,8 @@ std::string dbt_config(const EngineTarget& target) {
       client_secret: "{{{{ env_var('{}') }}}}"
       schema: analytics
       threads: 2)",
-                     python_text(target.url), python_text(target.warehouse), python_text(target.client_id), target.secret.variable);
+                     python_text(target.url), python_text(target.warehouse), python_text(target.client_id),
+                     target.secret.variable);
 }
 
 std::string whole_pg_address(const std::string& address, std::string_view url) {

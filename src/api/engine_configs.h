@@ -31,7 +31,7 @@ std::string duckdb_config(const EngineTarget& target);
 std::string trino_config(const EngineTarget& target);
 /// A shell command that starts psql, and in comments what any other tool for PostgreSQL asks for.
 std::string postgres_config(const EngineTarget& target);
-/// Python that leaves a connection of Carbon's own package in `lake`.
+/// Python that leaves a connection of Carbon's own package in `db`.
 std::string python_config(const EngineTarget& target);
 /// The file `profiles.yml`.
 std::string dbt_config(const EngineTarget& target);

@@ -133,7 +133,8 @@ struct Monitor::Metrics {
   Family<Counter>& manifests = family(prometheus::BuildCounter(), "carbon_plan_manifests_total",
                                       "Manifests that plans pruned, found in the cache, or read");
   Gauge& connections = family(prometheus::BuildGauge(), "carbon_connections", "Connections that are open").Add({});
-  Gauge& pg_connections = family(prometheus::BuildGauge(), "carbon_pg_connections", "Those of PostgreSQL's protocol").Add({});
+  Gauge& pg_connections =
+      family(prometheus::BuildGauge(), "carbon_pg_connections", "Those of PostgreSQL's protocol").Add({});
   Counter& refused =
       family(prometheus::BuildCounter(), "carbon_connections_refused_total", "Connections beyond max_connections")
           .Add({});

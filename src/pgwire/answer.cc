@@ -15,8 +15,8 @@ constexpr auto cancel_grace = 50ms;
 
 }  // namespace
 
-Result<std::shared_ptr<Sent>> Sent::submit(sql::StatementRunner& runner, const catalog::Context& context, sql::Query query,
-                                           const sql::Engine& engine, const sql::Commands& commands) {
+Result<std::shared_ptr<Sent>> Sent::submit(sql::StatementRunner& runner, const catalog::Context& context,
+                                           sql::Query query, const sql::Engine& engine, const sql::Commands& commands) {
   const auto stream = std::make_shared<Stream>();
   CARBON_ASSIGN(sql::Statement statement, runner.submit(context, std::move(query), engine, commands, stream));
   return std::make_shared<Sent>(runner, std::move(statement), stream, context);

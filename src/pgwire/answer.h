@@ -16,8 +16,9 @@ struct Client {
 /// A statement at the SQL door. When nobody has it any more it is canceled, and what it has stored is freed.
 class Sent {
  public:
-  static Result<std::shared_ptr<Sent>> submit(sql::StatementRunner& runner, const catalog::Context& context, sql::Query query,
-                                              const sql::Engine& engine, const sql::Commands& commands = nullptr);
+  static Result<std::shared_ptr<Sent>> submit(sql::StatementRunner& runner, const catalog::Context& context,
+                                              sql::Query query, const sql::Engine& engine,
+                                              const sql::Commands& commands = nullptr);
   Sent(sql::StatementRunner& runner, sql::Statement statement, sql::StreamPtr of, catalog::Context in)
       : stream(std::move(of)), context(std::move(in)), runner_(runner), statement_(std::move(statement)) {}
   Sent(const Sent&) = delete;

@@ -33,7 +33,9 @@ class CommandReader : sql::Reader {
     return {std::string(part), Sort::of(part), start_ + from};
   }
 
-  Failure lacks(std::string_view message) const { return with_state(state::not_supported, refuse(message).error().message); }
+  Failure lacks(std::string_view message) const {
+    return with_state(state::not_supported, refuse(message).error().message);
+  }
 
   Result<std::string> word(std::string_view what) {
     if (!peek().is_name()) return expected(what);
@@ -61,7 +63,8 @@ class CommandReader : sql::Reader {
     if (take("release")) return read_savepoint(Savepoint::Deed::release);
     if (take("set")) return read_set();
     if (take("use")) return read_value("search_path", false);
-    if (take("reset")) return variable_name().transform([](std::string reset) { return SetVariables{{{reset, {}}}, false, "RESET"}; });
+    if (take("reset"))
+      return variable_name().transform([](std::string reset) { return SetVariables{{{reset, {}}}, false, "RESET"}; });
     if (is_at("show")) return read_show();
     if (take_any({"select set_config (", "select pg_catalog . set_config ("})) return read_set_config();
     if (take("declare")) return read_declare();
@@ -69,7 +72,8 @@ class CommandReader : sql::Reader {
     if (take("close")) return read_name_or_all<CloseCursor>();
     if (take_any({"deallocate prepare", "deallocate"})) return read_name_or_all<Deallocate>();
     if (take("discard all")) return DiscardAll();
-    if (take_any({"discard plans", "discard temp", "discard temporary", "discard sequences"})) return Nothing{"DISCARD"};
+    if (take_any({"discard plans", "discard temp", "discard temporary", "discard sequences"}))
+      return Nothing{"DISCARD"};
     if (take("unlisten *")) return Nothing{"UNLISTEN"};
     if (!is_at("copy into") && take("copy")) return read_copy();
     return std::nullopt;
@@ -123,8 +127,10 @@ class CommandReader : sql::Reader {
     while (!is_at_end()) {
       const Token token = next();
       if (token.kind == Token::Kind::unclosed) return expected("a closing quote");
-      const bool is_schema = variable == "search_path" && token.kind != Token::Kind::word && !token.value().contains(',');
-      value += is_schema && token.kind != Token::Kind::symbol ? sql::duckdb_dialect.quoted(token.value()) : token.value();
+      const bool is_schema =
+          variable == "search_path" && token.kind != Token::Kind::word && !token.value().contains(',');
+      value +=
+          is_schema && token.kind != Token::Kind::symbol ? sql::duckdb_dialect.quoted(token.value()) : token.value();
       if (token.is(",")) value += ' ';
     }
     return SetVariables{{{variable, value}}, is_local};
@@ -141,7 +147,8 @@ class CommandReader : sql::Reader {
 
   Own read_show() {
     next();
-    if (take_any({"tables", "views", "schemas", "databases", "namespaces", "grants", "grant", "schedules"})) return std::nullopt;
+    if (take_any({"tables", "views", "schemas", "databases", "namespaces", "grants", "grant", "schedules"}))
+      return std::nullopt;
     const Result<std::string> variable = variable_name();
     if (!variable || !is_at_end()) return std::nullopt;
     return ShowVariable{*variable};
@@ -175,7 +182,8 @@ class CommandReader : sql::Reader {
     if (peek().kind == Token::Kind::number) {
       CARBON_ASSIGN(fetch.count, integer("a number of rows"));
     }
-    if (take_any({"backward", "prior", "first", "last", "absolute", "relative", "-"})) return lacks("Carbon's cursors only go forward");
+    if (take_any({"backward", "prior", "first", "last", "absolute", "relative", "-"}))
+      return lacks("Carbon's cursors only go forward");
     take_any({"from", "in"});
     CARBON_ASSIGN(fetch.name, word("a cursor's name"));
     return fetch;
@@ -256,7 +264,8 @@ class CommandReader : sql::Reader {
 
   Own read_copy() {
     CARBON_ASSIGN(ForDoor query, read_copied());
-    if (!take("to stdout")) return lacks("COPY only goes TO STDOUT here. To load files, use `carbon load` or COPY INTO");
+    if (!take("to stdout"))
+      return lacks("COPY only goes TO STDOUT here. To load files, use `carbon load` or COPY INTO");
     CARBON_ASSIGN(CopyFormat format, read_copy_options());
     return CopyOut{std::move(query), std::move(format)};
   }

@@ -7,7 +7,8 @@
 #include "base/result.h"
 #include "pgwire/kinds.h"
 
-/// A client's statement, as far as a connection reads it. Most are for the SQL door; the others are about the connection.
+/// A client's statement, as far as a connection reads it. Most are for the SQL door; the others are about the
+/// connection.
 namespace carbon::pgwire {
 
 struct ForDoor {

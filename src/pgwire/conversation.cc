@@ -27,13 +27,14 @@ Result<Message> read_message(Socket& socket, std::size_t max_bytes) {
   const char type = head.front();
   const auto length = Fields(head.substr(1)).number<std::uint32_t>();
   if (length < 4) return with_state(state::protocol_violation, "A message's length counts its own four bytes");
-  if (length - 4 > max_bytes) return too_large("A message is too large: the limit max_pg_message_bytes is {}", max_bytes);
+  if (length - 4 > max_bytes)
+    return too_large("A message is too large: the limit max_pg_message_bytes is {}", max_bytes);
   CARBON_ASSIGN(const std::string_view body, socket.read(length - 4));
   return Message{type, body};
 }
 
-Conversation::Conversation(const Service& service, Socket& socket, Login login, Variables variables, std::int32_t process,
-                           std::atomic<bool>& is_canceled)
+Conversation::Conversation(const Service& service, Socket& socket, Login login, Variables variables,
+                           std::int32_t process, std::atomic<bool>& is_canceled)
     : service_(service),
       socket_(socket),
       is_canceled_(is_canceled),
@@ -48,8 +49,10 @@ Result<void> Conversation::run() {
     if (std::holds_alternative<Terminate>(request)) return {};
     if (skips_to_sync_ && !std::holds_alternative<Sync>(request)) continue;
     const bool waits = std::holds_alternative<SimpleQuery>(request) || std::holds_alternative<Sync>(request);
-    const Result<void> done = without_exceptions([&] { return std::visit([this](auto& each) { return on(each); }, request); });
-    if (failed_with(done, ErrorKind::unauthenticated) || failed_with(done, ErrorKind::no_such_tenant)) fatal_ = done.error();
+    const Result<void> done =
+        without_exceptions([&] { return std::visit([this](auto& each) { return on(each); }, request); });
+    if (failed_with(done, ErrorKind::unauthenticated) || failed_with(done, ErrorKind::no_such_tenant))
+      fatal_ = done.error();
     if (!done && !fatal_) report(done.error());
     skips_to_sync_ = !done && !waits;
     if (waits && !fatal_) CARBON_TRY(say_ready());
@@ -60,9 +63,10 @@ Result<void> Conversation::run() {
 
 Result<const Request*> Conversation::peek() {
   if (next_) return &*next_;
-  Result<Request> request = read_message(socket_, service_.options.max_pg_message_bytes).and_then([](const Message& message) {
-    return read_request(message.type, message.body);
-  });
+  Result<Request> request =
+      read_message(socket_, service_.options.max_pg_message_bytes).and_then([](const Message& message) {
+        return read_request(message.type, message.body);
+      });
   if (!request) return Failure(fatal_.emplace(request.error()));
   return &next_.emplace(*std::move(request));
 }
@@ -136,7 +140,8 @@ Result<void> Conversation::on(Parse& parse) {
   if (commands.size() > 1) return with_state("42601", "A prepared statement is one statement");
   CARBON_ASSIGN(parse.types, parameter_types(parse.text, std::move(parse.types)));
   CARBON_TRY(session_.add_prepared(
-      parse.name, std::make_shared<Prepared>(std::move(parse.text), std::move(commands.front()), std::move(parse.types))));
+      parse.name,
+      std::make_shared<Prepared>(std::move(parse.text), std::move(commands.front()), std::move(parse.types))));
   replies_.add('1');
   return {};
 }
@@ -190,7 +195,8 @@ Result<Follows> Conversation::what_follows(const Command& command) {
   if (!is_for_change(command)) return Follows::nothing;
   CARBON_ASSIGN(const Request* next, peek());
   if (std::holds_alternative<Sync>(*next)) return Follows::nothing;
-  return std::holds_alternative<Flush>(*next) || std::holds_alternative<Close>(*next) ? Follows::perhaps_more : Follows::more;
+  return std::holds_alternative<Flush>(*next) || std::holds_alternative<Close>(*next) ? Follows::perhaps_more
+                                                                                      : Follows::more;
 }
 
 Result<void> Conversation::run_portal(const Execute& execute, bool describes) {

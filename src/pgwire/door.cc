@@ -19,12 +19,23 @@ std::string version_of(const catalog::View& view) {
   return version;
 }
 
+bool sees_schema(const catalog::View& view, const std::string& name) {
+  const catalog::NamespacePtr space = view.space_at({name});
+  return space && view.decide(space->target()).visible;
+}
+
 /// As in PostgreSQL, a schema that is not there is passed over.
 catalog::Path namespace_for(const catalog::View& view, const Variables& variables) {
   catalog::Path path = variables.schema();
-  if (path != catalog::Path{"public"}) return path;
-  const catalog::NamespacePtr space = view.space_at(path);
-  return space && view.decide(space->target()).visible ? path : catalog::Path();
+  return path != catalog::Path{"public"} || sees_schema(view, "public") ? path : catalog::Path();
+}
+
+/// The tenant's name, unless that could also begin a name of Carbon's.
+std::string_view database_in(const catalog::View& view) {
+  const std::string& name = view.context().tenant().name;
+  const catalog::ForeignPtr connection = view.nearest_foreign({name});
+  return sees_schema(view, name) || (connection && view.decide(connection->target()).visible) ? std::string_view()
+                                                                                              : name;
 }
 
 }  // namespace
@@ -32,19 +43,23 @@ catalog::Path namespace_for(const catalog::View& view, const Variables& variable
 Result<std::shared_ptr<Answer>> Door::send(const Ask& ask) {
   const Sort::Kind kind = ask.statement.sort.kind;
   const bool is_catalog = kind == Sort::Kind::catalog_query;
-  CARBON_ASSIGN(const sql::Engine* engine, is_catalog || held_ ? &sql::embedded_engine() : sql::engine_for(ask.context.tenant()));
+  CARBON_ASSIGN(const sql::Engine* engine,
+                is_catalog || held_ ? &sql::embedded_engine() : sql::engine_for(ask.context.tenant()));
+  CARBON_ASSIGN(const catalog::View view, ask.context.view());
   const auto spell = [&](const std::vector<sql::PgColumn>* places) {
-    return Spelling::of(ask.statement.text, ask.values, engine->dialect, Spelling::Reads{is_catalog}, places);
+    return Spelling::of({ask.statement.text, ask.values, engine->dialect, is_catalog, database_in(view), places});
   };
   CARBON_ASSIGN(Spelling spelling, spell(nullptr));
   if (!spelling.is_probe) return submit(ask, std::move(spelling), *engine);
   if (kind != Sort::Kind::query && !is_catalog && !(kind == Sort::Kind::write && ask.statement.sort.counts))
-    return with_state(state::not_supported, "In this statement, a text of \\x and hex digits needs ::bytea or ::text after it");
+    return with_state(state::not_supported,
+                      "In this statement, a text of \\x and hex digits needs ::bytea or ::text after it");
   // It is a statement of its own, and so another operation.
   identity::Caller caller = ask.context.caller();
   caller.operation = OperationId::random();
   const catalog::Context asker = ask.context.on_behalf_of(std::move(caller));
-  CARBON_ASSIGN(const auto probe, submit({asker, ask.variables, ask.statement, ask.values, true}, std::move(spelling), *engine));
+  CARBON_ASSIGN(const auto probe,
+                submit({asker, ask.variables, ask.statement, ask.values, true}, std::move(spelling), *engine));
   CARBON_TRY(probe->next_row());
   CARBON_ASSIGN(spelling, spell(&probe->head.parameters));
   return submit(ask, std::move(spelling), *engine);
@@ -54,14 +69,16 @@ Result<std::shared_ptr<Answer>> Door::submit(const Ask& ask, Spelling spelling, 
   const Sort& sort = ask.statement.sort;
   CARBON_ASSIGN(const catalog::View view, ask.context.view());
   sql::Query query{.text = spelling.text,
-                   .space = namespace_for(view, ask.variables), .parameters = std::move(spelling.parameters),
+                   .space = namespace_for(view, ask.variables),
+                   .parameters = std::move(spelling.parameters),
                    .time_zone = ask.variables["TimeZone"],
                    .only_describes = ask.only_describes && sort.kind != Sort::Kind::listing,
                    .only_reads = !sort.changes()};
   if (ask.only_describes && !query.only_describes) query.row_limit = 0;
   for (sql::Parameter& parameter : query.parameters) CARBON_TRY(parameter.validate());
   CARBON_TRY(query.validate());
-  if (sort.kind == Sort::Kind::catalog_query) query.pg_catalog = {ask.context.tenant().name, process_, ask.variables.all(), version_of(view)};
+  if (sort.kind == Sort::Kind::catalog_query)
+    query.pg_catalog = {ask.context.tenant().name, process_, ask.variables.all(), version_of(view)};
 
   std::shared_ptr<Answer> answer;
   if (held_) {
@@ -70,7 +87,8 @@ Result<std::shared_ptr<Answer>> Door::submit(const Ask& ask, Spelling spelling, 
     steps_->add(std::move(query), last_step_);
     answer = std::make_shared<Answer>(client_, held_, last_step_, false);
   } else {
-    CARBON_ASSIGN(const sql::Engine* engine, sort.kind == Sort::Kind::alone ? loading::engine_for(ask.context.tenant(), query) : &spelled_for);
+    CARBON_ASSIGN(const sql::Engine* engine,
+                  sort.kind == Sort::Kind::alone ? loading::engine_for(ask.context.tenant(), query) : &spelled_for);
     CARBON_ASSIGN(const auto sent, Sent::submit(service_.statements, ask.context, std::move(query), *engine));
     answer = std::make_shared<Answer>(client_, sent, sent->stream, sort.changes() && !ask.only_describes);
   }

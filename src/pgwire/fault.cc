@@ -28,11 +28,17 @@ constexpr auto states_of_words = std::to_array<std::pair<std::string_view, std::
 
 std::string state_of(const Error& error) {
   const std::string& message = error.message;
+  constexpr std::string_view by_spark = "SQLSTATE: ";
+  if (const std::size_t at = message.rfind(by_spark); at != std::string::npos && message.starts_with('[')) {
+    std::string said = message.substr(at + by_spark.size(), state_bytes);
+    if (said.size() == state_bytes && std::ranges::all_of(said, is_ascii_alnum)) return said;
+  }
   switch (error.kind) {
     case ErrorKind::unauthenticated: return std::string(state::not_authorized);
     case ErrorKind::forbidden: return "42501";
     case ErrorKind::no_such_tenant: return "3D000";
-    case ErrorKind::not_found: return message.contains("schema ") || message.contains("namespace ") ? "3F000" : "42P01";
+    case ErrorKind::not_found:
+      return message.starts_with("The schema ") || message.starts_with("The namespace ") ? "3F000" : "42P01";
     case ErrorKind::commit_failed: return "40001";
     case ErrorKind::canceled: return "57014";
     case ErrorKind::too_large: return message.contains("pg_idle_transaction_seconds") ? "25P03" : "54000";
@@ -40,11 +46,6 @@ std::string state_of(const Error& error) {
     case ErrorKind::outcome_unknown: return "40003";
     case ErrorKind::internal: return "XX000";
     default: break;
-  }
-  constexpr std::string_view by_spark = "SQLSTATE: ";
-  if (const std::size_t at = message.rfind(by_spark); at != std::string::npos) {
-    std::string said = message.substr(at + by_spark.size(), state_bytes);
-    if (said.size() == state_bytes && std::ranges::all_of(said, is_ascii_alnum)) return said;
   }
   for (const auto& [words, sqlstate] : states_of_words) {
     if (message.contains(words)) return std::string(sqlstate);
@@ -65,18 +66,20 @@ Fault::Fault(const Error& error) {
 }
 
 std::optional<std::size_t> take_place(std::string& message, std::string_view text) {
-  constexpr std::string_view start = " (line ";
+  // Spark counts columns from 0.
+  const bool is_sparks = !message.ends_with(')');
+  const std::string_view start = is_sparks ? "; line " : " (line ";
   const std::size_t at = message.rfind(start);
-  if (at == std::string::npos || !message.ends_with(')')) return std::nullopt;
+  if (at == std::string::npos) return std::nullopt;
   const auto words = split(without_trailing(std::string_view(message).substr(at + start.size()), ')'), ' ');
   auto line = parse_integer(without_trailing(words.front(), ','));
   auto column = parse_integer(words.back());
-  if (words.size() != 3 || !line || !column) return std::nullopt;
+  if (words.size() != 3 || !line || !column || *column < 0) return std::nullopt;
   message.resize(at);
   std::size_t byte = 0;
   for (; byte < text.size() && *line > 1; ++byte) *line -= text[byte] == '\n' ? 1 : 0;
   for (; byte < text.size(); ++byte) {
-    if ((static_cast<unsigned char>(text[byte]) & 0xC0U) != 0x80 && --*column <= 0) break;
+    if ((static_cast<unsigned char>(text[byte]) & 0xC0U) != 0x80 && --*column < (is_sparks ? 0 : 1)) break;
   }
   return byte;
 }

@@ -42,7 +42,8 @@ struct Fault {
   std::string message;
 };
 
-/// Takes off a message the place that sql::place_in() has put at its end, and gives that as a byte of the text.
+/// Takes off a message the place that sql::place_in() or Spark has put at its end, and gives that as a byte of the
+/// text.
 std::optional<std::size_t> take_place(std::string& message, std::string_view text);
 
 }  // namespace carbon::pgwire

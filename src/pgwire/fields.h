@@ -27,7 +27,8 @@ class Fields {
   template <std::integral Number>
   Number number() {
     Number value = 0;
-    if (const std::string_view bytes = take(sizeof(Number)); !bytes.empty()) std::memcpy(&value, bytes.data(), sizeof(value));
+    if (const std::string_view bytes = take(sizeof(Number)); !bytes.empty())
+      std::memcpy(&value, bytes.data(), sizeof(value));
     return std::endian::native == std::endian::big ? value : std::byteswap(value);
   }
 

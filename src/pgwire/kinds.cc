@@ -14,15 +14,19 @@ bool is_one_of(const Token& token, std::initializer_list<std::string_view> words
   return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
 }
 
-std::string folded(const Token& token) { return token.kind == Token::Kind::word ? to_lower(token.typed) : token.value(); }
+std::string folded(const Token& token) {
+  return token.kind == Token::Kind::word ? to_lower(token.typed) : token.value();
+}
 
 bool is_catalog_word(const Token& token, const Token& next) {
-  if (is_one_of(token, {"current_schema", "current_catalog", "regclass", "regtype", "regnamespace", "regproc"})) return true;
+  if (is_one_of(token, {"current_schema", "current_catalog", "regclass", "regtype", "regnamespace", "regproc"}))
+    return true;
   const std::string name = folded(token);
   if (token.kind != Token::Kind::word || !next.is("(")) return false;
-  return name.starts_with("pg_") || name.starts_with("to_reg") || name.ends_with("_privilege") || name.ends_with("_description") ||
-         is_one_of(token, {"version", "current_database", "current_schemas", "current_setting", "format_type", "quote_ident",
-                           "getdatabaseencoding", "set_config"});
+  return name.starts_with("pg_") || name.starts_with("to_reg") || name.ends_with("_privilege") ||
+         name.ends_with("_description") ||
+         is_one_of(token, {"version", "current_database", "current_schemas", "current_setting", "format_type",
+                           "quote_ident", "getdatabaseencoding", "set_config"});
 }
 
 /// It goes by what follows each FROM and JOIN. Those of `information_schema` that only Carbon has count as tables.
@@ -39,13 +43,15 @@ bool reads_catalog(Tokens tokens) {
     const std::string name = folded(tokens[first]);
     const bool is_dotted = tokens[first + 1].is(".") && tokens[first + 2].is_name();
     if (name == "information_schema" && is_dotted) {
-      const bool is_carbons = std::ranges::contains(
-          std::array{"access_events", "dropped_tables", "grants", "ledger", "lineage", "materialized_views", "schedules", "statements"},
-          folded(tokens[first + 2]));
+      const bool is_carbons =
+          std::ranges::contains(std::array{"access_events", "dropped_tables", "grants", "ledger", "lineage",
+                                           "materialized_views", "schedules", "statements"},
+                                folded(tokens[first + 2]));
       (is_carbons ? has_table : has_standard) = true;
     } else if (is_source && (is_dotted ? name == "pg_catalog" : name.starts_with("pg_"))) {
       return true;
-    } else if (is_source && (is_dotted || (!has_standard && !tokens[first + 1].is("(") && !tokens[first].is("select")))) {
+    } else if (is_source &&
+               (is_dotted || (!has_standard && !tokens[first + 1].is("(") && !tokens[first].is("select")))) {
       has_table = has_table || is_dotted || !tokens.front().is("with");
     }
   }
@@ -54,13 +60,15 @@ bool reads_catalog(Tokens tokens) {
 
 /// The verb of a write, also after a WITH or a FROM; or empty.
 std::string verb_of_write(Tokens tokens) {
-  if (is_one_of(tokens.front(), {"insert", "update", "delete", "merge", "truncate"})) return to_upper(tokens.front().typed);
+  if (is_one_of(tokens.front(), {"insert", "update", "delete", "merge", "truncate"}))
+    return to_upper(tokens.front().typed);
   int depth = 0;
   for (std::size_t at = 1; at + 1 < tokens.size() && is_one_of(tokens.front(), {"with", "from"}); ++at) {
     const Token& token = tokens[at];
     depth += (token.is("(") ? 1 : 0) - (token.is(")") ? 1 : 0);
-    const bool is_verb = (is_one_of(token, {"insert", "merge"}) && is_one_of(tokens[at + 1], {"into", "overwrite", "or"})) ||
-                         (is_one_of(token, {"update", "delete"}) && tokens[at - 1].is(")"));
+    const bool is_verb =
+        (is_one_of(token, {"insert", "merge"}) && is_one_of(tokens[at + 1], {"into", "overwrite", "or"})) ||
+        (is_one_of(token, {"update", "delete"}) && tokens[at - 1].is(")"));
     if (depth == 0 && is_verb) return to_upper(token.typed);
   }
   return "";
@@ -93,15 +101,18 @@ Sort Sort::of(std::string_view text) {
   if (is_one_of(first, {"select", "with", "values", "from", "table", "(", "pivot", "unpivot", "summarize"}))
     return {reads_catalog(tokens) ? Kind::catalog_query : Kind::query, "SELECT", true};
   if (reader.take("explain")) {
-    const bool runs = std::ranges::any_of(tokens | std::views::take(8), [](const Token& token) { return is_one_of(token, {"analyze", "analyse"}); });
-    const bool is_of_query = reader.take_any({"analyze select", "analyze from", "analyze values"}) ||
-                             (reader.take("analyze") && reader.is_at("with") && verb_of_write(Tokens(tokens).subspan(2)).empty());
+    const bool runs = std::ranges::any_of(tokens | std::views::take(8),
+                                          [](const Token& token) { return is_one_of(token, {"analyze", "analyse"}); });
+    const bool is_of_query =
+        reader.take_any({"analyze select", "analyze from", "analyze values"}) ||
+        (reader.take("analyze") && reader.is_at("with") && verb_of_write(Tokens(tokens).subspan(2)).empty());
     return {runs && !is_of_query ? Kind::alone : Kind::listing, "EXPLAIN"};
   }
   if (is_one_of(first, {"show", "describe", "desc"})) return {Kind::listing, "SELECT", true};
   if (is_one_of(first, {"create", "alter", "drop"})) return sort_of_definition(reader, tokens);
   if (first.is("begin")) return {Kind::alone, "SELECT", true};
-  return {Kind::alone, printable(to_upper(first.typed.substr(0, 20))), false, !is_one_of(first, {"grant", "revoke", "comment", "undrop"})};
+  return {Kind::alone, printable(to_upper(first.typed.substr(0, 20))), false,
+          !is_one_of(first, {"grant", "revoke", "comment", "undrop"})};
 }
 
 }  // namespace carbon::pgwire

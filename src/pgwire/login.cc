@@ -26,7 +26,8 @@ Result<catalog::Context> Login::enter(catalog::Context::Action action) const {
   CARBON_ASSIGN(identity::Caller caller, authenticate());
   caller.channel = "postgres";
   caller.operation = OperationId::random();
-  CARBON_ASSIGN(catalog::Context context, catalog::Context::in_tenant(*catalog_, std::move(caller), reference_, action, Blocking::allowed));
+  CARBON_ASSIGN(catalog::Context context,
+                catalog::Context::in_tenant(*catalog_, std::move(caller), reference_, action, Blocking::allowed));
   CARBON_ASSIGN(const bool is_agent, context.is_agent());
   if (!is_agent) return context;
   context.note_refusal({}, std::nullopt);
@@ -43,8 +44,9 @@ Result<Login> Login::open(catalog::Catalog& catalog, const Attempt& attempt) {
   // Clients give the user's name for a database that has not been named.
   Login login(catalog, database == user ? "" : database);
   if (is_token(password)) login.token_ = password;
-  Result<identity::Caller> caller =
-      login.token_.empty() ? catalog::authenticate_client(catalog, user, password, this_instant()) : login.authenticate();
+  Result<identity::Caller> caller = login.token_.empty()
+                                        ? catalog::authenticate_client(catalog, user, password, this_instant())
+                                        : login.authenticate();
   if (caller && !login.token_.empty() && user != any_user && user != caller->name)
     caller = unauthenticated("The token is another's. Give its client id as the user, or the word {}", any_user);
   if (failed_with(caller, ErrorKind::unauthenticated)) {

@@ -9,7 +9,7 @@ class Login {
  public:
   struct Attempt {
     std::string address;
-    std::string user;  ///< a client id, or `token`
+    std::string user;      ///< a client id, or `token`
     std::string password;  ///< its secret, a token, or a login's refresh token
     std::string database;
   };

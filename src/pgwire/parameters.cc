@@ -49,7 +49,8 @@ Result<std::string> for_engine(Pg type, std::string_view text) {
     const std::size_t dash = text.find('-');
     const std::int64_t year = parse_integer(text.substr(0, dash)).value_or(0);
     if (year > 0)
-      return for_engine(type, fmt::format("{}{:04}{}", year > 1 ? "-" : "", year - 1, text.substr(dash, text.size() - dash - 3)));
+      return for_engine(
+          type, fmt::format("{}{:04}{}", year > 1 ? "-" : "", year - 1, text.substr(dash, text.size() - dash - 3)));
   }
   if (type == Pg::interval) return boost::algorithm::erase_all_copy(std::string(text), "+");
   // These take no offset, and ignore one.
@@ -75,8 +76,10 @@ Result<Argument> array_argument(const std::string& name, const sql::PgType& type
                                                 : fmt::format("CAST(CAST( :{} AS JSON) AS VARCHAR[])", name);
   const sql::Parameter parameter{name, value.text ? std::optional(json::serialize(texts)) : std::nullopt};
   if (type.id == Pg::bytea)
-    return Argument{parameter, concat(is_on_spark(dialect) ? "transform(" : "list_transform(", list, ", item -> unhex(item))")};
-  return Argument{parameter, concat("CAST(", list, " AS ", is_on_spark(dialect) ? concat("ARRAY<", item_type, ">") : item_type + "[]", ")")};
+    return Argument{parameter,
+                    concat(is_on_spark(dialect) ? "transform(" : "list_transform(", list, ", item -> unhex(item))")};
+  return Argument{parameter, concat("CAST(", list, " AS ",
+                                    is_on_spark(dialect) ? concat("ARRAY<", item_type, ">") : item_type + "[]", ")")};
 }
 
 }  // namespace
@@ -95,13 +98,15 @@ bool Value::needs_type() const {
 Result<std::int32_t> known_type(std::int32_t declared) {
   if (declared == 0 || declared == std::to_underlying(Pg::unknown)) return 0;
   if (sql::pg_type(declared) != nullptr) return declared;
-  return with_state(state::not_supported, fmt::format("Carbon has no type number {}; send the parameter as text", declared));
+  return with_state(state::not_supported,
+                    fmt::format("Carbon has no type number {}; send the parameter as text", declared));
 }
 
 Result<Value> read_value(std::int32_t type, const std::optional<std::string>& sent, bool is_binary) {
   Value value{type, sent};
   if (sent && is_binary && type != 0 && !TextWriter(nullptr, false).append(value.text.emplace(), type, *sent))
-    return with_state(state::bad_binary, concat("A parameter is no ", sql::pg_type(type)->sql_name, ", or no array of one dimension"));
+    return with_state(state::bad_binary,
+                      concat("A parameter is no ", sql::pg_type(type)->sql_name, ", or no array of one dimension"));
   if (sent && (!is_utf8(*value.text) || value.text->contains('\0')))
     return with_state(state::bad_encoding, "A parameter must be UTF-8, and have no NUL");
   return value;
@@ -122,7 +127,8 @@ Result<Argument> argument_for(const std::string& name, const Value& value, const
     CARBON_ASSIGN(held_as, decimal_type(std::span(&value.text, 1)));
   }
   // The door reads numbers itself, and rounds none. Carbon's own statements take only a bare marker.
-  const bool is_door_type = type.category == 'B' || type.category == 'S' || (type.category == 'N' && sql::parse_type(held_as));
+  const bool is_door_type =
+      type.category == 'B' || type.category == 'S' || (type.category == 'N' && sql::parse_type(held_as));
   if (is_door_type && type.category != 'S') parameter.type = held_as;
   return Argument{parameter, is_door_type && value.text ? marker : concat("CAST(", marker, " AS ", held_as, ")")};
 }

@@ -30,7 +30,8 @@ void Replies::add_parameter_types(std::span<const std::int32_t> types) {
 
 void Replies::add_error(std::string_view severity, const Fault& fault, std::size_t position) {
   const std::size_t start = begin('E');
-  for (const std::string& field : {concat("S", severity), concat("V", severity), "C" + fault.sqlstate, "M" + fault.message})
+  for (const std::string& field :
+       {concat("S", severity), concat("V", severity), "C" + fault.sqlstate, "M" + fault.message})
     append(field);
   if (position > 0) append(fmt::format("P{}", position));
   // By this name drivers know that they should prepare the statement again.

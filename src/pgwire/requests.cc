@@ -13,7 +13,8 @@ Failure violation(std::string_view what) { return with_state(state::protocol_vio
 template <class Item>
 std::vector<Item> read_list(Fields& fields, const auto& read_item) {
   std::vector<Item> items;
-  for (auto left = fields.number<std::uint16_t>(); left > 0 && !fields.is_short(); --left) items.emplace_back(read_item());
+  for (auto left = fields.number<std::uint16_t>(); left > 0 && !fields.is_short(); --left)
+    items.emplace_back(read_item());
   return items;
 }
 
@@ -29,7 +30,8 @@ Result<Request> read_bind(Fields& fields) {
   CARBON_ASSIGN(bind.value_formats, read_formats(fields));
   bind.values = read_list<std::optional<std::string>>(fields, [&] { return fields.value(); });
   CARBON_ASSIGN(bind.result_formats, read_formats(fields));
-  if (!bind.value_formats.fit(bind.values.size())) return violation("A Bind has neither one format nor one for each value");
+  if (!bind.value_formats.fit(bind.values.size()))
+    return violation("A Bind has neither one format nor one for each value");
   return bind;
 }
 
@@ -44,7 +46,8 @@ Result<Request> read_fields(char type, Fields& fields) {
   const auto int32 = [&] { return fields.number<std::int32_t>(); };
   switch (type) {
     case 'Q': return SimpleQuery{std::string(fields.text())};
-    case 'P': return Parse{std::string(fields.text()), std::string(fields.text()), read_list<std::int32_t>(fields, int32)};
+    case 'P':
+      return Parse{std::string(fields.text()), std::string(fields.text()), read_list<std::int32_t>(fields, int32)};
     case 'B': return read_bind(fields);
     case 'D': return read_target<Describe>(fields);
     case 'C': return read_target<Close>(fields);

@@ -27,7 +27,9 @@ using Opening = std::variant<AskForTls, AskForGss, Cancel, Startup>;
 struct Formats {
   std::vector<bool> are_binary;
 
-  bool is_binary(std::size_t place) const { return !are_binary.empty() && are_binary[are_binary.size() == 1 ? 0 : place]; }
+  bool is_binary(std::size_t place) const {
+    return !are_binary.empty() && are_binary[are_binary.size() == 1 ? 0 : place];
+  }
   bool fit(std::size_t count) const { return are_binary.size() <= 1 || are_binary.size() == count; }
 };
 

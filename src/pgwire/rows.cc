@@ -11,22 +11,24 @@ constexpr std::size_t message_head_bytes = 5;
 
 }  // namespace
 
-RowWriter::RowWriter(Replies& replies, std::span<const sql::PgColumn> columns, const Formats& formats, const CopyFormat* copy,
-                     TextWriter texts)
+RowWriter::RowWriter(Replies& replies, std::span<const sql::PgColumn> columns, const Formats& formats,
+                     const CopyFormat* copy, TextWriter texts)
     : replies_(replies),
       columns_(columns),
       formats_(formats),
       copy_(copy),
       texts_(std::move(texts)),
-      is_all_binary_(copy != nullptr ? copy->style == Style::binary
-                                     : !formats.are_binary.empty() && !std::ranges::contains(formats.are_binary, false)) {}
+      is_all_binary_(copy != nullptr
+                         ? copy->style == Style::binary
+                         : !formats.are_binary.empty() && !std::ranges::contains(formats.are_binary, false)) {}
 
 void RowWriter::begin() {
   if (copy_ == nullptr) return;
   std::size_t start = replies_.begin('H');
   replies_.append(static_cast<std::int8_t>(is_all_binary_));
   replies_.append(static_cast<std::int16_t>(columns_.size()));
-  for (std::size_t place = 0; place < columns_.size(); ++place) replies_.append(static_cast<std::int16_t>(is_all_binary_));
+  for (std::size_t place = 0; place < columns_.size(); ++place)
+    replies_.append(static_cast<std::int16_t>(is_all_binary_));
   replies_.end(start);
   // Its signature, no flags and no extension. Drivers expect them in one message with the first row.
   if (is_all_binary_) first_bytes_ = std::string("PGCOPY\n\xFF\r\n") + std::string(9, '\0');

@@ -34,14 +34,19 @@ struct Address {
   }
 };
 
-bool is_loopback(std::string_view address) { return address.starts_with("127.") || address.starts_with("::ffff:127.") || address == "::1"; }
+bool is_loopback(std::string_view address) {
+  return address.starts_with("127.") || address.starts_with("::ffff:127.") || address == "::1";
+}
 
-void turn_on(const Descriptor& socket, int level, int option, int value = 1) { ::setsockopt(socket.get(), level, option, &value, sizeof(value)); }
+void turn_on(const Descriptor& socket, int level, int option, int value = 1) {
+  ::setsockopt(socket.get(), level, option, &value, sizeof(value));
+}
 
 Result<Opening> read_first(Socket& socket) {
   CARBON_ASSIGN(const std::string_view head, socket.read(4));
   const auto length = Fields(head).number<std::uint32_t>();
-  if (length < 8 || length > max_opening_bytes) return with_state(state::protocol_violation, "This port speaks PostgreSQL's protocol");
+  if (length < 8 || length > max_opening_bytes)
+    return with_state(state::protocol_violation, "This port speaks PostgreSQL's protocol");
   return socket.read(length - 4).and_then(read_opening);
 }
 
@@ -63,14 +68,16 @@ Result<Variables> variables_of(const Startup& startup, const std::string& user) 
     CARBON_TRY(variables.set(word.substr(0, word.find('=')), std::string(word.substr(word.find('=') + 1))));
   }
   for (const auto& [name, value] : startup.parameters) {
-    if (name != "user" && name != "database" && name != "options" && !name.starts_with("_pq_.")) CARBON_TRY(variables.set(name, value));
+    if (name != "user" && name != "database" && name != "options" && !name.starts_with("_pq_."))
+      CARBON_TRY(variables.set(name, value));
   }
   return variables;
 }
 
 /// Says that the version is 3.0, and that no extension is known, if the client has asked for more.
 void add_version(Replies& replies, const Startup& startup) {
-  auto unknown = std::views::keys(startup.parameters) | std::views::filter([](const std::string& name) { return name.starts_with("_pq_."); });
+  auto unknown = std::views::keys(startup.parameters) |
+                 std::views::filter([](const std::string& name) { return name.starts_with("_pq_."); });
   if (startup.minor_version == 0 && unknown.empty()) return;
   const std::size_t start = replies.begin('v');
   replies.append<std::int32_t>(3 << 16);
@@ -107,7 +114,9 @@ Result<void> Server::renew_certificate() { return tls_ ? tls_->load() : Result<v
 
 Result<void> Server::listen() {
   const Options& options = service_.options;
-  const auto refusal = [&](std::string_view why) { return unavailable("Cannot listen on {}:{}: {}", options.host, options.port, why); };
+  const auto refusal = [&](std::string_view why) {
+    return unavailable("Cannot listen on {}:{}: {}", options.host, options.port, why);
+  };
   const addrinfo wanted{.ai_flags = AI_PASSIVE, .ai_socktype = SOCK_STREAM};
   addrinfo* first = nullptr;
   if (const int error = ::getaddrinfo(options.host.c_str(), std::to_string(options.port).c_str(), &wanted, &first))
@@ -116,11 +125,12 @@ Result<void> Server::listen() {
   Address address{.size = found->ai_addrlen};
   std::memcpy(&address.storage, found->ai_addr, address.size);
   if (!is_loopback(address.numbers().first) && tls_ == nullptr && !options.pg_plaintext)
-    return refusal("passwords would cross the network in the clear. Set tls_certificate and tls_key, or pg_plaintext to on");
+    return refusal(
+        "passwords would cross the network in the clear. Set tls_certificate and tls_key, or pg_plaintext to on");
   listener_ = Descriptor(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   turn_on(listener_, SOL_SOCKET, SO_REUSEADDR);
-  if (!stop_ || ::bind(listener_.get(), address.raw(), address.size) != 0 || ::listen(listener_.get(), SOMAXCONN) != 0 ||
-      ::getsockname(listener_.get(), address.raw(), &address.size) != 0)
+  if (!stop_ || ::bind(listener_.get(), address.raw(), address.size) != 0 ||
+      ::listen(listener_.get(), SOMAXCONN) != 0 || ::getsockname(listener_.get(), address.raw(), &address.size) != 0)
     return refusal(std::generic_category().message(errno));
   port_ = address.numbers().second;
   return {};
@@ -139,17 +149,18 @@ void Server::accept_all() {
     turn_on(accepted, IPPROTO_TCP, TCP_KEEPIDLE, 120);
     const std::string host = address.numbers().first;
     ++sockets_;
-    std::ignore = pool_.submit("", [this, peer = Peer{host, is_loopback(host)}, connection = std::move(accepted)] mutable {
-      Socket socket(std::move(connection), stop_);
-      socket.deadline = this_instant() + sign_in_time;
-      if (const Result<void> served = without_exceptions([&] { return serve(socket, peer); }); !served) {
-        Replies last;
-        last.add_error("FATAL", Fault(served.error()));
-        socket.deadline = this_instant();
-        std::ignore = socket.write(last.bytes);
-      }
-      --sockets_;
-    });
+    std::ignore =
+        pool_.submit("", [this, peer = Peer{host, is_loopback(host)}, connection = std::move(accepted)] mutable {
+          Socket socket(std::move(connection), stop_);
+          socket.deadline = this_instant() + sign_in_time;
+          if (const Result<void> served = without_exceptions([&] { return serve(socket, peer); }); !served) {
+            Replies last;
+            last.add_error("FATAL", Fault(served.error()));
+            socket.deadline = this_instant();
+            std::ignore = socket.write(last.bytes);
+          }
+          --sockets_;
+        });
   }
 }
 
@@ -163,14 +174,16 @@ Result<void> Server::serve(Socket& socket, const Peer& peer) {
       return {};
     }
     if (socket.has_tls()) break;
-    CARBON_TRY(std::holds_alternative<AskForTls>(opening) && tls_ != nullptr ? socket.start_tls(*tls_) : socket.write("N"));
+    CARBON_TRY(std::holds_alternative<AskForTls>(opening) && tls_ != nullptr ? socket.start_tls(*tls_)
+                                                                             : socket.write("N"));
   }
   return with_state(state::protocol_violation, "The client has asked for encryption again");
 }
 
 Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& startup) {
   if (!socket.has_tls() && !peer.is_local && !service_.options.pg_plaintext)
-    return with_state(state::not_authorized, "From another machine, a connection needs TLS: set sslmode to require or verify-full");
+    return with_state(state::not_authorized,
+                      "From another machine, a connection needs TLS: set sslmode to require or verify-full");
   Replies replies;
   add_version(replies, startup);
   // In the clear, since Carbon keeps only a keyed hash of a secret, and must read a token.
@@ -179,7 +192,9 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
   CARBON_ASSIGN(const Message password, read_message(socket, max_opening_bytes));
   if (password.type != 'p') return with_state(state::protocol_violation, "A password must come first");
   auto parameters = startup.parameters;
-  Result<Login> login = Login::open(service_.catalog, {peer.address, parameters["user"], std::string(Fields(password.body).text()), parameters["database"]});
+  Result<Login> login = Login::open(
+      service_.catalog,
+      {peer.address, parameters["user"], std::string(Fields(password.body).text()), parameters["database"]});
   if (!login) {
     log::info("Refused a PostgreSQL connection", {{"peer", peer.address}, {"reason", Fault(login.error()).message}});
     return Failure(login.error());
@@ -196,7 +211,9 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
   replies.add('R', std::int32_t{0});
   replies.add('K', place->first, Fields(place->second.secret).number<std::int32_t>());
   CARBON_TRY(socket.write(replies.bytes));
-  return Conversation(service_, socket, *std::move(login), std::move(variables), place->first, place->second.is_canceled).run();
+  return Conversation(service_, socket, *std::move(login), std::move(variables), place->first,
+                      place->second.is_canceled)
+      .run();
 }
 
 Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(TenantId tenant) {
@@ -206,12 +223,15 @@ Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(TenantI
   const bool is_tenants = std::cmp_greater_equal(own, options.max_tenant_pg_connections);
   if (is_tenants || places_.size() >= options.max_pg_connections) {
     return with_state(state::too_many_connections,
-                      is_tenants ? fmt::format("Too many connections: the limit max_tenant_pg_connections is {}", options.max_tenant_pg_connections)
-                                 : fmt::format("Too many connections: the limit max_pg_connections is {}", options.max_pg_connections));
+                      is_tenants ? fmt::format("Too many connections: the limit max_tenant_pg_connections is {}",
+                                               options.max_tenant_pg_connections)
+                                 : fmt::format("Too many connections: the limit max_pg_connections is {}",
+                                               options.max_pg_connections));
   }
   while (true) {
     // At random, since a count would tell of other tenants.
-    const auto [place, is_new] = places_.try_emplace(static_cast<std::int32_t>(Uuid::random().low & INT32_MAX), tenant, crypto::random_bytes(4));
+    const auto [place, is_new] =
+        places_.try_emplace(static_cast<std::int32_t>(Uuid::random().low & INT32_MAX), tenant, crypto::random_bytes(4));
     if (is_new) return &*place;
   }
 }
@@ -219,7 +239,8 @@ Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(TenantI
 void Server::cancel(const Cancel& request) {
   const std::scoped_lock lock(mutex_);
   const auto found = places_.find(request.process);
-  if (found != places_.end() && crypto::equal_secrets(found->second.secret, request.secret)) found->second.is_canceled = true;
+  if (found != places_.end() && crypto::equal_secrets(found->second.secret, request.secret))
+    found->second.is_canceled = true;
 }
 
 }  // namespace carbon::pgwire

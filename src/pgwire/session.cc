@@ -22,7 +22,8 @@ Result<std::string> tag_of_write(Answer& answer, const Sort& sort) {
     CARBON_ASSIGN(const std::string_view row, answer.next_row());
     if (row.empty()) return tag;
     Fields count(Fields(row.substr(7)).value().value_or(""));
-    if (const auto rows = count.number<std::int64_t>(); sort.counts && count.is_whole()) tag = fmt::format("{} {}", sort.tag, rows);
+    if (const auto rows = count.number<std::int64_t>(); sort.counts && count.is_whole())
+      tag = fmt::format("{} {}", sort.tag, rows);
   }
 }
 
@@ -71,7 +72,8 @@ struct Session::Running {
   Result<Outcome> operator()(const Declare& cursor) const {
     if (transaction.state() == State::idle && !cursor.holds)
       return with_state(state::no_transaction, "A cursor is a part of a transaction, unless it is WITH HOLD");
-    const auto made = std::make_shared<Portal>(Portal{.prepared = std::make_shared<Prepared>("", cursor.query), .holds = cursor.holds});
+    const auto made = std::make_shared<Portal>(
+        Portal{.prepared = std::make_shared<Prepared>("", cursor.query), .holds = cursor.holds});
     CARBON_ASSIGN(const auto answer, send(cursor.query));
     answer->origin = {};
     made->outcome = {.tag = "SELECT", .counts = true, .rows = answer, .is_binary = cursor.is_binary};
@@ -83,7 +85,8 @@ struct Session::Running {
     CARBON_ASSIGN(const auto cursor, session.portal(fetch.name));
     if (!cursor->outcome || !cursor->outcome->rows) return with_state(state::no_cursor, fetch.name + " is no cursor");
     CARBON_TRY(cursor->outcome->rows->check_rights(context));
-    return Outcome{fetch.only_moves ? "MOVE" : "FETCH", true, cursor->outcome->rows, fetch.count, fetch.only_moves, cursor->outcome->is_binary};
+    return Outcome{fetch.only_moves ? "MOVE" : "FETCH", true, cursor->outcome->rows, fetch.count, fetch.only_moves,
+                   cursor->outcome->is_binary};
   }
 
   Result<Outcome> operator()(const CloseCursor& close) const {
@@ -101,7 +104,8 @@ struct Session::Running {
   }
 
   Result<Outcome> operator()(const DiscardAll&) const {
-    if (transaction.state() != State::idle) return with_state(state::in_transaction, "DISCARD ALL cannot be in a transaction");
+    if (transaction.state() != State::idle)
+      return with_state(state::in_transaction, "DISCARD ALL cannot be in a transaction");
     CARBON_TRY((*this)(CloseCursor()));
     CARBON_TRY((*this)(Deallocate()));
     return (*this)(SetVariables{{{"", {}}}, false, "DISCARD ALL"});
@@ -112,7 +116,8 @@ struct Session::Running {
     if (!set.gives_value) return Outcome{set.tag};
     const auto* kept = transaction.variables().find(set.values.front().first);
     const std::vector<std::vector<std::string>> rows{{kept != nullptr ? kept->second : ""}};
-    return Outcome{set.tag, true, std::make_shared<Answer>(session.client_, std::vector<std::string>{"set_config"}, rows)};
+    return Outcome{set.tag, true,
+                   std::make_shared<Answer>(session.client_, std::vector<std::string>{"set_config"}, rows)};
   }
 
   Result<Outcome> operator()(const ShowVariable& show) const {
@@ -147,11 +152,12 @@ struct Session::Running {
 
 Result<void> Session::add_prepared(const std::string& name, std::shared_ptr<Prepared> prepared) {
   if (name.empty()) close({false, name});
-  if (statements_.contains(name)) return with_state(state::duplicate_statement, "There is a prepared statement " + name);
+  if (statements_.contains(name))
+    return with_state(state::duplicate_statement, "There is a prepared statement " + name);
   if (statements_.size() == max_prepared || name.size() > max_own_name_bytes ||
       statement_bytes_ + prepared->text.size() > std::max(max_prepared_bytes, prepared->text.size()))
-    return too_large("A connection has at most {} prepared statements, of {} bytes in all, with names of {}", max_prepared,
-                     max_prepared_bytes, max_own_name_bytes);
+    return too_large("A connection has at most {} prepared statements, of {} bytes in all, with names of {}",
+                     max_prepared, max_prepared_bytes, max_own_name_bytes);
   statement_bytes_ += prepared->text.size();
   statements_[name] = std::move(prepared);
   return {};
@@ -185,7 +191,8 @@ void Session::close(const Target& target) {
 }
 
 void Session::close_portals(bool is_committing) {
-  std::erase_if(portals_, [&](const auto& each) { return !(is_committing ? each.second->holds : each.second->is_committed); });
+  std::erase_if(portals_,
+                [&](const auto& each) { return !(is_committing ? each.second->holds : each.second->is_committed); });
 }
 
 Result<void> Session::check_not_failed(const Command& command) const {
@@ -201,7 +208,9 @@ Result<Columns> Session::describe(Prepared& prepared) {
   CARBON_TRY(check_not_failed(command));
   CARBON_ASSIGN(const catalog::Context context, login_.enter());
   if (const auto* show = std::get_if<ShowVariable>(&command))
-    return shown(client_, transaction_.variables(), show->name).transform([](const auto& answer) { return answer->head.columns; });
+    return shown(client_, transaction_.variables(), show->name).transform([](const auto& answer) {
+      return answer->head.columns;
+    });
   if (const auto* set = std::get_if<SetVariables>(&command); set != nullptr && set->gives_value)
     return Columns{{"set_config", std::to_underlying(sql::Pg::text)}};
   if (const auto* fetch = std::get_if<Fetch>(&command); fetch != nullptr && !fetch->only_moves) {
@@ -225,7 +234,8 @@ Result<Columns> Session::describe(Prepared& prepared) {
     const auto found = std::ranges::find(answer->head.parameters, parameter_name(place + 1), &sql::PgColumn::name);
     // Text stands for what PostgreSQL has no type for, and JSON for a struct, so those are left to their places.
     const auto is_exact = [](sql::Pg type) { return type != sql::Pg::text && type != sql::Pg::json; };
-    if (prepared.types[place] == 0 && found != answer->head.parameters.end() && is_exact(static_cast<sql::Pg>(found->type)))
+    if (prepared.types[place] == 0 && found != answer->head.parameters.end() &&
+        is_exact(static_cast<sql::Pg>(found->type)))
       prepared.types[place] = found->type;
   }
   prepared.has_inferred_types = true;
@@ -234,7 +244,8 @@ Result<Columns> Session::describe(Prepared& prepared) {
 
 Result<void> Session::infer_types(Portal& portal) {
   Prepared& prepared = *portal.prepared;
-  if (!prepared.has_inferred_types && std::ranges::any_of(portal.values, &Value::needs_type)) CARBON_TRY(describe(prepared));
+  if (!prepared.has_inferred_types && std::ranges::any_of(portal.values, &Value::needs_type))
+    CARBON_TRY(describe(prepared));
   for (auto [value, type] : std::views::zip(portal.values, prepared.types)) value.type = type;
   return {};
 }

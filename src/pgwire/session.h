@@ -39,7 +39,10 @@ struct Portal {
 class Session {
  public:
   Session(const Service& service, Login login, Variables variables, Client& client, std::int32_t process)
-      : login_(std::move(login)), client_(client), door_(service, client, process), transaction_(door_, std::move(variables)) {}
+      : login_(std::move(login)),
+        client_(client),
+        door_(service, client, process),
+        transaction_(door_, std::move(variables)) {}
 
   const Transaction& transaction() const { return transaction_; }
 

@@ -22,14 +22,16 @@ Result<std::size_t> Socket::repeat(short events, const std::function<std::ptrdif
     const std::ptrdiff_t done = attempt();
     if (done > 0) return static_cast<std::size_t>(done);
     const int need = tls_ ? SSL_get_error(tls_.get(), static_cast<int>(done)) : 0;
-    const bool must_wait = tls_ ? need == SSL_ERROR_WANT_READ || need == SSL_ERROR_WANT_WRITE : done < 0 && (errno == EAGAIN || errno == EINTR);
+    const bool must_wait = tls_ ? need == SSL_ERROR_WANT_READ || need == SSL_ERROR_WANT_WRITE
+                                : done < 0 && (errno == EAGAIN || errno == EINTR);
     if (!must_wait) return unavailable("The client has gone");
     if (tls_) events = need == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT;
     std::array<pollfd, 2> waited{{{connection_.get(), events}, {stop_.get(), POLLIN}}};
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - this_instant()).count();
     if (left <= 0) return unavailable("The client took too long to sign in");
     ::poll(waited.data(), waited.size(), static_cast<int>(std::min<std::int64_t>(left, INT32_MAX)));
-    if (waited[1].revents != 0) return with_state(state::shutting_down, "The server is stopping", ErrorKind::unavailable);
+    if (waited[1].revents != 0)
+      return with_state(state::shutting_down, "The server is stopping", ErrorKind::unavailable);
   }
 }
 
@@ -38,8 +40,9 @@ Result<std::string_view> Socket::read(std::size_t count) {
   while (received_.size() - taken_ < count) {
     std::array<char, piece_bytes> piece;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     CARBON_ASSIGN(const std::size_t got, repeat(POLLIN, [&] -> std::ptrdiff_t {
-      return tls_ ? SSL_read(tls_.get(), piece.data(), piece.size()) : ::recv(connection_.get(), piece.data(), piece.size(), 0);
-    }));
+                    return tls_ ? SSL_read(tls_.get(), piece.data(), piece.size())
+                                : ::recv(connection_.get(), piece.data(), piece.size(), 0);
+                  }));
     received_.append(piece.data(), got);
   }
   return std::string_view(received_).substr(std::exchange(taken_, taken_ + count), count);
@@ -49,8 +52,9 @@ Result<void> Socket::write(std::string_view bytes) {
   while (!bytes.empty()) {
     const std::size_t some = std::min<std::size_t>(bytes.size(), mib);
     CARBON_ASSIGN(const std::size_t sent, repeat(POLLOUT, [&] -> std::ptrdiff_t {
-      return tls_ ? SSL_write(tls_.get(), bytes.data(), static_cast<int>(some)) : ::send(connection_.get(), bytes.data(), some, MSG_NOSIGNAL);
-    }));
+                    return tls_ ? SSL_write(tls_.get(), bytes.data(), static_cast<int>(some))
+                                : ::send(connection_.get(), bytes.data(), some, MSG_NOSIGNAL);
+                  }));
     bytes.remove_prefix(sent);
   }
   return {};

@@ -8,13 +8,19 @@
 namespace carbon::pgwire {
 
 /// A client's statement in its engine's words. Only what drivers and tools write on their own is changed: parameters,
-/// the prefix `pg_catalog`, names of types, literals of bytes and arrays, and for Spark the quotes.
+/// the prefix `pg_catalog`, names of types, literals of bytes and arrays, formats of times, and for Spark the quotes.
 struct Spelling {
-  enum class Reads : bool { tables, pg_catalog };
-  /// `values` are those of `$1` and so on. A text such as '\x00ff' is bytes only where its place asks for those. Without
-  /// `places`, each becomes a parameter, and the spelling `is_probe`: describing it gives them.
-  static Result<Spelling> of(std::string_view text, std::span<const Value> values, const sql::Dialect& dialect, Reads reads,
-                             const std::vector<sql::PgColumn>* places = nullptr);
+  struct Request {
+    std::string_view text;
+    std::span<const Value> values;  ///< of `$1` and so on
+    const sql::Dialect& dialect;
+    bool is_catalog = false;
+    std::string_view database;  ///< is taken off the front of a table's name, unless it is empty
+    /// A text such as '\x00ff' is bytes only where its place asks for those. Without this, each becomes a parameter,
+    /// and the spelling `is_probe`: describing it gives them.
+    const std::vector<sql::PgColumn>* places = nullptr;
+  };
+  static Result<Spelling> of(const Request& request);
 
   std::string text;
   std::vector<sql::Parameter> parameters;

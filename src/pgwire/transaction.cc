@@ -78,8 +78,9 @@ Result<void> Transaction::return_to(const Mark& mark) {
   if (!mark.was_held) {
     door_.roll_back();
   } else if (mark.writes != writes_ || !door_.is_holding() || door_.has_lost_hold()) {
-    return with_state(state::not_supported,
-                      "Carbon cannot undo a part of a transaction that had written before the savepoint; roll it all back");
+    return with_state(
+        state::not_supported,
+        "Carbon cannot undo a part of a transaction that had written before the savepoint; roll it all back");
   }
   settings_ = mark.settings;
   writes_ = mark.writes;
@@ -88,7 +89,8 @@ Result<void> Transaction::return_to(const Mark& mark) {
 }
 
 Result<void> Transaction::run(const Savepoint& command) {
-  if (state_ == State::idle) return with_state(state::no_transaction, "A savepoint is a part of a transaction; BEGIN one");
+  if (state_ == State::idle)
+    return with_state(state::no_transaction, "A savepoint is a part of a transaction; BEGIN one");
   if (command.deed == Savepoint::Deed::make) {
     if (marks_.size() == max_savepoints) return too_large("A transaction has at most {} savepoints", max_savepoints);
     marks_.push_back({command.name.substr(0, kib), settings_, door_.is_holding(), writes_});
@@ -110,7 +112,8 @@ Result<void> Transaction::admit(const catalog::Context& context, const Sort& sor
   has_queried_ = is_open;
   if (sort.kind == Sort::Kind::write && engine->is_embedded) {
     if (writes_ == max_transaction_writes)
-      return too_large("A transaction has at most {} writes. Give each INSERT many rows, or use `carbon load`", max_transaction_writes);
+      return too_large("A transaction has at most {} writes. Give each INSERT many rows, or use `carbon load`",
+                       max_transaction_writes);
     return is_open || follows != Follows::nothing ? door_.hold(context) : Result<void>();
   }
   if (sort.changes() && (is_open || door_.is_holding() || follows == Follows::more)) {

@@ -25,7 +25,8 @@ void append_digits(std::string& out, std::integral auto number, std::size_t leas
 }
 
 /// Three numbers, of which the last two are below 100.
-void append_triple(std::string& out, std::uint64_t first, std::size_t least, char between, std::uint64_t second, std::uint64_t third) {
+void append_triple(std::string& out, std::uint64_t first, std::size_t least, char between, std::uint64_t second,
+                   std::uint64_t third) {
   const auto digit = [](std::uint64_t number) { return static_cast<char>('0' + (number % 10)); };
   append_digits(out, first, least);
   const std::array rest{between, digit(second / 10), digit(second), between, digit(third / 10), digit(third)};
@@ -42,7 +43,8 @@ void append_float(std::string& out, Float number) {
   const bool is_plain = size == 0 || (size >= Float(1e-4) && size < Float(sizeof(Float) == 4 ? 1e6 : 1e15));
   std::array<char, 40> digits{};
   out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number,
-                                          is_plain ? std::chars_format::fixed : std::chars_format::scientific).ptr);
+                                          is_plain ? std::chars_format::fixed : std::chars_format::scientific)
+                                .ptr);
 }
 
 bool append_numeric(std::string& out, Fields& fields) {
@@ -87,7 +89,8 @@ std::string_view append_day(std::string& out, std::int64_t days) {
   const auto [eras, rest] = floor_parts(days + sql::pg_epoch_days, era_days);
   const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(rest))};
   const std::int64_t year = static_cast<int>(date.year()) + (eras * 400);
-  append_triple(out, static_cast<std::uint64_t>(year > 0 ? year : 1 - year), 4, '-', static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
+  append_triple(out, static_cast<std::uint64_t>(year > 0 ? year : 1 - year), 4, '-',
+                static_cast<unsigned>(date.month()), static_cast<unsigned>(date.day()));
   return year > 0 ? "" : " BC";
 }
 
@@ -125,7 +128,8 @@ void append_span(std::string& out, Fields& fields, bool as_iso) {
   std::string_view plus;  // after a negative part
   for (const auto& [count, unit] : {std::pair(months / 12, "year"), {months % 12, "mon"}, {days, "day"}}) {
     if (count == 0) continue;
-    out += fmt::format("{}{}{} {}{}", out.size() > start ? " " : "", count > 0 ? plus : "", count, unit, count == 1 ? "" : "s");
+    out += fmt::format("{}{}{} {}{}", out.size() > start ? " " : "", count > 0 ? plus : "", count, unit,
+                       count == 1 ? "" : "s");
     plus = count < 0 ? "+" : "";
   }
   if (micros == 0 && out.size() > start) return;
@@ -231,7 +235,9 @@ bool TextWriter::append(std::string& out, std::int32_t type, std::string_view bi
 }
 
 Result<Items> read_array(std::string_view text) {
-  const auto refusal = [] { return with_state(state::bad_text, "An array is written as {a,\"b c\",NULL}, with one dimension"); };
+  const auto refusal = [] {
+    return with_state(state::bad_text, "An array is written as {a,\"b c\",NULL}, with one dimension");
+  };
   text = trim(text);
   if (!text.starts_with('{') || !text.ends_with('}')) return refusal();
   text = trim(text.substr(1, text.size() - 2));

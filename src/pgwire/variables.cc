@@ -21,8 +21,12 @@ std::optional<std::string> on_or_off(std::string_view value) {
   return word == "off" || word == "false" || word == "no" || word == "0" ? std::optional("off") : std::nullopt;
 }
 
-std::optional<std::string> only_on(std::string_view value) { return on_or_off(value) == "on" ? std::optional("on") : std::nullopt; }
-std::optional<std::string> only_hex(std::string_view value) { return to_lower(value) == "hex" ? std::optional("hex") : std::nullopt; }
+std::optional<std::string> only_on(std::string_view value) {
+  return on_or_off(value) == "on" ? std::optional("on") : std::nullopt;
+}
+std::optional<std::string> only_hex(std::string_view value) {
+  return to_lower(value) == "hex" ? std::optional("hex") : std::nullopt;
+}
 
 std::optional<std::string> an_encoding(std::string_view value) {
   std::string name = to_upper(value);
@@ -45,12 +49,14 @@ std::optional<std::string> an_interval_style(std::string_view value) {
 
 std::optional<std::string> an_isolation(std::string_view value) {
   std::string level = to_lower(value);
-  return level == "read committed" || level == "read uncommitted" || level == "repeatable read" ? std::optional(level) : std::nullopt;
+  return level == "read committed" || level == "read uncommitted" || level == "repeatable read" ? std::optional(level)
+                                                                                                : std::nullopt;
 }
 
 std::optional<std::string> a_duration(std::string_view value) {
   const std::size_t digits = std::min(value.find_first_not_of("0123456789"), value.size());
-  static const std::map<std::string_view, std::int64_t> units{{"", 1}, {"ms", 1}, {"s", 1000}, {"min", 60'000}, {"h", 3'600'000}};
+  static const std::map<std::string_view, std::int64_t> units{
+      {"", 1}, {"ms", 1}, {"s", 1000}, {"min", 60'000}, {"h", 3'600'000}};
   const auto unit = units.find(trim(value.substr(digits)));
   const std::optional<std::int64_t> count = parse_integer(value.substr(0, digits));
   if (!count || *count > INT32_MAX || unit == units.end()) return std::nullopt;
@@ -116,18 +122,20 @@ constexpr auto variables = std::to_array<Variable>({
 });
 
 const Variable* variable_named(std::string_view name) {
-  const auto* found = std::ranges::find_if(variables, [&](const Variable& each) { return equal_ignoring_case(each.name, name); });
+  const auto* found =
+      std::ranges::find_if(variables, [&](const Variable& each) { return equal_ignoring_case(each.name, name); });
   return found != variables.end() ? found : nullptr;
 }
 
 /// These tune what Carbon does not have. A name with a dot is an application's own.
 bool does_nothing(std::string_view name) {
-  return name.starts_with("enable_") || name.starts_with("lc_") || name.starts_with("log_") || name.starts_with("tcp_") ||
-         name.ends_with("_timeout") || name.ends_with("_mem") || name.contains('.') ||
-         std::ranges::contains(std::array{"check_function_bodies", "default_transaction_deferrable", "escape_string_warning", "geqo",
-                                          "max_parallel_workers_per_gather", "plan_cache_mode", "row_security",
-                                          "ssl_renegotiation_limit", "synchronize_seqscans", "synchronous_commit", "xmloption"},
-                               name);
+  return name.starts_with("enable_") || name.starts_with("lc_") || name.starts_with("log_") ||
+         name.starts_with("tcp_") || name.ends_with("_timeout") || name.ends_with("_mem") || name.contains('.') ||
+         std::ranges::contains(
+             std::array{"check_function_bodies", "default_transaction_deferrable", "escape_string_warning", "geqo",
+                        "max_parallel_workers_per_gather", "plan_cache_mode", "row_security", "ssl_renegotiation_limit",
+                        "synchronize_seqscans", "synchronous_commit", "xmloption"},
+             name);
 }
 
 }  // namespace
@@ -149,9 +157,12 @@ Result<void> Variables::set(std::string_view name, std::string value) {
   }
   std::string& kept = values_.at(std::string(known->name));
   if (value == kept) return {};
-  if (known->check == nullptr) return with_state(state::not_supported, concat("The setting ", known->name, " cannot be changed"));
+  if (known->check == nullptr)
+    return with_state(state::not_supported, concat("The setting ", known->name, " cannot be changed"));
   const std::optional<std::string> taken = known->check(value);
-  if (!taken) return with_state(state::bad_value, concat("On Carbon ", known->name, " is ", known->takes, ", and cannot be \"", value, "\""));
+  if (!taken)
+    return with_state(state::bad_value,
+                      concat("On Carbon ", known->name, " is ", known->takes, ", and cannot be \"", value, "\""));
   kept = *taken;
   if (known->name == "TimeZone") zone_ = kept == "UTC" ? nullptr : std::chrono::locate_zone(kept);
   return {};

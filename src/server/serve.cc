@@ -51,11 +51,15 @@ std::string local_url(const http::ServerOptions& options, std::uint16_t port) {
 std::string public_pg_address(const pgwire::Options& options, std::uint16_t port) {
   if (!options.pg_public_address.empty()) return options.pg_public_address;
   const bool is_any = options.host == "0.0.0.0" || options.host == "::";
-  return fmt::format("{}:{}", is_any ? "" : options.host.contains(':') ? concat("[", options.host, "]") : options.host, port);
+  return fmt::format("{}:{}",
+                     is_any                       ? ""
+                     : options.host.contains(':') ? concat("[", options.host, "]")
+                                                  : options.host,
+                     port);
 }
 
-void greet(const std::string& url, const std::string& pg_address, const std::optional<DataFolder>& folder, const std::optional<fs::path>& secret_file,
-           const catalog::State& platform) {
+void greet(const std::string& url, const std::string& pg_address, const std::optional<DataFolder>& folder,
+           const std::optional<fs::path>& secret_file, const catalog::State& platform) {
   const api::SecretSource secret{.file = secret_file, .variable = "CARBON_ADMIN_SECRET"};
   const std::string_view without_file =
       environment(secret.variable) ? "the one in CARBON_ADMIN_SECRET"
@@ -123,14 +127,15 @@ Result<void> serve(const Settings& settings) {
 
   const pgwire::Service pg_service{catalog, parts.statements, settings.pgwire,
                                    std::bind_front(&api::Monitor::pg_connections_changed, &monitor)};
-  CARBON_ASSIGN(auto pg_server, settings.pgwire.host.empty()
-                                    ? nullptr
-                                    : pgwire::Server::bind(pg_service, settings.server.tls_certificate, settings.server.tls_key));
+  CARBON_ASSIGN(auto pg_server,
+                settings.pgwire.host.empty()
+                    ? nullptr
+                    : pgwire::Server::bind(pg_service, settings.server.tls_certificate, settings.server.tls_key));
   const std::string pg_address = pg_server ? public_pg_address(settings.pgwire, pg_server->port()) : "";
   const api::Service service{catalog,          parts.statements, parts.planner,       parts.maintainer,
                              parts.feed,       parts.indexes,    parts.scans,         parts.front,
                              parts.projector,  monitor,          settings.public_url, settings.ontology,
-                             settings.loading, settings.syncs, pg_address};
+                             settings.loading, settings.syncs,   pg_address};
   http::Router router;
   api::add_routes(router, service);
   api::add_console(router, settings.console_dir);
@@ -161,7 +166,10 @@ Result<void> serve(const Settings& settings) {
   });
   {
     CARBON_ASSIGN(const auto server, http::Server::start(settings.server, router, monitor));
-    const Periodic certificate = every(2s, "certificate", [&] { return server->renew_certificate().and_then([&] { return pg_server ? pg_server->renew_certificate() : Result<void>(); }); });
+    const Periodic certificate = every(2s, "certificate", [&] {
+      return server->renew_certificate().and_then(
+          [&] { return pg_server ? pg_server->renew_certificate() : Result<void>(); });
+    });
     const std::string url = local_url(settings.server, server->port());
     // The certificate need not name this machine, so under TLS its own engines get a plain port on loopback.
     const http::ServerOptions plain{.limits = settings.server.limits};
@@ -176,7 +184,8 @@ Result<void> serve(const Settings& settings) {
     log::info("Serving", {{"url", url},
                           {"database", data_lock.database->is_shared() ? "postgresql" : "sqlite"},
                           {"paused", platform->setup().settings.paused}});
-    greet(settings.public_url.empty() ? url : settings.public_url, pg_address, data_lock.folder, secret_file, *platform);
+    greet(settings.public_url.empty() ? url : settings.public_url, pg_address, data_lock.folder, secret_file,
+          *platform);
     await_stop(stop_signals, monitor, settings.drain_seconds);
     parts.stop();
   }

@@ -155,15 +155,19 @@ std::vector<Setting> pgwire_table_of(pgwire::Options& options) {
   };
   return {
       {"pg_listen", "HOST:PORT to speak PostgreSQL's protocol on, or off (the default)",
-       [&](const std::string& value) { return equal_ignoring_case(value, "off") ? Result<void>() : set_listen(options, value); }},
-      {"pg_public_address", "HOST:PORT that clients use for that (default: the API's host, and that port)", set_address},
-      choice("pg_plaintext", "off (the default), or on to let other machines use that without TLS", options.pg_plaintext,
-             EnumNames<bool, 2>{{"off", "on"}}),
+       [&](const std::string& value) {
+         return equal_ignoring_case(value, "off") ? Result<void>() : set_listen(options, value);
+       }},
+      {"pg_public_address", "HOST:PORT that clients use for that (default: the API's host, and that port)",
+       set_address},
+      choice("pg_plaintext", "off (the default), or on to let other machines use that without TLS",
+             options.pg_plaintext, EnumNames<bool, 2>{{"off", "on"}}),
       number("pg_idle_transaction_seconds", "How long a transaction that holds an engine may be idle",
              options.pg_idle_transaction_seconds, 1, day_s),
       number("max_pg_connections", "Most connections of PostgreSQL's protocol", options.max_pg_connections, 1, 20'000),
       number("max_tenant_pg_connections", "Most of those for one tenant", options.max_tenant_pg_connections, 1, 20'000),
-      number("max_pg_message_bytes", "Largest statement there, or its parameters", options.max_pg_message_bytes, kib, 8 * mib),
+      number("max_pg_message_bytes", "Largest statement there, or its parameters", options.max_pg_message_bytes, kib,
+             8 * mib),
   };
 }
 

@@ -133,7 +133,8 @@ Result<void> find_missing_key(const catalog::Context& asked, const identity::Eng
 }  // namespace
 
 Result<Finished> execute(const catalog::Context& context, const Options& options, Query query, const Commands& commands,
-                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings, Stream* stream) {
+                         const RunWithin& run_within, Session& session, const Guard& still_wanted, Readings& readings,
+                         Stream* stream) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr& connection) {
     if (view.decide(connection->target()).visible) query.connections.push_back(connection->name);
@@ -167,11 +168,13 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
     const Command command{context,         [&] { return as_engine(context, operation.engine, "statement.run"); },
                           *session.engine, still_wanted,
                           query,           run,
-                          run_embedded,    run_within, run_into};
+                          run_embedded,    run_within,
+                          run_into};
     CARBON_ASSIGN(const std::optional<Query> own_query, commands ? commands(command) : std::nullopt);
     const Query& last = own_query ? *own_query : query;
-    CARBON_ASSIGN(const bool truncated, stream != nullptr ? run_into(last, *stream).transform([] { return false; })
-                                                          : converse(context, *session.worker, last, keeper, still_wanted));
+    CARBON_ASSIGN(const bool truncated, stream != nullptr
+                                            ? run_into(last, *stream).transform([] { return false; })
+                                            : converse(context, *session.worker, last, keeper, still_wanted));
     return std::move(keeper).finish(truncated);
   });
   if (const auto delay = operations.delay_of(operation.engine); delay && !outcome) outcome = unavailable("{}", *delay);

@@ -80,8 +80,9 @@ Result<Query> OpenTransaction::run_steps(const Command& command) {
     CARBON_ASSIGN(const catalog::View view, now->context.view());
     now->view.emplace(view);
     const std::vector<ObjectId> loaded(
-        std::from_range, std::views::transform(command.context.catalog().engine_operations.loaded_here(now->context.caller()),
-                                               &catalog::LoadedTable::id));
+        std::from_range,
+        std::views::transform(command.context.catalog().engine_operations.loaded_here(now->context.caller()),
+                              &catalog::LoadedTable::id));
     if (before) CARBON_TRY(check_rights_stand(*before->view, view, loaded));
     if (step.query.step == Step::commit) return step.query;
     step.query.step = before ? Step::next : Step::first;

@@ -131,8 +131,9 @@ struct Query {
   Result<void> validate();
   static json::About about() {
     return {
-        .defaults = "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes "
-                    "for_postgres only_describes only_reads step",
+        .defaults =
+            "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes "
+            "for_postgres only_describes only_reads step",
         .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
         .ranges = {{"row_limit"}},
         .notes = {{"statement", "One statement"},

@@ -144,7 +144,8 @@ Result<void> StatementRunner::run_within(const TaskPtr& task) {
 
 Result<Statement> StatementRunner::submit(const catalog::Context& context, Query query, const Engine& engine,
                                           const Commands& commands, StreamPtr stream) {
-  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_, nullptr, std::move(stream));
+  const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_, nullptr,
+                                           std::move(stream));
   Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);
@@ -189,7 +190,8 @@ void StatementRunner::run(Task& task) {
   Readings readings;
   Result<Finished> outcome = without_exceptions([&] -> Result<Finished> {
     CARBON_ASSIGN(session, sessions_.take(task.context, task.engine, addresses_));
-    return execute(task.context, options_, task.query, task.commands, within, *session, still_wanted, readings, task.stream.get());
+    return execute(task.context, options_, task.query, task.commands, within, *session, still_wanted, readings,
+                   task.stream.get());
   });
   if (!outcome && task.query.is_secret() && outcome.error().kind != ErrorKind::unavailable)
     seal(task.context, outcome.error());

@@ -181,7 +181,8 @@ Result<Rows> privilege_rows(const View& view, const Relation& relation) {
   const std::string& grantee = view.context().caller().name;
   Rows rows;
   if (granted.has(access::Privilege::table_read_data)) rows.push_back({grantee, "SELECT"});
-  if (!is_table || !granted.has(access::Privilege::table_write_data) || pipelines::stored_view(view.state(), relation.id))
+  if (!is_table || !granted.has(access::Privilege::table_write_data) ||
+      pipelines::stored_view(view.state(), relation.id))
     return rows;
   for (const char* deed : {"INSERT", "UPDATE", "DELETE"}) rows.push_back({grantee, deed});
   return rows;

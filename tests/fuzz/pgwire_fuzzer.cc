@@ -2,10 +2,10 @@
 
 #include "fuzzer.h"
 #include "pgwire/commands.h"
+#include "pgwire/fault.h"
 #include "pgwire/requests.h"
 #include "pgwire/spelling.h"
 #include "pgwire/variables.h"
-#include "pgwire/fault.h"
 
 namespace carbon::fuzz {
 namespace {
@@ -17,9 +17,10 @@ constexpr std::array dialects{&sql::duckdb_dialect, &sql::spark_dialect};
 void spell(const ForDoor& statement) {
   const std::vector<Value> values{{0, "{a}"}, {23, "1"}, {1700, std::nullopt}};
   for (const sql::Dialect* dialect : dialects) {
-    for (const auto reads : {Spelling::Reads::tables, Spelling::Reads::pg_catalog}) {
-      const Result<Spelling> spelled = Spelling::of(statement.text, values, *dialect, reads);
-      require(!spelled || spelled->edits.origin_of(spelled->text.size()) == statement.text.size(), "a text's end stays its end");
+    for (const bool is_catalog : {false, true}) {
+      const Result<Spelling> spelled = Spelling::of({statement.text, values, *dialect, is_catalog, "a"});
+      require(!spelled || spelled->edits.origin_of(spelled->text.size()) == statement.text.size(),
+              "a text's end stays its end");
     }
   }
 }
@@ -29,7 +30,8 @@ void read_text(const std::string& text) {
   const Result<std::vector<Command>> commands = read_commands(text);
   if (!commands) {
     Fault fault(commands.error());
-    require(fault.sqlstate.size() == 5 && take_place(fault.message, text).value_or(0) <= text.size(), "an error has a state, and a place in its text");
+    require(fault.sqlstate.size() == 5 && take_place(fault.message, text).value_or(0) <= text.size(),
+            "an error has a state, and a place in its text");
     return;
   }
   Variables variables("someone");

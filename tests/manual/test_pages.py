@@ -15,6 +15,7 @@ import pyarrow.parquet as pq
 import pytest
 import requests
 import yaml
+from harness import wire
 from harness.api import FORBIDDEN, NO_TABLE, NO_TENANT, UNAUTHENTICATED, containing, eventually, ok, refusal
 from harness.clients import installing_into
 from harness.cutover import WAREHOUSE
@@ -436,6 +437,14 @@ def with_the_clients(reader):
     variables = installing_into(reader.home / "python")
     reader.export(**variables | {"PATH": f"{BINARY.parent}:{variables['PATH']}"})
     return admin_of(reader.server)
+
+
+def test_postgres(newcomer, own_server):
+    newcomer.use(own_server(**newcomer.offline, **wire.LISTEN))
+    newcomer.sh("carbon demo")
+    printed = newcomer.run("carbon connect postgres")
+    total = amounts_by(lambda order: order["status"], rows_in(admin_of(newcomer.server), "shop.orders"))["returned"]
+    assert re.search(rf"amount +\| numeric\(11,2\)(?s:.*)returned +\| +{total}", printed)
 
 
 def test_python(shop):

@@ -316,6 +316,17 @@ def test_parquet_keeps_its_types(owner):
     load(owner, fine[:-20], "a.parquet", mode="replace").fails("BAD_REQUEST", "a.parquet")
 
 
+def test_parquet_loses_no_zone_and_no_name_in_silence(owner):
+    owner.sql("CREATE TABLE sales.t (local TIMESTAMP, instant TIMESTAMPTZ)")
+    times = pa.array([None, datetime(2024, 1, 1, tzinfo=UTC)], pa.timestamp("us", "Europe/Berlin"))
+    load(owner, parquet(pa.table({"local": times})), "a.parquet", mode="append").fails(
+        "BAD_REQUEST", "row 2, column local"
+    )
+    assert counts(load(owner, parquet(pa.table({"instant": times})), "a.parquet", mode="append"))["rows_loaded"] == 2
+    notes = load(owner, parquet(pa.table({"X": [1], "x": [2]})), "a.parquet", mode="replace").manifest["notes"]
+    assert [note[-16:] for note in notes] == ["it is called x_1"]
+
+
 def test_an_int96_time_is_never_cut(owner):
     def old_style(**columns):
         return parquet(pa.table(columns), use_deprecated_int96_timestamps=True)

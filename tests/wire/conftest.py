@@ -19,7 +19,14 @@ COLUMNS = [
     ("day", "DATE", "date", "2024-02-29", "1600-01-01", "9999-12-31"),
     ("clock", "TIME", "time", "12:30:00.5", "00:00:00", "23:59:59.999999"),
     ("local", "TIMESTAMP", "timestamp", "2024-02-29 12:00:00.25", "1900-01-01 00:00:00", "2199-12-31 23:59:59.999999"),
-    ("instant", "TIMESTAMPTZ", "timestamptz", "2024-07-01 12:00:00+02", "1969-12-31 23:59:59.5+00", "2100-01-01 00:00+00"),
+    (
+        "instant",
+        "TIMESTAMPTZ",
+        "timestamptz",
+        "2024-07-01 12:00:00+02",
+        "1969-12-31 23:59:59.5+00",
+        "2100-01-01 00:00+00",
+    ),
     ("key", "UUID", "uuid", "00112233-4455-6677-8899-aabbccddeeff", "0" * 32, "f" * 32),
 ]
 LISTS = "ARRAY[1, NULL, 3]", "ARRAY['a b', NULL, 'NULL', '', '\"\\']"
@@ -30,7 +37,9 @@ def fill(connection, types, empty):
     connection.execute(f"CREATE TABLE sales.every (id INT NOT NULL, {names}, numbers INT[], texts TEXT[])")
     lines = [[f"CAST('{column[3 + n]}' AS {column[types]})" for column in COLUMNS] for n in range(3)]
     lines = [[*lines[0], *LISTS], [*lines[1], empty, empty], [*lines[2], *LISTS], ["NULL"] * (len(COLUMNS) + 2)]
-    connection.execute("INSERT INTO sales.every VALUES " + ", ".join(f"({n}, {', '.join(line)})" for n, line in enumerate(lines)))
+    connection.execute(
+        "INSERT INTO sales.every VALUES " + ", ".join(f"({n}, {', '.join(line)})" for n, line in enumerate(lines))
+    )
     connection.execute("CREATE VIEW sales.some AS SELECT id, words FROM sales.every")
     connection.execute("COMMENT ON TABLE sales.every IS 'One of each'")
     connection.execute("COMMENT ON COLUMN sales.every.money IS 'In euros'")
@@ -70,7 +79,13 @@ def db(connect, owner):
 def twins(shared_server, postgres):
     """The settings for Carbon and for a real PostgreSQL, each with the same `sales.every`. No test may change that."""
     tenant = shared_server("sqlite", **wire.LISTEN).tenant()
-    real = {"host": "127.0.0.1", "port": postgres.port, "dbname": postgres.create_database(), "user": "carbon", "password": "x"}
+    real = {
+        "host": "127.0.0.1",
+        "port": postgres.port,
+        "dbname": postgres.create_database(),
+        "user": "carbon",
+        "password": "x",
+    }
     postgres.sql(real["dbname"], "CREATE SCHEMA sales")
     postgres.sql(real["dbname"], f"ALTER DATABASE {real['dbname']} SET TimeZone = 'UTC'")
     both = SimpleNamespace(carbon=wire.settings_of(tenant.owner), real=real, tenant=tenant)

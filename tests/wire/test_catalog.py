@@ -97,13 +97,23 @@ def test_a_tools_question_gets_the_answer_that_postgresql_gives(alike, subject):
 
 
 def test_what_tools_send_on_connecting_is_answered_or_refused_without_harm(db):
-    db.execute("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; SET DateStyle = 'ISO'; UNLISTEN *")
-    assert rows(db, "SHOW TRANSACTION ISOLATION LEVEL") + rows(db, 'show "lc_collate"') == [("read uncommitted",), ("C",)]
+    db.execute(
+        "SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL READ UNCOMMITTED; SET DateStyle = 'ISO'; UNLISTEN *"
+    )
+    assert rows(db, "SHOW TRANSACTION ISOLATION LEVEL") + rows(db, 'show "lc_collate"') == [
+        ("read uncommitted",),
+        ("C",),
+    ]
     assert rows(db, "SELECT version()")[0][0].startswith("PostgreSQL 16.0")
     assert rows(db, "SELECT pg_catalog.set_config('search_path', 'sales', false)") == [("sales",)]
-    assert rows(db, "SELECT current_schema, session_user, pg_backend_pid()") == [("sales", "owner", db.info.backend_pid)]
+    assert rows(db, "SELECT current_schema, session_user, pg_backend_pid()") == [
+        ("sales", "owner", db.info.backend_pid)
+    ]
     assert rows(db, "SELECT setting FROM pg_settings WHERE name = 'search_path'") == [("sales",)]
-    for probe in 'CREATE LOCAL TEMPORARY TABLE "#probe" (a INTEGER) ON COMMIT PRESERVE ROWS', 'SELECT 1 AS a INTO TEMPORARY "#probe"':
+    for probe in (
+        'CREATE LOCAL TEMPORARY TABLE "#probe" (a INTEGER) ON COMMIT PRESERVE ROWS',
+        'SELECT 1 AS a INTO TEMPORARY "#probe"',
+    ):
         with pytest.raises(psycopg.ProgrammingError):
             db.execute(probe)
     db.execute('DROP TABLE IF EXISTS "#probe"')
@@ -125,15 +135,28 @@ def test_it_has_only_what_the_caller_may_see_and_follows_each_change(db, connect
     number = rows(other, "SELECT 'sales.t'::regclass::oid")
     tenant.grant(reader, "TABLE_READ_DATA", on_table("sales.t"))
     db.execute("ALTER TABLE sales.t RENAME TO u")
-    assert (rows(other, listing), rows(other, "SELECT 'sales.u'::regclass::oid")) == ([("sales.u", True, False)], number)
+    assert (rows(other, listing), rows(other, "SELECT 'sales.u'::regclass::oid")) == (
+        [("sales.u", True, False)],
+        number,
+    )
     assert rows(db, 'SELECT count(*) FROM "hr.pay"."Odd ""one"""') == [(0,)]
+
+
+def test_a_table_can_be_named_with_its_database_unless_a_schema_has_that_name(db, tenant):
+    statement = f'SELECT t.id FROM "{tenant.name}"."sales"."t"'
+    assert rows(db, statement) == [(1,)]
+    db.execute(f"CREATE SCHEMA {tenant.name}.sales")
+    db.execute(f"CREATE TABLE {tenant.name}.sales.t AS SELECT 2 AS id")
+    assert rows(db, statement) == [(2,)]
 
 
 def test_a_materialized_view_is_found_once_by_either_way_of_looking(db):
     db.execute("CREATE MATERIALIZED VIEW sales.m AS SELECT id AS kept FROM sales.t")
     standard = "SELECT column_name FROM information_schema.columns WHERE table_name = 'm'"
     assert rows(db, standard) == [("kept",)]
-    assert rows(db, f"{standard} UNION ALL SELECT attname {TABLES} JOIN pg_attribute ON attrelid = c.oid WHERE relkind = 'm'") == [("kept",)]
+    assert rows(
+        db, f"{standard} UNION ALL SELECT attname {TABLES} JOIN pg_attribute ON attrelid = c.oid WHERE relkind = 'm'"
+    ) == [("kept",)]
     assert rows(db, "SELECT definition FROM pg_matviews") == [("SELECT id AS kept FROM sales.t",)]
 
 
@@ -149,4 +172,10 @@ def test_the_catalog_is_in_the_box_too_and_leaves_other_queries_alone(db):
         with refused(sqlstate):
             db.execute(statement)
     assert rows(db, "SELECT id AS pg_class, 3 / 2 FROM sales.t") == [(1, 1.5)]
-    assert rows(db, "SELECT count(*) FROM information_schema.tables t JOIN information_schema.ledger l ON l.object_id = t.table_id")[0][0] > 0
+    assert (
+        rows(
+            db,
+            "SELECT count(*) FROM information_schema.tables t JOIN information_schema.ledger l ON l.object_id = t.table_id",
+        )[0][0]
+        > 0
+    )

@@ -51,7 +51,12 @@ def test_failed_logins_count_against_the_same_limit_as_over_http(connect, tenant
 @pytest.mark.parametrize("end", ["rotation", "token", "login"])
 def test_a_connection_ends_with_what_it_signed_in_with(connect, tenant, server, end):
     reader = tenant.principal("reader1")
-    form = {"grant_type": "client_credentials", "client_id": reader.client_id, "client_secret": reader.secret, "access_type": "offline"}
+    form = {
+        "grant_type": "client_credentials",
+        "client_id": reader.client_id,
+        "client_secret": reader.secret,
+        "access_type": "offline",
+    }
     tokens = ok(reader.request("POST", TOKENS, data=form))
     password = {"rotation": reader.secret, "token": tokens["access_token"], "login": tokens["refresh_token"]}[end]
     connection = connect(reader, password=password)
@@ -74,7 +79,10 @@ def test_a_revocation_on_any_replica_holds_from_the_next_statement(start_replica
     connection = connect(reader, port=second.pg_port)
     connection.execute("BEGIN; DECLARE c CURSOR WITH HOLD FOR FROM sales.t ORDER BY id; COMMIT")
     listing = "SELECT relname FROM pg_class WHERE relnamespace <> 11"
-    assert (len(connection.execute("FROM sales.t", prepare=True).fetchall()), rows(connection, "FETCH c")) == (2, [(1,)])
+    assert (len(connection.execute("FROM sales.t", prepare=True).fetchall()), rows(connection, "FETCH c")) == (
+        2,
+        [(1,)],
+    )
     assert rows(connection, listing) == [("t",)]
     tenant.revoke(grant)
     with refused("42P01"):
@@ -166,7 +174,13 @@ def test_tls_uses_the_servers_certificate_and_takes_nothing_sent_before_it(own_s
     certificate, key = tmp_path / "certificate.pem", tmp_path / "key.pem"
     write_certificate(certificate, key)
     server = own_server("--tls-certificate", certificate, "--tls-key", key)
-    settings = {"host": "127.0.0.1", "port": server.pg_port, "user": "admin", "password": server.admin_secret, "dbname": "default"}
+    settings = {
+        "host": "127.0.0.1",
+        "port": server.pg_port,
+        "user": "admin",
+        "password": server.admin_secret,
+        "dbname": "default",
+    }
     with psycopg.connect(**settings, sslmode="verify-full", sslrootcert=certificate) as connection:
         assert len(rows(connection, MANY.format(50_000))) == 50_000
     client = raw(server.pg_port)
@@ -181,7 +195,12 @@ def test_beyond_loopback_it_does_not_start_without_tls(tmp_path):
 
 def test_it_is_off_unless_it_is_set_and_connect_says_how_to_reach_it(own_server, owner):
     command = owner.connect("postgres").replace("psql ", program("psql") + " ")
-    run = subprocess.run(["sh", "-c", command.strip() + " -Atc 'SELECT current_user'"], env={"CARBON_CLIENT_SECRET": owner.secret}, capture_output=True, text=True)
+    run = subprocess.run(
+        ["sh", "-c", command.strip() + " -Atc 'SELECT current_user'"],
+        env={"CARBON_CLIENT_SECRET": owner.secret},
+        capture_output=True,
+        text=True,
+    )
     assert run.stdout == "owner\n", run.stderr
     assert ok(owner.api("GET", "/engine-configs"))["postgres"] == owner.connect("postgres").strip()
     off = own_server(CARBON_PG_LISTEN="off")

@@ -22,14 +22,30 @@ EVERY = "SELECT * FROM sales.every ORDER BY id"
 def test_pgjdbc(alike):
     def lines(settings):
         url = "jdbc:postgresql://{host}:{port}/{dbname}?user={user}&password={password}".format(**settings)
-        options = ["-Duser.timezone=Europe/Berlin", "-Dstdout.encoding=UTF-8", "-cp", os.environ["CARBON_JDBC_JARS"] + "/*"]
-        run = subprocess.run(["java", *options, Path(__file__).parent / "jdbc/Client.java", url], capture_output=True, text=True)
+        options = [
+            "-Duser.timezone=Europe/Berlin",
+            "-Dstdout.encoding=UTF-8",
+            "-cp",
+            os.environ["CARBON_JDBC_JARS"] + "/*",
+        ]
+        run = subprocess.run(
+            ["java", *options, Path(__file__).parent / "jdbc/Client.java", url], capture_output=True, text=True
+        )
         assert run.returncode == 0, run.stderr
         return run.stdout.splitlines()
 
     said = alike(lines)
-    assert {"table every|TABLE|One of each", "column money|2|numeric|11|2|YES|In euros|7|null|NO", "batch [1, 1]"} <= set(said)
-    assert sum(line.startswith("row 0|true|7|9007199254740993|1.1|0.1|12.50|1E-9|Zoë 🌍|6162|2024-02-29|") for line in said) == 7
+    assert {
+        "table every|TABLE|One of each",
+        "column money|2|numeric|11|2|YES|In euros|7|null|NO",
+        "batch [1, 1]",
+    } <= set(said)
+    assert (
+        sum(
+            line.startswith("row 0|true|7|9007199254740993|1.1|0.1|12.50|1E-9|Zoë 🌍|6162|2024-02-29|") for line in said
+        )
+        == 7
+    )
 
 
 @pytest.fixture(scope="module")
@@ -53,7 +69,9 @@ def test_psqlodbc(alike, odbc, options):
             found["rows"] = [tuple(row) for row in cursor.execute(EVERY)]
             found["types"] = [column[:2] for column in cursor.description]
             wanted = Decimal("12.5"), date(2024, 2, 29), "Zoë 🌍", b"ab"
-            found["id"] = cursor.execute("SELECT id FROM sales.every WHERE money = ? AND day = ? AND words = ? AND bytes = ?", wanted).fetchval()
+            found["id"] = cursor.execute(
+                "SELECT id FROM sales.every WHERE money = ? AND day = ? AND words = ? AND bytes = ?", wanted
+            ).fetchval()
             found["deleted"] = cursor.execute("DELETE FROM sales.every WHERE id > ?", 1).rowcount
             connection.rollback()
             found["left"] = cursor.execute("SELECT count(*) FROM sales.every").fetchval()
@@ -71,9 +89,14 @@ def test_adbc(alike):
             table = cursor.fetch_arrow_table()
             cursor.execute("SELECT words FROM sales.every WHERE id = $1 AND words <> $2", (0, "x"))
             schema = connection.adbc_get_table_schema("every", db_schema_filter="sales")
-            objects = connection.adbc_get_objects(catalog_filter=settings["dbname"], db_schema_filter="sales").read_all()
+            objects = connection.adbc_get_objects(
+                catalog_filter=settings["dbname"], db_schema_filter="sales"
+            ).read_all()
             ((sales,),) = objects["catalog_db_schemas"].to_pylist()
-            tables = {each["table_name"]: (each["table_type"], sorted(map(str, each["table_columns"]))) for each in sales["db_schema_tables"]}
+            tables = {
+                each["table_name"]: (each["table_type"], sorted(map(str, each["table_columns"])))
+                for each in sales["db_schema_tables"]
+            }
             return table.schema, table.to_pylist(), cursor.fetchall(), schema, tables
 
     _, values, words, _, tables = alike(facts)
@@ -90,9 +113,21 @@ def test_sqlalchemy(alike, driver):
         table = metadata.tables["sales.every"]
         with engine.connect() as connection:
             selected = connection.execute(table.select().where(table.c.money > 0).order_by(table.c.id).limit(2)).all()
-        names = inspector.get_table_names("sales"), inspector.get_view_names("sales"), "sales" in inspector.get_schema_names()
+        names = (
+            inspector.get_table_names("sales"),
+            inspector.get_view_names("sales"),
+            "sales" in inspector.get_schema_names(),
+        )
         columns = [(column.name, repr(column.type), column.nullable, column.comment) for column in table.columns]
-        return names, table.comment, columns, selected, inspector.has_table("absent", "sales"), table.indexes, table.foreign_keys
+        return (
+            names,
+            table.comment,
+            columns,
+            selected,
+            inspector.has_table("absent", "sales"),
+            table.indexes,
+            table.foreign_keys,
+        )
 
     names, comment, columns, selected, *_ = alike(facts)
     assert (names, comment, len(selected)) == ((["every"], ["some"], True), "One of each", 1)
@@ -111,7 +146,9 @@ def test_asyncpg(alike):
 
 def test_psql_describes_a_table_as_it_does_postgresqls(alike):
     def shown(settings):
-        run = psql(settings, r"-c\d sales.every", r"-c\d sales.some", "-c", EVERY, "-c", rf"\copy ({EVERY}) TO STDOUT CSV")
+        run = psql(
+            settings, r"-c\d sales.every", r"-c\d sales.some", "-c", EVERY, "-c", rf"\copy ({EVERY}) TO STDOUT CSV"
+        )
         assert run.stderr == ""
         return run.stdout
 

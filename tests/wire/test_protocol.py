@@ -11,7 +11,10 @@ from harness.wire import FLUSH, SYNC, bind, error_in, execute, kinds, parse, que
 
 
 def history(principal):
-    return [(each["statement"], each["status"]["state"]) for each in ok(principal.api("GET", "/sql/statements"))["statements"]]
+    return [
+        (each["statement"], each["status"]["state"])
+        for each in ok(principal.api("GET", "/sql/statements"))["statements"]
+    ]
 
 
 def test_each_statement_has_the_tag_that_postgresql_gives(db):
@@ -58,12 +61,19 @@ def test_describing_gives_columns_and_parameters_and_runs_nothing(db, owner):
         assert db.pgconn.prepare(b"", statement.encode()).error_message == b""
         result = db.pgconn.describe_prepared(b"")
         assert result.error_message == b""
-        return [result.param_type(n) for n in range(result.nparams)], [(result.fname(n), result.ftype(n)) for n in range(result.nfields)]
+        return [result.param_type(n) for n in range(result.nparams)], [
+            (result.fname(n), result.ftype(n)) for n in range(result.nfields)
+        ]
 
-    assert described("SELECT id, id, error('ran') IS NULL AS no FROM sales.t WHERE id = $1") == ([20], [(b"id", 20), (b"id", 20), (b"no", 16)])
+    assert described("SELECT id, id, error('ran') IS NULL AS no FROM sales.t WHERE id = $1") == (
+        [20],
+        [(b"id", 20), (b"id", 20), (b"no", 16)],
+    )
     assert described(ENDLESS + " WHERE i > $2 AND $1 IS NULL")[0][0] == 25
     assert described("INSERT INTO sales.t VALUES ($1)") == ([20], [])
-    assert described("DROP TABLE sales.t") == described("DELETE FROM sales.t") == described("OPTIMIZE sales.t") == ([], [])
+    assert (
+        described("DROP TABLE sales.t") == described("DELETE FROM sales.t") == described("OPTIMIZE sales.t") == ([], [])
+    )
     assert (b"snapshot_id", 20) in described("DESCRIBE HISTORY sales.t")[1]
     assert owner.sql("FROM sales.t") == [["1"]]
     assert len(owner.metadata("sales.t")["snapshots"]) == 1
@@ -141,7 +151,9 @@ def test_settings_that_drivers_send_are_held_to_or_refused(connect, db, owner):
     other = connect(owner, options="-c search_path=sales -c TimeZone=asia/tokyo", application_name="report")
     assert rows(other, "SELECT id, hour('2024-01-01 00:00+00'::timestamptz) FROM t") == [(1, 9)]
     assert rows(other, "SELECT current_schema(), current_setting('application_name')") == [("sales", "report")]
-    other.execute("SET TIME ZONE 'GMT-02:00'; SET extra_float_digits = 3; SET work_mem TO '1GB'; SET search_path = \"$user\", public")
+    other.execute(
+        "SET TIME ZONE 'GMT-02:00'; SET extra_float_digits = 3; SET work_mem TO '1GB'; SET search_path = \"$user\", public"
+    )
     assert other.info.parameter_status("TimeZone") == "Etc/GMT-2"
     with refused("42000", "namespace"):
         other.execute("FROM t")
@@ -167,7 +179,11 @@ def test_a_newer_protocol_is_talked_down(raw, connect, owner):
 def test_a_message_that_is_malformed_or_too_large_ends_its_connection_only(own_server, raw, connect):
     server = own_server("--max-pg-message-bytes", "2000")
     owner = server.tenant().owner
-    for message, sqlstate in [((b"B", b"\0"), "08P01"), ((b"?", b""), "08P01"), (query("SELECT 1" + " " * 2000), "54000")]:
+    for message, sqlstate in [
+        ((b"B", b"\0"), "08P01"),
+        ((b"?", b""), "08P01"),
+        (query("SELECT 1" + " " * 2000), "54000"),
+    ]:
         fault = error_in(raw(owner).ask(message))
         assert (fault["S"], fault["C"]) == ("FATAL", sqlstate)
     stranger = raw(server.pg_port)

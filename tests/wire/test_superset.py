@@ -62,12 +62,22 @@ def test_superset_lists_a_restricted_readers_tables_and_charts_only_their_rows(s
     assert [table["value"] for table in listed] == ["customers"]
 
     dataset = superset("POST", "/dataset/", {"database": database, "schema": "sales", "table_name": "customers"})["id"]
-    year = {"columnType": "BASE_AXIS", "sqlExpression": "born", "label": "born", "timeGrain": "P1Y", "expressionType": "SQL"}
+    year = {
+        "columnType": "BASE_AXIS",
+        "sqlExpression": "born",
+        "label": "born",
+        "timeGrain": "P1Y",
+        "expressionType": "SQL",
+    }
     total = {"expressionType": "SIMPLE", "aggregate": "SUM", "column": {"column_name": "id"}, "label": "total"}
     since = {"col": "born", "op": "TEMPORAL_RANGE", "val": "1982-01-01 : 2000-01-01"}
     question = {"columns": [year, "region"], "metrics": [total], "filters": [since], "orderby": [[total, True]]}
-    (chart,) = superset("POST", "/chart/data", {"datasource": {"id": dataset, "type": "table"}, "queries": [question]})["result"]
+    (chart,) = superset("POST", "/chart/data", {"datasource": {"id": dataset, "type": "table"}, "queries": [question]})[
+        "result"
+    ]
     assert [(point["region"], point["total"]) for point in chart["data"]] == [("EU", 3), ("EU", 5), ("EU", 7)]
-    lab = superset("POST", "/sqllab/execute/", {"database_id": database, "schema": "sales", "sql": "SELECT email FROM customers"})
+    lab = superset(
+        "POST", "/sqllab/execute/", {"database_id": database, "schema": "sales", "sql": "SELECT email FROM customers"}
+    )
     assert len(lab["data"]) == 4
     assert "secret" not in str(lab["data"])

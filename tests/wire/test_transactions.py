@@ -126,7 +126,9 @@ def test_a_savepoint_undoes_all_or_refuses(db, owner):
 
 
 def test_a_cursor_in_a_transaction_lets_later_statements_run(db):
-    db.execute("BEGIN; INSERT INTO sales.t FROM range(2, 600000); DECLARE c CURSOR WITH HOLD FOR FROM sales.t ORDER BY id")
+    db.execute(
+        "BEGIN; INSERT INTO sales.t FROM range(2, 600000); DECLARE c CURSOR WITH HOLD FOR FROM sales.t ORDER BY id"
+    )
     assert rows(db, "FETCH c") == [(1,)]
     db.execute("DELETE FROM sales.t; COMMIT; MOVE 599997 c")
     assert rows(db, "FETCH ALL c") + rows(db, "FROM sales.t") == [(599999,)]

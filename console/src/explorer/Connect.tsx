@@ -15,7 +15,15 @@ import { runToSuccess } from "../sql/statements";
 import { Code, Page, Tabs } from "../ui/parts";
 import { Empty, Failure, Loaded, Loading } from "../ui/states";
 
-const engines = { pyiceberg: "PyIceberg", spark: "Spark", duckdb: "DuckDB", trino: "Trino", postgres: "BI tools and psql", python: "Python", dbt: "dbt" };
+const engines = {
+  pyiceberg: "PyIceberg",
+  spark: "Spark",
+  duckdb: "DuckDB",
+  trino: "Trino",
+  postgres: "BI tools and psql",
+  python: "Python",
+  dbt: "dbt",
+};
 const engineNames = Object.keys(engines) as (keyof typeof engines)[];
 
 export function EngineConfigs(): ReactNode {

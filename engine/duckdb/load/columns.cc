@@ -32,8 +32,13 @@ LogicalType type_named(const std::string& name) {
 }
 
 std::string type_words(const LogicalType& type) {
-  if (type.id() == LogicalTypeId::TIMESTAMP) return "TIMESTAMP_NTZ, which has no zone";
+  if (type.id() == LogicalTypeId::TIMESTAMP) return "TIMESTAMP_NTZ (which has no zone)";
   return type.id() == LogicalTypeId::TIMESTAMP_TZ ? "TIMESTAMP" : type.ToString();
+}
+
+bool has_zone(const LogicalType& type) {
+  return duckdb::TypeVisitor::Contains(type, LogicalTypeId::TIMESTAMP_TZ) ||
+         duckdb::TypeVisitor::Contains(type, LogicalTypeId::TIMESTAMP_TZ_NS);
 }
 
 /// Only format 3 has nanoseconds, and pandas writes them for any time. Those that are not 0 are bad rows.
@@ -283,6 +288,8 @@ LoadColumns::Conversion LoadColumns::conversion(const Layout& layout, const Load
     if (cell->type != column.type && !is_spelled && !is_text(column.type)) {
       made.fits = fmt::format("coalesce(try(CAST({} AS {}) IS NOT DISTINCT FROM {}), false)", made.value,
                               cell->type.ToString(), given);
+      // A time would come back the same, and yet have lost its zone.
+      if (has_zone(cell->type) && !has_zone(column.type)) made.fits = concat("(", given, " IS NULL)");
       made.value =
           concat("CASE WHEN ", made.fits, " THEN ", made.value, " ELSE error('A value does not fit its column') END");
     } else if (is_spelled || !cell->as_text.empty()) {

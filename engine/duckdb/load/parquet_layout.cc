@@ -97,13 +97,21 @@ Result<void> lay_out_parquet(const Readers& readers, Layout& layout) {
   layout.before_paths = "read_parquet(";
   layout.after_paths = parquet_options;
   layout.row_text = "CAST(to_json(f) AS VARCHAR)";
-  // DuckDB would read such a column as doubles.
-  CARBON_ASSIGN(const auto wide, readers.rows(concat("SELECT name FROM parquet_schema(", quoted_text(layout.path),
-                                                     ") WHERE precision > 38")));
-  if (!wide.empty())
-    return bad_request("Its column {} is a decimal of more than 38 digits, which Iceberg cannot hold",
-                       wide[0][0].value_or(""));
+  CARBON_ASSIGN(const auto fields, readers.rows(concat("SELECT name, precision > 38 FROM parquet_schema(",
+                                                       quoted_text(layout.path), ")")));
+  std::set<std::string> names;
+  for (const Readers::Texts& field : fields) {
+    const std::string& name = *names.insert(field[0].value_or("")).first;
+    // DuckDB would read such a column as doubles.
+    if (field[1] == "true")
+      return bad_request("Its column {} is a decimal of more than 38 digits, which Iceberg cannot hold", name);
+  }
   CARBON_ASSIGN(layout.cells, parquet_cells(readers, layout));
+  for (const FileCell& cell : layout.cells) {
+    if (!names.contains(cell.name))
+      layout.notes.push_back("A column has no name, or an earlier one's in some letter case, so it is called " +
+                             cell.name);
+  }
   CARBON_TRY(keep_int96_exact(readers, layout));
   for (FileCell& cell : layout.cells) {
     if (cell.type != duckdb::LogicalType::JSON() && cell.type.id() != duckdb::LogicalTypeId::SQLNULL) continue;

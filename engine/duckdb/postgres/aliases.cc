@@ -65,8 +65,10 @@ void name_inner(ParsedExpression& expression) {
 
 void name_inner(duckdb::QueryNode& query) {
   const auto name_table = [](duckdb::TableRef& table) {
-    if (table.type == duckdb::TableReferenceType::SUBQUERY) name_items(*table.Cast<duckdb::SubqueryRef>().subquery->node);
-    if (table.type != duckdb::TableReferenceType::TABLE_FUNCTION || table.alias.empty() || !table.column_name_alias.empty())
+    if (table.type == duckdb::TableReferenceType::SUBQUERY)
+      name_items(*table.Cast<duckdb::SubqueryRef>().subquery->node);
+    if (table.type != duckdb::TableReferenceType::TABLE_FUNCTION || table.alias.empty() ||
+        !table.column_name_alias.empty())
       return;
     const Identifier function = implied_name(*table.Cast<duckdb::TableFunctionRef>().function);
     if (function == "generate_series" || function == "unnest") table.column_name_alias.push_back(table.alias);

@@ -33,8 +33,8 @@ Result<void> check_stays_in_catalog(const std::string& text) {
 json::Array type_rows() {
   json::Array rows;
   for (const sql::PgType& type : sql::pg_types) {
-    rows.emplace_back(json::Array{rows.size(), std::to_underlying(type.id), type.array, type.name, type.sql_name, type.bytes,
-                                  std::string(1, type.category), type.on_duckdb});
+    rows.emplace_back(json::Array{rows.size(), std::to_underlying(type.id), type.array, type.name, type.sql_name,
+                                  type.bytes, std::string(1, type.category), type.on_duckdb});
   }
   return rows;
 }
@@ -49,8 +49,9 @@ Result<void> Catalog::start() {
                                                    {"temp_directory", ""},
                                                    {"threads", "1"}}));
   facts_.add_to(*connection);
-  for (const char* statement : {"SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'", "SET integer_division = true",
-                                "CREATE SCHEMA pg_info", "SET enable_external_access = false", "SET lock_configuration = true"})
+  for (const char* statement :
+       {"SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'", "SET integer_division = true",
+        "CREATE SCHEMA pg_info", "SET enable_external_access = false", "SET lock_configuration = true"})
     CARBON_TRY(connection->run(statement));
   connection->parser = [](const std::string& text) {
     duckdb::unique_ptr<duckdb::SQLStatement> statement = statement_in(text, Tilde::matches_part);
@@ -64,7 +65,8 @@ Result<void> Catalog::start() {
 void Catalog::take_session(const sql::Query& query) {
   const sql::PgSession& session = query.pg_catalog.value();
   if (session.version.empty() || session.version != version_) made_.clear();
-  if (session.settings != settings_) std::erase_if(made_, [](const std::string& name) { return name.ends_with("_settings"); });
+  if (session.settings != settings_)
+    std::erase_if(made_, [](const std::string& name) { return name.ends_with("_settings"); });
   version_ = session.version;
   settings_ = session.settings;
   Facts::Table facts{{"database", session.database},
@@ -77,15 +79,17 @@ void Catalog::take_session(const sql::Query& query) {
   foreign_.begin_statement();
 }
 
-Result<void> Catalog::make_table(const std::string& name, const std::vector<std::pair<std::string, std::string>>& columns,
+Result<void> Catalog::make_table(const std::string& name,
+                                 const std::vector<std::pair<std::string, std::string>>& columns,
                                  const json::Array& rows) {
   std::vector<std::string> items;
   items.reserve(columns.size());
   for (const auto& [column, type] : columns)
     items.push_back(fmt::format("cells[{}]::{} AS {}", items.size() + 1, type, quoted_name(column)));
   const std::array<std::optional<std::string>, 1> values{json::serialize(rows)};
-  const std::string text = fmt::format(
-      "CREATE OR REPLACE TABLE {} AS SELECT {} FROM (SELECT unnest($1::JSON::TEXT[][]) AS cells)", name, join(items, ", "));
+  const std::string text =
+      fmt::format("CREATE OR REPLACE TABLE {} AS SELECT {} FROM (SELECT unnest($1::JSON::TEXT[][]) AS cells)", name,
+                  join(items, ", "));
   return connection_->query(text, values, Connection::Streamed::no).transform([](const auto&) {});
 }
 
@@ -135,8 +139,14 @@ Result<void> Catalog::make(const std::string& name) {
     if (name.starts_with(facts_start)) CARBON_TRY(learn_facts(name.substr(facts_start.size())));
   } else if (name == "carbon_types") {
     CARBON_TRY(make_table(name,
-                          {{"place", "INT4"}, {"oid", "UINTEGER"}, {"array_oid", "UINTEGER"}, {"name", "TEXT"}, {"sql_name", "TEXT"},
-                           {"bytes", "INT2"}, {"category", "TEXT"}, {"on_duckdb", "TEXT"}},
+                          {{"place", "INT4"},
+                           {"oid", "UINTEGER"},
+                           {"array_oid", "UINTEGER"},
+                           {"name", "TEXT"},
+                           {"sql_name", "TEXT"},
+                           {"bytes", "INT2"},
+                           {"category", "TEXT"},
+                           {"on_duckdb", "TEXT"}},
                           type_rows()));
   } else if (name == "carbon_settings") {
     json::Array rows;

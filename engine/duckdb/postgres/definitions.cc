@@ -38,7 +38,8 @@ const std::map<std::string, Definition>& definitions() {
 }
 
 const std::set<std::string>& defined_functions() {
-  static const auto names = definitions() | std::views::filter([](const auto& each) { return each.second.is_function; }) |
+  static const auto names = definitions() |
+                            std::views::filter([](const auto& each) { return each.second.is_function; }) |
                             std::views::keys | std::ranges::to<std::set<std::string>>();
   return names;
 }

@@ -14,7 +14,7 @@
 namespace carbon::engine::duck::postgres {
 
 struct Definition {
-  std::string text;             ///< it replaces what it has made before
+  std::string text;  ///< it replaces what it has made before
   bool is_function = false;
   std::set<std::string> needs;  ///< as names_in() gives them
 };

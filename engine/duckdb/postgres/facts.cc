@@ -31,7 +31,8 @@ struct NameCast final : duckdb::BoundCastData {
   std::string type;
 };
 
-bool cast_name(duckdb::Vector& source, duckdb::Vector& result, duckdb::idx_t count, duckdb::CastParameters& parameters) {
+bool cast_name(duckdb::Vector& source, duckdb::Vector& result, duckdb::idx_t count,
+               duckdb::CastParameters& parameters) {
   const auto& cast = parameters.cast_data->Cast<NameCast>();
   const auto converted = [&](const duckdb::Value& value) {
     if (value.IsNull()) return duckdb::Value(result.GetType());
@@ -45,7 +46,8 @@ bool cast_name(duckdb::Vector& source, duckdb::Vector& result, duckdb::idx_t cou
   };
   const bool is_constant = source.GetVectorType() == duckdb::VectorType::CONSTANT_VECTOR;
   result.SetVectorType(is_constant ? duckdb::VectorType::CONSTANT_VECTOR : duckdb::VectorType::FLAT_VECTOR);
-  for (duckdb::idx_t row = 0; row < (is_constant ? 1 : count); ++row) result.SetValue(row, converted(source.GetValue(row)));
+  for (duckdb::idx_t row = 0; row < (is_constant ? 1 : count); ++row)
+    result.SetValue(row, converted(source.GetValue(row)));
   return true;
 }
 
@@ -62,7 +64,8 @@ void Facts::add_to(Connection& connection) const {
       result.SetValue(row, fact != nullptr ? duckdb::Value(*fact) : duckdb::Value(LogicalType::VARCHAR));
     }
   };
-  duckdb::ScalarFunction function("carbon_fact", {LogicalType::VARCHAR, LogicalType::VARCHAR}, LogicalType::VARCHAR, look_up);
+  duckdb::ScalarFunction function("carbon_fact", {LogicalType::VARCHAR, LogicalType::VARCHAR}, LogicalType::VARCHAR,
+                                  look_up);
   function.SetNullHandling(duckdb::FunctionNullHandling::SPECIAL_HANDLING);
   loader.RegisterFunction(std::move(function));
 

@@ -15,7 +15,10 @@ struct QueryFields {
   sql::Query query;
 
   static About about() {
-    return {.flat = "query", .omitted = "namespace connections purpose load load_plan refresh notes for_postgres " "only_describes only_reads step pg_catalog"};
+    return {.flat = "query",
+            .omitted =
+                "namespace connections purpose load load_plan refresh notes for_postgres "
+                "only_describes only_reads step pg_catalog"};
   }
 };
 

@@ -122,7 +122,8 @@ Result<EngineConfigs> engine_configs(Call& call, const View& view, const Paramet
   target.pg_address = whole_pg_address(call.service.pg_address, target.url);
   target.client_id = asked.client_id.value_or(call.context.caller().name);
   if (printable(target.client_id) != target.client_id) return bad_request("client_id holds a control character");
-  return EngineConfigs{pyiceberg_config(target), spark_config(target), duckdb_config(target), trino_config(target), postgres_config(target), python_config(target), dbt_config(target), target.pg_address};
+  return EngineConfigs{pyiceberg_config(target), spark_config(target),  duckdb_config(target), trino_config(target),
+                       postgres_config(target),  python_config(target), dbt_config(target),    target.pg_address};
 }
 
 Result<catalog::TenantSettings> get_settings(const View& view) {

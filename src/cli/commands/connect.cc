@@ -54,13 +54,14 @@ Result<void> connect(const Engine& engine, const Session& session) {
 Noun connect_noun() {
   using namespace connect_commands;
   Noun noun{"connect", "Print the configuration with which an engine or a tool reaches a tenant"};
-  for (const Engine& engine : {Engine{"pyiceberg", "Python that loads the catalog", api::pyiceberg_config, true},
-                               Engine{"spark", "A command that starts spark-sql", api::spark_config, true},
-                               Engine{"duckdb", "SQL that attaches the catalog", api::duckdb_config, true},
-                               Engine{"trino", "The file etc/catalog/carbon.properties", api::trino_config, false},
-  Engine{"postgres", "The settings for BI tools, and a command that starts psql", api::postgres_config, true},
-  Engine{"python", "Python that connects with Carbon's package", api::python_config, true},
-  Engine{"dbt", "The file profiles.yml", api::dbt_config, false}}) {
+  for (const Engine& engine :
+       {Engine{"pyiceberg", "Python that loads the catalog", api::pyiceberg_config, true},
+        Engine{"spark", "A command that starts spark-sql", api::spark_config, true},
+        Engine{"duckdb", "SQL that attaches the catalog", api::duckdb_config, true},
+        Engine{"trino", "The file etc/catalog/carbon.properties", api::trino_config, false},
+        Engine{"postgres", "The settings for BI tools, and a command that starts psql", api::postgres_config, true},
+        Engine{"python", "Python that connects with Carbon's package", api::python_config, true},
+        Engine{"dbt", "The file profiles.yml", api::dbt_config, false}}) {
     std::vector<Parameter> parameters{{"--principal", "Whom the engine signs in as (default: you)"}};
     if (engine.reads_files) parameters.push_back({"--secret-file", "Where the engine reads the secret"});
     noun.commands.push_back(client_command(engine.name, engine.help, parameters, std::bind_front(connect, engine)));
