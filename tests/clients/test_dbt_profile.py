@@ -22,6 +22,16 @@ def test_without_credentials_it_is_the_command_lines_login(dbt, db, tenant, owne
     assert sorted(db.sql("FROM marts.m")) == [("ada",), ("owner",)]
 
 
+def test_what_carbon_connect_prints_works(dbt, owner, monkeypatch):
+    monkeypatch.setenv("CARBON_CLIENT_SECRET", owner.secret)
+    dbt.write("profiles.yml", owner.connect("dbt"))
+    dbt.model("m", "select current_user as name")
+    dbt.run("build", "--profile", "carbon")
+    made = {}
+    exec(owner.connect("python"), made)
+    assert list(made["db"].sql("FROM analytics.m")) == [("owner",)]
+
+
 def test_no_secret_is_printed_or_written(dbt, owner, tmp_path):
     dbt.model("m", "select '{{ target.get('client_secret') }}' as secret")
     printed = dbt.run("debug", "--connection") + dbt.run() + dbt.run("docs", "generate")

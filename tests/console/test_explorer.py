@@ -40,6 +40,10 @@ def test_an_empty_tenant_offers_the_demo_and_each_tab_shows_a_table_of_it(consol
     owner, page = tenant.owner, console.page
     console.sign_in(owner)
     expect(console.main).to_contain_text(owner.connect("pyiceberg").replace(server.engine_url, server.url))
+    console.link("dbt").click()
+    expect(console.main).to_contain_text(owner.connect("dbt").replace(server.engine_url, server.url))
+    console.link("BI tools and psql").click()
+    expect(console.main).to_contain_text("--pg-listen")
     console.look("empty-tenant")
     console.button("Load the demo data").click()
     expect(console.rows("Tables")).to_contain_text(["customers", "orders", "products"])

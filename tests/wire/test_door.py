@@ -1,7 +1,9 @@
 """It is the same door: sign-in, rights, the record, shares and quotas."""
 
+import os
 import struct
 import subprocess
+import sys
 from pathlib import Path
 
 import psycopg
@@ -191,6 +193,25 @@ def test_tls_uses_the_servers_certificate_and_takes_nothing_sent_before_it(own_s
 def test_beyond_loopback_it_does_not_start_without_tls(tmp_path):
     run = carbon(tmp_path, "serve", "--listen", "127.0.0.1:0", "--pg-listen", "0.0.0.0:0")
     assert (run.returncode, "pg_plaintext" in run.stderr) == (1, True), run.stderr
+
+
+@pytest.mark.parametrize("plaintext", ["off", "on"])
+def test_a_client_on_another_machine_needs_tls_unless_the_operator_says_otherwise(tmp_path, plaintext):
+    write_certificate(tmp_path / "certificate.pem", tmp_path / "key.pem")
+    command = [
+        "unshare",
+        "--user",
+        "--map-root-user",
+        "--net",
+        sys.executable,
+        Path(__file__).with_name("from_afar.py"),
+    ]
+    env = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[1])}
+    run = subprocess.run([*command, tmp_path, plaintext], env=env, capture_output=True, text=True, timeout=120)
+    with_tls, without = run.stdout.splitlines()
+    assert (with_tls, "needs TLS" in without, without == "1") == ("1", plaintext == "off", plaintext == "on"), (
+        run.stderr
+    )
 
 
 def test_it_is_off_unless_it_is_set_and_connect_says_how_to_reach_it(own_server, owner):

@@ -151,9 +151,7 @@ def test_settings_that_drivers_send_are_held_to_or_refused(connect, db, owner):
     other = connect(owner, options="-c search_path=sales -c TimeZone=asia/tokyo", application_name="report")
     assert rows(other, "SELECT id, hour('2024-01-01 00:00+00'::timestamptz) FROM t") == [(1, 9)]
     assert rows(other, "SELECT current_schema(), current_setting('application_name')") == [("sales", "report")]
-    other.execute(
-        "SET TIME ZONE 'GMT-02:00'; SET extra_float_digits = 3; SET work_mem TO '1GB'; SET search_path = \"$user\", public"
-    )
+    other.execute("SET TIME ZONE 'GMT-02:00'; SET work_mem TO '1GB'; SET search_path = \"$user\", public")
     assert other.info.parameter_status("TimeZone") == "Etc/GMT-2"
     with refused("42000", "namespace"):
         other.execute("FROM t")

@@ -166,8 +166,10 @@ def test_hex_digits_in_quotes_are_bytes_only_where_bytes_belong(db):
 
 
 def test_times_are_read_and_written_by_postgresqls_formats(alike, db):
-    statement = """SELECT TO_DATE('1982-01-31', 'YYYY-MM-DD'), to_timestamp('2024-07-01 13:02:03.000004', 'YYYY-MM-DD HH24:MI:SS.US'),
-        to_char(local, 'Dy DD Mon YY, HH12:MI:SS.MS AM "day" DDD % FMMonth'), to_timestamp(0) FROM sales.every ORDER BY id"""
+    statement = """SELECT TO_DATE('1982-01-31', 'YYYY-MM-DD'),
+        to_timestamp('2024-07-01 13:02:03.000004', 'YYYY-MM-DD HH24:MI:SS.US'),
+        to_char(local, 'Dy DD Mon YY, HH12:MI:SS.MS AM "day" DDD % FMMonth'), to_timestamp(0)
+        FROM sales.every ORDER BY id"""
     assert alike(lambda settings: bytes_of(settings, statement, 0, "SET TIME ZONE 'Europe/Berlin'"))[1][0][
         2
     ].startswith(b"Thu 29 Feb 24")
@@ -182,7 +184,8 @@ def test_a_cast_to_float_or_numeric_keeps_what_postgresql_keeps(db):
 
 
 def test_what_postgresql_has_no_type_for_is_json_or_text(db):
-    statement = "SELECT {'a': 1, 'b': [2]}, MAP {'k': 1.5}, [[1]], '{\"a\": 1}'::JSON, '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS"
+    statement = "SELECT {'a': 1, 'b': [2]}, MAP {'k': 1.5}, [[1]], '{\"a\": 1}'::JSON"
+    statement += ", '2024-01-01 00:00:00.123456789'::TIMESTAMP_NS"
     assert rows(db, statement) == [
         ({"a": "1", "b": ["2"]}, {"k": "1.5"}, [["1"]], {"a": 1}, "2024-01-01T00:00:00.123456789")
     ]
