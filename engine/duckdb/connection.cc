@@ -102,7 +102,7 @@ Result<std::unique_ptr<Rows>> Connection::query(const std::string& sql,
   }
 }
 
-Result<std::unique_ptr<Description>> Connection::describe(const std::string& sql, std::size_t parameters) {
+Result<std::unique_ptr<Description>> Connection::describe(const std::string& sql, std::size_t parameters) const {
   const duckdb::ClientProperties properties = context().GetClientProperties();
   auto found = std::make_unique<Description>(Shape{.properties = properties}, Shape{.properties = properties});
   const auto bind = [&](duckdb::Planner& planner) {

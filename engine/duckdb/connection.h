@@ -33,7 +33,7 @@ class Connection {
                                       Streamed streamed);
   Result<void> run(const std::string& sql);
   /// Binds it, and does not run it. It has `parameters` of them.
-  Result<std::unique_ptr<Description>> describe(const std::string& sql, std::size_t parameters);
+  Result<std::unique_ptr<Description>> describe(const std::string& sql, std::size_t parameters) const;
 
   /// Reads each statement's text. It may throw.
   std::function<std::unique_ptr<duckdb::SQLStatement>(const std::string&)> parser;

@@ -172,7 +172,7 @@ sql::Pg postgres_type_of(const LogicalType& type, bool has_oids) {
 }
 
 Result<std::shared_ptr<arrow::Schema>> described(Shape& rows, const ResultWriter& results) {
-  CARBON_ASSIGN(const auto schema,
+  CARBON_ASSIGN(auto schema,
                 schema_for(rows, Converter(*rows.properties.client_context, Converter::Intervals::as_arrow)));
   if (!results.is_for_postgres()) return schema;
   arrow::FieldVector fields = schema->fields();

@@ -33,13 +33,13 @@ Result<Message> read_message(Socket& socket, std::size_t max_bytes) {
   return Message{type, body};
 }
 
-Conversation::Conversation(const Service& service, Socket& socket, Login login, Variables variables,
+Conversation::Conversation(const Service& service, Socket& socket, Login login, const Variables& variables,
                            std::int32_t process, std::atomic<bool>& is_canceled)
     : service_(service),
       socket_(socket),
       is_canceled_(is_canceled),
       client_{.still_waits = [this] { return still_waits(); }},
-      session_(service, std::move(login), std::move(variables), client_, process) {}
+      session_(service, std::move(login), variables, client_, process) {}
 
 Result<void> Conversation::run() {
   CARBON_TRY(say_ready());
@@ -50,7 +50,7 @@ Result<void> Conversation::run() {
     if (skips_to_sync_ && !std::holds_alternative<Sync>(request)) continue;
     const bool waits = std::holds_alternative<SimpleQuery>(request) || std::holds_alternative<Sync>(request);
     const Result<void> done =
-        without_exceptions([&] { return std::visit([this](auto& each) { return on(each); }, request); });
+        without_exceptions([&] { return std::visit([this](auto& each) { return this->on(each); }, request); });
     if (failed_with(done, ErrorKind::unauthenticated) || failed_with(done, ErrorKind::no_such_tenant))
       fatal_ = done.error();
     if (!done && !fatal_) report(done.error());

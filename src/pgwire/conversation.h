@@ -17,7 +17,7 @@ Result<Message> read_message(Socket& socket, std::size_t max_bytes);
 class Conversation {
  public:
   /// Another thread sets `is_canceled` to end the statement that is running.
-  Conversation(const Service& service, Socket& socket, Login login, Variables variables, std::int32_t process,
+  Conversation(const Service& service, Socket& socket, Login login, const Variables& variables, std::int32_t process,
                std::atomic<bool>& is_canceled);
 
   /// Until the client leaves. A failure is the last thing that it is to be told.

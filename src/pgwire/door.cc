@@ -51,7 +51,9 @@ Result<std::shared_ptr<Answer>> Door::send(const Ask& ask) {
   };
   CARBON_ASSIGN(Spelling spelling, spell(nullptr));
   if (!spelling.is_probe) return submit(ask, std::move(spelling), *engine);
-  if (kind != Sort::Kind::query && !is_catalog && !(kind == Sort::Kind::write && ask.statement.sort.counts))
+  const bool can_describe =
+      kind == Sort::Kind::query || is_catalog || (kind == Sort::Kind::write && ask.statement.sort.counts);
+  if (!can_describe)
     return with_state(state::not_supported,
                       "In this statement, a text of \\x and hex digits needs ::bytea or ::text after it");
   // It is a statement of its own, and so another operation.

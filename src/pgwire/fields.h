@@ -28,7 +28,7 @@ class Fields {
   Number number() {
     Number value = 0;
     if (const std::string_view bytes = take(sizeof(Number)); !bytes.empty())
-      std::memcpy(&value, bytes.data(), sizeof(value));
+      std::memcpy(&value, bytes.data(), bytes.size());
     return std::endian::native == std::endian::big ? value : std::byteswap(value);
   }
 

@@ -129,7 +129,7 @@ Result<void> Server::listen() {
         "passwords would cross the network in the clear. Set tls_certificate and tls_key, or pg_plaintext to on");
   listener_ = Descriptor(::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));
   turn_on(listener_, SOL_SOCKET, SO_REUSEADDR);
-  if (!stop_ || ::bind(listener_.get(), address.raw(), address.size) != 0 ||
+  if (!stop_ || listener_.get() < 0 || ::bind(listener_.get(), address.raw(), address.size) != 0 ||
       ::listen(listener_.get(), SOMAXCONN) != 0 || ::getsockname(listener_.get(), address.raw(), &address.size) != 0)
     return refusal(std::generic_category().message(errno));
   port_ = address.numbers().second;
@@ -199,7 +199,7 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
     log::info("Refused a PostgreSQL connection", {{"peer", peer.address}, {"reason", Fault(login.error()).message}});
     return Failure(login.error());
   }
-  CARBON_ASSIGN(Variables variables, variables_of(startup, login->name));
+  CARBON_ASSIGN(const Variables variables, variables_of(startup, login->name));
   CARBON_ASSIGN(auto* const place, take_place(login->tenant));
   service_.connections_changed(1);
   const std::shared_ptr<void> leave(nullptr, [&](void*) {
@@ -211,9 +211,7 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
   replies.add('R', std::int32_t{0});
   replies.add('K', place->first, Fields(place->second.secret).number<std::int32_t>());
   CARBON_TRY(socket.write(replies.bytes));
-  return Conversation(service_, socket, *std::move(login), std::move(variables), place->first,
-                      place->second.is_canceled)
-      .run();
+  return Conversation(service_, socket, *std::move(login), variables, place->first, place->second.is_canceled).run();
 }
 
 Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(TenantId tenant) {

@@ -226,8 +226,8 @@ Result<Columns> Session::describe(Prepared& prepared) {
   const bool can_infer = sort.kind == Sort::Kind::write ? engine->is_embedded && sort.counts : !sort.changes();
   if (!gives_rows && (!can_infer || !std::ranges::contains(prepared.types, 0))) return Columns();
 
-  std::vector<Value> nulls;
-  for (const std::int32_t type : prepared.types) nulls.push_back({type});
+  const std::vector<Value> nulls(std::from_range,
+                                 std::views::transform(prepared.types, [](std::int32_t type) { return Value{type}; }));
   CARBON_ASSIGN(const auto answer, door_.send({context, transaction_.variables(), *statement, nulls, true}));
   CARBON_TRY(answer->next_row());
   for (std::size_t place = 0; place < prepared.types.size(); ++place) {

@@ -38,11 +38,8 @@ struct Portal {
 /// All that a connection has between its statements, and what each statement does to that.
 class Session {
  public:
-  Session(const Service& service, Login login, Variables variables, Client& client, std::int32_t process)
-      : login_(std::move(login)),
-        client_(client),
-        door_(service, client, process),
-        transaction_(door_, std::move(variables)) {}
+  Session(const Service& service, Login login, const Variables& variables, Client& client, std::int32_t process)
+      : login_(std::move(login)), client_(client), door_(service, client, process), transaction_(door_, variables) {}
 
   const Transaction& transaction() const { return transaction_; }
 

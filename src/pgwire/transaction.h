@@ -14,7 +14,7 @@ enum class Follows : std::uint8_t { nothing, perhaps_more, more };
 /// query if it is `repeatable read`, it is held at the door.
 class Transaction {
  public:
-  Transaction(Door& door, Variables initial) : door_(door), initial_(initial), settings_{initial, initial} {}
+  Transaction(Door& door, const Variables& initial) : door_(door), initial_(initial), settings_{initial, initial} {}
 
   enum class State : char { idle = 'I', open = 'T', failed = 'E' };
   State state() const { return state_; }

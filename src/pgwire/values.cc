@@ -61,7 +61,7 @@ bool append_numeric(std::string& out, Fields& fields) {
   if (fields.is_short() || weight * 4 > most_digits || scale > most_digits) return false;
   bool is_valid = true;
   const auto append_digit = [&](int place, std::size_t least) {
-    const auto digit = place < 0 || place >= count
+    const auto digit = place < 0 || std::cmp_greater_equal(place, count)
                            ? std::uint16_t{0}
                            : Fields(digits.substr(2 * static_cast<std::size_t>(place))).number<std::uint16_t>();
     is_valid = is_valid && digit < 10'000;
@@ -247,7 +247,8 @@ Result<Items> read_array(std::string_view text) {
     std::string item;
     std::size_t at = is_quoted ? 1 : 0;
     for (; at < text.size() && !std::string_view(is_quoted ? "\"" : ",{}\"").contains(text[at]); ++at) {
-      if (text[at] == '\\' && ++at == text.size()) return refusal();
+      if (text[at] == '\\') ++at;
+      if (at == text.size()) return refusal();
       item += text[at];
     }
     if (is_quoted ? at++ == text.size() : item.empty()) return refusal();

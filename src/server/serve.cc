@@ -50,12 +50,8 @@ std::string local_url(const http::ServerOptions& options, std::uint16_t port) {
 /// As api::Service has it.
 std::string public_pg_address(const pgwire::Options& options, std::uint16_t port) {
   if (!options.pg_public_address.empty()) return options.pg_public_address;
-  const bool is_any = options.host == "0.0.0.0" || options.host == "::";
-  return fmt::format("{}:{}",
-                     is_any                       ? ""
-                     : options.host.contains(':') ? concat("[", options.host, "]")
-                                                  : options.host,
-                     port);
+  if (options.host == "0.0.0.0" || options.host == "::") return fmt::format(":{}", port);
+  return fmt::format("{}:{}", options.host.contains(':') ? concat("[", options.host, "]") : options.host, port);
 }
 
 void greet(const std::string& url, const std::string& pg_address, const std::optional<DataFolder>& folder,

@@ -76,7 +76,8 @@ Result<Query> OpenTransaction::run_steps(const Command& command) {
     if (!step.query.only_describes) CARBON_TRY(add_to_history(command.context, step.query.text, history_bytes));
     if (step.query.step == Step::rollback) return canceled("The transaction was rolled back");
     // The engine keeps the tables that it has loaded, with their keys.
-    CARBON_ASSIGN(auto now, command.as_statement().transform([](auto of) { return std::make_unique<Moment>(of); }));
+    CARBON_ASSIGN(auto now,
+                  command.as_statement().transform([](auto of) { return std::make_unique<Moment>(std::move(of)); }));
     CARBON_ASSIGN(const catalog::View view, now->context.view());
     now->view.emplace(view);
     const std::vector<ObjectId> loaded(
