@@ -191,7 +191,9 @@ class Inspector {
     if (gives_a_table && std::ranges::contains(std::array{foreign_function, metadata_function, input_function}, name) &&
         author_ == Author::translation)
       return {};
-    if ((gives_a_table ? table_functions() : functions()).contains(name) || more_functions_.contains(name)) return {};
+    if ((gives_a_table ? table_functions() : functions()).contains(name)) return {};
+    // With a schema it could be DuckDB's own function of that name.
+    if (more_functions_.contains(name) && text_at(node, "schema").empty()) return {};
     const std::string_view kind_of_function = gives_a_table ? "table function" : "function";
     if (leads_out(name)) return forbidden("The {} {} is not allowed in Carbon's SQL", kind_of_function, name);
     const std::vector<std::string_view> known(std::from_range, gives_a_table ? table_functions() : functions());

@@ -74,6 +74,7 @@ class CommandReader : sql::Reader {
     if (take("discard all")) return DiscardAll();
     if (take_any({"discard plans", "discard temp", "discard temporary", "discard sequences"}))
       return Nothing{"DISCARD"};
+    if (is_at("prepare")) return lacks("A statement is prepared by its driver here, and not by PREPARE");
     if (take("unlisten *")) return Nothing{"UNLISTEN"};
     if (!is_at("copy into") && take("copy")) return read_copy();
     return std::nullopt;

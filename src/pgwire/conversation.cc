@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "pgwire/fields.h"
 #include "pgwire/rows.h"
-#include "pgwire/spelling.h"
+#include "pgwire/spelling/spelling.h"
 
 namespace carbon::pgwire {
 namespace {
@@ -81,8 +81,8 @@ Result<void> Conversation::flush() {
 Result<void> Conversation::say_ready() {
   for (const auto& [name, value] : session_.transaction().variables().all()) {
     const auto told = reported_.find(name);
-    if ((told != reported_.end() && told->second == value)) continue;
-    if (Variables::is_reported(name)) replies_.add('S', name, value);
+    if (told != reported_.end() ? told->second == value : !Variables::is_reported(name)) continue;
+    replies_.add('S', name, value);
     reported_[name] = value;
   }
   replies_.add('Z', std::to_underlying(session_.transaction().state()));
@@ -156,7 +156,7 @@ Result<void> Conversation::on(const Bind& bind) {
   for (std::size_t place = 0; place < bind.values.size(); ++place) {
     const bool is_binary = bind.value_formats.is_binary(place);
     // Bytes mean nothing until their type is known.
-    if (is_binary && bind.values[place] && prepared->types[place] == 0 && !prepared->has_inferred_types) {
+    if (is_binary && bind.values[place] && prepared->types[place] == 0 && !prepared->places) {
       begin_statement(prepared->text);
       CARBON_TRY(session_.describe(*prepared));
     }
@@ -210,17 +210,23 @@ Result<void> Conversation::run_portal(const Execute& execute, bool describes) {
 
 Result<void> Conversation::tell_columns(Portal& portal, bool describes) {
   std::optional<std::vector<sql::PgColumn>>& told = portal.prepared->told_columns;
-  // The outcome of a statement such as OPTIMIZE is known only once it has run.
-  if (!describes && told && told->empty() && is_for_change(portal.prepared->command)) portal.outcome->skips_rows = true;
-  const std::span<const sql::PgColumn> columns = columns_of(*portal.outcome);
-  if (!columns.empty() && !portal.formats.fit(columns.size()))
-    return with_state(state::protocol_violation, "A Bind has neither one format nor one for each column");
-  if (describes) {
-    told.emplace(std::from_range, columns);
-    replies_.add_columns(columns, portal.formats);
-  } else if (told && !std::ranges::equal(*told, columns, {}, &sql::PgColumn::type, &sql::PgColumn::type)) {
-    return with_state(state::not_supported, "cached plan must not change result type; prepare the statement again");
+  const std::vector<sql::PgColumn> columns(std::from_range, columns_of(*portal.outcome));
+  const bool formats_fit = columns.empty() || portal.formats.fit(columns.size());
+  const bool is_as_told =
+      describes || !told || std::ranges::equal(*told, columns, {}, &sql::PgColumn::type, &sql::PgColumn::type);
+  if (!formats_fit || !is_as_told) {
+    // One that has changed something must not fail now. The columns of OPTIMIZE and its like are known only once it has
+    // run.
+    if (!is_for_change(portal.prepared->command)) {
+      return formats_fit
+                 ? with_state(state::not_supported,
+                              "cached plan must not change result type; prepare the statement again")
+                 : with_state(state::protocol_violation, "A Bind has neither one format nor one for each column");
+    }
+    portal.outcome->skips_rows = true;
+    replies_.add_notice("The statement has run. Its rows are left out, since they are not those that were described");
   }
+  if (describes) replies_.add_columns(told.emplace(std::from_range, columns_of(*portal.outcome)), portal.formats);
   return {};
 }
 

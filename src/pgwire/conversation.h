@@ -32,6 +32,7 @@ class Conversation {
   Result<void> on(const Close& close);
   Result<void> on(const Sync& sync);
   Result<void> on(const Flush& flush);
+  static Result<void> on(const CopyIn&) { return {}; }
   static Result<void> on(const Terminate&) { return {}; }
 
   /// The next request, which is not taken.

@@ -6,11 +6,8 @@
 namespace carbon::pgwire {
 namespace {
 
-/// Empty if what the caller sees can change without a revision, as a connection's mirror does.
+/// What the caller sees is the same while this is.
 std::string version_of(const catalog::View& view) {
-  bool has_connections = false;
-  view.state().scan_foreign({}, "", [&](const catalog::ForeignPtr&) { return !(has_connections = true); });
-  if (has_connections) return "";
   std::string version = fmt::format("{} {}", view.state().revision.seq, view.state().revision.token.hex());
   for (const access::Holder& holder : {view.actor().self, view.actor().acting_for.value_or({})}) {
     version += ' ' + holder.subject.hex();
@@ -41,21 +38,17 @@ std::string_view database_in(const catalog::View& view) {
 }  // namespace
 
 Result<std::shared_ptr<Answer>> Door::send(const Ask& ask) {
-  const Sort::Kind kind = ask.statement.sort.kind;
-  const bool is_catalog = kind == Sort::Kind::catalog_query;
+  const bool is_catalog = ask.statement.sort.kind == Sort::Kind::catalog_query;
   CARBON_ASSIGN(const sql::Engine* engine,
                 is_catalog || held_ ? &sql::embedded_engine() : sql::engine_for(ask.context.tenant()));
   CARBON_ASSIGN(const catalog::View view, ask.context.view());
-  const auto spell = [&](const std::vector<sql::PgColumn>* places) {
-    return Spelling::of({ask.statement.text, ask.values, engine->dialect, is_catalog, database_in(view), places});
+  const bool can_probe = engine->is_embedded && ask.statement.sort.has_places;
+  const auto spell = [&](const Places* places) {
+    return Spelling::of({ask.statement.text, ask.values, engine->dialect, is_catalog, database_in(view),
+                         ask.only_describes, can_probe, places});
   };
   CARBON_ASSIGN(Spelling spelling, spell(nullptr));
   if (!spelling.is_probe) return submit(ask, std::move(spelling), *engine);
-  const bool can_describe =
-      kind == Sort::Kind::query || is_catalog || (kind == Sort::Kind::write && ask.statement.sort.counts);
-  if (!can_describe)
-    return with_state(state::not_supported,
-                      "In this statement, a text of \\x and hex digits needs ::bytea or ::text after it");
   // It is a statement of its own, and so another operation.
   identity::Caller caller = ask.context.caller();
   caller.operation = OperationId::random();
@@ -63,7 +56,7 @@ Result<std::shared_ptr<Answer>> Door::send(const Ask& ask) {
   CARBON_ASSIGN(const auto probe,
                 submit({asker, ask.variables, ask.statement, ask.values, true}, std::move(spelling), *engine));
   CARBON_TRY(probe->next_row());
-  CARBON_ASSIGN(spelling, spell(&probe->head.parameters));
+  CARBON_ASSIGN(spelling, spell(&probe->head.places));
   return submit(ask, std::move(spelling), *engine);
 }
 

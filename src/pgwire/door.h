@@ -3,7 +3,7 @@
 #include "pgwire/answer.h"
 #include "pgwire/commands.h"
 #include "pgwire/options.h"
-#include "pgwire/spelling.h"
+#include "pgwire/spelling/spelling.h"
 #include "pgwire/variables.h"
 #include "sql/open_transaction.h"
 

@@ -1,7 +1,7 @@
 #include "pgwire/kinds.h"
 
 #include "base/text.h"
-#include "pgwire/spelling.h"
+#include "pgwire/spelling/spelling.h"
 #include "sql/reader.h"
 
 namespace carbon::pgwire {
@@ -9,10 +9,6 @@ namespace {
 
 using sql::Token;
 using Tokens = std::span<const Token>;
-
-bool is_one_of(const Token& token, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words, [&](std::string_view word) { return token.is(word); });
-}
 
 std::string folded(const Token& token) {
   return token.kind == Token::Kind::word ? to_lower(token.typed) : token.value();
@@ -34,9 +30,14 @@ bool reads_catalog(Tokens tokens) {
   bool has_standard = false;
   bool has_table = false;
   bool has_word = false;
+  std::vector<bool> takes_from(1);  // whether each open bracket is of a function that does
   for (std::size_t at = 0; at + 1 < tokens.size(); ++at) {
     has_word = has_word || is_catalog_word(tokens[at], tokens[at + 1]);
-    const bool is_source = is_one_of(tokens[at], {"from", "join"}) && (at == 0 || !tokens[at - 1].is("distinct"));
+    if (tokens[at].is("("))
+      takes_from.push_back(at > 0 && is_one_of(tokens[at - 1], {"extract", "substring", "trim", "overlay"}));
+    if (tokens[at].is(")") && takes_from.size() > 1) takes_from.pop_back();
+    const bool is_source =
+        is_one_of(tokens[at], {"from", "join"}) && !takes_from.back() && (at == 0 || !tokens[at - 1].is("distinct"));
     std::size_t first = at + 1;
     while (is_source && tokens[first].is("(")) ++first;
     if (!tokens[first].is_name()) continue;
@@ -96,10 +97,11 @@ Sort Sort::of(std::string_view text) {
   const Token& first = tokens.front();
   if (const std::string verb = verb_of_write(tokens); !verb.empty()) {
     if (verb == "TRUNCATE") return {Kind::write, "TRUNCATE TABLE", false, false};
-    return {Kind::write, verb == "INSERT" ? "INSERT 0" : verb, true, false};
+    return {Kind::write, verb == "INSERT" ? "INSERT 0" : verb, true, false, true};
   }
   if (is_one_of(first, {"select", "with", "values", "from", "table", "(", "pivot", "unpivot", "summarize"}))
-    return {reads_catalog(tokens) ? Kind::catalog_query : Kind::query, "SELECT", true};
+    return {reads_catalog(tokens) ? Kind::catalog_query : Kind::query, "SELECT", true, true,
+            std::ranges::none_of(tokens, [](const Token& token) { return token.is("pivot"); })};
   if (reader.take("explain")) {
     const bool runs = std::ranges::any_of(tokens | std::views::take(8),
                                           [](const Token& token) { return is_one_of(token, {"analyze", "analyse"}); });

@@ -21,9 +21,10 @@ struct Sort {
   bool changes() const { return kind == Kind::write || kind == Kind::alone; }
 
   Kind kind = Kind::alone;
-  std::string tag;       ///< that tells of its end
-  bool counts = false;   ///< whether a number of rows follows the tag
-  bool has_rows = true;  ///< whether a client is given those that it has
+  std::string tag;          ///< that tells of its end
+  bool counts = false;      ///< whether a number of rows follows the tag
+  bool has_rows = true;     ///< whether a client is given those that it has
+  bool has_places = false;  ///< whether the embedded engine can tell the types of its parameters
 };
 
 }  // namespace carbon::pgwire

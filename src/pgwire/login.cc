@@ -55,6 +55,7 @@ Result<Login> Login::open(catalog::Catalog& catalog, const Attempt& attempt) {
   }
   CARBON_TRY(caller);
   login.name = caller->name;
+  login.acting_for = caller->acting_for();
   login.claims_ = caller->claims;
   CARBON_ASSIGN(const catalog::Context context, login.enter({"postgres.connect", true}));
   CARBON_ASSIGN(const catalog::View view, context.view());

@@ -21,6 +21,7 @@ class Login {
   Result<catalog::Context> enter(catalog::Context::Action action = {"statement.submit"}) const;
 
   std::string name;
+  std::optional<std::string> acting_for;
   TenantId tenant;
 
  private:

@@ -2,6 +2,8 @@
 
 #include <boost/algorithm/string/erase.hpp>
 
+#include <charconv>
+
 #include "base/encoding.h"
 #include "base/text.h"
 #include "pgwire/fault.h"
@@ -34,6 +36,27 @@ Result<std::string> decimal_type(std::span<const std::optional<std::string>> num
   return fmt::format("DECIMAL({},{})", whole + scale, scale);
 }
 
+/// Where the offset from UTC starts that a date or a time ends with; else its size.
+std::size_t offset_in(std::string_view text) {
+  const std::size_t sign = text.find_last_not_of("0123456789:");
+  const bool is_offset = sign != std::string_view::npos && sign > 0 && std::string_view("+-Z").contains(text[sign]) &&
+                         (text[sign - 1] == ' ' || text.substr(0, sign).contains(':'));
+  return is_offset ? sign : text.size();
+}
+
+std::string moment_for_engine(Pg type, std::string_view typed) {
+  std::string text = boost::algorithm::erase_first_copy(std::string(trim(typed)), " BC");
+  const bool is_before_christ = text.size() < trim(typed).size();
+  // The other types ignore an offset.
+  if (type != Pg::timestamptz) text = std::string(trim(text.substr(0, offset_in(text))));
+  if (!is_before_christ) return text;
+  // As the year of ISO 8601, where 0 is 1 BC.
+  const std::size_t dash = text.find('-');
+  const std::int64_t year = parse_integer(text.substr(0, dash)).value_or(0);
+  if (year <= 0 || dash == std::string::npos) return std::string(typed);
+  return fmt::format("{}{:04}{}", year > 1 ? "-" : "", year - 1, text.substr(dash));
+}
+
 /// In a form that the engines read as PostgreSQL would.
 Result<std::string> for_engine(Pg type, std::string_view text) {
   if (type == Pg::bytea) return read_bytea(text).transform(to_hex);
@@ -43,20 +66,9 @@ Result<std::string> for_engine(Pg type, std::string_view text) {
     if (std::ranges::contains(std::array{"f", "false", "n", "no", "off", "0"}, word)) return "false";
     return with_state(state::bad_text, concat("\"", text, "\" is not a boolean"));
   }
-  const bool is_moment = type == Pg::date || type == Pg::timestamp || type == Pg::timestamptz || type == Pg::time;
-  if (is_moment && text.ends_with(" BC")) {
-    // As the year of ISO 8601, where 0 is 1 BC.
-    const std::size_t dash = text.find('-');
-    const std::int64_t year = parse_integer(text.substr(0, dash)).value_or(0);
-    if (year > 0)
-      return for_engine(
-          type, fmt::format("{}{:04}{}", year > 1 ? "-" : "", year - 1, text.substr(dash, text.size() - dash - 3)));
-  }
   if (type == Pg::interval) return boost::algorithm::erase_all_copy(std::string(text), "+");
-  // These take no offset, and ignore one.
-  if (type == Pg::date) return std::string(split(trim(text), ' ').front());
-  if ((type == Pg::timestamp || type == Pg::time) && text.contains(':'))
-    return std::string(trim(text.substr(0, text.find_first_of("+-Z", text.find(':')))));
+  if (type == Pg::date || type == Pg::timestamp || type == Pg::timestamptz || type == Pg::time)
+    return moment_for_engine(type, text);
   return std::string(text);
 }
 
@@ -84,15 +96,29 @@ Result<Argument> array_argument(const std::string& name, const sql::PgType& type
 
 }  // namespace
 
+bool is_hex_text(std::string_view text) {
+  return text.size() > 4 && text.starts_with("\\x") && from_hex(text.substr(2));
+}
+
+Failure unplaced_hex() {
+  return with_state(state::not_supported, "Here a text of \\x and hex digits needs ::bytea or ::text after it");
+}
+
+bool is_fraction(std::string_view text) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  return error == std::errc() && end == text.data() + text.size() &&
+         text.find_first_of(".eE") != std::string_view::npos;
+}
+
 bool Value::needs_type() const {
   if (type != 0 || !text) return false;
   const std::string_view typed = *text;
   // pgjdbc sends each date and time so, with the offset of its own zone.
-  const std::size_t sign = typed.find_last_of("+-");
-  const bool has_offset = typed.size() < 48 && sign != std::string_view::npos && sign >= 8 &&
-                          (typed[sign - 1] == ' ' || typed.substr(0, sign).contains(':')) &&
-                          typed.find_first_not_of("0123456789+-:. TBC") == std::string_view::npos;
-  return has_offset || typed.starts_with("\\x") || (typed.starts_with('{') && typed.ends_with('}'));
+  const bool is_moment = typed.size() < 48 &&
+                         typed.find_first_not_of("0123456789+-:. TZBC") == std::string_view::npos &&
+                         (offset_in(typed) < typed.size() || typed.contains(" BC"));
+  return is_moment || is_hex_text(typed) || is_fraction(typed) || (typed.starts_with('{') && typed.ends_with('}'));
 }
 
 Result<std::int32_t> known_type(std::int32_t declared) {
@@ -106,7 +132,7 @@ Result<Value> read_value(std::int32_t type, const std::optional<std::string>& se
   Value value{type, sent};
   if (sent && is_binary && type != 0 && !TextWriter(nullptr, false).append(value.text.emplace(), type, *sent))
     return with_state(state::bad_binary,
-                      concat("A parameter is no ", sql::pg_type(type)->sql_name, ", or no array of one dimension"));
+                      concat("A parameter is no ", sql::pg_type(type)->sql_name, " that Carbon can hold"));
   if (sent && (!is_utf8(*value.text) || value.text->contains('\0')))
     return with_state(state::bad_encoding, "A parameter must be UTF-8, and have no NUL");
   return value;

@@ -6,7 +6,12 @@
 
 namespace carbon::pgwire {
 
-inline constexpr std::size_t max_parameters = 1000;
+/// As in `\x00ff`, with two bytes at least.
+bool is_hex_text(std::string_view text);
+/// For such a text where nothing tells whether it is bytes.
+Failure unplaced_hex();
+/// As in `-1.25` and `1e-3`.
+bool is_fraction(std::string_view text);
 
 /// What a client has bound to a `$1`.
 struct Value {

@@ -54,6 +54,9 @@ Result<Request> read_fields(char type, Fields& fields) {
     case 'E': return Execute{std::string(fields.text()), int32()};
     case 'S': return Sync();
     case 'H': return Flush();
+    case 'c':
+    case 'd':
+    case 'f': fields.take(fields.rest().size()); return CopyIn();
     case 'X': return Terminate();
     default: return violation(fmt::format("Carbon takes no message of the type {}", printable(std::string(1, type))));
   }

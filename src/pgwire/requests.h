@@ -61,7 +61,9 @@ struct Execute {
 struct Sync {};
 struct Flush {};
 struct Terminate {};
-using Request = std::variant<SimpleQuery, Parse, Bind, Describe, Close, Execute, Sync, Flush, Terminate>;
+/// Of a COPY FROM, which a client may go on sending after its refusal.
+struct CopyIn {};
+using Request = std::variant<SimpleQuery, Parse, Bind, Describe, Close, Execute, Sync, Flush, Terminate, CopyIn>;
 
 /// Each takes what follows the length.
 Result<Opening> read_opening(std::string_view body);

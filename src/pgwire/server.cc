@@ -104,8 +104,10 @@ Result<std::unique_ptr<Server>> Server::bind(Service service, const std::string&
   return server;
 }
 
+void Server::stop() const { ::eventfd_write(stop_.get(), 1); }
+
 Server::~Server() {
-  ::eventfd_write(stop_.get(), 1);
+  stop();
   if (acceptor_.joinable()) acceptor_.join();
   pool_.stop();
 }
@@ -200,7 +202,7 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
     return Failure(login.error());
   }
   CARBON_ASSIGN(const Variables variables, variables_of(startup, login->name));
-  CARBON_ASSIGN(auto* const place, take_place(login->tenant));
+  CARBON_ASSIGN(auto* const place, take_place(*login));
   service_.connections_changed(1);
   const std::shared_ptr<void> leave(nullptr, [&](void*) {
     service_.connections_changed(-1);
@@ -214,22 +216,28 @@ Result<void> Server::sign_in(Socket& socket, const Peer& peer, const Startup& st
   return Conversation(service_, socket, *std::move(login), variables, place->first, place->second.is_canceled).run();
 }
 
-Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(TenantId tenant) {
+Result<std::pair<const std::int32_t, Server::Place>*> Server::take_place(const Login& login) {
   const Options& options = service_.options;
   const std::scoped_lock lock(mutex_);
-  const auto own = std::ranges::count(std::views::values(places_), tenant, &Place::tenant);
-  const bool is_tenants = std::cmp_greater_equal(own, options.max_tenant_pg_connections);
-  if (is_tenants || places_.size() >= options.max_pg_connections) {
-    return with_state(state::too_many_connections,
-                      is_tenants ? fmt::format("Too many connections: the limit max_tenant_pg_connections is {}",
-                                               options.max_tenant_pg_connections)
-                                 : fmt::format("Too many connections: the limit max_pg_connections is {}",
-                                               options.max_pg_connections));
+  const sql::Sender sender{login.name, login.acting_for};
+  sql::Holdings held;
+  for (const Place& place : std::views::values(places_)) {
+    if (place.tenant == login.tenant) ++held[place.sender];
   }
+  if (!sql::is_within_share(held, sender, static_cast<std::int64_t>(options.max_tenant_pg_connections))) {
+    return with_state(
+        state::too_many_connections,
+        fmt::format("Too many connections: the limit max_tenant_pg_connections is {}, which principals share",
+                    options.max_tenant_pg_connections));
+  }
+  if (places_.size() >= options.max_pg_connections)
+    return with_state(
+        state::too_many_connections,
+        fmt::format("Too many connections: the limit max_pg_connections is {}", options.max_pg_connections));
   while (true) {
     // At random, since a count would tell of other tenants.
-    const auto [place, is_new] =
-        places_.try_emplace(static_cast<std::int32_t>(Uuid::random().low & INT32_MAX), tenant, crypto::random_bytes(4));
+    const auto [place, is_new] = places_.try_emplace(static_cast<std::int32_t>(Uuid::random().low & INT32_MAX),
+                                                     login.tenant, sender, crypto::random_bytes(4));
     if (is_new) return &*place;
   }
 }

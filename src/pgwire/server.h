@@ -2,6 +2,7 @@
 
 #include "base/worker_pool.h"
 #include "pgwire/conversation.h"
+#include "sql/shares.h"
 
 namespace carbon::pgwire {
 
@@ -11,12 +12,14 @@ class Server {
   /// The files are PEM, or empty for no TLS. Then it refuses an address beyond loopback, unless `pg_plaintext` is on.
   static Result<std::unique_ptr<Server>> bind(Service service, const std::string& certificate, const std::string& key);
   explicit Server(Service service);
-  /// Ends each connection once it waits for its client. The SQL door should have been stopped.
+  /// Waits for the connections to end. The SQL door should have been stopped.
   ~Server();
 
   std::uint16_t port() const { return port_; }
   /// Clients wait until this.
   void open() { acceptor_ = std::thread(&Server::accept_all, this); }
+  /// Takes no more, and ends each connection once it waits for its client.
+  void stop() const;
   /// As http::Server's.
   Result<void> renew_certificate();
 
@@ -27,6 +30,7 @@ class Server {
   };
   struct Place {
     TenantId tenant;
+    sql::Sender sender;
     std::string secret;
     std::atomic<bool> is_canceled = false;
   };
@@ -36,7 +40,7 @@ class Server {
   Result<void> serve(Socket& socket, const Peer& peer);
   Result<void> sign_in(Socket& socket, const Peer& peer, const Startup& startup);
   /// Gives its number, which clients know as that of its process.
-  Result<std::pair<const std::int32_t, Place>*> take_place(TenantId tenant);
+  Result<std::pair<const std::int32_t, Place>*> take_place(const Login& login);
   void cancel(const Cancel& request);
 
   const Service service_;

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "pgwire/fields.h"
-#include "pgwire/spelling.h"
+#include "pgwire/spelling/spelling.h"
 
 namespace carbon::pgwire {
 namespace {
@@ -13,7 +13,15 @@ using State = Transaction::State;
 constexpr std::size_t max_prepared = 1000;
 constexpr std::size_t max_prepared_bytes = 16 * mib;
 constexpr std::size_t max_portals = 32;
+constexpr std::size_t max_portal_bytes = 24 * mib;
 constexpr std::size_t max_own_name_bytes = 256;
+
+std::size_t bytes_of(const Portal& portal) {
+  const ForDoor* statement = for_door(portal.prepared->command);
+  std::size_t bytes = statement != nullptr ? statement->text.size() : 0;
+  for (const Value& value : portal.values) bytes += sizeof(value) + (value.text ? value.text->size() : 0);
+  return bytes;
+}
 
 /// The embedded engine answers a write with one row, its count. Spark gives none, and then the tag has none.
 Result<std::string> tag_of_write(Answer& answer, const Sort& sort) {
@@ -143,7 +151,9 @@ struct Session::Running {
   }
 
   Result<Outcome> operator()(const Savepoint& savepoint) const {
-    CARBON_TRY(transaction.run(savepoint));
+    CARBON_ASSIGN(const std::size_t number, transaction.run(savepoint));
+    if (savepoint.deed == Savepoint::Deed::return_to)
+      std::erase_if(session.portals_, [&](const auto& each) { return each.second->savepoints_before >= number; });
     return Outcome{std::array{"SAVEPOINT", "RELEASE", "ROLLBACK"}.at(std::to_underlying(savepoint.deed))};
   }
 
@@ -155,7 +165,7 @@ Result<void> Session::add_prepared(const std::string& name, std::shared_ptr<Prep
   if (statements_.contains(name))
     return with_state(state::duplicate_statement, "There is a prepared statement " + name);
   if (statements_.size() == max_prepared || name.size() > max_own_name_bytes ||
-      statement_bytes_ + prepared->text.size() > std::max(max_prepared_bytes, prepared->text.size()))
+      statement_bytes_ + prepared->text.size() > max_prepared_bytes)
     return too_large("A connection has at most {} prepared statements, of {} bytes in all, with names of {}",
                      max_prepared, max_prepared_bytes, max_own_name_bytes);
   statement_bytes_ += prepared->text.size();
@@ -168,6 +178,11 @@ Result<void> Session::add_portal(const std::string& name, std::shared_ptr<Portal
   if (portals_.contains(name)) return with_state(state::duplicate_cursor, "There is a cursor " + name);
   if (!name.empty() && (portals_.size() - portals_.count("") == max_portals || name.size() > max_own_name_bytes))
     return too_large("A connection has at most {} cursors, with names of {} bytes", max_portals, max_own_name_bytes);
+  std::size_t bytes = bytes_of(*portal);
+  for (const auto& other : std::views::values(portals_)) bytes += bytes_of(*other);
+  if (bytes > max_portal_bytes)
+    return too_large("A connection's cursors have at most {} bytes of texts and parameters", max_portal_bytes);
+  portal->savepoints_before = transaction_.savepoints_made();
   portals_[name] = std::move(portal);
   return {};
 }
@@ -221,32 +236,40 @@ Result<Columns> Session::describe(Prepared& prepared) {
   if (statement == nullptr) return Columns();
   const Sort& sort = statement->sort;
   const bool gives_rows = std::holds_alternative<ForDoor>(command) && !sort.changes();
-  // Spark would run a write that it was asked about.
   CARBON_ASSIGN(const sql::Engine* engine, sql::engine_for(context.tenant()));
-  const bool can_infer = sort.kind == Sort::Kind::write ? engine->is_embedded && sort.counts : !sort.changes();
+  const bool can_infer = engine->is_embedded ? sort.has_places : sort.kind == Sort::Kind::catalog_query;
   if (!gives_rows && (!can_infer || !std::ranges::contains(prepared.types, 0))) return Columns();
 
   const std::vector<Value> nulls(std::from_range,
                                  std::views::transform(prepared.types, [](std::int32_t type) { return Value{type}; }));
   CARBON_ASSIGN(const auto answer, door_.send({context, transaction_.variables(), *statement, nulls, true}));
   CARBON_TRY(answer->next_row());
-  for (std::size_t place = 0; place < prepared.types.size(); ++place) {
-    const auto found = std::ranges::find(answer->head.parameters, parameter_name(place + 1), &sql::PgColumn::name);
+  Places& places = prepared.places.emplace(std::move(answer->head.places));
+  for (std::size_t number = 1; number <= prepared.types.size(); ++number) {
+    std::int32_t& type = prepared.types[number - 1];
+    if (const auto item = places.find(item_name(number)); item != places.end())
+      type = sql::pg_type(item->second)->array;
+    const auto own = places.find(parameter_name(number));
     // Text stands for what PostgreSQL has no type for, and JSON for a struct, so those are left to their places.
-    const auto is_exact = [](sql::Pg type) { return type != sql::Pg::text && type != sql::Pg::json; };
-    if (prepared.types[place] == 0 && found != answer->head.parameters.end() &&
-        is_exact(static_cast<sql::Pg>(found->type)))
-      prepared.types[place] = found->type;
+    if (type == 0 && own != places.end() && sql::Pg{own->second} != sql::Pg::text &&
+        sql::Pg{own->second} != sql::Pg::json)
+      type = own->second;
   }
-  prepared.has_inferred_types = true;
   return gives_rows ? answer->head.columns : Columns();
 }
 
 Result<void> Session::infer_types(Portal& portal) {
   Prepared& prepared = *portal.prepared;
-  if (!prepared.has_inferred_types && std::ranges::any_of(portal.values, &Value::needs_type))
-    CARBON_TRY(describe(prepared));
-  for (auto [value, type] : std::views::zip(portal.values, prepared.types)) value.type = type;
+  const ForDoor* statement = for_door(prepared.command);
+  if (statement == nullptr || !statement->sort.has_places) return {};
+  if (!prepared.places && std::ranges::any_of(portal.values, &Value::needs_type)) CARBON_TRY(describe(prepared));
+  for (std::size_t number = 1; number <= portal.values.size(); ++number) {
+    Value& value = portal.values[number - 1];
+    value.type = prepared.types[number - 1];
+    if (value.type == 0 && is_hex_text(value.text.value_or("")) && prepared.places &&
+        !prepared.places->contains(parameter_name(number)))
+      return unplaced_hex();
+  }
   return {};
 }
 
@@ -254,7 +277,9 @@ Result<void> Session::run(Portal& portal, Follows follows) {
   CARBON_TRY(check_not_failed(portal.prepared->command));
   if (!portal.outcome) CARBON_TRY(infer_types(portal));
   CARBON_ASSIGN(const catalog::Context context, login_.enter());
-  if (portal.outcome) return portal.outcome->rows ? portal.outcome->rows->check_rights(context) : Result<void>();
+  if (portal.outcome && !portal.outcome->rows)
+    return with_state("55000", "The portal has run; bind its statement again");
+  if (portal.outcome) return portal.outcome->rows->check_rights(context);
   CARBON_ASSIGN(portal.outcome, std::visit(Running{*this, context, portal, follows}, portal.prepared->command));
   return {};
 }

@@ -9,8 +9,8 @@ namespace carbon::pgwire {
 struct Prepared {
   std::string text;
   Command command;
-  std::vector<std::int32_t> types;  ///< of its parameters; 0 until one is known
-  bool has_inferred_types = false;
+  std::vector<std::int32_t> types;                         ///< of its parameters; 0 until one is known
+  std::optional<Places> places;                            ///< once it has been described
   std::optional<std::vector<sql::PgColumn>> told_columns;  ///< as the client last heard of them
 };
 
@@ -31,7 +31,8 @@ struct Portal {
   std::vector<Value> values;
   Formats formats;
   std::optional<Outcome> outcome;
-  bool holds = false;         ///< beyond a commit
+  bool holds = false;  ///< beyond a commit
+  std::size_t savepoints_before = 0;
   bool is_committed = false;  ///< and so beyond a rollback too
 };
 

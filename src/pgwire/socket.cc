@@ -28,9 +28,13 @@ Result<std::size_t> Socket::repeat(short events, const std::function<std::ptrdif
     if (tls_) events = need == SSL_ERROR_WANT_READ ? POLLIN : POLLOUT;
     std::array<pollfd, 2> waited{{{connection_.get(), events}, {stop_.get(), POLLIN}}};
     const auto left = std::chrono::ceil<std::chrono::milliseconds>(deadline - this_instant()).count();
-    if (left <= 0) return unavailable("The client took too long to sign in");
+    if (left <= 0) return unavailable("The client took too long");
     ::poll(waited.data(), waited.size(), static_cast<int>(std::min<std::int64_t>(left, INT32_MAX)));
-    if (waited[1].revents != 0)
+    // What is being sent gets as long as a statement does.
+    if (waited[1].revents != 0 && events == POLLOUT) {
+      deadline = std::min(deadline, this_instant() + std::chrono::seconds(10));
+      ::poll(waited.data(), 1, 100);
+    } else if (waited[1].revents != 0)
       return with_state(state::shutting_down, "The server is stopping", ErrorKind::unavailable);
   }
 }

@@ -9,62 +9,68 @@ constexpr std::size_t max_savepoints = 100;
 /// Each makes a snapshot, and files of its own.
 constexpr std::size_t max_transaction_writes = 1000;
 
+constexpr std::array modes{"transaction_isolation", "transaction_read_only"};
+
 void take_defaults(Variables& variables) {
-  for (const std::string name : {"transaction_isolation", "transaction_read_only"})
-    variables.set(name, variables["default_" + name]).value();
+  for (const char* mode : modes) variables.set(mode, variables[concat("default_", mode)]).value();
 }
 
 }  // namespace
 
+Transaction::Transaction(Door& door, const Variables& initial)
+    : door_(door), initial_(initial), settings_{initial, initial} {
+  take_defaults(settings_.current);
+}
+
 Result<void> Transaction::set(const SetVariables& command) {
   Settings next = settings_;
   for (const auto& [name, given] : command.values) {
-    if (name.empty()) next = {initial_, initial_};
+    if (name.empty()) {
+      next = {initial_, initial_};
+      for (const char* mode : modes) CARBON_TRY(next.current.set(mode, variables()[mode]));
+      continue;
+    }
     const auto* first = initial_.find(name);
-    if (name.empty() || (!given && first == nullptr && next.current.find(name) == nullptr)) continue;
+    if (!given && first == nullptr && next.current.find(name) == nullptr) continue;
     const std::string value = given.value_or(first != nullptr ? first->second : "");
     CARBON_TRY(next.current.set(name, value));
     if (!command.is_local) CARBON_TRY(next.lasting.set(name, value));
+    if (state_ == State::idle && to_lower(name).starts_with("default_transaction_")) take_defaults(next.current);
   }
   if (has_queried_ && next.current["transaction_isolation"] != variables()["transaction_isolation"])
     return with_state(state::in_transaction, "A transaction's isolation level is set before its first query");
-  if (state_ == State::idle) next.current = next.lasting;
-  if (state_ == State::idle) take_defaults(next.current);
+  if (!at_begin_) at_begin_ = settings_.lasting;
   settings_ = std::move(next);
   return {};
 }
 
-Result<void> Transaction::begin(const SetVariables& modes) {
-  if (state_ != State::idle) return set(modes);
-  at_begin_ = settings_.lasting;
+Result<void> Transaction::begin(const SetVariables& given_modes) {
+  if (!given_modes.values.empty()) CARBON_TRY(set(given_modes));
   state_ = State::open;
-  const Result<void> done = set(modes);
-  if (!done) roll_back();
-  return done;
+  return {};
 }
 
-void Transaction::end_with(Variables variables) {
-  take_defaults(variables);
-  settings_ = {variables, variables};
+void Transaction::end() {
+  if (std::exchange(at_begin_, std::nullopt)) {
+    settings_.current = settings_.lasting;
+    take_defaults(settings_.current);
+  }
   state_ = State::idle;
   marks_.clear();
+  writes_ = 0;
+  has_queried_ = false;
 }
 
 Result<void> Transaction::commit() {
-  if (state_ == State::failed) roll_back();
   const Result<void> committed = door_.commit();
-  if (!committed) roll_back();
-  if (state_ != State::idle) end_with(settings_.lasting);
-  writes_ = 0;
-  has_queried_ = false;
+  committed ? end() : roll_back();
   return committed;
 }
 
 void Transaction::roll_back() {
   door_.roll_back();
-  if (state_ != State::idle) end_with(at_begin_.value());
-  writes_ = 0;
-  has_queried_ = false;
+  if (at_begin_) settings_.lasting = *at_begin_;
+  end();
 }
 
 void Transaction::fail() {
@@ -75,33 +81,34 @@ void Transaction::fail() {
 }
 
 Result<void> Transaction::return_to(const Mark& mark) {
-  if (!mark.was_held) {
-    door_.roll_back();
-  } else if (mark.writes != writes_ || !door_.is_holding() || door_.has_lost_hold()) {
-    return with_state(
-        state::not_supported,
-        "Carbon cannot undo a part of a transaction that had written before the savepoint; roll it all back");
-  }
+  // With nothing written since, it goes on as it is. Otherwise all that is held goes, and with that the moment it
+  // reads.
+  const bool is_intact = mark.writes == writes_ && door_.is_holding() && !door_.has_lost_hold();
+  const bool keeps_moment = door_.is_holding() && variables()["transaction_isolation"] == "repeatable read";
+  if (!is_intact && (mark.was_held || keeps_moment))
+    return with_state(state::not_supported, "Carbon cannot undo only this part of the transaction; roll it all back");
+  if (!is_intact) door_.roll_back();
   settings_ = mark.settings;
   writes_ = mark.writes;
   state_ = State::open;
   return {};
 }
 
-Result<void> Transaction::run(const Savepoint& command) {
+Result<std::size_t> Transaction::run(const Savepoint& command) {
   if (state_ == State::idle)
     return with_state(state::no_transaction, "A savepoint is a part of a transaction; BEGIN one");
   if (command.deed == Savepoint::Deed::make) {
     if (marks_.size() == max_savepoints) return too_large("A transaction has at most {} savepoints", max_savepoints);
-    marks_.push_back({command.name.substr(0, kib), settings_, door_.is_holding(), writes_});
-    return {};
+    marks_.push_back({command.name.substr(0, kib), ++savepoints_made_, settings_, door_.is_holding(), writes_});
+    return savepoints_made_;
   }
   const auto found = std::ranges::find_last(marks_, command.name, &Mark::name).begin();
   if (found == marks_.end()) return with_state(state::no_savepoint, "There is no savepoint " + command.name);
   const bool stays = command.deed == Savepoint::Deed::return_to;
   if (stays) CARBON_TRY(return_to(*found));
+  const std::size_t number = found->number;
   marks_.erase(found + (stays ? 1 : 0), marks_.end());
-  return {};
+  return number;
 }
 
 Result<void> Transaction::admit(const catalog::Context& context, const Sort& sort, Follows follows) {
@@ -119,7 +126,7 @@ Result<void> Transaction::admit(const catalog::Context& context, const Sort& sor
   if (sort.changes() && (is_open || door_.is_holding() || follows == Follows::more)) {
     return with_state(state::in_transaction,
                       concat(engine->is_embedded ? "This statement" : "On Spark each write",
-                             " commits by itself, and could not be rolled back. Send it alone, with autocommit on"));
+                             " cannot be rolled back, so no transaction takes it. Try it alone, with autocommit on"));
   }
   if (sort.kind == Sort::Kind::query && is_open && variables()["transaction_isolation"] == "repeatable read") {
     if (!engine->is_embedded) return with_state(state::not_supported, "On Spark a transaction is only read committed");

@@ -48,7 +48,7 @@ void append_float(std::string& out, Float number) {
 }
 
 bool append_numeric(std::string& out, Fields& fields) {
-  constexpr int most_digits = 1000;
+  constexpr int most_digits = 40;
   const auto count = fields.number<std::uint16_t>();
   const int weight = fields.number<std::int16_t>();
   const auto sign = fields.number<std::uint16_t>();

@@ -146,7 +146,8 @@ Variables::Variables(const std::string& user) {
 }
 
 Result<void> Variables::set(std::string_view name, std::string value) {
-  if (value.size() > max_variable_bytes || name.size() > max_variable_bytes || values_.size() >= max_variables)
+  if (value.size() > max_variable_bytes || name.size() > max_variable_bytes ||
+      (values_.size() >= max_variables && find(name) == nullptr))
     return too_large("A connection has at most {} settings of {} bytes", max_variables, max_variable_bytes);
   if (value != printable(value)) return with_state(state::bad_value, "A setting cannot have a control character");
   const Variable* known = variable_named(name);

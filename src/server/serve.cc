@@ -183,6 +183,7 @@ Result<void> serve(const Settings& settings) {
     greet(settings.public_url.empty() ? url : settings.public_url, pg_address, data_lock.folder, secret_file,
           *platform);
     await_stop(stop_signals, monitor, settings.drain_seconds);
+    if (pg_server) pg_server->stop();
     parts.stop();
   }
   pg_server.reset();

@@ -62,11 +62,13 @@ struct Relay {
     catalog::EngineOperations& operations = context.catalog().engine_operations;
     Stream::Head head;
     CARBON_ASSIGN(head.columns, json::read<std::vector<PgColumn>>(header.at("columns")));
-    CARBON_ASSIGN(head.parameters, json::read<std::vector<PgColumn>>(header.at("parameters")));
-    CARBON_ASSIGN(head.tables, operations.loaded_elsewhere(operation));
+    CARBON_ASSIGN(const auto parameters, json::read<std::vector<PgColumn>>(header.at("parameters")));
+    for (const PgColumn& parameter : parameters) head.places[parameter.name] = parameter.type;
     identity::Caller caller = context.caller();
     caller.engine = std::make_shared<const identity::Engine>(operation.engine);
-    head.tables.append_range(std::views::transform(operations.loaded_here(caller), &catalog::LoadedTable::id));
+    head.tables = operations.loaded_here(caller);
+    CARBON_ASSIGN(const std::vector<ObjectId> elsewhere, operations.loaded_elsewhere(operation));
+    for (const ObjectId table : elsewhere) head.tables.push_back({table});
     stream.put(std::move(head));
     return {};
   }

@@ -28,17 +28,23 @@ class OpenTransaction {
   };
 
   Result<Waiting> next(const Guard& still_wanted);
+  Result<void> store_text(const catalog::Context& context);
   Result<Query> run_steps(const Command& command);
 
   const std::chrono::seconds max_idle_;
-  bool is_between_steps_ = false;  ///< for carry_out() alone
+  // For carry_out() alone:
+  bool is_between_steps_ = false;
+  std::size_t stored_bytes_ = 0;
+  std::string unstored_text_;
+
   std::mutex mutex_;
   std::condition_variable added_;
   std::deque<Waiting> waiting_;
 };
 
 /// For what outlasts one statement. Fails with forbidden if the caller has lost a privilege on one of the tables, or is
-/// restricted there in a new way.
-Result<void> check_rights_stand(const catalog::View& then, const catalog::View& now, std::span<const ObjectId> tables);
+/// restricted there in a new way, or if a policy's mapping table has changed.
+Result<void> check_rights_stand(const catalog::View& then, const catalog::View& now,
+                                std::span<const catalog::LoadedTable> tables);
 
 }  // namespace carbon::sql

@@ -10,7 +10,6 @@
 namespace carbon::sql {
 namespace {
 
-constexpr std::size_t max_parameters = 1000;
 constexpr std::size_t max_message_bytes = 8192;
 
 constexpr auto error_codes = std::to_array<std::pair<ErrorKind, std::string_view>>({
@@ -61,9 +60,9 @@ Result<void> Query::validate() {
       (!time_zone.contains('/') || time_zone.size() > 64 || !std::ranges::all_of(time_zone, is_in_zone)))
     return bad_request("A time zone is UTC or a name such as Europe/Berlin, not \"{}\"", time_zone);
   if (parameters.size() > max_parameters) return bad_request("A statement takes at most {} parameters", max_parameters);
+  std::set<std::string_view> names;
   for (const Parameter& parameter : parameters) {
-    if (std::ranges::count(parameters, parameter.name, &Parameter::name) > 1)
-      return bad_request("The parameter {} is given twice", parameter.name);
+    if (!names.insert(parameter.name).second) return bad_request("The parameter {} is given twice", parameter.name);
   }
   return {};
 }

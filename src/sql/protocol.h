@@ -56,6 +56,8 @@ constexpr bool is_typed(Format format) { return format == Format::arrow_stream |
 /// failure's message continues a sentence about the type.
 Result<std::string> parse_type(std::string_view typed);
 
+inline constexpr std::size_t max_parameters = 32'767;
+
 /// A parameter of this type is read as a text in quotes would be in its place.
 inline constexpr std::string_view unknown_type = "UNKNOWN";
 
@@ -103,7 +105,7 @@ struct PgSession {
   std::string database;
   std::int32_t process = 0;
   std::map<std::string, std::string> settings;
-  std::string version;  ///< unless it is empty, what the caller sees is the same for the same text
+  std::string version;  ///< what the caller sees is the same for the same text
 };
 
 struct Query {

@@ -16,7 +16,7 @@ Script split_script(std::string_view text, const Dialect& dialect) {
   Script script;
   Reader reader(text, dialect);
   std::size_t line = 1;
-  for (std::size_t counted = 0; !reader.is_at_end();) {
+  for (std::size_t counted = 0; reader.peek().kind != Token::Kind::end;) {
     if (reader.take(";")) continue;
     const std::size_t start = reader.peek().start;
     line += static_cast<std::size_t>(std::ranges::count(text.substr(counted, start - counted), '\n'));

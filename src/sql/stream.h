@@ -6,7 +6,7 @@
 #include <mutex>
 #include <variant>
 
-#include "base/ids.h"
+#include "auth/engine_operations.h"
 #include "sql/pg_types.h"
 
 namespace carbon::sql {
@@ -17,8 +17,8 @@ class Stream {
  public:
   struct Head {
     std::vector<PgColumn> columns;
-    std::vector<PgColumn> parameters;
-    std::vector<ObjectId> tables;  ///< that the statement has loaded
+    std::map<std::string, std::int32_t> places;  ///< the types that parameters have been found to need
+    std::vector<catalog::LoadedTable> tables;
   };
   struct Rows {
     std::string messages;

@@ -4,7 +4,7 @@
 #include "pgwire/commands.h"
 #include "pgwire/fault.h"
 #include "pgwire/requests.h"
-#include "pgwire/spelling.h"
+#include "pgwire/spelling/spelling.h"
 #include "pgwire/variables.h"
 
 namespace carbon::fuzz {
@@ -18,9 +18,10 @@ void spell(const ForDoor& statement) {
   const std::vector<Value> values{{0, "{a}"}, {23, "1"}, {1700, std::nullopt}};
   for (const sql::Dialect* dialect : dialects) {
     for (const bool is_catalog : {false, true}) {
-      const Result<Spelling> spelled = Spelling::of({statement.text, values, *dialect, is_catalog, "a"});
-      require(!spelled || spelled->edits.origin_of(spelled->text.size()) == statement.text.size(),
-              "a text's end stays its end");
+      const Result<Spelling> spelled =
+          Spelling::of({statement.text, values, *dialect, is_catalog, "a", is_catalog, true});
+      require(!spelled || spelled->edits.origin_of(spelled->text.size()) <= statement.text.size(),
+              "a place is in the client's text");
     }
   }
 }

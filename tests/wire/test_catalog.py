@@ -71,6 +71,12 @@ def test_it_has_only_what_the_caller_may_see_and_follows_each_change(db, connect
     assert rows(db, 'SELECT count(*) FROM "hr.pay"."Odd ""one"""') == [(0,)]
 
 
+def test_a_default_is_spelled_as_sql(db):
+    db.execute("CREATE TABLE sales.u (note TEXT DEFAULT 'it''s', n INT DEFAULT 7) WITH ('format-version' = 3)")
+    standard = "SELECT column_default FROM information_schema.columns WHERE table_name = 'u'"
+    assert rows(db, standard) == rows(db, "SELECT adbin FROM pg_attrdef ORDER BY adnum") == [("'it''s'::text",), ("7",)]
+
+
 def test_a_table_can_be_named_with_its_database_unless_a_schema_has_that_name(db, tenant):
     statement = f'SELECT t.id FROM "{tenant.name}"."sales"."t"'
     assert rows(db, statement) == [(1,)]
@@ -96,10 +102,18 @@ def test_the_catalog_is_in_the_box_too_and_leaves_other_queries_alone(db):
         ("SELECT * FROM pg_class, '/etc/passwd'", "42000"),
         ("SELECT * FROM pg_class, duckdb_tables", "42000"),
         ("SELECT * FROM pg_class, sales.t", "42000"),
+        ("SELECT system.main.current_setting('secret_directory') FROM pg_class", "42501"),
+        ("""SELECT "CURRENT_SETTING"('memory_limit') FROM pg_class""", "22023"),
         ("SELECT * FROM pg_shadow", "42P01"),
     ]:
         with refused(sqlstate):
             db.execute(statement)
+    db.execute("SET TIME ZONE 'Asia/Tokyo'")
+    instant = "epoch('2024-01-01 00:00'::timestamptz)"
+    assert rows(db, f"SELECT {instant}, version()")[0][0] == rows(db, f"SELECT {instant}")[0][0]
+    assert rows(db, "SELECT extract(year FROM pg_day) FROM (SELECT DATE '2024-01-01' AS pg_day FROM sales.t)") == [
+        (2024,)
+    ]
     assert rows(db, "SELECT id AS pg_class, 3 / 2 FROM sales.t") == [(1, 1.5)]
     assert (
         rows(

@@ -162,14 +162,16 @@ def test_a_principal_has_only_its_share_of_places(own_server, connect):
 
 def test_connections_are_limited_for_each_tenant_and_in_all(own_server, connect):
     server = own_server("--max-pg-connections", "3", "--max-tenant-pg-connections", "2")
-    one, other = server.tenant().owner, server.tenant().owner
-    first, _ = connect(one), connect(one)
-    shut_out(one, "max_tenant_pg_connections is 2")
+    tenant, other = server.tenant(), server.tenant().owner
+    first = connect(tenant.owner)
+    shut_out(tenant.owner, "which principals share")
+    connect(tenant.principal())
+    shut_out(tenant.principal(), "max_tenant_pg_connections is 2")
     connect(other)
-    shut_out(other, "max_pg_connections is 3")
+    shut_out(server.tenant().owner, "max_pg_connections is 3")
     first.close()
     eventually(lambda: metric(server, "carbon_pg_connections"), equals=2)
-    assert rows(connect(other), "SELECT 1") == [(1,)]
+    assert rows(connect(tenant.owner), "SELECT 1") == [(1,)]
 
 
 def test_tls_uses_the_servers_certificate_and_takes_nothing_sent_before_it(own_server, tmp_path, raw):

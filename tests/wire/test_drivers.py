@@ -39,6 +39,7 @@ def test_pgjdbc(alike):
         "table every|TABLE|One of each",
         "column money|2|numeric|11|2|YES|In euros|7|null|NO",
         "batch [1, 1]",
+        "escaped every",
     } <= set(said)
     assert (
         sum(
@@ -136,7 +137,8 @@ def test_sqlalchemy(alike, driver):
 
 def test_asyncpg(alike):
     async def facts(settings):
-        connection = await asyncpg.connect(url_of(settings))
+        connection = await asyncpg.create_pool(url_of(settings), min_size=1)
+        assert await connection.fetchval("SELECT count(*) FROM sales.every WHERE id = ANY($1)", [1, 2, 9]) == 2
         found = await connection.fetch("SELECT * FROM sales.every WHERE id >= $1 AND words <> $2 ORDER BY id", 0, "x")
         await connection.close()
         return [tuple(row) for row in found]
@@ -170,3 +172,4 @@ def test_psql_lists_what_there_is(twins):
     assert shown(r"\l+").startswith(twins.tenant.name + "|")
     assert shown(r"\du").splitlines() == ["carbon|Cannot login", "owner|"]
     assert shown(r"\df", r"\dT", r"\dx", r"\dD", r"\da", r"\dy", r"\det") == ""
+    assert shown(r"\do", r"\dX", r"\dc", r"\dO", r"\dF", r"\dl", r"\dRp", r"\ddp", r"\drg") == ""

@@ -41,6 +41,9 @@ def test_each_statement_has_the_tag_that_postgresql_gives(db):
         ("SELECT 'é' AS a;\n SELECT 1::float, nope FROM sales.t", "42703", "nope"),
         ("SELECT 'ü'::pg_catalog.text FROM sales.nope", "42P01", "sales.nope"),
         ("SELECT 1 FROM sales.t WHERE AND", "42601", "AND"),
+        ("SELECT id FROM sales.t a, sales.t b", "42702", "id"),
+        ("SELECT id, count(*) FROM sales.t", "42803", "id"),
+        ("DROP TABLE pg_catalog.t", "42P01", "pg_catalog"),
         ("SELECT nope(1)", "42883", "nope"),
         ("SELECT pg_catalog.lower(C.nope) FROM pg_catalog.pg_class C", "42703", "C.nope"),
         ("DECLARE c SCROLL CURSOR FOR SELECT 1", "0A000", "SCROLL"),
@@ -196,12 +199,35 @@ def test_a_connection_keeps_only_so_many_statements_and_cursors(raw, owner):
     assert kinds(client.ask(*(parse("SELECT 1", f"s{n}") for n in range(1001)), SYNC)) == "1" * 1000 + "EZ"
     assert kinds(client.ask(*(bind(statement="s0", portal=f"p{n}") for n in range(33)), SYNC)) == "2" * 32 + "EZ"
     assert kinds(client.ask(query("DEALLOCATE ALL")) + client.ask(parse("SELECT 1", "s0"), SYNC)) == "CZ1Z"
-    assert "1000 parameters" in error_in(client.ask(parse("SELECT $1001"), SYNC))["M"]
+    assert "32767 parameters" in error_in(client.ask(parse("SELECT $32768"), SYNC))["M"]
+    large = [bind(b"x" * 4_000_000, statement="large", portal=f"p{n}") for n in range(7)]
+    assert kinds(client.ask(parse("SELECT $1", "large"), *large, SYNC)) == "1222222EZ"
+    huge = struct.pack(">hhhhh", 1, 249, 0, 1000, 1)
+    assert error_in(client.ask(parse("SELECT $1", types=[1700]), bind(huge, formats=[1]), SYNC))["C"] == "22P03"
+    assert kinds(client.ask(query(";" * 2_000_000 + "SHOW jit"))) == "TDCZ"
+
+
+def test_a_statement_takes_thousands_of_parameters(db):
+    assert db.execute("INSERT INTO sales.t VALUES " + ", ".join(["(%s)"] * 5000), range(5000)).rowcount == 5000
+    assert rows(db, "SELECT sum(id) FROM sales.t") == [(1 + sum(range(5000)),)]
+
+
+def test_a_change_is_never_reported_as_failed_or_as_done_twice(db, raw, owner):
+    client = raw(owner)
+    block = parse("BEGIN ATOMIC INSERT INTO sales.t (id) VALUES (2); FROM sales.t LIMIT 1; END", "s")
+    assert kinds(client.ask(block, bind(statement="s"), (b"D", b"P\0"), execute(), SYNC)) == "12TDCZ"
+    db.execute("ALTER TABLE sales.t ADD COLUMN more INT")
+    assert kinds(client.ask(bind(statement="s"), execute(), SYNC)) == "2NCZ"
+    assert kinds(client.ask(parse("DELETE FROM sales.t"), bind(), execute(), execute(), SYNC)) == "12CEZ"
+    assert kinds(client.ask(query("COPY sales.t FROM STDIN"), (b"d", b"1"), (b"c", b""))) == "EZ"
+    assert kinds(client.ask(query("FROM sales.t"))) == "TDDDCZ"
 
 
 def test_a_stopping_server_says_so(own_server, connect):
     server = own_server()
     connection = connect(server.tenant().owner)
+    connection.execute("BEGIN; CREATE TABLE sales.t (id INT NOT NULL)")
     server.stop()
+    assert server.sql("SELECT state FROM statements") == [("CANCELED",)]
     with pytest.raises(psycopg.OperationalError, match="stopping"):
         connection.execute("SELECT 1")

@@ -91,6 +91,64 @@ def test_a_read_only_transaction_refuses_writes(db, owner):
     assert ids(owner) == [1, 2]
 
 
+def test_settings_last_for_the_transaction_that_a_message_is(db, connect, owner):
+    db.execute("CREATE SCHEMA other")
+    db.execute("CREATE TABLE other.t AS SELECT 1::BIGINT AS id; SET search_path = sales")
+    db.execute("SET LOCAL search_path = other; DELETE FROM t")
+    with refused("25006"):
+        db.execute("SET search_path = other; SET TRANSACTION READ ONLY; INSERT INTO t VALUES (2)")
+    with refused("25006"):
+        db.execute("BEGIN READ ONLY; RESET ALL; DELETE FROM sales.t")
+    db.execute("ROLLBACK")
+    with refused("25006"):
+        connect(owner, options="-c default_transaction_read_only=on").execute("DELETE FROM sales.t")
+    assert (rows(db, "FROM t"), ids(owner, "other.t")) == ([(1,)], [])
+    db.execute("BEGIN; INSERT INTO t VALUES (2); SAVEPOINT full_up")
+    with refused("54000", "settings"):
+        for number in range(200):
+            db.execute(f"SET app.v{number} = 1")
+    db.execute(
+        "ROLLBACK TO full_up; "
+        + "".join(f"SET app.v{n} = 1;" for n in range(200 - len(rows(connect(owner), "SHOW ALL"))))
+    )
+    db.execute("COMMIT")
+    assert ids(owner) == [1, 2]
+
+
+def test_a_savepoint_keeps_the_moment_and_takes_later_cursors_with_it(db, owner):
+    db.execute("BEGIN ISOLATION LEVEL REPEATABLE READ; SAVEPOINT a; FROM sales.t")
+    owner.sql("INSERT INTO sales.t VALUES (2)")
+    db.execute("ROLLBACK TO a")
+    assert rows(db, "FROM sales.t") == [(1,)]
+    db.execute("COMMIT; BEGIN; DECLARE early CURSOR FOR SELECT 1; SAVEPOINT a; INSERT INTO sales.t VALUES (3)")
+    db.execute("DECLARE late CURSOR WITH HOLD FOR FROM sales.t; SELECT 1; ROLLBACK TO a")
+    assert rows(db, "FETCH early") == [(1,)]
+    with refused("34000"):
+        db.execute("FETCH late")
+
+
+def test_the_history_has_all_of_a_long_transaction(db, server):
+    db.execute("BEGIN; INSERT INTO sales.t VALUES (2)")
+    for statement in [f"SELECT 1 /* {'x' * 700_000} */"] * 2 + ["DELETE FROM sales.t -- hidden?\n", "COMMIT"]:
+        db.execute(statement)
+    ((text,),) = server.sql("SELECT statement FROM statements WHERE length(statement) > 1400000")
+    assert text.endswith("hidden?\n;\nCOMMIT;")
+
+
+def test_a_change_to_a_mapping_table_holds_from_a_transactions_next_statement(connect, tenant, owner):
+    customers(tenant, 1, 2)
+    owner.sql("CREATE TABLE sales.keepers AS SELECT 'bea' AS name, 'EU' AS region")
+    tenant.carbon(
+        "policy", "create", NAME, "--filter", "region IN (SELECT region FROM sales.keepers WHERE name = current_user())"
+    )
+    connection = connect(tenant.principal("bea", roles=["reader"]))
+    connection.execute("BEGIN ISOLATION LEVEL REPEATABLE READ")
+    assert rows(connection, f"SELECT id FROM {NAME}") == rows(connection, f"SELECT id FROM {NAME}") == [(1,)]
+    owner.sql("DELETE FROM sales.keepers")
+    with refused("42501", "has changed"):
+        connection.execute(f"SELECT id FROM {NAME}")
+
+
 def test_each_isolation_level_is_what_it_says(db, owner):
     for level, moves in ("READ COMMITTED", 1), ("REPEATABLE READ", 0):
         db.execute(f"BEGIN ISOLATION LEVEL {level}")

@@ -165,6 +165,49 @@ def test_hex_digits_in_quotes_are_bytes_only_where_bytes_belong(db):
         db.execute(r"CREATE VIEW sales.v AS FROM sales.u WHERE bytes = '\x6162'")
 
 
+@pytest.mark.parametrize(
+    ("condition", "value", "found"),
+    [
+        ("money > %s", "12.496", [0]),
+        ("money = %s", "12.504", []),
+        ("money = '12.504' OR money IN ('0.001', '-999999999.99') OR words = '1.5'", None, [1]),
+        ("money BETWEEN '12.501' AND '13.0' OR single = '1.1'", None, [0]),
+        ("id + %s = 3", "1", [2]),
+        ("money * %s = 5", "0.4", [0]),
+        ("id = ANY(%s)", "{0,2}", [0, 2]),
+        ("id <> ALL(%s)", "{}", [0, 1, 2, 3]),
+        ("day - 739000 < %s", "0044-03-15 BC +00", [1]),
+        (r"words || '_' LIKE '%%' || %s", r"\_", [0, 1, 2]),
+        (r"(words NOT ILIKE 'z\o%%')AND'a_b' LIKE 'a!_b' ESCAPE '!'", None, [1, 2]),
+        ("words ~ %s AND words !~ '^b'", "b.,", [2]),
+        (r"bytes = ANY('{\\x6162}'::bytea[]) AND numeric '1.23456' > 1.2345", None, [0]),
+    ],
+)
+def test_a_condition_as_a_tool_writes_it_finds_the_rows_that_postgresql_finds(alike, condition, value, found):
+    def ids(settings):
+        with psycopg.connect(**settings) as connection:
+            return connection.execute(
+                f"SELECT id FROM sales.every WHERE {condition} ORDER BY id", [value] * bool(value)
+            ).fetchall()
+
+    assert alike(ids) == [(number,) for number in found]
+
+
+def test_what_an_engine_would_misread_is_refused(db):
+    db.execute("CREATE TABLE sales.u (bytes BLOB, n numeric, f float, float INT)")
+    for statement, value, sqlstate in [
+        ("DELETE FROM sales.t WHERE id = %s", "0.5", "42000"),
+        ("INSERT INTO sales.u (bytes) SELECT %s", r"\x4142", "0A000"),
+        (r"INSERT INTO sales.u (bytes) SELECT '\x4142'", None, "0A000"),
+        (r"SELECT E'\u00e9'", None, "0A000"),
+        ("SELECT to_date('69', 'YY')", None, "0A000"),
+    ]:
+        with refused(sqlstate):
+            db.execute(statement, [value] * bool(value))
+    db.execute(r"INSERT INTO sales.u SELECT '\x4142'::bytea, 1.23456, 16777217, id FROM sales.t")
+    assert rows(db, "FROM sales.u") == [(b"AB", Decimal("1.23456"), 16777217, 1)]
+
+
 def test_times_are_read_and_written_by_postgresqls_formats(alike, db):
     statement = """SELECT TO_DATE('1982-01-31', 'YYYY-MM-DD'),
         to_timestamp('2024-07-01 13:02:03.000004', 'YYYY-MM-DD HH24:MI:SS.US'),

@@ -50,8 +50,8 @@ Result<void> Catalog::start() {
                                                    {"threads", "1"}}));
   facts_.add_to(*connection);
   for (const char* statement :
-       {"SET errors_as_json = true", "SET GLOBAL TimeZone = 'UTC'", "SET integer_division = true",
-        "CREATE SCHEMA pg_info", "SET enable_external_access = false", "SET lock_configuration = true"})
+       {"SET errors_as_json = true", "SET allowed_configs = ['TimeZone']", "CREATE SCHEMA pg_info",
+        "SET enable_external_access = false", "SET lock_configuration = true"})
     CARBON_TRY(connection->run(statement));
   connection->parser = [](const std::string& text) {
     duckdb::unique_ptr<duckdb::SQLStatement> statement = statement_in(text, Tilde::matches_part);
@@ -64,7 +64,10 @@ Result<void> Catalog::start() {
 
 void Catalog::take_session(const sql::Query& query) {
   const sql::PgSession& session = query.pg_catalog.value();
-  if (session.version.empty() || session.version != version_) made_.clear();
+  if (session.version != version_) {
+    made_.clear();
+    facts_.clear();
+  }
   if (session.settings != settings_)
     std::erase_if(made_, [](const std::string& name) { return name.ends_with("_settings"); });
   version_ = session.version;
@@ -103,7 +106,10 @@ Result<void> Catalog::copy_system_table(const std::string& name) {
     CARBON_ASSIGN(const bool has_row, scan->next(cells));
     if (!has_row) break;
     json::Array& row = rows.emplace_back(json::Array()).get_array();
-    for (const ForeignRows::Cell& cell : cells) row.push_back(cell ? json::Value(*cell) : json::Value());
+    for (const auto& [cell, column] : std::views::zip(cells, table->columns)) {
+      const bool is_in_utc = column.type == connections::Type::timestamp;
+      row.push_back(cell ? json::Value(concat(*cell, is_in_utc ? "+00" : "")) : json::Value());
+    }
   }
   std::vector<std::pair<std::string, std::string>> columns;
   for (const ForeignColumn& column : table->columns) columns.emplace_back(column.name, type_of(column).ToString());
@@ -176,6 +182,8 @@ Result<void> Catalog::answer(const std::string& text, const sql::Query& query, c
 Result<void> Catalog::run(const sql::Query& query, ResultWriter& results) {
   CARBON_TRY(start());
   take_session(query);
+  if (!connection_->run("SET GLOBAL TimeZone = " + quoted_text(query.time_zone)))
+    return bad_request("There is no time zone {}", query.time_zone);
   Text typed(with_plain_spaces(query.text));
   CARBON_ASSIGN(const Numbered parameters, number_parameters(typed, query.parameters));
   const Rewriting text = Rewriting(typed.original()).with(std::move(typed.edits));

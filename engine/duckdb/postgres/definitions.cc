@@ -10,8 +10,8 @@ std::set<std::string> names_in(std::string_view text) {
   std::set<std::string> names;
   sql::Lexer lexer(text, sql::duckdb_dialect);
   for (sql::Token token = lexer.next(); token.kind != sql::Token::Kind::end; token = lexer.next()) {
-    if (token.is_name()) names.insert(token.value());
-    if (token.is_name() || token.kind == sql::Token::Kind::text) names.insert("facts_" + token.value());
+    if (token.is_name()) names.insert(to_lower(token.value()));
+    if (token.is_name() || token.kind == sql::Token::Kind::text) names.insert("facts_" + to_lower(token.value()));
   }
   return names;
 }

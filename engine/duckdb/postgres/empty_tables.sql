@@ -14,6 +14,8 @@ CREATE TABLE pg_constraint (oid UINTEGER, conname TEXT, connamespace UINTEGER, c
   confrelid UINTEGER, confupdtype TEXT, confdeltype TEXT, confmatchtype TEXT, conislocal BOOL, coninhcount INT2,
   connoinherit BOOL, conkey INT2[], confkey INT2[], conpfeqop UINTEGER[], conppeqop UINTEGER[], conffeqop UINTEGER[],
   confdelsetcols INT2[], conexclop UINTEGER[], conbin TEXT);
+CREATE TABLE pg_conversion (oid UINTEGER, conname TEXT, connamespace UINTEGER, conforencoding INT4, contoencoding INT4,
+  condefault BOOL);
 CREATE TABLE pg_db_role_setting (setdatabase UINTEGER, setrole UINTEGER, setconfig TEXT[]);
 CREATE TABLE pg_default_acl (oid UINTEGER, defaclrole UINTEGER, defaclnamespace UINTEGER, defaclobjtype TEXT,
   defaclacl TEXT[]);
@@ -34,10 +36,12 @@ CREATE TABLE pg_indexes (schemaname TEXT, tablename TEXT, indexname TEXT, tables
 CREATE TABLE pg_inherits (inhrelid UINTEGER, inhparent UINTEGER, inhseqno INT4, inhdetachpending BOOL);
 CREATE TABLE pg_language (oid UINTEGER, lanname TEXT, lanowner UINTEGER, lanispl BOOL, lanpltrusted BOOL,
   lanplcallfoid UINTEGER, laninline UINTEGER, lanvalidator UINTEGER, lanacl TEXT[]);
+CREATE TABLE pg_largeobject_metadata (oid UINTEGER, lomowner UINTEGER, lomacl TEXT[]);
 CREATE TABLE pg_opclass (oid UINTEGER, opcmethod UINTEGER, opcname TEXT, opcnamespace UINTEGER, opcowner UINTEGER,
   opcfamily UINTEGER, opcintype UINTEGER, opcdefault BOOL, opckeytype UINTEGER);
 CREATE TABLE pg_operator (oid UINTEGER, oprname TEXT, oprnamespace UINTEGER, oprowner UINTEGER, oprkind TEXT,
   oprleft UINTEGER, oprright UINTEGER, oprresult UINTEGER, oprcode regproc);
+CREATE TABLE pg_opfamily (oid UINTEGER, opfmethod UINTEGER, opfname TEXT, opfnamespace UINTEGER, opfowner UINTEGER);
 CREATE TABLE pg_partitioned_table (partrelid UINTEGER, partstrat TEXT, partnatts INT2, partdefid UINTEGER,
   partattrs INT2[], partclass UINTEGER[], partcollation UINTEGER[], partexprs TEXT);
 CREATE TABLE pg_policy (oid UINTEGER, polname TEXT, polrelid UINTEGER, polcmd TEXT, polpermissive BOOL,
@@ -64,6 +68,7 @@ CREATE TABLE pg_trigger (oid UINTEGER, tgrelid UINTEGER, tgparentid UINTEGER, tg
   tgenabled TEXT, tgisinternal BOOL, tgconstrrelid UINTEGER, tgconstrindid UINTEGER, tgconstraint UINTEGER,
   tgdeferrable BOOL, tginitdeferred BOOL, tgnargs INT2, tgattr INT2[], tgargs TEXT, tgqual TEXT, tgoldtable TEXT,
   tgnewtable TEXT);
+CREATE TABLE pg_ts_config (oid UINTEGER, cfgname TEXT, cfgnamespace UINTEGER, cfgowner UINTEGER, cfgparser UINTEGER);
 CREATE TABLE pg_info.check_constraints (constraint_catalog TEXT, constraint_schema TEXT, constraint_name TEXT,
   check_clause TEXT);
 CREATE TABLE pg_info.constraint_column_usage (table_catalog TEXT, table_schema TEXT, table_name TEXT, column_name TEXT,

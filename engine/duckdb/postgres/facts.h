@@ -13,6 +13,7 @@ class Facts {
 
   /// Gives the database that function and those types. This must outlive it.
   void add_to(Connection& connection) const;
+  void clear() { tables_.clear(); }
   void set(const std::string& kind, Table facts);
 
   const std::string* find(std::string_view kind, std::string_view key) const;

@@ -9,10 +9,12 @@ CREATE MACRO session_user() AS current_user();
 CREATE MACRO current_role() AS current_user();
 CREATE MACRO "user"() AS current_user();
 CREATE MACRO pg_backend_pid() AS carbon_fact('session', 'process')::INT4;
+CREATE MACRO pg_advisory_unlock_all() AS NULL::TEXT;
 CREATE MACRO pg_is_in_recovery() AS false;
 CREATE MACRO pg_my_temp_schema() AS 0::UINTEGER;
 CREATE MACRO pg_is_other_temp_schema(schema_oid) AS false;
 CREATE MACRO pg_encoding_to_char(number) AS 'UTF8';
+CREATE MACRO pg_char_to_encoding(given) AS if(upper(given) = 'UTF8', 6, -1);
 CREATE MACRO pg_client_encoding() AS 'UTF8';
 CREATE MACRO getdatabaseencoding() AS 'UTF8';
 CREATE MACRO current_setting(wanted) AS
@@ -49,6 +51,11 @@ CREATE MACRO pg_type_is_visible(type_oid) AS true;
 CREATE MACRO pg_function_is_visible(function_oid) AS true;
 CREATE MACRO pg_collation_is_visible(collation_oid) AS true;
 CREATE MACRO pg_opclass_is_visible(class_oid) AS true;
+CREATE MACRO pg_conversion_is_visible(given) AS true;
+CREATE MACRO pg_operator_is_visible(given) AS true;
+CREATE MACRO pg_opfamily_is_visible(given) AS true;
+CREATE MACRO pg_statistics_obj_is_visible(given) AS true;
+CREATE MACRO pg_ts_config_is_visible(given) AS true;
 CREATE MACRO pg_get_userbyid(role_oid) AS if(role_oid = 10, 'carbon', current_user());
 CREATE MACRO pg_get_viewdef(relation) AS carbon_fact('defined', carbon_key(relation::regclass)),
   (relation, pretty) AS carbon_fact('defined', carbon_key(relation::regclass));

@@ -15,7 +15,7 @@ SELECT * REPLACE (if(table_type = 'MATERIALIZED VIEW', 'BASE TABLE', table_type)
 FROM seen_tables;
 
 CREATE VIEW pg_info.columns AS
-SELECT c.* REPLACE (if(is_array, 'ARRAY', item_sql_name) AS data_type,
+SELECT c.* REPLACE (if(is_array, 'ARRAY', item_sql_name) AS data_type, a.column_default AS column_default,
     coalesce(c.numeric_precision, CASE type_oid WHEN 23 THEN 32 WHEN 20 THEN 64 WHEN 700 THEN 24 WHEN 701 THEN 53 END)
       AS numeric_precision,
     coalesce(c.numeric_scale, CASE WHEN type_oid IN (20, 23) THEN 0 END) AS numeric_scale),

@@ -30,7 +30,8 @@ own_types AS (SELECT on_duckdb, arg_min(oid, place) AS oid FROM carbon_types GRO
 SELECT r.oid AS relation, kind, table_schema, table_name, column_name, ordinal_position::INT2 AS number, is_array,
   if(is_array, t.array_oid, t.oid) AS type_oid, if(is_array, -1, t.bytes)::INT2 AS bytes,
   coalesce(TRY_CAST(size.digits AS INT4) * 65536 + TRY_CAST(size.places AS INT4) + 4, -1) AS modifier,
-  t.name AS item_name, t.sql_name AS item_sql_name, is_nullable, column_default,
+  t.name AS item_name, t.sql_name AS item_sql_name, is_nullable,
+  if(column_default[1] = '"', quote_literal(column_default ->> '$') || '::' || t.sql_name, column_default) AS column_default,
   coalesce(parts.comment, description) AS comment
 FROM parts JOIN carbon_relations r USING (table_schema, table_name)
   LEFT JOIN own_types ON own_types.on_duckdb = held_as JOIN carbon_types t ON t.oid = coalesce(own_types.oid, 25)
@@ -105,7 +106,7 @@ CREATE VIEW pg_proc AS
 SELECT oid, name AS proname, 11::UINTEGER AS pronamespace, 10::UINTEGER AS proowner, 12::UINTEGER AS prolang,
   1::FLOAT AS procost, 0::FLOAT AS prorows, 0::UINTEGER AS provariadic, 'f' AS prokind, false AS prosecdef,
   false AS proleakproof, true AS proisstrict, false AS proretset, 'i' AS provolatile, 's' AS proparallel, 0::INT2 AS pronargs,
-  0::INT2 AS pronargdefaults, 25::UINTEGER AS prorettype, []::UINTEGER[] AS proargtypes, NULL::UINTEGER[] AS proallargtypes,
+  0::INT2 AS pronargdefaults, 25::UINTEGER AS prorettype, '' AS proargtypes, NULL::UINTEGER[] AS proallargtypes,
   NULL::TEXT[] AS proargmodes, NULL::TEXT[] AS proargnames, NULL::TEXT AS proargdefaults, name AS prosrc,
   NULL::TEXT AS probin, NULL::TEXT AS prosqlbody, NULL::TEXT[] AS proconfig, NULL::TEXT[] AS proacl
 FROM carbon_type_functions;

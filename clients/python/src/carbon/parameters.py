@@ -22,11 +22,13 @@ def encode(parameters: Parameters | None) -> list[dict[str, str | None]]:
 
 
 def _typed(name: str, value: object) -> tuple[str, str | None]:
+    if type(value).__name__ in ("NAType", "NaTType"):  # pandas' nulls
+        value = None
     if type(value).__module__ == "numpy":
-        value = pa.scalar(value).as_py()
+        value = value.item() if str(value.dtype) == "datetime64[D]" else pa.scalar(value).as_py()  # type: ignore[attr-defined]
     match value:
         case None:
-            return "STRING", None
+            return "UNKNOWN", None
         case str():
             return "STRING", value
         case bool():
@@ -44,7 +46,7 @@ def _typed(name: str, value: object) -> tuple[str, str | None]:
         case date():
             return "DATE", value.isoformat()
         case time() | UUID():
-            return "STRING", str(value)
+            return "UNKNOWN", str(value)
         case bytes() | bytearray() | memoryview():
             raise NotSupportedError(f"The parameter {name} cannot be binary: give its .hex(), and write unhex(:{name})")
     raise NotSupportedError(f"The parameter {name} is a {type(value).__name__}, which Carbon has no parameter type for")

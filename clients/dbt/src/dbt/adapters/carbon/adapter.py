@@ -89,7 +89,8 @@ class CarbonAdapter(SQLAdapter):
             except carbon.Error as error:
                 logger.warning(f"{old} is in the trash, and could not be taken out again: {error}")
             raise
-        logger.warning(f"{new} was a {old.type} and is now a {new.type}. The old one is in the trash, with its grants")
+        fate = "The old one is in the trash, with its grants. A table's policies do not hold for a view"
+        logger.warning(f"{new} was a {old.type} and is now a {new.type}. {fate}")
         return built
 
     @available

@@ -1,7 +1,6 @@
-#include "pgwire/time_formats.h"
-
 #include "base/text.h"
 #include "pgwire/fault.h"
+#include "pgwire/spelling/walk.h"
 
 namespace carbon::pgwire {
 namespace {
@@ -37,9 +36,8 @@ constexpr auto time_patterns = std::to_array<TimePattern>({
     {"PM", "%p", "a", true},
 });
 
-}  // namespace
-
-Result<std::string> time_format_for(std::string_view format, bool is_for_spark) {
+/// As `strftime` has it, or as Spark does.
+Result<std::string> time_format_for(std::string_view format, bool is_for_spark, bool is_read) {
   std::string spelled;
   std::string plain;
   const auto add_plain = [&] {
@@ -58,7 +56,7 @@ Result<std::string> time_format_for(std::string_view format, bool is_for_spark) 
       return each.has_case ? format.starts_with(each.pattern)
                            : equal_ignoring_case(format.substr(0, each.pattern.size()), each.pattern);
     });
-    if (known == time_patterns.end() || known->on_duckdb.empty()) {
+    if (known == time_patterns.end() || known->on_duckdb.empty() || (is_read && known->pattern == "YY")) {
       return with_state(state::not_supported,
                         concat("Carbon has no pattern of a time for \"", format.substr(0, 20), "\"; use ",
                                is_for_spark ? "date_format" : "strftime, strptime or format"));
@@ -69,6 +67,25 @@ Result<std::string> time_format_for(std::string_view format, bool is_for_spark) 
   }
   add_plain();
   return spelled;
+}
+
+}  // namespace
+
+// Spark has these three functions too.
+Result<void> spell_time_format(Walk& walk) {
+  const sql::Token& function = walk.call();
+  const sql::Token& last = walk.before();
+  if (last.kind != sql::Token::Kind::text || !walk.before(2).is(",") ||
+      !is_one_of(function, {"to_char", "to_date", "to_timestamp"}))
+    return {};
+  const bool is_read = !function.is("to_char");
+  if (walk.is_on_spark() && last.value().find_first_of("09") != std::string::npos) return {};  // of a number
+  CARBON_ASSIGN(const std::string format, time_format_for(last.value(), walk.is_on_spark(), is_read));
+  walk.spelling.edits.replace(last, walk.asked.dialect.text(format));
+  if (walk.is_on_spark()) return {};
+  walk.spelling.edits.replace(function, is_read ? "CAST(strptime" : "strftime");
+  if (is_read) walk.replace(0, function.is("to_date") ? ") AS DATE)" : ") AS TIMESTAMPTZ)");
+  return {};
 }
 
 }  // namespace carbon::pgwire
