@@ -25,7 +25,7 @@ public class Client {
     print("column", meta.getColumns(null, "sales", "every", "%"), "COLUMN_NAME", "DATA_TYPE", "TYPE_NAME", "COLUMN_SIZE",
         "DECIMAL_DIGITS", "IS_NULLABLE", "REMARKS", "ORDINAL_POSITION", "COLUMN_DEF", "IS_AUTOINCREMENT");
     print("escaped", meta.getTables(null, "sa\\les", "ev_r\\y", null), "TABLE_NAME");
-    print("routine", meta.getFunctionColumns(null, null, "boolin", "absent"), "FUNCTION_NAME");
+    System.out.println("routines " + meta.getFunctionColumns(null, null, "boolin", "%").next());
     print("key", meta.getPrimaryKeys(null, "sales", "every"));
     print("key", meta.getImportedKeys(null, "sales", "every"));
     print("key", meta.getExportedKeys(null, "sales", "every"));
