@@ -30,7 +30,7 @@ Result<catalog::Context> Login::enter(catalog::Context::Action action) const {
                 catalog::Context::in_tenant(*catalog_, std::move(caller), reference_, action, Blocking::allowed));
   CARBON_ASSIGN(const bool is_agent, context.is_agent());
   if (!is_agent) return context;
-  context.note_refusal({}, std::nullopt);
+  context.note_refusal({}, std::nullopt, "An agent can use only the ontology");
   return forbidden("An agent can use only the ontology: /api/v1/tenants/TENANT/ontology/types, or /mcp/TENANT");
 }
 

@@ -34,8 +34,9 @@ Result<std::size_t> Socket::repeat(short events, const std::function<std::ptrdif
     if (waited[1].revents != 0 && events == POLLOUT) {
       deadline = std::min(deadline, this_instant() + std::chrono::seconds(10));
       ::poll(waited.data(), 1, 100);
-    } else if (waited[1].revents != 0)
+    } else if (waited[1].revents != 0) {
       return with_state(state::shutting_down, "The server is stopping", ErrorKind::unavailable);
+    }
   }
 }
 

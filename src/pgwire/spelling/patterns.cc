@@ -49,7 +49,7 @@ void spell_patterns(Walk& walk) {
     if (pattern && !pattern->goes_on_with(token, walk.before()))
       finish(walk, *std::exchange(pattern, std::nullopt), backslashes);
     const bool is_text = token.kind == sql::Token::Kind::text;
-    backslashes += (is_text ? token.typed.contains('\\') : is_bound_with_one && parameter_number(token) > 0) ? 1 : 0;
+    if (is_text ? token.typed.contains('\\') : is_bound_with_one && parameter_number(token) > 0) ++backslashes;
     const bool is_regex = token.is("~") && !walk.before().is("~") && !walk.asked.is_catalog &&
                           (walk.token(1).kind == sql::Token::Kind::text || parameter_number(walk.token(1)) > 0);
     if (is_one_of(token, {"(", "["})) open.emplace_back();
