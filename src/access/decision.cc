@@ -65,7 +65,7 @@ Decision decide_alone(const Relations& relations, const Holder& who, Target targ
                  [&](const Grant& grant, Chain) { granted = granted | PrivilegeSet{grant.privilege}; });
   const PrivilegeSet held = with_implied(granted);
   switch (target.level) {
-    case Level::table: return {held, held.has(Privilege::table_read_properties)};
+    case Level::table: return {held, held.has(Privilege::table_read_properties) || held.has(Privilege::document_read)};
     case Level::space: return {held, !held.empty() || holds_anything_inside(relations, who, target.id, revealed)};
     case Level::tenant: break;
   }

@@ -15,14 +15,15 @@ constexpr PrivilegeSet on_table{table_read_properties, table_read_data, table_wr
                                 catalog_manage_access};
 constexpr PrivilegeSet on_namespace = on_table | content;
 constexpr PrivilegeSet on_tenant = on_namespace | PrivilegeSet{connection_manage, act_as, audit_read};
+constexpr PrivilegeSet anywhere = on_tenant | grantable_on_document;
 
 }  // namespace
 
 Result<Privilege> parse_privilege(std::string_view name) {
   const auto privilege = privilege_names.parse(to_upper(name));
-  if (privilege && on_tenant.has(*privilege)) return *privilege;
+  if (privilege && anywhere.has(*privilege)) return *privilege;
   std::vector<std::string_view> known;
-  for (const Privilege each : on_tenant.list()) known.push_back(privilege_names[each]);
+  for (const Privilege each : anywhere.list()) known.push_back(privilege_names[each]);
   const std::string hint = did_you_mean(name, known);
   const std::vector<std::string> all(known.begin(), known.end());
   return bad_request("Unknown privilege \"{}\"{}", name, hint.empty() ? "; use one of " + join(all, ", ") : hint);
@@ -40,6 +41,7 @@ PrivilegeSet with_implied(PrivilegeSet granted) {
   if (granted.has(catalog_manage_content)) granted = granted | content;
   if (granted.has(table_write_data)) granted = granted | PrivilegeSet{table_read_data, table_write_properties};
   if (!(granted & seeing_tables).empty()) granted = granted | PrivilegeSet{table_read_properties};
+  if (granted.has(document_write)) granted = granted | PrivilegeSet{document_read};
   return granted;
 }
 

@@ -24,16 +24,19 @@ enum class Privilege : std::uint8_t {
   connection_manage,
   act_as,
   audit_read,
+  document_read,
+  document_write,
   // Only operators' roles hold these.
   tenant_create,
   tenant_manage,
   metrics_read,
 };
 
-inline constexpr EnumNames<Privilege, 16> privilege_names{
+inline constexpr EnumNames<Privilege, 18> privilege_names{
     {"TABLE_READ_PROPERTIES", "TABLE_READ_DATA", "TABLE_WRITE_PROPERTIES", "TABLE_WRITE_DATA", "TABLE_CREATE",
      "TABLE_DROP", "NAMESPACE_CREATE", "NAMESPACE_DROP", "CATALOG_MANAGE_CONTENT", "CATALOG_MANAGE_ACCESS",
-     "CONNECTION_MANAGE", "ACT_AS", "AUDIT_READ", "TENANT_CREATE", "TENANT_MANAGE", "METRICS_READ"}};
+     "CONNECTION_MANAGE", "ACT_AS", "AUDIT_READ", "DOCUMENT_READ", "DOCUMENT_WRITE", "TENANT_CREATE", "TENANT_MANAGE",
+     "METRICS_READ"}};
 constexpr const auto& names_of(Privilege) { return privilege_names; }
 
 /// One that a tenant can grant, in any letter case.
@@ -72,5 +75,8 @@ enum class Level : std::uint8_t { tenant, space, table };
 
 /// The privileges that mean something at that level of a tenant.
 PrivilegeSet grantable_on(Level level);
+/// A document is decided on as a table is, and has these alone.
+inline constexpr PrivilegeSet grantable_on_document{Privilege::document_read, Privilege::document_write,
+                                                    Privilege::catalog_manage_access};
 
 }  // namespace carbon::access

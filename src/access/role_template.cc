@@ -50,6 +50,8 @@ Result<RoleTemplate> template_from(const TemplateLists& lists) {
   for (const auto& [role, privileges] : lists.roles) {
     PrivilegeSet held;
     for (const Privilege privilege : privileges) held = held | PrivilegeSet{privilege};
+    if (!(held - grantable_on(Level::tenant)).empty())
+      return bad_request("A role of the template holds its privileges on the tenant, and so none on a document");
     if (role == admin_role && held != whole.roles.at(role)) return bad_request("The role admin cannot be changed");
     whole.roles[role] = held;
   }

@@ -2,6 +2,7 @@
 
 #include "access/role_template.h"
 #include "auth/membership.h"
+#include "auth/restrictions.h"
 #include "identity/issuer.h"
 
 namespace carbon::catalog {
@@ -26,13 +27,25 @@ GrantInfo info_of(const View& view, const Grant& grant) {
           is_dropped(view.state(), grant.object)};
 }
 
-/// Those that mean something on an object of that level.
-access::PrivilegeSet that_count(access::PrivilegeSet held, Level level) { return held & access::grantable_on(level); }
+/// Those that mean something on the object.
+access::PrivilegeSet grantable_here(const View& view, Target target) {
+  return object_name(view, target.id).document ? access::grantable_on_document : access::grantable_on(target.level);
+}
 
 Explanation::Chain chain_of(const View& view, const access::Reason& reason) {
   Explanation::Chain chain{.grant = info_of(view, reason.grant)};
   for (const SubjectId id : reason.via) chain.via.push_back(view.state().subject(id));
   return chain;
+}
+
+void add_restriction(Holder& holder, const State& state, ObjectId table) {
+  const access::Actor actor{{holder.subject->id}};
+  for (const access::Binding& each : access::restricting(state, actor, table))
+    holder.restricted_by.insert(each.policy->title());
+  // What a policy makes of a group's member depends on who that is.
+  if (holder.subject->type == SubjectType::group) return;
+  if (const auto restriction = restriction_of(state, actor, holder.subject->name, table); !restriction)
+    holder.refusal = restriction.error().message;
 }
 
 void record(Change& change, std::string type, const GrantInfo& info) {
@@ -50,7 +63,10 @@ void record(Change& change, std::string type, const GrantInfo& info) {
 Result<GrantInfo> add_grant(Change& change, const SubjectName& to, Privilege privilege, const ObjectName& on) {
   CARBON_ASSIGN(const Target target, find_object(change, on, Privilege::catalog_manage_access));
   CARBON_ASSIGN(const SubjectPtr subject, find_subject(change, to));
-  if (!access::grantable_on(target.level).has(privilege)) {
+  if (!grantable_here(change, target).has(privilege)) {
+    if (on.document || access::grantable_on_document.has(privilege))
+      return bad_request(
+          "DOCUMENT_READ and DOCUMENT_WRITE are for a document, which has only those and CATALOG_MANAGE_ACCESS");
     return bad_request("{} cannot be granted on a {}; grant it higher up", access::privilege_names[privilege],
                        target.level == Level::table ? "table or view" : "namespace");
   }
@@ -124,7 +140,7 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
     }
   }
   const std::vector<access::Reason> reasons = access::reasons(state, subject->id, target.id);
-  for (const Privilege privilege : access::grantable_on(target.level).list()) {
+  for (const Privilege privilege : grantable_here(view, target).list()) {
     Explanation::Line& line = explanation.lines.emplace_back(privilege);
     for (const access::Reason& reason : reasons) {
       if (!access::with_implied({reason.grant.privilege}).has(privilege)) continue;
@@ -138,7 +154,8 @@ Result<Explanation> explain_access(const Context& context, const std::string& pr
 Result<Page<Holder>> find_holders(const Context& context, const ObjectName& on, const PageRequest& request) {
   CARBON_ASSIGN(const View view, context.view());
   const State& state = view.state();
-  CARBON_ASSIGN(const Target target, find_object(view, on, std::nullopt));
+  CARBON_ASSIGN(const Target target, find_seen_or_managed(view, on));
+  const access::PrivilegeSet counting = grantable_here(view, target);
   Page<Holder> page(request);
   const auto add = [&](const SubjectPtr& subject) {
     const bool is_group = subject->type == SubjectType::group;
@@ -146,9 +163,10 @@ Result<Page<Holder>> find_holders(const Context& context, const ObjectName& on, 
     const std::vector<access::Reason> reasons = access::reasons(state, subject->id, target.id);
     if (reasons.empty()) return true;
     const access::Decision decision = access::decide(state, {{subject->id}}, target);
-    Holder holder{subject, that_count(shown_as_held(decision), target.level), decision.withheld.has_value()};
+    Holder holder{subject, shown_as_held(decision) & counting, decision.withheld.has_value()};
+    if (holder.is_restricted) add_restriction(holder, state, target.id);
     for (const access::Reason& reason : reasons) {
-      if (that_count(access::with_implied({reason.grant.privilege}), target.level).list().empty()) continue;
+      if ((access::with_implied({reason.grant.privilege}) & counting).empty()) continue;
       holder.chains.push_back(chain_of(view, reason));
     }
     return holder.chains.empty() || page.add(std::move(holder), (is_group ? 'g' : 'p') + subject->name);
@@ -173,7 +191,7 @@ access::PrivilegeSet shown_as_held(const access::Decision& decision) {
 
 Result<access::Decision> own_privileges(const Context& context, const ObjectName& on) {
   CARBON_ASSIGN(const View view, context.view());
-  CARBON_ASSIGN(const Target target, find_object(view, on, std::nullopt));
+  CARBON_ASSIGN(const Target target, find_seen_or_managed(view, on));
   return view.decide(target);
 }
 

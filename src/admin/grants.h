@@ -51,6 +51,8 @@ struct Holder {
   access::PrivilegeSet held;
   bool is_restricted = false;
   std::vector<Explanation::Chain> chains;
+  std::set<std::string> restricted_by;  ///< the policies' titles
+  std::optional<std::string> refusal;   ///< why those let them read nothing at all
 };
 
 /// Who holds a privilege on the object, and why. Without CATALOG_MANAGE_ACCESS on it, that is only the caller.

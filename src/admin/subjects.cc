@@ -168,6 +168,9 @@ Result<SubjectInfo> update_principal(const Context& context, const std::string& 
   return context.change<SubjectInfo>([&](Change& change) -> Result<SubjectInfo> {
     CARBON_ASSIGN(const SubjectPtr found, find_managed(change, {SubjectType::principal, name}));
     Subject principal = *found;
+    if (update.expected_attributes &&
+        json::parse_stored(found->attributes).value() != json::Value(*update.expected_attributes))
+      return commit_failed("Someone has changed the attributes meanwhile, so nothing was saved; look again");
     if (update.attributes) {
       principal.attributes = attributes;
       record(change, principal, "updated", {{"attributes", *update.attributes}});

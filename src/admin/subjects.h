@@ -44,8 +44,12 @@ struct NewSubject {
 struct PrincipalUpdate {
   std::optional<bool> disabled;
   std::optional<json::Object> attributes;
+  std::optional<json::Object> expected_attributes;
 
-  static json::About about() { return {.name = "PrincipalUpdate"}; }
+  static json::About about() {
+    return {.name = "PrincipalUpdate",
+            .notes = {{"expected_attributes", "If it has others by now, the answer is 409"}}};
+  }
 };
 
 Result<SubjectInfo> create_subject(const Context& context, const NewSubject& request);

@@ -222,7 +222,7 @@ class Endpoint {
     // An engine's token stands for an agent only while it runs the ontology's statement.
     CARBON_ASSIGN(const bool is_shut_out, admits_agents_ || context.caller().engine ? false : context.is_agent());
     if (is_shut_out) {
-      context.note_refusal({}, std::nullopt);
+      context.note_refusal({}, std::nullopt, "An agent can use only the ontology");
       return forbidden("An agent can use only the ontology: /api/v1/tenants/TENANT/ontology/types, or /mcp/TENANT");
     }
     const auto key = route_.answer_again ? request.header("Idempotency-Key") : std::nullopt;

@@ -28,6 +28,9 @@ class Projector;
 namespace carbon::upkeep {
 class Maintainer;
 }
+namespace carbon::documents {
+class ResultCache;
+}
 namespace carbon::events {
 class Feed;
 }
@@ -49,6 +52,7 @@ struct Service {
 
   cutover::Front& front;
   policies::Projector& projector;
+  documents::ResultCache& results;
   Monitor& monitor;
   /// Without a final slash. If empty, addresses in answers follow the request's `Host`.
   std::string public_url;

@@ -154,10 +154,14 @@ Result<Caller> authenticate_client(Catalog& catalog, std::string_view client_id,
   const SubjectPtr principal = home->subject_named(identity::SubjectType::principal, name);
   const std::string hash = keyring->hash_secret(principal ? principal->id : SubjectId{}, secret);
   if (!principal || !crypto::equal_secrets(hash, principal->secret_hash)) {
+    if (principal)
+      catalog.access_log.record(
+          home_id, {.principal = std::string(client_id), .action = "token.issue", .reason = "The secret is wrong"});
     return unauthenticated("The client id or its secret is wrong. A principal's client id is TENANT.NAME");
   }
   if (principal->disabled) {
-    catalog.access_log.record(home_id, {.principal = std::string(client_id), .action = "token.issue"});
+    catalog.access_log.record(
+        home_id, {.principal = std::string(client_id), .action = "token.issue", .reason = "The principal is disabled"});
     return unauthenticated("The principal {} is disabled", client_id);
   }
   return Caller{.claims = {.who = {.home = home_id, .id = principal->id, .generation = principal->generation},

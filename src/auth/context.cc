@@ -30,8 +30,10 @@ Result<Context> Context::in_tenant(Catalog& catalog, identity::Caller caller, st
   CARBON_ASSIGN(const bool admitted, tenant ? admit(catalog, *platform, *tenant, caller, blocking) : false);
   if (!admitted) {
     // The refusal goes to the caller's own audit, whether or not the other tenant exists.
-    catalog.access_log.record(caller.home(),
-                              {.principal = caller.name, .acting_for = caller.acting_for(), .action = action.name});
+    catalog.access_log.record(caller.home(), {.principal = caller.name,
+                                              .acting_for = caller.acting_for(),
+                                              .action = action.name,
+                                              .reason = "It is no tenant of the caller's"});
     return no_tenant(reference);
   }
   Context context(catalog, std::move(caller), std::move(platform), std::move(tenant), action, blocking);

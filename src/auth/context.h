@@ -90,8 +90,9 @@ class Context {
   /// For a request that stands for several, each with an action of its own.
   using Reads = boost::container::small_vector<Read, 1>;
   void set_reads(Reads reads) const { reads_ = std::move(reads); }
-  void note_refusal(access::Target target, std::optional<Privilege> missing) const {
-    audit({.action = action_.name, .target = target, .missing = missing});
+  /// `reason` is a literal.
+  void note_refusal(access::Target target, std::optional<Privilege> missing, std::string_view reason = {}) const {
+    audit({.action = action_.name, .target = target, .missing = missing, .reason = reason});
   }
   /// Call when the request has its answer.
   void finish() const;

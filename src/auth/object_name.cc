@@ -21,6 +21,7 @@ Path ObjectName::coordinate() const {
 json::Object ObjectName::to_json() const {
   if (registered) return {{registered_kind, registered->text()}};
   json::Object on;
+  if (document) on["document"] = document->text();
   if (source) on["source"] = *source;
   if (connection) on["connection"] = *connection;
   if (!space.empty()) on["namespace"] = json::to_array(space);
@@ -29,6 +30,8 @@ json::Object ObjectName::to_json() const {
 }
 
 Result<void> ObjectName::validate() const {
+  if (document && (source || connection || table || !space.empty()))
+    return bad_request("A document is named by itself");
   if (source && (connection || table || !space.empty())) return bad_request("A source is named by itself");
   if (connection && (space.size() > 1 || (table && space.empty())))
     return bad_request("In a connection, the namespace is one schema, as in [\"public\"]");
@@ -39,6 +42,10 @@ Result<access::Target> find_object(const View& view, const ObjectName& name, std
   if (name.registered) {
     CARBON_TRY(view.find_registered(name.registered_kind, *name.registered, needed));
     return view.state().target(*name.registered);
+  }
+  if (name.document) {
+    CARBON_TRY(view.find_registered(document_kind_name, name.document->id, needed));
+    return view.state().target(name.document->id);
   }
   if (name.source) {
     const RowKind* kind = view.context().catalog().registry.kind_named(source_kind_name);
@@ -62,8 +69,16 @@ Result<access::Target> find_object(const View& view, const ObjectName& name, std
   return access::Target{};
 }
 
+Result<access::Target> find_seen_or_managed(const View& view, const ObjectName& name) {
+  const TablePtr table = name.table && !name.connection ? view.resolve({name.space, *name.table}) : nullptr;
+  const ObjectId id = table ? table->id : name.document.value_or(tenancy::TableId()).id;
+  const bool manages = !id.is_nil() && view.decide(view.state().target(id)).held.has(Privilege::catalog_manage_access);
+  return find_object(view, name, manages ? std::optional(Privilege::catalog_manage_access) : std::nullopt);
+}
+
 ObjectName object_name(const View& view, ObjectId id) {
   if (const RegisteredPtr other = view.state().registered(id)) {
+    if (other->kind->name == document_kind_name) return {.document = tenancy::TableId{id}};
     if (other->kind->name == source_kind_name) return {.source = other->name};
     return {.registered = id, .registered_kind = std::string(other->kind->name)};
   }
@@ -75,7 +90,8 @@ ObjectName object_name(const View& view, ObjectId id) {
 
 bool is_dropped(const State& state, ObjectId id) {
   const TablePtr table = state.table(id);
-  return table && table->drop;
+  const RegisteredPtr other = state.registered(id);
+  return (table && table->drop) || (other && other->is_dropped);
 }
 
 }  // namespace carbon::catalog

@@ -102,7 +102,7 @@ Result<void> check_applied(const View& view, ObjectId table) {
     if (each.id == table && !each.is_looked_up) keys.insert(each.restriction);
   }
   if (keys == std::set{restriction_key(view, table)}) return {};
-  context.note_refusal(view.state().target(table), std::nullopt);
+  context.note_refusal(view.state().target(table), std::nullopt, "A policy has changed meanwhile");
   return forbidden("A policy on one of the statement's tables has changed while it ran; send it again");
 }
 
@@ -187,7 +187,8 @@ Result<Readable> readable(const View& view, const View::Found& found) {
     return Readable{found.table,
                     *found.withheld & access::PrivilegeSet{Privilege::table_read_data, Privilege::table_write_data}};
   Result<SubstitutePtr> substitute = view.context().catalog().resolver->resolve(view, found);
-  if (failed_with(substitute, ErrorKind::forbidden)) view.context().note_refusal(found.table->target(), std::nullopt);
+  if (failed_with(substitute, ErrorKind::forbidden))
+    view.context().note_refusal(found.table->target(), std::nullopt, "A policy cannot be applied to the caller");
   if (!substitute) return Failure(substitute.error());
   return Readable{(*substitute)->shown, *found.withheld & access::PrivilegeSet{Privilege::table_read_data},
                   *substitute};

@@ -12,7 +12,9 @@ namespace {
 std::string_view deed_of(Privilege privilege) {
   switch (privilege) {
     case Privilege::table_read_properties: return "load";
+    case Privilege::document_read:
     case Privilege::table_read_data: return "read";
+    case Privilege::document_write: return "edit";
     case Privilege::table_write_properties: return "alter";
     case Privilege::table_write_data: return "write to";
     case Privilege::table_create: return "create a table or view in";
@@ -35,10 +37,11 @@ Result<std::optional<access::Decision>> View::authorize(access::Target target, s
     context_.note_read(target, decision.withheld ? policies_restricting(target.id) : std::vector<std::string>());
     return decision;
   }
-  context_.note_refusal(target, needed);
+  const bool is_withheld = needed && decision.withheld && decision.withheld->has(*needed);
+  context_.note_refusal(target, needed, is_withheld ? "A policy restricts the caller" : "No grant allows it");
   if (!decision.visible) return std::nullopt;
   const identity::Caller& caller = context_.caller();
-  if (decision.withheld && decision.withheld->has(*needed)) {
+  if (is_withheld) {
     std::vector<access::PolicyPtr> policies;
     for (const access::Binding& each : access::restricting(*state_, actor_, target.id)) policies.push_back(each.policy);
     std::string_view deed = *needed == Privilege::table_read_data ? "read all of" : deed_of(*needed);
@@ -141,7 +144,7 @@ Result<RegisteredPtr> View::find_registered(std::string_view kind, ObjectId id, 
     CARBON_ASSIGN(const auto held, authorize(state_->target(id), needed));
     if (held) return found;
   }
-  return not_found("There is no {} {}", kind, id.text());
+  return not_found("There is no {} {}", kind, tenancy::table_id_text(id));
 }
 
 ForeignPtr View::nearest_foreign(const Path& coordinate) const {

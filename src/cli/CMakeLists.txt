@@ -8,6 +8,7 @@ foreach(table customers products orders)
   carbon_embed(carbon_cli ${PROJECT_SOURCE_DIR}/examples/shop/${table}.sql)
 endforeach()
 carbon_embed(carbon_cli ${PROJECT_SOURCE_DIR}/examples/shop/ontology.yaml)
+carbon_embed(carbon_cli ${PROJECT_SOURCE_DIR}/examples/shop/dashboard.yaml)
 carbon_embed(carbon_cli ${PROJECT_SOURCE_DIR}/examples/shop/pipeline/reports.sql)
 
 add_executable(carbon main.cc)

@@ -51,6 +51,8 @@ std::vector<Noun> loading_nouns();
 Noun sync_noun();
 Noun pipeline_noun();
 Noun schedule_noun();
+Noun document_noun();
+Noun alert_noun();
 Noun cutover_noun();
 Noun demo_noun();
 Noun audit_noun();

@@ -57,6 +57,9 @@ std::span<const Migration> known_migrations() {
       {
 #include "017_pipelines.sql.inc"
           , 9},
+      {
+#include "018_documents.sql.inc"
+          , 9},
   });
   return migrations;
 }

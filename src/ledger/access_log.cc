@@ -13,11 +13,11 @@ namespace {
 using database::Rows;
 
 json::Object to_json(const AccessEvent& event, std::int64_t time_ms, std::int64_t count) {
-  return json::write_object(CountedEvent{0, time_ms, event.principal, event.acting_for, std::string(event.action),
-                                         event.target.id_text(), event.allowed ? "allowed" : "denied",
-                                         event.missing ? access::privilege_names[*event.missing] : "", event.operation,
-                                         count, event.policies.transform([](const auto& all) { return !all.empty(); }),
-                                         event.policies, event.columns});
+  return json::write_object(CountedEvent{
+      0, time_ms, event.principal, event.acting_for, std::string(event.action), event.target.id_text(),
+      event.allowed ? "allowed" : "denied", event.missing ? access::privilege_names[*event.missing] : "",
+      event.operation, count, event.policies.transform([](const auto& all) { return !all.empty(); }), event.policies,
+      event.columns, event.reason.empty() ? std::nullopt : std::optional(std::string(event.reason))});
 }
 
 }  // namespace

@@ -28,6 +28,8 @@ struct AccessEvent {
   std::optional<std::vector<std::string>> policies;
   std::optional<std::vector<std::string>> columns;
 
+  std::string_view reason;  ///< of a refusal: a literal
+
   bool operator==(const AccessEvent&) const = default;
 };
 
@@ -46,13 +48,15 @@ struct CountedEvent {
   std::optional<bool> restricted;
   std::optional<std::vector<std::string>> policies;
   std::optional<std::vector<std::string>> columns;
+  std::optional<std::string> reason;
 
   static json::About about() {
     return {.name = "AccessEvent",
             .notes = {{"time", "Of the first of the counted events"},
                       {"operation_id", "The SQL statement that it is part of"},
                       {"restricted", "Of an allowed read of a table: whether `policies` has any"},
-                      {"columns", "Of a table.scan: those that the statement reads"}}};
+                      {"columns", "Of a table.scan: those that the statement reads"},
+                      {"reason", "Of a refusal"}}};
   }
 };
 

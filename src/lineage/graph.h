@@ -21,7 +21,7 @@ struct Walk {
 struct Graph {
   struct Node {
     std::string id;
-    json::OneOf<"table view outside foreign_table"> kind;
+    json::OneOf<"table view outside foreign_table document"> kind;
     catalog::TableName name;
     std::int64_t depth = 0;
     bool dropped = false;
@@ -34,7 +34,7 @@ struct Graph {
     json::Nullable<json::BigId> source_snapshot_id;
     std::string target;
     json::Nullable<json::BigId> target_snapshot_id;
-    json::OneOf<"sql openlineage"> known_by;
+    json::OneOf<"sql openlineage document"> known_by;
     std::string run_id;
     json::Nullable<std::string> job;
     std::string principal;

@@ -49,7 +49,7 @@ std::vector<ShownDetails::Column> shown_columns(std::span<const Details> earlier
     const auto own = labels.columns.find(column.field_id());
     const catalog::Labels::Column said = own != labels.columns.end() ? own->second : catalog::Labels::Column();
     out.emplace_back(column.name, column.type, column.origin_type, !column.is_nullable, column.comment,
-                     said.description, said.tags, is_dropped);
+                     said.description, said.tags, is_dropped, column.field_id());
   };
   for (const Column& column : origin.columns) add(column, false);
   for (const Column& column : labelled_losses(earlier, origin, labels)) add(column, true);

@@ -49,6 +49,7 @@ struct ShownDetails {
     json::Text description;
     std::vector<std::string> tags;
     bool dropped = false;
+    std::int32_t field_id = 0;
   };
 
   struct Key {

@@ -138,6 +138,7 @@ sql::Query Question::query(std::span<const Check> with) const {
   for (const Check& check : with) start += concat("SELECT ", nulls, " ", check.clauses, " UNION ALL ");
   sql::Query whole = rest;
   whole.text.insert(0, start);
+  whole.is_generated = true;
   return whole;
 }
 

@@ -1,14 +1,13 @@
-#include <yaml-cpp/eventhandler.h>
 #include <yaml-cpp/yaml.h>
 
 #include <algorithm>
 #include <ranges>
 #include <set>
-#include <sstream>
 
 #include "base/text.h"
 #include "ontology/binder.h"
 #include "ontology/yaml.h"
+#include "ontology/yaml_text.h"
 
 namespace carbon::ontology {
 namespace {
@@ -27,42 +26,6 @@ std::string as_key(std::string_view typed) {
   return key;
 }
 
-/// At a stray comma yaml-cpp finds one empty document after another, for ever. So they are counted before they are
-/// loaded.
-struct DocumentCounter final : YAML::EventHandler {
-  void OnDocumentStart(const YAML::Mark& mark) override {
-    constexpr int most = 10;
-    if (++count > most) throw YAML::ParserException(mark, "a stray comma, or too many documents");
-  }
-  void OnDocumentEnd() override {}
-  void OnNull(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnAlias(const YAML::Mark&, YAML::anchor_t) override {}
-  void OnScalar(const YAML::Mark&, const std::string&, YAML::anchor_t, const std::string&) override {}
-  void OnSequenceStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnSequenceEnd() override {}
-  void OnMapStart(const YAML::Mark&, const std::string&, YAML::anchor_t, YAML::EmitterStyle::value) override {}
-  void OnMapEnd() override {}
-
-  int count = 0;
-};
-
-std::vector<Node> documents_in(std::string text) {
-  if (!text.contains('\n')) std::ranges::replace(text, '\r', '\n');
-  std::istringstream stream(text);
-  YAML::Parser parser(stream);
-  DocumentCounter counter;
-  while (parser.HandleNextDocument(counter)) {
-  }
-  return YAML::LoadAll(text);
-}
-
-/// What pasting leaves in a file, and the parser does not name.
-std::string_view hint_for(std::string_view text) {
-  if (text.contains("\n\t")) return ". Indent with spaces, not tabs";
-  if (text.contains("\u00a0")) return ". The file has a no-break space";
-  return text.contains("```") ? ". Leave out the lines with ```" : "";
-}
-
 /// A key and its value. A mistake is reported at the key, since an empty value has no line of its own.
 struct Entry {
   Node key;
@@ -74,15 +37,7 @@ class YamlReader {
   YamlReader(const catalog::Context& context, std::string file) : context_(context), file_(std::move(file)) {}
 
   Result<Model> read(const std::string& text) {
-    try {
-      std::vector<Node> documents = documents_in(text);
-      std::erase_if(documents, [](const Node& each) { return each.IsNull(); });
-      if (documents.size() != 1) return bad_request("{}:1: It must hold one YAML document, with the key types", file_);
-      note(read_all({documents.front(), documents.front()}));
-    } catch (const YAML::Exception& failure) {
-      return bad_request("{}:{}: This is not YAML: {}{}", file_, failure.mark.line + 1, printable(failure.msg),
-                         hint_for(text));
-    }
+    CARBON_TRY(with_yaml(text, file_, "types", [&](const Node& document) { note(read_all({document, document})); }));
     if (outage_) return Failure(*outage_);
     if (!mistakes_.empty()) return bad_request("{}", join(mistakes_, " | "));
     return std::move(model_);

@@ -162,7 +162,7 @@ Result<void> admit(Change& change, const TablePtr& before, const Table& after, c
   const bool is_compaction = caller.engine && entry.snapshot_id == after.facts.snapshot_id;
   if (!changes_rows && !changes_columns && entry.type == "table.committed" && (!entry.snapshot_id || is_compaction))
     return {};
-  change.context().note_refusal(after.target(), std::nullopt);
+  change.context().note_refusal(after.target(), std::nullopt, "Only its refresh writes a materialized view");
   return forbidden("{} belongs to a materialized view, so only its refresh can change its rows or columns",
                    change.name_of(after).text());
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "auth/object_name.h"
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/words.h"
@@ -61,7 +62,11 @@ class Words {
 }  // namespace
 
 Document::Document(const catalog::State& state, ObjectId object, const catalog::Outline* outline)
-    : id(object), space_(state.space(object)), foreign_(state.foreign(object)), labels_(state.labels(object)) {
+    : id(object),
+      space_(state.space(object)),
+      foreign_(state.foreign(object)),
+      registered_(state.registered(object)),
+      labels_(state.labels(object)) {
   Words words;
   if (space_) {
     name_ = space_->name;
@@ -71,6 +76,8 @@ Document::Document(const catalog::State& state, ObjectId object, const catalog::
   } else if (foreign_) {
     name_ = foreign_->name;
     parent_ = foreign_->parent;
+  } else if (registered_) {
+    name_ = registered_->name;
   } else {
     const catalog::TablePtr table = state.table(id);
     name_ = table->name;
@@ -104,9 +111,15 @@ bool Document::is_current(const catalog::State& state) const {
   if (state.labels(id) != labels_) return false;
   if (space_) return state.space(id) == space_;
   if (foreign_) return state.foreign(id) == foreign_;
+  if (registered_) return state.registered(id) == registered_;
   const catalog::TablePtr table = state.table(id);
   return table && table->stage == catalog::Stage::live && table->name == name_ && table->parent == parent_ &&
          table->facts.outline_seq == outline_seq_;
+}
+
+bool is_users_document(const catalog::State& state, ObjectId id) {
+  const catalog::RegisteredPtr found = state.registered(id);
+  return found && found->kind->name == catalog::document_kind_name && !found->is_dropped;
 }
 
 }  // namespace carbon::search

@@ -20,7 +20,7 @@ inline constexpr std::size_t place_count = 8;
 inline constexpr EnumNames<Place, place_count> place_names{
     {"name", "name", "name", "tag", "column", "namespace or owner", "description", "column description"}};
 
-/// A namespace, a table, a view or a foreign object, as a search finds it.
+/// A namespace, a table, a view, a foreign object or a user's document, as a search finds it.
 class Document {
  public:
   /// `outline` is null for a namespace.
@@ -55,7 +55,11 @@ class Document {
   std::int64_t outline_seq_ = 0;
   catalog::NamespacePtr space_;
   catalog::ForeignPtr foreign_;
+  catalog::RegisteredPtr registered_;
   catalog::LabelsPtr labels_;
 };
+
+/// Whether it is a notebook or a dashboard that is not in the trash.
+bool is_users_document(const catalog::State& state, ObjectId id);
 
 }  // namespace carbon::search

@@ -23,6 +23,7 @@ std::set<ObjectId> all_objects(const catalog::State& state) {
   std::set<ObjectId> ids;
   add_spaces(state, {}, ids);
   for (const catalog::ForeignPtr& object : state.foreign_below({})) ids.insert(object->id);
+  for (const catalog::RegisteredPtr& object : state.registered_in({})) ids.insert(object->id);
   state.scan_all_tables({}, [&](const catalog::TablePtr& table) { return ids.insert(table->id).second; });
   return ids;
 }
@@ -31,19 +32,20 @@ std::set<ObjectId> objects_in(const ledger::Trail& trail) {
   std::set<ObjectId> ids;
   for (const std::string_view row : trail.touched) {
     const std::string_view kind = row.substr(0, row.find(' '));
-    if (kind == "namespace" || kind == "table" || kind == "labels" || kind == "foreign")
+    if (kind == "namespace" || kind == "table" || kind == "labels" || kind == "foreign" ||
+        (kind == "document" && !row.contains('/')))
       ids.insert(ObjectId::parse(row.substr(row.find(' ') + 1)).value());
   }
   return ids;
 }
 
-/// Of those that are namespaces or live tables.
+/// Of those that are namespaces, live tables or users' documents.
 Result<std::vector<Document>> read_documents(database::Database& database, TenantId tenant, const catalog::State& state,
                                              const std::set<ObjectId>& ids) {
   std::vector<Document> documents;
   std::vector<catalog::TablePtr> tables;
   for (const ObjectId id : ids) {
-    if (state.space(id)) documents.emplace_back(state, id, nullptr);
+    if (state.space(id) || is_users_document(state, id)) documents.emplace_back(state, id, nullptr);
     if (catalog::TablePtr table = state.table(id); table && table->stage == catalog::Stage::live)
       tables.push_back(std::move(table));
   }

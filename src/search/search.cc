@@ -44,7 +44,9 @@ std::optional<std::vector<ObjectId>> candidates_for(const catalog::View& view, O
 bool is_shown(const catalog::View& view, ObjectId within, ObjectId id) {
   const catalog::State& state = view.state();
   const catalog::TablePtr table = state.table(id);
-  if (table ? table->stage != catalog::Stage::live : !state.space(id) && !state.foreign(id)) return false;
+  if (table ? table->stage != catalog::Stage::live
+            : !state.space(id) && !state.foreign(id) && !is_users_document(state, id))
+    return false;
   ObjectId above = id;
   while (!above.is_nil() && above != within) above = state.parent(above);
   return above == within && view.decide(state.target(id)).visible;
@@ -62,6 +64,11 @@ Result<Found> describe(const catalog::View& view, const Index::Hit& hit, std::si
   if (const catalog::ForeignPtr foreign = state.foreign(hit.id)) {
     found.kind = catalog::foreign_kinds[foreign->kind];
     found.name = {state.coordinate_of(foreign->parent), foreign->name};
+    return found;
+  }
+  if (const catalog::RegisteredPtr other = state.registered(hit.id)) {
+    found.kind = other->kind->name;
+    found.name.leaf = other->name;
     return found;
   }
   const catalog::TablePtr table = state.table(hit.id);

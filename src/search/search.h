@@ -15,7 +15,7 @@ struct SearchRequest {
 
 struct Found {
   std::string id;
-  json::OneOf<"namespace table view connection foreign_schema foreign_table"> kind;
+  json::OneOf<"namespace table view connection foreign_schema foreign_table document"> kind;
   catalog::TableName name;
   catalog::ShownLabels labels;
   json::Nullable<quality::Standing> tier;
@@ -30,7 +30,7 @@ struct Results {
   bool has_more = false;
 };
 
-/// The namespaces, tables and views that the caller can see and that have all the words, best first.
+/// The namespaces, tables, views and documents that the caller can see and that have all the words, best first.
 Result<Results> search(const catalog::Context& context, Indexes& indexes, const SearchRequest& request);
 
 }  // namespace carbon::search

@@ -1,5 +1,7 @@
 #include "server/parts.h"
 
+#include "documents/alerter.h"
+#include "documents/document.h"
 #include "events/dispatcher.h"
 #include "lineage/edges.h"
 #include "lineage/statements.h"
@@ -44,6 +46,8 @@ Parts::Parts(catalog::Catalog& of_catalog, const Settings& settings, sql::Option
   pipelines::add_scheduler(catalog, statements, settings.pipelines);
   warehouse::add_erasures(catalog, statements, maintainer.options());
   ontology::add_model_table(catalog.registry);
+  documents::add_documents(catalog);
+  documents::add_alerter(catalog, statements, results);
 }
 
 void Parts::stop() {

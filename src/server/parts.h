@@ -3,6 +3,7 @@
 #include "api/monitor.h"
 #include "connections/scans.h"
 #include "cutover/front.h"
+#include "documents/result_cache.h"
 #include "events/feed.h"
 #include "planning/planner.h"
 #include "policies/projector.h"
@@ -33,6 +34,7 @@ struct Parts {
   cutover::Front front;
   policies::Projector projector;
   syncs::Runtime syncing;
+  documents::ResultCache results;
 };
 
 }  // namespace carbon::server

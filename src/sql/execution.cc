@@ -190,6 +190,10 @@ Result<Finished> execute(const catalog::Context& context, const Options& options
     const std::string key = catalog::restriction_key(view, table);
     readings[table] = key == catalog::restriction_key(after, table) ? key : "";
   }
+  // A right can have come and gone between those two looks.
+  for (const catalog::LoadedTable& table : loaded) {
+    if (table.restriction != readings[table.id]) readings[table.id].clear();
+  }
   std::set<ObjectId> counted;
   const bool is_asked = context.caller().channel == "api" || (stream != nullptr && !query.only_describes);
   for (const catalog::LoadedTable& table : loaded) {

@@ -125,6 +125,7 @@ struct Query {
   bool for_postgres = false;       ///< in place of `format`
   bool only_describes = false;     ///< it gives its columns, and does not run
   bool only_reads = false;         ///< the embedded engine refuses it if it is a write
+  bool is_generated = false;       ///< for a question to the ontology, a cell or an alert
   Step step = Step::none;
   std::optional<PgSession> pg_catalog;  ///< the embedded engine runs the text on that, in place of the tenant's tables
 
@@ -135,7 +136,7 @@ struct Query {
     return {
         .defaults =
             "namespace parameters row_limit format connections pruning time_zone purpose load_plan notes "
-            "for_postgres only_describes only_reads step",
+            "for_postgres only_describes only_reads is_generated step",
         .renamed = {{"text", "statement"}, {"prunes", "pruning"}},
         .ranges = {{"row_limit"}},
         .notes = {{"statement", "One statement"},

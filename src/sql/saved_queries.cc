@@ -10,15 +10,17 @@ using database::Rows;
 constexpr std::int64_t max_queries = 500;
 constexpr std::size_t max_query_bytes = 100 * kib;
 
-#define SELECT_OWN \
-  "SELECT id, name, namespace, statement, updated_ms FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2"
+#define SELECT_OWN                                                                                                     \
+  "SELECT id, name, namespace, statement, updated_ms, version FROM saved_queries WHERE tenant_id = $1 AND owner_id = " \
+  "$2"
 
 SavedQuery query_in(const database::Row& row) {
   return {.id = row[0].id<Uuid>(),
           .name = row[1].text(),
           .space = json::strings_in(json::parse_stored(row[2].text()).value()),
           .text = row[3].text(),
-          .updated_ms = row[4].integer()};
+          .updated_ms = row[4].integer(),
+          .version = row[5].integer()};
 }
 
 Result<void> admit(const catalog::Context& context) {
@@ -28,13 +30,13 @@ Result<void> admit(const catalog::Context& context) {
 
 Failure no_such_query(Uuid id) { return not_found("You have no saved query {}", id.text()); }
 
-/// Whether the statement, which returns what it has changed, changed anything.
-Result<bool> changes(const catalog::Context& context, const database::Statement& statement) {
+/// The statement returns what it has changed.
+Result<Rows> changes(const catalog::Context& context, const database::Statement& statement) {
   CARBON_TRY(admit(context));
   CARBON_ASSIGN(const auto transaction, context.catalog().database.begin(database::Mode::write));
-  CARBON_ASSIGN(const Rows rows, transaction->run(statement));
+  CARBON_ASSIGN(Rows rows, transaction->run(statement));
   CARBON_TRY(transaction->commit());
-  return !rows.empty();
+  return rows;
 }
 
 }  // namespace
@@ -50,20 +52,25 @@ Result<SavedQuery> save_query(const catalog::Context& context, SavedQuery query)
   if (is_new) query.id = Uuid::random();
   query.updated_ms = context.catalog().clock.now_ms();
   database::Statement write{
-      "UPDATE saved_queries SET name = $4, namespace = $5, statement = $6, updated_ms = $7"
-      " WHERE tenant_id = $1 AND owner_id = $2 AND id = $3 RETURNING id",
-      {context.tenant().id, context.caller().id(), query.id, query.name, space, query.text, query.updated_ms}};
+      "UPDATE saved_queries SET name = $4, namespace = $5, statement = $6, updated_ms = $7, version = version + 1"
+      " WHERE tenant_id = $1 AND owner_id = $2 AND id = $3 AND $8 IN (version, 0) RETURNING version",
+      {context.tenant().id, context.caller().id(), query.id, query.name, space, query.text, query.updated_ms,
+       is_new ? max_queries : query.version}};
   if (is_new) {
     write.sql =
         "INSERT INTO saved_queries (tenant_id, owner_id, id, name, namespace, statement, updated_ms)"
         " SELECT $1, $2, $3, $4, $5, $6, $7"
-        " WHERE (SELECT count(*) FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2) < $8 RETURNING id";
-    write.parameters.emplace_back(max_queries);
+        " WHERE (SELECT count(*) FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2) < $8 RETURNING version";
   }
-  CARBON_ASSIGN(const bool saved, changes(context, write));
-  if (saved) return query;
-  return is_new ? bad_request("You have {} saved queries, which is the limit; delete one first", max_queries)
-                : no_such_query(query.id);
+  CARBON_ASSIGN(const Rows saved, changes(context, write));
+  if (!saved.empty()) {
+    query.version = saved[0][0].integer();
+    return query;
+  }
+  if (is_new) return bad_request("You have {} saved queries, which is the limit; delete one first", max_queries);
+  CARBON_TRY(find_query(context, query.id));
+  return commit_failed(
+      "The query has been saved elsewhere meanwhile, so this was not. Give it another name to keep both");
 }
 
 Result<SavedQuery> find_query(const catalog::Context& context, Uuid id) {
@@ -88,10 +95,10 @@ Result<catalog::Page<SavedQuery>> list_queries(const catalog::Context& context, 
 
 Result<void> delete_query(const catalog::Context& context, Uuid id) {
   CARBON_ASSIGN(
-      const bool found,
+      const Rows found,
       changes(context, {"DELETE FROM saved_queries WHERE tenant_id = $1 AND owner_id = $2 AND id = $3 RETURNING id",
                         {context.tenant().id, context.caller().id(), id}}));
-  if (!found) return no_such_query(id);
+  if (found.empty()) return no_such_query(id);
   return {};
 }
 

@@ -13,9 +13,11 @@ struct SavedQuery {
   catalog::Path space;
   std::string text;
   std::int64_t updated_ms = 0;
+  std::int64_t version = 0;
 };
 
-/// With a nil id it makes a new one; otherwise it replaces that one.
+/// With a nil id it makes a new one; otherwise it replaces that one, and fails with commit_failed if `version` is
+/// given and no longer its own.
 Result<SavedQuery> save_query(const catalog::Context& context, SavedQuery query);
 Result<SavedQuery> find_query(const catalog::Context& context, Uuid id);
 /// In order of id.

@@ -16,7 +16,7 @@ using database::Rows;
   ", loaded, progress FROM statements WHERE tenant_id = $1"
 #define SELECT_PAGE(condition)                                \
   SELECT_STATEMENTS("NULL, NULL, substr(statement, 1, 4096)") \
-  condition " AND (created_ms, id) < ($2, $3) ORDER BY created_ms DESC, id DESC LIMIT $4"
+  condition " AND is_generated <= $5 AND (created_ms, id) < ($2, $3) ORDER BY created_ms DESC, id DESC LIMIT $4"
 
 json::Value parsed(const database::Value& column) { return json::parse_stored(column.text()).value(); }
 
@@ -101,10 +101,10 @@ json::Object to_json(const Readings& readings) {
 database::Statement insert(const Statement& s) {
   return {
       "INSERT INTO statements (tenant_id, id, owner_id, principal, acting_for, engine, namespace, format, replica,"
-      " alive_ms, state, created_ms, commits, result_bytes, statement)"
-      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $10, '[]', 0, $12)",
+      " alive_ms, state, created_ms, commits, result_bytes, statement, is_generated)"
+      " VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $10, '[]', 0, $12, $13)",
       {s.tenant, s.id, s.owner, s.principal, s.acting_for, s.engine, json::serialize(json::to_array(s.space)),
-       format_names[s.format], s.replica, s.created_ms, state_names[s.state], s.text}};
+       format_names[s.format], s.replica, s.created_ms, state_names[s.state], s.text, s.is_generated ? 1 : 0}};
 }
 
 json::Object to_json(const Manifest& manifest) {
@@ -127,7 +127,7 @@ Result<Statement> find_statement(const catalog::Context& context, std::string_vi
     hold_to_policies(statement, view);
     return statement;
   }
-  context.note_refusal({}, over_others);
+  context.note_refusal({}, over_others, "The statement is another's");
   return no_statement(known->text());
 }
 
@@ -136,13 +136,15 @@ Result<Statement> read_again(database::Database& database, const Statement& stat
 }
 
 Result<catalog::Page<Statement>> list_statements(const catalog::Context& context, Whose whose,
-                                                 const catalog::PageRequest& request) {
+                                                 const catalog::PageRequest& request, Generated generated) {
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_TRY(view.require_on_tenant(whose == Whose::all ? std::optional(access::Privilege::audit_read) : std::nullopt));
   CARBON_ASSIGN(const auto before, catalog::TimeCursor::parse(request.after));
-  database::Statement select{SELECT_PAGE(""), {context.tenant().id, before.time_ms, before.id, request.limit + 1}};
+  database::Statement select{
+      SELECT_PAGE(""),
+      {context.tenant().id, before.time_ms, before.id, request.limit + 1, generated == Generated::listed ? 1 : 0}};
   if (whose == Whose::own) {
-    select.sql = SELECT_PAGE(" AND owner_id = $5");
+    select.sql = SELECT_PAGE(" AND owner_id = $6");
     select.parameters.emplace_back(context.caller().id());
   }
   CARBON_ASSIGN(const Rows rows, context.catalog().database.read(select));

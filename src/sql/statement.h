@@ -60,7 +60,8 @@ struct Statement {
   std::string text;
   Readings readings;
   std::optional<Progress> progress;
-  bool is_withheld = false;  ///< its result and the words of its fault, since a policy has changed
+  bool is_generated = false;  ///< see Query. It is only stored, to be searched
+  bool is_withheld = false;   ///< its result and the words of its fault, since a policy has changed
 
   bool has_result(std::int64_t now_ms) const {
     return state == State::succeeded && !fault && !is_withheld && result_expires_ms > now_ms;
@@ -78,9 +79,11 @@ Result<Statement> find_statement(const catalog::Context& context, std::string_vi
 Result<Statement> read_again(database::Database& database, const Statement& statement);
 
 enum class Whose : bool { own, all };
+enum class Generated : bool { left_out, listed };
 /// Newest first, with long texts cut and no result. All of the tenant's need AUDIT_READ; the errors of others come
 /// without their messages then, which can quote data.
 Result<catalog::Page<Statement>> list_statements(const catalog::Context& context, Whose whose,
-                                                 const catalog::PageRequest& request);
+                                                 const catalog::PageRequest& request,
+                                                 Generated generated = Generated::listed);
 
 }  // namespace carbon::sql

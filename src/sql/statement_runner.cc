@@ -107,6 +107,7 @@ Result<void> StatementRunner::record(const catalog::Context& context, const Stat
           options_.max_tenant_statements);
     }
     change.draft().write(insert(statement));
+    change.outcome() = {{"statement_id", statement.id.text()}};
     return {};
   });
 }
@@ -129,7 +130,8 @@ Statement StatementRunner::statement_of(const Task& task) const {
           .format = query.format,
           .replica = catalog_.replica,
           .created_ms = catalog_.clock.now_ms(),
-          .text = stored_text(query)};
+          .text = stored_text(query),
+          .is_generated = query.is_generated};
 }
 
 Result<void> StatementRunner::run_within(const TaskPtr& task) {
@@ -146,6 +148,8 @@ Result<Statement> StatementRunner::submit(const catalog::Context& context, Query
                                           const Commands& commands, StreamPtr stream) {
   const auto task = std::make_shared<Task>(context, std::move(query), engine, commands ? commands : commands_, nullptr,
                                            std::move(stream));
+  // The key stands for the request, and not for the changes that its statement makes.
+  task->context.idempotency_key.reset();
   Statement statement = statement_of(*task);
   CARBON_TRY(record(context, statement));
   std::unique_lock lock(mutex_);

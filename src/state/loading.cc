@@ -27,7 +27,8 @@ class Loading {
   void want_again(std::string_view row) {
     const std::string_view key = row.substr(row.find(' ') + 1);
     const std::string_view name = row.substr(0, row.find(' '));
-    if (name == "document") {
+    // Not one of the users' documents, whose key is an id.
+    if (name == "document" && key.contains('/')) {
       const std::size_t slash = key.find('/');
       const Document& absent =
           documents_.emplace_back(std::string(key.substr(0, slash)), std::string(key.substr(slash + 1)));

@@ -251,6 +251,7 @@ struct Registered {
   ObjectId parent;
   std::string name;
   std::shared_ptr<const void> item;
+  bool is_dropped = false;  ///< it is in the trash, and has its id for a name
 };
 
 using RegisteredPtr = std::shared_ptr<const Registered>;

@@ -18,6 +18,7 @@ class ObjectKind : public RowKind {
     std::string Item::* item_name;
     bool is_governed = true;
     bool is_closed = false;
+    bool (Item::*is_dropped)() const = nullptr;  ///< for a kind that has a trash, where an item gives up its name
   };
 
   explicit ObjectKind(Description description) : described_(std::move(description)) {
@@ -62,7 +63,13 @@ class ObjectKind : public RowKind {
 
  private:
   Registered wrap(const Item& item) const {
-    return {this, item.id, item.*described_.parent, item.*described_.item_name, std::make_shared<const Item>(item)};
+    const bool is_dropped = described_.is_dropped != nullptr && (item.*described_.is_dropped)();
+    return {this,
+            item.id,
+            item.*described_.parent,
+            is_dropped ? item.id.hex() : item.*described_.item_name,
+            std::make_shared<const Item>(item),
+            is_dropped};
   }
   Ptr unwrap(const RegisteredPtr& found) const {
     return found && found->kind == this ? std::static_pointer_cast<const Item>(found->item) : nullptr;

@@ -151,7 +151,7 @@ Result<TablePtr> find_reservation(const View& view, const TableName& name, const
     return nullptr;
   }
   if (staged->created_by != view.context().caller().id()) {
-    view.context().note_refusal(staged->target(), std::nullopt);
+    view.context().note_refusal(staged->target(), std::nullopt, "Another has staged the table");
     return forbidden("The table {} was staged by another principal, and only that one can commit it", name.text());
   }
   if (tenancy::parse_table_id(name.leaf).value_or(staged->id) != staged->id) {

@@ -23,7 +23,9 @@ Result<TableInfo> describe_table(const Context& context, ObjectId id) {
   if (!table || (table->stage != Stage::live && table->stage != Stage::trashed)) {
     return no_such(Kind::table, tenancy::table_id_text(id));
   }
-  CARBON_TRY(view.check_table(table, std::nullopt));
+  const access::Decision decision = view.decide(table->target());
+  const bool only_manages = !decision.visible && decision.held.has(Privilege::catalog_manage_access);
+  CARBON_TRY(view.check_table(table, only_manages ? std::optional(Privilege::catalog_manage_access) : std::nullopt));
   return TableInfo{table, view.name_of(*table)};
 }
 

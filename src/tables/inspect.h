@@ -19,7 +19,7 @@ struct TableFilter {
 
 /// The tables and views that the caller can see, in order of id.
 Result<Page<TableInfo>> find_tables(const Context& context, const TableFilter& filter, const PageRequest& request);
-/// A table or view that is live or in the trash.
+/// A table or view that is live or in the trash, for one who sees it or manages access to it.
 Result<TableInfo> describe_table(const Context& context, ObjectId id);
 
 /// Counts an engine's report of a scan or a commit.

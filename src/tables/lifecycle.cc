@@ -79,7 +79,7 @@ Result<Table> leaving(Change& change, Table table, Stage stage, std::int64_t now
 Result<Table> dropped(Change& change, Kind kind, const TableName& name, Stage stage, std::int64_t stay_ms) {
   CARBON_ASSIGN(const View::Found found, change.find_table(kind, name, Privilege::table_drop));
   if (found.table->is_protected) {
-    change.context().note_refusal(found.table->target(), std::nullopt);
+    change.context().note_refusal(found.table->target(), std::nullopt, "The table is protected");
     return forbidden("{} is protected from dropping; lift that with `carbon table unprotect`",
                      change.name_of(*found.table).text());
   }

@@ -118,7 +118,7 @@ bool Loaded::is_current() const {
 Result<std::shared_ptr<const Screening>> screening_of(const View& view, ObjectId table) {
   const Context& context = view.context();
   const auto refuse = [&](Error error) {
-    context.note_refusal(view.state().target(table), std::nullopt);
+    context.note_refusal(view.state().target(table), std::nullopt, "A policy cannot be applied to the caller");
     return error;
   };
   Screening screening;

@@ -15,7 +15,7 @@ Result<NextVersion> begin_register(const View& view, const Registration& request
     const std::vector needed{Privilege::table_write_data, Privilege::table_drop};
     for (const Privilege each : needed) CARBON_TRY(view.find_table(kind, name, each));
     if (holder->is_protected) {
-      view.context().note_refusal(holder->target(), std::nullopt);
+      view.context().note_refusal(holder->target(), std::nullopt, "The location is another table's");
       return forbidden("{} is protected, so it cannot be overwritten", name.text());
     }
     if (holder->is_fronted())

@@ -2,6 +2,7 @@
 #include "lineage/graph.h"
 #include "sql/statement.h"
 #include "tables/inspect.h"
+#include "tables/past_names.h"
 #include "warehouse/parsing.h"
 #include "warehouse/system_table.h"
 
@@ -13,13 +14,9 @@ using MoreRows = Result<std::optional<SystemTable::Rows>>;
 
 constexpr std::size_t audit_page = 1000;
 
-/// By what the object is called now, if the caller can see it.
-json::Value name_of_object(const catalog::View& view, const std::optional<std::string>& id) {
-  const std::optional<ObjectId> object =
-      id.and_then([](const std::string& text) { return ObjectId::parse(text.substr(text.find('_') + 1)); });
-  if (!object || !view.state().has_object(*object) || !view.decide(view.state().target(*object)).visible)
-    return nullptr;
-  return cell(dotted(object_name(view, *object)));
+Result<json::Value> name_of_object(catalog::AuditNames& names, const json::Value& id) {
+  CARBON_ASSIGN(const auto name, id.is_string() ? names.of(std::string(id.get_string())) : std::nullopt);
+  return name ? cell(name->text) : json::Value();
 }
 
 Result<SystemTable::Batches> ledger_entries(const catalog::Context& context, const SystemTable::Hints& hints) {
@@ -27,22 +24,18 @@ Result<SystemTable::Batches> ledger_entries(const catalog::Context& context, con
   const std::int64_t last = view.state().revision.seq;
   ledger::Query query{
       .after = std::min(hints.above("seq"), last), .limit = audit_page, .object_id = hints.only_value("object_id")};
-  return [&context, view, last, query]() mutable -> MoreRows {
+  return [&context, names = catalog::AuditNames(view), last, query]() mutable -> MoreRows {
     CARBON_ASSIGN(const std::vector<ledger::Entry> entries, catalog::read_ledger(context, query, std::nullopt));
     SystemTable::Rows rows;
     for (const ledger::Entry& entry : entries) {
       if (entry.seq > last) break;
       query.after = entry.seq;
-      // An entry about a table has the name that it had then.
-      const json::Value* space = entry.detail.if_contains("namespace");
-      const json::Value* name = entry.detail.if_contains("name");
-      const bool is_named = space != nullptr && space->is_array() && name != nullptr && name->is_string();
-      rows.push_back({entry.seq, entry.time_ms, entry.type, entry.principal, json::nullable(entry.acting_for),
-                      entry.channel, entry.operation.text(), json::nullable(entry.object_id),
-                      is_named
-                          ? cell(catalog::TableName{json::strings_in(*space), std::string(name->get_string())}.text())
-                          : name_of_object(view, entry.object_id),
-                      json::nullable(entry.snapshot_id), json::serialize(entry.detail)});
+      CARBON_ASSIGN(const json::Value name, name_of_object(names, json::nullable(entry.object_id)));
+      rows.push_back(
+          {entry.seq, entry.time_ms, entry.type, entry.principal, json::nullable(entry.acting_for), entry.channel,
+           entry.operation.text(), json::nullable(entry.object_id),
+           catalog::name_in(entry.detail).transform([](const std::string& then) { return cell(then); }).value_or(name),
+           json::nullable(entry.snapshot_id), json::serialize(entry.detail)});
     }
     return rows.empty() ? std::nullopt : std::optional(std::move(rows));
   };
@@ -52,7 +45,7 @@ Result<SystemTable::Batches> access_events(const catalog::Context& context, cons
   CARBON_ASSIGN(const catalog::View view, context.view());
   CARBON_ASSIGN(const json::Array newest, catalog::read_access_events(context, 0, 1, true));
   const std::int64_t last = newest.empty() ? 0 : newest.front().at("seq").as_int64();
-  return [&context, view, last, after = hints.above("seq")]() mutable -> MoreRows {
+  return [&context, names = catalog::AuditNames(view), last, after = hints.above("seq")]() mutable -> MoreRows {
     if (after >= last) return std::nullopt;
     const std::size_t limit = std::min(audit_page, static_cast<std::size_t>(last - after));
     CARBON_ASSIGN(const json::Array events, catalog::read_access_events(context, after, limit, false));
@@ -64,9 +57,8 @@ Result<SystemTable::Batches> access_events(const catalog::Context& context, cons
           static_cast<std::int64_t>(iceberg::parse_moment(event.at("time").as_string()).value() / 1'000'000);
       json::Array& row = rows.emplace_back(json::Array{after, time_ms});
       const json::Value& object = event.at("object_id");
-      row.insert(row.end(),
-                 {object, name_of_object(view, object.is_null() ? std::nullopt
-                                                                : std::optional<std::string>(object.get_string()))});
+      CARBON_ASSIGN(const json::Value name, name_of_object(names, object));
+      row.insert(row.end(), {object, name});
       for (const char* key :
            {"principal", "acting_for", "action", "outcome", "missing_privilege", "operation_id", "count", "restricted"})
         row.push_back(event.get_object().contains(key) ? event.at(key) : json::Value());

@@ -230,6 +230,7 @@ const char* type_of(const catalog::ObjectName& on) {
   if (on.table) return "TABLE";
   if (!on.space.empty()) return "SCHEMA";
   if (on.source) return "SOURCE";
+  if (on.document) return "DOCUMENT";
   return on.connection ? "CONNECTION" : "TENANT";
 }
 

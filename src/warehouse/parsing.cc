@@ -89,6 +89,7 @@ sql::Query Parsing::answer(std::string text) {
 
 std::string dotted(const catalog::ObjectName& on) {
   if (on.source) return *on.source;
+  if (on.document) return on.document->text();
   if (on.connection) return catalog::path_text(on.coordinate());
   return on.table ? catalog::TableName{on.space, *on.table}.text() : catalog::path_text(on.space);
 }

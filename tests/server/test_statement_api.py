@@ -237,3 +237,18 @@ def test_the_embedded_engine_works_under_tls_and_behind_a_public_url(tmp_path, k
     owner = keep(Server(tmp_path, *flags)).tenant().owner
     owner.sql("CREATE TABLE sales.orders AS SELECT 7 AS id")
     assert owner.sql("SELECT id FROM sales.orders") == [["7"]]
+
+
+def test_a_statement_sent_again_with_its_key_runs_once(tenant, owner):
+    tenant.table_with_rows(ids=[1])
+
+    def send(text, key):
+        return owner.api("POST", "/sql/statements", {"statement": text}, headers={"Idempotency-Key": key})
+
+    insert = "INSERT INTO sales.orders VALUES (2)"
+    with ThreadPoolExecutor(4) as pool:
+        answers = list(pool.map(lambda _: Statement(owner, ok(send(insert, "one"))).wait(), range(4)))
+    assert len({answer.id for answer in answers}) == 1
+    assert owner.sql("SELECT count(*) FROM sales.orders") == [["2"]]
+    assert send("SELECT 1", "one").status_code == 400
+    assert Statement(owner, ok(send("COMMENT ON SCHEMA sales IS 'x'", "two"))).wait().state == "SUCCEEDED"

@@ -39,10 +39,14 @@ AuditFilter::AuditFilter(const AuditQuery& query, json::Object wanted)
 bool AuditFilter::admits(const json::Value& record) const {
   const auto has = [&](const auto& wanted) {
     const std::string_view field = wanted.key();
-    const std::string_view value = wanted.value().as_string();
     const std::string_view found = text_of(record, field);
+    if (const json::Array* any = wanted.value().if_array()) return std::ranges::contains(*any, record.at(field));
+    const std::string_view value = wanted.value().as_string();
     if (field == "principal") return is_named(found, value) || is_named(text_of(record, "acting_for"), value);
-    return (field == "type" || field == "action") && value.ends_with('.') ? found.starts_with(value) : found == value;
+    if (field != "type" && field != "action") return found == value;
+    return std::ranges::any_of(split(value, ','), [&](std::string_view one) {
+      return one.ends_with('.') ? found.starts_with(one) : found == one;
+    });
   };
   return std::ranges::all_of(wanted_, has) && !is_too_old(record) && !is_too_new(record);
 }

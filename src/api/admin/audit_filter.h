@@ -19,6 +19,7 @@ struct AuditQuery {
   TimePrefix until;
   std::optional<std::string> principal;
   std::optional<std::string> operation_id;
+  std::optional<std::string> object;
 
   static About about() {
     return {.defaults = "order since until",
@@ -28,14 +29,16 @@ struct AuditQuery {
                  "From this day or time in UTC. With any filter, a page may be short or empty and still have a `next`"},
                 {"until", "Up to and including this day or time in UTC"},
                 {"principal", "Only those of this client id, or of one who acted for it"},
-                {"operation_id", "Only those of this operation"}}};
+                {"operation_id", "Only those of this operation"},
+                {"object", "Only those about whatever has, or once had, this dotted name or this id"}}};
   }
 };
 
 /// Chooses among ledger entries or access events, in the form that the API shows them.
 class AuditFilter {
  public:
-  /// A record must have each value of `wanted`. With a final dot, `type` and `action` take all that start so.
+  /// A record must have each value of `wanted`, or one of a list. `type` and `action` can have several with commas
+  /// between them, each of which with a final dot takes all that start so.
   AuditFilter(const AuditQuery& query, json::Object wanted);
 
   bool is_empty() const { return wanted_.empty() && since_.empty() && until_.empty(); }

@@ -66,6 +66,7 @@ struct Endpoint {
   bool admits_agents = false;
   Route::Mode mode = plain;
   std::function<Answer(Call&)> answer;  ///< null if other code serves it
+  decltype(Route::answer_again) answer_again;
 
   std::vector<const json::Record*> parameters;
   json::Object (*body)(json::Schemas&) = nullptr;
@@ -178,8 +179,11 @@ struct Scope {
   std::size_t max_body_bytes = mib;
   bool admits_agents = false;
 
-  void add(Operation operation, auto function, Route::Mode mode = plain) const {
-    bind(declare(std::move(operation), mode), std::function(std::move(function)));
+  /// What it gives is valid until the next is added.
+  Endpoint& add(Operation operation, auto function, Route::Mode mode = plain) const {
+    Endpoint& endpoint = declare(std::move(operation), mode);
+    bind(endpoint, std::function(std::move(function)));
+    return endpoint;
   }
 
   /// For a route that other code serves.

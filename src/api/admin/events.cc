@@ -34,6 +34,15 @@ Described<Batch> read_events(Call& call, const View& view, const Parameters<Ledg
   return now;
 }
 
+struct Revision {
+  Uuid revision;
+
+  static About about() { return {.notes = {{"revision", "Random, and another after each change to the tenant"}}}; }
+};
+
+/// It tells nothing of any object, so it leaves no access event.
+Result<Revision> read_revision(const View& view) { return Revision{view.state().revision.token}; }
+
 }  // namespace event_handlers
 // NOLINTEND(misc-use-internal-linkage)
 
@@ -42,6 +51,8 @@ void add_event_routes(const Scope& tenant) {
   tenant.add({"GET", "/events", "events.read", "readEvents", "The ledger as CloudEvents, in order", "",
               events::event_batch_media_type},
              read_events);
+  tenant.add({"GET", "/revision", "revision.read", "getRevision", "For noticing that something has changed"},
+             event_handlers::read_revision, quick);
   tenant.add({"POST", "/webhooks", "webhook.create", "createWebhook", "Add a webhook"}, events::create_webhook);
   tenant.add({"GET", "/webhooks", "webhook.list", "listWebhooks", "The webhooks", "webhooks"}, events::list_webhooks);
   tenant.add({"GET", "/webhooks/{name}", "webhook.get", "getWebhook", "A webhook"}, events::find_webhook);

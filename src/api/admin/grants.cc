@@ -46,7 +46,8 @@ Result<Grant> create(const Context& context, const NewGrant& request) {
   const catalog::ObjectName& on = request.on;
   CARBON_TRY(connections::enroll(context, on, Privilege::catalog_manage_access));
   // What is already known needs no upstream, so access can be managed while that is down.
-  if (!on.connection && !on.source && context.tenant().shares_names() && !catalog::own_privileges(context, on)) {
+  if (!on.connection && !on.source && !on.document && context.tenant().shares_names() &&
+      !catalog::own_privileges(context, on)) {
     CARBON_TRY(on.table ? catalog::look_upstream(context, std::nullopt, {on.space, *on.table})
                         : catalog::look_upstream(context, on.space));
   }
@@ -93,8 +94,12 @@ struct Holder {
   std::vector<Privilege> privileges;
   bool restricted = false;
   std::vector<Chain> chains;
+  std::set<std::string> restricted_by;
+  Nullable<std::string> refusal;
 
-  static About about() { return {.name = "Holder"}; }
+  static About about() {
+    return {.name = "Holder", .notes = {{"refusal", "Why the policies of `restricted_by` let it read nothing at all"}}};
+  }
 };
 
 Result<Page<Holder>> holders(const Context& context, const PageRequest& request, const OnObject& asked) {
@@ -106,7 +111,9 @@ Result<Page<Holder>> holders(const Context& context, const PageRequest& request,
                   subject.disabled,
                   holder.held.list(),
                   holder.is_restricted,
-                  shown(context, holder.chains)};
+                  shown(context, holder.chains),
+                  holder.restricted_by,
+                  holder.refusal};
   });
 }
 

@@ -3,6 +3,7 @@
 #include "api/admin/routes.h"
 #include "base/compression.h"
 #include "base/text.h"
+#include "documents/shown.h"
 #include "lineage/columns.h"
 #include "lineage/graph.h"
 #include "lineage/open_lineage.h"
@@ -27,7 +28,10 @@ struct Walk {
 
 Result<lineage::Graph> graph(const Context& context, ObjectId table, const Parameters<Walk>& walk) {
   const auto snapshot_id = walk.snapshot_id.transform([](json::BigId id) { return id.value; });
-  return lineage::walk_lineage(context, {table, snapshot_id, walk.direction, walk.depth});
+  CARBON_ASSIGN(lineage::Graph found, lineage::walk_lineage(context, {table, snapshot_id, walk.direction, walk.depth}));
+  CARBON_ASSIGN(const View view, context.view());
+  if (walk.direction == lineage::Direction::downstream && !snapshot_id) documents::add_readers(view, found, walk.depth);
+  return found;
 }
 
 struct ColumnWalk {

@@ -42,6 +42,11 @@ json::Array parameters_of(const Endpoint& endpoint, json::Schemas& schemas) {
       if (!field.note.empty()) added->emplace("description", field.note);
     }
   }
+  if (endpoint.answer_again) {
+    json::Object* key = add("Idempotency-Key", false, json::detail::typed("string"));
+    key->at("in") = "header";
+    key->emplace("description", "For 30 minutes, the same request with the same key is answered and not done again");
+  }
   return all;
 }
 

@@ -11,10 +11,10 @@ std::vector<Endpoint> all_endpoints() {
   for (const auto add : {add_tenant_routes, add_subject_routes, add_census_routes, add_sql_routes, add_audit_routes,
                          add_cutover_routes, add_job_routes})
     add(platform, tenant);
-  for (const auto add :
-       {add_grant_routes, add_table_routes, add_saved_query_routes, add_upkeep_routes, add_warehouse_routes,
-        add_event_routes, add_fact_routes, add_quality_routes, add_policy_routes, add_ontology_routes,
-        add_connection_routes, add_lineage_routes, add_loading_routes, add_sync_routes, add_pipeline_routes})
+  for (const auto add : {add_grant_routes, add_table_routes, add_saved_query_routes, add_upkeep_routes,
+                         add_warehouse_routes, add_event_routes, add_fact_routes, add_quality_routes, add_policy_routes,
+                         add_ontology_routes, add_connection_routes, add_lineage_routes, add_loading_routes,
+                         add_sync_routes, add_pipeline_routes, add_document_routes})
     add(tenant);
   add_platform_routes(platform);
 
@@ -53,7 +53,9 @@ void add_routes(http::Router& router, const Service& service) {
                            .max_body_bytes = endpoint.max_body_bytes,
                            .admits_agents = endpoint.admits_agents};
     const Operation& operation = endpoint.operation;
-    group.add({operation.method, operation.path, operation.action, std::move(endpoint.answer)}, endpoint.mode);
+    group.add({operation.method, operation.path, operation.action, std::move(endpoint.answer),
+               std::move(endpoint.answer_again)},
+              endpoint.mode);
   }
   add_sign_in_routes(router, service);
   router.add("GET", "/api/v1/openapi.json", [](const http::Request&) {

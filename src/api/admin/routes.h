@@ -36,6 +36,7 @@ void add_lineage_routes(const Scope& tenant);
 void add_loading_routes(const Scope& tenant);
 void add_sync_routes(const Scope& tenant);
 void add_pipeline_routes(const Scope& tenant);
+void add_document_routes(const Scope& tenant);
 
 /// Those who sign in have no token yet, so these routes are served apart.
 void describe_sign_in_routes(const Scope& open);

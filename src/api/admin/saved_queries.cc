@@ -11,8 +11,13 @@ struct NewSavedQuery {
   std::string name;
   std::string statement;
   SqlNamespace space;
+  std::optional<std::int64_t> version;
 
-  static About about() { return {.name = "NewSavedQuery", .defaults = "namespace"}; }
+  static About about() {
+    return {.name = "NewSavedQuery",
+            .defaults = "namespace",
+            .notes = {{"version", "Of the one that it replaces. If that has another by now, the answer is 409"}}};
+  }
 };
 
 struct SavedQuery {
@@ -21,12 +26,13 @@ struct SavedQuery {
   std::string statement;
   Strings space;
   Time updated_at;
+  std::int64_t version = 0;
 
   static About about() { return {.name = "SavedQuery"}; }
 };
 
 SavedQuery shown(const sql::SavedQuery& saved) {
-  return {saved.id, saved.name, saved.text, saved.space, saved.updated_ms};
+  return {saved.id, saved.name, saved.text, saved.space, saved.updated_ms, saved.version};
 }
 
 Result<Uuid> id_in(const std::string& typed) {
@@ -39,7 +45,8 @@ Result<SavedQuery> save(const Context& context, Uuid id, const NewSavedQuery& re
   CARBON_ASSIGN(const Strings space, levels_of(request.space));
   sql::Query checked{request.statement, space};
   CARBON_TRY(checked.validate());
-  return sql::save_query(context, {id, request.name, space, checked.text}).transform(shown);
+  return sql::save_query(context, {id, request.name, space, checked.text, 0, request.version.value_or(0)})
+      .transform(shown);
 }
 
 Result<SavedQuery> create(const Context& context, const NewSavedQuery& request) { return save(context, {}, request); }

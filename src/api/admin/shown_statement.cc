@@ -59,21 +59,26 @@ ShownStatement shown_statement(const sql::Statement& statement, std::int64_t now
           statement.commits,    statement.ended_ms ? std::nullopt : statement.progress};
 }
 
-http::Response statement_response(const Context& context, const sql::Statement& statement) {
+http::Response statement_response(const Context& context, const sql::Statement& statement, const json::Object& more) {
   const std::int64_t now_ms = context.catalog().clock.now_ms();
   ShownStatement body = shown_statement(statement, now_ms);
-  if (!statement.manifest || !statement.has_result(now_ms)) return http::json_response(json::write_object(body));
+  const auto fields = [&] {
+    json::Object all = json::write_object(body);
+    all.insert(more.begin(), more.end());
+    return all;
+  };
+  if (!statement.manifest || !statement.has_result(now_ms)) return http::json_response(fields());
   body.manifest = manifest_of(statement);
   const ResultChunk first = chunk_of(statement, *body.manifest, 0);
   // The statement's outcome is told even if storage is down. The chunk's own route then says why.
   if (statement.format == sql::Format::json_array) {
     if (const Result<std::string> rows = sql::read_chunk(context, statement, 0)) {
       const std::string result = with_field(json::write_object(first), "data_array", *rows);
-      return http::json_response(with_field(json::write_object(body), "result", result));
+      return http::json_response(with_field(fields(), "result", result));
     }
   }
   body.result = first;
-  return http::json_response(json::write_object(body));
+  return http::json_response(fields());
 }
 
 Answer chunk_response(const Context& context, const sql::Statement& statement, std::size_t index) {

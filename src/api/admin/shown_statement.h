@@ -88,8 +88,9 @@ struct ShownStatement {
 /// Without its result.
 ShownStatement shown_statement(const sql::Statement& statement, std::int64_t now_ms);
 
-/// With its manifest and its first chunk, if it has a result.
-http::Response statement_response(const Context& context, const sql::Statement& statement);
+/// With its manifest and its first chunk, if it has a result, and with the fields of `more`.
+http::Response statement_response(const Context& context, const sql::Statement& statement,
+                                  const json::Object& more = {});
 
 /// In the statement's format.
 Answer chunk_response(const Context& context, const sql::Statement& statement, std::size_t index);

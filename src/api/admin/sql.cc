@@ -18,7 +18,7 @@ struct QueryFields {
     return {.flat = "query",
             .omitted =
                 "namespace connections purpose load load_plan refresh notes for_postgres "
-                "only_describes only_reads step pg_catalog"};
+                "only_describes only_reads is_generated step pg_catalog"};
   }
 };
 
@@ -43,6 +43,13 @@ Described<ShownStatement> submit(Call& call, const NewStatement& request) {
   CARBON_TRY(asked.validate());
   CARBON_ASSIGN(const sql::Engine* engine, loading::engine_for(call.context.tenant(), asked));
   CARBON_ASSIGN(const Statement statement, call.service.statements.submit(call.context, std::move(asked), *engine));
+  return answer_within(call, statement, request.wait_timeout.seconds);
+}
+
+Answer submit_again(Call& call, const json::Object& outcome) {
+  CARBON_ASSIGN(const json::Value* body, call.body());
+  CARBON_ASSIGN(const NewStatement request, json::read<NewStatement>(*body));
+  CARBON_ASSIGN(const Statement statement, sql::find_statement(call.context, outcome.at("statement_id").as_string()));
   return answer_within(call, statement, request.wait_timeout.seconds);
 }
 
@@ -72,13 +79,19 @@ Result<void> discard(const Context& context, const std::string& id) {
 
 struct Whose {
   bool all = false;
+  bool generated = true;
 
-  static About about() { return {.defaults = "all", .notes = {{"all", "Everyone's; needs AUDIT_READ"}}}; }
+  static About about() {
+    return {.defaults = "all generated",
+            .notes = {{"all", "Everyone's; needs AUDIT_READ"},
+                      {"generated", "If false, without those of the ontology, documents and alerts"}}};
+  }
 };
 
 Result<Page<ShownStatement>> history(const Context& context, const PageRequest& request,
                                      const Parameters<Whose>& whose) {
-  CARBON_ASSIGN(const auto page, sql::list_statements(context, sql::Whose{whose.all}, request));
+  CARBON_ASSIGN(const auto page,
+                sql::list_statements(context, sql::Whose{whose.all}, request, sql::Generated{whose.generated}));
   const std::int64_t now_ms = context.catalog().clock.now_ms();
   return page.map([&](const Statement& statement) { return shown_statement(statement, now_ms); });
 }
@@ -150,8 +163,8 @@ void add_sql_routes(const Scope& platform, const Scope& tenant) {
   const std::string one = all + "/{id}";
   platform.add({"GET", "/engines", "engine.list", "listEngines", "The engines, each started to see whether it is up"},
                engines);
-  tenant.add({"POST", all, "statement.submit", "submitStatement", "Run a SQL statement on the tenant's engine"},
-             submit);
+  tenant.add({"POST", all, "statement.submit", "submitStatement", "Run a SQL statement on the tenant's engine"}, submit)
+      .answer_again = submit_again;
   tenant.add({"GET", all, "statement.list", "listStatements", "The caller's statements, newest first", "statements"},
              history);
   tenant.add({"GET", one, "statement.get", "getStatement", "One of the caller's statements, with its first chunk"},

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "pipelines/materialized.h"
 #include "quality/tiers.h"
+#include "state/outline.h"
 #include "tables/inspect.h"
 #include "tables/labels.h"
 #include "tables/lifecycle.h"
@@ -43,6 +44,8 @@ struct Table {
   Nullable<Trash> trash;
   std::optional<Usage> usage;
   std::optional<Strings> missing_files;
+  std::optional<std::string> comment;
+  std::optional<bool> may_undrop;
 
   static About about() {
     return {.name = "Table",
@@ -50,6 +53,8 @@ struct Table {
             .renamed = {{"is_protected", "protected"}},
             .notes = {{"restricted", "A policy restricts the caller, and `facts` are those of the caller's projection"},
                       {"usage", "What engines have reported and Carbon has served; only when one table is read"},
+                      {"comment", "An engine's; only when one table is read"},
+                      {"may_undrop", "In the trash: whether the caller has TABLE_DROP on it"},
                       {"missing_files", "After an undrop: files that the table needs and that have been deleted"}}};
   }
 };
@@ -70,6 +75,7 @@ Result<Table> shown(const View& view, const catalog::TableInfo& info) {
             labels_of(view.state(), table.id),
             tier};
   if (table.drop) out.trash.emplace(table.drop->time_ms, table.expires_ms.value_or(0), table.purge);
+  if (table.drop) out.may_undrop = view.decide(table.target()).held.has(access::Privilege::table_drop);
   return out;
 }
 
@@ -106,6 +112,8 @@ Result<Table> get(const Context& context, ObjectId id) {
   CARBON_ASSIGN(auto usage, context.catalog().usage.read(context.tenant().id, id));
   out.usage = {usage[scan].total, usage[scan].last_ms,    usage[commit].total,
                usage[plan].total, usage[statement].total, usage[statement].last_ms};
+  const Result<catalog::Outline> outline = read_outline(context.catalog().database, context.tenant().id, *info.table);
+  if (outline && !outline->comment.empty()) out.comment = outline->comment;
   return out;
 }
 

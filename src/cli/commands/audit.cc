@@ -1,3 +1,4 @@
+#include "base/encoding.h"
 #include "base/text.h"
 #include "cli/commands/objects.h"
 
@@ -9,23 +10,18 @@ namespace audit_commands {
 Result<json::Array> read(const Session& session, const std::string& route, std::string_view key) {
   const Arguments& arguments = session.arguments;
   const Client& client = session.client;
-  std::optional<std::string> table_id;
-  if (const auto typed = arguments.find("--table")) {
-    // An id is not looked up, since the audit outlives the table.
-    CARBON_ASSIGN(const json::Value table,
-                  typed->contains('.') ? find_table(client, *typed) : json::Object{{"id", *typed}});
-    table_id = text_at(table, "id");
-  }
-  const std::string path = arguments.has("--platform") ? "/api/v1" + route : client.in_tenant(route);
+  const std::optional<std::string> table = arguments.find("--table");
+  const std::string asked = table ? concat(route, "?object=", percent_encode(*table)) : route;
+  const std::string path = arguments.has("--platform") ? "/api/v1" + asked : client.in_tenant(asked);
   CARBON_ASSIGN(const json::Array all, client.list(path, key, arguments.find("--after").value_or("")));
   const auto principal = arguments.find("--principal");
   json::Array kept;
   std::ranges::copy_if(all, std::back_inserter(kept), [&](const json::Value& item) {
     const std::string who = text_at(item, "principal");
-    return (!table_id || text_at(item, "object_id") == *table_id) &&
-           (!principal || who == *principal || who.substr(who.find('.') + 1) == *principal) &&
+    return (!principal || who == *principal || who.substr(who.find('.') + 1) == *principal) &&
            (!arguments.has("--denied") || text_at(item, "outcome") == "denied");
   });
+  if (all.empty() && table && table->contains('.')) CARBON_TRY(find_table(client, *table));
   // The audit outlives a principal, so a name that nobody has now is an error only if it found nothing.
   if (kept.empty() && !arguments.has("--platform")) CARBON_TRY(check_subjects(session));
   if (const auto last = arguments.find("--last")) {
@@ -41,8 +37,9 @@ std::string object_of(const json::Value& entry) {
   if (detail.as_object().contains("privilege"))
     return text_at(detail, "privilege") + " on " + object_text(detail.at("on"));
   if (detail.as_object().contains("on")) return object_text(detail.at("on"));
-  const std::string name = dotted(detail);
-  return name.empty() ? text_at(entry, "object_id") : name;
+  std::string name = dotted(detail);
+  if (!name.empty()) return name;
+  return text_at(entry, detail.as_object().contains("document") ? "detail/document" : "object_id");
 }
 
 Result<void> ledger(const Session& session) {
@@ -51,18 +48,12 @@ Result<void> ledger(const Session& session) {
 }
 
 Result<void> access(const Session& session) {
-  std::map<std::string, std::string> names;
-  for (const json::Value& table :
-       session.client.list(session.client.in_tenant("/tables"), "tables").value_or(json::Array())) {
-    names[text_at(table, "id")] = dotted(table);
-  }
-  const Column object("OBJECT", [&](const json::Value& event) {
-    const std::string id = text_at(event, "object_id");
-    return names.contains(id) ? names.at(id) : id;
+  const Column object("OBJECT", [](const json::Value& event) {
+    return text_at(event, event.as_object().contains("object_name") ? "object_name" : "object_id");
   });
-  return session.output.table(
-      read(session, "/access-events", "events"),
-      {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege", "policies", "columns"});
+  return session.output.table(read(session, "/access-events", "events"),
+                              {"seq", "time", "principal", "action", object, "outcome", "count", "missing_privilege",
+                               "reason", "policies", "columns"});
 }
 
 }  // namespace audit_commands
@@ -72,7 +63,7 @@ Noun audit_noun() {
   using namespace audit_commands;
   const std::vector<Parameter> filters{{"--after", "Only those with a higher SEQ"},
                                        {"--last", "Only this many of the newest"},
-                                       {"--table", "Only about this table, by name or id"},
+                                       {"--table", "Only about this table, by its id or any name that it has had"},
                                        {"--principal", "Only by this principal"},
                                        toggle("--platform", "Those about operators and the list of tenants")};
   std::vector<Parameter> event_filters = filters;

@@ -29,6 +29,10 @@ constexpr const char* shop_pipeline =
 #include "reports.sql.inc"
     ;
 
+constexpr const char* shop_dashboard =
+#include "dashboard.yaml.inc"
+    ;
+
 Result<void> make_tables(const Client& client) {
   CARBON_TRY(run_statement(client, {{"statement", "CREATE SCHEMA IF NOT EXISTS shop"}}));
   for (const auto& [name, statement] : shop) {
@@ -68,6 +72,19 @@ Result<void> make_ontology(const Client& client) {
   return {};
 }
 
+/// One of that name that is there already stays as it is.
+Result<void> make_dashboard(const Client& client) {
+  const std::string path = client.in_tenant("/document-files");
+  CARBON_ASSIGN(const json::Value plan,
+                client.call("POST", path, json::Object{{"yaml", shop_dashboard}, {"dry_run", true}}));
+  if (!plan.at("created").as_bool()) return {};
+  CARBON_ASSIGN(const json::Value made, client.call("POST", path, json::Object{{"yaml", shop_dashboard}}));
+  const json::Object grant{
+      {"role", "reader"}, {"privilege", "DOCUMENT_READ"}, {"on", json::Object{{"document", made.at("id")}}}};
+  CARBON_TRY(client.call("POST", client.in_tenant("/grants"), grant));
+  return {};
+}
+
 /// One that is there already keeps its secret.
 Result<json::Value> make_principal(const Client& client, const std::string& name, const json::Value& role,
                                    std::string_view kind) {
@@ -101,6 +118,7 @@ Result<void> demo(const Session& session) {
   CARBON_TRY(make_tables(client));
   CARBON_TRY(make_pipeline(client));
   CARBON_TRY(make_ontology(client));
+  CARBON_TRY(make_dashboard(client));
   CARBON_TRY(session.output.table(make_principals(client, roles), {"role", "client_id", "client_secret"}));
   if (session.output.as_json) return {};
   fmt::print(R"(
@@ -108,6 +126,7 @@ A secret is shown only when it is made. The tables are shop.customers, shop.prod
 
   carbon sql "SELECT status, count(*) AS orders, sum(amount) AS amount FROM shop.orders GROUP BY status"
   carbon pipeline list
+  carbon document run "Shop sales" by_category --input country=DE
   carbon ontology query '{{"objects": "order", "group_by": "customer.country"}}'
 
 demo-agent sees only the ontology. Give an MCP client the command `carbon mcp`, with its CARBON_CLIENT_ID and CARBON_CLIENT_SECRET.
@@ -120,9 +139,10 @@ demo-agent sees only the ontology. Give an MCP client the command `carbon mcp`, 
 
 Noun demo_noun() {
   using namespace demo_commands;
-  return {"demo",
-          "Fill a tenant with a small shop, its pipeline and ontology, a principal of each role, and an agent",
-          {client_command("", "", {}, demo)}};
+  return {
+      "demo",
+      "Fill a tenant with a small shop, its pipeline, ontology and dashboard, a principal of each role, and an agent",
+      {client_command("", "", {}, demo)}};
 }
 
 }  // namespace carbon::cli

@@ -39,6 +39,10 @@ Result<json::Object> find_object(const Client& client, std::string_view typed) {
   if (typed == "tenant:") return json::Object();
   if (constexpr std::string_view mark = "source:"; typed.starts_with(mark))
     return json::Object{{"source", typed.substr(mark.size())}};
+  if (constexpr std::string_view mark = "document:"; typed.starts_with(mark)) {
+    CARBON_ASSIGN(const std::string id, find_document_id(client, typed.substr(mark.size())));
+    return json::Object{{"document", id}};
+  }
   if (constexpr std::string_view mark = "table:"; typed.starts_with(mark)) {
     return parse_dotted(typed.substr(mark.size())).transform(on_table);
   }
@@ -60,6 +64,7 @@ Result<json::Object> find_object(const Client& client, std::string_view typed) {
 
 std::string object_text(const json::Value& on) {
   if (on.as_object().empty()) return "the tenant";
+  if (on.as_object().contains("document")) return "document " + text_at(on, "document");
   if (on.as_object().contains("source")) return "source " + text_at(on, "source");
   if (on.as_object().contains("connection") && on.as_object().size() == 1) return "connection " + dotted(on);
   return (on.as_object().contains("table") ? "table " : "namespace ") + dotted(on);
@@ -119,6 +124,20 @@ Result<std::string> find_id(const Client& client, std::string_view typed) {
   CARBON_ASSIGN(const json::Value table,
                 is_foreign ? on_foreign(levels).and_then(describe) : find_table(client, typed));
   return text_at(table, "id");
+}
+
+Result<std::string> find_document_id(const Client& client, std::string_view typed, InTrash in_trash) {
+  if (tenancy::parse_table_id(typed)) return std::string(typed);
+  const std::string path = client.in_tenant(fmt::format("/documents?trash={}", in_trash == InTrash::yes));
+  CARBON_ASSIGN(const json::Value answer, client.call("GET", path));
+  std::vector<std::string> ids;
+  for (const json::Value& each : answer.at("documents").as_array()) {
+    if (each.at("name").as_string() == typed) ids.push_back(text_at(each, "id"));
+  }
+  if (ids.size() > 1) return bad_request("Several in the trash had that name; pick one of {}", join(ids, ", "));
+  if (ids.empty())
+    return not_found("There is no document {}{}", typed, in_trash == InTrash::yes ? " in the trash" : "");
+  return ids.front();
 }
 
 Result<std::string> table_route(const Session& session, std::string_view rest) {

@@ -7,7 +7,8 @@
 namespace carbon::cli {
 
 inline constexpr const char* object_help =
-    "A namespace, connection or table as in sales.orders, a table's id, source:NAME, or tenant: for everything. "
+    "A namespace, connection or table as in sales.orders, a table's id, source:NAME, document:NAME, or tenant: for "
+    "everything. "
     "Put namespace: or table: before a name that is both";
 
 /// The API's `on` for an OBJECT.
@@ -31,6 +32,8 @@ enum class InTrash : bool { no, yes };
 Result<json::Value> find_table(const Client& client, std::string_view typed, InTrash in_trash = InTrash::no);
 /// The id of a table, a view or a foreign table.
 Result<std::string> find_id(const Client& client, std::string_view typed);
+/// By its name, or its id.
+Result<std::string> find_document_id(const Client& client, std::string_view typed, InTrash in_trash = InTrash::no);
 /// The API's path of the one that the parameter TABLE names, and then `rest`.
 Result<std::string> table_route(const Session& session, std::string_view rest);
 Parameter table_parameter();

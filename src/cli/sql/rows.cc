@@ -87,8 +87,9 @@ Result<void> print_rows(const Client& client, const json::Value& answer, RowForm
   }
   if (format == RowFormat::json) fmt::print("]\n");
   if (std::fflush(stdout) != 0) return file_failure("write to", "standard output");
-  // It would hold its part of the tenant's quota for an hour.
-  if (answer.at_pointer("/manifest/total_byte_count").to_number<std::size_t>() > 64 * kib)
+  // It would hold its part of the tenant's quota for an hour. A cell's is kept for its next reader.
+  if (!answer.as_object().contains("cached") &&
+      answer.at_pointer("/manifest/total_byte_count").to_number<std::size_t>() > 64 * kib)
     CARBON_TRY(client.call("DELETE", result));
   return {};
 }

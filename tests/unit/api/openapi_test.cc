@@ -12,7 +12,8 @@ TEST_F(OpenApi, DescribesExactlyTheRoutesOutsideTheIcebergApi) {
   catalog::Catalog bare{{}, db, clock, master_keys, store};
   server::Parts parts(bare, {}, {});
   const api::Service service{bare,          parts.statements, parts.planner, parts.maintainer, parts.feed,
-                             parts.indexes, parts.scans,      parts.front,   parts.projector,  parts.monitor};
+                             parts.indexes, parts.scans,      parts.front,   parts.projector,  parts.results,
+                             parts.monitor};
   http::Router router;
   api::add_routes(router, service);
   std::set<std::string> served;
