@@ -149,6 +149,14 @@ export class Reads {
     );
   }
 
+  documents(trash = false): Read<Schemas["DocumentSummary"][]> {
+    const params = { path: this.#path, query: { trash } };
+    return this.of(
+      ["documents", trash],
+      async () => (await ok(api.GET("/api/v1/tenants/{tenant}/documents", { params }))).documents,
+    );
+  }
+
   sources(): Read<Schemas["Source"][]> {
     const params = { path: this.#path };
     return this.of(

@@ -31,6 +31,11 @@ export function duration(ms: number): string {
   return ms < 86_400_000 ? counted(Math.round(ms / 3_600_000), "hour") : counted(Math.round(ms / 86_400_000), "day");
 }
 
+export function ago(at: string): string {
+  const ms = Date.now() - Date.parse(at);
+  return ms < 60_000 ? "just now" : `${duration(ms)} ago`;
+}
+
 /** Writers choose their snapshots' times, so one may be no date at all. */
 export function time(value: string | number): string {
   const date = new Date(value);

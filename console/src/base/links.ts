@@ -25,6 +25,10 @@ export class Links {
     return this.page(`tables/${encodeURIComponent(id)}/${tab}`);
   }
 
+  document(id: string, tab = "dashboard"): string {
+    return this.page(`documents/${encodeURIComponent(id)}/${tab}`);
+  }
+
   /** A connection, or a schema or table of one. Its coordinate never changes. */
   foreign(coordinate: Path, tab?: string): string {
     return this.page("foreign", { at: coordinate, tab });
@@ -32,6 +36,7 @@ export class Links {
 
   /** Of a node of a lineage graph, or of one of its columns. What is outside Carbon has no page. */
   lineage(node: Named & { id: string; kind: string }, column?: string): string | undefined {
+    if (node.kind === "document") return this.document(node.id);
     if (node.kind === "foreign_table") return this.page("foreign", { at: pathOf(node), tab: "lineage", column });
     return node.kind === "outside" ? undefined : withQuery(this.table(node.id, "lineage"), { column });
   }

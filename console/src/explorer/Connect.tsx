@@ -3,12 +3,14 @@ import { type ReactNode, useState } from "react";
 import { Link, useLocation, useNavigate, useSearchParams } from "react-router";
 
 import customers from "../../../examples/shop/customers.sql?raw";
+import dashboard from "../../../examples/shop/dashboard.yaml?raw";
 import ontology from "../../../examples/shop/ontology.yaml?raw";
 import orders from "../../../examples/shop/orders.sql?raw";
 import products from "../../../examples/shop/products.sql?raw";
 import { useChange } from "../api/changes";
 import { api, ok } from "../api/client";
 import { withQuery } from "../base/links";
+import { Stored, useStored } from "../base/stored";
 import { guardSession } from "../session/session";
 import { useMay, useTenant } from "../shell/tenant";
 import { runToSuccess } from "../sql/statements";
@@ -79,13 +81,29 @@ async function applyFirstModel(path: { tenant: string }): Promise<void> {
   await ok(api.PUT(route, { params: { path }, body: { yaml: ontology, file: "the shop's ontology", version } }));
 }
 
+/** The tenants whose demo this browser has begun to load, and not finished. */
+const unfinished = new Stored<string[]>("carbon.demos", []);
+
+export function useIsDemoUnfinished(): boolean {
+  return useStored(unfinished).includes(useTenant().tenant.id);
+}
+
+/** One of that name stays as it is. */
+async function applyDashboard(path: { tenant: string }): Promise<void> {
+  const apply = (dry_run: boolean): Promise<{ created: boolean }> =>
+    ok(api.POST("/api/v1/tenants/{tenant}/document-files", { params: { path }, body: { yaml: dashboard, dry_run } }));
+  if ((await apply(true)).created) await apply(false);
+}
+
 /** What an empty tenant offers. */
 export function Demo(): ReactNode {
   const { path, links, iceberg } = useTenant();
   const navigate = useNavigate();
   const may = useMay({});
   const [step, setStep] = useState("");
+  const isUnfinished = useIsDemoUnfinished();
   const load = useChange(async () => {
+    unfinished.set([...unfinished.get(), path.tenant]);
     const checkSession = guardSession();
     setStep("Making the namespace shop");
     await runToSuccess(path, "CREATE SCHEMA IF NOT EXISTS shop");
@@ -100,6 +118,8 @@ export function Demo(): ReactNode {
       setStep("Applying the shop’s ontology");
       await applyFirstModel(path);
     }
+    await applyDashboard(path);
+    unfinished.set(unfinished.get().filter((id) => id !== path.tenant));
     await navigate(links.space(["shop"]));
   });
   if (!may("NAMESPACE_CREATE") || !may("TABLE_CREATE") || !may("TABLE_WRITE_DATA")) {
@@ -111,13 +131,13 @@ export function Demo(): ReactNode {
   }
   return (
     <>
-      <Empty title="No tables yet">
+      <Empty title={isUnfinished ? "The demo is not whole yet" : "No tables yet"}>
         <p>Connect an engine as shown below, or look around with a small shop: customers, products and 5,000 orders.</p>
         {load.isPending ? (
           <Loading what={step} />
         ) : (
-          <button className="primary" onClick={() => load.mutate()}>
-            Load the demo data
+          <button className="primary" onClick={() => load.send()}>
+            {isUnfinished ? "Finish the demo" : "Load the demo data"}
           </button>
         )}
       </Empty>

@@ -39,9 +39,11 @@ function Results({ text }: { text: string }): ReactNode {
                     to={
                       isForeign(row.kind)
                         ? links.foreign(pathOf(row))
-                        : row.kind === "namespace"
-                          ? links.space(pathOf(row))
-                          : links.table(row.id)
+                        : row.kind === "document"
+                          ? links.document(row.id)
+                          : row.kind === "namespace"
+                            ? links.space(pathOf(row))
+                            : links.table(row.id)
                     }
                   >
                     <KindIcon kind={row.kind} />

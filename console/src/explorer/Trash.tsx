@@ -9,6 +9,7 @@ import { Undrop } from "../table/actions";
 import { DataTable } from "../ui/DataTable";
 import { KindIcon, Page, When } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
+import { rowsText } from "./labels";
 
 export function Trash(): ReactNode {
   const { reads, links } = useTenant();
@@ -38,6 +39,9 @@ export function Trash(): ReactNode {
                   </Link>
                 ),
               },
+              { title: "Created", value: (row) => row.created_at, cell: (row) => <When at={row.created_at} /> },
+              { title: "Last writer", value: (row) => row.facts.last_writer },
+              { title: "Rows", kind: "number", value: (row) => row.facts.rows, cell: (row) => rowsText(row.facts) },
               { title: "Size", kind: "number", value: (row) => row.facts.bytes, cell: (row) => bytes(row.facts.bytes) },
               {
                 title: "Dropped",

@@ -1,3 +1,4 @@
+import { useQuery } from "@tanstack/react-query";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef, useState } from "react";
@@ -20,7 +21,7 @@ function withOpen(open: readonly Path[], spaces: Path[]): readonly Path[] {
 
 /** Only the rows in view are drawn. `shown` is what the page beside it is about. */
 export function Tree({ shown }: { shown: { path: Path; isSpace: boolean } }): ReactNode {
-  const { links } = useTenant();
+  const { links, reads } = useTenant();
   const navigate = useNavigate();
   const id = useId();
   const [open, setOpen] = useState<readonly Path[]>([]);
@@ -60,12 +61,21 @@ export function Tree({ shown }: { shown: { path: Path; isSpace: boolean } }): Re
   const isOpen = (row: Row): boolean => hasChildren(row.kind) && open.some((each) => samePath(each, pathOf(row)));
   const toggle = (row: Row): void =>
     setOpen(isOpen(row) ? open.filter((each) => !samePath(each, pathOf(row))) : withOpen(open, [pathOf(row)]));
+  // Lists have only names, and a link that is copied must outlast a rename.
+  const [pointed, point] = useState<Row>();
+  const pointedId = useQuery({
+    ...reads.named({ namespace: pointed?.parent ?? [], name: pointed?.name ?? "" }),
+    enabled: pointed !== undefined,
+    gcTime: 0,
+  }).data?.id;
   const linkOf = (row: Row): string =>
-    isForeign(row.kind)
-      ? links.foreign(pathOf(row))
-      : row.kind === "namespace"
-        ? links.space(pathOf(row))
-        : links.named({ namespace: row.parent, name: row.name });
+    pointedId && row.key === pointed?.key
+      ? links.table(pointedId)
+      : isForeign(row.kind)
+        ? links.foreign(pathOf(row))
+        : row.kind === "namespace"
+          ? links.space(pathOf(row))
+          : links.named({ namespace: row.parent, name: row.name });
   const moveTo = (index: number): void => setActiveKey(rows[Math.max(0, Math.min(index, rows.length - 1))]?.key ?? "");
 
   const onKeyDown = (event: KeyboardEvent): void => {
@@ -131,6 +141,8 @@ export function Tree({ shown }: { shown: { path: Path; isSpace: boolean } }): Re
               tabIndex={-1}
               aria-selected={row.key === shownKey}
               aria-expanded={hasChildren(row.kind) ? isOpen(row) : undefined}
+              onPointerEnter={() => point(row.kind === "table" || row.kind === "view" ? row : undefined)}
+              onPointerLeave={() => point(undefined)}
               onMouseUp={() => scroller.current?.focus()}
             >
               <span

@@ -13,7 +13,7 @@ import { ChangeButton } from "../ui/dialogs";
 import { Field } from "../ui/forms";
 import { Figures, KindIcon, Page, Section, Tabs, When } from "../ui/parts";
 import { Empty, Loaded } from "../ui/states";
-import { Demo, EngineConfigs } from "./Connect";
+import { Demo, EngineConfigs, useIsDemoUnfinished } from "./Connect";
 import { Crumbs, Description, EditLabels, type Labels, rowsText, Tier } from "./labels";
 
 type Summary = Labels & { namespace: string[]; totals: Schemas["Totals"] };
@@ -166,12 +166,13 @@ function Tables({ space }: { space: Path }): ReactNode {
 
 export function TenantPage(): ReactNode {
   const { tenant } = useTenant();
+  const isDemoUnfinished = useIsDemoUnfinished();
   return (
     <Page title={tenant.name} actions={<NewNamespace parent={[]} />}>
       <WithFacts space={[]}>
         {({ totals, namespaces }) => (
           <>
-            {totals.tables + totals.views === 0 ? <Demo /> : <Totals of={totals} />}
+            {totals.tables + totals.views === 0 || isDemoUnfinished ? <Demo /> : <Totals of={totals} />}
             <Namespaces of={namespaces} />
             {totals.tables + totals.views === 0 && (
               <Section title="Connect an engine">

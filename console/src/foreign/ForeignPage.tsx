@@ -118,8 +118,14 @@ function ConnectionPage({ of }: { of: Schemas["Connection"] }): ReactNode {
 function Columns({ of }: { of: Details }): ReactNode {
   const on = { table: of.id };
   const mayEdit = useMay(on)("TABLE_WRITE_PROPERTIES");
-  const edit = (column: Details["columns"][number]): ReactNode =>
-    !column.dropped && <EditLabels on={on} name={column.name} column={column.name} labels={column} />;
+  const edit = (column: Details["columns"][number]): ReactNode => (
+    <EditLabels
+      on={on}
+      name={column.name}
+      column={column.dropped ? String(column.field_id) : column.name}
+      labels={column}
+    />
+  );
   const keyText = ({ columns, references }: Details["keys"][number]): string =>
     columns.join(", ") + (references ? ` → ${dotted(levelsOf(references.on))} (${references.columns.join(", ")})` : "");
   return (
@@ -184,7 +190,15 @@ function ObjectPage({ of }: { of: Details }): ReactNode {
   const noRows = <Empty title="No rows">It has none, or none that policies let you see.</Empty>;
   const views = {
     schema: <Columns of={of} />,
-    sample: <Sample id={of.id} nameInSql={foreignInSql(tenant.engine, coordinate)} version="" empty={noRows} />,
+    sample: (
+      <Sample
+        id={of.id}
+        nameInSql={foreignInSql(tenant.engine, coordinate)}
+        version=""
+        empty={noRows}
+        columns={of.columns.filter(({ dropped }) => !dropped).map((column) => column.name)}
+      />
+    ),
     lineage: <Lineage table={of} />,
     access: <Access on={{ table: of.id }} />,
     ...(may("CATALOG_MANAGE_ACCESS") && { policies: <TablePolicies table={{ id: of.id, on: of.on, name }} /> }),

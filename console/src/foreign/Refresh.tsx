@@ -38,8 +38,8 @@ export function Refresh({ coordinate }: { coordinate: Path }): ReactNode {
   return (
     <>
       <div className="row wrap">
-        <button onClick={() => start.mutate(true)}>Refresh</button>
-        {coordinate.length < 3 && <button onClick={() => start.mutate(false)}>Refresh names only</button>}
+        <button onClick={() => start.send(true)}>Refresh</button>
+        {coordinate.length < 3 && <button onClick={() => start.send(false)}>Refresh names only</button>}
         <span className="muted">
           {run ? (
             <>

@@ -17,11 +17,15 @@ const abilities: [Schemas["Privilege"], string][] = [
   ["TABLE_WRITE_PROPERTIES", "alter"],
   ["TABLE_CREATE", "create"],
   ["TABLE_DROP", "drop"],
+  ["DOCUMENT_READ", "view"],
+  ["DOCUMENT_WRITE", "edit"],
   ["CATALOG_MANAGE_ACCESS", "grant"],
 ];
 
 const abilitiesOf = (holder: Schemas["Holder"]): string[] =>
-  abilities.filter(([needed]) => holder.privileges.includes(needed)).map(([, word]) => word);
+  abilities
+    .filter(([needed]) => holder.privileges.includes(needed) && !(holder.refusal && needed === "TABLE_READ_DATA"))
+    .map(([, word]) => word);
 
 /** One line for the grants that come by the same way from the same object. */
 function Reasons({ chains }: { chains: Schemas["Chain"][] }): ReactNode {
@@ -53,9 +57,9 @@ function Reasons({ chains }: { chains: Schemas["Chain"][] }): ReactNode {
 
 function DirectGrants({ on }: { on: Schemas["On"] }): ReactNode {
   const isOnIt = (grant: Schemas["Grant"]): boolean =>
-    on.table === undefined
+    (on.table ?? on.document) === undefined
       ? levelOf(grant.on) === "namespace" && samePath(levelsOf(grant.on), levelsOf(on))
-      : grant.object_id === on.table;
+      : grant.object_id === (on.table ?? on.document);
   return (
     <Section title={`Grants on this ${levelOf(on)}`} actions={<NewGrant on={on} />}>
       <Loaded query={useQuery(useTenant().reads.grants())}>
@@ -114,7 +118,8 @@ export function Access({ on }: { on: Schemas["On"] }): ReactNode {
                   cell: (row) => (
                     <>
                       <strong>{row.name}</strong> {row.type === "group" && <Badge>Group</Badge>}{" "}
-                      {row.disabled && <Status of="disabled" />} {row.restricted && <Status of="restricted" />}
+                      {row.disabled && <Status of="disabled" />}{" "}
+                      {row.restricted && <Status of={row.refusal ? "refused" : "restricted"} />}
                     </>
                   ),
                 },
@@ -124,7 +129,17 @@ export function Access({ on }: { on: Schemas["On"] }): ReactNode {
                   value: (row) => abilitiesOf(row).join(" "),
                   cell: (row) => <Tags of={abilitiesOf(row)} />,
                 },
-                { title: "Why", cell: (row) => <Reasons chains={row.chains} /> },
+                {
+                  title: "Why",
+                  cell: (row) => (
+                    <>
+                      <Reasons chains={row.chains} />
+                      {row.restricted && (
+                        <p className="message">{row.refusal ?? `Restricted by ${row.restricted_by.join(", ")}`}</p>
+                      )}
+                    </>
+                  ),
+                },
               ]}
             />
           )}

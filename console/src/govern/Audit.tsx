@@ -1,10 +1,8 @@
-import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link, useSearchParams } from "react-router";
 
 import { api, ok, type Schemas } from "../api/client";
 import { count } from "../base/format";
-import { dotted, type Named, pathOf } from "../base/names";
 import { useTenant } from "../shell/tenant";
 import { type Column, DataTable } from "../ui/DataTable";
 import { Choice, Field, type Form, onSubmit } from "../ui/forms";
@@ -13,23 +11,55 @@ import { Page, Status, Tabs, When } from "../ui/parts";
 import { Empty } from "../ui/states";
 import { holderText, objectText } from "./privileges";
 
-type Entry = Schemas["LedgerEntry"];
-type AccessEvent = Schemas["AccessEvent"];
+type Entry = Schemas["AuditEntry"];
+type AccessEvent = Schemas["AuditEvent"];
 type Filters = Partial<Record<(typeof filterNames)[number], string>>;
 
-const filterNames = ["principal", "what", "object_id", "operation_id", "outcome", "since", "until"] as const;
+const filterNames = ["principal", "what", "object", "operation_id", "outcome", "since", "until"] as const;
 
 const whenAndWho: Column<Entry | AccessEvent>[] = [
   { title: "When", cell: (row) => <When at={row.time} /> },
   { title: "Who", value: (row) => row.principal + (row.acting_for ? ` for ${row.acting_for}` : "") },
 ];
 
-/** A word without a dot stands for all of its kind: `table` finds `table.dropped`. */
+const kindsOfChange = [
+  ["", "any"],
+  ["table.created,table.registered,view.created,namespace.created", "Created"],
+  ["table.committed,view.committed", "Wrote or altered"],
+  ["table.renamed,view.renamed", "Renamed"],
+  ["table.dropped,table.unregistered,table.purge-requested,view.dropped,namespace.dropped,document.dropped", "Dropped"],
+  ["grant.", "Grants"],
+  ["principal.,group.,role.", "Principals and members"],
+  ["policy.", "Policies"],
+  ["document.", "Documents"],
+  ["check.,alert.", "Checks and alerts"],
+] as const;
+
+const readsOfRows = "table.scan,foreign-table.scan,table.plan,key.";
+const kindsOfRead = [
+  ["", "Rows and sign-ins, or any refusal"],
+  [readsOfRows, "Read the rows"],
+  ["token.", "Signed in"],
+  ["document.get,document.run", "Opened a document"],
+  ["all", "any"],
+] as const;
+
+/** The days are the browser's, as the times that are shown. Look-ups of names, such as the console's own, are left out at first. */
 function queryOf(
-  { what, ...filters }: Filters,
+  { what, since, until, ...filters }: Filters,
   after: number | undefined,
 ): Omit<Filters, "outcome"> & { after?: number; order: "desc"; limit: number } {
-  return { ...filters, what: what && !what.includes(".") ? `${what}.` : what, after, order: "desc", limit: 100 };
+  const moment = (day: string | undefined, time: string): string | undefined =>
+    day && (new Date(`${day}T${time}`).toJSON() || day);
+  return {
+    ...filters,
+    what: what === "all" ? undefined : what,
+    since: moment(since, "00:00:00.000"),
+    until: moment(until, "23:59:59.999"),
+    after,
+    order: "desc",
+    limit: 100,
+  };
 }
 
 function Nothing({ hasMore }: { hasMore: boolean }): ReactNode {
@@ -37,29 +67,34 @@ function Nothing({ hasMore }: { hasMore: boolean }): ReactNode {
     <Empty title="Nothing among the newest">Look at older ones, or take a filter away.</Empty>
   ) : (
     <Empty title="Nothing matches">
-      Take a filter away, or widen the dates. An object is a table’s whole name or an id, and “What” is as in table, or
-      table.load.
+      Take a filter away, or widen the dates. An object is a whole name that it has or once had, or an id.
     </Empty>
   );
 }
 
-function ObjectLink({ id, name }: { id: string | null; name: string | undefined }): ReactNode {
+function ObjectLink({ of, text }: { of: Entry | AccessEvent; text?: string }): ReactNode {
   const { links } = useTenant();
-  return id?.startsWith("ds_") ? <Link to={links.table(id)}>{name ?? id}</Link> : (name ?? id);
+  const { object_id: id, object_kind: kind } = of;
+  const name = text ?? of.object_name ?? id;
+  if (id === null || !["table", "view", "foreign", "document"].includes(kind ?? "") || !id.startsWith("ds_"))
+    return name;
+  return <Link to={kind === "document" ? links.document(id) : links.table(id)}>{name}</Link>;
 }
 
 function nameIn(entry: Entry): string | undefined {
-  const { on, namespace, name } = entry.detail as Partial<Named & { on: Schemas["On"] }>;
+  const { on, principal, group } = entry.detail as { on?: Schemas["On"]; principal?: string; group?: string };
   if (on && "privilege" in entry.detail) {
     const grant = entry.detail as Schemas["Grant"];
-    return `${objectText(on)}: ${grant.privilege} for ${holderText(grant)}`;
+    return `${on.document ? (entry.object_name ?? "") : objectText(on)}: ${grant.privilege} for ${holderText(grant)}`;
   }
   if (on) return objectText(on);
   if (entry.type.startsWith("policy.")) {
     const { policy } = entry.detail as { policy: Pick<Schemas["Policy"], "id" | "name"> };
     return `The policy ${policy.name ?? policy.id}`;
   }
-  return namespace && dotted(name === undefined ? namespace : [...namespace, name]);
+  return entry.type.includes(".member-")
+    ? `${entry.object_id ?? ""}: ${principal ?? `group ${group ?? ""}`}`
+    : undefined;
 }
 
 function Protection({ entry }: { entry: Entry }): ReactNode {
@@ -94,12 +129,12 @@ function WhatWasRead({ event: { restricted, policies = [], columns } }: { event:
   );
 }
 
-function Changes({ filters, names }: { filters: Filters; names: Map<string, string> }): ReactNode {
+function Changes({ filters }: { filters: Filters }): ReactNode {
   const { path } = useTenant();
   const read = async (after: number | undefined): Promise<{ items: Entry[]; next: number | null }> => {
     const { what, ...query } = queryOf(filters, after);
     const { entries, next } = await ok(
-      api.GET("/api/v1/tenants/{tenant}/ledger", { params: { path, query: { ...query, type: what } } }),
+      api.GET("/api/v1/tenants/{tenant}/ledger", { params: { path, query: { ...query, type: what, names: true } } }),
     );
     return { items: entries, next };
   };
@@ -126,7 +161,7 @@ function Changes({ filters, names }: { filters: Filters; names: Map<string, stri
               cell: (row) =>
                 (row.detail.on as Schemas["On"] | undefined)?.connection === undefined ? (
                   <>
-                    <ObjectLink id={row.object_id} name={nameIn(row) ?? names.get(row.object_id ?? "")} />
+                    <ObjectLink of={row} text={nameIn(row)} />
                     {row.type === "table.protection-derived" && <Protection entry={row} />}
                   </>
                 ) : (
@@ -141,10 +176,11 @@ function Changes({ filters, names }: { filters: Filters; names: Map<string, stri
   );
 }
 
-function Reads({ filters, names }: { filters: Filters; names: Map<string, string> }): ReactNode {
+function Reads({ filters }: { filters: Filters }): ReactNode {
   const { path } = useTenant();
   const read = async (after: number | undefined): Promise<{ items: AccessEvent[]; next: number | null }> => {
-    const { what, ...rest } = queryOf(filters, after);
+    const usual = filters.outcome === "denied" || filters.operation_id ? undefined : `${readsOfRows},token.`;
+    const { what, ...rest } = queryOf({ ...filters, what: filters.what ?? usual }, after);
     const query = { ...rest, action: what, outcome: filters.outcome as AccessEvent["outcome"] | undefined };
     const { events, next } = await ok(api.GET("/api/v1/tenants/{tenant}/access-events", { params: { path, query } }));
     return { items: events, next };
@@ -161,13 +197,14 @@ function Reads({ filters, names }: { filters: Filters; names: Map<string, string
           columns={[
             ...whenAndWho,
             { title: "What", kind: "nowrap", cell: (row) => <code>{row.action}</code> },
-            { title: "Object", cell: (row) => <ObjectLink id={row.object_id} name={names.get(row.object_id ?? "")} /> },
+            { title: "Object", cell: (row) => <ObjectLink of={row} /> },
             {
               title: "Outcome",
               cell: (row) => (
                 <>
                   <Status of={row.outcome} />{" "}
                   {row.missing_privilege && <span className="muted">lacked {row.missing_privilege}</span>}
+                  {row.reason && <p className="muted">{row.reason}</p>}
                 </>
               ),
             },
@@ -181,20 +218,16 @@ function Reads({ filters, names }: { filters: Filters; names: Map<string, string
 }
 
 export function Audit(): ReactNode {
-  const { links, reads } = useTenant();
+  const { links } = useTenant();
   const [asked, ask] = useSearchParams();
   const log = asked.get("log") === "access" ? "access" : undefined;
   const filters: Filters = Object.fromEntries(filterNames.map((name) => [name, asked.get(name) ?? undefined]));
-  const tables = useQuery({ ...reads.tables({}), staleTime: 60_000 }).data ?? [];
-  const dropped = useQuery(reads.tables({ trash: true })).data ?? [];
-  const names = new Map([...tables, ...dropped].map((table) => [table.id, dotted(pathOf(table))]));
   const apply = (form: Form): void => {
     const typed = Object.fromEntries(filterNames.map((name) => [name, form.text(name)]));
-    const object_id = [...names].find(([, name]) => name === typed.object_id)?.[0] ?? typed.object_id;
-    ask(Object.entries({ ...typed, object_id, log }).filter((pair): pair is [string, string] => Boolean(pair[1])));
+    ask(Object.entries({ ...typed, log }).filter((pair): pair is [string, string] => Boolean(pair[1])));
   };
   const kept = { ...filters, what: undefined, outcome: undefined };
-  const objectName = names.get(filters.object_id ?? "") ?? filters.object_id;
+
   return (
     <Page title="Audit trail">
       <Tabs
@@ -216,20 +249,19 @@ export function Audit(): ReactNode {
           placeholder="Client id"
           defaultValue={filters.principal}
         />
-        <Field
-          key={`w${filters.what ?? ""}`}
+        <Choice
+          key={`w${log ?? ""}${filters.what ?? ""}`}
           label="What"
           name="what"
-          placeholder={log ? "table.load" : "grant"}
           defaultValue={filters.what}
+          options={log ? kindsOfRead : kindsOfChange}
         />
         <Field
-          key={`o${objectName ?? ""}`}
+          key={`o${filters.object ?? ""}`}
           label="Object"
-          name="object_id"
-          placeholder="Table or id"
-          defaultValue={objectName}
-          suggestions={[...names.values()]}
+          name="object"
+          placeholder="Name or id"
+          defaultValue={filters.object}
         />
         <Field
           key={`i${filters.operation_id ?? ""}`}
@@ -247,14 +279,8 @@ export function Audit(): ReactNode {
             options={[["", "any"], "allowed", "denied"]}
           />
         )}
-        <Field
-          key={`s${filters.since ?? ""}`}
-          label="From (UTC)"
-          name="since"
-          type="date"
-          defaultValue={filters.since}
-        />
-        <Field key={`u${filters.until ?? ""}`} label="To (UTC)" name="until" type="date" defaultValue={filters.until} />
+        <Field key={`s${filters.since ?? ""}`} label="From" name="since" type="date" defaultValue={filters.since} />
+        <Field key={`u${filters.until ?? ""}`} label="To" name="until" type="date" defaultValue={filters.until} />
         <button>Filter</button>
         {Object.values(filters).some(Boolean) && (
           <Link className="button quiet" to={links.page("govern/audit", { log })}>
@@ -262,7 +288,7 @@ export function Audit(): ReactNode {
           </Link>
         )}
       </form>
-      {log ? <Reads filters={filters} names={names} /> : <Changes filters={filters} names={names} />}
+      {log ? <Reads filters={filters} /> : <Changes filters={filters} />}
     </Page>
   );
 }

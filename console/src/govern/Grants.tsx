@@ -19,7 +19,7 @@ function GrantFields({ fixed }: { fixed?: Level }): ReactNode {
   const [type, setType] = useState<HolderType>("principal");
   const [level, setLevel] = useState(fixed ?? "table");
   const [chosen, setChosen] = useState<Schemas["Privilege"]>("TABLE_READ_DATA");
-  const privilege = grantableOn(level).includes(chosen) ? chosen : "TABLE_READ_DATA";
+  const privilege = grantableOn(level).includes(chosen) ? chosen : (grantableOn(level)[0] ?? chosen);
   const known =
     useQuery<{ name: string }[]>({ ...reads[`${type}s`](), enabled: useMay({})("CATALOG_MANAGE_ACCESS") }).data ?? [];
   return (
@@ -101,6 +101,7 @@ export function NewGrant({ on }: { on?: Schemas["On"] }): ReactNode {
 
 export function Revoke({ grant }: { grant: Schemas["Grant"] }): ReactNode {
   const params = { path: { ...useTenant().path, id: grant.id } };
+  if (grant.role === "admin" && levelOf(grant.on) === "tenant") return null;
   const what = `${grant.privilege} on ${objectText(grant.on)} from ${holderText(grant)}`;
   return (
     <ChangeButton
@@ -119,9 +120,16 @@ export function Revoke({ grant }: { grant: Schemas["Grant"] }): ReactNode {
   );
 }
 
+function DocumentLink({ id }: { id: string }): ReactNode {
+  const { reads, links } = useTenant();
+  const name = useQuery(reads.documents()).data?.find((each) => each.id === id)?.name;
+  return name === undefined ? "a document that is not shown" : <Link to={links.document(id, "access")}>{name}</Link>;
+}
+
 export function GrantObject({ grant: { on, object_id, in_trash } }: { grant: Schemas["Grant"] }): ReactNode {
   const { links } = useTenant();
   if (levelOf(on) === "tenant") return objectText(on);
+  if (on.document !== undefined) return <DocumentLink id={on.document} />;
   if (on.source !== undefined) return <Link to={links.page("syncs")}>{objectText(on)}</Link>;
   if (on.connection !== undefined) return <Link to={links.foreign(levelsOf(on), "access")}>{objectText(on)}</Link>;
   return (

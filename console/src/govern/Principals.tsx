@@ -5,9 +5,10 @@ import { api, ok, type Schemas } from "../api/client";
 import { session, signInWithSecret } from "../session/session";
 import { useMay, useTenant } from "../shell/tenant";
 import { DataTable } from "../ui/DataTable";
-import { ChangeButton, DeleteButton, Dialog } from "../ui/dialogs";
-import { Boxes, Choice, Field, type Form } from "../ui/forms";
-import { Code, Page, Status, Tags, When } from "../ui/parts";
+import { ChangeButton, DeleteButton } from "../ui/dialogs";
+import { Boxes, Choice, Field, type Form, LongField } from "../ui/forms";
+import { Page, Status, Tags, When } from "../ui/parts";
+import { Secret } from "../ui/Secret";
 import { Empty, Loaded } from "../ui/states";
 import { Memberships, saveMemberships } from "./Memberships";
 
@@ -15,24 +16,23 @@ type Principal = Schemas["Principal"];
 
 const route = "/api/v1/tenants/{tenant}/principals/{name}";
 
-function Secret({ of, onClose }: { of: Principal; onClose: () => void }): ReactNode {
+function attributesIn(form: Form): Principal["attributes"] {
+  try {
+    return JSON.parse(form.text("attributes") || "{}") as Principal["attributes"];
+  } catch {
+    throw new Error('The attributes must be a JSON object, as in {"region": "EU"}.');
+  }
+}
+
+function Attributes({ of = {} }: { of?: Principal["attributes"] }): ReactNode {
   return (
-    <Dialog title={`The secret of ${of.name}`} onClose={onClose}>
-      {(close) => (
-        <div className="stack">
-          <p>Copy it now. Carbon cannot show it again.</p>
-          <strong>Client id</strong>
-          <Code text={of.client_id} what="the client id" />
-          <strong>Client secret</strong>
-          <Code text={of.client_secret ?? ""} what="the client secret" />
-          <div className="row end">
-            <button className="primary" onClick={close}>
-              Done
-            </button>
-          </div>
-        </div>
-      )}
-    </Dialog>
+    <LongField
+      label="Attributes"
+      name="attributes"
+      defaultValue={Object.keys(of).length > 0 ? JSON.stringify(of, null, 2) : ""}
+      placeholder='{"region": "EU"}'
+      hint="As JSON. Policies’ filters read them."
+    />
   );
 }
 
@@ -53,7 +53,17 @@ function Actions({
     if (rotated.client_id === me.client_id)
       await signInWithSecret(me.client_id, rotated.client_secret ?? "", session.get().id);
   };
+  const isMe = principal.client_id === me.client_id;
   const save = async (form: Form): Promise<void> => {
+    const loses = (field: "roles" | "groups"): boolean =>
+      principal[field].some((each) => !form.ticked(field).includes(each));
+    if (isMe && !form.has("sure") && (loses("roles") || loses("groups") || form.has("state")))
+      throw new Error(
+        "This takes rights from yourself, and you may not be able to give them back. Tick the last box to go on.",
+      );
+    const attributes = attributesIn(form);
+    if (JSON.stringify(attributes) !== JSON.stringify(principal.attributes))
+      await ok(api.PATCH(route, { params, body: { attributes, expected_attributes: principal.attributes } }));
     await saveMemberships(path, "principalInRole", name, principal.roles, form);
     await saveMemberships(path, "principalInGroup", name, principal.groups, form);
     const disabled = form.ticked("state").length > 0;
@@ -77,10 +87,17 @@ function Actions({
       <ChangeButton label="Edit" name={`Edit ${name}`} look="quiet" title={`Edit ${name}`} verb="Save" act={save}>
         <Memberships of="roles" ticked={principal.roles} />
         <Memberships of="groups" ticked={principal.groups} />
+        <Attributes of={principal.attributes} />
         <Boxes label="State" name="state" options={["disabled"]} ticked={principal.disabled ? ["disabled"] : []} />
+        {isMe && <Boxes label="This is you" name="sure" options={["I may lose my own rights"]} />}
       </ChangeButton>
       <DeleteButton name={name} act={() => ok(api.DELETE(route, { params }))}>
         <p>Its grants and saved queries go with it. To keep them, disable it instead.</p>
+        {isMe && (
+          <p>
+            <strong>This is you. You will be signed out, and cannot come back.</strong>
+          </p>
+        )}
       </DeleteButton>
     </>
   );
@@ -95,6 +112,7 @@ export function Principals(): ReactNode {
       kind: form.optional("kind") as Principal["kind"] | undefined,
       roles: form.ticked("roles"),
       groups: form.ticked("groups"),
+      attributes: attributesIn(form),
     };
     showSecret(await ok(api.POST("/api/v1/tenants/{tenant}/principals", { params: { path }, body })));
   };
@@ -104,6 +122,7 @@ export function Principals(): ReactNode {
       <Choice label="Kind" name="kind" options={["person", "service", "agent"]} />
       <Memberships of="roles" />
       <Memberships of="groups" />
+      <Attributes />
     </ChangeButton>
   );
   return (
@@ -128,6 +147,12 @@ export function Principals(): ReactNode {
               { title: "Kind", kind: "nowrap", value: (row) => row.kind },
               { title: "Roles", value: (row) => row.roles.join(" "), cell: (row) => <Tags of={row.roles} /> },
               { title: "Groups", value: (row) => row.groups.join(" "), cell: (row) => <Tags of={row.groups} /> },
+              {
+                title: "Attributes",
+                cell: (row) => (
+                  <Tags of={Object.entries(row.attributes).map(([key, value]) => `${key}: ${JSON.stringify(value)}`)} />
+                ),
+              },
               { title: "Created", value: (row) => row.created_at, cell: (row) => <When at={row.created_at} /> },
               {
                 title: "Actions",
@@ -138,7 +163,13 @@ export function Principals(): ReactNode {
           />
         )}
       </Loaded>
-      {withSecret?.client_secret && <Secret of={withSecret} onClose={() => showSecret(undefined)} />}
+      {withSecret?.client_secret && (
+        <Secret
+          of={withSecret.name}
+          parts={{ "Client id": withSecret.client_id, "Client secret": withSecret.client_secret }}
+          onClose={() => showSecret(undefined)}
+        />
+      )}
     </Page>
   );
 }

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
-import { useChangeOnce } from "../api/changes";
+import { useChange } from "../api/changes";
 import { api, ok, type Schemas } from "../api/client";
 import { counted } from "../base/format";
 import { dotted, parseDotted, type Path } from "../base/names";
@@ -77,15 +77,18 @@ export function LoadForm({ uploads, space, onLoaded }: Props): ReactNode {
   const spaces = useQuery(reads.children([])).data?.filter(({ kind }) => kind === "namespace");
   const [previewed, setPreviewed] = useState<Request>();
   const [statement, setStatement] = useState<Statement>();
-  const load = useChangeOnce(async (request: Request) => {
-    setStatement(undefined);
-    const body = { ...request, wait_timeout: "0s" };
-    const begun = await ok(api.POST("/api/v1/tenants/{tenant}/loads", { params: { path }, body }));
-    setStatement(begun);
-    const { status } = await awaitEnd(path, begun, setStatement, 1);
-    if (status.state !== "SUCCEEDED") throw new Error(status.error?.message ?? "The load was canceled.");
-    onLoaded();
-  });
+  const load = useChange(
+    async (request: Request) => {
+      setStatement(undefined);
+      const body = { ...request, wait_timeout: "0s" };
+      const begun = await ok(api.POST("/api/v1/tenants/{tenant}/loads", { params: { path }, body }));
+      setStatement(begun);
+      const { status } = await awaitEnd(path, begun, setStatement, 1);
+      if (status.state !== "SUCCEEDED") throw new Error(status.error?.message ?? "The load was canceled.");
+      onLoaded();
+    },
+    { once: true },
+  );
   const stop = useMutation({ mutationFn: (id: string) => cancel(path, id) });
   if (load.isSuccess && statement) return <Outcome statement={statement} request={load.variables} />;
   if (!spaces) return <Loading />;

@@ -31,7 +31,7 @@ function Actions({ of: { name, state, mode, slot } }: { of: Sync }): ReactNode {
           className="quiet"
           aria-label={`${label} ${name}`}
           disabled={steer.isPending}
-          onClick={() => steer.mutate(verb)}
+          onClick={() => steer.send(verb)}
         >
           {label}
         </button>

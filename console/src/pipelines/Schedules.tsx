@@ -77,7 +77,7 @@ function Actions({ of: { name, state } }: { of: Schedule }): ReactNode {
           className="quiet"
           aria-label={`${words(verb)} ${name}`}
           disabled={steer.isPending || (verb === "run" && state === "running")}
-          onClick={() => steer.mutate(verb)}
+          onClick={() => steer.send(verb)}
         >
           {words(verb)}
         </button>

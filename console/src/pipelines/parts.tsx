@@ -53,7 +53,7 @@ export function Steering({ of: { table_id: id, name, state } }: { of: View }): R
     <>
       {may("TABLE_WRITE_DATA") && (
         <>
-          <button aria-label={`Refresh ${name}`} disabled={steer.isPending} onClick={() => steer.mutate("refresh")}>
+          <button aria-label={`Refresh ${name}`} disabled={steer.isPending} onClick={() => steer.send("refresh")}>
             Refresh
           </button>
           <ChangeButton label="Rebuild" title={`Rebuild ${name}?`} verb="Rebuild" act={() => refresh(true)}>
@@ -62,7 +62,7 @@ export function Steering({ of: { table_id: id, name, state } }: { of: View }): R
         </>
       )}
       {may("TABLE_WRITE_PROPERTIES") && (
-        <button aria-label={`${label} ${name}`} disabled={steer.isPending} onClick={() => steer.mutate(verb)}>
+        <button aria-label={`${label} ${name}`} disabled={steer.isPending} onClick={() => steer.send(verb)}>
           {label}
         </button>
       )}

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { Building2, Cpu, Database } from "lucide-react";
+import { Building2, Cpu, Database, Fingerprint } from "lucide-react";
 import type { ReactNode } from "react";
 import { Navigate, Route, Routes } from "react-router";
 
@@ -9,6 +9,7 @@ import { Lost, WithMenu } from "../shell/frames";
 import { DataTable } from "../ui/DataTable";
 import { Page, Status } from "../ui/parts";
 import { Loaded } from "../ui/states";
+import { Issuers } from "./Issuers";
 import { Storage } from "./Storage";
 import { Tenants } from "./Tenants";
 
@@ -50,6 +51,7 @@ function Engines(): ReactNode {
 const menu = [
   { text: "Tenants", to: "/platform/tenants", icon: <Building2 /> },
   { text: "Storage", to: "/platform/storage", icon: <Database /> },
+  { text: "Issuers", to: "/platform/issuers", icon: <Fingerprint /> },
   { text: "Engines", to: "/platform/engines", icon: <Cpu /> },
 ];
 
@@ -60,6 +62,7 @@ export function Platform(): ReactNode {
         <Route index element={<Navigate to="/platform/tenants" replace />} />
         <Route path="tenants" element={<Tenants />} />
         <Route path="storage" element={<Storage />} />
+        <Route path="issuers" element={<Issuers />} />
         <Route path="engines" element={<Engines />} />
       </Route>
       <Route path="*" element={<Lost />} />

@@ -20,7 +20,13 @@ function NewTenantFields(): ReactNode {
     <Loaded query={useQuery(read(["defaults"], () => ok(api.GET("/api/v1/settings"))))}>
       {(defaults) => (
         <>
-          <Field label="Name" name="name" required autoFocus hint="Lower-case letters, digits, - and _" />
+          <Field
+            label="Name"
+            name="name"
+            required
+            autoFocus
+            hint="Any text without a dot, a colon or a slash. It starts its principals’ client ids."
+          />
           <Field
             label="Environment"
             name="env"
@@ -67,7 +73,10 @@ function Edit({ tenant }: { tenant: Schemas["Tenant"] }): ReactNode {
   );
 }
 
-function create(form: Form): Promise<unknown> {
+async function create(form: Form): Promise<unknown> {
+  // The API answers a repeated request with the tenant that is there.
+  if ((await allTenants.queryFn()).some(({ name }) => name === form.text("name")))
+    throw new Error(`There is a tenant ${form.text("name")} already.`);
   const body = {
     name: form.text("name"),
     env: form.optional("env"),

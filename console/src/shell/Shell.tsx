@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import { type ReactNode, useEffect, useMemo } from "react";
 import { Link, Navigate, Route, Routes, useMatch } from "react-router";
 
+import { useFollowing } from "../api/following";
 import { api, ok, type Schemas } from "../api/client";
 import { ApiError } from "../api/http";
 import { Iceberg } from "../api/iceberg";
@@ -31,11 +32,8 @@ function Within({ me, tenant }: { me: Me; tenant: Schemas["Tenant"] }): ReactNod
     [me, tenant],
   );
   useEffect(() => lastTenant.set(tenant.name), [tenant.name]);
-  return (
-    <TenantContext value={value}>
-      <TenantRoutes />
-    </TenantContext>
-  );
+  const isFollowing = useFollowing(tenant.id);
+  return <TenantContext value={value}>{isFollowing && <TenantRoutes />}</TenantContext>;
 }
 
 function NoTenant({ me }: { me: Me }): ReactNode {
@@ -63,7 +61,16 @@ function Signed({ me, tenants }: { me: Me; tenants: Schemas["Tenant"][] }): Reac
       <Routes>
         <Route index element={usual ? <Navigate to={new Links(usual.name).home} replace /> : <NoTenant me={me} />} />
         <Route path="t/:tenant/*" element={named ? <Within key={named.id} me={me} tenant={named} /> : absent} />
-        <Route path="platform/*" element={<Platform />} />
+        <Route
+          path="platform/*"
+          element={
+            me.manages_tenants ? (
+              <Platform />
+            ) : (
+              <Lost title="For operators">Only an operator with the role admin manages tenants.</Lost>
+            )
+          }
+        />
         <Route path="*" element={<Lost />} />
       </Routes>
     </div>

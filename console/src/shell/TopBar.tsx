@@ -17,6 +17,7 @@ interface Props {
 
 const areasByPath = new Map([
   ["sql", "SQL"],
+  ["documents", "Documents"],
   ["pipelines", "Pipelines"],
   ["ontology", "Ontology"],
   ["govern", "Govern"],
@@ -32,6 +33,7 @@ export function TopBar({ me, tenants, current, isAgent }: Props): ReactNode {
       : {
           Explorer: links.home,
           SQL: links.page("sql"),
+          Documents: links.page("documents"),
           Pipelines: links.page("pipelines"),
           Ontology: links.page("ontology"),
           Govern: links.page("govern"),

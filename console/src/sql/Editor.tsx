@@ -83,6 +83,7 @@ interface Props {
   complete: CompletionSource;
   onChange: (text: string) => void;
   onRun: () => void;
+  takesFocus?: boolean;
   fault?: { at: number; message: string };
 }
 
@@ -99,9 +100,19 @@ function basics(engine: string, complete: CompletionSource): Extension {
   ];
 }
 
-export function Editor({ engine, text, viewRef, complete, onChange, onRun, fault }: Props): ReactNode {
+export function Editor({
+  engine,
+  text,
+  viewRef,
+  complete,
+  onChange,
+  onRun,
+  fault,
+  takesFocus = true,
+}: Props): ReactNode {
   const parent = useRef<HTMLDivElement>(null);
   const firstText = useRef(text);
+  const focusesFirst = useRef(takesFocus);
   const changed = useEffectEvent(onChange);
   const run = useEffectEvent(onRun);
   const completions = useEffectEvent(complete);
@@ -118,7 +129,7 @@ export function Editor({ engine, text, viewRef, complete, onChange, onRun, fault
       ],
     });
     editor.dispatch({ selection: { anchor: editor.state.doc.length } });
-    if (!document.activeElement?.closest(".sheets")) editor.focus();
+    if (focusesFirst.current && !document.activeElement?.closest(".sheets")) editor.focus();
     viewRef.current = editor;
     return () => editor.destroy();
   }, [engine, viewRef]);

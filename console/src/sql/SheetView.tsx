@@ -3,14 +3,14 @@ import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Play, Square } from "lucide-react";
 import { type ReactNode, useRef } from "react";
 
-import { api, ok } from "../api/client";
+import { api, ok, type Schemas } from "../api/client";
 import { ApiError } from "../api/http";
 import { count } from "../base/format";
 import { dotted, parseDotted } from "../base/names";
 import { useTenant } from "../shell/tenant";
 import { ChangeButton } from "../ui/dialogs";
 import { Choice, Field, type Form } from "../ui/forms";
-import { Empty, Failure, Loaded, Notice } from "../ui/states";
+import { Empty, Failure, Loaded, Loading, Notice } from "../ui/states";
 import { Completer } from "./completion";
 import { errorOffset, statementsIn } from "./dialect";
 import { Editor } from "./Editor";
@@ -26,18 +26,23 @@ function Save({ sheet }: { sheet: Sheet }): ReactNode {
   const within = useTenant();
   const { path } = within;
   const save = async (form: Form): Promise<void> => {
-    const body = { name: form.text("name"), statement: sheet.text, namespace: parseDotted(sheet.namespace) };
-    const create = (): Promise<{ id: string }> =>
+    const body = {
+      name: form.text("name"),
+      statement: sheet.text,
+      namespace: parseDotted(sheet.namespace),
+      version: sheet.savedVersion,
+    };
+    const create = (): Promise<Schemas["SavedQuery"]> =>
       ok(api.POST("/api/v1/tenants/{tenant}/sql/queries", { params: { path }, body }));
-    const replace = (id: string): Promise<{ id: string }> =>
+    const replace = (id: string): Promise<Schemas["SavedQuery"]> =>
       ok(api.PUT("/api/v1/tenants/{tenant}/sql/queries/{id}", { params: { path: { ...path, id } }, body })).catch(
         (error: unknown) => {
           if (error instanceof ApiError && error.status === 404) return create();
           throw error;
         },
       );
-    const { id } = await (sheet.savedId && body.name === sheet.title ? replace(sheet.savedId) : create());
-    Sheets.of(within).update(sheet.id, { savedId: id, title: body.name });
+    const { id, version } = await (sheet.savedId && body.name === sheet.title ? replace(sheet.savedId) : create());
+    Sheets.of(within).update(sheet.id, { savedId: id, savedVersion: version, title: body.name });
   };
   return (
     <ChangeButton label="Save" title="Save the query" verb="Save" act={save}>
@@ -58,8 +63,7 @@ function faultIn(sheet: Sheet, statement: Statement | undefined): { at: number; 
   const message = statement?.status.error?.message;
   if (!message || !sheet.statement || !sheet.text.startsWith(statement.statement, sheet.statement.from))
     return undefined;
-  const offset = errorOffset(statement.statement, message);
-  return offset === undefined ? undefined : { at: sheet.statement.from + offset, message };
+  return { at: sheet.statement.from + (errorOffset(statement.statement, message) ?? 0), message };
 }
 
 function Progress({ number, of, isRunning }: { number: number; of: number; isRunning: boolean }): ReactNode {
@@ -103,13 +107,19 @@ export function SheetView({ sheet }: { sheet: Sheet }): ReactNode {
   return (
     <>
       <div className="toolbar row wrap inline">
-        {run.isRunning ? (
+        {/* Apart, so that the second click of two on Run cannot cancel. */}
+        <button
+          className="primary"
+          aria-keyshortcuts="Control+Enter"
+          title="Ctrl+Enter"
+          aria-disabled={run.isRunning}
+          onClick={(event) => event.detail < 2 && start()}
+        >
+          <Play /> Run
+        </button>
+        {run.isRunning && (
           <button onClick={run.stop}>
             <Square /> Cancel
-          </button>
-        ) : (
-          <button className="primary" aria-keyshortcuts="Control+Enter" title="Ctrl+Enter" onClick={start}>
-            <Play /> Run
           </button>
         )}
         <Field
@@ -149,13 +159,27 @@ export function SheetView({ sheet }: { sheet: Sheet }): ReactNode {
       />
       <section className="result" aria-label="Result">
         {run.error && <Failure error={run.error} />}
-        {sheet.statement && <Progress {...sheet.statement} isRunning={run.isRunning} />}
-        {run.last ? (
+        {sheet.statement && !sheet.unanswered && <Progress {...sheet.statement} isRunning={run.isRunning} />}
+        {sheet.unanswered ? (
+          run.isRunning ? (
+            <Loading what="Sending" />
+          ) : (
+            <Notice tone="warn">
+              <p>
+                Statement {sheet.unanswered.number} of {sheet.unanswered.of} may have run: its answer did not come.
+                {sheet.unanswered.number < sheet.unanswered.of && " Those after it were not run."}
+              </p>
+              <p>Sending it again is safe. If it has run, you get that outcome, and if not it runs now.</p>
+              <button onClick={run.settle}>Send it again</button>
+            </Notice>
+          )
+        ) : run.last ? (
           <Loaded query={run.last}>
             {(statement) => (
               <Result
                 key={statement.statement_id}
                 statement={statement}
+                timeZone={sheet.timeZone}
                 place={fault && { line: sheet.text.slice(0, fault.at).split("\n").length, goTo: () => goTo(fault.at) }}
               />
             )}

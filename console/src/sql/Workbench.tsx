@@ -1,4 +1,4 @@
-import { useQuery } from "@tanstack/react-query";
+import { useQuery, useQueryClient } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Link, Navigate, useNavigate, useSearchParams } from "react-router";
@@ -7,11 +7,13 @@ import { api, ok } from "../api/client";
 import { dotted } from "../base/names";
 import { useStored } from "../base/stored";
 import { type InTenant, useTenant } from "../shell/tenant";
+import { ChangeDialog } from "../ui/dialogs";
 import { Loaded } from "../ui/states";
 import { foreignInSql, tableInSql } from "./dialect";
 import { type Sheet, Sheets } from "./sheets";
 import { SheetView } from "./SheetView";
 import { poll } from "./statements";
+import { isSending, stopScript } from "./useRun";
 
 /** The tab for what the address names, made if there is none. No address runs anything. */
 async function sheetFor(within: InTenant, asked: URLSearchParams): Promise<Sheet> {
@@ -19,7 +21,7 @@ async function sheetFor(within: InTenant, asked: URLSearchParams): Promise<Sheet
   const sheets = Sheets.of(within);
   const [tableId, savedId, statementId] = ["table", "saved", "statement"].map((key) => asked.get(key));
   const having = (isIt: (sheet: Sheet) => boolean, fields: Partial<Sheet>): Sheet =>
-    sheets.get().find(isIt) ?? sheets.add(fields);
+    sheets.open().find(isIt) ?? sheets.add(fields);
   if (tableId) {
     const table = await reads.table(tableId).queryFn();
     const text = `SELECT *\nFROM ${tableInSql(tenant, table)}\nLIMIT 1000`;
@@ -34,15 +36,24 @@ async function sheetFor(within: InTenant, asked: URLSearchParams): Promise<Sheet
     const saved = await ok(
       api.GET("/api/v1/tenants/{tenant}/sql/queries/{id}", { params: { path: { ...path, id: savedId } } }),
     );
-    const fields = { title: saved.name, text: saved.statement, namespace: dotted(saved.namespace), savedId };
-    return having((sheet) => sheet.savedId === savedId && sheet.text === saved.statement, fields);
+    const fields = {
+      title: saved.name,
+      text: saved.statement,
+      namespace: dotted(saved.namespace),
+      savedId,
+      savedVersion: saved.version,
+    };
+    return having(
+      (sheet) => sheet.savedId === savedId && sheet.savedVersion === saved.version && sheet.text === saved.statement,
+      fields,
+    );
   }
   if (statementId) {
     const { statement: text, namespace } = await poll(path, statementId, 0);
     const fields = { text, namespace: dotted(namespace), statement: { id: statementId, from: 0, number: 1, of: 1 } };
     return having((sheet) => sheet.statement?.id === statementId && sheet.text.includes(text), fields);
   }
-  return sheets.get().at(-1) ?? sheets.add();
+  return sheets.open().at(-1) ?? sheets.add();
 }
 
 function Opening({ asked }: { asked: URLSearchParams }): ReactNode {
@@ -59,21 +70,26 @@ function Opening({ asked }: { asked: URLSearchParams }): ReactNode {
 export default function Workbench(): ReactNode {
   const within = useTenant();
   const store = Sheets.of(within);
-  const sheets = useStored(store);
+  const all = useStored(store);
+  const sheets = all.filter(({ isClosed }) => !isClosed);
+  const closed = all.findLast(({ isClosed }) => isClosed);
+  const client = useQueryClient();
   const navigate = useNavigate();
   const [asked] = useSearchParams();
-  const [closed, setClosed] = useState<Sheet>();
+  const [closing, setClosing] = useState<Sheet>();
   const current = sheets.find(({ id }) => id === asked.get("tab"));
   if (!current) return <Opening asked={asked} />;
 
   const linkTo = (sheet: Sheet): string => within.links.page("sql/editor", { tab: sheet.id });
-  const close = (sheet: Sheet): void => {
-    setClosed(sheet.text.trim() ? sheet : undefined);
-    store.remove(sheet.id);
+  const close = (sheet: Sheet): void => (isSending(client, sheet) ? setClosing(sheet) : store.close(sheet));
+  const stopAndClose = async (sheet: Sheet): Promise<void> => {
+    await stopScript(within, sheet.id);
+    setClosing(undefined);
+    store.close(store.get().find(({ id }) => id === sheet.id) ?? sheet);
   };
   const reopen = (sheet: Sheet): void => {
-    setClosed(undefined);
-    void navigate(linkTo(store.add(sheet)));
+    store.update(sheet.id, { isClosed: false });
+    void navigate(linkTo(sheet));
   };
   return (
     <div className="workbench">
@@ -104,6 +120,17 @@ export default function Workbench(): ReactNode {
           </button>
         )}
       </nav>
+      {closing && (
+        <ChangeDialog
+          title={`Close ${closing.title}?`}
+          verb="Stop and close"
+          isDangerous
+          act={() => stopAndClose(closing)}
+          onClose={() => setClosing(undefined)}
+        >
+          <p>It is still running. Its statement is canceled, and the rest of its script is not run.</p>
+        </ChangeDialog>
+      )}
       <SheetView key={current.id} sheet={current} />
     </div>
   );

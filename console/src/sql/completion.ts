@@ -9,10 +9,13 @@ import { pieces, quoted } from "./dialect";
 
 const name = /(?:[\p{L}_][\p{L}\p{N}_]*|"(?:[^"]|"")+"|`(?:[^`]|``)+`)/u.source;
 const typed = new RegExp(`((?:${name}\\.)*)(["\`]?[\\p{L}\\p{N}_]*)$`, "u");
-const mentions = new RegExp(
-  `(?:\\b(?:from|join|into|update|table|using|describe)\\s+)(${name}(?:\\.${name})*)(?=(?:\\s+(?:as\\s+)?(${name}))?)`,
-  "giu",
-);
+const table = `(${name}(?:\\.${name})*)(?=(?:\\s+(?:as\\s+)?(${name}))?)`;
+// After a comma only within a FROM, whose list so far has no other clause's word.
+const inFrom = "(?<=\\bfrom\\b(?:(?!\\b(?:select|where|group|order|having)\\b)[^;]){0,600}),\\s*";
+const mentions = new RegExp(`(?:\\b(?:from|join|into|update|table|using|describe)\\s+|(?=,)${inFrom})${table}`, "giu");
+const commonTables = new RegExp(`(${name})\\s+as\\s*\\(\\s*(?:select|from|values|with)\\b`, "giu");
+
+const isSame = (a?: string, b?: string): boolean => a !== undefined && a.toLowerCase() === b?.toLowerCase();
 
 function levelsIn(text: string): string[] {
   return [...text.matchAll(new RegExp(name, "gu"))].map(([level]) => {
@@ -46,7 +49,8 @@ export class Completer {
     const levels = levelsIn(qualifier);
     const isDeep = this.within.tenant.engine !== "spark" && levels.length > 2;
     const meant = tables.filter(
-      ({ path, alias }) => levels.length === 0 || (levels.length === 1 && [alias, path.at(-1)].includes(levels[0])),
+      ({ path, alias }) =>
+        levels.length === 0 || (levels.length === 1 && [alias, path.at(-1)].some((each) => isSame(each, levels[0]))),
     );
     const lists = await Promise.all([
       ...meant.map(({ path }) => this.#columns(path)),
@@ -54,9 +58,14 @@ export class Completer {
       ...(levels.length === 0 && this.space.length > 0 ? [this.#children(this.space)] : []),
     ]);
     const quote = /^["`]/.exec(start)?.[0] ?? "";
-    const options = lists
-      .flat()
-      .map((option) => ({ ...option, label: quote + option.label, displayLabel: quote ? option.label : undefined }));
+    const own = [...statement.matchAll(commonTables)].map(([, each = ""]) =>
+      this.#option(levelsIn(each)[0] ?? "", "table", "from WITH", 1),
+    );
+    const options = [...lists.flat(), ...(levels.length === 0 ? own : [])].map((option) => ({
+      ...option,
+      label: quote + option.label,
+      displayLabel: quote ? option.label : undefined,
+    }));
     // DuckDB takes three parts at most, so the levels go into one pair of quotes.
     const asOnePart = (option: Completion): Completion => ({
       ...option,
@@ -99,9 +108,10 @@ export class Completer {
   async #columns(path: Path): Promise<Completion[]> {
     const named = { namespace: path.length > 1 ? path.slice(0, -1) : this.space, name: path.at(-1) ?? "" };
     const found = (await this.#children(named.namespace)).find(
-      ({ label, type = "" }) => label === named.name && !hasChildren(type),
+      ({ label, type = "" }) => isSame(label, named.name) && !hasChildren(type),
     );
     if (!found) return [];
+    named.name = found.label;
     if (found.type === "foreign_table") {
       const mirrored = await this.#fetch(this.within.reads.foreign(onForeign(pathOf(named))));
       return (mirrored?.columns ?? []).map((column) => this.#option(column.name, "column", column.type, 2));

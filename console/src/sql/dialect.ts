@@ -92,6 +92,15 @@ export function statementsIn(engine: string, script: string): Piece[] {
   return found.map(({ text, from }) => ({ text: text.trim(), from: from + text.length - text.trimStart().length }));
 }
 
+/** Of a `USE`, as the field Namespace takes it. */
+export function namespaceUsedBy(statement: string): string | undefined {
+  const typed =
+    /^(?:\s|--[^\n]*\n|\/\*[^*]*\*\/)*use\s+(?:(?:schema|namespace|database)\s+)?((?:[\p{L}\p{N}_.]|"[^"]+"|`[^`]+`)+)$/iu.exec(
+      statement,
+    );
+  return typed?.[1]?.replaceAll("`", '"');
+}
+
 /** Where in the statement an engine's message puts its error. Both engines count characters, and Spark's `pos` from 0. */
 export function errorOffset(statement: string, message: string): number | undefined {
   const found = [...message.matchAll(/line (\d+),? (column|position|pos) (\d+)/g)].at(-1);

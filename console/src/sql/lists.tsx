@@ -2,6 +2,7 @@ import { useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { Link } from "react-router";
 
+import { useChange } from "../api/changes";
 import { allPages, api, ok } from "../api/client";
 import { duration, unknown } from "../base/format";
 import { useTenant } from "../shell/tenant";
@@ -9,8 +10,8 @@ import { DataTable } from "../ui/DataTable";
 import { DeleteButton } from "../ui/dialogs";
 import { Pages } from "../ui/Pages";
 import { Page, Status, When } from "../ui/parts";
-import { Empty, Loaded } from "../ui/states";
-import { hasEnded, type Statement } from "./statements";
+import { Empty, Failure, Loaded } from "../ui/states";
+import { cancel, hasEnded, type Statement } from "./statements";
 
 function Opening({ text }: { text: string }): ReactNode {
   return <code className="clipped">{text.slice(0, 300)}</code>;
@@ -18,9 +19,12 @@ function Opening({ text }: { text: string }): ReactNode {
 
 export function StatementHistory(): ReactNode {
   const { path, links } = useTenant();
+  const stop = useChange((id: string) => cancel(path, id));
   const read = async (after: string | undefined): Promise<{ items: Statement[]; next: string | null }> => {
     const { statements, next } = await ok(
-      api.GET("/api/v1/tenants/{tenant}/sql/statements", { params: { path, query: { after, limit: 50 } } }),
+      api.GET("/api/v1/tenants/{tenant}/sql/statements", {
+        params: { path, query: { after, limit: 50, generated: false } },
+      }),
     );
     return { items: statements, next };
   };
@@ -31,6 +35,7 @@ export function StatementHistory(): ReactNode {
   );
   return (
     <Page title="History">
+      {stop.error && <Failure error={stop.error} />}
       <Pages queryKey={["history"]} read={read} isUnderWay={(statement) => !hasEnded(statement)}>
         {(statements) => (
           <DataTable
@@ -59,6 +64,16 @@ export function StatementHistory(): ReactNode {
                     : unknown,
               },
               { title: "When", cell: (row) => <When at={row.created_at} /> },
+              {
+                title: "Actions",
+                kind: "actions",
+                cell: (row) =>
+                  !hasEnded(row) && (
+                    <button className="quiet" onClick={() => stop.send(row.statement_id)}>
+                      Cancel
+                    </button>
+                  ),
+              },
             ]}
           />
         )}

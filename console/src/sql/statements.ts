@@ -1,4 +1,6 @@
 import { api, ok, type Schemas } from "../api/client";
+import { ApiError } from "../api/http";
+import { randomText } from "../base/random";
 
 export type Statement = Schemas["Statement"];
 export type Row = (string | null)[];
@@ -8,8 +10,21 @@ export function hasEnded(statement: Statement): boolean {
   return statement.ended_at !== null;
 }
 
-export function submit(path: InTenant, body: Schemas["NewStatement"]): Promise<Statement> {
-  return ok(api.POST("/api/v1/tenants/{tenant}/sql/statements", { params: { path }, body }));
+/** Whether the request may have been carried out all the same. */
+export function isInDoubt(error: unknown): boolean {
+  return error instanceof ApiError && (error.status === 0 || error.status >= 500);
+}
+
+/** With the same key it runs at most once, however often it is sent. So a lost answer is asked for again. */
+export async function submit(path: InTenant, body: Schemas["NewStatement"], key = randomText(16)): Promise<Statement> {
+  const send = (): Promise<Statement> =>
+    ok(
+      api.POST("/api/v1/tenants/{tenant}/sql/statements", {
+        params: { path, header: { "Idempotency-Key": key } },
+        body,
+      }),
+    );
+  return send().catch((error: unknown) => (isInDoubt(error) ? send() : Promise.reject(error as Error)));
 }
 
 /** Waits up to that long for its end. */

@@ -58,7 +58,7 @@ export function Details({ table }: { table: Schemas["Table"] }): ReactNode {
             />
             {mayAudit && (
               <p>
-                <Link to={links.page("govern/audit", { object_id: table.id })}>
+                <Link to={links.page("govern/audit", { object: table.id })}>
                   See all that was done to it in the audit trail
                 </Link>
               </p>

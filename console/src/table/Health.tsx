@@ -1,6 +1,7 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 
+import { EditUpkeep } from "../govern/Upkeep";
 import { api, ok, type Schemas } from "../api/client";
 import { bytes, count, duration, words } from "../base/format";
 import { useMay, useTenant } from "../shell/tenant";
@@ -15,8 +16,7 @@ import { Steps } from "./Steps";
 type Run = Schemas["UpkeepRun"];
 
 function scheduleText(policy: Schemas["UpkeepFields"]): string {
-  if (!policy.enabled)
-    return "A full upkeep runs only when asked. The command “carbon upkeep set” gives it a schedule.";
+  if (!policy.enabled) return "A full upkeep runs only when asked. Its policy can give it a schedule.";
   const steps = (["expire_snapshots", "remove_orphans", "compact", "rewrite_manifests"] as const).filter(
     (step) => policy[step],
   );
@@ -63,8 +63,12 @@ function OwnHealth({ table }: { table: Schemas["Table"] }): ReactNode {
   const may = useMay({ table: table.id });
   const params = { path: { ...path, id: table.id } };
   const health = useQuery({
-    ...reads.of(["health", table.id], () => ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/health", { params }))),
+    ...reads.of(["health", table.id, table.metadata_location], () =>
+      ok(api.GET("/api/v1/tenants/{tenant}/tables/{id}/health", { params })),
+    ),
     refetchOnWindowFocus: false,
+    placeholderData: keepPreviousData,
+    meta: { costly: true },
   });
   const maintain = (apply: boolean): Promise<Run> =>
     ok(api.POST("/api/v1/tenants/{tenant}/tables/{id}/maintain", { params, body: { apply } }));
@@ -76,6 +80,7 @@ function OwnHealth({ table }: { table: Schemas["Table"] }): ReactNode {
   };
   const actions = may("TABLE_WRITE_DATA") && (
     <>
+      <EditUpkeep on={{ table: table.id }} name={table.name} label="Policy" />
       <button onClick={() => preview.mutate()}>Dry run</button>
       <ChangeButton
         label="Run upkeep"
@@ -85,8 +90,9 @@ function OwnHealth({ table }: { table: Schemas["Table"] }): ReactNode {
         act={() => maintain(true).finally(preview.reset)}
       >
         <p>
-          It expires old snapshots and deletes the files that only they use, as the table’s policy says. That cannot be
-          undone; a dry run shows what would go.
+          As the table’s policy says, it expires old snapshots and deletes the files that only they use. It also deletes
+          orphans: old files in the table’s location that no snapshot uses, whoever put them there. That cannot be
+          undone; a dry run names what would go.
         </p>
       </ChangeButton>
     </>

@@ -52,7 +52,7 @@ function Trend({
   return (
     <div className="chart">
       <Boundary>
-        <Chart name={name} shape="steps" points={points} format={format} />
+        <Chart name={name} points={points} format={format} />
       </Boundary>
     </div>
   );

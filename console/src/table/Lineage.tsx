@@ -112,7 +112,10 @@ function Drawing({ graph, table }: { graph: Graph; table: { id: string } }): Rea
           },
           {
             title: "Known from",
-            value: (row) => (row.known_by === "sql" ? "A SQL statement" : `OpenLineage, ${row.job ?? ""}`),
+            value: (row) =>
+              ({ sql: "A SQL statement", document: "Its cells", openlineage: `OpenLineage, ${row.job ?? ""}` })[
+                row.known_by
+              ],
           },
           { title: "By", value: (row) => row.principal },
           { title: "When", value: (row) => row.time, cell: (row) => <When at={row.time} /> },

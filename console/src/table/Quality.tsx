@@ -10,6 +10,7 @@ import { DataTable } from "../ui/DataTable";
 import { Pages } from "../ui/Pages";
 import { Section, Status, When } from "../ui/parts";
 import { Empty, Failure, Loaded, Loading, Notice } from "../ui/states";
+import { DeleteCheck, NewCheck } from "./checks";
 
 type Table = Schemas["Table"];
 
@@ -107,11 +108,7 @@ export function Quality({ table }: { table: Table }): ReactNode {
   const isRunning = quality.data?.running;
   // The end of a run changes the tier at the top of the page, and the verdicts below.
   useEffect(() => (isRunning ? () => void refresh(client) : undefined), [isRunning, client]);
-  const empty = (
-    <Empty title="No checks yet">
-      Add one with <code>carbon check add</code>, and it runs after each commit.
-    </Empty>
-  );
+  const empty = <Empty title="No checks yet">A check runs after each commit.</Empty>;
   return (
     <Loaded query={quality}>
       {({ tier, checks, running }) => (
@@ -122,7 +119,8 @@ export function Quality({ table }: { table: Table }): ReactNode {
             actions={
               <>
                 {running && <Loading what="Checking" />}
-                {mayRun && checks.length > 0 && <button onClick={() => run.mutate()}>Run the checks</button>}
+                {mayRun && <NewCheck table={table} />}
+                {mayRun && checks.length > 0 && <button onClick={() => run.send()}>Run the checks</button>}
               </>
             }
           >
@@ -138,6 +136,11 @@ export function Quality({ table }: { table: Table }): ReactNode {
                 { title: "Needed for", value: (row) => row.tier ?? "no tier" },
                 { title: "State", value: (row) => row.state, cell: (row) => <Status of={row.state} /> },
                 { title: "Last finding", cell: (row) => <Finding verdict={row.verdict} /> },
+                {
+                  title: "Actions",
+                  kind: "actions",
+                  cell: (row) => mayRun && <DeleteCheck table={table} name={row.name} />,
+                },
               ]}
             />
           </Section>

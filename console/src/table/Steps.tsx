@@ -24,6 +24,12 @@ export function Steps({ run }: { run: { steps?: Step[]; error?: string | null } 
       {run.steps?.map((step) => (
         <li key={step.step}>
           {words(step.step)} <Status of={step.outcome} /> <span className="muted">{effectOf(step)}</span>
+          {step.orphans.length > 0 && (
+            <pre>
+              {step.orphans.join("\n")}
+              {step.files_removed > step.orphans.length && "\nand more"}
+            </pre>
+          )}
         </li>
       ))}
       {run.error && <li className="message">{run.error}</li>}

@@ -14,7 +14,7 @@ import { useMay, useScreens, useTableById, useTenant } from "../shell/tenant";
 import { tableInSql } from "../sql/dialect";
 import { Badge, Figures, KindIcon, Page, Status, Tabs, When } from "../ui/parts";
 import { Boundary, Empty, Loaded, Loading, Notice } from "../ui/states";
-import { Drop, MissingFiles, Rename, Undrop } from "./actions";
+import { Drop, MissingFiles, Protect, Rename, Undrop } from "./actions";
 import { Details } from "./Details";
 import { Health } from "./Health";
 import { History } from "./History";
@@ -31,7 +31,7 @@ const Lineage = lazy(() => import("./Lineage"));
 function OwnSample({ table }: { table: Table }): ReactNode {
   const names = { id: table.id, nameInSql: tableInSql(useTenant().tenant, table) };
   const screens = useScreens();
-  if (!table.restricted) return <Sample {...names} version={table.metadata_location} />;
+  if (!table.restricted) return <Sample {...names} version={table.kind === "view" ? "" : table.metadata_location} />;
   const empty = <Empty title="No rows for you">The table has none that its policies let you see.</Empty>;
   // What a policy leaves can change without a commit.
   const sample = <Sample {...names} version="" empty={empty} />;
@@ -88,11 +88,16 @@ function Live({ table, tab }: { table: Table; tab: string }): ReactNode {
   const { links } = useTenant();
   const on = { table: table.id };
   const may = useMay(on);
+  const onlyManages = may("CATALOG_MANAGE_ACCESS") && !may("TABLE_READ_PROPERTIES");
   const own = tabs.filter(
-    ({ onlyTables, onlyMaterialized }) =>
-      (!onlyTables || table.kind === "table") && (!onlyMaterialized || table.materialized),
+    ({ name, onlyTables, onlyMaterialized }) =>
+      (!onlyManages || name === "access" || name === "policies") &&
+      (!onlyTables || table.kind === "table") &&
+      (!onlyMaterialized || table.materialized),
   );
   const offered = own.filter(({ needs }) => !needs || may(needs));
+  if (onlyManages && !own.some(({ name }) => name === tab))
+    return <Navigate to={links.table(table.id, "access")} replace />;
   const badges = (
     <>
       {table.kind === "view" && <Badge>View</Badge>}
@@ -107,7 +112,8 @@ function Live({ table, tab }: { table: Table; tab: string }): ReactNode {
       {may("TABLE_DROP") && (
         <>
           <Rename table={table} />
-          <Drop table={table} />
+          {!table.protected && <Drop table={table} />}
+          <Protect table={table} />
         </>
       )}
       <Link className="button primary" to={links.page("sql/editor", { table: table.id })}>
@@ -125,7 +131,7 @@ function Live({ table, tab }: { table: Table; tab: string }): ReactNode {
       actions={actions}
     >
       <MissingFiles />
-      <Description of={table}>
+      <Description of={{ ...table, description: table.description ?? table.comment ?? null }}>
         {may("TABLE_WRITE_PROPERTIES") && <EditLabels on={on} name={table.name} labels={table} tier={tier} />}
       </Description>
       <Restriction table={table} />

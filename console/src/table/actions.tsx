@@ -32,7 +32,7 @@ function NameFields({ table }: Props): ReactNode {
 }
 
 function nameIn(form: Form): { namespace: string[]; name: string } {
-  return { namespace: parseDotted(form.text("namespace")), name: form.exact("name") };
+  return { namespace: parseDotted(form.text("namespace")), name: form.text("name") };
 }
 
 export function Rename({ table }: Props): ReactNode {
@@ -74,6 +74,21 @@ export function Drop({ table }: Props): ReactNode {
   );
 }
 
+export function Protect({ table }: Props): ReactNode {
+  const request = { params: { path: { ...useTenant().path, id: table.id } }, body: { protected: !table.protected } };
+  const verb = table.protected ? "Unprotect" : "Protect";
+  return (
+    <ChangeButton
+      label={verb}
+      title={`${verb} ${table.name}?`}
+      verb={verb}
+      act={() => ok(api.PATCH("/api/v1/tenants/{tenant}/tables/{id}", request))}
+    >
+      <p>While it is protected, nobody can drop it.</p>
+    </ChangeButton>
+  );
+}
+
 export function Restore({ table, snapshot, onClose }: Props & { snapshot: Snapshot; onClose: () => void }): ReactNode {
   const id = String(snapshot["snapshot-id"]);
   const request = { params: { path: { ...useTenant().path, id: table.id } }, body: { snapshot_id: id } };
@@ -101,6 +116,7 @@ export function Undrop({ table }: Props): ReactNode {
     const { missing_files } = await ok(api.POST("/api/v1/tenants/{tenant}/tables/{id}/undrop", request));
     await navigate(links.table(table.id), { state: missing_files });
   };
+  if (!table.may_undrop) return null;
   return (
     <ChangeButton
       label="Undrop"

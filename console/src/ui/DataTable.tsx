@@ -77,7 +77,7 @@ export function DataTable<T>({ label, rows, columns, keyOf, empty, sortedBy, isL
             <tr>
               {columns.map(({ title, kind, value }, at) => (
                 <th
-                  key={title}
+                  key={at}
                   className={kind}
                   aria-sort={order.by !== at ? undefined : order.sign > 0 ? "ascending" : "descending"}
                 >
@@ -96,8 +96,8 @@ export function DataTable<T>({ label, rows, columns, keyOf, empty, sortedBy, isL
           <tbody>
             {shown.map((row) => (
               <tr key={keyOf(row)}>
-                {columns.map(({ title, kind, value, cell }) => (
-                  <td key={title} className={kind}>
+                {columns.map(({ kind, value, cell }, at) => (
+                  <td key={at} className={kind}>
                     {cell ? cell(row) : value?.(row)}
                   </td>
                 ))}

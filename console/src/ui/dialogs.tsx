@@ -1,6 +1,6 @@
 import { type ReactNode, useEffect, useId, useState } from "react";
 
-import { useChangeOnce } from "../api/changes";
+import { useChange } from "../api/changes";
 import { type Form, onSubmit } from "./forms";
 import { Failure } from "./states";
 
@@ -39,7 +39,7 @@ interface ChangeProps {
   /** The text of the button that does it. */
   verb: string;
   isDangerous?: boolean;
-  act: (form: Form) => Promise<unknown>;
+  act: (form: Form) => unknown;
   children?: ReactNode;
 }
 
@@ -52,7 +52,7 @@ export function ChangeDialog({
   children,
   onClose,
 }: ChangeProps & { onClose: () => void }): ReactNode {
-  const change = useChangeOnce(act);
+  const change = useChange((form: Form) => Promise.resolve(act(form)), { once: true });
   return (
     <Dialog title={title} onClose={onClose} isBusy={change.isPending}>
       {(close) => (

@@ -25,6 +25,11 @@ export class Form {
     return this.text(name) || undefined;
   }
 
+  /** Undefined if it is left empty. */
+  number(name: string): number | undefined {
+    return this.text(name) === "" ? undefined : Number(this.text(name));
+  }
+
   /** Of one field, between commas. */
   list(name: string): string[] {
     return betweenCommas(this.text(name));

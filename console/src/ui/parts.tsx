@@ -1,4 +1,4 @@
-import { Check, Copy, Database, Eye, Folder, Table2, Workflow } from "lucide-react";
+import { Check, Copy, Database, Eye, Folder, LayoutDashboard, Table2, Workflow } from "lucide-react";
 import { Fragment, type ReactNode, useState } from "react";
 import { Link } from "react-router";
 
@@ -113,7 +113,7 @@ export function Badge({ tone = "plain", children }: { tone?: Tone; children: Rea
 }
 
 const tones: Record<Exclude<Tone, "plain">, string[]> = {
-  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full", "following", "fresh"],
+  good: ["passed", "succeeded", "allowed", "done", "up", "ready", "full", "following", "fresh", "clear"],
   warn: [
     "could_not_run",
     "interrupted",
@@ -127,7 +127,7 @@ const tones: Record<Exclude<Tone, "plain">, string[]> = {
     "waiting",
     "retrying",
   ],
-  bad: ["failed", "denied", "down", "stopped", "blocked"],
+  bad: ["failed", "denied", "down", "stopped", "blocked", "holding", "refused"],
 };
 
 /** A state or an outcome of the API's, in its colour. */
@@ -164,6 +164,7 @@ export function KindIcon({ kind }: { kind: string }): ReactNode {
     foreign_schema: Folder,
     connection: Database,
     view: Eye,
+    document: LayoutDashboard,
     materialized_view: Workflow,
   };
   const Icon = icons[kind] ?? Table2;

@@ -1,0 +1,208 @@
+import type { EditorView } from "@codemirror/view";
+import { useQueryClient } from "@tanstack/react-query";
+import { type ReactNode, useRef, useState } from "react";
+
+import { dotted, parseDotted } from "../base/names";
+import { useTenant } from "../shell/tenant";
+import { Completer } from "../sql/completion";
+import { Editor } from "../sql/Editor";
+import { ChangeButton } from "../ui/dialogs";
+import { Boxes, Choice, Field, type Form, LongField } from "../ui/forms";
+import { Notice } from "../ui/states";
+import { type Cell, withCell } from "./model";
+import type { Draft } from "./useDraft";
+
+type Props = { cell: Cell; draft: Draft };
+type InputType = NonNullable<Cell["input"]>["type"];
+
+const inputTypes = [
+  ["text", "Text"],
+  ["number", "Number"],
+  ["list", "List from a query"],
+  ["date_range", "Range of dates"],
+] as const;
+
+function flush(draft: Draft): void {
+  if (draft.isUnsaved) draft.edit((content) => content);
+}
+
+function SqlEditor({
+  text,
+  draft,
+  onChange,
+}: {
+  text: string;
+  draft: Draft;
+  onChange: (text: string) => void;
+}): ReactNode {
+  const within = useTenant();
+  const viewRef = useRef<EditorView>(null);
+  const { complete } = new Completer(useQueryClient(), within, draft.content.namespace);
+  return (
+    <div onBlur={() => flush(draft)}>
+      <Editor
+        engine={within.tenant.engine}
+        text={text}
+        viewRef={viewRef}
+        complete={complete}
+        onRun={() => flush(draft)}
+        onChange={(typed) => typed !== text && onChange(typed)}
+        takesFocus={text === ""}
+      />
+    </div>
+  );
+}
+
+function QuestionEditor({ cell, draft }: Props): ReactNode {
+  const [fault, setFault] = useState<string>();
+  const text = JSON.stringify(cell.ontology, null, 2);
+  const take = (typed: string): void => {
+    try {
+      const ontology = JSON.parse(typed) as Cell["ontology"];
+      setFault(undefined);
+      if (typed !== text) draft.edit((content) => withCell(content, cell.name, { ontology }));
+    } catch (error) {
+      setFault((error as Error).message);
+    }
+  };
+  return (
+    <>
+      <LongField
+        key={text}
+        label="Ontology query"
+        className="sql"
+        rows={6}
+        defaultValue={text}
+        onBlur={(event) => take(event.target.value)}
+        hint='As in {"objects": "order", "group_by": "status"}. A condition’s value can be an input, as in ":region".'
+      />
+      {fault && <Notice tone="bad">That is not JSON, and has not been saved. {fault}</Notice>}
+    </>
+  );
+}
+
+/** What is typed is saved on Ctrl+Enter, or when the field is left. */
+export function CellEditor({ cell, draft }: Props): ReactNode {
+  const type = (fields: Partial<Cell>): void => draft.edit((content) => withCell(content, cell.name, fields), "typed");
+  const { input } = cell;
+  if (cell.ontology) return <QuestionEditor cell={cell} draft={draft} />;
+  if (cell.markdown !== undefined)
+    return (
+      <LongField
+        label="Markdown"
+        value={cell.markdown}
+        onChange={(event) => type({ markdown: event.target.value })}
+        onBlur={() => flush(draft)}
+      />
+    );
+  if (!input) return <SqlEditor text={cell.sql ?? ""} draft={draft} onChange={(sql) => type({ sql })} />;
+  const retype = (to: InputType): void =>
+    draft.edit((content) => withCell(content, cell.name, { input: { type: to, sql: to === "list" ? "" : undefined } }));
+  return (
+    <>
+      <div className="row wrap inline">
+        <Choice
+          label="Kind"
+          value={input.type}
+          options={inputTypes}
+          onChange={(event) => retype(event.target.value as InputType)}
+        />
+        <small>
+          In SQL it is {input.type === "date_range" ? `:${cell.name}_from and :${cell.name}_to` : `:${cell.name}`}, and
+          NULL while it is empty.
+        </small>
+      </div>
+      {input.sql !== undefined && (
+        <SqlEditor text={input.sql} draft={draft} onChange={(sql) => type({ input: { ...input, sql } })} />
+      )}
+    </>
+  );
+}
+
+export function CellSettings({ cell, draft }: Props): ReactNode {
+  const { input } = cell;
+  const usual = input?.default ?? "";
+  const range = typeof usual === "object" ? usual : {};
+  const save = (form: Form): void => {
+    const name = form.text("name");
+    if (name !== cell.name && draft.content.cells.some((other) => other.name === name))
+      throw new Error(`There is a cell ${name} already.`);
+    const initial =
+      input?.type === "date_range"
+        ? { from: form.optional("from"), to: form.optional("to") }
+        : form.optional("default");
+    const fields = {
+      name,
+      title: form.optional("title"),
+      hidden: form.has("hidden") || undefined,
+      input: input && { ...input, default: initial },
+    };
+    draft.edit((content) => withCell(content, cell.name, fields));
+  };
+  return (
+    <ChangeButton
+      label="Settings"
+      name={`Settings of ${cell.name}`}
+      look="quiet"
+      title={`The cell ${cell.name}`}
+      verb="Save"
+      act={save}
+    >
+      <Field
+        label="Name"
+        name="name"
+        required
+        pattern="[A-Za-z_][\w\-]*"
+        defaultValue={cell.name}
+        hint="Later cells read it by this. Letters, digits and _"
+      />
+      <Field label="Title" name="title" defaultValue={cell.title} />
+      {input && input.type !== "date_range" && (
+        <Field label="Default" name="default" defaultValue={typeof usual === "object" ? "" : usual} />
+      )}
+      {input?.type === "date_range" && (
+        <div className="pair">
+          <Field label="By default from" name="from" type="date" defaultValue={range.from} />
+          <Field label="To" name="to" type="date" defaultValue={range.to} />
+        </div>
+      )}
+      <Boxes label="On the dashboard" name="hidden" options={["hidden"]} ticked={cell.hidden ? ["hidden"] : []} />
+    </ChangeButton>
+  );
+}
+
+export function DocumentSettings({
+  name,
+  draft,
+  rename,
+}: {
+  name: string;
+  draft: Draft;
+  rename: (name: string) => Promise<unknown>;
+}): ReactNode {
+  const { description, namespace, time_zone } = draft.content;
+  const save = async (form: Form): Promise<void> => {
+    if (form.text("name") !== name) await rename(form.text("name"));
+    draft.edit((content) => ({
+      ...content,
+      description: form.text("description"),
+      namespace: parseDotted(form.text("namespace")),
+      time_zone: form.optional("zone") ?? "UTC",
+    }));
+  };
+  return (
+    <ChangeButton label="Settings" title="The document" verb="Save" act={save}>
+      <Field label="Name" name="name" required defaultValue={name} />
+      <LongField label="Description" name="description" defaultValue={description} />
+      <div className="pair">
+        <Field
+          label="Namespace"
+          name="namespace"
+          defaultValue={dotted(namespace)}
+          hint="Of tables that are named without one"
+        />
+        <Field label="Time zone" name="zone" defaultValue={time_zone} />
+      </div>
+    </ChangeButton>
+  );
+}
