@@ -12,6 +12,7 @@ from harness.services import start_jvms_cheaply
 
 from bench import against_itself, against_peers
 from bench.against_peers import appends, warm_loads
+from bench.documents import dashboards
 from bench.engine.callers import callers_in_turn
 from bench.engine.scans import first_scans, selective_query, unattended
 from bench.engine.tpch import tpch
@@ -62,6 +63,7 @@ WORKS: dict[str, Callable[[Stage], None]] = {
     "search": searches,
     "sql": statements,
     "pgwire": wire_protocol,
+    "dashboards": dashboards,
     **ENGINE_WORKS,
     "csv": large_file,
     "sync-pgbench": beside_pgbench,

@@ -442,7 +442,7 @@ def with_the_clients(reader):
 def test_postgres(newcomer, own_server):
     newcomer.use(own_server(**newcomer.offline, **wire.LISTEN))
     newcomer.sh("carbon demo")
-    printed = newcomer.run("carbon connect postgres")
+    printed = newcomer.run("eval")
     total = amounts_by(lambda order: order["status"], rows_in(admin_of(newcomer.server), "shop.orders"))["returned"]
     assert re.search(rf"amount +\| numeric\(11,2\)(?s:.*)returned +\| +{total}", printed)
 
@@ -462,6 +462,14 @@ def test_dbt(shop):
     returned = [order["id"] for order in rows_in(admin, "shop.orders") if order["status"] == "returned"]
     assert sorted(row["id"] for row in rows_in(admin, "analytics.returns")) == sorted(returned)
     assert ["auditor", "role", "TABLE_READ_DATA", "TABLE", "analytics.returns"] in admin.sql("SHOW GRANTS")
+
+
+def test_documents(shop):
+    orders = rows_in(admin_of(shop.server), "shop.orders")
+    late = [order for order in orders if order["status"] == "returned" and str(order["ordered_on"]) >= "2025-07-01"]
+    printed = shop.run("document run")
+    assert re.search(rf"\b{len(late)}\b", printed)
+    assert "many-open" in shop.run("alert list")
 
 
 def test_quality(shop):
