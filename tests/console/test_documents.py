@@ -113,6 +113,7 @@ def test_the_demos_dashboard_is_filtered_by_a_click_and_by_its_address(console, 
     console.link("Dashboard").click()
     console.page.emulate_media(media="print")
     expect(console.button("Sign out")).to_be_hidden()
+    assert part(console, "Revenue by week").locator(".recharts-wrapper").bounding_box()["width"] > 300
     console.look("dashboard-print")
 
 
