@@ -1,6 +1,7 @@
 """A webhook's receiver on loopback."""
 
 import json
+import secrets
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -13,7 +14,7 @@ class Receiver(ThreadingHTTPServer):
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Handler)
         self.host = f"127.0.0.1:{self.server_port}"
-        self.url, self.taken, self.tries = f"http://{self.host}/in", [], 0
+        self.url, self.taken, self.tries = f"http://{self.host}/in/{secrets.token_hex(4)}", [], 0
         self.decide = lambda: (True, 204)
         threading.Thread(target=self.serve_forever, args=[0.05], daemon=True).start()
 
@@ -41,6 +42,9 @@ class Receiver(ThreadingHTTPServer):
 class Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = self.rfile.read(size := int(self.headers["Content-Length"]))
+        # An earlier test's webhook goes on trying, and this may have been given its receiver's port.
+        if self.path.startswith("/in/") and not self.server.url.endswith(self.path):
+            return
         self.server.tries += 1
         takes, status = self.server.decide()
         if takes and len(body) == size:
