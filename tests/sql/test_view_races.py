@@ -128,6 +128,9 @@ def test_kills_and_two_replicas_never_publish_twice_or_half(start_replicas, post
             done.set()
     writer.result()
     shop.reaches("balance", "fresh")
+    # On a busy machine the faults can end every refresh but the last.
+    shop.sql(transfer(10_000))
+    shop.reaches("balance", "fresh")
     shop.assert_equals("paid", "debits")
     assert_each_snapshot_is_whole(shop)
     eventually(lambda: ok(tenant.owner.api("GET", "/schedules/tick"))["state"], until=lambda state: state != "running")
